@@ -1,0 +1,74 @@
+# build/ is laid out like an installed copy, so the program finds its files the same way in both.
+VERSION := 0.1.0
+PREFIX ?= /usr/local
+BUILD ?= build
+CFLAGS ?= -O2 -g
+
+include harness/packages.mk
+
+override CPPFLAGS += -Iharness -Iharness/task -I$(BUILD)/generated -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
+    $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
+override CFLAGS += -std=gnu17 -Wall -Wextra $(EXTRA_FLAGS)
+override LDFLAGS += -Wl,--as-needed $(EXTRA_FLAGS)
+LDLIBS := $(shell pkg-config --libs $(filter-out OpenCL,$(LIBRARIES)) 2>/dev/null) -lcsv -lm
+
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=harness/%/*.c)))
+ARCHIVE := $(BUILD)/obj/libclgrade.a
+HELPERS := $(BUILD)/lib/clgrade
+DATA := $(BUILD)/share/clgrade
+PUBLIC_HEADERS := harness/task/clgrade_task.h harness/plan/clgrade_plan.h
+DATA_LINKS := $(addprefix $(DATA)/,tasks reference kernels)
+
+.PHONY: all install clean
+.SECONDARY:
+.DEFAULT_GOAL := all
+all: $(BUILD)/clgrade $(HELPERS)/clgrade-worker $(DATA_LINKS) $(DATA)/include
+
+$(BUILD)/obj/%.o: %.c | libraries-present
+	@mkdir -p $(@D)
+	@echo "  CC  $<"
+	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
+
+$(ARCHIVE): $(call objects,base source task plan sandbox judge review report github batch)
+	@rm -f $@
+	@$(AR) rcsT $@ $^
+
+$(BUILD)/bin/clgrade: $(call objects,cli) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -o $@
+
+$(BUILD)/clgrade: $(BUILD)/bin/clgrade
+	ln -sf bin/clgrade $@
+
+$(HELPERS)/clgrade-worker: $(call objects,worker) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lOpenCL -o $@
+
+$(DATA_LINKS):
+	@mkdir -p $(@D)
+	ln -sfnr $(@F) $@
+
+$(DATA)/include: $(PUBLIC_HEADERS)
+	@mkdir -p $@
+	cp $^ $@ && touch $@
+
+# Cached evidence is keyed by this hash of the code that produces it.
+JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base source task plan sandbox worker \
+    judge) -type f))
+$(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
+	@mkdir -p $(@D)
+	@printf '#define CLGRADE_VERSION "%s"\n#define CLGRADE_BUILD "%.16s"\n' $(VERSION) \
+	    "$$(cat $(JUDGING_SOURCES) | sha256sum)" >$@
+$(BUILD)/obj/harness/base/install.o: $(BUILD)/generated/version.h
+
+install: all
+	mkdir -p "$(DESTDIR)$(PREFIX)"
+	tar -C $(BUILD) -ch --owner=0 --group=0 --mode=u=rwX,go=rX bin lib share | \
+	    tar -C "$(DESTDIR)$(PREFIX)" -x --no-overwrite-dir --keep-directory-symlink
+
+clean:
+	rm -rf $(BUILD)
+
+# A folder with rules of its own keeps them beside its code.
+include $(shell find harness -name rules.mk)
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,24 @@
+/* error.h: our failures and our users'. A student's mistake is a verdict, never one of these. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define CLGRADE_ERROR (error_domain())
+
+typedef enum {
+    ERROR_USAGE,   /* Wrong arguments or configuration. */
+    ERROR_MACHINE, /* A fault of ours, of the machine or of the network. */
+    ERROR_MISSING, /* The file or ref asked for is not there. */
+    ERROR_LIMIT,   /* The input is past a stated limit. */
+} ErrorCode;
+
+GQuark error_domain(void);
+
+/* Sets error and returns false, for `return error_set(...)`. */
+bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
+
+/* Sets ERROR_MACHINE with errno's text appended, and returns false. */
+bool error_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+bool error_is(const GError *error, ErrorCode code);

@@ -1,0 +1,26 @@
+/* file.h: whole files, bounded on the way in and atomic on the way out. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+#include <unistd.h>
+
+/* `g_auto(Descriptor) fd = -1;` closes itself. */
+typedef int Descriptor;
+G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, close, -1)
+
+/* Fails with ERROR_MISSING, with ERROR_LIMIT past max_bytes, or with ERROR_MACHINE. The data is
+ * followed by a NUL that its size does not count. */
+GBytes *file_read(const char *path, size_t max_bytes, GError **error);
+
+/* The same for an open descriptor; name is for messages. */
+GBytes *file_read_descriptor(int fd, const char *name, size_t max_bytes, GError **error);
+
+/* Replaces the file atomically, creating its folders. */
+bool file_write(const char *path, const void *data, size_t size, GError **error);
+
+/* Removes a file or a whole folder, following no link. */
+void file_remove_tree(const char *path);
+
+/* The names in a folder, sorted; empty when it cannot be read. */
+GPtrArray *file_list(const char *folder);

@@ -1,0 +1,141 @@
+#include "base/text.h"
+
+#include <stdbool.h>
+#include <string.h>
+
+#define ELLIPSIS "…"
+
+char *text_from_bytes(GBytes *bytes)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(bytes, &size);
+    return g_utf8_make_valid(size ? data : "", size);
+}
+
+static bool is_printable(gunichar character)
+{
+    const GUnicodeType type = g_unichar_type(character);
+    return character == '\n' || character == '\t' ||
+           (type != G_UNICODE_CONTROL && type != G_UNICODE_FORMAT &&
+            type != G_UNICODE_LINE_SEPARATOR && type != G_UNICODE_PARAGRAPH_SEPARATOR);
+}
+
+char *text_printable(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    GString *out = g_string_sized_new(strlen(valid));
+    for (const char *at = valid; *at; at = g_utf8_next_char(at)) {
+        const gunichar character = g_utf8_get_char(at);
+        if (character != '\r' || at[1] != '\n')
+            g_string_append_unichar(out, is_printable(character) ? character : 0xFFFD);
+    }
+    return g_string_free(out, false);
+}
+
+char *text_for_terminal(const char *text)
+{
+    g_autofree char *printable = text_printable(text);
+    GString *out = g_string_sized_new(strlen(printable));
+    bool line_is_blank = true;
+    for (const char *at = printable; *at; at = g_utf8_next_char(at)) {
+        const gunichar character = g_utf8_get_char(at);
+        g_string_append_unichar(out, character);
+        /* The Actions runner obeys "::" at the start of a line and "##[" anywhere in it. */
+        if ((line_is_blank && g_str_has_prefix(at, "::")) || g_str_has_prefix(at, "#["))
+            g_string_append_c(out, ' ');
+        line_is_blank = character == '\n' || (line_is_blank && g_unichar_isspace(character));
+    }
+    return g_string_free(out, false);
+}
+
+char *text_shorten(const char *text, size_t max_bytes)
+{
+    char *valid = g_utf8_make_valid(text, strnlen(text, max_bytes + 4));
+    if (strlen(valid) <= max_bytes)
+        return valid;
+    if (max_bytes < strlen(ELLIPSIS)) {
+        *valid = '\0';
+        return valid;
+    }
+    char *cut = g_utf8_find_prev_char(valid, valid + max_bytes - strlen(ELLIPSIS) + 1);
+    memcpy(cut, ELLIPSIS, sizeof ELLIPSIS);
+    return valid;
+}
+
+static char *backticks_beyond(const char *text, size_t at_least)
+{
+    size_t length = at_least, run = 0;
+    for (const char *at = text; *at; at++) {
+        run = *at == '`' ? run + 1 : 0;
+        length = MAX(length, run + 1);
+    }
+    return g_strnfill(length, '`');
+}
+
+char *text_markdown_code(const char *text)
+{
+    g_autofree char *line = g_strdelimit(text_printable(text), "\n\t", ' ');
+    g_autofree char *ticks = backticks_beyond(line, 1);
+    const char *padding = ticks[1] || !*line ? " " : "";
+    return g_strconcat(ticks, padding, line, padding, ticks, NULL);
+}
+
+/* Backslashes do not stop GitHub from linking and mentioning; only a code span does. */
+static bool is_plain_word(const char *word, bool starts_line)
+{
+    static const char *const active =
+        "[\\\\`*_\\[\\]<>#@&|~$]|:\\S|www\\.|gh-\\d|\\b(?=\\d*[a-f])[0-9a-f]{7,40}\\b";
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(&pattern, g_regex_new(active, G_REGEX_CASELESS, 0, NULL));
+    const char *after_digits = word + strspn(word, "0123456789");
+    if (starts_line && (strspn(word, "-+=") || (after_digits > word && strlen(after_digits) == 1 &&
+                                                strspn(after_digits, ".)"))))
+        return false;
+    return !g_regex_match(pattern, word, 0, NULL);
+}
+
+/* The length of a simple `span` and its closing punctuation, or zero. */
+static size_t span_length(const char *text)
+{
+    const char *close = *text == '`' ? strchr(text + 1, '`') : NULL;
+    if (!close || close == text + 1)
+        return 0;
+    const char *end = close + 1 + strspn(close + 1, ".,;:)");
+    return *end == ' ' || !*end ? end - text : 0;
+}
+
+char *text_markdown(const char *text)
+{
+    g_autofree char *line = g_strstrip(g_strdelimit(text_printable(text), "\n\t", ' '));
+    GString *out = g_string_new(NULL);
+    for (const char *at = line; *at; at += strspn(at, " ")) {
+        const size_t span = span_length(at), length = span ? span : strcspn(at, " ");
+        size_t core = length;
+        while (!span && core > 1 && at != line && strchr(".,;:", at[core - 1]))
+            core--;
+        g_autofree char *word = g_strndup(at, core);
+        const bool keep = span || is_plain_word(word, at == line);
+        g_autofree char *code = keep ? NULL : text_markdown_code(word);
+        g_string_append_printf(out, "%s%s%.*s", at == line ? "" : " ", keep ? word : code,
+                               (int)(length - core), at + core);
+        at += length;
+    }
+    return g_string_free(out, false);
+}
+
+char *text_markdown_fence(const char *text, const char *language)
+{
+    g_autofree char *block = g_strchomp(text_printable(text));
+    g_autofree char *fence = backticks_beyond(block, 3);
+    return g_strdup_printf("%s%s\n%s\n%s\n", fence, language, block, fence);
+}
+
+char *text_score(double score)
+{
+    char digits[G_ASCII_DTOSTR_BUF_SIZE];
+    size_t length = strlen(g_ascii_formatd(digits, sizeof digits, "%.2f", score));
+    while (digits[length - 1] == '0')
+        length--;
+    return g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length);
+}

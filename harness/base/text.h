@@ -1,0 +1,29 @@
+/* text.h: keeps untrusted text as text. Returned strings are valid UTF-8 and the caller's. */
+#pragma once
+
+#include <glib.h>
+
+/* Replaces invalid bytes. */
+char *text_from_bytes(GBytes *bytes);
+
+/* Replaces invalid bytes, and control and direction-changing characters but newline and tab. */
+char *text_printable(const char *text);
+
+/* Printable text that a CI log cannot read as a workflow command either. */
+char *text_for_terminal(const char *text);
+
+/* At most max_bytes of text, cut between characters and ended with an ellipsis when cut. */
+char *text_shorten(const char *text, size_t max_bytes);
+
+/* One line of Markdown prose that shows the text as it is. Words that GitHub would turn into
+ * markup, links or mentions become code spans; `spans` already in the text are kept. */
+char *text_markdown(const char *text);
+
+/* One inline code span. */
+char *text_markdown_code(const char *text);
+
+/* A fenced block that the text cannot close, ending with a newline. */
+char *text_markdown_fence(const char *text, const char *language);
+
+/* A score as every output spells it: at most two decimals, no trailing zeros. */
+char *text_score(double score);

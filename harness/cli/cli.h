@@ -1,0 +1,28 @@
+/* cli.h: what the commands share. Each command is one file that reads arguments and exits. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "judge/judge.h"
+
+typedef enum {
+    STATUS_OK,
+    STATUS_NOT_ACCEPTED,
+    STATUS_USAGE,
+    STATUS_NOT_GRADED,
+} ExitStatus;
+
+/* Parses and removes options, leaving argv[1..] as operands. groups is NULL-terminated. */
+bool cli_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *const *groups,
+               GError **error);
+
+/* --device, --seed, --size and --no-sandbox, which fill cli_judge_options. */
+extern const GOptionEntry cli_judge_entries[];
+extern JudgeOptions cli_judge_options;
+
+/* Prints the error and gives the status that its kind calls for. */
+ExitStatus cli_fail(const GError *error);
+
+/* Writes to standard output; a full disk or closed pipe is an error. */
+bool cli_print(const char *text, GError **error);

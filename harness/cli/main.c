@@ -1,0 +1,54 @@
+#include <locale.h>
+#include <signal.h>
+#include <stdio.h>
+
+#include "base/error.h"
+#include "base/install.h"
+#include "cli/commands.h"
+
+static const struct {
+    const char *name, *summary;
+    ExitStatus (*run)(int argc, char **argv);
+} commands[] = {
+#define COMMAND(name, summary) {#name, summary, command_##name},
+#include "cli/commands.def"
+#undef COMMAND
+    {NULL, NULL, NULL},
+};
+
+static void print_usage(FILE *stream)
+{
+    fputs("clgrade grades OpenCL kernels.\n\nUsage: clgrade COMMAND [--help]\n\n", stream);
+    for (size_t i = 0; commands[i].name; i++)
+        fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
+}
+
+int main(int argc, char **argv)
+{
+    /* Only the character set: numbers must keep their decimal point. */
+    setlocale(LC_CTYPE, "C.UTF-8");
+    /* A closed pipe or a full disk is an error to report, not a reason to die. */
+    signal(SIGPIPE, SIG_IGN);
+    signal(SIGXFSZ, SIG_IGN);
+    if (argc < 2) {
+        print_usage(stderr);
+        return STATUS_USAGE;
+    }
+    if (g_strv_contains((const char *[]){"--help", "-h", "help", NULL}, argv[1])) {
+        print_usage(stdout);
+        return STATUS_OK;
+    }
+    if (g_str_equal(argv[1], "--version")) {
+        printf("clgrade %s\n", install_version());
+        return STATUS_OK;
+    }
+    for (size_t i = 0; commands[i].name; i++)
+        if (g_str_equal(argv[1], commands[i].name)) {
+            g_autofree char *name = g_strconcat("clgrade ", argv[1], NULL);
+            g_set_prgname(name);
+            return commands[i].run(argc - 1, argv + 1);
+        }
+    g_autoptr(GError) error = NULL;
+    error_set(&error, ERROR_USAGE, "unknown command \"%s\" (see clgrade --help)", argv[1]);
+    return cli_fail(error);
+}

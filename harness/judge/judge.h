@@ -1,0 +1,36 @@
+/* judge.h: runs submissions in the sandbox and reports what was observed, as evidence. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/json.h"
+#include "source/submission.h"
+#include "task/task.h"
+
+typedef struct {
+    const char *device; /* Part of a device's name; NULL prefers a GPU. */
+    const char *seed;   /* NULL draws a secret one. */
+    guint64 size;       /* Zero lets the task fit the device. */
+    bool no_sandbox;
+    bool keep_warm; /* More submissions will follow, so warm the compilers once. */
+} JudgeOptions;
+
+typedef struct Judge Judge;
+
+/* Finds the device and proves that workers can be confined. The task must outlive the judge.
+ * A bad option or task is ERROR_USAGE; a machine that cannot grade is ERROR_MACHINE. */
+Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error);
+
+/* Takes the evidence for submissions[index]. Returning false stops the judging. */
+typedef bool (*JudgeCallback)(size_t index, cJSON *evidence, void *context);
+
+/* Examines each submission, from the cache where it can, and calls back on this thread in no
+ * particular order. Builds use all cores; timing runs alone. Our own faults are evidence too. */
+void judge_all(Judge *judge, Submission *const *submissions, size_t count, JudgeCallback callback,
+               void *context);
+
+cJSON *judge_one(Judge *judge, Submission *submission);
+
+void judge_free(Judge *judge);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)

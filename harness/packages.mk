@@ -1,0 +1,21 @@
+# What clgrade needs from Debian or Ubuntu. Only the setup targets install anything.
+LIBRARIES := glib-2.0 libcjson libgit2 libseccomp libcurl libarchive OpenCL
+RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd oclgrind ca-certificates tzdata
+BUILD_PACKAGES := g++ pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
+    libcurl4-openssl-dev libarchive-dev libcsv-dev ocl-icd-opencl-dev
+TEST_PACKAGES := libcmocka-dev git python3 python3-jsonschema
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8
+
+.PHONY: setup setup-test setup-lint libraries-present
+setup:
+	@harness/install-packages $(RUN_PACKAGES) $(BUILD_PACKAGES)
+setup-test: setup
+	@harness/install-packages $(TEST_PACKAGES)
+setup-lint: setup-test
+	@harness/install-packages $(LINT_PACKAGES)
+
+libraries-present:
+	@missing=$$(for name in $(LIBRARIES); do \
+	    pkg-config --exists $$name 2>/dev/null || printf ' %s' $$name; done; \
+	    echo '#include <csv.h>' | $(CC) -E - >/dev/null 2>&1 || printf ' libcsv'); \
+	test -z "$$missing" || { echo "Missing:$$missing. 'make setup' installs them." >&2; exit 1; }

@@ -1,0 +1,9 @@
+/* review.h: evidence and a rubric become a result (docs/result.md). Nothing here runs anything. */
+#pragma once
+
+#include "base/json.h"
+#include "source/submission.h"
+#include "task/task.h"
+
+/* The result, in the current language, without its "review": see markdown_attach_review. */
+cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence);

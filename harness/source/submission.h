@@ -1,0 +1,44 @@
+/* submission.h: the bytes that one grade depends on, gathered from a tree. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "source/tree.h"
+#include "source/unit.h"
+
+typedef enum {
+    SUBMISSION_READY,
+    SUBMISSION_MISSING,     /* No kernel file. */
+    SUBMISSION_AMBIGUOUS,   /* Several files could be the kernel. */
+    SUBMISSION_OVER_LIMIT,  /* Too large, or too many includes. */
+    SUBMISSION_UNSUPPORTED, /* The answer is in CUDA or Vulkan. */
+    SUBMISSION_UNREADABLE,  /* Our fault, the machine's or the network's. */
+} SubmissionState;
+
+typedef struct {
+    char *id;
+    char *commit; /* NULL outside git. */
+    SubmissionState state;
+    char *problem;      /* The cause, in any state but ready. */
+    GPtrArray *files;   /* SourceFile: kernels and includes, the first kernel first. */
+    GPtrArray *units;   /* Unit: one program for each kernel file. */
+    SourceFile *launch; /* The student's launch.c, or NULL. Owned by files. */
+    char *sha256;       /* Of the kernel file when it is the only file, else of them all. */
+} Submission;
+
+/* Takes each of the NULL-terminated paths from the tree, or else the one file of that name, with
+ * their includes and the launch file. Never fails: what went wrong is in state and problem. The
+ * tree is not needed afterwards. */
+Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths);
+
+/* One kernel file, whatever its name, that can include nothing. */
+Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes);
+
+/* A submission that could not be had. ERROR_MISSING and ERROR_LIMIT give their own states. */
+Submission *submission_from_error(const char *id, const GError *cause);
+
+const SourceFile *submission_file(const Submission *submission, const char *path);
+
+void submission_free(Submission *submission);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)

@@ -1,0 +1,29 @@
+/* tokens.h: splits C-like source into tokens, without comments or layout. Any bytes are accepted.
+ */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#define UTF8_BOM "\xEF\xBB\xBF"
+
+typedef enum {
+    TOKEN_WORD,
+    TOKEN_NUMBER,
+    TOKEN_STRING,
+    TOKEN_SYMBOL,
+} TokenKind;
+
+typedef struct {
+    TokenKind kind;
+    const char *text; /* Points into the source. */
+    size_t length;
+    int line;              /* Physical, from 1. */
+    bool in_directive;     /* Part of a preprocessor line. */
+    bool starts_directive; /* Its "#". */
+} Token;
+
+/* An array of Token. */
+GArray *tokens_scan(const char *text, size_t size);
+
+bool token_is(const Token *token, const char *text);

@@ -1,0 +1,29 @@
+/* tree.h: a student's files, wherever they are kept. Paths are relative and use "/". Only regular
+ * files exist here: no link or submodule is followed, and no path leaves the root. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Tree Tree;
+
+/* Nothing is read until it is asked for. A missing folder is ERROR_MISSING. */
+Tree *tree_open_folder(const char *path, GError **error);
+
+/* Takes a table of path -> GBytes. */
+Tree *tree_from_memory(GHashTable *files);
+
+/* A local repository or a URL, at ref (NULL for HEAD). An unknown ref is ERROR_MISSING. */
+Tree *tree_open_git(const char *location, const char *ref, GError **error);
+
+/* Fails with ERROR_MISSING when no regular file is there (the message says so when a link is in
+ * the way), with ERROR_LIMIT past max_bytes, and with ERROR_MACHINE when it cannot be read. */
+GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error);
+
+/* Every file's path, sorted and owned by the tree. Too many or too deep is ERROR_LIMIT. */
+const GPtrArray *tree_paths(Tree *tree, GError **error);
+
+/* The full commit id, or NULL outside git. */
+const char *tree_commit(const Tree *tree);
+
+void tree_free(Tree *tree);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)

@@ -1,0 +1,39 @@
+/* task.h: a task's folder and its task.json. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/json.h"
+
+typedef struct {
+    double correctness;
+    double partly_correct; /* Instead of all other points, when only some sizes are wrong. */
+    double safety;
+    double bandwidth;
+    double min_vs_plain;
+} Rubric;
+
+typedef struct {
+    char *name;
+    char *folder;
+    GStrv paths; /* The kernel files in a student's repository. */
+    char *reference_folder;
+    char *examples_folder;
+    Rubric rubric;
+    cJSON *json; /* task.json as read. */
+} Task;
+
+/* A built-in task's name, or the path of a task's folder. Faults are ERROR_USAGE. */
+Task *task_load(const char *name_or_folder, GError **error);
+
+/* The built-in tasks' names, sorted. */
+GPtrArray *task_list(void);
+
+double task_max_score(const Task *task);
+
+/* The starter for one of the task's paths; NULL when there is none. */
+GBytes *task_starter(const Task *task, const char *path);
+
+void task_free(Task *task);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)

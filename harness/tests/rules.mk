@@ -1,0 +1,23 @@
+# Every test_*.c is a cmocka program and every test_*.py a unittest module. `make test-NAME` runs one.
+C_TESTS := $(patsubst harness/tests/test_%.c,test-%,$(wildcard harness/tests/test_*.c))
+PYTHON_TESTS := $(patsubst harness/tests/test_%.py,test-%,$(wildcard harness/tests/test_*.py))
+TEST_ENVIRONMENT = CLGRADE=$(abspath $(BUILD)/clgrade) XDG_CACHE_HOME=$(abspath $(BUILD)/test-cache)
+
+.PHONY: test test-programs test-sanitized $(C_TESTS) $(PYTHON_TESTS)
+test-programs: all $(C_TESTS:test-%=$(BUILD)/bin-test/%)
+test: test-programs
+	@$(MAKE) --no-print-directory -j1 $(C_TESTS) $(PYTHON_TESTS)
+
+test-sanitized:
+	@$(MAKE) BUILD=$(BUILD)/sanitized PYTHON_TESTS= CFLAGS='-O1 -g' \
+	    EXTRA_FLAGS='-fsanitize=address,undefined -fno-sanitize-recover=all' test
+
+$(BUILD)/bin-test/%: $(BUILD)/obj/harness/tests/test_%.o $(call objects,tests/support) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+
+$(C_TESTS): test-%: $(BUILD)/bin-test/% all
+	@$(TEST_ENVIRONMENT) $<
+
+$(PYTHON_TESTS): test-%: harness/tests/test_%.py all
+	@$(TEST_ENVIRONMENT) python3 -B $<
