@@ -63,7 +63,7 @@ void file_remove_tree(const char *path)
     nftw(path, remove_entry, 32, FTW_DEPTH | FTW_PHYS | FTW_MOUNT);
 }
 
-static int compare_names(const void *left, const void *right)
+int file_compare_names(const void *left, const void *right)
 {
     return strcmp(*(char *const *)left, *(char *const *)right);
 }
@@ -74,6 +74,6 @@ GPtrArray *file_list(const char *folder)
     g_autoptr(GDir) directory = g_dir_open(folder, 0, NULL);
     for (const char *name; directory && (name = g_dir_read_name(directory));)
         g_ptr_array_add(names, g_strdup(name));
-    g_ptr_array_sort(names, compare_names);
+    g_ptr_array_sort(names, file_compare_names);
     return names;
 }

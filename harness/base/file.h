@@ -24,3 +24,6 @@ void file_remove_tree(const char *path);
 
 /* The names in a folder, sorted; empty when it cannot be read. */
 GPtrArray *file_list(const char *folder);
+
+/* The order of file_list, for g_ptr_array_sort on strings. */
+int file_compare_names(const void *left, const void *right);

@@ -1,0 +1,110 @@
+#include "source/fetch/download.h"
+
+#include <signal.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "source/repo.h"
+#include "source/url.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
+
+typedef struct {
+    const char *token; /* NULL unless it belongs to this server. */
+    bool was_asked;
+} Login;
+
+static int give_credentials(git_credential **out, const char *url, const char *user,
+                            unsigned int allowed, void *context)
+{
+    Login *login = context;
+    const bool is_first = !login->was_asked;
+    login->was_asked = true;
+    if (is_first && user && (allowed & GIT_CREDENTIAL_SSH_KEY))
+        return git_credential_ssh_key_from_agent(out, user);
+    if (is_first && login->token && url_is_on_github(url))
+        return git_credential_userpass_plaintext_new(out, "x-access-token", login->token);
+    return GIT_EAUTH;
+}
+
+static int on_objects(const git_indexer_progress *progress G_GNUC_UNUSED,
+                      void *context G_GNUC_UNUSED)
+{
+    alarm(DOWNLOAD_MAX_SILENT_SECONDS);
+    return 0;
+}
+
+static int on_message(const char *text G_GNUC_UNUSED, int length G_GNUC_UNUSED, void *context)
+{
+    return on_objects(NULL, context);
+}
+
+static void lower_limit(int resource, rlim_t mebibytes)
+{
+    struct rlimit limit;
+    getrlimit(resource, &limit);
+    limit.rlim_cur = MIN(limit.rlim_cur, mebibytes << 20);
+    setrlimit(resource, &limit);
+}
+
+static void limit_process(void)
+{
+    signal(SIGXFSZ, SIG_DFL);
+    lower_limit(RLIMIT_CORE, 0);
+    lower_limit(RLIMIT_FSIZE, DOWNLOAD_MAX_MIB);
+#ifndef __SANITIZE_ADDRESS__ /* Its shadow memory alone is past any limit. */
+    lower_limit(RLIMIT_DATA, DOWNLOAD_MAX_MEMORY_MIB);
+#endif
+    alarm(DOWNLOAD_MAX_SILENT_SECONDS);
+}
+
+static bool explain_failure(int status, const char *url, const Login *login, GError **error)
+{
+    const git_error *last = git_error_last();
+    if (last && last->klass == GIT_ERROR_NOMEMORY)
+        return error_set(error, ERROR_LIMIT, "unpacking it needs more than %d MiB of memory",
+                         DOWNLOAD_MAX_MEMORY_MIB);
+    if (status != GIT_EAUTH)
+        return error_set(error, ERROR_MACHINE, "%s", repo_last_error());
+    return error_set(error, ERROR_MACHINE, "it is private or does not exist (%s)",
+                     login->token            ? "the server refused GITHUB_TOKEN"
+                     : url_is_on_github(url) ? "set GITHUB_TOKEN to read a private repository"
+                                             : "GITHUB_TOKEN is sent only to GITHUB_SERVER_URL");
+}
+
+bool download(const char *url, const git_strarray *refspecs, const char *folder, GError **error)
+{
+    limit_process();
+    git_libgit2_init();
+    const char *token = g_getenv("GITHUB_TOKEN");
+    Login login = {.token = token && *token && url_is_on_github(url) ? token : NULL};
+
+    git_fetch_options options;
+    git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
+    options.callbacks.credentials = give_credentials;
+    options.callbacks.transfer_progress = on_objects;
+    options.callbacks.sideband_progress = on_message;
+    options.callbacks.payload = &login;
+    options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
+    options.update_fetchhead = false;
+    options.proxy_opts.type = GIT_PROXY_AUTO;
+    /* This still follows a renamed repository, which stays on its host. */
+    options.follow_redirects = GIT_REMOTE_REDIRECT_NONE;
+
+    /* The user's url.insteadOf could lead somewhere other than where the token belongs. */
+    git_remote_create_options remote_options;
+    git_remote_create_options_init(&remote_options, GIT_REMOTE_CREATE_OPTIONS_VERSION);
+    remote_options.flags = GIT_REMOTE_CREATE_SKIP_INSTEADOF;
+
+    g_autoptr(git_repository) repository = NULL;
+    g_autoptr(git_remote) remote = NULL;
+    int status = git_repository_init(&repository, folder, true);
+    remote_options.repository = repository;
+    if (status == 0)
+        status = git_repository_set_head(repository, FETCH_HEAD_REF);
+    if (status == 0)
+        status = git_remote_create_with_opts(&remote, url, &remote_options);
+    if (status == 0)
+        status = git_remote_fetch(remote, refspecs, &options, NULL);
+    return status == 0 || explain_failure(status, url, &login, error);
+}

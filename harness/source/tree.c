@@ -1,0 +1,104 @@
+#include "source/tree_backend.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/language.h"
+
+struct Tree {
+    const TreeOperations *operations;
+    void *state;
+    char *commit;
+    GPtrArray *paths;
+};
+
+Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
+{
+    Tree *tree = g_new(Tree, 1);
+    *tree = (Tree){.operations = operations, .state = state, .commit = g_strdup(commit)};
+    return tree;
+}
+
+bool tree_path_is_valid(const char *path)
+{
+    for (const char *part = path;; part++) {
+        const size_t length = strcspn(part, "/");
+        if (length <= 2 && strspn(part, ".") == length)
+            return false;
+        part += length;
+        if (!*part)
+            return true;
+    }
+}
+
+void *tree_refuse_missing(const char *path, GError **error)
+{
+    error_set(error, ERROR_MISSING, _("There is no file %s."), path);
+    return NULL;
+}
+
+void *tree_refuse_link(const char *path, GError **error)
+{
+    error_set(error, ERROR_MISSING,
+              _("%s is behind a symbolic link or a submodule, and those are not followed. Submit "
+                "the file itself."),
+              path);
+    return NULL;
+}
+
+void *tree_refuse_size(const char *path, size_t max_bytes, GError **error)
+{
+    g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    error_set(error, ERROR_LIMIT, _("%s is larger than the limit of %s."), path, limit);
+    return NULL;
+}
+
+GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error)
+{
+    if (!tree_path_is_valid(path))
+        return tree_refuse_missing(path, error);
+    return tree->operations->read(tree->state, path, max_bytes, error);
+}
+
+bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GError **error)
+{
+    int depth = 1;
+    for (const char *at = path; *at; at++)
+        depth += *at == '/';
+    if (depth > TREE_MAX_DEPTH)
+        return error_set(error, ERROR_LIMIT, _("Folders are nested more than %d deep."),
+                         TREE_MAX_DEPTH);
+    if (++listing->entries > TREE_MAX_ENTRIES)
+        return error_set(error, ERROR_LIMIT, _("There are more than %d files and folders."),
+                         TREE_MAX_ENTRIES);
+    if (is_file && tree_path_is_valid(path))
+        g_ptr_array_add(listing->paths, g_strdup(path));
+    return true;
+}
+
+const GPtrArray *tree_paths(Tree *tree, GError **error)
+{
+    if (tree->paths)
+        return tree->paths;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    if (!tree->operations->list(tree->state, &(TreeListing){.paths = paths}, error))
+        return NULL;
+    g_ptr_array_sort(paths, file_compare_names);
+    return tree->paths = g_steal_pointer(&paths);
+}
+
+const char *tree_commit(const Tree *tree)
+{
+    return tree->commit;
+}
+
+void tree_free(Tree *tree)
+{
+    if (!tree)
+        return;
+    tree->operations->free(tree->state);
+    g_clear_pointer(&tree->paths, g_ptr_array_unref);
+    g_free(tree->commit);
+    g_free(tree);
+}
