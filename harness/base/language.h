@@ -8,6 +8,8 @@
 #define _(message) gettext(message)
 #define N_(message) message
 
+/* For a message with a count in it, use ngettext: Russian has three forms. */
+
 /* Chooses the language of the whole process. Call it before starting threads. */
 bool language_select(const char *code, GError **error);
 

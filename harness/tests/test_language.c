@@ -1,0 +1,36 @@
+#include "base/language.h"
+#include "tests/support/support.h"
+
+TEST(test_russian_needs_no_locale_and_english_ignores_one)
+{
+    static const char *const environments[] = {"", "LANG=C", "LC_ALL=C", "LANG=C.UTF-8",
+                                               "LANG=ru_RU.KOI8-R LANGUAGE=de:ru"};
+    for (size_t i = 0; i < G_N_ELEMENTS(environments); i++) {
+        g_autoptr(Run) run = run_shell(NULL,
+                                       "env -i %s $CLGRADE digest /dev/null --lang ru;"
+                                       "env -i %s $CLGRADE digest /dev/null",
+                                       environments[i], environments[i]);
+        assert_contains(run->out, "Строк: 0");
+        assert_contains(run->out, "Lines: 0");
+    }
+}
+
+TEST(test_language_changes_both_ways)
+{
+    const char *message = "No compiler error was found. The log ends:";
+    assert_true(language_select("ru", NULL));
+    assert_contains(_(message), "Конец лога");
+    assert_false(language_select("fr", NULL));
+    assert_string_equal(language_current(), "ru");
+    assert_true(language_select("en", NULL));
+    assert_string_equal(_(message), message);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(test_russian_needs_no_locale_and_english_ignores_one),
+        cmocka_unit_test(test_language_changes_both_ways),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
