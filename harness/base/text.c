@@ -139,3 +139,17 @@ char *text_score(double score)
         length--;
     return g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length);
 }
+
+char *text_fold(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    g_autofree char *folded = g_utf8_casefold(valid, -1);
+    return g_strstrip(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE));
+}
+
+bool text_equal_folded(const char *left, const char *right)
+{
+    g_autofree char *folded_left = text_fold(left);
+    g_autofree char *folded_right = text_fold(right);
+    return g_str_equal(folded_left, folded_right);
+}

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <glib.h>
+#include <stdbool.h>
 
 /* Replaces invalid bytes. */
 char *text_from_bytes(GBytes *bytes);
@@ -27,3 +28,7 @@ char *text_markdown_fence(const char *text, const char *language);
 
 /* A score as every output spells it: at most two decimals, no trailing zeros. */
 char *text_score(double score);
+
+/* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference. */
+char *text_fold(const char *text);
+bool text_equal_folded(const char *left, const char *right);

@@ -37,6 +37,24 @@ bool repo_is_at(const char *location)
            (folder_has(location, "HEAD") && folder_has(location, "objects"));
 }
 
+GStrv repo_refspecs(const char *ref)
+{
+    if (!ref || g_str_equal(ref, "HEAD"))
+        return g_strsplit(FETCH_HEAD_REFSPEC, " ", -1);
+    /* A commit, or an expression such as main~2, may be on any branch. */
+    if (g_regex_match_simple("^[0-9a-fA-F]{4,}$|[^\\w./+\\x80-\\xff-]|\\.\\.|^$", ref, G_REGEX_RAW,
+                             0))
+        return g_strsplit(FETCH_HEAD_REFSPEC " +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/* "
+                                             "+refs/pull/*/head:refs/pull/*/head",
+                          " ", -1);
+    g_autoptr(GString) refspecs =
+        g_string_new(g_str_has_prefix(ref, "refs/")
+                         ? "+*:*"
+                         : "+refs/*:refs/* +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/*");
+    g_string_replace(refspecs, "*", ref, 0);
+    return g_strsplit(refspecs->str, " ", -1);
+}
+
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error)
 {
     g_autoptr(Repo) repo = g_rc_box_new0(Repo);

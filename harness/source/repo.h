@@ -16,6 +16,9 @@ typedef struct Repo Repo;
 /* Whether the location is a URL, or a folder that is itself a checkout or a bare repository. */
 bool repo_is_at(const char *location);
 
+/* What to fetch so that the ref (NULL for HEAD) means the same in the copy as on the server. */
+GStrv repo_refspecs(const char *ref);
+
 /* Opens a local repository in place, or fetches the NULL-terminated refspecs of a URL. */
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error);
 
@@ -26,6 +29,7 @@ bool repo_resolve(Repo *repo, const char *ref, git_oid *commit, GError **error);
 
 /* The files of a commit. The tree keeps the repository open. */
 Tree *repo_tree(Repo *repo, const git_oid *commit, GError **error);
+Tree *repo_tree_at(Repo *repo, const char *ref, GError **error);
 
 /* Why the last libgit2 call on this thread failed. */
 const char *repo_last_error(void);

@@ -15,7 +15,7 @@ struct Tree {
 
 Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
 {
-    Tree *tree = g_new(Tree, 1);
+    Tree *tree = g_rc_box_new(Tree);
     *tree = (Tree){.operations = operations, .state = state, .commit = g_strdup(commit)};
     return tree;
 }
@@ -93,12 +93,21 @@ const char *tree_commit(const Tree *tree)
     return tree->commit;
 }
 
-void tree_free(Tree *tree)
+Tree *tree_ref(Tree *tree)
 {
-    if (!tree)
-        return;
+    return g_rc_box_acquire(tree);
+}
+
+static void tree_clear(void *data)
+{
+    Tree *tree = data;
     tree->operations->free(tree->state);
     g_clear_pointer(&tree->paths, g_ptr_array_unref);
     g_free(tree->commit);
-    g_free(tree);
+}
+
+void tree_free(Tree *tree)
+{
+    if (tree)
+        g_rc_box_release_full(tree, tree_clear);
 }

@@ -12,6 +12,9 @@ Tree *tree_open_folder(const char *path, GError **error);
 /* Takes a table of path -> GBytes. */
 Tree *tree_from_memory(GHashTable *files);
 
+/* Some of another tree's files, by a table of new path -> path there. It keeps both alive. */
+Tree *tree_view(Tree *whole, GHashTable *paths);
+
 /* A local repository or a URL, at ref (NULL for HEAD). An unknown ref is ERROR_MISSING. */
 Tree *tree_open_git(const char *location, const char *ref, GError **error);
 
@@ -24,6 +27,9 @@ const GPtrArray *tree_paths(Tree *tree, GError **error);
 
 /* The full commit id, or NULL outside git. */
 const char *tree_commit(const Tree *tree);
+
+/* Keeps the tree for one more tree_free. */
+Tree *tree_ref(Tree *tree);
 
 void tree_free(Tree *tree);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Tree, tree_free)

@@ -31,6 +31,9 @@ bool tree_path_is_valid(const char *path);
 /* Counts a file or folder against the limits, and lists it if it is a file. */
 bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GError **error);
 
+/* The list operation for a state that is a table keyed by path. */
+bool tree_list_keys(void *files, TreeListing *listing, GError **error);
+
 /* These set the error that tree_read promises, and return NULL. */
 void *tree_refuse_missing(const char *path, GError **error);
 void *tree_refuse_link(const char *path, GError **error);

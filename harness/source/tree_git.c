@@ -1,7 +1,6 @@
 #include "source/tree_backend.h"
 
 #include "base/error.h"
-#include "source/fetch.h"
 #include "source/repo.h"
 
 /* A folder's own list of names. */
@@ -112,29 +111,15 @@ Tree *repo_tree(Repo *repo, const git_oid *commit, GError **error)
     return tree_new(&operations, g_memdup2(&tree, sizeof tree), name);
 }
 
-/* What to fetch so that the ref means the same in the copy as on the server. */
-static GStrv refspecs_for(const char *ref)
+Tree *repo_tree_at(Repo *repo, const char *ref, GError **error)
 {
-    if (!ref || g_str_equal(ref, "HEAD"))
-        return g_strsplit(FETCH_HEAD_REFSPEC, " ", -1);
-    /* A commit, or an expression such as main~2, may be on any branch. */
-    if (g_regex_match_simple("^[0-9a-fA-F]{4,}$|[^\\w./+\\x80-\\xff-]|\\.\\.|^$", ref, G_REGEX_RAW,
-                             0))
-        return g_strsplit(FETCH_HEAD_REFSPEC " +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/* "
-                                             "+refs/pull/*/head:refs/pull/*/head",
-                          " ", -1);
-    g_autoptr(GString) refspecs =
-        g_string_new(g_str_has_prefix(ref, "refs/")
-                         ? "+*:*"
-                         : "+refs/*:refs/* +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/*");
-    g_string_replace(refspecs, "*", ref, 0);
-    return g_strsplit(refspecs->str, " ", -1);
+    git_oid commit;
+    return repo_resolve(repo, ref, &commit, error) ? repo_tree(repo, &commit, error) : NULL;
 }
 
 Tree *tree_open_git(const char *location, const char *ref, GError **error)
 {
-    g_auto(GStrv) refspecs = refspecs_for(ref);
+    g_auto(GStrv) refspecs = repo_refspecs(ref);
     g_autoptr(Repo) repo = repo_open(location, (const char *const *)refspecs, error);
-    git_oid commit;
-    return repo && repo_resolve(repo, ref, &commit, error) ? repo_tree(repo, &commit, error) : NULL;
+    return repo ? repo_tree_at(repo, ref, error) : NULL;
 }

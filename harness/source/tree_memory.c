@@ -10,7 +10,7 @@ static GBytes *memory_read(void *files, const char *path, size_t max_bytes, GErr
     return g_bytes_ref(bytes);
 }
 
-static bool memory_list(void *files, TreeListing *listing, GError **error)
+bool tree_list_keys(void *files, TreeListing *listing, GError **error)
 {
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, files);
@@ -22,7 +22,7 @@ static bool memory_list(void *files, TreeListing *listing, GError **error)
 
 Tree *tree_from_memory(GHashTable *files)
 {
-    static const TreeOperations operations = {memory_read, memory_list,
+    static const TreeOperations operations = {memory_read, tree_list_keys,
                                               (GDestroyNotify)g_hash_table_unref};
     return tree_new(&operations, files, NULL);
 }

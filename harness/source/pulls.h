@@ -1,0 +1,45 @@
+/* pulls.h: a course repository's branches and pull requests, from git alone. */
+#pragma once
+
+#include "source/repo.h"
+
+typedef struct {
+    char *name;
+    git_oid tip;
+    bool has_task; /* Set by the caller. */
+    int own_commits;
+} Branch;
+
+typedef struct {
+    int number;
+    git_oid head;
+} Pull;
+
+typedef struct {
+    Repo *repo;
+    GPtrArray *branches; /* Branch: the default one first, then as people sort names. */
+    GArray *list;        /* Pull, by number. */
+    GHashTable *branches_by_commit;
+} Pulls;
+
+/* One fetch gets the branches and every pull request, or only the one that is named. */
+Pulls *pulls_open(const char *location, int only_number, GError **error);
+
+/* NULL when there is no such branch. */
+Branch *pulls_branch(const Pulls *pulls, const char *name);
+
+/* The branch that shares the most commits with the pull request, the default branch's aside, and
+ * then lacks the fewest; the default branch when none shares any. */
+const Branch *pulls_guess_base(Pulls *pulls, const Pull *pull, GError **error);
+
+/* The name in the head commit, which anyone can forge; NULL when it cannot be read. */
+char *pulls_author(const Pulls *pulls, const Pull *pull);
+
+/* The files that the student started from, or NULL when git cannot tell. */
+Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *base);
+
+/* The URL of a clone's "origin", or NULL. */
+char *pulls_origin(const Pulls *pulls);
+
+void pulls_free(Pulls *pulls);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pulls, pulls_free)

@@ -1,0 +1,207 @@
+#include "source/uploads.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/file.h"
+#include "source/archive.h"
+
+typedef struct {
+    Uploads *uploads;
+    Tree *whole;
+    const char *folder; /* NULL for an archive. */
+    GRegex *moodle, *canvas;
+    GHashTable *paths_by_key; /* The table behind each upload's view. */
+} Sorter;
+
+static bool has_extension(const char *name, const char *const *extensions)
+{
+    const char *dot = strrchr(name, '.');
+    g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(extensions, extension);
+}
+
+bool uploads_is_kernel(const char *name)
+{
+    return has_extension(name, (const char *const[]){"cl", "cu", "comp", NULL});
+}
+
+bool uploads_is_foreign_archive(const char *name)
+{
+    return has_extension(name, (const char *const[]){"rar", "7z", "xz", "bz2", NULL});
+}
+
+static bool is_work(const char *name)
+{
+    return uploads_is_kernel(name) || archive_has_suffix(name) || uploads_is_foreign_archive(name);
+}
+
+static void upload_free(void *data)
+{
+    Upload *upload = data;
+    g_free(upload->id);
+    g_free(upload->name);
+    g_free(upload->lms_id);
+    tree_free(upload->tree);
+    g_free(upload);
+}
+
+static char *without_extension(const char *name)
+{
+    const char *dot =
+        g_str_has_suffix(name, ".tar.gz") ? g_strrstr(name, ".tar") : strrchr(name, '.');
+    return dot ? g_strndup(name, dot - name) : g_strdup(name);
+}
+
+/* Reads a top-level name. Gives the file's own name where an export has put a prefix on it. */
+static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
+{
+    g_autoptr(GMatchInfo) moodle = NULL;
+    g_autoptr(GMatchInfo) canvas = NULL;
+    const bool is_moodle = g_regex_match(sorter->moodle, entry, 0, &moodle);
+    if (!is_moodle && !(sorter->canvas && g_regex_match(sorter->canvas, entry, 0, &canvas))) {
+        upload->id = upload->is_loose ? without_extension(entry) : g_strdup(entry);
+        return NULL;
+    }
+    const GMatchInfo *match = is_moodle ? moodle : canvas;
+    g_autofree char *number = g_match_info_fetch_named(match, "number");
+    upload->name = g_match_info_fetch_named(match, "name");
+    upload->id = g_strconcat(upload->name, "_", number, NULL);
+    if (!is_moodle) {
+        upload->marked_late = g_str_has_prefix(entry + strlen(upload->name), "_LATE_");
+        upload->lms_id = g_steal_pointer(&number);
+    }
+    return g_match_info_fetch_named(match, "file");
+}
+
+/* Canvas renames a file that is handed in again: kernel.cl becomes kernel-1.cl. */
+static char *without_copy_number(const char *name)
+{
+    g_autoptr(GRegex) number = g_regex_new("-\\d+(?=\\.\\w+$)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(number, name, -1, 0, "", 0, NULL);
+}
+
+static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const char *inner_path,
+                        const char *path)
+{
+    GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
+    char *original = upload->lms_id ? without_copy_number(inner_path) : g_strdup(inner_path);
+    if (paths) {
+        upload_free(upload);
+    } else {
+        paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        g_hash_table_insert(sorter->paths_by_key, g_strdup(key), paths);
+        upload->tree = tree_view(sorter->whole, paths);
+        g_ptr_array_add(sorter->uploads->list, upload);
+    }
+    /* Two files of one name must both stay, so that neither is graded by chance. */
+    if (g_hash_table_contains(paths, original)) {
+        g_autofree char *name = original;
+        original = g_strdup_printf("copy-%u/%s", g_hash_table_size(paths), name);
+        char *first = NULL;
+        g_autofree char *first_key = NULL;
+        g_hash_table_steal_extended(paths, name, (void **)&first_key, (void **)&first);
+        g_hash_table_insert(paths, g_strconcat("copy/", name, NULL), first);
+    }
+    g_hash_table_insert(paths, original, g_strdup(path));
+}
+
+/* name is the path without the folder that an archive wraps everything in. */
+static void sort_entry(Sorter *sorter, const char *name, const char *path)
+{
+    const char *slash = strchr(name, '/');
+    g_autofree char *entry = slash ? g_strndup(name, slash - name) : g_strdup(name);
+    g_autofree char *on_disk =
+        sorter->folder ? g_build_filename(sorter->folder, entry, NULL) : NULL;
+    struct stat status = {0};
+    if (on_disk)
+        lstat(on_disk, &status);
+    Upload *upload = g_new0(Upload, 1);
+    upload->is_loose = !slash && !S_ISDIR(status.st_mode);
+    g_autofree char *own_name = identify(sorter, entry, upload);
+    if (upload->is_loose && !own_name && !is_work(entry) && !S_ISLNK(status.st_mode)) {
+        g_ptr_array_add(sorter->uploads->skipped, g_strdup(entry));
+        upload_free(upload);
+    } else if (S_ISDIR(status.st_mode) && (upload->tree = tree_open_folder(on_disk, NULL))) {
+        g_ptr_array_add(sorter->uploads->list, upload);
+    } else {
+        g_autofree char *key = own_name ? g_strconcat("/", upload->id, NULL) : g_strdup(entry);
+        add_to_view(sorter, upload, key,
+                    slash                   ? slash + 1
+                    : own_name && *own_name ? own_name
+                                            : entry,
+                    path);
+    }
+}
+
+/* The length of the one folder that holds everything, as `zip -r class.zip class` leaves it. */
+static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths)
+{
+    const char *first = paths->len ? paths->pdata[0] : "";
+    const size_t length = strcspn(first, "/") + 1;
+    if (!strchr(first, '/') || strncmp(first, paths->pdata[paths->len - 1], length) != 0)
+        return 0;
+    g_autofree char *folder = g_strndup(first, length - 1);
+    return g_regex_match(sorter->moodle, folder, 0, NULL) ? 0 : length;
+}
+
+/* A plain name can look like Canvas's by chance, but not all of them. */
+static bool is_canvas_export(const GRegex *canvas, const GPtrArray *paths, size_t wrapper)
+{
+    for (guint i = 0; i < paths->len; i++) {
+        const char *name = (char *)paths->pdata[i] + wrapper;
+        if (*name != '.' && is_work(name) && !g_regex_match(canvas, name, 0, NULL))
+            return false;
+    }
+    return true;
+}
+
+static bool is_same_file(const char *folder, const char *name, const struct stat *other)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
+Uploads *uploads_open(const char *path, const char *excluded, GError **error)
+{
+    g_autoptr(Uploads) uploads = g_new0(Uploads, 1);
+    uploads->list = g_ptr_array_new_with_free_func(upload_free);
+    uploads->skipped = g_ptr_array_new_with_free_func(g_free);
+    const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autoptr(GPtrArray) names =
+        is_folder ? file_list(path) : g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Tree) whole = is_folder ? tree_open_folder(path, error)
+                                      : archive_open(path, names, &uploads->unsafe_count, error);
+    if (!whole)
+        return NULL;
+
+    g_autoptr(GRegex) moodle =
+        g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) canvas = g_regex_new(
+        "^(?<name>[^/]+?)(_LATE)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))(?<file>[^/]+)$",
+        G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) paths_by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    Sorter sorter = {uploads, whole, is_folder ? path : NULL, moodle, NULL, paths_by_key};
+    const size_t wrapper = wrapper_length(&sorter, names);
+    sorter.canvas = is_canvas_export(canvas, names, wrapper) ? canvas : NULL;
+    struct stat excluded_status = {0};
+    stat(excluded, &excluded_status);
+    for (guint i = 0; i < names->len; i++) {
+        const char *name = (char *)names->pdata[i] + wrapper;
+        if (*name != '.' && !g_str_equal(name, "__MACOSX") &&
+            !(is_folder && is_same_file(path, name, &excluded_status)))
+            sort_entry(&sorter, name, names->pdata[i]);
+    }
+    return g_steal_pointer(&uploads);
+}
+
+void uploads_free(Uploads *uploads)
+{
+    g_ptr_array_unref(uploads->list);
+    g_ptr_array_unref(uploads->skipped);
+    g_free(uploads);
+}

@@ -1,0 +1,34 @@
+/* uploads.h: a folder or archive with a file or folder for each student, named plainly or as Moodle
+ * and Canvas name their exports. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "source/tree.h"
+
+typedef struct {
+    char *id;
+    char *name;       /* The student's, in an export; otherwise NULL. */
+    char *lms_id;     /* Canvas's user id, or NULL. */
+    bool marked_late; /* By Canvas. */
+    bool is_loose;    /* Files, not a folder. */
+    Tree *tree;
+} Upload;
+
+typedef struct {
+    GPtrArray *list;    /* Upload, in the order of their names. */
+    GPtrArray *skipped; /* The names of files that are no submission. */
+    int unsafe_count;   /* Entries of an archive that point outside it. */
+} Uploads;
+
+/* excluded is a folder to pass over, such as the results folder. */
+Uploads *uploads_open(const char *path, const char *excluded, GError **error);
+
+/* Whether the name is that of an OpenCL, CUDA or Vulkan kernel. */
+bool uploads_is_kernel(const char *name);
+
+/* Whether it is that of an archive in a format that clgrade does not open. */
+bool uploads_is_foreign_archive(const char *name);
+
+void uploads_free(Uploads *uploads);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Uploads, uploads_free)

@@ -1,0 +1,55 @@
+/* course.h: the course file (docs/course.md): which tasks, for how many points, and by when. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "base/json.h"
+#include "task/task.h"
+
+typedef struct {
+    double once, per_day, at_most; /* In the task's points. */
+} LatePenalty;
+
+typedef struct {
+    Task *task;
+    const char *title;        /* May be NULL, as may the next two. */
+    const char *branch;       /* What pull requests are opened against. */
+    const char *repositories; /* A location with {username} or {id} in it. */
+    GStrv paths;
+    double points;
+    bool counts_latest;      /* Otherwise the best attempt counts. */
+    bool on_time_by_opening; /* Otherwise by the last push. */
+    LatePenalty penalty;
+    const cJSON *json; /* Its entry in the file, for the deadlines. */
+} CourseTask;
+
+typedef struct {
+    const char *name, *language; /* May be NULL, as may the next three. */
+    char *roster, *overrides;    /* Paths. */
+    const cJSON *groups;         /* Group -> list of students. */
+    GTimeZone *zone;
+    GPtrArray *tasks; /* CourseTask. */
+    cJSON *json;
+} Course;
+
+/* Every fault is an ERROR_USAGE that names the file and the key. */
+Course *course_load(const char *path, GError **error);
+
+/* A course of one task, with no deadline. */
+Course *course_of_task(const char *name_or_folder, GError **error);
+
+/* The text of a course file to start from, for the NULL-terminated tasks. It is valid as it is. */
+char *course_starter_text(const char *const *task_names);
+
+bool course_task_has_deadline(const CourseTask *task);
+
+/* A student's deadline, or NULL when none applies. group may be NULL, and so may extension, which
+ * is a value from the task's "extensions". */
+GDateTime *course_deadline(const Course *course, const CourseTask *task, const char *group,
+                           const cJSON *extension);
+
+double course_penalty(const CourseTask *task, int days_late);
+
+void course_free(Course *course);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Course, course_free)

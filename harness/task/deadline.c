@@ -1,0 +1,70 @@
+#include "task/deadline.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+
+GTimeZone *deadline_zone(const char *name, GError **error)
+{
+    /* GLib also takes POSIX rules, where "UTC+3" is three hours behind UTC. */
+    const bool is_plain =
+        g_regex_match_simple("^(UTC|[+-]\\d\\d:\\d\\d|[A-Za-z]+(/[\\w+-]+)+)$", name, 0, 0);
+    GTimeZone *zone = is_plain ? g_time_zone_new_identifier(name) : NULL;
+    if (!zone)
+        error_set(error, ERROR_USAGE,
+                  "unknown time zone \"%s\": write a name such as Europe/Moscow, or +03:00", name);
+    return zone;
+}
+
+#define YEAR_FIRST "(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)"
+#define DAY_FIRST "(?<day>\\d\\d?)\\.(?<month>\\d\\d?)\\.(?<year>\\d{4})"
+#define CLOCK "(?<hour>\\d\\d?):(?<minute>\\d\\d)(:(?<second>\\d\\d)(\\.\\d+)?)?"
+#define OFFSET "(?<offset>Z|[+-]\\d\\d(:?\\d\\d)?)"
+
+static int number_or(const GMatchInfo *match, const char *part, int fallback)
+{
+    g_autofree char *text = g_match_info_fetch_named(match, part);
+    return text && *text ? (int)strtol(text, NULL, 10) : fallback;
+}
+
+static GDateTime *moment_from(const GMatchInfo *match, GTimeZone *zone)
+{
+    g_autofree char *offset = g_match_info_fetch_named(match, "offset");
+    g_autoptr(GTimeZone) written_in =
+        offset && *offset ? g_time_zone_new_identifier(offset) : g_time_zone_ref(zone);
+    if (!written_in)
+        return NULL;
+    g_autoptr(GDateTime) moment =
+        g_date_time_new(written_in, number_or(match, "year", 0), number_or(match, "month", 0),
+                        number_or(match, "day", 0), number_or(match, "hour", 23),
+                        number_or(match, "minute", 59), number_or(match, "second", 59));
+    return moment && g_date_time_get_year(moment) < 9000 ? g_date_time_to_timezone(moment, zone)
+                                                         : NULL;
+}
+
+GDateTime *deadline_parse(const char *text, GTimeZone *zone, GError **error)
+{
+    g_autoptr(GRegex) form =
+        g_regex_new("^\\s*(" YEAR_FIRST "|" DAY_FIRST ")((T|,? +)" CLOCK " ?" OFFSET "?)?\\s*$",
+                    G_REGEX_DUPNAMES | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    GDateTime *deadline = g_regex_match(form, text, 0, &match) ? moment_from(match, zone) : NULL;
+    if (!deadline)
+        error_set(error, ERROR_USAGE,
+                  "\"%s\" is not a date that can be read only one way: write year-month-day and a "
+                  "24-hour time, such as 2025-09-21 23:59",
+                  text);
+    return deadline;
+}
+
+int deadline_days_late(GDateTime *deadline, GDateTime *moment)
+{
+    const GTimeSpan behind = g_date_time_difference(moment, deadline);
+    if (behind <= 0)
+        return 0;
+    for (int days = MAX(1, behind / G_TIME_SPAN_DAY - 1);; days++) {
+        g_autoptr(GDateTime) day_end = g_date_time_add_days(deadline, days);
+        if (!day_end || g_date_time_compare(moment, day_end) <= 0)
+            return days;
+    }
+}
