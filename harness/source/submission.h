@@ -23,7 +23,7 @@ typedef struct {
     char *problem;      /* The cause, in any state but ready. */
     GPtrArray *files;   /* SourceFile: kernels and includes, the first kernel first. */
     GPtrArray *units;   /* Unit: one program for each kernel file. */
-    SourceFile *launch; /* The student's launch.c, or NULL. Owned by files. */
+    Unit *launch; /* The student's launch.c, or NULL. */
     char *sha256;       /* Of the kernel file when it is the only file, else of them all. */
 } Submission;
 
@@ -31,6 +31,10 @@ typedef struct {
  * their includes and the launch file. Never fails: what went wrong is in state and problem. The
  * tree is not needed afterwards. */
 Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths);
+
+/* A kernel file on disk, whatever its name. Its includes may reach as far as its folder, or to the
+ * top of the repository when it lies at one of the task's paths. */
+Submission *submission_from_file(const char *id, const char *file, const char *const *paths);
 
 /* One kernel file, whatever its name, that can include nothing. */
 Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes);

@@ -5,6 +5,9 @@
 
 #include <glib.h>
 
+/* How that #error starts; the include's name follows. */
+#define UNIT_MISSING_INCLUDE "clgrade-missing-include"
+
 enum {
     SOURCE_MAX_BYTES = 1 << 20, /* For one file, and for a unit with its includes. */
     SOURCE_MAX_INCLUDES = 256,
@@ -29,7 +32,8 @@ typedef struct {
 /* Finds an included file by its path from the root. Fails with ERROR_MISSING when there is none. */
 typedef const SourceFile *(*UnitReader)(const char *path, void *context, GError **error);
 
-/* An include that is not in the submission becomes an #error, since it may sit in a dead #if. */
+/* An include that is not in the submission becomes an #error, since it may sit in a dead #if.
+ * In a .c file it stays, for the C library's headers. */
 Unit *unit_new(const SourceFile *file, UnitReader read, void *context, GError **error);
 
 /* Where a line of the unit's text came from; NULL when it has no such line. */

@@ -1,0 +1,43 @@
+#include "base/parallel.h"
+
+#include <glib.h>
+#include <sched.h>
+#include <stdatomic.h>
+
+typedef struct {
+    atomic_size_t next;
+    size_t count;
+    void (*job)(size_t index, void *context);
+    void *context;
+} Jobs;
+
+int parallel_cores(void)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return g_get_num_processors();
+    return CPU_COUNT(&allowed);
+}
+
+static void *take_jobs(void *data)
+{
+    Jobs *jobs = data;
+    for (size_t index; (index = jobs->next++) < jobs->count;)
+        jobs->job(index, jobs->context);
+    return NULL;
+}
+
+void parallel_for(size_t count, int threads, void (*job)(size_t index, void *context),
+                  void *context)
+{
+    Jobs jobs = {.count = count, .job = job, .context = context};
+    g_autoptr(GPtrArray) others = g_ptr_array_new();
+    for (size_t i = 1; i < MIN(count, (size_t)threads); i++) {
+        GThread *thread = g_thread_try_new("job", take_jobs, &jobs, NULL);
+        if (thread)
+            g_ptr_array_add(others, thread);
+    }
+    take_jobs(&jobs);
+    for (guint i = 0; i < others->len; i++)
+        g_thread_join(others->pdata[i]);
+}

@@ -1,0 +1,10 @@
+/* parallel.h: spreads independent jobs over the cores that this process may use. */
+#pragma once
+
+#include <stddef.h>
+
+int parallel_cores(void);
+
+/* Calls job for every index below count, on this thread too, and returns when all are done. */
+void parallel_for(size_t count, int threads, void (*job)(size_t index, void *context),
+                  void *context);

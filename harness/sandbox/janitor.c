@@ -1,0 +1,106 @@
+#include "sandbox/janitor.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "sandbox/spawn.h"
+
+static struct {
+    GMutex lock;
+    char *root;
+    int socket;
+    pid_t pid, owner;
+    unsigned folders;
+} janitor;
+
+static void finish(void)
+{
+    if (getpid() != janitor.owner)
+        return;
+    shutdown(janitor.socket, SHUT_RDWR);
+    TEMP_FAILURE_RETRY(waitpid(janitor.pid, NULL, 0));
+}
+
+static bool start(GError **error)
+{
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
+        return error_from_errno(error, "cannot start the janitor");
+    g_auto(Descriptor) ours = ends[0];
+    g_auto(Descriptor) theirs = ends[1];
+    g_autofree char *id = g_uuid_string_random();
+    g_autofree char *name = g_strconcat("clgrade-", id, NULL);
+    g_autofree char *relative = g_build_filename(g_get_tmp_dir(), name, NULL);
+    g_autofree char *root = g_canonicalize_filename(relative, NULL);
+    char *environment[] = {spawn_inherit("LD_LIBRARY_PATH"), NULL};
+
+    /* The janitor comes first, so that the folder never exists without it. */
+    janitor.pid = spawn_worker((const char *[]){"janitor", root, NULL}, environment, theirs, -1, error);
+    if (janitor.pid < 0)
+        return false;
+    if (mkdir(root, 0700) != 0 || chmod(root, 0711) != 0)
+        return error_from_errno(error, "cannot create a folder in %s (set TMPDIR to another)",
+                                g_get_tmp_dir());
+    janitor.socket = g_steal_fd(&ours);
+    janitor.root = g_steal_pointer(&root);
+    janitor.owner = getpid();
+    atexit(finish);
+    return true;
+}
+
+char *janitor_new_folder(GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&janitor.lock);
+    if (!janitor.root && !start(error))
+        return NULL;
+    g_autofree char *folder = g_strdup_printf("%s/%u", janitor.root, janitor.folders++);
+    if (mkdir(folder, 0700) == 0)
+        return g_steal_pointer(&folder);
+    error_from_errno(error, "cannot create %s", folder);
+    return NULL;
+}
+
+void janitor_watch(pid_t group)
+{
+    TEMP_FAILURE_RETRY(send(janitor.socket, &group, sizeof group, MSG_NOSIGNAL));
+}
+
+void janitor_forget(pid_t group)
+{
+    janitor_watch(-group);
+}
+
+static void kill_group(void *group, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
+{
+    kill(-GPOINTER_TO_INT(group), SIGKILL);
+}
+
+void janitor_serve(const char *folder)
+{
+    /* Schedulers signal a whole job at once, and the janitor has to be the last to go. */
+    signal(SIGTERM, SIG_IGN);
+    signal(SIGINT, SIG_IGN);
+    signal(SIGHUP, SIG_IGN);
+    g_autoptr(GHashTable) groups = g_hash_table_new(NULL, NULL);
+    for (pid_t group; TEMP_FAILURE_RETRY(recv(SPAWN_SOCKET, &group, sizeof group, 0)) > 0;) {
+        if (group > 0)
+            g_hash_table_add(groups, GINT_TO_POINTER(group));
+        else
+            g_hash_table_remove(groups, GINT_TO_POINTER(-group));
+    }
+    g_hash_table_foreach(groups, kill_group, NULL);
+    /* A dying worker may still add a file. */
+    for (int tries = 0; tries < 100; tries++) {
+        file_remove_tree(folder);
+        if (access(folder, F_OK) != 0)
+            return;
+        g_usleep(20000);
+    }
+}

@@ -1,0 +1,8 @@
+/* syscalls.h: which system calls a confined worker may make. All others fail with ENOSYS. */
+#pragma once
+
+#include "sandbox/confine.h"
+
+bool syscalls_restrict(const Confinement *confinement, GError **error);
+
+bool syscalls_seal(GError **error);

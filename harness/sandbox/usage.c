@@ -1,0 +1,82 @@
+#include "sandbox/usage.h"
+
+#include <glib.h>
+#include <string.h>
+#include <time.h>
+
+#include "base/file.h"
+
+static double clock_seconds(clockid_t clock)
+{
+    struct timespec time = {0};
+    clock_gettime(clock, &time);
+    return time.tv_sec + time.tv_nsec / 1e9;
+}
+
+double usage_now(void)
+{
+    return clock_seconds(CLOCK_MONOTONIC);
+}
+
+static char *read_thread_file(pid_t pid, const char *thread, const char *name)
+{
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%s/%s", pid, thread, name);
+    char *text = NULL;
+    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
+}
+
+static GPtrArray *list_threads(pid_t pid)
+{
+    g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
+    return file_list(folder);
+}
+
+static double numeric_field(char *text, int index)
+{
+    while (index--)
+        g_ascii_strtod(text, &text);
+    return g_ascii_strtod(text, NULL);
+}
+
+Usage usage_read(pid_t pid)
+{
+    Usage usage = {0};
+    clockid_t clock;
+    if (clock_getcpuclockid(pid, &clock) == 0)
+        usage.cpu_seconds = clock_seconds(clock);
+    g_autoptr(GPtrArray) threads = list_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *schedule = read_thread_file(pid, threads->pdata[i], "schedstat");
+        usage.waiting_seconds += numeric_field(schedule, 1) / 1e9;
+    }
+    usage.wall_seconds = usage_now();
+    return usage;
+}
+
+double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores)
+{
+    const double wall = after->wall_seconds - before->wall_seconds;
+    const double waiting = MAX(0, after->waiting_seconds - before->waiting_seconds);
+    /* The CPU time is a floor, so a process gains nothing by making its own threads wait. */
+    const double least = (after->cpu_seconds - before->cpu_seconds) / cores;
+    return MIN(wall, MAX(wall - waiting / cores, least));
+}
+
+size_t usage_private_bytes(pid_t pid)
+{
+    g_autofree char *main_thread = g_strdup_printf("%d", pid);
+    g_autofree char *pages = read_thread_file(pid, main_thread, "statm");
+    return MAX(0, numeric_field(pages, 1) - numeric_field(pages, 2)) * sysconf(_SC_PAGESIZE);
+}
+
+bool usage_is_asleep(pid_t pid)
+{
+    g_autoptr(GPtrArray) threads = list_threads(pid);
+    for (guint i = 0; i < threads->len; i++) {
+        g_autofree char *status = read_thread_file(pid, threads->pdata[i], "stat");
+        const char *name_end = strrchr(status, ')');
+        if (name_end && !g_str_has_prefix(name_end, ") S") && !g_str_has_prefix(name_end, ") Z"))
+            return false;
+    }
+    return true;
+}

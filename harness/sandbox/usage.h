@@ -1,0 +1,25 @@
+/* usage.h: what the operating system says that a process has used. The process cannot forge it. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <sys/types.h>
+
+typedef struct {
+    double wall_seconds;
+    double cpu_seconds;
+    double waiting_seconds; /* Summed over threads that were ready to run and had no core. */
+} Usage;
+
+double usage_now(void);
+
+Usage usage_read(pid_t pid);
+
+/* How long the span would have taken had the process had its cores to itself. */
+double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores);
+
+/* Resident memory that is neither a file nor shared. */
+size_t usage_private_bytes(pid_t pid);
+
+/* Whether every thread is waiting of its own accord, rather than for a core or the disk. */
+bool usage_is_asleep(pid_t pid);

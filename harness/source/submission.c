@@ -1,0 +1,233 @@
+#include "source/submission.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+
+enum {
+    MAX_TOTAL_BYTES = 4 * SOURCE_MAX_BYTES,
+};
+
+typedef struct {
+    Submission *submission;
+    Tree *tree; /* NULL when there is nothing to include. */
+    size_t total_bytes;
+} Gatherer;
+
+static void source_file_free(void *data)
+{
+    SourceFile *file = data;
+    g_free(file->path);
+    g_bytes_unref(file->bytes);
+    g_free(file);
+}
+
+static Submission *submission_new(const char *id)
+{
+    Submission *submission = g_new0(Submission, 1);
+    submission->id = g_strdup(id);
+    submission->files = g_ptr_array_new_with_free_func(source_file_free);
+    submission->units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
+    return submission;
+}
+
+static void set_problem(Submission *submission, const GError *cause)
+{
+    submission->state = error_is(cause, ERROR_MISSING) ? SUBMISSION_MISSING
+                        : error_is(cause, ERROR_LIMIT) ? SUBMISSION_OVER_LIMIT
+                                                       : SUBMISSION_UNREADABLE;
+    submission->problem = g_strdup(cause->message);
+}
+
+Submission *submission_from_error(const char *id, const GError *cause)
+{
+    Submission *submission = submission_new(id);
+    set_problem(submission, cause);
+    return submission;
+}
+
+const SourceFile *submission_file(const Submission *submission, const char *path)
+{
+    for (guint i = 0; i < submission->files->len; i++) {
+        const SourceFile *file = submission->files->pdata[i];
+        if (g_strcmp0(file->path, path) == 0)
+            return file;
+    }
+    return NULL;
+}
+
+static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *bytes,
+                                  GError **error)
+{
+    gatherer->total_bytes += g_bytes_get_size(bytes);
+    if (gatherer->total_bytes > MAX_TOTAL_BYTES) {
+        error_set(error, ERROR_LIMIT, "the kernels and their includes are larger than %d MiB",
+                  MAX_TOTAL_BYTES >> 20);
+        return NULL;
+    }
+    SourceFile *file = g_new(SourceFile, 1);
+    *file = (SourceFile){g_strdup(path), g_bytes_ref(bytes)};
+    g_ptr_array_add(gatherer->submission->files, file);
+    return file;
+}
+
+static const SourceFile *read_file(const char *path, void *context, GError **error)
+{
+    Gatherer *gatherer = context;
+    const SourceFile *known = submission_file(gatherer->submission, path);
+    if (known)
+        return known;
+    /* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
+    if (!gatherer->tree || g_str_has_prefix(path, ".git/") || strstr(path, "/.git/")) {
+        error_set(error, ERROR_MISSING, "%s is not in the submission", path);
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = tree_read(gatherer->tree, path, SOURCE_MAX_BYTES, error);
+    return bytes ? add_file(gatherer, path, bytes, error) : NULL;
+}
+
+static bool add_unit(Gatherer *gatherer, const SourceFile *file, GError **error)
+{
+    Unit *unit = file ? unit_new(file, read_file, gatherer, error) : NULL;
+    if (unit)
+        g_ptr_array_add(gatherer->submission->units, unit);
+    return unit;
+}
+
+/* X.cl is launched by X.launch.c, or else by the launch.c beside it. */
+static bool add_launch(Gatherer *gatherer, GError **error)
+{
+    const char *kernel = ((const SourceFile *)gatherer->submission->files->pdata[0])->path;
+    const char *slash = strrchr(kernel, '/'), *name = slash ? slash + 1 : kernel;
+    const char *extension = strrchr(name, '.') ?: name + strlen(name);
+    g_autofree char *own = g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel);
+    g_autofree char *shared = g_strdup_printf("%.*slaunch.c", (int)(name - kernel), kernel);
+    const char *const candidates[] = {own, shared};
+    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        g_autoptr(GError) cause = NULL;
+        const SourceFile *file = read_file(candidates[i], gatherer, &cause);
+        if (file)
+            return (gatherer->submission->launch = unit_new(file, read_file, gatherer, error));
+        if (!error_is(cause, ERROR_MISSING)) {
+            g_propagate_error(error, g_steal_pointer(&cause));
+            return false;
+        }
+    }
+    return true;
+}
+
+static char *hash_files(const GPtrArray *files)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    for (guint i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        const size_t size = g_bytes_get_size(file->bytes);
+        g_autofree char *label = g_strdup_printf("%s %zu\n", file->path, size);
+        if (files->len > 1)
+            g_checksum_update(checksum, (const guchar *)label, -1);
+        g_checksum_update(checksum, g_bytes_get_data(file->bytes, NULL), size);
+    }
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+/* Takes the error that gathering the kernels ended with, if any. */
+static Submission *finish(Gatherer *gatherer, GError *error)
+{
+    Submission *submission = gatherer->submission;
+    if (submission->state == SUBMISSION_READY && (error || !add_launch(gatherer, &error)))
+        set_problem(submission, error);
+    g_clear_error(&error);
+    if (submission->files->len)
+        submission->sha256 = hash_files(submission->files);
+    return submission;
+}
+
+/* The file at that path, or else the only one of its name, in any letter case. */
+static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    const SourceFile *file = read_file(path, gatherer, &cause);
+    if (file)
+        return file;
+    const GPtrArray *all = NULL;
+    if (error_is(cause, ERROR_MISSING) && !(all = tree_paths(gatherer->tree, error)))
+        return NULL;
+    g_autofree char *wanted = g_path_get_basename(path);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
+    for (guint i = 0; all && i < all->len && found->len < 5; i++) {
+        const char *slash = strrchr(all->pdata[i], '/');
+        if (g_ascii_strcasecmp(slash ? slash + 1 : all->pdata[i], wanted) == 0)
+            g_ptr_array_add(found, all->pdata[i]);
+    }
+    if (found->len == 1)
+        return read_file(found->pdata[0], gatherer, error);
+    if (found->len > 1 && !gatherer->submission->problem) {
+        g_ptr_array_add(found, NULL);
+        gatherer->submission->state = SUBMISSION_AMBIGUOUS;
+        gatherer->submission->problem = g_strjoinv(", ", (char **)found->pdata);
+    }
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return NULL;
+}
+
+Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths)
+{
+    Gatherer gatherer = {.submission = submission_new(id), .tree = tree};
+    gatherer.submission->commit = g_strdup(tree_commit(tree));
+    g_autoptr(GError) missing = NULL;
+    for (; *paths; paths++) {
+        GError *error = NULL;
+        if (add_unit(&gatherer, find_kernel(&gatherer, *paths, &error), &error))
+            continue;
+        if (!error_is(error, ERROR_MISSING))
+            return finish(&gatherer, error);
+        /* One file may hold all the kernels. */
+        g_propagate_error(missing ? NULL : &missing, error);
+    }
+    return finish(&gatherer, gatherer.submission->units->len ? NULL : g_steal_pointer(&missing));
+}
+
+static Submission *gather_one(const char *id, Tree *tree, const char *path, GBytes *bytes)
+{
+    Gatherer gatherer = {.submission = submission_new(id), .tree = tree};
+    GError *error = NULL;
+    add_unit(&gatherer, add_file(&gatherer, path, bytes, &error), &error);
+    return finish(&gatherer, error);
+}
+
+Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes)
+{
+    return gather_one(id, NULL, name, bytes);
+}
+
+Submission *submission_from_file(const char *id, const char *file, const char *const *paths)
+{
+    g_autofree char *root = g_canonicalize_filename(file, NULL);
+    char *split = strrchr(root, '/');
+    for (; *paths; paths++) {
+        g_autofree char *ending = g_strconcat("/", *paths, NULL);
+        if (g_str_has_suffix(root, ending))
+            split = root + strlen(root) - strlen(ending);
+    }
+    *split = '\0';
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = file_read(file, SOURCE_MAX_BYTES, &error);
+    if (!bytes)
+        return submission_from_error(id, error);
+    g_autoptr(Tree) tree = tree_open_folder(*root ? root : "/", NULL);
+    return gather_one(id, tree, split + 1, bytes);
+}
+
+void submission_free(Submission *submission)
+{
+    g_clear_pointer(&submission->launch, unit_free);
+    g_ptr_array_unref(submission->units);
+    g_ptr_array_unref(submission->files);
+    g_free(submission->id);
+    g_free(submission->commit);
+    g_free(submission->problem);
+    g_free(submission->sha256);
+    g_free(submission);
+}

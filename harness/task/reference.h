@@ -1,0 +1,40 @@
+/* reference.h: a task's reference.c, compiled on first use and loaded into this process. It is the
+ * instructor's code and trusted, but a crash in it is caught and becomes our fault. */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "task/clgrade_task.h"
+#include "task/task.h"
+
+typedef struct {
+    const clg_task *task;
+    int buffer_count;
+    void *library;
+    int descriptor;
+} Reference;
+
+/* A shape, with what the reference says about it. */
+typedef struct {
+    clg_shape shape;
+    guint64 lengths[CLG_MAX_TASK_BUFFERS];
+    clg_work work;
+    double n;       /* The product of the sizes. */
+    char text[160]; /* "n = 1000" */
+} Problem;
+
+/* A hash of every file in the task's reference folder. A missing reference.c is ERROR_USAGE. */
+char *reference_hash(const Task *task, GError **error);
+
+Reference *reference_load(const Task *task, const char *hash, GError **error);
+
+/* Runs a function that calls into a reference. */
+bool reference_guard(void (*function)(void *context), void *context, GError **error);
+
+/* An array of Problem: the checked shapes, then the simulated ones, then the benchmark. */
+GArray *reference_problems(const Reference *reference, const clg_device *device,
+                           guint64 requested_size, guint *checked_count, GError **error);
+
+void reference_free(Reference *reference);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)

@@ -1,0 +1,155 @@
+#include "task/task.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/install.h"
+#include "source/unit.h"
+
+enum {
+    FORMAT = 1,
+    MAX_FILE_BYTES = 1 << 20,
+    MAX_PATHS = 16,
+    MAX_POINTS = 10000,
+};
+
+static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
+{
+    static const JsonField fields[] = {
+        {"correctness", cJSON_Number, true},   {"partly_correct", cJSON_Number, false},
+        {"safety", cJSON_Number, false},       {"bandwidth", cJSON_Number, false},
+        {"min_vs_plain", cJSON_Number, false}, {0},
+    };
+    if (!json_check_fields(json, fields, error))
+        return false;
+    JSON_FOREACH (item, json)
+        if (cJSON_IsNumber(item) && (item->valuedouble < 0 || item->valuedouble > MAX_POINTS))
+            return error_set(error, ERROR_USAGE, "\"%s\" must be from 0 to %d", item->string,
+                             MAX_POINTS);
+    rubric->correctness = json_number(json, "correctness", 0);
+    rubric->partly_correct = json_number(json, "partly_correct", 0);
+    rubric->safety = json_number(json, "safety", 0);
+    rubric->bandwidth = json_number(json, "bandwidth", 0);
+    rubric->min_vs_plain = json_number(json, "min_vs_plain", 1.0 / 3);
+    if (rubric->correctness == 0)
+        return error_set(error, ERROR_USAGE, "\"correctness\" must be above 0");
+    return rubric->partly_correct <= rubric->correctness ||
+           error_set(error, ERROR_USAGE, "\"partly_correct\" must not exceed \"correctness\"");
+}
+
+static bool read_paths(Task *task, const cJSON *list, GError **error)
+{
+    const int count = cJSON_GetArraySize(list);
+    if (count < 1 || count > MAX_PATHS)
+        return error_set(error, ERROR_USAGE, "\"paths\" must list 1 to %d files", MAX_PATHS);
+    task->paths = g_new0(char *, count + 1);
+    char **next = task->paths;
+    JSON_FOREACH (item, list) {
+        const char *path = cJSON_GetStringValue(item);
+        if (!path || g_regex_match_simple("(^|/)\\.{0,2}(/|$)|\\\\", path, 0, 0))
+            return error_set(error, ERROR_USAGE,
+                             "\"paths\" must hold paths inside the repository, such as "
+                             "\"src/cl/kernel.cl\"");
+        *next++ = g_strdup(path);
+    }
+    return true;
+}
+
+static bool read_task(Task *task, GError **error)
+{
+    static const JsonField fields[] = {
+        {"format", cJSON_Number, true},
+        {"name", cJSON_String, true},
+        {"paths", cJSON_Array, true},
+        {"reference", cJSON_String, false},
+        {"examples", cJSON_String, false},
+        {"rubric", cJSON_Object, true},
+        {0},
+    };
+    const cJSON *json = task->json;
+    if (json_number(json, "format", FORMAT) != FORMAT)
+        return error_set(error, ERROR_USAGE, "this clgrade reads only \"format\": %d", FORMAT);
+    if (!json_check_fields(json, fields, error) || !read_paths(task, json_get(json, "paths"), error))
+        return false;
+    task->name = g_strdup(json_string(json, "name", ""));
+    if (!g_regex_match_simple("^[A-Za-z0-9][\\w-]{0,63}\\z", task->name, G_REGEX_RAW, 0))
+        return error_set(error, ERROR_USAGE, "\"name\" must be Latin letters, digits, - and _");
+    task->reference_folder =
+        g_canonicalize_filename(json_string(json, "reference", "reference"), task->folder);
+    task->examples_folder =
+        g_canonicalize_filename(json_string(json, "examples", "examples"), task->folder);
+    if (read_rubric(&task->rubric, json_get(json, "rubric"), error))
+        return true;
+    g_prefix_error(error, "in \"rubric\": ");
+    return false;
+}
+
+static bool holds_task(const char *folder)
+{
+    g_autofree char *file = g_build_filename(folder, "task.json", NULL);
+    return g_file_test(file, G_FILE_TEST_EXISTS);
+}
+
+GPtrArray *task_list(void)
+{
+    g_autofree char *folder = install_data_path("tasks");
+    return file_list(folder);
+}
+
+/* A built-in name wins over a folder of that name, which a submission could bring along. */
+static char *find_folder(const char *name_or_folder, GError **error)
+{
+    g_autofree char *relative = g_build_filename("tasks", name_or_folder, NULL);
+    g_autofree char *built_in = install_data_path(relative);
+    const bool is_built_in = !strchr(name_or_folder, '/') && holds_task(built_in);
+    if (is_built_in || holds_task(name_or_folder))
+        return realpath(is_built_in ? built_in : name_or_folder, NULL);
+    g_autoptr(GPtrArray) names = task_list();
+    g_ptr_array_add(names, NULL);
+    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
+    error_set(error, ERROR_USAGE,
+              "unknown task \"%s\": name a folder that holds a task.json, or one of %s",
+              name_or_folder, known);
+    return NULL;
+}
+
+Task *task_load(const char *name_or_folder, GError **error)
+{
+    g_autoptr(Task) task = g_new0(Task, 1);
+    task->folder = find_folder(name_or_folder, error);
+    if (!task->folder)
+        return NULL;
+    g_autofree char *file = g_build_filename(task->folder, "task.json", NULL);
+    g_autoptr(GError) cause = NULL;
+    task->json = json_load(file, MAX_FILE_BYTES, &cause);
+    if (task->json && read_task(task, &cause))
+        return g_steal_pointer(&task);
+    if (task->json)
+        g_prefix_error(&cause, "%s: ", file);
+    error_set(error, ERROR_USAGE, "%s", cause->message);
+    return NULL;
+}
+
+double task_max_score(const Task *task)
+{
+    return task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth;
+}
+
+GBytes *task_starter(const Task *task, const char *path)
+{
+    g_autofree char *file = g_build_filename(task->folder, "starter", path, NULL);
+    return file_read(file, SOURCE_MAX_BYTES, NULL);
+}
+
+void task_free(Task *task)
+{
+    g_free(task->name);
+    g_free(task->folder);
+    g_strfreev(task->paths);
+    g_free(task->reference_folder);
+    g_free(task->examples_folder);
+    cJSON_Delete(task->json);
+    g_free(task);
+}

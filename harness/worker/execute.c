@@ -1,0 +1,219 @@
+#include "worker/execute.h"
+
+#include "base/error.h"
+#include "sandbox/process.h"
+#include "sandbox/usage.h"
+
+static void release_buffers(Execution *execution)
+{
+    for (DeviceBuffer *buffer = execution->buffers; buffer < execution->buffers + CLG_MAX_BUFFERS;
+         buffer++) {
+        if (buffer->argument && buffer->argument != buffer->whole)
+            clReleaseMemObject(buffer->argument);
+        if (buffer->whole)
+            clReleaseMemObject(buffer->whole);
+        if (buffer->region)
+            region_free(buffer->region);
+        *buffer = (DeviceBuffer){0};
+    }
+    g_clear_pointer(&execution->plan, g_free);
+}
+
+/* A CPU works in the region itself. A GPU gets a copy with the guard bands. The simulator gets the
+ * exact size, since finding overruns is its job. */
+static cl_int create_task_buffer(const Worker *worker, DeviceBuffer *buffer, size_t bytes)
+{
+    const size_t guard = worker->shares_memory || worker->simulates ? 0 : REGION_GUARD_BYTES;
+    buffer->host = (char *)buffer->region->data - guard;
+    buffer->bytes = bytes + 2 * guard;
+    cl_int status;
+    buffer->argument = buffer->whole =
+        clCreateBuffer(worker->context, worker->shares_memory ? CL_MEM_USE_HOST_PTR : 0,
+                       buffer->bytes, worker->shares_memory ? buffer->host : NULL, &status);
+    if (guard && status == CL_SUCCESS)
+        buffer->argument = clCreateSubBuffer(buffer->whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                             &(cl_buffer_region){guard, bytes}, &status);
+    return status;
+}
+
+/* Poisoned, so that no device hides a read of what was never written; the simulator reports it. */
+static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t bytes)
+{
+    buffer->bytes = worker->simulates ? bytes : (bytes + 3) / 4 * 4 + REGION_GUARD_BYTES;
+    cl_int status;
+    buffer->argument = buffer->whole = clCreateBuffer(worker->context, 0, buffer->bytes, NULL, &status);
+    if (status != CL_SUCCESS || worker->simulates)
+        return status;
+    return clEnqueueFillBuffer(worker->execution->queue, buffer->whole, &(guint32){REGION_POISON},
+                               sizeof(guint32), 0, buffer->bytes, 0, NULL, NULL);
+}
+
+static bool start_execution(Worker *worker, GError **error)
+{
+    worker->execution = g_new0(Execution, 1);
+    worker->execution->kernels = g_hash_table_new(g_str_hash, g_str_equal);
+    cl_int status;
+    worker->execution->queue =
+        clCreateCommandQueue(worker->context, worker->device, CL_QUEUE_PROFILING_ENABLE, &status);
+    return worker_check(status, "create a queue", error);
+}
+
+static bool find_kernel(const Worker *worker, const char *name, GError **error)
+{
+    GHashTable *kernels = worker->execution->kernels;
+    cl_int status = CL_INVALID_KERNEL_NAME;
+    for (guint i = 0; i < worker->programs->len && !g_hash_table_contains(kernels, name); i++) {
+        cl_kernel kernel = clCreateKernel(worker->programs->pdata[i], name, &status);
+        if (kernel)
+            g_hash_table_insert(kernels, g_strdup(name), kernel);
+    }
+    return g_hash_table_contains(kernels, name) || worker_check(status, "create a kernel", error);
+}
+
+bool operation_prepare(Worker *worker, const Message *request, Message *reply G_GNUC_UNUSED,
+                       GError **error)
+{
+    if (!worker->execution && !start_execution(worker, error))
+        return false;
+    Execution *execution = worker->execution;
+    release_buffers(execution);
+    const clg_plan *plan = execution->plan =
+        g_memdup2(g_bytes_get_data(request->blob, NULL), g_bytes_get_size(request->blob));
+    for (guint32 i = 0; i < plan->buffer_count; i++) {
+        DeviceBuffer *buffer = &execution->buffers[i];
+        const size_t bytes = plan->buffers[i].bytes;
+        if (i < plan->task_buffer_count &&
+            !(buffer->region = region_open(request->descriptors[i], bytes / 4, i, error)))
+            return false;
+        if (!worker_check((buffer->region ? create_task_buffer : create_scratch)(worker, buffer, bytes),
+                          "create a buffer", error))
+            return false;
+    }
+    for (guint i = 0; i < plan->step_count; i++)
+        if (plan->steps[i].kind == CLG_LAUNCH && !find_kernel(worker, plan->steps[i].kernel, error))
+            return false;
+    return worker_check(clFinish(execution->queue), "create a buffer", error);
+}
+
+static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint index,
+                           const clg_argument *argument)
+{
+    if (argument->kind == CLG_BUFFER)
+        return clSetKernelArg(kernel, index, sizeof(cl_mem),
+                              &execution->buffers[argument->value].argument);
+    if (argument->kind == CLG_LOCAL)
+        return clSetKernelArg(kernel, index, argument->value, NULL);
+    const union {
+        guint32 bits;
+        float real;
+    } narrow = {argument->value};
+    if (argument->bytes == sizeof narrow)
+        return clSetKernelArg(kernel, index, sizeof narrow, &narrow);
+    if (argument->kind == CLG_REAL)
+        return clSetKernelArg(kernel, index, sizeof(double), &(double){narrow.real});
+    return clSetKernelArg(kernel, index, sizeof argument->value, &argument->value);
+}
+
+static cl_int enqueue_launch(const Execution *execution, const clg_step *step, cl_event *event)
+{
+    cl_kernel kernel = g_hash_table_lookup(execution->kernels, step->kernel);
+    for (cl_uint i = 0; i < step->argument_count; i++) {
+        const cl_int status = set_argument(execution, kernel, i, &step->arguments[i]);
+        if (status != CL_SUCCESS)
+            return status;
+    }
+    const guint64 *global = step->global.size, *local = step->local.size;
+    const cl_uint dimensions = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
+    return clEnqueueNDRangeKernel(execution->queue, kernel, dimensions, NULL,
+                                  (size_t[]){global[0], global[1], global[2]},
+                                  (size_t[]){local[0], local[1], local[2]}, 0, NULL, event);
+}
+
+static cl_int enqueue_step(const Execution *execution, const clg_step *step, cl_event *event)
+{
+    if (step->kind == CLG_LAUNCH)
+        return enqueue_launch(execution, step, event);
+    cl_mem to = execution->buffers[step->arguments[0].value].argument;
+    if (step->kind == CLG_FILL)
+        return clEnqueueFillBuffer(execution->queue, to, &(guint32){step->arguments[1].value},
+                                   sizeof(guint32), step->to_offset, step->bytes, 0, NULL, event);
+    return clEnqueueCopyBuffer(execution->queue, execution->buffers[step->arguments[1].value].argument,
+                               to, step->from_offset, step->to_offset, step->bytes, 0, NULL, event);
+}
+
+/* Where the device works in the region itself, this copies nothing. */
+static cl_int synchronise(const Execution *execution, bool to_device)
+{
+    cl_int status = CL_SUCCESS;
+    for (guint32 i = 0; i < execution->plan->task_buffer_count && status == CL_SUCCESS; i++) {
+        const DeviceBuffer *buffer = &execution->buffers[i];
+        status = to_device ? clEnqueueWriteBuffer(execution->queue, buffer->whole, false, 0,
+                                                  buffer->bytes, buffer->host, 0, NULL, NULL)
+                           : clEnqueueReadBuffer(execution->queue, buffer->whole, false, 0,
+                                                 buffer->bytes, buffer->host, 0, NULL, NULL);
+    }
+    return status;
+}
+
+static bool blame_submission(cl_int status, bool was_refused, GError **error)
+{
+    if (status == CL_OUT_OF_HOST_MEMORY || status == CL_MEM_OBJECT_ALLOCATION_FAILURE)
+        return worker_check(status, "run", error);
+    g_set_error(error, PROCESS_ERROR, was_refused ? PROCESS_OVER_DEVICE : PROCESS_CRASH, "%s (%d)",
+                worker_status_name(status), status);
+    return false;
+}
+
+static cl_ulong event_time(cl_event event, cl_profiling_info name)
+{
+    cl_ulong nanoseconds = 0;
+    clGetEventProfilingInfo(event, name, sizeof nanoseconds, &nanoseconds, NULL);
+    return nanoseconds;
+}
+
+bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message *reply,
+                   GError **error)
+{
+    const Execution *execution = worker->execution;
+    const guint count = execution->plan->step_count;
+    if (!worker_check(synchronise(execution, true), "send the inputs to the device", error))
+        return false;
+    cl_event first = NULL, last = NULL;
+    for (guint i = 0; i < count; i++) {
+        cl_event *event = i == 0 ? &first : i == count - 1 ? &last : NULL;
+        const cl_int status = enqueue_step(execution, &execution->plan->steps[i], event);
+        if (status != CL_SUCCESS)
+            return blame_submission(status, true, error);
+    }
+    const cl_int status = synchronise(execution, false) ?: clFinish(execution->queue);
+    if (status != CL_SUCCESS)
+        return blame_submission(status, false, error);
+    if (first) {
+        const cl_ulong start = event_time(first, CL_PROFILING_COMMAND_START);
+        const cl_ulong end = event_time(last ?: first, CL_PROFILING_COMMAND_END);
+        json_set_number(reply->json, "device_seconds", (end - start) / 1e9);
+        clReleaseEvent(first);
+    }
+    if (last)
+        clReleaseEvent(last);
+    return true;
+}
+
+/* Into memory that the device has never seen, so that no driver can skip the copy. */
+bool operation_transfer(Worker *worker, const Message *request, Message *reply, GError **error)
+{
+    const Execution *execution = worker->execution;
+    const DeviceBuffer *buffer = &execution->buffers[(int)json_number(request->json, "buffer", 0)];
+    g_autoptr(Region) target = region_new(buffer->bytes / sizeof(guint32), 0, error);
+    double best = G_MAXDOUBLE;
+    for (int lap = 0; target && lap < 3; lap++) {
+        const double start = usage_now();
+        if (!worker_check(clEnqueueReadBuffer(execution->queue, buffer->whole, true, 0,
+                                              buffer->bytes, target->data, 0, NULL, NULL),
+                          "read a buffer", error))
+            return false;
+        best = MIN(best, usage_now() - start);
+    }
+    json_set_number(reply->json, "bytes_per_second", buffer->bytes / best);
+    return target;
+}

@@ -1,0 +1,21 @@
+/* execute.h: the one executor. It runs any plan, on a real device or on Oclgrind. */
+#pragma once
+
+#include "plan/plan.h"
+#include "task/region.h"
+#include "worker/worker.h"
+
+typedef struct {
+    Region *region;  /* NULL for scratch. */
+    cl_mem whole;    /* With the guard bands, where there are any. */
+    cl_mem argument; /* What kernels get. */
+    void *host;      /* What whole is a copy of. */
+    size_t bytes;    /* Of whole. */
+} DeviceBuffer;
+
+struct Execution {
+    cl_command_queue queue;
+    GHashTable *kernels; /* Name -> cl_kernel. */
+    clg_plan *plan;
+    DeviceBuffer buffers[CLG_MAX_BUFFERS];
+};

@@ -1,0 +1,52 @@
+/* worker.h: the state of clgrade-worker, and the operations that clgrade can ask of it. */
+#pragma once
+
+#include <CL/cl.h>
+#include <glib.h>
+#include <stdbool.h>
+
+#include "sandbox/message.h"
+
+typedef struct Execution Execution;
+
+typedef struct {
+    cl_platform_id platform;
+    cl_device_id device;
+    cl_context context;
+    bool shares_memory; /* The device works on host memory itself. */
+    bool simulates;
+    GPtrArray *programs; /* cl_program, in the order they were built or loaded. */
+    Execution *execution;
+    cl_kernel locator; /* Tells a simulated buffer's address. */
+    void *launch;      /* A loaded launch.c's function. */
+} Worker;
+
+typedef bool Operation(Worker *worker, const Message *request, Message *reply, GError **error);
+
+/* device.c */
+Operation operation_preload;  /* Loads the drivers but starts none of their threads. */
+Operation operation_describe; /* -> devices */
+Operation operation_open;     /* platform, device, simulates */
+
+/* compile.c */
+Operation operation_warm;    /* Builds something small, so that forks start with a warm compiler. */
+Operation operation_build;   /* options, blob: source -> built, log, kernels */
+Operation operation_extract; /* program -> blob: its binary */
+Operation operation_load;    /* blob: a binary */
+
+/* execute.c */
+Operation operation_prepare;  /* blob: a bound plan; descriptors: the task's regions */
+Operation operation_run;      /* -> device_seconds */
+Operation operation_transfer; /* buffer -> seconds: copying it to the host */
+
+/* simulate.c */
+Operation operation_simulate; /* As prepare, then run -> addresses, blob: Oclgrind's log */
+
+/* launch.c */
+Operation operation_build_launch; /* headers, blob: C source -> built, log */
+Operation operation_plan;         /* blob: a shape, a device and a blank plan -> blob: the plan */
+
+/* Turns a failed OpenCL call into an error of the machine's. */
+bool worker_check(cl_int status, const char *action, GError **error);
+
+const char *worker_status_name(cl_int status);
