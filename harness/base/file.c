@@ -51,6 +51,13 @@ bool file_write(const char *path, const void *data, size_t size, GError **error)
            error_set(error, ERROR_MACHINE, "%s", cause->message);
 }
 
+bool file_update(const char *path, const void *data, size_t size, GError **error)
+{
+    g_autoptr(GBytes) before = file_read(path, size, NULL);
+    g_autoptr(GBytes) after = g_bytes_new_static(data, size);
+    return (before && g_bytes_equal(before, after)) || file_write(path, data, size, error);
+}
+
 static int remove_entry(const char *path, const struct stat *status G_GNUC_UNUSED,
                         int type G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
 {

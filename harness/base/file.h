@@ -19,6 +19,9 @@ GBytes *file_read_descriptor(int fd, const char *name, size_t max_bytes, GError 
 /* Replaces the file atomically, creating its folders. */
 bool file_write(const char *path, const void *data, size_t size, GError **error);
 
+/* The same, but a file that already holds the data is left alone, which spares a flush. */
+bool file_update(const char *path, const void *data, size_t size, GError **error);
+
 /* Removes a file or a whole folder, following no link. */
 void file_remove_tree(const char *path);
 

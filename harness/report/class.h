@@ -55,6 +55,12 @@ typedef struct {
     const char *const *notices; /* NULL-terminated, or NULL: what was skipped or went wrong. */
 } Class;
 
+/* NULL when nothing was handed in. */
+const ClassAttempt *class_counted_attempt(const ClassGrade *grade);
+
+/* A score rounded as text_score spells it. NAN stays NAN. */
+double class_shown_score(double score);
+
 /* Atomically replaces, in the folder, each of gradebook.csv, gradebook-canvas.csv,
  * gradebook-moodle.csv and report/index.html. The same class always gives the same bytes. */
 bool class_write_views(const Class *class, const char *folder, GError **error);

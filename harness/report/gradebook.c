@@ -1,0 +1,215 @@
+#include "report/gradebook.h"
+
+#include <csv.h>
+#include <math.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "source/tokens.h"
+
+static bool is_given(const char *text)
+{
+    return text && *text;
+}
+
+/* Excel also takes the full-width forms as the start of a formula. */
+static bool starts_formula(const char *text)
+{
+    while (*text == '"' || g_unichar_isspace(g_utf8_get_char(text)))
+        text = g_utf8_next_char(text);
+    return *text && g_utf8_strchr("=+-@＝＋－＠", -1, g_utf8_get_char(text));
+}
+
+/* Where the list separator is ";", Excel starts a cell after each one, quoted or not. */
+static GString *without_formulas(const char *text)
+{
+    g_autofree char *line = g_strdelimit(text_printable(text), "\n\t", ' ');
+    GString *safe = g_string_new(NULL);
+    for (const char *at = line; *at; at++) {
+        if ((at == line || at[-1] == ';') && starts_formula(at))
+            g_string_append_c(safe, '\'');
+        g_string_append_c(safe, *at);
+    }
+    return safe;
+}
+
+static void add_text(GString *out, const char *text)
+{
+    g_autoptr(GString) cell = without_formulas(text ? text : "");
+    if (strpbrk(cell->str, ",;\"")) {
+        const size_t start = out->len, size = csv_write(NULL, 0, cell->str, cell->len);
+        g_string_set_size(out, start + size);
+        csv_write(out->str + start, size, cell->str, cell->len);
+    } else {
+        g_string_append(out, cell->str);
+    }
+    g_string_append_c(out, ',');
+}
+
+/* No grade is an empty cell, never a zero. */
+static void add_score(GString *out, double score)
+{
+    g_autofree char *digits = isnan(score) ? g_strdup("") : text_score(score);
+    g_string_append(out, digits);
+    g_string_append_c(out, ',');
+}
+
+static void end_row(GString *out)
+{
+    g_string_truncate(out, out->len - 1);
+    g_string_append(out, "\r\n");
+}
+
+static void add_titles(GString *out, const Class *class)
+{
+    for (size_t i = 0; i < class->task_count; i++)
+        add_text(out, class->tasks[i].title ? class->tasks[i].title : class->tasks[i].name);
+}
+
+static void add_scores(GString *out, const Class *class, const ClassStudent *student)
+{
+    for (size_t i = 0; i < class->task_count; i++)
+        add_score(out, student->grades[i].score);
+}
+
+/* Adds up the scores as they are shown, so that the row agrees with itself. */
+static double total_of(const Class *class, const ClassStudent *student)
+{
+    double total = 0;
+    for (size_t i = 0; i < class->task_count; i++)
+        total += class_shown_score(student->grades[i].score);
+    return total;
+}
+
+static const char *const DETAILS[] = {"verdict", "submission", "days late", "penalty", "override"};
+
+static void add_details(GString *out, const ClassGrade *grade)
+{
+    const ClassAttempt *attempt = class_counted_attempt(grade);
+    const cJSON *result = attempt ? attempt->result : NULL;
+    add_text(out, json_string(result, "verdict", "not_submitted"));
+    add_text(out, json_string(json_get(result, "submission"), "id", NULL));
+    if (attempt && attempt->lateness_unknown)
+        add_text(out, "unknown");
+    else
+        add_score(out, attempt && attempt->days_late ? (double)attempt->days_late : NAN);
+    add_score(out, attempt && attempt->penalty && !grade->overridden ? attempt->penalty : NAN);
+    const char *reason = is_given(grade->override_reason) ? grade->override_reason : "yes";
+    add_text(out, grade->overridden ? reason : NULL);
+}
+
+GString *gradebook_spreadsheet(const Class *class)
+{
+    /* Without the mark, Excel reads the file in the system's code page. */
+    GString *out = g_string_new(UTF8_BOM "id,name,group,email,github,");
+    for (size_t i = 0; i < class->task_count; i++)
+        add_text(out, class->tasks[i].name);
+    add_text(out, "total");
+    for (size_t i = 0; i < class->task_count; i++)
+        for (size_t j = 0; j < G_N_ELEMENTS(DETAILS); j++) {
+            g_autofree char *heading = g_strconcat(class->tasks[i].name, " ", DETAILS[j], NULL);
+            add_text(out, heading);
+        }
+    end_row(out);
+
+    for (size_t i = 0; i < class->student_count; i++) {
+        const ClassStudent *student = &class->students[i];
+        add_text(out, student->id);
+        add_text(out, student->name);
+        add_text(out, student->group);
+        add_text(out, student->email);
+        add_text(out, student->login);
+        add_scores(out, class, student);
+        add_score(out, total_of(class, student));
+        for (size_t j = 0; j < class->task_count; j++)
+            add_details(out, &student->grades[j]);
+        end_row(out);
+    }
+    return out;
+}
+
+GString *gradebook_canvas(const Class *class)
+{
+    GString *out = g_string_new("Student,ID,SIS User ID,SIS Login ID,Section,");
+    add_titles(out, class);
+    end_row(out);
+    g_string_append(out, "Points Possible,,,,,");
+    for (size_t i = 0; i < class->task_count; i++)
+        add_score(out, class->tasks[i].points);
+    end_row(out);
+
+    for (size_t i = 0; i < class->student_count; i++) {
+        const ClassStudent *student = &class->students[i];
+        /* Canvas takes any row with these words in its first cell as the assignments' points. */
+        g_autoptr(GString) name =
+            without_formulas(is_given(student->name) ? student->name : student->id);
+        g_string_replace(name, "Points Possible", "points possible", 0);
+        add_text(out, name->str);
+        add_text(out, student->lms_id);
+        add_text(out, student->sis_id);
+        add_text(out, student->email);
+        add_text(out, student->group);
+        add_scores(out, class, student);
+        end_row(out);
+    }
+    return out;
+}
+
+typedef struct {
+    const char *heading;
+    size_t offset; /* Of a string in ClassStudent. */
+} MoodleKey;
+
+static const char *key_of(const MoodleKey *key, const ClassStudent *student)
+{
+    const char *value = G_STRUCT_MEMBER(const char *, student, key->offset);
+    /* To PHP, "0" is as empty as blanks are. */
+    return value && value[strspn(value, " \t\r\n")] && strcmp(value, "0") != 0 ? value : NULL;
+}
+
+static size_t count_with_key(const MoodleKey *key, const Class *class)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < class->student_count; i++)
+        count += key_of(key, &class->students[i]) != NULL;
+    return count;
+}
+
+static const MoodleKey *choose_moodle_key(const Class *class)
+{
+    static const MoodleKey email = {"Email address", offsetof(ClassStudent, email)},
+                           number = {"ID number", offsetof(ClassStudent, sis_id)},
+                           username = {"Username", offsetof(ClassStudent, id)};
+    const size_t emails = count_with_key(&email, class), numbers = count_with_key(&number, class);
+    return numbers > emails ? &number : emails ? &email : &username;
+}
+
+/* Moodle gives a row with a blank key to the student of the row before. So there is one key
+ * column, and it is never blank. */
+GString *gradebook_moodle(const Class *class, GPtrArray *notices)
+{
+    const MoodleKey *key = choose_moodle_key(class);
+    GString *out = g_string_new(NULL);
+    add_text(out, key->heading);
+    add_text(out, "Full name");
+    add_titles(out, class);
+    end_row(out);
+
+    g_autoptr(GString) left_out = g_string_new(NULL);
+    for (size_t i = 0; i < class->student_count; i++) {
+        const ClassStudent *student = &class->students[i];
+        if (!key_of(key, student)) {
+            g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", student->id);
+            continue;
+        }
+        add_text(out, key_of(key, student));
+        add_text(out, student->name);
+        add_scores(out, class, student);
+        end_row(out);
+    }
+    if (left_out->len)
+        g_ptr_array_add(notices,
+                        g_strdup_printf("gradebook-moodle.csv leaves out those with no \"%s\": %s",
+                                        key->heading, left_out->str));
+    return out;
+}

@@ -1,0 +1,261 @@
+/* The data has two parts, typed in page/types.d.ts: an overview that the page reads at once, and
+ * records, one JSON value a line, that it reads only when a submission is opened. */
+#include "report/html.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/install.h"
+#include "base/text.h"
+#include "report/similarity.h"
+#include "source/unit.h"
+
+enum {
+    MAX_PAGE_FILE_BYTES = 1 << 20
+};
+
+typedef struct {
+    GString *lines;
+    int count;
+    GHashTable *sources; /* GBytes -> its record's number + 1: equal files are stored once. */
+} Records;
+
+/* With no "<" in it, no text can end its script element. */
+static void append_json(GString *out, const cJSON *json)
+{
+    g_autofree char *text = json_print(json, false);
+    const char *at = text;
+    for (const char *bracket; (bracket = strchr(at, '<')); at = bracket + 1) {
+        g_string_append_len(out, at, bracket - at);
+        g_string_append(out, "\\u003c");
+    }
+    g_string_append(out, at);
+}
+
+static int add_record(Records *records, const cJSON *json)
+{
+    append_json(records->lines, json);
+    g_string_append_c(records->lines, '\n');
+    return records->count++;
+}
+
+static void set_if_given(cJSON *object, const char *key, const char *value)
+{
+    if (value && *value)
+        json_set_string(object, key, value);
+}
+
+/* Shares the value under key, if there is one, without copying it. */
+static void share(cJSON *object, const cJSON *from, const char *key)
+{
+    cJSON *value = json_get(from, key);
+    if (value)
+        cJSON_AddItemReferenceToObject(object, key, value);
+}
+
+static int add_source(Records *records, GBytes *bytes)
+{
+    const int known = GPOINTER_TO_INT(g_hash_table_lookup(records->sources, bytes));
+    if (known)
+        return known - 1;
+    g_autofree char *text = text_from_bytes(bytes);
+    g_autoptr(cJSON) json = cJSON_CreateStringReference(text);
+    const int number = add_record(records, json);
+    g_hash_table_insert(records->sources, g_bytes_ref(bytes), GINT_TO_POINTER(number + 1));
+    return number;
+}
+
+static cJSON *describe_files(Records *records, const GPtrArray *files)
+{
+    cJSON *list = cJSON_CreateArray();
+    size_t room = HTML_MAX_SOURCE_BYTES;
+    for (guint i = 0; files && i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        const size_t size = g_bytes_get_size(file->bytes), shown = MIN(size, room);
+        g_autoptr(GBytes) part = g_bytes_new_from_bytes(file->bytes, 0, shown);
+        room -= shown;
+        cJSON *item = json_append_object(list);
+        json_set_string(item, "path", file->path);
+        json_set_number(item, "text", add_source(records, part));
+        json_set_flag(item, "cut", shown < size);
+    }
+    return list;
+}
+
+static int add_attempts(Records *records, const ClassGrade *grade)
+{
+    static const char *const shown[] = {"verdict",    "score",       "max_score",
+                                        "summary",    "checks",      "comments",
+                                        "submission", "performance", "environment"};
+    g_autoptr(cJSON) list = cJSON_CreateArray();
+    for (size_t i = 0; i < grade->attempt_count; i++) {
+        const ClassAttempt *attempt = &grade->attempts[i];
+        cJSON *item = json_append_object(list);
+        for (size_t j = 0; j < G_N_ELEMENTS(shown); j++)
+            share(item, attempt->result, shown[j]);
+        set_if_given(item, "url", attempt->url);
+        set_if_given(item, "time", attempt->time);
+        json_set_number(item, "days_late", attempt->days_late);
+        json_set_flag(item, "lateness_unknown", attempt->lateness_unknown);
+        json_set_number(item, "penalty", attempt->penalty);
+        json_set_flag(item, "counted", i == grade->counted);
+        json_set(item, "files", describe_files(records, attempt->files));
+    }
+    return add_record(records, list);
+}
+
+static void describe_speed(cJSON *row, const cJSON *result)
+{
+    static const char *const shown[] = {"metric",       "shape",         "peak",
+                                        "vs_plain_low", "vs_plain_high", "vs_plain"};
+    const cJSON *performance = json_get(result, "performance");
+    if (!performance)
+        return;
+    cJSON *speed = json_set(row, "speed", cJSON_CreateObject());
+    for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
+        share(speed, performance, shown[i]);
+    json_set_copy(speed, "rate", json_get(performance, json_string(performance, "metric", "")));
+    share(speed, json_get(result, "environment"), "device");
+    share(speed, json_get(result, "environment"), "driver");
+}
+
+/* Each rule that the result breaks, with its worst severity: errors come first. */
+static cJSON *describe_mistakes(const cJSON *result)
+{
+    cJSON *mistakes = cJSON_CreateObject();
+    JSON_FOREACH (comment, json_get(result, "comments")) {
+        const char *rule = json_string(comment, "rule", NULL);
+        if (rule && !json_get(mistakes, rule) && !json_string_is(comment, "severity", "note"))
+            json_set_copy(mistakes, rule, json_get(comment, "severity"));
+    }
+    return mistakes;
+}
+
+static cJSON *describe_grade(Records *records, const ClassGrade *grade)
+{
+    cJSON *row = cJSON_CreateObject();
+    const ClassAttempt *attempt = class_counted_attempt(grade);
+    const cJSON *result = attempt ? attempt->result : NULL;
+    json_set_number(row, "score", class_shown_score(grade->score));
+    json_set_string(row, "verdict", json_string(result, "verdict", "not_submitted"));
+    json_set(row, "mistakes", describe_mistakes(result));
+    if (grade->overridden)
+        json_set_string(row, "override", grade->override_reason ? grade->override_reason : "");
+    if (!attempt)
+        return row;
+    set_if_given(row, "submission", json_string(json_get(result, "submission"), "id", NULL));
+    json_set_number(row, "attempts", grade->attempt_count);
+    json_set_number(row, "days_late", attempt->days_late);
+    json_set_flag(row, "lateness_unknown", attempt->lateness_unknown);
+    json_set_number(row, "record", add_attempts(records, grade));
+    describe_speed(row, result);
+    return row;
+}
+
+static cJSON *describe_similar(const Class *class, size_t task)
+{
+    cJSON *list = cJSON_CreateArray();
+    g_autoptr(GPtrArray) groups = similarity_groups(class, task);
+    for (guint i = 0; i < groups->len; i++) {
+        const SimilarGroup *group = groups->pdata[i];
+        cJSON *item = json_append_object(list);
+        json_set_number(item, "tokens", group->tokens);
+        json_set_number(item, "unusual_tokens", group->unusual_tokens);
+        json_set_flag(item, "identical", group->identical);
+        cJSON *students = json_set(item, "students", cJSON_CreateArray());
+        for (guint j = 0; j < group->students->len; j++)
+            cJSON_AddItemToArray(students,
+                                 cJSON_CreateNumber(g_array_index(group->students, size_t, j)));
+    }
+    return list;
+}
+
+static cJSON *describe_class(Records *records, const Class *class, const GPtrArray *notices)
+{
+    cJSON *overview = cJSON_CreateObject();
+    set_if_given(overview, "title", class->title);
+    json_set_string(overview, "version", install_version());
+    cJSON *lines = json_set(overview, "notices", cJSON_CreateArray());
+    for (guint i = 0; i < notices->len; i++) {
+        g_autofree char *line = text_printable(notices->pdata[i]);
+        cJSON_AddItemToArray(lines, cJSON_CreateString(line));
+    }
+    cJSON *tasks = json_set(overview, "tasks", cJSON_CreateArray());
+    for (size_t i = 0; i < class->task_count; i++) {
+        cJSON *task = json_append_object(tasks);
+        json_set_string(task, "name", class->tasks[i].name);
+        json_set_number(task, "points", class_shown_score(class->tasks[i].points));
+        json_set(task, "similar", describe_similar(class, i));
+    }
+    cJSON *students = json_set(overview, "students", cJSON_CreateArray());
+    for (size_t i = 0; i < class->student_count; i++) {
+        const ClassStudent *student = &class->students[i];
+        cJSON *item = json_append_object(students);
+        json_set_string(item, "id", student->id);
+        set_if_given(item, "name", student->name);
+        set_if_given(item, "group", student->group);
+        set_if_given(item, "email", student->email);
+        set_if_given(item, "login", student->login);
+        cJSON *grades = json_set(item, "grades", cJSON_CreateArray());
+        for (size_t j = 0; j < class->task_count; j++)
+            cJSON_AddItemToArray(grades, describe_grade(records, &student->grades[j]));
+    }
+    return overview;
+}
+
+/* The page's files with that ending, one after another. */
+static GString *read_page_files(const char *ending, GError **error)
+{
+    g_autofree char *folder = install_data_path("report");
+    g_autoptr(GPtrArray) names = file_list(folder);
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++) {
+        if (!g_str_has_suffix(names->pdata[i], ending))
+            continue;
+        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        g_autoptr(GBytes) bytes = file_read(path, MAX_PAGE_FILE_BYTES, error);
+        if (!bytes)
+            return NULL;
+        g_string_append(text, g_bytes_get_data(bytes, NULL));
+    }
+    if (text->len)
+        return g_steal_pointer(&text);
+    error_set(error, ERROR_MACHINE, "%s has no %s file: install clgrade again", folder, ending);
+    return NULL;
+}
+
+/* The page's content security policy lets only the script with this hash run. */
+static char *policy_hash(const GString *script)
+{
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    g_checksum_update(checksum, (const guchar *)script->str, script->len);
+    guint8 digest[32];
+    gsize size = sizeof digest;
+    g_checksum_get_digest(checksum, digest, &size);
+    return g_base64_encode(digest, size);
+}
+
+GString *html_report(const Class *class, const GPtrArray *notices, GError **error)
+{
+    g_autoptr(GString) page = read_page_files(".html", error);
+    g_autoptr(GString) style = page ? read_page_files(".css", error) : NULL;
+    g_autoptr(GString) script = style ? read_page_files(".js", error) : NULL;
+    if (!script)
+        return NULL;
+    g_autofree char *hash = policy_hash(script);
+    g_string_replace(page, "{{script-hash}}", hash, 1);
+    g_string_replace(page, "{{style}}", style->str, 1);
+    g_string_replace(page, "{{script}}", script->str, 1);
+
+    /* The data goes last, so that nothing in it is taken for a placeholder. */
+    g_string_append(page, "<script id=\"records\" type=\"text/plain\">");
+    g_autoptr(GHashTable) sources =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    Records records = {.lines = page, .sources = sources};
+    g_autoptr(cJSON) overview = describe_class(&records, class, notices);
+    g_string_append(page, "</script>\n<script id=\"overview\" type=\"application/json\">");
+    append_json(page, overview);
+    g_string_append(page, "</script>\n");
+    return g_steal_pointer(&page);
+}

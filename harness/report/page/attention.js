@@ -1,0 +1,78 @@
+// Who needs the instructor, most urgent first. An override settles a case.
+
+/**
+ * @param {Task} task
+ * @param {Row[]} rows
+ * @returns {(Filter & {tone: string, advice: string, rows: Row[]})[]}
+ */
+function concernsOf(task, rows) {
+  const alike = new Set(task.similar.flatMap((group) => group.students.map((i) => rows[i])));
+  /** @type {(Filter & {tone: string, advice: string})[]} */
+  const concerns = [{
+    label: "Not graded: a fault on our side",
+    advice: "They have no score yet. Run the same command again.",
+    tone: "open",
+    test: ({ grade }) => grade.verdict === "grader_error",
+  }, {
+    label: "Waiting for your decision",
+    advice: "clgrade will not guess. Read the submission and give an override.",
+    tone: "open",
+    test: ({ grade }) => grade.score === null && grade.verdict !== "grader_error",
+  }, {
+    label: "Handed in, but not working",
+    advice: "The kernel does not build, does not finish or gives wrong output.",
+    tone: "bad",
+    test: ({ grade }) => ["bad", "broken"].includes(verdictOf(grade.verdict).tone),
+  }, {
+    label: "Nothing handed in",
+    advice: "No submission, no kernel file, or the untouched starter.",
+    tone: "none",
+    test: ({ grade }) => grade.verdict === "not_submitted",
+  }, {
+    label: "Same unusual code",
+    advice: "A reason to look, not proof of copying.",
+    tone: "unsafe",
+    test: (row) => alike.has(row),
+  }, {
+    label: "Lateness unknown",
+    advice: "No server recorded when these came in, so nothing was taken off.",
+    tone: "slow",
+    test: ({ grade }) => Boolean(grade.lateness_unknown),
+  }];
+  return concerns.map((concern) => {
+    const test = (/** @type {Row} */ row) => row.grade.override === undefined && concern.test(row);
+    return { ...concern, test, rows: rows.filter(test) };
+  }).filter((concern) => concern.rows.length);
+}
+
+/**
+ * @param {Task} task
+ * @param {Row[]} rows
+ */
+function attentionCount(task, rows) {
+  return new Set(concernsOf(task, rows).flatMap((concern) => concern.rows)).size;
+}
+
+/**
+ * @param {View} view
+ * @param {string[]} notices
+ */
+function attentionSection(view, notices) {
+  const NAMED = 8;
+  const count = attentionCount(view.task, view.rows);
+  const title = count ? `${counted(count, "student")} need${count === 1 ? "s" : ""} attention`
+    : "Nobody needs attention";
+  const concerns = concernsOf(view.task, view.rows).map((concern) =>
+    element(`li.concern.${concern.tone}`,
+      element("strong.count", counted(concern.rows.length)),
+      element("div", element("h3", concern.label), element("p.hint", concern.advice)),
+      element("div.names",
+        concern.rows.slice(0, NAMED).map((row) => studentButton(view, row, concern.rows)),
+        concern.rows.length > NAMED &&
+          elementWith("button.link", { click: () => view.filter(concern) },
+            `All ${counted(concern.rows.length)} →`))));
+  const hint = !count && "Everyone has a grade, and every kernel gives the right output.";
+  return section("attention", title, hint, element("ul.concerns", concerns),
+    notices.length > 0 && element("div.notices", element("h3", "From this run"),
+      growing(element("ul"), notices, 4, (notice) => element("li", notice))));
+}

@@ -1,0 +1,134 @@
+// The speed plot and the leaderboard. Only timings of one problem on one device are compared.
+
+/**
+ * @param {Row[]} rows
+ * @returns {Bench[]}
+ */
+function benchesOf(rows) {
+  const timed = rows.flatMap((row) => {
+    const speed = row.grade.speed;
+    if (!speed || !speed.rate || !speed.vs_plain) return [];
+    const ratio = speed.vs_plain;
+    const low = speed.vs_plain_low || ratio, high = speed.vs_plain_high || ratio;
+    return [{ row, speed, rate: speed.rate, ratio, low, high }];
+  });
+  const benches = groupBy(timed,
+    ({ speed }) => JSON.stringify([speed.device, speed.driver, speed.shape, speed.metric]));
+  return [...benches.values()].sort((a, b) => b.length - a.length)
+    .map((entries) => ({ speed: entries[0].speed, entries }));
+}
+
+/** @param {Bench} bench */
+function benchCaption({ speed }) {
+  const parts = [speed.device, speed.driver && `driver ${speed.driver}`, speed.shape];
+  return element("p.device", parts.filter(Boolean).join(" · "));
+}
+
+/**
+ * A dot for each kernel while they fit, and bars beyond that.
+ * @param {View} view
+ * @param {Bench} bench
+ * @param {number} end The rate at the right edge.
+ */
+function speedColumns(view, bench, end) {
+  const BINS = 48, MOST_DOTS = 14;
+  const bins = groupBy(bench.entries,
+    ({ rate }) => Math.min(BINS - 1, Math.floor(rate / end * BINS)));
+  const tallest = Math.max(...[...bins.values()].map((bin) => bin.length));
+  const text = (/** @type {number} */ rate) => rateText(rate, bench.speed.metric);
+  return [...bins].map(([index, bin]) => {
+    const rows = bin.map(({ row }) => row);
+    const style = `left: ${percent(index / BINS)}; width: ${percent(1 / BINS)}; ` +
+      `--share: ${bin.length / tallest}`;
+    if (tallest <= MOST_DOTS) {
+      return elementWith("span.dots", { style }, bin.map(({ row, rate }) =>
+        elementWith(`button.${verdictOf(row.grade.verdict).tone}`,
+          { click: () => view.open(row), title: `${nameOf(row.student)}: ${text(rate)}` })));
+    }
+    const label = `${text(index * end / BINS)} to ${text((index + 1) * end / BINS)}`;
+    return elementWith("button.stack", {
+      style,
+      click: () => view.filter(filterFor(label, rows)),
+      title: `${label}: ${counted(bin.length, "student")}`,
+    }, stripes(rows));
+  });
+}
+
+/**
+ * @param {View} view
+ * @param {Bench} bench
+ */
+function speedPlot(view, bench) {
+  const { metric } = bench.speed;
+  const peak = median(bench.entries.flatMap(({ row }) =>
+    (row.grade.speed && row.grade.speed.peak) || []));
+  const plain = median(bench.entries.map(({ rate, ratio }) => rate / ratio));
+  const fastest = bench.entries.reduce((most, { rate }) => Math.max(most, rate), plain);
+  const end = 1.06 * Math.max(fastest, peak || 0);
+  const at = (/** @type {number} */ rate) => ({ style: `left: ${percent(rate / end)}` });
+  const step = roundStep(end / 7);
+  const ticks = Array.from({ length: Math.floor(end / step) + 1 }, (_, i) =>
+    elementWith("span.tick", at(i * step), THREE_DIGITS.format(i * step * metricOf(metric).scale)));
+  return element("figure", element("div.plot",
+    elementWith("span.mark.plain", at(plain), element("span", `plain ${rateText(plain, metric)}`)),
+    peak > 0 &&
+      elementWith("span.mark.peak", at(peak), element("span", `peak ${rateText(peak, metric)}`)),
+    speedColumns(view, bench, end), ticks), benchCaption(bench));
+}
+
+/** @param {View} view */
+function speedSection(view) {
+  const benches = benchesOf(view.rows);
+  if (!benches.length) return section("speed", "Speed", "No kernel was timed.");
+  const { name, unit } = metricOf(benches[0].speed.metric);
+  return section("speed", name, `In ${unit}. The peak is what the task's tuned kernel reaches`,
+    benches.map((bench) => speedPlot(view, bench)));
+}
+
+/**
+ * Fastest first. An entry shares the rank above it when its interval reaches that of the entry
+ * which set the rank; comparing only neighbours would chain a whole class into one tie.
+ * @param {Timed[]} entries
+ */
+function ranked(entries) {
+  const sorted = entries.slice().sort((a, b) => b.ratio - a.ratio);
+  let leader = 0;
+  const ranks = sorted.map((entry, index) => {
+    if (entry.high < sorted[leader].low) leader = index;
+    return leader + 1;
+  });
+  return sorted.map((entry, i) =>
+    ({ ...entry, rank: ranks[i], tied: ranks[i - 1] === ranks[i] || ranks[i + 1] === ranks[i] }));
+}
+
+/**
+ * @param {View} view
+ * @param {Bench} bench
+ */
+function leaderboard(view, bench) {
+  const entries = ranked(bench.entries);
+  const rows = entries.map(({ row }) => row);
+  const end = entries.reduce((most, { high }) => Math.max(most, high), 0);
+  return element("figure", growing(element("ol.ranking"), entries, 10, (entry) => {
+    const interval =
+      `left: ${percent(entry.low / end)}; width: ${percent((entry.high - entry.low) / end)}`;
+    return element("li",
+      element("b.rank", entry.rank, entry.tied && "="),
+      studentButton(view, entry.row, rows),
+      elementWith("span.meter.good", { title: `${ratioText(entry.low)}–${ratioText(entry.high)}` },
+        elementWith("i", { style: `width: ${percent(entry.ratio / end)}` }),
+        elementWith("u", { style: interval })),
+      element("b", ratioText(entry.ratio)),
+      element("span.hint", rateText(entry.rate, bench.speed.metric)));
+  }), benchCaption(bench));
+}
+
+/** @param {View} view */
+function leaderboardSection(view) {
+  const benches = benchesOf(view.rows.filter(({ grade }) => grade.verdict === "accepted"));
+  const hint = benches.length
+    ? "Accepted kernels against plain; those within measurement error tie (=)"
+    : "No accepted kernel was timed.";
+  return section("leaderboard", "Leaderboard", hint,
+    benches.map((bench) => leaderboard(view, bench)));
+}

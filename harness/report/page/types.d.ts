@@ -1,0 +1,133 @@
+// The data that html.c writes into the page. The scripts here are joined into one, in order of
+// name, so they share one scope; tsc, not eslint, checks that every name exists.
+
+interface Overview {
+  title?: string;
+  version: string;
+  notices: string[];
+  tasks: Task[];
+  students: Student[];
+}
+
+interface Task {
+  name: string;
+  points: number;
+  similar: SimilarGroup[];
+}
+
+interface SimilarGroup {
+  students: number[];
+  tokens: number;
+  unusual_tokens: number;
+  identical: boolean;
+}
+
+interface Student {
+  id: string;
+  name?: string;
+  group?: string;
+  email?: string;
+  login?: string;
+  grades: Grade[];
+}
+
+interface Grade {
+  score: number | null;
+  verdict: string;
+  mistakes: Record<string, string>;
+  override?: string;
+  submission?: string;
+  attempts?: number;
+  days_late?: number;
+  lateness_unknown?: boolean;
+  record?: number;
+  speed?: Speed;
+}
+
+interface Speed {
+  metric: string;
+  rate: number | null;
+  shape?: string;
+  peak?: number;
+  vs_plain?: number;
+  vs_plain_low?: number;
+  vs_plain_high?: number;
+  device?: string;
+  driver?: string;
+}
+
+interface Attempt {
+  verdict: string;
+  score?: number;
+  max_score: number;
+  summary?: string;
+  checks?: { title: string; status: string; score: number | null; max_score: number }[];
+  comments?: Remark[];
+  submission?: { id: string; commit: string | null };
+  performance?: { metric: string } & Record<string, number | null>;
+  environment?: { device: string | null; seed: string | null; sandbox: boolean };
+  url?: string;
+  time?: string;
+  days_late: number;
+  lateness_unknown: boolean;
+  penalty: number;
+  counted: boolean;
+  files: SourceFile[];
+}
+
+interface SourceFile {
+  path: string;
+  text: number;
+  cut: boolean;
+}
+
+interface Remark {
+  rule: string;
+  severity: string;
+  path: string | null;
+  line: number | null;
+  message: string;
+  detail?: string;
+}
+
+// What the page makes of it.
+
+interface Row {
+  student: Student;
+  grade: Grade;
+}
+
+interface Filter {
+  label: string;
+  test: (row: Row) => boolean;
+}
+
+interface View {
+  task: Task;
+  rows: Row[];
+  open: (row: Row, among?: Row[]) => void;
+  filter: (filter: Filter) => void;
+}
+
+interface Timed {
+  row: Row;
+  rate: number;
+  ratio: number;
+  low: number;
+  high: number;
+}
+
+interface Bench {
+  speed: Speed;
+  entries: Timed[];
+}
+
+interface Column {
+  title: string;
+  key: (row: Row) => string | number | null | undefined;
+  cell: (row: Row) => Content;
+  numeric?: boolean;
+}
+
+type Content = Node | string | number | false | null | undefined | Content[];
+type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
