@@ -18,9 +18,13 @@ enum {
 static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
-        {"correctness", cJSON_Number, true},   {"partly_correct", cJSON_Number, false},
-        {"safety", cJSON_Number, false},       {"bandwidth", cJSON_Number, false},
-        {"min_vs_plain", cJSON_Number, false}, {0},
+        {"correctness", cJSON_Number, true},
+        {"partly_correct", cJSON_Number, false},
+        {"safety", cJSON_Number, false},
+        {"bandwidth", cJSON_Number, false},
+        {"min_vs_plain", cJSON_Number, false},
+        {"warps", cJSON_Array, false},
+        {0},
     };
     if (!json_check_fields(json, fields, error))
         return false;
@@ -33,6 +37,9 @@ static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
     rubric->safety = json_number(json, "safety", 0);
     rubric->bandwidth = json_number(json, "bandwidth", 0);
     rubric->min_vs_plain = json_number(json, "min_vs_plain", 1.0 / 3);
+    rubric->warps = warp_rubric_read(json_get(json, "warps"), error);
+    if (!rubric->warps)
+        return false;
     if (rubric->correctness == 0)
         return error_set(error, ERROR_USAGE, "\"correctness\" must be above 0");
     return rubric->partly_correct <= rubric->correctness ||
@@ -71,7 +78,8 @@ static bool read_task(Task *task, GError **error)
     const cJSON *json = task->json;
     if (json_number(json, "format", FORMAT) != FORMAT)
         return error_set(error, ERROR_USAGE, "this clgrade reads only \"format\": %d", FORMAT);
-    if (!json_check_fields(json, fields, error) || !read_paths(task, json_get(json, "paths"), error))
+    if (!json_check_fields(json, fields, error) ||
+        !read_paths(task, json_get(json, "paths"), error))
         return false;
     task->name = g_strdup(json_string(json, "name", ""));
     if (!g_regex_match_simple("^[A-Za-z0-9][\\w-]{0,63}\\z", task->name, G_REGEX_RAW, 0))
@@ -134,7 +142,8 @@ Task *task_load(const char *name_or_folder, GError **error)
 
 double task_max_score(const Task *task)
 {
-    return task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth;
+    return task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth +
+           warp_rubric_points(task->rubric.warps);
 }
 
 GBytes *task_starter(const Task *task, const char *path)
@@ -150,6 +159,7 @@ void task_free(Task *task)
     g_strfreev(task->paths);
     g_free(task->reference_folder);
     g_free(task->examples_folder);
+    g_clear_pointer(&task->rubric.warps, g_array_unref);
     cJSON_Delete(task->json);
     g_free(task);
 }

@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
+#include "task/warp_rubric.h"
 
 typedef struct {
     double correctness;
@@ -12,6 +13,7 @@ typedef struct {
     double safety;
     double bandwidth;
     double min_vs_plain;
+    GArray *warps; /* WarpCheck: points for simulated counts. The keys are in warp_rubric.h. */
 } Rubric;
 
 typedef struct {

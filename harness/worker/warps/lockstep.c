@@ -55,7 +55,7 @@ static LaneMask first_lanes(const Replay *replay, LaneMask lanes)
     return chosen;
 }
 
-static Site *site_of(const LaneEvent *event, TallyRule rule)
+static Site *site_of(const LaneEvent *event, WarpRule rule)
 {
     Site **site = &event->point->sites[event->action][event->is_local];
     if (!*site)
@@ -96,7 +96,7 @@ static void charge_splits(Replay *replay, LaneMask active, uint32_t work)
 
 static void take_branch(Replay *replay, const LaneEvent *event, LaneMask active)
 {
-    Site *site = site_of(event, RULE_DIVERGENCE);
+    Site *site = site_of(event, WARP_RULE_DIVERGENCE);
     for (int i = 0; i < replay->split_count; i++)
         if (replay->splits[i].site == site)
             tally_mark_loop(site);
@@ -110,11 +110,11 @@ static void take_branch(Replay *replay, const LaneEvent *event, LaneMask active)
 static void take_access(const LaneEvent *event, const WarpRequest *request)
 {
     if (event->action == WARP_ATOMIC)
-        tally_request(site_of(event, RULE_ATOMIC_CONTENTION), request, cost_in_turns(request));
+        tally_request(site_of(event, WARP_RULE_ATOMIC_CONTENTION), request, cost_in_turns(request));
     else if (event->is_local)
-        tally_request(site_of(event, RULE_BANK_CONFLICT), request, cost_in_passes(request));
+        tally_request(site_of(event, WARP_RULE_BANK_CONFLICT), request, cost_in_passes(request));
     else
-        tally_request(site_of(event, RULE_UNCOALESCED), request, cost_in_sectors(request));
+        tally_request(site_of(event, WARP_RULE_UNCOALESCED), request, cost_in_sectors(request));
 }
 
 static void step(Replay *replay)

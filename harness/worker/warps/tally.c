@@ -9,13 +9,12 @@ enum {
     MAX_REPORTED_SITES = 256
 };
 
-static const char *const rule_names[] = {"uncoalesced", "bank-conflict", "atomic-contention",
-                                         "divergence"};
+static const char *const rule_names[] = WARP_RULE_NAMES;
 static const char *const action_names[] = {"read", "write", "atomic", "branch"};
 
 struct Site {
     gint64 key;
-    TallyRule rule;
+    WarpRule rule;
     WarpAction action;
     unsigned line;
     bool is_loop;
@@ -57,10 +56,10 @@ void tally_select_kernel(const char *name)
     g_ptr_array_add(kernels, selected);
 }
 
-Site *tally_site(TallyRule rule, WarpAction action, unsigned line, unsigned column)
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, unsigned column)
 {
     const gint64 key =
-        (((gint64)line << 16 | (column & 0xFFFF)) * RULE_COUNT + rule) * WARP_ACTIONS + action;
+        (((gint64)line << 16 | (column & 0xFFFF)) * WARP_RULES + rule) * WARP_ACTIONS + action;
     Site *site = g_hash_table_lookup(selected->sites, &key);
     if (!site) {
         site = g_new(Site, 1);
@@ -142,7 +141,7 @@ static cJSON *kernel_json(const KernelTally *kernel)
     cJSON_AddStringToObject(json, "kernel", kernel->name);
     cJSON *totals = cJSON_AddObjectToObject(json, "totals");
     cJSON *list = cJSON_AddArrayToObject(json, "sites");
-    uint64_t cost[RULE_COUNT] = {0}, needed[RULE_COUNT] = {0};
+    uint64_t cost[WARP_RULES] = {0}, needed[WARP_RULES] = {0};
     g_autoptr(GList) sites = g_list_sort(g_hash_table_get_values(kernel->sites), compare_waste);
     int reported = 0;
     for (const GList *link = sites; link; link = link->next) {
@@ -153,9 +152,9 @@ static cJSON *kernel_json(const KernelTally *kernel)
             cJSON_AddItemToArray(list, site_json(site));
     }
     /* Branches nest, so their sums would count an instruction twice. */
-    cost[RULE_DIVERGENCE] = kernel->issued;
-    needed[RULE_DIVERGENCE] = kernel->needed;
-    for (TallyRule rule = 0; rule < RULE_COUNT; rule++)
+    cost[WARP_RULE_DIVERGENCE] = kernel->issued;
+    needed[WARP_RULE_DIVERGENCE] = kernel->needed;
+    for (WarpRule rule = 0; rule < WARP_RULES; rule++)
         add_cost(cJSON_AddObjectToObject(totals, rule_names[rule]), cost[rule], needed[rule]);
     return json;
 }

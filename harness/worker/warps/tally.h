@@ -1,24 +1,15 @@
 /* tally.h: costs summed by kernel and by place in its source, as JSON (see judge/warps.h). */
 #pragma once
 
-#include <cJSON.h>
-
+#include "task/warp_rubric.h"
 #include "worker/warps/warp.h"
-
-typedef enum {
-    RULE_UNCOALESCED,
-    RULE_BANK_CONFLICT,
-    RULE_ATOMIC_CONTENTION,
-    RULE_DIVERGENCE,
-    RULE_COUNT,
-} TallyRule;
 
 typedef struct Site Site;
 
 void tally_select_kernel(const char *name);
 
 /* A place in the selected kernel. It lasts until the report is taken. */
-Site *tally_site(TallyRule rule, WarpAction action, unsigned line, unsigned column);
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, unsigned column);
 
 void tally_request(Site *site, const WarpRequest *request, WarpCost cost);
 
