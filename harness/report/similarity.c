@@ -10,7 +10,8 @@
 
 enum {
     PHRASE_TOKENS = 3,
-    MIN_UNUSUAL_TOKENS = 8,
+    MIN_UNUSUAL_TOKENS = 20,
+    MIN_UNUSUAL_IF_IDENTICAL = 8, /* Equal names, comments and layout are evidence too. */
     COMMON_SHARE = 4, /* A phrase is common when more than one student in this many wrote it, */
     COMMON_FLOOR = 3, /* and more than this many did. */
 };
@@ -178,7 +179,8 @@ GPtrArray *similarity_groups(const Class *class, size_t task)
         Answer *answer = shared->pdata[i];
         answer->group->unusual_tokens = count_unusual_tokens(uses, answer->outline, most_students);
         answer->group->identical = is_identical(class, task, answer->group->students);
-        if (answer->group->unusual_tokens >= MIN_UNUSUAL_TOKENS)
+        if (answer->group->unusual_tokens >=
+            (answer->group->identical ? MIN_UNUSUAL_IF_IDENTICAL : MIN_UNUSUAL_TOKENS))
             g_ptr_array_add(groups, g_steal_pointer(&answer->group));
     }
     g_ptr_array_sort(groups, compare_groups);

@@ -44,6 +44,12 @@ class SimilarityTest(ViewsTest):
     def test_a_small_variation_on_a_common_answer_proves_nothing(self):
         self.assertEqual(self.groups([PLAIN.replace("unsigned int", "uint")] * 2), [])
 
+    def test_a_short_idiom_counts_only_in_identical_files(self):
+        idiom = PLAIN.replace("if (i >= n)\n        return;",
+                              "for (; i < n; i += get_global_size(0) << 0u)")
+        self.assertEqual(self.groups([idiom, disguised(idiom)]), [])
+        self.assertEqual(self.groups([idiom, idiom]), [([0, 1], True)])
+
     def test_a_student_is_not_compared_with_themselves(self):
         twice = grade(attempt("pr-1", source=UNUSUAL), attempt("pr-2", source=UNUSUAL))
         self.write([student("s1", twice), student("s2", grade()), student("s3", grade())])

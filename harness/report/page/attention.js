@@ -39,10 +39,9 @@ function concernsOf(task, rows) {
     tone: "slow",
     test: ({ grade }) => Boolean(grade.lateness_unknown),
   }];
-  return concerns.map((concern) => {
-    const test = (/** @type {Row} */ row) => row.grade.override === undefined && concern.test(row);
-    return { ...concern, test, rows: rows.filter(test) };
-  }).filter((concern) => concern.rows.length);
+  const unsettled = rows.filter(({ grade }) => grade.override === undefined);
+  return concerns.map((concern) => ({ ...concern, rows: unsettled.filter(concern.test) }))
+    .filter((concern) => concern.rows.length);
 }
 
 /**
@@ -58,7 +57,6 @@ function attentionCount(task, rows) {
  * @param {string[]} notices
  */
 function attentionSection(view, notices) {
-  const NAMED = 8;
   const count = attentionCount(view.task, view.rows);
   const title = count ? `${counted(count, "student")} need${count === 1 ? "s" : ""} attention`
     : "Nobody needs attention";
@@ -66,11 +64,7 @@ function attentionSection(view, notices) {
     element(`li.concern.${concern.tone}`,
       element("strong.count", counted(concern.rows.length)),
       element("div", element("h3", concern.label), element("p.hint", concern.advice)),
-      element("div.names",
-        concern.rows.slice(0, NAMED).map((row) => studentButton(view, row, concern.rows)),
-        concern.rows.length > NAMED &&
-          elementWith("button.link", { click: () => view.filter(concern) },
-            `All ${counted(concern.rows.length)} →`))));
+      someNames(view, concern.label, concern.rows)));
   const hint = !count && "Everyone has a grade, and every kernel gives the right output.";
   return section("attention", title, hint, element("ul.concerns", concerns),
     notices.length > 0 && element("div.notices", element("h3", "From this run"),

@@ -9,21 +9,11 @@ function stripes(rows) {
     elementWith(`i.${verdictOf(verdict).tone}`, { style: `flex-grow: ${same.length}` }));
 }
 
-/**
- * @param {string} label
- * @param {Row[]} rows
- * @returns {Filter}
- */
-function filterFor(label, rows) {
-  const chosen = new Set(rows);
-  return { label, test: (row) => chosen.has(row) };
-}
-
 /** @param {View} view */
 function verdictBar(view) {
   const legend = byVerdict(view.rows).map(([verdict, rows]) => {
     const { label, tone } = verdictOf(verdict);
-    return elementWith(`button.${tone}`, { click: () => view.filter(filterFor(label, rows)) },
+    return elementWith(`button.${tone}`, { click: () => view.filter(label, rows) },
       label, element("b", counted(rows.length)));
   });
   return element("div.verdicts", element("div.stripes", stripes(view.rows)),
@@ -54,7 +44,7 @@ function scoresSection(view) {
     const from = Number((index * step).toFixed(3));
     const label = `${from}${bin.some((row) => row.grade.score !== from) ? "+" : ""}`;
     return elementWith("button", {
-      click: () => view.filter(filterFor(`Score ${label}`, bin)),
+      click: () => view.filter(`Score ${label}`, bin),
       disabled: !bin.length,
       "aria-label": `Score ${label}: ${counted(bin.length, "student")}`,
     }, bin.length > 0 && element("b", counted(bin.length)),
@@ -96,7 +86,7 @@ function mistakesSection(view) {
   const list = growing(element("div.mistakes"), rules, 6, ({ rule, rows }) => {
     const tone = rows[0].grade.mistakes[rule] === "error" ? "bad" : "slow";
     const width = `width: ${percent(rows.length / rules[0].rows.length)}`;
-    return elementWith(`button.${tone}`, { click: () => view.filter(filterFor(rule, rows)) },
+    return elementWith(`button.${tone}`, { click: () => view.filter(rule, rows) },
       element("h3", rule), element("span.meter", elementWith("i", { style: width })),
       element("b", counted(rows.length)), element("span.hint", exampleOf(rows[0], rule)));
   });

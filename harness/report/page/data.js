@@ -130,3 +130,16 @@ function studentButton(view, row, among) {
   return elementWith(`button.student.${tone}`, { click: () => view.open(row, among) },
     nameOf(row.student));
 }
+
+/**
+ * The first few students, and a way to the rest in the table.
+ * @param {View} view
+ * @param {string} label
+ * @param {Row[]} rows
+ */
+function someNames(view, label, rows) {
+  const named = rows.slice(0, rows.length > 8 ? 6 : 8);
+  return element("div.names", named.map((row) => studentButton(view, row, rows)),
+    named.length < rows.length && elementWith("button.link",
+      { click: () => view.filter(label, rows) }, `All ${counted(rows.length)} →`));
+}

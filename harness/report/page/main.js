@@ -46,8 +46,9 @@ function showTask(overview) {
     task,
     rows: rowsOf(overview, index),
     open: (row, among) => openStudent(task, row, among || view.rows),
-    filter: (filter) => {
-      table.narrow(filter);
+    filter: (label, rows) => {
+      const chosen = new Set(rows);
+      table.narrow({ label, test: (row) => chosen.has(row) });
       table.node.scrollIntoView();
     },
   };

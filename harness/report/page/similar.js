@@ -28,7 +28,6 @@ function compareSources(group, rows, other) {
 
 /** @param {View} view */
 function similarSection(view) {
-  const NAMED = 12;
   const groups = view.task.similar;
   const hint = groups.length
     ? "The starter and answers that much of the class shares are left out"
@@ -36,11 +35,7 @@ function similarSection(view) {
   return section("similar", "Same code", hint,
     growing(element("ul.groups"), groups, 5, (group) => {
       const rows = group.students.map((index) => view.rows[index]);
-      return element("li",
-        element("div.names", rows.slice(0, NAMED).map((row) => studentButton(view, row, rows)),
-          rows.length > NAMED && elementWith("button.link",
-            { click: () => view.filter(filterFor("Same code", rows)) },
-            `All ${counted(rows.length)} →`)),
+      return element("li", someNames(view, "Same code", rows),
         elementWith("button.plain", { click: () => compareSources(group, rows, 1) }, "Compare"),
         element("p.hint", likenessText(group)));
     }));

@@ -48,7 +48,7 @@ function speedColumns(view, bench, end) {
     const label = `${text(index * end / BINS)} to ${text((index + 1) * end / BINS)}`;
     return elementWith("button.stack", {
       style,
-      click: () => view.filter(filterFor(label, rows)),
+      click: () => view.filter(label, rows),
       title: `${label}: ${counted(bin.length, "student")}`,
     }, stripes(rows));
   });

@@ -106,7 +106,7 @@ interface View {
   task: Task;
   rows: Row[];
   open: (row: Row, among?: Row[]) => void;
-  filter: (filter: Filter) => void;
+  filter: (label: string, rows: Row[]) => void;
 }
 
 interface Timed {
