@@ -16,7 +16,7 @@ typedef struct {
     size_t total_bytes;
 } Gatherer;
 
-static void source_file_free(void *data)
+void source_file_free(void *data)
 {
     SourceFile *file = data;
     g_free(file->path);

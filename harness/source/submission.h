@@ -44,5 +44,8 @@ Submission *submission_from_error(const char *id, const GError *cause);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
 
+/* Frees a SourceFile, as an array of them needs. */
+void source_file_free(void *file);
+
 void submission_free(Submission *submission);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Submission, submission_free)

@@ -1,0 +1,228 @@
+#include "batch/batch.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "base/language.h"
+#include "base/text.h"
+#include "batch/grade.h"
+#include "batch/index.h"
+#include "batch/lateness.h"
+#include "batch/progress.h"
+#include "batch/standings.h"
+#include "batch/summary.h"
+#include "batch/terms.h"
+#include "source/roster.h"
+
+typedef struct {
+    const BatchOptions *options;
+    Ledger *ledger;
+    char *course_path, *roster_path; /* Absolute, or NULL. */
+    Course *course;
+    Intake *intake;
+    Students *students;
+    cJSON *carried_tasks;
+} Batch;
+
+static void batch_clear(Batch *batch)
+{
+    cJSON_Delete(batch->carried_tasks);
+    g_clear_pointer(&batch->students, students_free);
+    g_clear_pointer(&batch->intake, intake_free);
+    g_clear_pointer(&batch->course, course_free);
+    g_clear_pointer(&batch->ledger, ledger_free);
+    g_free(batch->course_path);
+    g_free(batch->roster_path);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
+
+/* A folder remembers these files, or a forgotten option would silently lift every penalty. */
+static char *given_or_remembered(const Batch *batch, const char *given, const char *key)
+{
+    const char *path = given ? given : json_string(ledger_index(batch->ledger), key, NULL);
+    if (!path || !*path)
+        return NULL;
+    g_autofree char *shown = text_for_terminal(path);
+    if (!given)
+        fprintf(stderr, "Using %s as before (--%s '' stops that).\n", shown, key);
+    return g_canonicalize_filename(path, NULL);
+}
+
+static bool choose_tasks(Batch *batch, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    g_autoptr(Task) wanted = options->task ? task_load(options->task, NULL) : NULL;
+    for (guint i = 0; i < batch->course->tasks->len; i++) {
+        CourseTask *task = batch->course->tasks->pdata[i];
+        if (!options->task || g_str_equal(wanted ? wanted->name : options->task, task->task->name))
+            g_ptr_array_add(batch->intake->tasks, task);
+    }
+    if (batch->intake->tasks->len > 1 && (options->branch || options->repositories))
+        return error_set(error, ERROR_USAGE, "--branch and --repositories need --task");
+    return batch->intake->tasks->len ||
+           error_set(error, ERROR_USAGE, "%s has no task %s", batch->course_path, options->task);
+}
+
+static bool configure(Batch *batch, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    batch->course_path = given_or_remembered(batch, options->course, "course");
+    if (!batch->course_path && !options->task)
+        return error_set(error, ERROR_USAGE,
+                         "say what to grade, with --task NAME or --course FILE");
+    batch->course = batch->course_path ? course_load(batch->course_path, error)
+                                       : course_of_task(options->task, error);
+    if (!batch->course || !choose_tasks(batch, error))
+        return false;
+    const char *language = options->language ? options->language : batch->course->language;
+    if (language && !language_select(language, error))
+        return false;
+    if (options->roster || !batch->course->roster)
+        batch->roster_path = given_or_remembered(batch, options->roster, "roster");
+    const char *roster = batch->roster_path ? batch->roster_path : batch->course->roster;
+    return !roster || (batch->intake->roster = roster_load(roster, error));
+}
+
+static void identify_students(Batch *batch)
+{
+    Intake *intake = batch->intake;
+    batch->students = students_new(intake->roster);
+    g_autoptr(GPtrArray) strangers = g_ptr_array_new();
+    for (guint i = 0; i < intake->handins->len; i++) {
+        Handin *handin = intake->handins->pdata[i];
+        handin->student = students_admit(batch->students, handin->person, handin->alias);
+        students_add_attempt(batch->students, handin->student, handin->task->task->name,
+                             handin->submission->id);
+        if (intake->roster && !students_is_on_roster(batch->students, handin->student))
+            g_ptr_array_add(strangers, handin->submission->id);
+    }
+    intake_notice_list(intake, "From nobody on the roster, so in rows of their own", strangers);
+    batch->carried_tasks = index_carry_over(batch->ledger, intake, batch->students);
+}
+
+static GPtrArray *all_task_names(const Batch *batch)
+{
+    GPtrArray *names = g_ptr_array_new();
+    for (guint i = 0; i < batch->course->tasks->len; i++)
+        g_ptr_array_add(names, ((CourseTask *)batch->course->tasks->pdata[i])->task->name);
+    JSON_FOREACH (task, batch->carried_tasks) {
+        const char *name = json_string(task, "name", "");
+        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
+            g_ptr_array_add(names, (char *)name);
+    }
+    return names;
+}
+
+/* The course's file, by default overrides.csv beside it, and the results folder's. */
+static bool apply_overrides(Batch *batch, GError **error)
+{
+    g_autofree char *usual = g_strconcat(batch->course_path, "/../overrides.csv", NULL);
+    g_autofree char *beside_course = usual ? g_canonicalize_filename(usual, NULL) : NULL;
+    g_autofree char *in_results = g_build_filename(batch->options->out, "overrides.csv", NULL);
+    const char *named = batch->course->overrides;
+    g_autofree char *first = beside_course ? realpath(named ? named : beside_course, NULL) : NULL;
+    g_autofree char *second = realpath(in_results, NULL);
+    if (named && !first)
+        return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist", batch->course_path,
+                         named);
+    g_autoptr(GPtrArray) names = all_task_names(batch);
+    return (!first || terms_apply_overrides(first, names, batch->intake, batch->students, error)) &&
+           (!second || g_strcmp0(first, second) == 0 ||
+            terms_apply_overrides(second, names, batch->intake, batch->students, error));
+}
+
+static bool settle_terms(Batch *batch, GError **error)
+{
+    if (!terms_apply_course(batch->course, batch->intake, batch->students, error)) {
+        g_prefix_error(error, "%s: ", batch->course_path);
+        return false;
+    }
+    g_autofree char *push_times = g_build_filename(batch->options->out, "push-times.json", NULL);
+    return apply_overrides(batch, error) &&
+           lateness_find_pushes(batch->course, batch->intake, push_times, error);
+}
+
+typedef struct {
+    Batch *batch;
+    GPtrArray *handins;
+    Progress *progress;
+    GError *error;
+} Round;
+
+static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
+{
+    Round *round = context;
+    g_autoptr(cJSON) evidence = taken_evidence;
+    const Handin *handin = round->handins->pdata[index];
+    if (round->error)
+        return false;
+    progress_step(round->progress);
+    return ledger_save(round->batch->ledger, handin->task->task->name, handin->submission->id,
+                       grade_result(round->batch->course, handin, evidence),
+                       handin->submission->files, &round->error);
+}
+
+static bool grade_task(Batch *batch, const CourseTask *task, GError **error)
+{
+    g_autoptr(GPtrArray) handins = g_ptr_array_new();
+    g_autoptr(GPtrArray) submissions = g_ptr_array_new();
+    for (guint i = 0; i < batch->intake->handins->len; i++) {
+        Handin *handin = batch->intake->handins->pdata[i];
+        if (handin->task == task) {
+            g_ptr_array_add(handins, handin);
+            g_ptr_array_add(submissions, handin->submission);
+        }
+    }
+    if (handins->len == 0)
+        return true;
+    JudgeOptions options = batch->options->judge;
+    options.keep_warm = handins->len > 1;
+    g_autoptr(Judge) judge = judge_new(task->task, &options, error);
+    if (!judge)
+        return false;
+    g_autoptr(Progress) progress = progress_new(task->task->name, handins->len);
+    Round round = {batch, handins, progress, NULL};
+    judge_all(judge, (Submission *const *)submissions->pdata, submissions->len, on_evidence,
+              &round);
+    if (round.error)
+        g_propagate_error(error, round.error);
+    return !round.error;
+}
+
+static bool finish(Batch *batch, BatchOutcome *outcome, GError **error)
+{
+    Intake *intake = batch->intake;
+    cJSON *index = index_new(batch->course, intake, batch->students, batch->carried_tasks);
+    json_set_string(index, "course", batch->course_path);
+    json_set_string(index, "roster", batch->roster_path);
+    g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
+    if (!ledger_finish(batch->ledger, index, removed, error) ||
+        !standings_write_views(batch->ledger, error))
+        return false;
+    if (removed->len)
+        fprintf(stderr, "Results moved to removed/, as the source no longer has them: %u.\n",
+                removed->len);
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (guint i = 0; i < intake->tasks->len; i++)
+        g_ptr_array_add(names, ((CourseTask *)intake->tasks->pdata[i])->task->name);
+    outcome->ungraded = intake->unplaced;
+    outcome->summary =
+        summary_text(batch->ledger, (const char *const *)names->pdata, &outcome->ungraded);
+    return true;
+}
+
+bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error)
+{
+    g_auto(Batch) batch = {.options = options, .intake = intake_new(options)};
+    batch.ledger = ledger_open(options->out, error);
+    if (!batch.ledger || !configure(&batch, error) || !intake_gather(batch.intake, error))
+        return false;
+    identify_students(&batch);
+    if (!settle_terms(&batch, error))
+        return false;
+    for (guint i = 0; i < batch.intake->tasks->len; i++)
+        if (!grade_task(&batch, batch.intake->tasks->pdata[i], error))
+            return false;
+    return finish(&batch, outcome, error);
+}

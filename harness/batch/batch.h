@@ -1,0 +1,24 @@
+/* batch.h: grades a class into a results folder (docs/class.md). */
+#pragma once
+
+#include <glib.h>
+#include <stdbool.h>
+
+#include "judge/judge.h"
+
+typedef struct {
+    const char *source, *out;
+    const char *task, *course, *roster, *language; /* Each may be NULL, as may the next three. */
+    const char *branch;
+    const char *repositories;
+    const char *github_repository;
+    int pull_request; /* Zero for all. */
+    JudgeOptions judge;
+} BatchOptions;
+
+typedef struct {
+    char *summary;   /* For the terminal. The caller frees it. */
+    size_t ungraded; /* Submissions left without a score. */
+} BatchOutcome;
+
+bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error);

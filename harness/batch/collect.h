@@ -1,0 +1,16 @@
+/* collect.h: the one place where a batch turns a student's tree into a submission. Safe to call
+ * from threads, for different trees. */
+#pragma once
+
+#include "source/submission.h"
+#include "task/course.h"
+
+typedef struct {
+    Tree *tree;     /* NULL when it could not be had... */
+    GError *cause;  /* ...and then why. */
+    Tree *branch;   /* The tip of the task's branch, or NULL. */
+    Tree *start;    /* Where the student branched off, or NULL. */
+    bool is_upload; /* The kernel may have any name, or be inside an archive. */
+} Work;
+
+Submission *collect_submission(const char *id, const CourseTask *task, const Work *work);

@@ -1,0 +1,116 @@
+#include "batch/index.h"
+
+static const CourseTask *task_named(const GPtrArray *tasks, const char *name)
+{
+    for (guint i = 0; i < tasks->len; i++)
+        if (g_str_equal(((CourseTask *)tasks->pdata[i])->task->name, name))
+            return tasks->pdata[i];
+    return NULL;
+}
+
+static const cJSON *grade_in(const cJSON *student, const char *task)
+{
+    return json_get(json_get(student, "grades"), task);
+}
+
+static bool has_all_results(Ledger *ledger, const char *task, GError **error)
+{
+    JSON_FOREACH (student, json_get(ledger_index(ledger), "students"))
+        JSON_FOREACH (id, json_get(grade_in(student, task), "attempts"))
+            if (!ledger_attempt(ledger, task, cJSON_GetStringValue(id) ?: "", error))
+                return false;
+    return true;
+}
+
+static void carry_grade(const Intake *intake, Students *students, const cJSON *earlier,
+                        const char *task)
+{
+    const bool is_regraded = task_named(intake->tasks, task) != NULL;
+    g_autofree char *replaced = g_strdup_printf("pr-%d", intake->options->pull_request);
+    const cJSON *grade = grade_in(earlier, task);
+    const cJSON *override = is_regraded ? NULL : json_get(grade, "override");
+    const char *alias = json_string(earlier, "id", NULL);
+    /* Groups come afresh from the roster and the course file. */
+    g_autoptr(cJSON) person = cJSON_Duplicate(earlier, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(person, "group");
+    JSON_FOREACH (id, json_get(grade, "attempts"))
+        if (cJSON_IsString(id) && !(is_regraded && g_str_equal(id->valuestring, replaced)))
+            students_add_attempt(students, students_admit(students, person, alias), task,
+                                 id->valuestring);
+    if (override)
+        json_set_copy(students_grade(students_admit(students, person, alias), task), "override",
+                      override);
+}
+
+cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students)
+{
+    cJSON *carried = cJSON_CreateArray();
+    JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
+        const char *name = json_string(task, "name", "");
+        const bool is_regraded = task_named(intake->tasks, name) != NULL;
+        g_autoptr(GError) error = NULL;
+        if (is_regraded && !intake->options->pull_request)
+            continue;
+        if (!has_all_results(ledger, name, &error)) {
+            intake_notice(intake, "The earlier grades for %s are left out: %s.", name,
+                          error->message);
+            continue;
+        }
+        JSON_FOREACH (student, json_get(ledger_index(ledger), "students"))
+            carry_grade(intake, students, student, name);
+        if (!is_regraded)
+            cJSON_AddItemToArray(carried, cJSON_Duplicate(task, true));
+    }
+    return carried;
+}
+
+static cJSON *describe_task(const Intake *intake, const CourseTask *task)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_set_string(json, "name", task->task->name);
+    json_set_string(json, "title", task->title);
+    json_set_number(json, "points", task->points);
+    json_set_string(json, "attempt", task->counts_latest ? "latest" : "best");
+    cJSON *starters = json_set(json, "starters", cJSON_CreateArray());
+    for (char **path = task->task->paths; *path; path++) {
+        g_autoptr(GBytes) starter = task_starter(task->task, *path);
+        if (starter)
+            cJSON_AddItemToArray(starters, ledger_encode(starter));
+    }
+    const GPtrArray *on_branch = g_hash_table_lookup(intake->starters, task);
+    for (guint i = 0; on_branch && i < on_branch->len; i++)
+        cJSON_AddItemToArray(starters, ledger_encode(on_branch->pdata[i]));
+    return json;
+}
+
+/* Those that the course no longer lists, then the course's in its order. */
+static cJSON *list_tasks(const Course *course, const Intake *intake, const cJSON *carried_tasks)
+{
+    cJSON *tasks = cJSON_CreateArray();
+    JSON_FOREACH (carried, carried_tasks)
+        if (!task_named(course->tasks, json_string(carried, "name", "")))
+            cJSON_AddItemToArray(tasks, cJSON_Duplicate(carried, true));
+    for (guint i = 0; i < course->tasks->len; i++) {
+        const CourseTask *task = course->tasks->pdata[i];
+        if (task_named(intake->tasks, task->task->name))
+            cJSON_AddItemToArray(tasks, describe_task(intake, task));
+        JSON_FOREACH (carried, carried_tasks)
+            if (json_string_is(carried, "name", task->task->name))
+                cJSON_AddItemToArray(tasks, cJSON_Duplicate(carried, true));
+    }
+    return tasks;
+}
+
+cJSON *index_new(const Course *course, const Intake *intake, const Students *students,
+                 const cJSON *carried_tasks)
+{
+    cJSON *index = cJSON_CreateObject();
+    json_set_number(index, "schema", 1);
+    json_set_string(index, "title", course->name ? course->name : intake->title);
+    json_set(index, "tasks", list_tasks(course, intake, carried_tasks));
+    json_set(index, "students", students_as_json(students));
+    cJSON *notices = json_set(index, "notices", cJSON_CreateArray());
+    for (guint i = 0; i < intake->notices->len; i++)
+        cJSON_AddItemToArray(notices, cJSON_CreateString(intake->notices->pdata[i]));
+    return index;
+}

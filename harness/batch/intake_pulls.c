@@ -1,0 +1,288 @@
+#include "batch/intake.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "batch/collect.h"
+#include "source/pulls.h"
+#include "source/url.h"
+
+typedef struct {
+    const CourseTask *task;
+    const Branch *branch;
+    Tree *tip;
+    int count;
+} Target;
+
+typedef struct {
+    Intake *intake;
+    Pulls *pulls;
+    GArray *targets;
+    char *repository;      /* OWNER/NAME, or NULL. */
+    cJSON *listing;        /* From the API; NULL without it. */
+    GHashTable *by_number; /* Its entries that are not yet matched to a ref. */
+    GPtrArray *moved, *misdirected;
+    int skipped;
+} CourseRepository;
+
+static void course_repository_clear(CourseRepository *course)
+{
+    for (guint i = 0; i < course->targets->len; i++)
+        tree_free(g_array_index(course->targets, Target, i).tip);
+    g_array_unref(course->targets);
+    g_free(course->repository);
+    cJSON_Delete(course->listing);
+    g_hash_table_unref(course->by_number);
+    g_ptr_array_unref(course->moved);
+    g_ptr_array_unref(course->misdirected);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
+
+static Submission *files_of_branch(const Pulls *pulls, const Branch *branch, const CourseTask *task)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, &error);
+    return tree ? submission_from_tree("", tree, (const char *const *)task->paths)
+                : submission_from_error("", error);
+}
+
+/* Later tasks often carry an earlier one's kernel along, so the first branch with it is its own. */
+static Branch *first_branch_with_kernel(const Pulls *pulls, const CourseTask *task)
+{
+    for (guint i = 0; i < pulls->branches->len; i++) {
+        g_autoptr(Submission) files = files_of_branch(pulls, pulls->branches->pdata[i], task);
+        if (files->state == SUBMISSION_READY)
+            return pulls->branches->pdata[i];
+    }
+    return pulls->branches->len == 1 ? pulls->branches->pdata[0] : NULL;
+}
+
+static void keep_starters(Intake *intake, const Pulls *pulls, const Target *target)
+{
+    g_autoptr(Submission) files = files_of_branch(pulls, target->branch, target->task);
+    GPtrArray *starters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    for (guint i = 0; i < files->files->len; i++)
+        g_ptr_array_add(starters, g_bytes_ref(((SourceFile *)files->files->pdata[i])->bytes));
+    g_hash_table_insert(intake->starters, (void *)target->task, starters);
+}
+
+/* A task whose branch is not there may simply not be out yet, so it only leaves this run. */
+static bool find_targets(CourseRepository *course, GError **error)
+{
+    Intake *intake = course->intake;
+    g_autofree char *problem = NULL;
+    for (guint t = 0; t < intake->tasks->len;) {
+        const CourseTask *task = intake->tasks->pdata[t];
+        const char *name = intake->options->branch ? intake->options->branch : task->branch;
+        Branch *branch = name ? pulls_branch(course->pulls, name)
+                              : first_branch_with_kernel(course->pulls, task);
+        if (!branch) {
+            g_free(problem);
+            problem = name ? g_strdup_printf("there is no branch %s", name)
+                           : g_strdup_printf("no branch has %s: name one with --branch or in the "
+                                             "course file",
+                                             task->paths[0]);
+            intake_notice(intake, "%s is not graded, because %s.", task->task->name, problem);
+            g_ptr_array_remove_index(intake->tasks, t);
+            continue;
+        }
+        branch->has_task = true;
+        const Target target = {task, branch, repo_tree(course->pulls->repo, &branch->tip, NULL), 0};
+        g_array_append_val(course->targets, target);
+        keep_starters(intake, course->pulls, &target);
+        t++;
+    }
+    return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", intake->title, problem);
+}
+
+/* Asked after the fetch, so that it knows every pull request that was fetched. */
+static bool ask_github(CourseRepository *course, GError **error)
+{
+    const BatchOptions *options = course->intake->options;
+    g_autofree char *origin = pulls_origin(course->pulls);
+    course->repository = options->github_repository
+                             ? g_strdup(options->github_repository)
+                             : url_github_repository(origin ? origin : options->source);
+    if (!course->repository || !github_token())
+        return true;
+    GitHub *github = intake_github(course->intake, error);
+    if (github && options->pull_request) {
+        cJSON *one = github_get(github, error, "/repos/%s/pulls/%d", course->repository,
+                                options->pull_request);
+        course->listing = one ? cJSON_CreateArray() : NULL;
+        cJSON_AddItemToArray(course->listing, one);
+    } else if (github) {
+        /* Oldest first, or one opened meanwhile would shift the pages. */
+        course->listing = github_list(
+            github, NULL, error, "/repos/%s/pulls?state=all&direction=asc", course->repository);
+    }
+    JSON_FOREACH (entry, course->listing)
+        g_hash_table_insert(course->by_number,
+                            GINT_TO_POINTER((int)json_number(entry, "number", 0)), (void *)entry);
+    return course->listing != NULL;
+}
+
+static void describe_from_api(CourseRepository *course, Handin *handin, const Pull *pull,
+                              const cJSON *entry)
+{
+    const cJSON *user = json_get(entry, "user"), *head = json_get(entry, "head");
+    /* Every deleted account is the same user, "ghost". */
+    if (json_number(user, "id", 0) > 0 && json_string(user, "login", NULL) &&
+        !json_string_is(user, "login", "ghost")) {
+        json_set_string(handin->person, "id", json_string(user, "login", NULL));
+        json_set_string(handin->person, "login", json_string(user, "login", NULL));
+        json_set_printf(handin->person, "github_id", "%.0f", json_number(user, "id", 0));
+    }
+    json_set_string(handin->facts, "title", json_string(entry, "title", NULL));
+    json_set_string(handin->facts, "opened_at", json_string(entry, "created_at", NULL));
+    handin->pushed_to = g_strdup(json_string(json_get(head, "repo"), "full_name", NULL));
+    if (json_string_is(head, "sha", git_oid_tostr_s(&pull->head)))
+        json_set_string(handin->facts, "updated_at", json_string(entry, "updated_at", NULL));
+    else
+        g_ptr_array_add(course->moved, g_strdup(handin->submission->id));
+}
+
+static void add_pull(CourseRepository *course, Target *target, const Pull *pull, const cJSON *entry)
+{
+    g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Tree) tree = repo_tree(course->pulls->repo, &pull->head, &error);
+    g_autoptr(Tree) start = tree ? pulls_starting_tree(course->pulls, pull, target->branch) : NULL;
+    const Work work = {.tree = tree, .cause = error, .branch = target->tip, .start = start};
+    Handin *handin =
+        intake_add(course->intake, target->task, collect_submission(id, target->task, &work));
+    target->count++;
+
+    g_autofree char *author = tree ? pulls_author(course->pulls, pull) : NULL;
+    json_set_string(handin->person, "id", id);
+    json_set_string(handin->person, "name", author);
+    json_set_number(handin->facts, "pull_request", pull->number);
+    json_set_string(handin->facts, "branch", target->branch->name);
+    if (course->repository) {
+        g_autofree char *server = url_github_server();
+        json_set_string(handin->facts, "repository", course->repository);
+        json_set_printf(handin->facts, "url", "%s/%s/pull/%d", server, course->repository,
+                        pull->number);
+    }
+    if (entry)
+        describe_from_api(course, handin, pull, entry);
+}
+
+static bool is_task_branch(const CourseRepository *course, const char *name)
+{
+    const Branch *branch = pulls_branch(course->pulls, name);
+    return branch && branch->has_task;
+}
+
+static const char *base_in(const cJSON *entry)
+{
+    return json_string(json_get(entry, "base"), "ref", NULL);
+}
+
+static void place_pull(CourseRepository *course, const Pull *pull)
+{
+    const cJSON *entry = g_hash_table_lookup(course->by_number, GINT_TO_POINTER(pull->number));
+    g_hash_table_remove(course->by_number, GINT_TO_POINTER(pull->number));
+    g_autoptr(GError) error = NULL;
+    const Branch *guess = pulls_guess_base(course->pulls, pull, &error);
+    if (!base_in(entry) && !guess) {
+        intake_notice(course->intake, "pr-%d is not graded: %s.", pull->number, error->message);
+        course->intake->unplaced++;
+        return;
+    }
+    const char *base = base_in(entry) ? base_in(entry) : guess->name;
+    for (guint i = 0; i < course->targets->len; i++) {
+        Target *target = &g_array_index(course->targets, Target, i);
+        if (g_str_equal(target->branch->name, base))
+            add_pull(course, target, pull, entry);
+    }
+    if (is_task_branch(course, base))
+        return;
+    course->skipped++;
+    if (guess && guess->has_task && guess->own_commits)
+        g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+}
+
+static void write_notices(CourseRepository *course)
+{
+    Intake *intake = course->intake;
+    for (guint i = 0; i < course->targets->len; i++) {
+        const Target *target = &g_array_index(course->targets, Target, i);
+        intake_notice(intake, "Pull requests for %s, on branch %s: %d.", target->task->task->name,
+                      target->branch->name, target->count);
+    }
+    if (course->skipped)
+        intake_notice(intake, "Pull requests skipped as they are for other branches: %d.",
+                      course->skipped);
+    intake_notice_list(intake, "Begun from a task's branch but opened against another, so skipped",
+                       course->misdirected);
+    intake_notice_list(intake, "These have a newer commit than the one fetched and graded",
+                       course->moved);
+    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
+    JSON_FOREACH (entry, course->listing) {
+        const int number = (int)json_number(entry, "number", 0);
+        if (g_hash_table_contains(course->by_number, GINT_TO_POINTER(number)) &&
+            is_task_branch(course, base_in(entry)))
+            g_ptr_array_add(absent, g_strdup_printf("pr-%d", number));
+    }
+    intake_notice_list(intake, "On GitHub but not in what was fetched, so not graded", absent);
+    intake->unplaced += absent->len;
+    if (!course->listing)
+        intake_notice(intake, "Without %s, each pull request counts as its own student.",
+                      course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
+}
+
+/* A checkout with no pull requests is a folder of submissions that happens to be kept in git,
+ * unless it is a plain clone of the course. */
+static bool check_has_pulls(const Intake *intake, const Pulls *pulls, bool *is_course_repository,
+                            GError **error)
+{
+    const BatchOptions *options = intake->options;
+    if (pulls->list->len)
+        return true;
+    if (options->pull_request)
+        return error_set(error, ERROR_USAGE, "%s has no refs/pull/%d/head", intake->title,
+                         options->pull_request);
+    if (git_repository_is_bare(repo_handle(pulls->repo)))
+        return true;
+    const CourseTask *task = intake->tasks->pdata[0];
+    for (guint i = 0; i < pulls->branches->len; i++) {
+        g_autoptr(Tree) tree =
+            repo_tree(pulls->repo, &((Branch *)pulls->branches->pdata[i])->tip, NULL);
+        g_autoptr(GBytes) kernel =
+            tree ? tree_read(tree, task->paths[0], SOURCE_MAX_BYTES, NULL) : NULL;
+        if (kernel)
+            return error_set(error, ERROR_USAGE,
+                             "%s holds no pull requests, as a plain clone never does: give the "
+                             "course's URL, or a copy made by git clone --mirror",
+                             options->source);
+    }
+    *is_course_repository = false;
+    return true;
+}
+
+bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
+{
+    g_autoptr(Pulls) pulls =
+        pulls_open(intake->options->source, intake->options->pull_request, error);
+    if (!pulls && error && error_is(*error, ERROR_LIMIT))
+        g_prefix_error(error, "grade a copy made by git clone --mirror instead: ");
+    if (!pulls || !check_has_pulls(intake, pulls, is_course_repository, error))
+        return false;
+    if (!*is_course_repository)
+        return true;
+    g_auto(CourseRepository) course = {
+        .intake = intake,
+        .pulls = pulls,
+        .targets = g_array_new(false, false, sizeof(Target)),
+        .by_number = g_hash_table_new(NULL, NULL),
+        .moved = g_ptr_array_new_with_free_func(g_free),
+        .misdirected = g_ptr_array_new_with_free_func(g_free),
+    };
+    if (!find_targets(&course, error) || !ask_github(&course, error))
+        return false;
+    for (guint i = 0; i < pulls->list->len; i++)
+        place_pull(&course, &g_array_index(pulls->list, Pull, i));
+    write_notices(&course);
+    return true;
+}

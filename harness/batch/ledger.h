@@ -1,0 +1,45 @@
+/* ledger.h: a results folder. Each file in it is replaced atomically, and together they are enough
+ * to write the gradebooks and the report again:
+ *
+ *   results/TASK/ID.json  the result
+ *   sources/TASK/ID.json  its files: [{"path", "base64"}]
+ *   class.json            the index: "title", "notices", "students" (students.h), and "tasks", each
+ *                         with "name", "title", "points", "attempt" and "starters" in base64
+ *   .unfinished           there while results may be newer than the index */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct Ledger Ledger;
+
+typedef struct {
+    cJSON *result;
+    GPtrArray *files; /* SourceFile. */
+} LedgerAttempt;
+
+/* Creates the folder and locks it, waiting for whoever has it. */
+Ledger *ledger_open(const char *folder, GError **error);
+
+const char *ledger_folder(const Ledger *ledger);
+
+/* NULL until a run has finished, or when the file is damaged. */
+const cJSON *ledger_index(const Ledger *ledger);
+
+/* Takes the result, and a reference to the files. */
+bool ledger_save(Ledger *ledger, const char *task, const char *id, cJSON *result, GPtrArray *files,
+                 GError **error);
+
+/* One that was saved, now or by an earlier run. The ledger owns it. */
+const LedgerAttempt *ledger_attempt(Ledger *ledger, const char *task, const char *id,
+                                    GError **error);
+
+/* Takes the new index. Results of its tasks that it does not list move to removed/, and their
+ * "TASK/ID" is added to the array. */
+bool ledger_finish(Ledger *ledger, cJSON *index, GPtrArray *removed, GError **error);
+
+/* Bytes as the ledger keeps them in JSON, and back. */
+cJSON *ledger_encode(GBytes *bytes);
+GBytes *ledger_decode(const cJSON *string);
+
+void ledger_free(Ledger *ledger);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Ledger, ledger_free)

@@ -1,0 +1,16 @@
+/* progress.h: counts and time left, on standard error: a bar on a terminal, otherwise a line every
+ * ten seconds. Quick jobs show nothing. */
+#pragma once
+
+#include <glib.h>
+
+typedef struct Progress Progress;
+
+Progress *progress_new(const char *label, size_t total);
+
+/* One more is done. Safe to call from threads. */
+void progress_step(Progress *progress);
+
+/* Erases the bar. */
+void progress_free(Progress *progress);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)

@@ -1,0 +1,190 @@
+#include "batch/students.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+
+struct Students {
+    GPtrArray *list;
+    GHashTable *on_roster; /* A set of students. */
+    GHashTable *index;     /* "kind:value" -> student, or SEVERAL. */
+};
+
+static cJSON several_marker;
+#define SEVERAL (&several_marker)
+
+static const char *const PERSON_KEYS[] = {"name",      "group",  "email", "login",
+                                          "github_id", "lms_id", "sis_id"};
+
+/* In the order that students_find tries them. A name in a commit can be forged, so it is last. */
+static const char *const KINDS[] = {"exact",  "id",    "login",   "github_id",   "lms_id",
+                                    "sis_id", "email", "attempt", "roster_name", "name"};
+
+static char *index_key(const char *kind, const char *value)
+{
+    g_autofree char *folded = g_str_equal(kind, "exact") ? g_strdup(value) : text_fold(value);
+    if (!g_str_has_suffix(kind, "name"))
+        return g_strconcat(kind, ":", folded, NULL);
+    /* "Lee, Anna" is "Anna Lee". */
+    g_auto(GStrv) words = g_strsplit_set(folded, " ,_", -1);
+    qsort(words, g_strv_length(words), sizeof *words, file_compare_names);
+    g_autofree char *sorted = g_strjoinv(" ", words);
+    return g_strconcat(kind, ":", g_strchug(sorted), NULL);
+}
+
+static cJSON *look_up(const Students *students, const char *kind, const char *value)
+{
+    g_autofree char *key = value ? index_key(kind, value) : NULL;
+    return key ? g_hash_table_lookup(students->index, key) : NULL;
+}
+
+static cJSON *only_one(const Students *students, const char *kind, const char *value)
+{
+    cJSON *student = look_up(students, kind, value);
+    return student == SEVERAL ? NULL : student;
+}
+
+static void index_as(Students *students, cJSON *student, const char *kind, const char *value)
+{
+    if (!value)
+        return;
+    char *key = index_key(kind, value);
+    const cJSON *earlier = g_hash_table_lookup(students->index, key);
+    g_hash_table_replace(students->index, key, earlier && earlier != student ? SEVERAL : student);
+}
+
+static void learn(Students *students, cJSON *student, const cJSON *person)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(PERSON_KEYS); i++) {
+        const char *key = PERSON_KEYS[i], *value = json_string(person, key, NULL);
+        if (value && !json_get(student, key))
+            json_set_string(student, key, value);
+        index_as(students, student, key, value);
+    }
+}
+
+static cJSON *add(Students *students, const cJSON *person)
+{
+    g_autoptr(GString) id = g_string_new(json_string(person, "id", ""));
+    while (look_up(students, "exact", id->str))
+        g_string_append_printf(id, "-%s", json_string(person, "github_id", "2"));
+    cJSON *student = cJSON_CreateObject();
+    json_set_string(student, "id", id->str);
+    g_ptr_array_add(students->list, student);
+    index_as(students, student, "exact", id->str);
+    index_as(students, student, "id", id->str);
+    return student;
+}
+
+Students *students_new(const cJSON *roster)
+{
+    Students *students = g_new(Students, 1);
+    students->list = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
+    students->on_roster = g_hash_table_new(NULL, NULL);
+    students->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    JSON_FOREACH (row, roster) {
+        cJSON *student = add(students, row);
+        learn(students, student, row);
+        index_as(students, student, "roster_name", json_string(row, "name", NULL));
+        g_hash_table_add(students->on_roster, student);
+    }
+    return students;
+}
+
+bool students_is_on_roster(const Students *students, const cJSON *student)
+{
+    return g_hash_table_contains(students->on_roster, student);
+}
+
+static cJSON *find_any(const Students *students, const char *text, bool on_roster_only)
+{
+    for (size_t i = 0; text && i < G_N_ELEMENTS(KINDS); i++) {
+        cJSON *student = look_up(students, KINDS[i], text);
+        if (student && (!on_roster_only || students_is_on_roster(students, student)))
+            return student;
+    }
+    return NULL;
+}
+
+static cJSON *recognise(const Students *students, const cJSON *person, const char *alias)
+{
+    const char *github_id = json_string(person, "github_id", NULL);
+    cJSON *student = only_one(students, "github_id", github_id);
+    if (!student && github_id) {
+        /* A login that was given up can be taken by somebody else. */
+        student = only_one(students, "login", json_string(person, "login", NULL));
+        return json_get(student, "github_id") ? NULL : student;
+    }
+    const char *lms_id = json_string(person, "lms_id", NULL);
+    student = student ?: only_one(students, "lms_id", lms_id);
+    cJSON *namesake = student ? NULL : find_any(students, alias, true);
+    if (namesake && !(lms_id && json_get(namesake, "lms_id")))
+        student = namesake;
+    return student ?: only_one(students, "exact", json_string(person, "id", NULL));
+}
+
+cJSON *students_admit(Students *students, const cJSON *person, const char *alias)
+{
+    cJSON *student = recognise(students, person, alias) ?: add(students, person);
+    learn(students, student, person);
+    return student;
+}
+
+static cJSON *member_object(cJSON *object, const char *key)
+{
+    return json_get(object, key) ?: json_set(object, key, cJSON_CreateObject());
+}
+
+cJSON *students_grade(cJSON *student, const char *task)
+{
+    return member_object(member_object(student, "grades"), task);
+}
+
+void students_add_attempt(Students *students, cJSON *student, const char *task, const char *id)
+{
+    cJSON *grade = students_grade(student, task);
+    cJSON *attempts =
+        json_get(grade, "attempts") ?: json_set(grade, "attempts", cJSON_CreateArray());
+    cJSON_AddItemToArray(attempts, cJSON_CreateString(id));
+    index_as(students, student, "attempt", id);
+}
+
+cJSON *students_find(const Students *students, const char *text, GError **error)
+{
+    cJSON *student = find_any(students, text + (*text == '@'), false);
+    if (!student)
+        error_set(error, ERROR_MISSING, "there is no student \"%s\"", text);
+    else if (student == SEVERAL)
+        error_set(error, ERROR_USAGE,
+                  "\"%s\" could be several students: use the id in the gradebook", text);
+    return student == SEVERAL ? NULL : student;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return strverscmp(json_string(*(cJSON *const *)left, "id", ""),
+                      json_string(*(cJSON *const *)right, "id", ""));
+}
+
+cJSON *students_as_json(const Students *students)
+{
+    const guint listed = g_hash_table_size(students->on_roster);
+    GPtrArray *list = students->list;
+    if (list->len > listed)
+        qsort(list->pdata + listed, list->len - listed, sizeof(void *), compare_ids);
+    cJSON *array = cJSON_CreateArray();
+    for (guint i = 0; i < list->len; i++)
+        cJSON_AddItemToArray(array, cJSON_Duplicate(list->pdata[i], true));
+    return array;
+}
+
+void students_free(Students *students)
+{
+    g_ptr_array_unref(students->list);
+    g_hash_table_unref(students->on_roster);
+    g_hash_table_unref(students->index);
+    g_free(students);
+}

@@ -1,0 +1,83 @@
+#include "batch/summary.h"
+
+#include "base/text.h"
+
+enum {
+    MAX_UNGRADED_SHOWN = 20,
+    MAX_CAUSE_BYTES = 300
+};
+
+static const char *const VERDICTS[] = {
+    "accepted",    "too_slow",      "unsafe",       "wrong_answer", "crashed",
+    "timeout",     "bad_signature", "build_error",  "over_limit",   "not_submitted",
+    "unsupported", "needs_review",  "grader_error",
+};
+
+typedef struct {
+    size_t by_verdict[G_N_ELEMENTS(VERDICTS)];
+    size_t submissions, absent, late, lateness_unknown, ungraded;
+    GString *causes;
+} Tally;
+
+static void count_result(Tally *tally, const char *id, const cJSON *result)
+{
+    tally->submissions++;
+    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
+        tally->by_verdict[i] += json_string_is(result, "verdict", VERDICTS[i]);
+    tally->late += json_string_is(json_get(result, "late"), "status", "late");
+    tally->lateness_unknown += json_string_is(json_get(result, "late"), "status", "unknown");
+    if (json_get(result, "score") || ++tally->ungraded > MAX_UNGRADED_SHOWN)
+        return;
+    const char *message = json_string(json_first(json_get(result, "comments")), "message",
+                                      json_string(result, "summary", ""));
+    g_autofree char *cause = g_strdelimit(text_shorten(message, MAX_CAUSE_BYTES), "\n", ' ');
+    g_string_append_printf(tally->causes, "  %s has no score: %s\n", id, cause);
+}
+
+static void append_count(GString *text, size_t count, const char *label)
+{
+    if (count)
+        g_string_append_printf(text, "%7zu  %s\n", count, label);
+}
+
+static size_t append_task(GString *text, Ledger *ledger, const char *task)
+{
+    g_autoptr(GString) causes = g_string_new(NULL);
+    Tally tally = {.causes = causes};
+    JSON_FOREACH (student, json_get(ledger_index(ledger), "students")) {
+        const cJSON *ids = json_get(json_get(json_get(student, "grades"), task), "attempts");
+        tally.absent += !json_first(ids);
+        JSON_FOREACH (id, ids) {
+            const LedgerAttempt *attempt = ledger_attempt(ledger, task, id->valuestring, NULL);
+            count_result(&tally, id->valuestring, attempt ? attempt->result : NULL);
+        }
+    }
+    g_string_append_printf(text, "%s%s: %zu submission%s\n", text->len ? "\n" : "", task,
+                           tally.submissions, tally.submissions == 1 ? "" : "s");
+    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
+        append_count(text, tally.by_verdict[i], VERDICTS[i]);
+    append_count(text, tally.late, "of them late");
+    append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
+    append_count(text, tally.absent, "more on the list handed nothing in");
+    g_string_append(text, causes->str);
+    if (tally.ungraded > MAX_UNGRADED_SHOWN)
+        g_string_append_printf(text, "  %zu more have no score.\n",
+                               tally.ungraded - MAX_UNGRADED_SHOWN);
+    return tally.ungraded;
+}
+
+char *summary_text(Ledger *ledger, const char *const *tasks, size_t *ungraded)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    JSON_FOREACH (notice, json_get(ledger_index(ledger), "notices"))
+        g_string_append_printf(text, "%s\n", cJSON_GetStringValue(notice) ?: "");
+    JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
+        const char *name = json_string(task, "name", "");
+        if (!tasks || g_strv_contains(tasks, name))
+            *ungraded += append_task(text, ledger, name);
+    }
+    g_autofree char *gradebook = g_build_filename(ledger_folder(ledger), "gradebook.csv", NULL);
+    g_autofree char *report = g_build_filename(ledger_folder(ledger), "report/index.html", NULL);
+    g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n", gradebook, report);
+    return text_for_terminal(text->str);
+}

@@ -1,0 +1,182 @@
+#include "batch/terms.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "source/table.h"
+
+/* Sets *student to NULL for somebody unknown, which is a fault only when everybody must be known.
+ */
+static bool find(const Students *students, const char *text, bool must_exist, cJSON **student,
+                 GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    *student = students_find(students, text, &cause);
+    return *student || (!must_exist && error_is(cause, ERROR_MISSING)) ||
+           error_set(error, ERROR_USAGE, "%s", cause->message);
+}
+
+/* Without a roster, a student is unknown until the first submission. */
+static bool knows_everybody(const Intake *intake)
+{
+    return intake->roster && !intake->options->pull_request;
+}
+
+static bool apply_groups(const Course *course, const Intake *intake, Students *students,
+                         GError **error)
+{
+    JSON_FOREACH (group, course->groups)
+        JSON_FOREACH (member, group) {
+            cJSON *student;
+            if (!find(students, member->valuestring, knows_everybody(intake), &student, error))
+                return false;
+            const char *earlier = json_string(student, "group", NULL);
+            if (earlier && !text_equal_folded(earlier, group->string))
+                return error_set(error, ERROR_USAGE, "%s is in both %s and %s", member->valuestring,
+                                 earlier, group->string);
+            if (student)
+                json_set_string(student, "group", group->string);
+        }
+    return true;
+}
+
+static bool group_exists(const Course *course, const cJSON *roster, const char *name)
+{
+    JSON_FOREACH (group, course->groups)
+        if (text_equal_folded(group->string, name))
+            return true;
+    JSON_FOREACH (row, roster)
+        if (text_equal_folded(json_string(row, "group", ""), name))
+            return true;
+    return false;
+}
+
+static bool apply_task(const Course *course, const CourseTask *task, Intake *intake,
+                       Students *students, GError **error)
+{
+    JSON_FOREACH (deadline, json_get(task->json, "group_deadlines"))
+        if (!group_exists(course, intake->roster, deadline->string))
+            return error_set(
+                error, ERROR_USAGE,
+                "group_deadlines: neither the roster nor \"groups\" has a group \"%s\"",
+                deadline->string);
+    g_autoptr(GPtrArray) unknown = g_ptr_array_new();
+    JSON_FOREACH (extension, json_get(task->json, "extensions")) {
+        cJSON *student;
+        if (!find(students, extension->string, knows_everybody(intake), &student, error)) {
+            g_prefix_error(error, "extensions: ");
+            return false;
+        }
+        cJSON *grade = student ? students_grade(student, task->task->name) : NULL;
+        if (json_get(grade, "extension"))
+            return error_set(error, ERROR_USAGE, "extensions: %s has two", extension->string);
+        if (grade)
+            json_set_copy(grade, "extension", extension);
+        else if (!intake->options->pull_request)
+            g_ptr_array_add(unknown, extension->string);
+    }
+    intake_notice_list(intake, "Extensions that match nobody who has handed anything in", unknown);
+    return true;
+}
+
+bool terms_apply_course(const Course *course, Intake *intake, Students *students, GError **error)
+{
+    if (!apply_groups(course, intake, students, error)) {
+        g_prefix_error(error, "groups: ");
+        return false;
+    }
+    for (guint i = 0; i < intake->tasks->len; i++) {
+        const CourseTask *task = intake->tasks->pdata[i];
+        if (!apply_task(course, task, intake, students, error)) {
+            g_prefix_error(error, "%s: ", task->task->name);
+            return false;
+        }
+    }
+    return true;
+}
+
+static const TableColumn OVERRIDE_COLUMNS[] = {
+    {"student", "|student|id|login|username|submission|студент|"},
+    {"task", "|task|assignment|задача|задание|"},
+    {"score", "|score|points|grade|балл|баллы|оценка|"},
+    {"reason", "|reason|comment|note|причина|комментарий|"},
+    {NULL, NULL},
+};
+
+static bool read_score(const cJSON *row, const CourseTask *task, double *score, GError **error)
+{
+    const char *written = json_string(row, "score", "");
+    /* "1,000" could be a thousand or one. */
+    if (!g_regex_match_simple("^\\+?(\\d+([.,](\\d{0,2}|\\d{4,}))?|[.,]\\d\\d?)$", written, 0, 0))
+        return table_refuse(row, error, "the score must be a number such as 4 or 4.25, not \"%s\"",
+                            written);
+    g_autofree char *with_point = g_strdelimit(g_strdup(written), ",", '.');
+    *score = g_ascii_strtod(with_point, NULL);
+    /* Room for a bonus, but not for 45 in place of 4.5. */
+    return *score <= 2 * task->points ||
+           table_refuse(row, error, "%s is more than twice the %g points of %s", written,
+                        task->points, task->task->name);
+}
+
+/* Sets *task to NULL for a task that is not graded now. */
+static bool read_task(const cJSON *row, const GPtrArray *names, const Intake *intake,
+                      const CourseTask **task, GError **error)
+{
+    const char *name = json_string(row, "task", names->len == 1 ? names->pdata[0] : "");
+    *task = NULL;
+    for (guint i = 0; i < intake->tasks->len; i++)
+        if (text_equal_folded(((CourseTask *)intake->tasks->pdata[i])->task->name, name))
+            *task = intake->tasks->pdata[i];
+    g_autoptr(GString) known = g_string_new(NULL);
+    for (guint i = 0; i < names->len; i++) {
+        if (text_equal_folded(names->pdata[i], name))
+            return true;
+        g_string_append_printf(known, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
+    }
+    return table_refuse(row, error, "the task must be one of %s, not \"%s\"", known->str, name);
+}
+
+static bool apply_override(const cJSON *row, const GPtrArray *task_names, const Intake *intake,
+                           Students *students, GError **error)
+{
+    static const char *const required[] = {"student", "score"};
+    for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
+        if (!json_get(row, required[i]))
+            return table_refuse(row, error,
+                                table_has_column(row, required[i]) ? "the %s is empty"
+                                                                   : "there is no \"%s\" column",
+                                required[i]);
+    const CourseTask *task;
+    double score = 0;
+    if (!read_task(row, task_names, intake, &task, error))
+        return false;
+    if (!task)
+        return true;
+    if (!read_score(row, task, &score, error))
+        return false;
+    g_autoptr(GError) cause = NULL;
+    cJSON *student;
+    const char *who = json_string(row, "student", "");
+    if (!find(students, who, !intake->options->pull_request, &student, &cause))
+        return table_refuse(row, error, "%s", cause->message);
+    if (!student)
+        return true;
+    cJSON *grade = students_grade(student, task->task->name);
+    if (json_get(grade, "override"))
+        return table_refuse(row, error, "%s already has an override for %s", who, task->task->name);
+    cJSON *override = json_set(grade, "override", cJSON_CreateObject());
+    json_set_number(override, "score", score);
+    json_set_string(override, "reason", json_string(row, "reason", NULL));
+    return true;
+}
+
+bool terms_apply_overrides(const char *path, const GPtrArray *task_names, Intake *intake,
+                           Students *students, GError **error)
+{
+    g_autoptr(cJSON) rows = table_load(path, OVERRIDE_COLUMNS, error);
+    JSON_FOREACH (row, rows)
+        if (!apply_override(row, task_names, intake, students, error)) {
+            g_prefix_error(error, "%s: ", path);
+            return false;
+        }
+    return rows != NULL;
+}
