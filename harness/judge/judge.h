@@ -13,6 +13,7 @@ typedef struct {
     const char *seed;   /* NULL draws a secret one. */
     guint64 size;       /* Zero lets the task fit the device. */
     bool no_sandbox;
+    bool no_cache; /* Measure again, even what has been measured before. */
     bool keep_warm; /* More submissions will follow, so warm the compilers once. */
 } JudgeOptions;
 

@@ -303,18 +303,29 @@ static void check_probes(const Dataset *dataset, const Slice *probes, const size
     }
 }
 
-bool dataset_challenge(Dataset *dataset, guint64 seed, bool (*run)(void *context, GError **error),
-                       void *context, cJSON *found, GError **error)
+guint64 dataset_seed(const char *secret, const char *purpose, guint64 index)
 {
+    g_autofree char *text = g_strdup_printf("%s %" G_GUINT64_FORMAT " %s", purpose, index, secret);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
+    hash[16] = '\0';
+    return g_ascii_strtoull(hash, NULL, 16);
+}
+
+bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
+                       bool (*run)(void *context, GError **error), void *context, cJSON *found,
+                       GError **error)
+{
+    const guint64 seed = dataset_seed(secret, "values", round);
     if (!is_elementwise(dataset))
         return dataset_generate(dataset, seed, error) && run(context, error) &&
                dataset_check(dataset, found, error);
 
     const size_t length = dataset->problem->lengths[0], count = MIN(PROBES, length);
+    const guint64 placement = dataset_seed(secret, "places", round);
     size_t places[PROBES];
     for (size_t i = 0; i < count; i++) {
         const size_t from = i * length / count, to = (i + 1) * length / count;
-        places[i] = from + clg_stream(~seed, i) % (to - from);
+        places[i] = from + clg_stream(placement, i) % (to - from);
     }
     g_auto(Slice) probes = {.dataset = dataset, .seed = seed};
     g_auto(Slice) earlier = {.dataset = dataset};

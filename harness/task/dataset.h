@@ -19,6 +19,9 @@ typedef struct {
     Region *regions[CLG_MAX_TASK_BUFFERS];
 } Dataset;
 
+/* One-way, since a worker could work a seed out from the inputs that it sees. */
+guint64 dataset_seed(const char *secret, const char *purpose, guint64 index);
+
 /* The inputs are not filled yet. The reference and problem must outlive the dataset. */
 Dataset *dataset_new(const Reference *reference, const Problem *problem, bool flushes_denormals,
                      GError **error);
@@ -33,8 +36,9 @@ bool dataset_check(Dataset *dataset, cJSON *found, GError **error);
 
 /* Changes the inputs, calls run, and checks that the outputs followed. An elementwise task changes
  * only some secret elements, and puts them back afterwards, outputs too. */
-bool dataset_challenge(Dataset *dataset, guint64 seed, bool (*run)(void *context, GError **error),
-                       void *context, cJSON *found, GError **error);
+bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
+                       bool (*run)(void *context, GError **error), void *context, cJSON *found,
+                       GError **error);
 
 void dataset_free(Dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)

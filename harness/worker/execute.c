@@ -204,16 +204,16 @@ bool operation_transfer(Worker *worker, const Message *request, Message *reply, 
 {
     const Execution *execution = worker->execution;
     const DeviceBuffer *buffer = &execution->buffers[(int)json_number(request->json, "buffer", 0)];
-    g_autoptr(Region) target = region_new(buffer->bytes / sizeof(guint32), 0, error);
+    g_autofree char *target = g_malloc(buffer->bytes);
     double best = G_MAXDOUBLE;
-    for (int lap = 0; target && lap < 3; lap++) {
+    for (int lap = 0; lap < 3; lap++) {
         const double start = usage_now();
         if (!worker_check(clEnqueueReadBuffer(execution->queue, buffer->whole, true, 0,
-                                              buffer->bytes, target->data, 0, NULL, NULL),
+                                              buffer->bytes, target, 0, NULL, NULL),
                           "read a buffer", error))
             return false;
         best = MIN(best, usage_now() - start);
     }
     json_set_number(reply->json, "bytes_per_second", buffer->bytes / best);
-    return target;
+    return true;
 }

@@ -27,9 +27,11 @@ static bool operation_fork(Worker *worker G_GNUC_UNUSED, const Message *request,
             dup2(request->descriptors[1], STDOUT_FILENO) < 0 ||
             dup2(request->descriptors[1], STDERR_FILENO) < 0)
             _exit(1);
+        closefrom(SPAWN_SOCKET + 1);
+        return true;
     }
     json_set_number(reply->json, "pid", pid);
-    const bool forked = pid >= 0 || error_from_errno(error, "cannot fork a worker");
+    const bool forked = pid > 0 || error_from_errno(error, "cannot fork a worker");
     close(request->descriptors[0]);
     close(request->descriptors[1]);
     return forked;

@@ -1,0 +1,208 @@
+#include "judge/bench.h"
+
+#include "base/cache.h"
+#include "base/error.h"
+#include "judge/build.h"
+#include "judge/code_hash.h"
+#include "judge/planning.h"
+#include "judge/track.h"
+#include "judge/turn.h"
+
+/* A candidate this much faster than the peak suggests that the peak was measured on a busy day. */
+static const double suspicious_share_of_peak = 1.15;
+
+/* One of the task's own kernels. */
+typedef struct {
+    Submission *submission;
+    Candidate *candidate;
+} Entrant;
+
+struct Bench {
+    Lab *lab;
+    Track *track;
+    Entrant plain, tuned;
+    cJSON *calibration; /* {peak_seconds, transfer_bytes_per_second}; NULL until it is known. */
+    bool has_calibrated;
+};
+
+static void entrant_clear(Entrant *entrant)
+{
+    g_clear_pointer(&entrant->candidate, candidate_free);
+    g_clear_pointer(&entrant->submission, submission_free);
+}
+
+static bool entrant_start(Entrant *entrant, Lab *lab, const char *name)
+{
+    g_autofree char *path = g_build_filename(lab->task->reference_folder, name, NULL);
+    entrant->submission = submission_from_file(name, path, (const char *[]){NULL});
+    Candidate *candidate = entrant->candidate = candidate_new(lab, entrant->submission);
+    return entrant->submission->state == SUBMISSION_READY && planning_run(candidate) &&
+           build_trusted(candidate) && runner_start(candidate);
+}
+
+static bool refuse_plain(const Bench *bench, GError **error)
+{
+    const char *fault = json_string(bench->plain.candidate->evidence, "fault", NULL);
+    if (fault)
+        return error_set(error, ERROR_MACHINE, "%s", fault);
+    return error_set(error, ERROR_MACHINE,
+                     "the task's own plain.cl fails on this device: see clgrade task verify %s",
+                     bench->lab->task->name);
+}
+
+Bench *bench_new(Lab *lab, GError **error)
+{
+    g_autoptr(Bench) bench = g_new0(Bench, 1);
+    bench->lab = lab;
+    bench->calibration = cache_get_json("calibrations", lab->fingerprint);
+    /* Before blaming any student, see that a right kernel passes here. */
+    if (!entrant_start(&bench->plain, lab, "plain.cl") ||
+        (!bench->calibration && !runner_check_cases(bench->plain.candidate))) {
+        refuse_plain(bench, error);
+        return NULL;
+    }
+    if (!(bench->track = track_new(lab, error)) ||
+        !track_seat_baseline(bench->track, bench->plain.candidate, error))
+        return NULL;
+    if (!bench->calibration)
+        entrant_start(&bench->tuned, lab, "tuned.cl");
+    return g_steal_pointer(&bench);
+}
+
+static Race new_race(const Bench *bench, double pass_mark)
+{
+    return (Race){.pass_mark = pass_mark, .precision = bench->lab->device->facts.is_gpu ? 0.002 : 0.02};
+}
+
+static double measure_transfer(const Bench *bench)
+{
+    const Lab *lab = bench->lab;
+    const guint64 *lengths = lab_problem(lab, lab_benchmark_index(lab))->lengths;
+    int largest = 0;
+    for (int b = 0; b < lab->reference->buffer_count; b++)
+        largest = lengths[b] >= lengths[largest] ? b : largest;
+    g_autoptr(Message) request = message_new("transfer");
+    json_set_number(request->json, "buffer", largest);
+    Process *runner = bench->plain.candidate->runner;
+    g_autoptr(Message) reply = process_call(runner, request, LIMITS_TRUSTED, NULL);
+    return reply && process_pause(runner, NULL) ? json_number(reply->json, "bytes_per_second", 0) : 0;
+}
+
+/* No grade rests on the peak, so a tuned.cl that is missing or fails only leaves it out. */
+static double measure_peak(Bench *bench)
+{
+    if (!bench->tuned.candidate)
+        entrant_start(&bench->tuned, bench->lab, "tuned.cl");
+    Race race = new_race(bench, 0);
+    g_autoptr(cJSON) found = cJSON_CreateObject();
+    const bool ran = candidate_is_sound(bench->tuned.candidate) &&
+                     track_run(bench->track, bench->tuned.candidate, &race, found, NULL);
+    entrant_clear(&bench->tuned);
+    double best = 0;
+    for (size_t i = 0; ran && json_flag(found, "right") && i < race.count; i++)
+        best = i ? MIN(best, race.own[i].seconds) : race.own[i].seconds;
+    return best;
+}
+
+static void calibrate(Bench *bench)
+{
+    const double earlier = json_number(bench->calibration, "peak_seconds", 0);
+    const double peak = measure_peak(bench), transfer = measure_transfer(bench);
+    cJSON_Delete(bench->calibration);
+    bench->calibration = cJSON_CreateObject();
+    if (peak > 0)
+        json_set_number(bench->calibration, "peak_seconds", earlier > 0 ? MIN(peak, earlier) : peak);
+    if (transfer > 0)
+        json_set_number(bench->calibration, "transfer_bytes_per_second", transfer);
+    bench->has_calibrated = true;
+    if (transfer > 0)
+        cache_put_json("calibrations", bench->lab->fingerprint, bench->calibration);
+}
+
+static void add_timing(Bench *bench, cJSON *evidence, const Race *race)
+{
+    const Estimate seconds = race_seconds(race), ratio = race_ratio(race);
+    const double peak = json_number(bench->calibration, "peak_seconds", 0);
+    if (!bench->has_calibrated && peak > suspicious_share_of_peak * seconds.median)
+        calibrate(bench);
+
+    const Problem *problem = lab_problem(bench->lab, lab_benchmark_index(bench->lab));
+    cJSON *timing = json_set(evidence, "timing", cJSON_Duplicate(bench->calibration, true));
+    json_set_string(timing, "shape", problem->text);
+    const struct {
+        const char *key;
+        double value;
+    } figures[] = {
+        {"n", problem->n},
+        {"bytes", problem->work.bytes},
+        {"flops", problem->work.flops},
+        {"keys", problem->work.keys},
+        {"laps", race->count},
+        {"seconds", seconds.median},
+        {"seconds_error", (seconds.high - seconds.low) / 2},
+        {"vs_plain", ratio.median},
+        {"vs_plain_low", ratio.low},
+        {"vs_plain_high", ratio.high},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
+        json_set_number(timing, figures[i].key, figures[i].value);
+}
+
+static void run(Bench *bench, Candidate *candidate, cJSON *found)
+{
+    const Lab *lab = bench->lab;
+    g_auto(Descriptor) turn G_GNUC_UNUSED = turn_take(lab->device);
+    if (!bench->calibration)
+        calibrate(bench);
+    Race race = new_race(bench, lab->task->rubric.min_vs_plain);
+    g_autoptr(GError) error = NULL;
+    if (track_run(bench->track, candidate, &race, found, &error) && json_flag(found, "right")) {
+        if (race_is_too_noisy(&race))
+            error_set(&error, ERROR_MACHINE,
+                      "this machine is too busy to tell whether the kernel is fast enough");
+        else
+            add_timing(bench, candidate->evidence, &race);
+    }
+    if (error)
+        candidate_fail(candidate, "run", lab_problem(lab, lab_benchmark_index(lab)), error);
+}
+
+static char *code_key(const Candidate *candidate)
+{
+    g_autoptr(GChecksum) key = lab_key(candidate->lab);
+    for (guint i = 0; i < candidate->binaries->len; i++)
+        code_hash_add(key, candidate->binaries->pdata[i]);
+    g_autoptr(GBytes) plan = plan_to_bytes(candidate->plans->pdata[candidate->plans->len - 1]);
+    cache_key_add(key, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
+    return g_strdup(g_checksum_get_string(key));
+}
+
+void bench_measure(Bench *bench, Candidate *candidate)
+{
+    g_autofree char *key = code_key(candidate);
+    cJSON *evidence = candidate->evidence;
+    g_autoptr(cJSON) known = bench->lab->reads_cache ? cache_get_json("measurements", key) : NULL;
+    if (known) {
+        cJSON_AddItemToArray(json_get(evidence, "cases"), cJSON_DetachItemFromObject(known, "case"));
+        json_set_copy(evidence, "timing", json_get(known, "timing"));
+        return;
+    }
+    cJSON *found = candidate_add_case(candidate, lab_benchmark_index(bench->lab));
+    run(bench, candidate, found);
+    /* Only a timing is shared: a wrong answer must come with the seed that reproduces it. */
+    if (!json_get(evidence, "timing"))
+        return;
+    known = cJSON_CreateObject();
+    json_set_copy(known, "case", found);
+    json_set_copy(known, "timing", json_get(evidence, "timing"));
+    cache_put_json("measurements", key, known);
+}
+
+void bench_free(Bench *bench)
+{
+    entrant_clear(&bench->plain);
+    entrant_clear(&bench->tuned);
+    g_clear_pointer(&bench->track, track_free);
+    cJSON_Delete(bench->calibration);
+    g_free(bench);
+}

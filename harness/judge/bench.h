@@ -1,0 +1,20 @@
+/* bench.h: checks and times candidates at the benchmark size, in laps interleaved with plain.cl's.
+ * It adds a case to the evidence and, when the output is right,
+ *
+ *   timing  {n, shape, bytes, flops, keys, laps, seconds, seconds_error, vs_plain, vs_plain_low,
+ *            vs_plain_high, peak_seconds, transfer_bytes_per_second} */
+#pragma once
+
+#include "judge/candidate.h"
+
+typedef struct Bench Bench;
+
+/* Generates the inputs and starts plain.cl, which must pass the checks when the device is new to
+ * us. May run beside builds, since it times nothing. */
+Bench *bench_new(Lab *lab, GError **error);
+
+/* Nothing else of ours may be running. Code that has been measured before is not run again. */
+void bench_measure(Bench *bench, Candidate *candidate);
+
+void bench_free(Bench *bench);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)

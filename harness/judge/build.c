@@ -1,0 +1,103 @@
+#include "judge/build.h"
+
+#include "base/cache.h"
+#include "base/text.h"
+#include "plan/bind.h"
+
+enum {
+    MAX_LOG_BYTES = 64 << 10,
+};
+
+const Limits build_limits = {10, WORKER_MEMORY_BYTES, 1};
+
+GBytes *build_named_source(const Unit *unit)
+{
+    GString *text = g_string_new("#line 1 \"" BUILD_SOURCE_NAME "\"\n");
+    return g_string_free_to_bytes(g_string_append_len(text, unit->text->str, unit->text->len));
+}
+
+cJSON *build_note(cJSON *note, const Message *reply)
+{
+    g_autofree char *log = text_shorten(json_string(reply->json, "log", ""), MAX_LOG_BYTES);
+    json_set_flag(note, "built", json_flag(reply->json, "built"));
+    json_set_string(note, "log", log);
+    return note;
+}
+
+static bool compile_unit(Candidate *candidate, guint index, GError **error)
+{
+    const clg_plan *plan = candidate->plans->pdata[0];
+    g_autoptr(Message) request = message_new("build");
+    request->blob = build_named_source(candidate->submission->units->pdata[index]);
+    json_set_printf(request->json, "options", "-cl-kernel-arg-info %s%s",
+                    candidate->lab->device->is_nvidia ? "-cl-nv-verbose " : "", plan->options);
+    g_autoptr(Message) reply = process_call(candidate->compiler, request, &build_limits, error);
+    if (!reply)
+        return false;
+    build_note(json_append_object(json_get(candidate->evidence, "builds")), reply);
+    JSON_FOREACH (kernel, json_get(reply->json, "kernels")) {
+        cJSON *copy = cJSON_Duplicate(kernel, true);
+        json_set_number(copy, "unit", index);
+        cJSON_AddItemToArray(json_get(candidate->evidence, "kernels"), copy);
+    }
+    return true;
+}
+
+static bool bind_plans(Candidate *candidate)
+{
+    JSON_FOREACH (build, json_get(candidate->evidence, "builds"))
+        if (!json_flag(build, "built"))
+            return false;
+    for (guint i = 0; i < candidate->plans->len; i++)
+        if (!bind_plan(candidate->plans->pdata[i], candidate->lab->reference->task,
+                       json_get(candidate->evidence, "kernels"), !candidate->submission->launch,
+                       candidate->evidence))
+            return false;
+    return true;
+}
+
+bool build_compile(Candidate *candidate)
+{
+    g_autoptr(GError) error = NULL;
+    json_set(candidate->evidence, "builds", cJSON_CreateArray());
+    json_set(candidate->evidence, "kernels", cJSON_CreateArray());
+    candidate->compiler = workshop_hire(candidate->lab->workshop, ROLE_COMPILER, 0, &error);
+    for (guint i = 0; !error && i < candidate->submission->units->len; i++)
+        compile_unit(candidate, i, &error);
+    return error ? candidate_fail(candidate, "build", NULL, error) : bind_plans(candidate);
+}
+
+bool build_extract(Candidate *candidate)
+{
+    g_autoptr(Process) compiler = g_steal_pointer(&candidate->compiler);
+    for (guint i = 0; i < candidate->submission->units->len; i++) {
+        g_autoptr(Message) request = message_new("extract");
+        json_set_number(request->json, "program", i);
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Message) reply = process_call(compiler, request, &build_limits, &error);
+        if (!reply)
+            return candidate_fail(candidate, "build", NULL, error);
+        g_ptr_array_add(candidate->binaries, g_bytes_ref(reply->blob));
+    }
+    return true;
+}
+
+bool build_trusted(Candidate *candidate)
+{
+    g_autoptr(GChecksum) checksum = lab_key(candidate->lab);
+    cache_key_add_text(checksum, candidate->submission->sha256);
+    const char *key = g_checksum_get_string(checksum);
+    g_autoptr(cJSON) kernels = cache_get_json("kernels", key);
+    GBytes *binary = kernels ? cache_get("binaries", key) : NULL;
+    if (binary) {
+        g_ptr_array_add(candidate->binaries, binary);
+        json_set_copy(candidate->evidence, "kernels", kernels);
+        return bind_plans(candidate);
+    }
+    if (!build_compile(candidate) || !build_extract(candidate))
+        return false;
+    binary = candidate->binaries->pdata[0];
+    cache_put("binaries", key, g_bytes_get_data(binary, NULL), g_bytes_get_size(binary));
+    cache_put_json("kernels", key, json_get(candidate->evidence, "kernels"));
+    return true;
+}

@@ -1,0 +1,78 @@
+#include "judge/candidate.h"
+
+#include "base/error.h"
+
+Candidate *candidate_new(Lab *lab, const Submission *submission)
+{
+    Candidate *candidate = g_new(Candidate, 1);
+    *candidate = (Candidate){
+        .lab = lab,
+        .submission = submission,
+        .evidence = cJSON_CreateObject(),
+        .plans = g_ptr_array_new_with_free_func(g_free),
+        .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+    };
+    json_set_copy(candidate->evidence, "environment", lab->environment);
+    return candidate;
+}
+
+bool candidate_fail(Candidate *candidate, const char *stage, const Problem *problem,
+                    const GError *cause)
+{
+    static const char *const kinds[] = {
+        [PROCESS_TIMEOUT] = "timeout",    [PROCESS_OVER_MEMORY] = "memory",
+        [PROCESS_OVER_OUTPUT] = "output", [PROCESS_OVER_DEVICE] = "device",
+        [PROCESS_CRASH] = "crash",
+    };
+    if (cause->domain != PROCESS_ERROR && !error_is(cause, ERROR_LIMIT)) {
+        json_set_string(candidate->evidence, "fault", cause->message);
+        return false;
+    }
+    cJSON *failure = json_set(candidate->evidence, "failure", cJSON_CreateObject());
+    json_set_string(failure, "stage", stage);
+    json_set_string(failure, "kind", cause->domain == PROCESS_ERROR ? kinds[cause->code] : "plan");
+    json_set_string(failure, "detail", cause->message);
+    json_set_string(failure, "shape", problem ? problem->text : NULL);
+    return false;
+}
+
+bool candidate_is_sound(const Candidate *candidate)
+{
+    JSON_FOREACH (found, json_get(candidate->evidence, "cases"))
+        if (json_get(found, "wrong"))
+            return false;
+    return candidate->runner && !json_get(candidate->evidence, "fault") &&
+           !json_get(candidate->evidence, "failure");
+}
+
+cJSON *candidate_add_case(Candidate *candidate, guint problem)
+{
+    cJSON *evidence = candidate->evidence;
+    cJSON *found = json_append_object(json_get(evidence, "cases")
+                                          ?: json_set(evidence, "cases", cJSON_CreateArray()));
+    json_set_string(found, "shape", lab_problem(candidate->lab, problem)->text);
+    const clg_plan *plan = candidate->plans->pdata[problem];
+    if (plan->step_count)
+        json_set_number(found, "group", plan->steps[plan->step_count - 1].local.size[0]);
+    return found;
+}
+
+Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
+                                Region *const *regions)
+{
+    Message *request = message_new(operation);
+    request->blob = plan_to_bytes(candidate->plans->pdata[problem]);
+    for (int i = 0; i < candidate->lab->reference->buffer_count; i++)
+        request->descriptors[request->descriptor_count++] = regions[i]->descriptor;
+    return request;
+}
+
+void candidate_free(Candidate *candidate)
+{
+    g_clear_pointer(&candidate->compiler, process_free);
+    g_clear_pointer(&candidate->runner, process_free);
+    g_ptr_array_unref(candidate->plans);
+    g_ptr_array_unref(candidate->binaries);
+    cJSON_Delete(candidate->evidence);
+    g_free(candidate);
+}

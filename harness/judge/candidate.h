@@ -1,0 +1,47 @@
+/* candidate.h: one submission on its way through the stages, each of which adds to its evidence.
+ * Lines in evidence are lines of a unit's text.
+ *
+ *   environment  As in the result.
+ *   fault        Text: something went wrong that is not the student's doing.
+ *   failure      {stage: plan|build|run, kind, detail, shape}: what stopped it. kind is timeout,
+ *                memory, output, device, crash or plan.
+ *   builds       [{built, log}], one for each unit; launch_build is the same for launch.c.
+ *   kernels      See plan/bind.h, whose notes are here too.
+ *   cases        [{shape, group, ...}] with the findings of task/dataset.h.
+ *   simulation   See judge/simulation.h.
+ *   timing       See judge/bench.h. */
+#pragma once
+
+#include "judge/lab.h"
+#include "plan/plan.h"
+#include "source/submission.h"
+#include "task/dataset.h"
+
+typedef struct {
+    Lab *lab;
+    const Submission *submission;
+    cJSON *evidence;
+    GPtrArray *plans;    /* clg_plan, one for each of the lab's problems. */
+    Process *compiler;   /* From the build until the binaries are taken. */
+    GPtrArray *binaries; /* GBytes, one for each unit. */
+    Process *runner;
+} Candidate;
+
+Candidate *candidate_new(Lab *lab, const Submission *submission);
+
+/* Files an error under failure or fault, by whose it is, and returns false. problem may be NULL. */
+bool candidate_fail(Candidate *candidate, const char *stage, const Problem *problem,
+                    const GError *cause);
+
+/* Whether nothing has gone wrong so far, and every output has been right. */
+bool candidate_is_sound(const Candidate *candidate);
+
+/* Appends a case to the evidence. */
+cJSON *candidate_add_case(Candidate *candidate, guint problem);
+
+/* The "prepare" or "simulate" request for a problem whose task buffers are those regions. */
+Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
+                                Region *const *regions);
+
+void candidate_free(Candidate *candidate);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)

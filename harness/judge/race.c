@@ -1,0 +1,70 @@
+#include "judge/race.h"
+
+enum {
+    USUAL_LAPS = 3,
+};
+
+/* How long to go on for a precise figure, and for a sure grade. */
+static const double precision_seconds = 0.12, decision_seconds = 8;
+
+/* Laps that lost more than this share to other programs are trusted less. */
+static const double calm = 0.1;
+
+Estimate race_seconds(const Race *race)
+{
+    double samples[RACE_MAX_LAPS];
+    for (size_t i = 0; i < race->count; i++)
+        samples[i] = race->own[i].seconds;
+    return statistics_estimate(samples, race->count);
+}
+
+Estimate race_ratio(const Race *race)
+{
+    double samples[RACE_MAX_LAPS];
+    for (size_t i = 0; i < race->count; i++)
+        samples[i] = race->baseline[i].seconds / race->own[i].seconds;
+    return statistics_estimate(samples, race->count);
+}
+
+static bool was_disturbed(const Race *race)
+{
+    size_t disturbed = 0;
+    for (size_t i = 0; i < race->count; i++)
+        disturbed += race->own[i].disturbance > calm || race->baseline[i].disturbance > calm;
+    return 2 * disturbed >= race->count;
+}
+
+/* Losing a point takes more proof than keeping it, and a few laps can agree by chance. */
+static bool is_decided(const Race *race)
+{
+    const Estimate ratio = race_ratio(race);
+    const double doubt = 1 + (was_disturbed(race) ? 3.0 : 1.0) / race->count;
+    if (ratio.median >= race->pass_mark)
+        return ratio.low > race->pass_mark && ratio.median > race->pass_mark * doubt;
+    return ratio.high < race->pass_mark && ratio.median * doubt * doubt < race->pass_mark;
+}
+
+bool race_needs_lap(const Race *race, double spent_seconds)
+{
+    if (race->count == 0)
+        return true;
+    if (race->count == RACE_MAX_LAPS)
+        return false;
+    if (race->count < USUAL_LAPS)
+        return spent_seconds < decision_seconds / 2 || !is_decided(race);
+    if (!is_decided(race))
+        return spent_seconds < decision_seconds || race->count < 2 * USUAL_LAPS;
+    double timed_seconds = 0;
+    for (size_t i = 0; i < race->count; i++)
+        timed_seconds += race->own[i].seconds + race->baseline[i].seconds;
+    return race_ratio(race).spread > race->precision && timed_seconds < precision_seconds &&
+           spent_seconds < 10 * precision_seconds;
+}
+
+bool race_is_too_noisy(const Race *race)
+{
+    /* A kernel that truly sits at the mark is graded by its median. */
+    const Estimate ratio = race_ratio(race);
+    return ratio.low < race->pass_mark && race->pass_mark < ratio.high &&
+           (was_disturbed(race) || ratio.high > 1.5 * ratio.low);
+}

@@ -1,0 +1,29 @@
+/* race.h: decides how many interleaved laps are enough, and what they say. Nothing here runs. */
+#pragma once
+
+#include <stdbool.h>
+
+#include "base/statistics.h"
+#include "judge/runner.h"
+
+enum {
+    RACE_MAX_LAPS = 60,
+};
+
+typedef struct {
+    double pass_mark; /* Of the speed relative to the baseline. */
+    double precision; /* The standard error worth stopping at. */
+    size_t count;
+    Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
+} Race;
+
+Estimate race_seconds(const Race *race);
+
+/* The speed relative to the baseline: above 1 is faster. */
+Estimate race_ratio(const Race *race);
+
+/* spent_seconds is the wall time of the laps so far, with their checks. */
+bool race_needs_lap(const Race *race, double spent_seconds);
+
+/* Whether the laps, when they have run out, still cannot tell which side of the mark it is on. */
+bool race_is_too_noisy(const Race *race);

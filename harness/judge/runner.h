@@ -1,0 +1,21 @@
+/* runner.h: runs a candidate's binaries on the device. */
+#pragma once
+
+#include "judge/candidate.h"
+
+typedef struct {
+    double seconds;
+    double disturbance; /* The share of the wall time that other programs took. */
+} Lap;
+
+/* Starts the runner with the binaries loaded. */
+bool runner_start(Candidate *candidate);
+
+/* Hands it a problem's plan and buffers, and leaves it paused. */
+bool runner_prepare(Candidate *candidate, guint problem, Region *const *regions, GError **error);
+
+/* Runs what was prepared, once, and leaves it paused. */
+bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *lap, GError **error);
+
+/* Runs and checks each of the task's checked shapes, and returns whether all were right. */
+bool runner_check_cases(Candidate *candidate);

@@ -1,0 +1,88 @@
+#include "judge/simulation.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "judge/build.h"
+#include "judge/oclgrind_log.h"
+
+static const Limits shape_limits = {6, WORKER_MEMORY_BYTES, 1};
+
+static bool refuse(GError **error, const char *log)
+{
+    g_autofree char *text = text_shorten(log, 1000);
+    g_set_error_literal(error, PROCESS_ERROR, PROCESS_CRASH, text);
+    return false;
+}
+
+static bool build_units(const Candidate *candidate, Process *simulator, GError **error)
+{
+    const clg_plan *plan = candidate->plans->pdata[0];
+    for (guint i = 0; i < candidate->submission->units->len; i++) {
+        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
+        g_autoptr(Message) request = message_new("build");
+        request->blob = g_bytes_new(text->str, text->len);
+        /* Optimised code uses instructions that Oclgrind lacks, and can lose a real fault. */
+        json_set_printf(request->json, "options", "-cl-opt-disable %s", plan->options);
+        g_autoptr(Message) reply = process_call(simulator, request, &build_limits, error);
+        if (!reply)
+            return false;
+        if (!json_flag(reply->json, "built"))
+            return refuse(error, json_string(reply->json, "log", ""));
+    }
+    return true;
+}
+
+static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *problem)
+{
+    for (cJSON *finding = findings->child; finding; finding = finding->next) {
+        if (json_get(finding, "shape"))
+            continue;
+        json_set_string(finding, "shape", problem->text);
+        const double index = json_number(finding, "buffer", CLG_MAX_BUFFERS);
+        const clg_plan_buffer *buffer = index < plan->buffer_count ? &plan->buffers[(int)index] : NULL;
+        json_set_string(finding, "buffer", buffer ? buffer->name : NULL);
+        if (buffer)
+            json_set_number(finding, "length", (guint64)(buffer->bytes / sizeof(guint32)));
+    }
+}
+
+static bool simulate_shape(const Candidate *candidate, Process *simulator, guint index,
+                           cJSON *simulation, GError **error)
+{
+    const Lab *lab = candidate->lab;
+    g_autoptr(Dataset) dataset = dataset_new(lab->reference, lab_problem(lab, index), false, error);
+    if (!dataset || !dataset_generate(dataset, dataset_seed(lab->secret, "simulation", index), error))
+        return false;
+    g_autoptr(Message) request = candidate_plan_request(candidate, "simulate", index, dataset->regions);
+    g_autoptr(Message) reply = process_call(simulator, request, &shape_limits, error);
+    if (!reply)
+        return false;
+    g_autofree char *log = text_from_bytes(reply->blob);
+    cJSON *findings = json_get(simulation, "findings");
+    const bool completed = oclgrind_log_parse(log, json_get(reply->json, "addresses"), findings);
+    name_findings(findings, candidate->plans->pdata[index], dataset->problem);
+    return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
+}
+
+cJSON *simulation_run(const Candidate *candidate)
+{
+    const Lab *lab = candidate->lab;
+    cJSON *simulation = cJSON_CreateObject();
+    const cJSON *findings = json_set(simulation, "findings", cJSON_CreateArray());
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Process) simulator = workshop_hire(lab->workshop, ROLE_SIMULATOR, 0, &error);
+    guint done = 0;
+    if (simulator && build_units(candidate, simulator, &error)) {
+        process_distrust(simulator);
+        /* Other shapes would mostly repeat a fault, and slowly. */
+        while (lab->checked_count + done < lab_benchmark_index(lab) && !findings->child &&
+               simulate_shape(candidate, simulator, lab->checked_count + done, simulation, &error))
+            done++;
+    }
+    json_set_number(simulation, "shapes", done);
+    if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
+        json_set_printf(simulation, "obstacle", "not finished in %s s", error->message);
+    else if (error)
+        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault", error->message);
+    return simulation;
+}

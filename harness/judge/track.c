@@ -1,0 +1,154 @@
+#include "judge/track.h"
+
+#include "base/error.h"
+#include "sandbox/usage.h"
+
+enum {
+    /* A lap may take this long, or this many times the baseline's if that is more. */
+    LAP_SECONDS = 5,
+    LAP_FACTOR = 100,
+    BASELINE_SECONDS = 120,
+};
+
+struct Track {
+    const Lab *lab;
+    guint problem;
+    Dataset *dataset;
+    bool is_spoilt; /* A run ended before its inputs could be checked. */
+    guint64 rounds;
+    Candidate *baseline;
+    Region *baseline_outputs[CLG_MAX_TASK_BUFFERS];
+};
+
+typedef struct {
+    Candidate *candidate;
+    guint problem;
+    double limit_seconds;
+    Lap lap;
+} Attempt;
+
+Track *track_new(const Lab *lab, GError **error)
+{
+    g_autoptr(Track) track = g_new0(Track, 1);
+    track->lab = lab;
+    track->problem = lab_benchmark_index(lab);
+    track->dataset = dataset_new(lab->reference, lab_problem(lab, track->problem),
+                                 lab->device->flushes_denormals, error);
+    if (!track->dataset ||
+        !dataset_generate(track->dataset, dataset_seed(lab->secret, "benchmark", 0), error))
+        return NULL;
+    return g_steal_pointer(&track);
+}
+
+/* Whatever goes wrong with the baseline, the candidate did not do it. */
+static bool blame_machine(const GError *cause, GError **error)
+{
+    return error_set(error, ERROR_MACHINE, "the kernel to compare with failed: %s", cause->message);
+}
+
+bool track_seat_baseline(Track *track, Candidate *baseline, GError **error)
+{
+    const Reference *reference = track->lab->reference;
+    Region *regions[CLG_MAX_TASK_BUFFERS];
+    for (int b = 0; b < reference->buffer_count; b++) {
+        Region **own = &track->baseline_outputs[b], *shared = track->dataset->regions[b];
+        if (reference->task->buffers[b].role == CLG_OUTPUT && !*own &&
+            !(*own = region_new(shared->length, b, error)))
+            return false;
+        regions[b] = *own ?: shared;
+    }
+    track->baseline = baseline;
+    g_autoptr(GError) cause = NULL;
+    return runner_prepare(baseline, track->problem, regions, &cause) || blame_machine(cause, error);
+}
+
+static bool run_baseline(Track *track, Lap *lap, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    return runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause) ||
+           blame_machine(cause, error);
+}
+
+static bool run_attempt(void *context, GError **error)
+{
+    Attempt *attempt = context;
+    return runner_lap(attempt->candidate, attempt->problem, attempt->limit_seconds, &attempt->lap,
+                      error);
+}
+
+static bool changes_inputs(const Candidate *candidate)
+{
+    JSON_FOREACH (found, json_get(candidate->evidence, "cases"))
+        if (json_get(found, "changed_input"))
+            return true;
+    return false;
+}
+
+/* A sample shows that something is wrong; one plain run shows exactly what. If that run is right,
+ * the sample's finding stays: the lap did not do its work. */
+static bool explain_wrong(Track *track, Attempt *attempt, cJSON *found, GError **error)
+{
+    return dataset_generate(track->dataset, track->dataset->seed, error) &&
+           run_attempt(attempt, error) && dataset_check(track->dataset, found, error);
+}
+
+static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, GError **error)
+{
+    Dataset *dataset = track->dataset;
+    const bool samples = track->lab->reference->task->elementwise;
+    const bool repairs_each_lap = samples && changes_inputs(attempt->candidate);
+    /* On a GPU our clock also covers the copies, at a gigabyte a second or better. */
+    const double copying = plan_total_bytes(attempt->candidate->plans->pdata[track->problem]) / 5e8;
+    const double start = usage_now();
+    while (!json_get(found, "wrong") && race_needs_lap(race, usage_now() - start)) {
+        Lap *baseline = &race->baseline[race->count];
+        if (!run_baseline(track, baseline, error))
+            return false;
+        attempt->limit_seconds = MAX(LAP_SECONDS, LAP_FACTOR * baseline->seconds) +
+                                 (track->lab->device->facts.is_gpu ? copying : 0);
+        if (!dataset_challenge(dataset, track->lab->secret, track->rounds++, run_attempt, attempt,
+                               found, error) ||
+            (repairs_each_lap && !dataset_check(dataset, found, error)))
+            return false;
+        race->own[race->count++] = attempt->lap;
+    }
+    if (!samples)
+        return true;
+    return json_get(found, "wrong") ? explain_wrong(track, attempt, found, error)
+                                    : dataset_check(dataset, found, error);
+}
+
+static bool reset(Track *track, GError **error)
+{
+    Dataset *dataset = track->dataset;
+    if (track->is_spoilt) {
+        g_autoptr(cJSON) ignored = cJSON_CreateObject();
+        if (!dataset_check(dataset, ignored, error))
+            return false;
+    }
+    dataset_poison(dataset);
+    return true;
+}
+
+bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GError **error)
+{
+    Attempt attempt = {.candidate = candidate, .problem = track->problem};
+    const bool finished = reset(track, error) &&
+                          runner_prepare(candidate, track->problem, track->dataset->regions, error) &&
+                          run_laps(track, &attempt, race, found, error);
+    /* A worker that failed may still be running, with the buffers mapped. */
+    if (!finished)
+        g_clear_pointer(&candidate->runner, process_free);
+    track->is_spoilt = !finished;
+    if (finished)
+        json_set_flag(found, "right", !json_get(found, "wrong"));
+    return finished;
+}
+
+void track_free(Track *track)
+{
+    for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++)
+        g_clear_pointer(&track->baseline_outputs[b], region_free);
+    g_clear_pointer(&track->dataset, dataset_free);
+    g_free(track);
+}

@@ -1,0 +1,234 @@
+#include "judge/workshop.h"
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "sandbox/confine.h"
+#include "sandbox/spawn.h"
+
+/* Address space for libraries, and for each thread's stack, heap and printf buffer. */
+static const guint64 base_address_space = (guint64)3 << 30, thread_address_space = 256 << 20;
+
+typedef struct {
+    GMutex lock;
+    Process *process;
+    bool is_ready, is_warm;
+} Template;
+
+struct Workshop {
+    bool confines;
+    gboolean expects_many;
+    GPtrArray *devices;
+    const Device *device;
+    Template templates[ROLE_COUNT];
+};
+
+static void add_variable(GStrvBuilder *variables, const char *name, guint64 value)
+{
+    g_autofree char *variable = g_strdup_printf("%s=%" G_GUINT64_FORMAT, name, value);
+    g_strv_builder_add(variables, variable);
+}
+
+static void add_device_variables(GStrvBuilder *variables)
+{
+    /* One generic build serves every group size, so a runner never has to compile or link. */
+    g_strv_builder_add_many(variables, "POCL_CACHE_DIR=.", "POCL_WORK_GROUP_SPECIALIZATION=0",
+                            "CUDA_CACHE_DISABLE=1", NULL);
+    add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
+    static const char *const choices[] = {"OCL_ICD_VENDORS",      "OCL_ICD_FILENAMES",
+                                          "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+                                          "GPU_DEVICE_ORDINAL",   "ZE_AFFINITY_MASK"};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (spawn_inherit(choices[i]))
+            g_strv_builder_add(variables, spawn_inherit(choices[i]));
+}
+
+static bool add_simulator_variables(GStrvBuilder *variables, const Device *device, GError **error)
+{
+    g_autofree char *library = device_find_simulator(error);
+    if (!library)
+        return false;
+    /* Debian's loader reads the first, and Khronos's the second. */
+    g_autofree char *vendors = g_strconcat("OCL_ICD_VENDORS=", library, NULL);
+    g_autofree char *filenames = g_strconcat("OCL_ICD_FILENAMES=", library, NULL);
+    g_strv_builder_add_many(variables, vendors, filenames, "OCLGRIND_DATA_RACES=1",
+                            "OCLGRIND_UNINITIALIZED=1", "OCLGRIND_NUM_THREADS=1", NULL);
+    /* It must take whatever launch the device takes. */
+    add_variable(variables, "OCLGRIND_MAX_WGSIZE", device->facts.max_group_size);
+    add_variable(variables, "OCLGRIND_LOCAL_MEM_SIZE", MAX(device->facts.local_bytes, 32 << 10));
+    return true;
+}
+
+static Process *spawn(const Workshop *workshop, Role role, GError **error)
+{
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    g_strv_builder_add_many(variables, "PATH=/usr/bin:/bin", "LC_ALL=C", "HOME=.", "TMPDIR=.",
+                            spawn_inherit("LD_LIBRARY_PATH"), NULL);
+    if (role != ROLE_SIMULATOR)
+        add_device_variables(variables);
+    else if (!add_simulator_variables(variables, workshop->device, error))
+        return NULL;
+    g_auto(GStrv) environment = g_strv_builder_end(variables);
+    return process_spawn(environment, error);
+}
+
+/* No submission is involved yet, so whatever goes wrong is the machine's doing. */
+static bool instruct(Process *worker, const Message *request, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Message) reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
+    if (reply)
+        return true;
+    g_autofree char *output = process_output(worker);
+    g_autofree char *excerpt = text_shorten(g_strstrip(output), 500);
+    return error_set(error, ERROR_MACHINE, "a worker failed to %s: %s%s%s",
+                     json_string(request->json, "operation", ""), cause->message,
+                     *excerpt ? ". It printed: " : "", excerpt);
+}
+
+static bool tell(Process *worker, const char *operation, GError **error)
+{
+    g_autoptr(Message) request = message_new(operation);
+    return instruct(worker, request, error);
+}
+
+static bool open_device(const Workshop *workshop, Process *worker, Role role, GError **error)
+{
+    const bool simulates = role == ROLE_SIMULATOR;
+    g_autoptr(Message) request = message_new("open");
+    json_set_string(request->json, "platform", simulates ? "Oclgrind" : workshop->device->platform);
+    json_set_number(request->json, "device", simulates ? 0 : workshop->device->index);
+    json_set_flag(request->json, "simulates", simulates);
+    return instruct(worker, request, error);
+}
+
+static bool confine(const Workshop *workshop, Process *worker, Role role, guint64 buffer_bytes,
+                    GError **error)
+{
+    const Device *device = workshop->device;
+    const bool uses_device = role == ROLE_COMPILER || role == ROLE_RUNNER;
+    g_autofree char *library = role == ROLE_SIMULATOR ? device_find_simulator(NULL)
+                               : uses_device          ? g_strdup(device->library)
+                                                      : NULL;
+    g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
+    g_autoptr(Message) request = message_new("confine");
+    json_set_flag(request->json, "runs_tools", role == ROLE_COMPILER || role == ROLE_PLANNER);
+    json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
+    json_set_string(request->json, "driver_folder", folder);
+    json_set_number(request->json, "memory_bytes",
+                    base_address_space + thread_address_space * device_host_cores(device) + buffer_bytes);
+    return !workshop->confines || instruct(worker, request, error);
+}
+
+/* POCL's threads do not survive a fork, so a fork can build but not run. A runner's template
+ * therefore only loads the driver. Other drivers promise nothing of forks. */
+static bool has_template(const Workshop *workshop, Role role)
+{
+    return role == ROLE_SIMULATOR || (role != ROLE_PLANNER && workshop->device->is_pocl);
+}
+
+static bool prepare_template(Workshop *workshop, Role role, GError **error)
+{
+    Template *template = &workshop->templates[role];
+    if (!template->process && !(template->process = spawn(workshop, role, error)))
+        return false;
+    if (!template->is_ready)
+        template->is_ready = role == ROLE_RUNNER
+                                 ? tell(template->process, "preload", error)
+                                 : open_device(workshop, template->process, role, error);
+    const bool wants_warmth = role == ROLE_SIMULATOR ||
+                              (role == ROLE_COMPILER && g_atomic_int_get(&workshop->expects_many));
+    if (template->is_ready && wants_warmth && !template->is_warm)
+        return template->is_warm = tell(template->process, "warm", error);
+    return template->is_ready;
+}
+
+static void discard_template(Template *template)
+{
+    g_clear_pointer(&template->process, process_free);
+    template->is_ready = template->is_warm = false;
+}
+
+void workshop_prepare(Workshop *workshop, Role role)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&workshop->templates[role].lock);
+    if (has_template(workshop, role) && !prepare_template(workshop, role, NULL))
+        discard_template(&workshop->templates[role]);
+}
+
+static Process *fork_template(Workshop *workshop, Role role, GError **error)
+{
+    Template *template = &workshop->templates[role];
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&template->lock);
+    g_autoptr(GError) cause = NULL;
+    Process *worker =
+        prepare_template(workshop, role, &cause) ? process_fork(template->process, &cause) : NULL;
+    if (!worker) {
+        discard_template(template);
+        error_set(error, ERROR_MACHINE, "%s", cause->message);
+    }
+    return worker;
+}
+
+Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
+{
+    const bool forks = has_template(workshop, role);
+    g_autoptr(Process) worker = forks ? fork_template(workshop, role, error) : spawn(workshop, role, error);
+    const bool needs_driver = !forks && role != ROLE_PLANNER;
+    if (!worker || (needs_driver && !tell(worker, "preload", error)) ||
+        !confine(workshop, worker, role, buffer_bytes, error))
+        return NULL;
+    /* Opened only now, so that the driver's threads start inside the sandbox. */
+    if ((needs_driver || role == ROLE_RUNNER) && !open_device(workshop, worker, role, error))
+        return NULL;
+    return g_steal_pointer(&worker);
+}
+
+bool workshop_seal(const Workshop *workshop, Process *worker, GError **error)
+{
+    if (workshop->confines && !tell(worker, "seal", error))
+        return false;
+    process_distrust(worker);
+    return true;
+}
+
+Workshop *workshop_new(const JudgeOptions *options, GError **error)
+{
+    g_autoptr(Workshop) workshop = g_new0(Workshop, 1);
+    workshop->confines = !options->no_sandbox;
+    workshop->expects_many = options->keep_warm;
+    if (workshop->confines && !confine_available(error))
+        return NULL;
+    /* Listing devices loads the driver, so the same worker goes on as the compilers' template. */
+    Template *first = &workshop->templates[ROLE_COMPILER];
+    if (!(first->process = spawn(workshop, ROLE_COMPILER, error)) ||
+        !(workshop->devices = device_list(first->process, error)) ||
+        !(workshop->device = device_choose(workshop->devices, options->device, error)))
+        return NULL;
+    if (!has_template(workshop, ROLE_COMPILER))
+        discard_template(first);
+    return g_steal_pointer(&workshop);
+}
+
+const GPtrArray *workshop_devices(const Workshop *workshop)
+{
+    return workshop->devices;
+}
+
+const Device *workshop_device(const Workshop *workshop)
+{
+    return workshop->device;
+}
+
+void workshop_expect_many(Workshop *workshop)
+{
+    g_atomic_int_set(&workshop->expects_many, true);
+}
+
+void workshop_free(Workshop *workshop)
+{
+    for (int role = 0; role < ROLE_COUNT; role++)
+        discard_template(&workshop->templates[role]);
+    g_clear_pointer(&workshop->devices, g_ptr_array_unref);
+    g_free(workshop);
+}

@@ -1,0 +1,41 @@
+#include "task/starter.h"
+
+#include "source/tokens.h"
+
+static char *code_of(const char *text, size_t size)
+{
+    g_autoptr(GArray) tokens = tokens_scan(text, size);
+    GString *code = g_string_new(NULL);
+    for (guint i = 0; i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (!token->in_directive)
+            g_string_append_c(g_string_append_len(code, token->text, token->length), ' ');
+    }
+    return g_string_free(code, false);
+}
+
+static bool is_a_starter(const Task *task, const Unit *unit)
+{
+    GBytes *bytes = unit->file->bytes;
+    g_autofree char *code = code_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    if (!*code) {
+        g_autofree char *with_includes = code_of(unit->text->str, unit->text->len);
+        return !*with_includes;
+    }
+    for (char **path = task->paths; *path; path++) {
+        g_autoptr(GBytes) starter = task_starter(task, *path);
+        g_autofree char *starter_code =
+            starter ? code_of(g_bytes_get_data(starter, NULL), g_bytes_get_size(starter)) : NULL;
+        if (g_strcmp0(code, starter_code) == 0)
+            return true;
+    }
+    return false;
+}
+
+bool starter_is_untouched(const Task *task, const Submission *submission)
+{
+    for (guint i = 0; i < submission->units->len; i++)
+        if (!is_a_starter(task, submission->units->pdata[i]))
+            return false;
+    return true;
+}
