@@ -15,20 +15,15 @@ static gboolean parse_size(const char *name, const char *value, void *data G_GNU
                      G_MAXINT32, value);
 }
 
-static gboolean parse_no_sandbox(const char *name G_GNUC_UNUSED, const char *value G_GNUC_UNUSED,
-                                 void *data G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
-{
-    cli_judge_options.no_sandbox = true;
-    return true;
-}
-
 const GOptionEntry cli_judge_entries[] = {
     {"device", 0, 0, G_OPTION_ARG_FILENAME, &cli_judge_options.device,
      "Use the device whose name contains TEXT (default: a GPU, else the CPU)", "TEXT"},
     {"seed", 0, 0, G_OPTION_ARG_FILENAME, &cli_judge_options.seed,
      "Replay the inputs of an earlier result", "S"},
     {"size", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, "Time at this size", "N"},
-    {"no-sandbox", 0, G_OPTION_FLAG_NO_ARG, G_OPTION_ARG_CALLBACK, parse_no_sandbox,
+    {"no-cache", 0, 0, G_OPTION_ARG_NONE, &cli_judge_options.no_cache,
+     "Run again even what has been graded before", NULL},
+    {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cli_judge_options.no_sandbox,
      "Run unconfined: only for your own code", NULL},
     G_OPTION_ENTRY_NULL,
 };

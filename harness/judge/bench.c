@@ -71,7 +71,8 @@ Bench *bench_new(Lab *lab, GError **error)
 
 static Race new_race(const Bench *bench, double pass_mark)
 {
-    return (Race){.pass_mark = pass_mark, .precision = bench->lab->device->facts.is_gpu ? 0.002 : 0.02};
+    return (Race){.pass_mark = pass_mark,
+                  .precision = bench->lab->device->facts.is_gpu ? 0.002 : 0.02};
 }
 
 static double measure_transfer(const Bench *bench)
@@ -85,7 +86,8 @@ static double measure_transfer(const Bench *bench)
     json_set_number(request->json, "buffer", largest);
     Process *runner = bench->plain.candidate->runner;
     g_autoptr(Message) reply = process_call(runner, request, LIMITS_TRUSTED, NULL);
-    return reply && process_pause(runner, NULL) ? json_number(reply->json, "bytes_per_second", 0) : 0;
+    return reply && process_pause(runner, NULL) ? json_number(reply->json, "bytes_per_second", 0)
+                                                : 0;
 }
 
 /* No grade rests on the peak, so a tuned.cl that is missing or fails only leaves it out. */
@@ -111,7 +113,8 @@ static void calibrate(Bench *bench)
     cJSON_Delete(bench->calibration);
     bench->calibration = cJSON_CreateObject();
     if (peak > 0)
-        json_set_number(bench->calibration, "peak_seconds", earlier > 0 ? MIN(peak, earlier) : peak);
+        json_set_number(bench->calibration, "peak_seconds",
+                        earlier > 0 ? MIN(peak, earlier) : peak);
     if (transfer > 0)
         json_set_number(bench->calibration, "transfer_bytes_per_second", transfer);
     bench->has_calibrated = true;
@@ -183,7 +186,8 @@ void bench_measure(Bench *bench, Candidate *candidate)
     cJSON *evidence = candidate->evidence;
     g_autoptr(cJSON) known = bench->lab->reads_cache ? cache_get_json("measurements", key) : NULL;
     if (known) {
-        cJSON_AddItemToArray(json_get(evidence, "cases"), cJSON_DetachItemFromObject(known, "case"));
+        cJSON_AddItemToArray(json_get(evidence, "cases"),
+                             cJSON_DetachItemFromObject(known, "case"));
         json_set_copy(evidence, "timing", json_get(known, "timing"));
         return;
     }

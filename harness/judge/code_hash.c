@@ -21,7 +21,8 @@ static bool add_image(GChecksum *checksum, const char *image, size_t size)
     memcpy(&header, image, sizeof header);
     const size_t table_bytes = header.e_phnum * sizeof *segments;
     if (header.e_ident[EI_CLASS] != ELFCLASS64 || header.e_phnum == 0 ||
-        header.e_phnum > MAX_SEGMENTS || header.e_phoff > size || table_bytes > size - header.e_phoff)
+        header.e_phnum > MAX_SEGMENTS || header.e_phoff > size ||
+        table_bytes > size - header.e_phoff)
         return false;
     memcpy(segments, image + header.e_phoff, table_bytes);
 

@@ -37,7 +37,8 @@ static Device *device_from_json(const cJSON *json)
     };
     /* GPU drivers report the first-level caches. The last level has up to 512 KiB for each unit. */
     if (!is_cpu)
-        device->facts.cache_bytes = MAX(device->facts.cache_bytes, device->facts.compute_units << 19);
+        device->facts.cache_bytes =
+            MAX(device->facts.cache_bytes, device->facts.compute_units << 19);
     return device;
 }
 
@@ -61,8 +62,8 @@ GPtrArray *device_list(Process *worker, GError **error)
 
 static bool matches(const Device *device, const char *wanted)
 {
-    g_autofree char *description = g_strjoin(" ", device->name, device->platform,
-                                             device->is_pocl ? "POCL" : "", NULL);
+    g_autofree char *description =
+        g_strjoin(" ", device->name, device->platform, device->is_pocl ? "POCL" : "", NULL);
     if (g_ascii_strcasecmp(wanted, "gpu") == 0 || g_ascii_strcasecmp(wanted, "cpu") == 0)
         return device->facts.is_gpu == (g_ascii_tolower(*wanted) == 'g');
     return strcasestr(description, wanted);
@@ -89,7 +90,8 @@ const Device *device_choose(const GPtrArray *devices, const char *wanted, GError
     const Device *device = first_match(devices, wanted);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < devices->len; i++)
-        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", ((Device *)devices->pdata[i])->name);
+        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "",
+                               ((Device *)devices->pdata[i])->name);
     if (!device)
         error_set(error, ERROR_USAGE, "no device matches \"%s\"; this machine has %s", wanted,
                   names->str);

@@ -57,7 +57,8 @@ static char *evidence_key(const Lab *lab, const Submission *submission)
 {
     g_autoptr(GChecksum) key = lab_key(lab);
     for (guint i = 0; i <= submission->units->len; i++) {
-        const Unit *unit = i < submission->units->len ? submission->units->pdata[i] : submission->launch;
+        const Unit *unit =
+            i < submission->units->len ? submission->units->pdata[i] : submission->launch;
         cache_key_add(key, unit ? unit->text->str : "", unit ? unit->text->len : 0);
     }
     return g_strdup(g_checksum_get_string(key));
@@ -104,7 +105,8 @@ static bool deserves_retry(const Entry *entry)
 {
     const cJSON *evidence = entry->candidate->evidence;
     g_autofree char *simulator = device_find_simulator(NULL);
-    return entry->tries < TRIES && (json_get(evidence, "fault") || (simulator && has_fault(evidence)));
+    return entry->tries < TRIES &&
+           (json_get(evidence, "fault") || (simulator && has_fault(evidence)));
 }
 
 static void conclude(Judge *judge, Docket *docket, Entry *entry)
@@ -183,8 +185,9 @@ void judge_all(Judge *judge, Submission *const *submissions, size_t count, Judge
 {
     Docket docket = {G_QUEUE_INIT, callback, context, false};
     for (size_t i = 0; i < count; i++)
-        g_queue_push_tail(&docket.waiting,
-                          g_memdup2(&(Entry){.index = i, .submission = submissions[i]}, sizeof(Entry)));
+        g_queue_push_tail(
+            &docket.waiting,
+            g_memdup2(&(Entry){.index = i, .submission = submissions[i]}, sizeof(Entry)));
     while (!docket.stopped && docket.waiting.length) {
         Group group = {.judge = judge};
         fill_group(&group, &docket);

@@ -12,9 +12,9 @@ typedef struct {
     const char *device; /* Part of a device's name; NULL prefers a GPU. */
     const char *seed;   /* NULL draws a secret one. */
     guint64 size;       /* Zero lets the task fit the device. */
-    bool no_sandbox;
-    bool no_cache; /* Measure again, even what has been measured before. */
-    bool keep_warm; /* More submissions will follow, so warm the compilers once. */
+    gboolean no_sandbox;
+    gboolean no_cache; /* Measure again, even what has been measured before. */
+    bool keep_warm;    /* More submissions will follow, so warm the compilers once. */
 } JudgeOptions;
 
 typedef struct Judge Judge;

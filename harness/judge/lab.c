@@ -7,8 +7,8 @@ static char *make_fingerprint(const Lab *lab, const char *hash, const JudgeOptio
 {
     g_autofree char *simulator = device_find_simulator(NULL);
     g_autoptr(GChecksum) key = cache_key_new();
-    const char *const texts[] = {hash, lab->device->name, lab->device->driver,
-                                 simulator, options->no_sandbox ? "unconfined" : NULL};
+    const char *const texts[] = {hash, lab->device->name, lab->device->driver, simulator,
+                                 options->no_sandbox ? "unconfined" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         cache_key_add_text(key, texts[i]);
     /* POCL derives the buffer limit from free memory, which says nothing about speed. */

@@ -89,7 +89,8 @@ static void read_detail(cJSON *finding, const char *line)
         char *rest = NULL;
         json_set_number(finding, "arrived", g_ascii_strtoull(line + strlen("\tOnly "), &rest, 10));
         if (g_str_has_prefix(rest, " out of "))
-            json_set_number(finding, "group", g_ascii_strtoull(rest + strlen(" out of "), NULL, 10));
+            json_set_number(finding, "group",
+                            g_ascii_strtoull(rest + strlen(" out of "), NULL, 10));
     }
 }
 

@@ -18,7 +18,8 @@ static bool add_headers(cJSON *headers, GError **error)
             return false;
         json_set_string(headers, names->pdata[i], g_bytes_get_data(bytes, NULL));
     }
-    return names->len || error_set(error, ERROR_MACHINE, "%s is missing: reinstall clgrade", folder);
+    return names->len ||
+           error_set(error, ERROR_MACHINE, "%s is missing: reinstall clgrade", folder);
 }
 
 static Process *build_planner(Candidate *candidate, GError **error)
@@ -64,8 +65,9 @@ bool planning_run(Candidate *candidate)
 
     for (guint i = 0; i < lab->problems->len; i++) {
         const Problem *problem = lab_problem(lab, i);
-        clg_plan *plan = planner ? ask_planner(lab, planner, problem, &error)
-                                 : plan_default(lab->reference, problem, &lab->device->facts, &error);
+        clg_plan *plan = planner
+                             ? ask_planner(lab, planner, problem, &error)
+                             : plan_default(lab->reference, problem, &lab->device->facts, &error);
         if (plan)
             g_ptr_array_add(candidate->plans, plan);
         if (plan && !g_str_equal(plan->options, ((clg_plan *)candidate->plans->pdata[0])->options))

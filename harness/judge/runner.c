@@ -47,8 +47,8 @@ bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *
 {
     const Limits limits = run_limits(candidate, problem, limit_seconds);
     g_autoptr(Message) request = message_new("run");
-    g_autoptr(Message) reply =
-        process_call_timed(candidate->runner, request, &limits, &lap->seconds, &lap->disturbance, error);
+    g_autoptr(Message) reply = process_call_timed(candidate->runner, request, &limits,
+                                                  &lap->seconds, &lap->disturbance, error);
     if (!reply || !candidate->lab->device->facts.is_gpu)
         return reply;
     /* Our clock would time the copies too. The GPU's own is out of a kernel's reach. */
@@ -99,7 +99,8 @@ bool runner_check_cases(Candidate *candidate)
     for (guint i = 0; i < lab->checked_count; i++) {
         cJSON *found = cJSON_GetArrayItem(json_get(candidate->evidence, "cases"), i);
         const guint rounds = convincing_rounds(lab, i);
-        if (json_flag(found, "right") && rounds > 1 && !run_case(candidate, i, rounds, found, &error))
+        if (json_flag(found, "right") && rounds > 1 &&
+            !run_case(candidate, i, rounds, found, &error))
             return candidate_fail(candidate, "run", lab_problem(lab, i), error);
     }
     return false;

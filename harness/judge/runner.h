@@ -15,7 +15,8 @@ bool runner_start(Candidate *candidate);
 bool runner_prepare(Candidate *candidate, guint problem, Region *const *regions, GError **error);
 
 /* Runs what was prepared, once, and leaves it paused. */
-bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *lap, GError **error);
+bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *lap,
+                GError **error);
 
 /* Runs and checks each of the task's checked shapes, and returns whether all were right. */
 bool runner_check_cases(Candidate *candidate);

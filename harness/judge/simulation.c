@@ -39,7 +39,8 @@ static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *
             continue;
         json_set_string(finding, "shape", problem->text);
         const double index = json_number(finding, "buffer", CLG_MAX_BUFFERS);
-        const clg_plan_buffer *buffer = index < plan->buffer_count ? &plan->buffers[(int)index] : NULL;
+        const clg_plan_buffer *buffer =
+            index < plan->buffer_count ? &plan->buffers[(int)index] : NULL;
         json_set_string(finding, "buffer", buffer ? buffer->name : NULL);
         if (buffer)
             json_set_number(finding, "length", (guint64)(buffer->bytes / sizeof(guint32)));
@@ -51,9 +52,11 @@ static bool simulate_shape(const Candidate *candidate, Process *simulator, guint
 {
     const Lab *lab = candidate->lab;
     g_autoptr(Dataset) dataset = dataset_new(lab->reference, lab_problem(lab, index), false, error);
-    if (!dataset || !dataset_generate(dataset, dataset_seed(lab->secret, "simulation", index), error))
+    if (!dataset ||
+        !dataset_generate(dataset, dataset_seed(lab->secret, "simulation", index), error))
         return false;
-    g_autoptr(Message) request = candidate_plan_request(candidate, "simulate", index, dataset->regions);
+    g_autoptr(Message) request =
+        candidate_plan_request(candidate, "simulate", index, dataset->regions);
     g_autoptr(Message) reply = process_call(simulator, request, &shape_limits, error);
     if (!reply)
         return false;
@@ -81,8 +84,9 @@ cJSON *simulation_run(const Candidate *candidate)
     }
     json_set_number(simulation, "shapes", done);
     if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
-        json_set_printf(simulation, "obstacle", "not finished in %s s", error->message);
+        json_set_string(simulation, "timeout", error->message);
     else if (error)
-        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault", error->message);
+        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
+                        error->message);
     return simulation;
 }

@@ -133,9 +133,10 @@ static bool reset(Track *track, GError **error)
 bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GError **error)
 {
     Attempt attempt = {.candidate = candidate, .problem = track->problem};
-    const bool finished = reset(track, error) &&
-                          runner_prepare(candidate, track->problem, track->dataset->regions, error) &&
-                          run_laps(track, &attempt, race, found, error);
+    const bool finished =
+        reset(track, error) &&
+        runner_prepare(candidate, track->problem, track->dataset->regions, error) &&
+        run_laps(track, &attempt, race, found, error);
     /* A worker that failed may still be running, with the buffers mapped. */
     if (!finished)
         g_clear_pointer(&candidate->runner, process_free);

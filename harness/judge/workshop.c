@@ -31,8 +31,9 @@ static void add_variable(GStrvBuilder *variables, const char *name, guint64 valu
 
 static void add_device_variables(GStrvBuilder *variables)
 {
-    /* One generic build serves every group size, so a runner never has to compile or link. */
-    g_strv_builder_add_many(variables, "POCL_CACHE_DIR=.", "POCL_WORK_GROUP_SPECIALIZATION=0",
+    /* One generic build serves every group size, so a runner never has to compile or link.
+     * The cache follows each fork into its own folder; POCL refuses a plain ".". */
+    g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
                             "CUDA_CACHE_DISABLE=1", NULL);
     add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
     static const char *const choices[] = {"OCL_ICD_VENDORS",      "OCL_ICD_FILENAMES",
@@ -116,7 +117,8 @@ static bool confine(const Workshop *workshop, Process *worker, Role role, guint6
     json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
     json_set_string(request->json, "driver_folder", folder);
     json_set_number(request->json, "memory_bytes",
-                    base_address_space + thread_address_space * device_host_cores(device) + buffer_bytes);
+                    base_address_space + thread_address_space * device_host_cores(device) +
+                        buffer_bytes);
     return !workshop->confines || instruct(worker, request, error);
 }
 
@@ -173,7 +175,8 @@ static Process *fork_template(Workshop *workshop, Role role, GError **error)
 Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
 {
     const bool forks = has_template(workshop, role);
-    g_autoptr(Process) worker = forks ? fork_template(workshop, role, error) : spawn(workshop, role, error);
+    g_autoptr(Process) worker =
+        forks ? fork_template(workshop, role, error) : spawn(workshop, role, error);
     const bool needs_driver = !forks && role != ROLE_PLANNER;
     if (!worker || (needs_driver && !tell(worker, "preload", error)) ||
         !confine(workshop, worker, role, buffer_bytes, error))

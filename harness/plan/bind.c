@@ -13,7 +13,8 @@ typedef struct {
 /* For each parameter, the index of its argument. */
 typedef int Order[CLG_MAX_ARGUMENTS];
 
-static const char *const type_names[] = {[CLG_FLOAT] = "float", [CLG_UINT] = "uint", [CLG_INT] = "int"};
+static const char *const type_names[] = {
+    [CLG_FLOAT] = "float", [CLG_UINT] = "uint", [CLG_INT] = "int"};
 
 const cJSON *bind_find_kernel(const cJSON *kernels, const char *name)
 {
@@ -155,8 +156,9 @@ static bool order_kind(const Fit *fit, guint32 kind, bool by_role, Order order)
 /* Reinterpreting is legal, so this only explains a wrong answer. Typedefs get the benefit. */
 static bool points_to_other_type(const cJSON *parameter, clg_type type)
 {
-    const char *others = type == CLG_FLOAT ? "^(u|unsigned )?(char|short|int|long)\\d*\\*|^(double|half)"
-                                           : "^(u|unsigned )?(char|short|long)\\d*\\*|^(double|half|float)";
+    const char *others = type == CLG_FLOAT
+                             ? "^(u|unsigned )?(char|short|int|long)\\d*\\*|^(double|half)"
+                             : "^(u|unsigned )?(char|short|long)\\d*\\*|^(double|half|float)";
     const char *declared = json_string(parameter, "type", "");
     return !g_str_has_prefix(declared, type_names[type]) &&
            g_regex_match_simple(others, declared, 0, 0);
@@ -179,7 +181,8 @@ static void take_notes(const Fit *fit, const Order order)
             json_set_string(member(fit->notes, "parameters"), buffer->name, name);
         if (buffer->role == CLG_INPUT && !is_read_only(fit->parameters[p]))
             cJSON_AddItemToArray(writable, cJSON_CreateString(name));
-        if (!json_get(fit->notes, "mistyped") && points_to_other_type(fit->parameters[p], buffer->type))
+        if (!json_get(fit->notes, "mistyped") &&
+            points_to_other_type(fit->parameters[p], buffer->type))
             add_note(fit, "mistyped", fit->parameters[p]);
     }
     /* A kernel that is launched again may need to write there. */

@@ -66,7 +66,8 @@ static bool check_options(const clg_plan *plan, GError **error)
 
 static bool check_buffers(const clg_plan *plan, const clg_plan *blank, GError **error)
 {
-    if (plan->task_buffer_count != blank->buffer_count || plan->buffer_count < blank->buffer_count ||
+    if (plan->task_buffer_count != blank->buffer_count ||
+        plan->buffer_count < blank->buffer_count ||
         memcmp(plan->buffers, blank->buffers, blank->buffer_count * sizeof *blank->buffers) != 0)
         return error_set(error, ERROR_LIMIT, "the plan changes the task's buffers");
     if (plan->buffer_count > CLG_MAX_BUFFERS)
@@ -108,7 +109,8 @@ static bool check_range(const clg_range *range, const char *name, GError **error
 
 static bool spans(const clg_plan *plan, const clg_argument *buffer, guint64 offset, guint64 bytes)
 {
-    return buffer->kind == CLG_BUFFER && bytes > 0 && offset <= plan->buffers[buffer->value].bytes &&
+    return buffer->kind == CLG_BUFFER && bytes > 0 &&
+           offset <= plan->buffers[buffer->value].bytes &&
            bytes <= plan->buffers[buffer->value].bytes - offset;
 }
 

@@ -7,3 +7,9 @@
 
 /* The result, in the current language, without its "review": see markdown_attach_review. */
 cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence);
+
+/* The result for a submission that no judge could examine. */
+cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause);
+
+/* Words the result's summary for its verdict and score. Call it again after changing either. */
+void review_summarise(cJSON *result);

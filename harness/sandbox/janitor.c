@@ -42,7 +42,8 @@ static bool start(GError **error)
     char *environment[] = {spawn_inherit("LD_LIBRARY_PATH"), NULL};
 
     /* The janitor comes first, so that the folder never exists without it. */
-    janitor.pid = spawn_worker((const char *[]){"janitor", root, NULL}, environment, theirs, -1, error);
+    janitor.pid =
+        spawn_worker((const char *[]){"janitor", root, NULL}, environment, theirs, -1, error);
     if (janitor.pid < 0)
         return false;
     if (mkdir(root, 0700) != 0 || chmod(root, 0711) != 0)

@@ -37,7 +37,8 @@ void message_free(Message *message)
 GBytes *message_encode(const Message *message)
 {
     g_autofree char *json = json_print(message->json, false);
-    const Header header = {MAGIC, strlen(json), message->blob ? g_bytes_get_size(message->blob) : 0};
+    const Header header = {MAGIC, strlen(json),
+                           message->blob ? g_bytes_get_size(message->blob) : 0};
     GByteArray *bytes = g_byte_array_new();
     g_byte_array_append(bytes, (const guint8 *)&header, sizeof header);
     g_byte_array_append(bytes, (const guint8 *)json, header.json_bytes);

@@ -70,7 +70,7 @@ static int add_conditional(scmp_filter_ctx filter, const Confinement *confinemen
     for (size_t i = 0; i < G_N_ELEMENTS(controls); i++)
         failure |= ALLOW_IF(fcntl, IS(1, controls[i]));
     /* Not the advice that evicts or drops pages shared with clgrade. */
-    static const int advice[] = {MADV_DONTNEED, MADV_FREE,     MADV_HUGEPAGE, MADV_NOHUGEPAGE,
+    static const int advice[] = {MADV_DONTNEED, MADV_FREE,     MADV_HUGEPAGE,     MADV_NOHUGEPAGE,
                                  MADV_DONTFORK, MADV_DONTDUMP, MADV_POPULATE_READ};
     for (size_t i = 0; i < G_N_ELEMENTS(advice); i++)
         failure |= ALLOW_IF(madvise, IS(2, advice[i]));

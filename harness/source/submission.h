@@ -20,11 +20,11 @@ typedef struct {
     char *id;
     char *commit; /* NULL outside git. */
     SubmissionState state;
-    char *problem;      /* The cause, in any state but ready. */
-    GPtrArray *files;   /* SourceFile: kernels and includes, the first kernel first. */
-    GPtrArray *units;   /* Unit: one program for each kernel file. */
-    Unit *launch; /* The student's launch.c, or NULL. */
-    char *sha256;       /* Of the kernel file when it is the only file, else of them all. */
+    char *problem;    /* The cause, in any state but ready. */
+    GPtrArray *files; /* SourceFile: kernels and includes, the first kernel first. */
+    GPtrArray *units; /* Unit: one program for each kernel file. */
+    Unit *launch;     /* The student's launch.c, or NULL. */
+    char *sha256;     /* Of the kernel file when it is the only file, else of them all. */
 } Submission;
 
 /* Takes each of the NULL-terminated paths from the tree, or else the one file of that name, with

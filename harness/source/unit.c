@@ -160,7 +160,8 @@ static bool paste_directive(Paster *paster, Cursor *cursor, const Token *hash, c
     if (is_include && !paste_include(paster, cursor, name + 1, last, error))
         return false;
     if (is_pragma_once(hash, last)) {
-        g_autofree char *id = g_compute_checksum_for_string(G_CHECKSUM_SHA1, cursor->file->path, -1);
+        g_autofree char *id =
+            g_compute_checksum_for_string(G_CHECKSUM_SHA1, cursor->file->path, -1);
         g_string_append_printf(paster->unit->text, "#ifndef CLGRADE_ONCE_%s", id);
         end_line(paster->unit, cursor->file, cursor->line, "");
         g_string_append_printf(paster->unit->text, "#define CLGRADE_ONCE_%s ", id);

@@ -25,7 +25,8 @@ static bool is_close_enough(const Comparison *comparison, size_t i)
     const float actual = as_float(comparison->actual[i]), slack = comparison->slack[i];
     if (isnan(expected))
         return isnan(actual);
-    if (comparison->flushes_denormals && compare_is_denormal(comparison->expected[i]) && actual == 0)
+    if (comparison->flushes_denormals && compare_is_denormal(comparison->expected[i]) &&
+        actual == 0)
         return true;
     return slack > 0 && isfinite(actual) && comparison->actual[i] != REGION_POISON &&
            fabs((double)actual - expected) <= slack;

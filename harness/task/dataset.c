@@ -57,8 +57,8 @@ static size_t slice_count(const Dataset *dataset)
 static void slice_resize(Slice *slice, size_t length)
 {
     slice->shape = (clg_shape){{length, 1, 1, 1}, slice->dataset->problem->shape.variant};
-    FOR_BUFFERS (b, slice->dataset)
-        slice->lengths[b] = length;
+    FOR_BUFFERS(b, slice->dataset)
+    slice->lengths[b] = length;
 }
 
 static void slice_select(Slice *slice, size_t index)
@@ -66,8 +66,8 @@ static void slice_select(Slice *slice, size_t index)
     const Problem *problem = slice->dataset->problem;
     slice->seed = clg_stream(slice->dataset->seed, index);
     slice->shape = problem->shape;
-    FOR_BUFFERS (b, slice->dataset)
-        slice->lengths[b] = problem->lengths[b];
+    FOR_BUFFERS(b, slice->dataset)
+    slice->lengths[b] = problem->lengths[b];
     if (is_elementwise(slice->dataset))
         slice_resize(slice, MIN(SLICE_LENGTH, problem->lengths[0] - index * SLICE_LENGTH));
 }
@@ -75,7 +75,8 @@ static void slice_select(Slice *slice, size_t index)
 /* Gives the slice private memory for its present lengths. */
 static void slice_allocate(Slice *slice)
 {
-    FOR_BUFFERS (b, slice->dataset) {
+    FOR_BUFFERS(b, slice->dataset)
+    {
         slice->buffers[b] = g_new0(guint32, slice->lengths[b]);
         slice->slack[b] = is_input(slice->dataset, b) ? NULL : g_new(float, slice->lengths[b]);
     }
@@ -83,7 +84,8 @@ static void slice_allocate(Slice *slice)
 
 static void slice_clear(Slice *slice)
 {
-    FOR_BUFFERS (b, slice->dataset) {
+    FOR_BUFFERS(b, slice->dataset)
+    {
         g_free(slice->buffers[b]);
         g_free(slice->slack[b]);
     }
@@ -95,7 +97,8 @@ static void slice_generate(void *context)
     Slice *slice = context;
     const Dataset *dataset = slice->dataset;
     dataset->reference->task->generate(&slice->shape, slice->seed, slice->buffers);
-    FOR_BUFFERS (b, dataset) {
+    FOR_BUFFERS(b, dataset)
+    {
         if (!dataset->flushes_denormals || !is_input(dataset, b) ||
             buffer_of(dataset, b)->type != CLG_FLOAT)
             continue;
@@ -108,9 +111,9 @@ static void slice_generate(void *context)
 static void slice_expect(void *context)
 {
     Slice *slice = context;
-    FOR_BUFFERS (b, slice->dataset)
-        if (slice->slack[b])
-            memset(slice->slack[b], 0, slice->lengths[b] * sizeof(float));
+    FOR_BUFFERS(b, slice->dataset)
+    if (slice->slack[b])
+        memset(slice->slack[b], 0, slice->lengths[b] * sizeof(float));
     slice->dataset->reference->task->expect(&slice->shape, slice->buffers, slice->slack);
 }
 
@@ -144,7 +147,8 @@ static bool pass_guard(Pass *pass, void (*function)(void *), Slice *slice)
 
 static bool pass_run(Pass *pass, void (*job)(size_t, void *), GError **error)
 {
-    parallel_for((slice_count(pass->dataset) - 1) / SLICES_PER_JOB + 1, parallel_cores(), job, pass);
+    parallel_for((slice_count(pass->dataset) - 1) / SLICES_PER_JOB + 1, parallel_cores(), job,
+                 pass);
     if (pass->error)
         g_propagate_error(error, pass->error);
     return !pass->error;
@@ -158,10 +162,11 @@ static void generate_job(size_t job, void *context)
 {
     Pass *pass = context;
     Slice slice = {.dataset = pass->dataset};
-    FOR_SLICES (index, job, pass->dataset) {
+    FOR_SLICES(index, job, pass->dataset)
+    {
         slice_select(&slice, index);
-        FOR_BUFFERS (b, pass->dataset)
-            slice.buffers[b] = pass->dataset->regions[b]->data + index * SLICE_LENGTH;
+        FOR_BUFFERS(b, pass->dataset)
+        slice.buffers[b] = pass->dataset->regions[b]->data + index * SLICE_LENGTH;
         if (!pass_guard(pass, slice_generate, &slice))
             return;
     }
@@ -171,11 +176,12 @@ static void poison_job(size_t job, void *context)
 {
     const Dataset *dataset = ((Pass *)context)->dataset;
     Slice slice = {.dataset = dataset};
-    FOR_SLICES (index, job, dataset) {
+    FOR_SLICES(index, job, dataset)
+    {
         slice_select(&slice, index);
-        FOR_BUFFERS (b, dataset)
-            if (!is_input(dataset, b))
-                region_poison(dataset->regions[b]->data + index * SLICE_LENGTH, slice.lengths[b]);
+        FOR_BUFFERS(b, dataset)
+        if (!is_input(dataset, b))
+            region_poison(dataset->regions[b]->data + index * SLICE_LENGTH, slice.lengths[b]);
     }
 }
 
@@ -185,11 +191,13 @@ static void check_job(size_t job, void *context)
     g_auto(Slice) slice = {.dataset = pass->dataset};
     slice_select(&slice, 0);
     slice_allocate(&slice);
-    FOR_SLICES (index, job, pass->dataset) {
+    FOR_SLICES(index, job, pass->dataset)
+    {
         slice_select(&slice, index);
         if (!pass_guard(pass, slice_solve, &slice))
             return;
-        FOR_BUFFERS (b, pass->dataset) {
+        FOR_BUFFERS(b, pass->dataset)
+        {
             guint32 *actual = pass->dataset->regions[b]->data + index * SLICE_LENGTH;
             const Difference difference = slice_compare(&slice, b, actual);
             if (difference.count == 0)
@@ -207,9 +215,9 @@ Dataset *dataset_new(const Reference *reference, const Problem *problem, bool fl
 {
     g_autoptr(Dataset) dataset = g_new(Dataset, 1);
     *dataset = (Dataset){reference, problem, flushes_denormals, 0, {0}};
-    FOR_BUFFERS (b, dataset)
-        if (!(dataset->regions[b] = region_new(problem->lengths[b], b, error)))
-            return NULL;
+    FOR_BUFFERS(b, dataset)
+    if (!(dataset->regions[b] = region_new(problem->lengths[b], b, error)))
+        return NULL;
     return g_steal_pointer(&dataset);
 }
 
@@ -254,10 +262,10 @@ static cJSON *add_wrong(cJSON *found, const Dataset *dataset, int buffer, const 
     if (how->actual != REGION_POISON)
         set_value(wrong, "actual", buffer_of(dataset, buffer), how->actual);
     cJSON *inputs = json_set(wrong, "inputs", cJSON_CreateObject());
-    FOR_BUFFERS (b, dataset)
-        if (is_elementwise(dataset) && is_input(dataset, b))
-            set_value(inputs, buffer_of(dataset, b)->name, buffer_of(dataset, b),
-                      dataset->regions[b]->data[how->first]);
+    FOR_BUFFERS(b, dataset)
+    if (is_elementwise(dataset) && is_input(dataset, b))
+        set_value(inputs, buffer_of(dataset, b)->name, buffer_of(dataset, b),
+                  dataset->regions[b]->data[how->first]);
     return wrong;
 }
 
@@ -282,15 +290,16 @@ bool dataset_check(Dataset *dataset, cJSON *found, GError **error)
 
 static void put_probes(Dataset *dataset, const Slice *probes, const size_t *places, clg_role role)
 {
-    FOR_BUFFERS (b, dataset)
-        for (size_t i = 0; buffer_of(dataset, b)->role == role && i < probes->lengths[b]; i++)
-            dataset->regions[b]->data[places[i]] = ((guint32 *)probes->buffers[b])[i];
+    FOR_BUFFERS(b, dataset)
+    for (size_t i = 0; buffer_of(dataset, b)->role == role && i < probes->lengths[b]; i++)
+        dataset->regions[b]->data[places[i]] = ((guint32 *)probes->buffers[b])[i];
 }
 
 static void check_probes(const Dataset *dataset, const Slice *probes, const size_t *places,
                          cJSON *found)
 {
-    FOR_BUFFERS (b, dataset) {
+    FOR_BUFFERS(b, dataset)
+    {
         guint32 actual[PROBES];
         for (size_t i = 0; i < probes->lengths[b]; i++)
             actual[i] = dataset->regions[b]->data[places[i]];
@@ -333,9 +342,9 @@ bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
     slice_resize(&earlier, count);
     slice_allocate(&probes);
     slice_allocate(&earlier);
-    FOR_BUFFERS (b, dataset)
-        for (size_t i = 0; is_input(dataset, b) && i < count; i++)
-            ((guint32 *)earlier.buffers[b])[i] = dataset->regions[b]->data[places[i]];
+    FOR_BUFFERS(b, dataset)
+    for (size_t i = 0; is_input(dataset, b) && i < count; i++)
+        ((guint32 *)earlier.buffers[b])[i] = dataset->regions[b]->data[places[i]];
     if (!reference_guard(slice_solve, &probes, error) ||
         !reference_guard(slice_expect, &earlier, error))
         return false;
@@ -352,7 +361,7 @@ bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
 
 void dataset_free(Dataset *dataset)
 {
-    FOR_BUFFERS (b, dataset)
-        g_clear_pointer(&dataset->regions[b], region_free);
+    FOR_BUFFERS(b, dataset)
+    g_clear_pointer(&dataset->regions[b], region_free);
     g_free(dataset);
 }

@@ -95,10 +95,21 @@ static bool compile(const Task *task, const char *output, GError **error)
     g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);
     g_autofree char *headers = install_data_path("include");
     /* No fused multiply-add: expected values must not depend on the processor. */
-    const char *argv[] = {"cc",      "-O3",   "-march=native", "-ffp-contract=off",
-                          "-shared", "-fPIC", "-pipe",         "-Wl,--no-undefined",
-                          "-I",      headers, source,          "-lm",
-                          "-o",      output,  NULL};
+    const char *argv[] = {"cc",
+                          "-O3",
+                          "-march=native",
+                          "-ffp-contract=off",
+                          "-shared",
+                          "-fPIC",
+                          "-pipe",
+                          "-Wl,--no-undefined",
+                          "-I",
+                          headers,
+                          source,
+                          "-lm",
+                          "-o",
+                          output,
+                          NULL};
     g_autofree char *log = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;

@@ -1,5 +1,5 @@
-/* region.h: one buffer in memory that clgrade shares with a worker. Guard bands on both sides make a
- * small overrun harmless and visible. */
+/* region.h: one buffer in memory that clgrade shares with a worker. Guard bands on both sides make
+ * a small overrun harmless and visible. */
 #pragma once
 
 #include <glib.h>

@@ -83,8 +83,8 @@ bool operation_load(Worker *worker, const Message *request, Message *reply G_GNU
     size_t size = 0;
     const unsigned char *binary = g_bytes_get_data(request->blob, &size);
     cl_int status;
-    cl_program program =
-        clCreateProgramWithBinary(worker->context, 1, &worker->device, &size, &binary, NULL, &status);
+    cl_program program = clCreateProgramWithBinary(worker->context, 1, &worker->device, &size,
+                                                   &binary, NULL, &status);
     if (program)
         status = clBuildProgram(program, 1, &worker->device, "", NULL, NULL);
     g_ptr_array_add(worker->programs, program);

@@ -44,7 +44,8 @@ bool worker_check(cl_int status, const char *action, GError **error)
 static cl_uint list_platforms(cl_platform_id *platforms)
 {
     cl_uint count = 0;
-    return clGetPlatformIDs(MAX_LISTED, platforms, &count) == CL_SUCCESS ? MIN(count, MAX_LISTED) : 0;
+    return clGetPlatformIDs(MAX_LISTED, platforms, &count) == CL_SUCCESS ? MIN(count, MAX_LISTED)
+                                                                         : 0;
 }
 
 static cl_uint list_devices(cl_platform_id platform, cl_device_id *devices)

@@ -41,7 +41,8 @@ static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t 
 {
     buffer->bytes = worker->simulates ? bytes : (bytes + 3) / 4 * 4 + REGION_GUARD_BYTES;
     cl_int status;
-    buffer->argument = buffer->whole = clCreateBuffer(worker->context, 0, buffer->bytes, NULL, &status);
+    buffer->argument = buffer->whole =
+        clCreateBuffer(worker->context, 0, buffer->bytes, NULL, &status);
     if (status != CL_SUCCESS || worker->simulates)
         return status;
     return clEnqueueFillBuffer(worker->execution->queue, buffer->whole, &(guint32){REGION_POISON},
@@ -85,8 +86,9 @@ bool operation_prepare(Worker *worker, const Message *request, Message *reply G_
         if (i < plan->task_buffer_count &&
             !(buffer->region = region_open(request->descriptors[i], bytes / 4, i, error)))
             return false;
-        if (!worker_check((buffer->region ? create_task_buffer : create_scratch)(worker, buffer, bytes),
-                          "create a buffer", error))
+        if (!worker_check(
+                (buffer->region ? create_task_buffer : create_scratch)(worker, buffer, bytes),
+                "create a buffer", error))
             return false;
     }
     for (guint i = 0; i < plan->step_count; i++)
@@ -137,8 +139,9 @@ static cl_int enqueue_step(const Execution *execution, const clg_step *step, cl_
     if (step->kind == CLG_FILL)
         return clEnqueueFillBuffer(execution->queue, to, &(guint32){step->arguments[1].value},
                                    sizeof(guint32), step->to_offset, step->bytes, 0, NULL, event);
-    return clEnqueueCopyBuffer(execution->queue, execution->buffers[step->arguments[1].value].argument,
-                               to, step->from_offset, step->to_offset, step->bytes, 0, NULL, event);
+    return clEnqueueCopyBuffer(execution->queue,
+                               execution->buffers[step->arguments[1].value].argument, to,
+                               step->from_offset, step->to_offset, step->bytes, 0, NULL, event);
 }
 
 /* Where the device works in the region itself, this copies nothing. */

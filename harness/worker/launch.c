@@ -25,9 +25,20 @@ bool operation_build_launch(Worker *worker G_GNUC_UNUSED, const Message *request
                     g_bytes_get_size(request->blob), error))
         return false;
     /* Leaving descriptors open lets GLib use posix_spawn, which needs no /proc. */
-    char *argv[] = {"/usr/bin/cc", "-shared", "-fPIC", "-pipe", "-fmax-errors=20",
-                    "-Werror=implicit-function-declaration", "-Wl,--no-undefined,--require-defined=launch",
-                    "-include", "clgrade_plan.h", "source.c", "-lm", "-o", "launch.so", NULL};
+    char *argv[] = {"/usr/bin/cc",
+                    "-shared",
+                    "-fPIC",
+                    "-pipe",
+                    "-fmax-errors=20",
+                    "-Werror=implicit-function-declaration",
+                    "-Wl,--no-undefined,--require-defined=launch",
+                    "-include",
+                    "clgrade_plan.h",
+                    "source.c",
+                    "-lm",
+                    "-o",
+                    "launch.so",
+                    NULL};
     g_autofree char *log = NULL;
     int status = 0;
     if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL, &log,

@@ -73,11 +73,13 @@ static void describe_kernel(const Worker *worker, cl_kernel kernel, cJSON *json)
 }
 
 /* Drivers give a typedef's name but not its meaning, so the compiler is asked to spell that out in
- * a work-group size. Adding a long leaves a float at 4 bytes; adding a float leaves a double at 8. */
+ * a work-group size. Adding a long leaves a float at 4 bytes; adding a float leaves a double at 8.
+ */
 static void resolve_typedef(const Worker *worker, GBytes *source, const char *options,
                             const char *type, cJSON *answer)
 {
-    g_autoptr(GString) text = g_string_new_len(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    g_autoptr(GString) text =
+        g_string_new_len(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
     g_string_append_printf(text,
                            "\n\n__attribute__((reqd_work_group_size(sizeof(%1$s), "
                            "sizeof((%1$s)0 + 0L), sizeof((%1$s)0 + 0.0f))))\n"
@@ -106,7 +108,8 @@ static void resolve_typedefs(const Worker *worker, GBytes *source, const char *o
                 resolve_typedef(worker, source, options, type,
                                 json_set(answers, type, cJSON_CreateObject()));
             const cJSON *answer = json_get(answers, type);
-            set_scalar((cJSON *)parameter, json_number(answer, "bytes", 0), json_flag(answer, "real"));
+            set_scalar((cJSON *)parameter, json_number(answer, "bytes", 0),
+                       json_flag(answer, "real"));
         }
 }
 
@@ -121,8 +124,8 @@ bool signature_describe(const Worker *worker, cl_program program, GBytes *source
         return false;
     }
     cl_kernel created[MAX_KERNELS];
-    if (count &&
-        !worker_check(clCreateKernelsInProgram(program, count, created, NULL), "list kernels", error))
+    if (count && !worker_check(clCreateKernelsInProgram(program, count, created, NULL),
+                               "list kernels", error))
         return false;
     for (size_t i = 0; i < count; i++)
         describe_kernel(worker, created[i], json_append_object(kernels));

@@ -19,8 +19,8 @@ static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
         "kernel void clgrade_locate(global ulong *out, global char *p) { *out = (ulong)p; }";
     cl_int status = CL_SUCCESS;
     if (!worker->locator)
-        worker->locator = clCreateKernel(compile_source(worker, source, strlen(source), "", &status),
-                                         "clgrade_locate", &status);
+        worker->locator = clCreateKernel(
+            compile_source(worker, source, strlen(source), "", &status), "clgrade_locate", &status);
     const Execution *execution = worker->execution;
     cl_ulong address = 0;
     cl_mem out = clCreateBuffer(worker->context, 0, sizeof address, NULL, NULL);
@@ -28,8 +28,8 @@ static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
         clSetKernelArg(worker->locator, 0, sizeof(cl_mem), &out);
         clSetKernelArg(worker->locator, 1, sizeof(cl_mem), &execution->buffers[i].argument);
         status = clEnqueueTask(execution->queue, worker->locator, 0, NULL, NULL)
-                     ?: clEnqueueReadBuffer(execution->queue, out, true, 0, sizeof address, &address,
-                                            0, NULL, NULL);
+                     ?: clEnqueueReadBuffer(execution->queue, out, true, 0, sizeof address,
+                                            &address, 0, NULL, NULL);
         cJSON_AddItemToArray(addresses, cJSON_CreateNumber(address));
     }
     clReleaseMemObject(out);

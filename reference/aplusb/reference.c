@@ -9,8 +9,8 @@ enum {
 
 /* Around the widths of vectors, warps and work-groups, and of groups that do 4 or 8 items each. */
 static const clg_shape checked[] = {
-    {{1}, 0},   {{2}, 0},    {{3}, 0},    {{4}, 0},    {{7}, 0},    {{17}, 0},
-    {{33}, 0},  {{127}, 0},  {{128}, 0},  {{129}, 0},  {{255}, 0},  {{256}, 0},
+    {{1}, 0},   {{2}, 0},    {{3}, 0},    {{4}, 0},    {{7}, 0},     {{17}, 0},
+    {{33}, 0},  {{127}, 0},  {{128}, 0},  {{129}, 0},  {{255}, 0},   {{256}, 0},
     {{513}, 0}, {{1000}, 0}, {{1024}, 0}, {{4099}, 0}, {{65539}, 0}, {{0}, 0},
 };
 
@@ -78,7 +78,9 @@ static void default_launch(clg_plan *plan, const clg_shape *shape, const clg_dev
 
 const clg_task task = {
     .size_names = {"n"},
-    .buffers = {{"a", CLG_FLOAT, CLG_INPUT}, {"b", CLG_FLOAT, CLG_INPUT}, {"c", CLG_FLOAT, CLG_OUTPUT}},
+    .buffers = {{"a", CLG_FLOAT, CLG_INPUT},
+                {"b", CLG_FLOAT, CLG_INPUT},
+                {"c", CLG_FLOAT, CLG_OUTPUT}},
     .elementwise = true,
     .checked = checked,
     .simulated = simulated,

@@ -1,0 +1,75 @@
+#include "base/error.h"
+#include "base/language.h"
+#include "cli/commands.h"
+#include "report/markdown.h"
+#include "report/terminal.h"
+#include "review/review.h"
+#include "task/locate.h"
+
+static struct {
+    char *task, *ref, *language;
+    gboolean json;
+} options;
+
+static const GOptionEntry entries[] = {
+    {"task", 0, 0, G_OPTION_ARG_FILENAME, &options.task,
+     "The task's name or folder (default: told from the files)", "NAME|FOLDER"},
+    {"ref", 0, 0, G_OPTION_ARG_FILENAME, &options.ref,
+     "Grade this branch, commit or refs/pull/N/head", "REF"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the result as JSON", NULL},
+    {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The review's language", "en|ru"},
+    G_OPTION_ENTRY_NULL,
+};
+
+/* A machine that cannot grade still gives a result, which says so. */
+static cJSON *grade(const Task *task, Submission *submission, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Judge) judge = judge_new(task, &cli_judge_options, &cause);
+    if (error_is(cause, ERROR_USAGE)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    g_autoptr(cJSON) evidence = judge ? judge_one(judge, submission) : NULL;
+    cJSON *result =
+        judge ? review_result(task, submission, evidence) : review_failure(task, submission, cause);
+    markdown_attach_review(result);
+    return result;
+}
+
+static bool print_result(const cJSON *result, GError **error)
+{
+    g_autofree char *text =
+        options.json ? json_print(result, true) : terminal_report(result, terminal_wants_colour());
+    return cli_print(text, error) && (!options.json || cli_print("\n", error));
+}
+
+static cJSON *check(int argc, char **argv, GError **error)
+{
+    if (!cli_parse(&argc, &argv, "[FILE|FOLDER|GIT-URL]",
+                   (const GOptionEntry *[]){entries, cli_judge_entries, NULL}, error) ||
+        (options.language && !language_select(options.language, error)))
+        return NULL;
+    if (argc > 2) {
+        error_set(error, ERROR_USAGE, "check takes one submission; clgrade batch takes many");
+        return NULL;
+    }
+    g_autoptr(Task) task = NULL;
+    if (options.task && !(task = task_load(options.task, error)))
+        return NULL;
+    g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : locate_checkout();
+    g_autoptr(Submission) submission =
+        locate_submission(&(Location){path, options.ref}, &task, error);
+    return submission ? grade(task, submission, error) : NULL;
+}
+
+ExitStatus command_check(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(cJSON) result = check(argc, argv, &error);
+    if (!result || !print_result(result, &error))
+        return cli_fail(error);
+    if (!json_get(result, "score"))
+        return STATUS_NOT_GRADED;
+    return json_string_is(result, "verdict", "accepted") ? STATUS_OK : STATUS_NOT_ACCEPTED;
+}

@@ -1,0 +1,81 @@
+#include "report/figures.h"
+
+#include "base/language.h"
+
+static void figure_clear(void *figure)
+{
+    g_free(((Figure *)figure)->value);
+}
+
+/* Three digits, without an exponent. */
+static int decimals(double value)
+{
+    return value >= 100 ? 0 : value >= 10 ? 1 : value >= 1 ? 2 : 3;
+}
+
+static void append_rate(GString *text, double value, const char *unit)
+{
+    if (value > 0)
+        g_string_append_printf(text, "%s%.*f %s", text->len ? ", " : "", decimals(value), value,
+                               unit);
+}
+
+char *figures_rate(const cJSON *performance, double value)
+{
+    GString *text = g_string_new(NULL);
+    if (json_string_is(performance, "metric", "keys_per_s"))
+        append_rate(text, value / 1e6, _("million keys/s"));
+    else
+        append_rate(text, value,
+                    json_string_is(performance, "metric", "gflops") ? "GFlops" : "GB/s");
+    return g_string_free(text, false);
+}
+
+static char *describe_time(const cJSON *performance)
+{
+    const double milliseconds = json_number(performance, "seconds", 0) * 1e3;
+    const int digits = decimals(milliseconds) + (milliseconds < 0.1);
+    return g_strdup_printf(_("%.*f ± %.*f ms at %s"), digits, milliseconds, digits,
+                           json_number(performance, "seconds_error", 0) * 1e3,
+                           json_string(performance, "shape", ""));
+}
+
+static char *describe_rates(const cJSON *performance)
+{
+    GString *text = g_string_new(NULL);
+    append_rate(text, json_number(performance, "keys_per_s", 0) / 1e6, _("million keys/s"));
+    append_rate(text, json_number(performance, "gb_per_s", 0), "GB/s");
+    const double binary = json_number(performance, "gib_per_s", 0);
+    if (binary > 0)
+        g_string_append_printf(text, " (%.*f GiB/s)", decimals(binary), binary);
+    append_rate(text, json_number(performance, "gflops", 0), "GFlops");
+    return g_string_free(text, false);
+}
+
+static char *describe_standing(const cJSON *performance)
+{
+    const double ratio = json_number(performance, "vs_plain", 0);
+    if (!json_get(performance, "of_peak"))
+        return g_strdup_printf(_("%.2f× a plain kernel"), ratio);
+    g_autofree char *peak = figures_rate(performance, json_number(performance, "peak", 0));
+    return g_strdup_printf(_("%.2f× a plain kernel, %.0f%% of the device's peak (%s)"), ratio,
+                           100 * json_number(performance, "of_peak", 0), peak);
+}
+
+GArray *figures_of(const cJSON *result)
+{
+    GArray *figures = g_array_new(false, false, sizeof(Figure));
+    g_array_set_clear_func(figures, figure_clear);
+    const cJSON *performance = json_get(result, "performance");
+    if (!performance)
+        return figures;
+    const double transfer = json_number(performance, "transfer_gb_per_s", 0);
+    const Figure all[] = {
+        {_("Time"), describe_time(performance)},
+        {_("Rate"), describe_rates(performance)},
+        {_("Compared"), describe_standing(performance)},
+        {_("To the host"),
+         transfer > 0 ? g_strdup_printf("%.*f GB/s", decimals(transfer), transfer) : NULL},
+    };
+    return g_array_append_vals(figures, all, G_N_ELEMENTS(all) - (transfer <= 0));
+}

@@ -1,0 +1,15 @@
+/* figures.h: a result's performance in words, for every view that shows it. */
+#pragma once
+
+#include "base/json.h"
+
+typedef struct {
+    const char *label;
+    char *value;
+} Figure;
+
+/* An array of Figure, empty for a result without performance. */
+GArray *figures_of(const cJSON *result);
+
+/* "18.3 GB/s": a value in the performance's own metric. */
+char *figures_rate(const cJSON *performance, double value);

@@ -1,0 +1,9 @@
+/* terminal.h: a result for a person at a terminal. */
+#pragma once
+
+#include "base/json.h"
+
+/* Whether standard output is a terminal whose user wants colour. */
+bool terminal_wants_colour(void);
+
+char *terminal_report(const cJSON *result, bool coloured);

@@ -1,0 +1,200 @@
+#include "review/build_comments.h"
+
+#include <string.h>
+
+#include "base/language.h"
+#include "base/text.h"
+#include "judge/build.h"
+#include "plan/bind.h"
+#include "review/digest.h"
+
+enum {
+    MAX_ERRORS = 5,
+    MAX_WARNINGS = 3,
+    MAX_LISTED_KERNELS = 4,
+};
+
+/* Compilers write a name as 'name', and our messages write code as `code`. */
+static char *compiler_words(const char *message)
+{
+    g_autofree char *line = digest_shorten(message, 400);
+    /* POCL gives the place where a macro was spelt, in its own copy of the source. */
+    g_autoptr(GRegex) spelling = g_regex_new("^<Spelling=.*?>: ", 0, 0, NULL);
+    g_autofree char *bare = g_regex_replace_literal(spelling, line, -1, 0, "", 0, NULL);
+    g_autoptr(GRegex) quoted = g_regex_new("(?<!\\w)'([^'`]+)'", 0, 0, NULL);
+    return g_regex_replace(quoted, bare, -1, 0, "`\\1`", 0, NULL);
+}
+
+static cJSON *add_missing_include(Review *review, const char *message)
+{
+    const char *open = strchr(message, '"');
+    g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, "\"")) : g_strdup("");
+    if (!*name)
+        return comment_add(review, "missing-include", "error",
+                           _("Write the name of the included file in quotes, not as a macro."));
+    return comment_add(review, "missing-include", "error",
+                       _("The included file `%s` is not in the submission. Only the submission's "
+                         "own files can be included, by a relative path."),
+                       name);
+}
+
+static cJSON *add_diagnostic(Review *review, const Diagnostic *diagnostic)
+{
+    if (strstr(diagnostic->message, UNIT_MISSING_INCLUDE))
+        return add_missing_include(review, diagnostic->message);
+    g_autofree char *words = compiler_words(diagnostic->message);
+    if (diagnostic->severity == DIAGNOSTIC_WARNING)
+        return comment_add(review, "build-warning", "warning", _("The compiler warns: %s."), words);
+    return comment_add(review, "build-error", "error", _("The compiler stops here: %s."), words);
+}
+
+/* One comment for a line, since later errors there follow from the first. */
+static int add_diagnostics(Review *review, const Unit *unit, const Digest *digest,
+                           DiagnosticSeverity severity, int most)
+{
+    g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < digest->diagnostics->len && (int)g_hash_table_size(lines) < most; i++) {
+        const Diagnostic *diagnostic = digest->diagnostics->pdata[i];
+        const bool is_ours = g_strcmp0(diagnostic->file, BUILD_SOURCE_NAME) == 0;
+        const SourceLine *place = is_ours ? unit_origin(unit, diagnostic->line) : NULL;
+        if (diagnostic->severity != severity || (severity == DIAGNOSTIC_WARNING && !place) ||
+            !g_hash_table_add(lines, (void *)place))
+            continue;
+        cJSON *comment = add_diagnostic(review, diagnostic);
+        json_set_string(comment, "path", unit->file->path);
+        comment_place(comment, place);
+    }
+    return g_hash_table_size(lines);
+}
+
+static bool is_utf16(const SourceFile *file)
+{
+    gsize size = 0;
+    const char *data = g_bytes_get_data(file->bytes, &size);
+    return size >= 2 && (memcmp(data, "\xFF\xFE", 2) == 0 || memcmp(data, "\xFE\xFF", 2) == 0 ||
+                         !data[0] != !data[1]);
+}
+
+static bool add_encoding_error(Review *review)
+{
+    for (guint i = 0; i < review->submission->files->len; i++) {
+        const SourceFile *file = review->submission->files->pdata[i];
+        if (!is_utf16(file))
+            continue;
+        cJSON *comment = comment_add(review, "encoding", "error",
+                                     _("This file is saved as UTF-16, which OpenCL compilers "
+                                       "cannot read. Save it as UTF-8."));
+        json_set_string(comment, "path", file->path);
+        json_set_number(comment, "line", 1);
+        return true;
+    }
+    return false;
+}
+
+static bool add_build(Review *review, const Unit *unit, const cJSON *build)
+{
+    const char *log = json_string(build, "log", "");
+    const bool built = json_flag(build, "built");
+    if ((built && !*log) || (!built && add_encoding_error(review)))
+        return built;
+    g_autoptr(Digest) digest = digest_from_text(log, strlen(log));
+    if (built) {
+        add_diagnostics(review, unit, digest, DIAGNOSTIC_WARNING, MAX_WARNINGS);
+    } else if (!add_diagnostics(review, unit, digest, DIAGNOSTIC_ERROR, MAX_ERRORS)) {
+        cJSON *comment =
+            comment_add(review, "build-error", "error", _("The file does not compile."));
+        json_set_string(comment, "path", unit->file->path);
+        comment_set_detail(comment, log);
+    }
+    return built;
+}
+
+bool build_comments_add(Review *review)
+{
+    const Submission *submission = review->submission;
+    const cJSON *launch = json_get(review->evidence, "launch_build");
+    bool built = !launch || !submission->launch || add_build(review, submission->launch, launch);
+    guint unit = 0;
+    JSON_FOREACH (build, json_get(review->evidence, "builds"))
+        if (unit < submission->units->len)
+            built &= add_build(review, submission->units->pdata[unit++], build);
+    return built;
+}
+
+static void append_signature(GString *text, const cJSON *kernel)
+{
+    g_string_append_printf(text, "__kernel void %s(", json_string(kernel, "name", ""));
+    const cJSON *parameters = json_get(kernel, "parameters");
+    JSON_FOREACH (parameter, parameters) {
+        g_string_append(text, parameter == parameters->child ? "" : ", ");
+        if (!json_string_is(parameter, "space", "private"))
+            g_string_append_printf(text, "__%s %s", json_string(parameter, "space", ""),
+                                   json_flag(parameter, "const") ? "const " : "");
+        const char *type = json_string(parameter, "type", "");
+        const int base = strcspn(type, "*");
+        g_string_append_printf(text, "%.*s %s%s", base, type, type + base,
+                               json_string(parameter, "name", ""));
+    }
+    g_string_append(text, ")\n");
+}
+
+static cJSON *add_signature_reason(Review *review, const cJSON *note, const cJSON *kernels)
+{
+    const char *kernel = json_string(note, "kernel", ""), *rule = "bad-signature";
+    const char *parameter = json_string(note, "parameter", "");
+    if (json_string_is(note, "reason", "name") && !json_first(kernels))
+        return comment_add(review, rule, "error",
+                           _("There is no kernel here. The task launches `%s`, which must be "
+                             "marked `__kernel`."),
+                           kernel);
+    if (json_string_is(note, "reason", "name"))
+        return comment_add(review, rule, "error",
+                           _("The task launches a kernel named `%s`, but this one is `%s`."),
+                           kernel, json_string(json_first(kernels), "name", ""));
+    if (json_string_is(note, "reason", "count"))
+        return comment_add(review, rule, "error",
+                           _("`%s` does not take as many arguments as the task passes."), kernel);
+    if (json_string_is(note, "reason", "order"))
+        return comment_add(review, rule, "error",
+                           _("`%s` is `const`, but it stands where the output goes. Use the order "
+                             "below, or mark exactly the inputs `const`."),
+                           parameter);
+    return comment_add(review, rule, "error",
+                       _("The type of `%s` is not the one that the task passes."), parameter);
+}
+
+void build_comments_signature(Review *review, const cJSON *note)
+{
+    const cJSON *kernels = json_get(review->evidence, "kernels");
+    const cJSON *own = bind_find_kernel(kernels, json_string(note, "kernel", ""));
+    cJSON *comment = add_signature_reason(review, note, kernels);
+    comment_place(comment, comment_kernel_place(review, json_string(own, "name", NULL)));
+
+    g_autoptr(GString) detail = g_string_new(NULL);
+    g_string_printf(detail, "%s\n  %s\n", _("Wanted:"), json_string(note, "wanted", ""));
+    int listed = 0;
+    JSON_FOREACH (kernel, kernels) {
+        if ((own && kernel != own) || listed == MAX_LISTED_KERNELS)
+            continue;
+        if (listed++ == 0)
+            g_string_append_printf(detail, "%s\n", _("Found:"));
+        append_signature(g_string_append(detail, "  "), kernel);
+    }
+    comment_set_detail(comment, detail->str);
+}
+
+void build_comments_missing_const(Review *review)
+{
+    JSON_FOREACH (inputs, json_get(review->evidence, "writable_inputs")) {
+        g_autoptr(GString) names = g_string_new(NULL);
+        JSON_FOREACH (name, inputs)
+            g_string_append_printf(names, "%s`%s`", names->len ? ", " : "",
+                                   cJSON_GetStringValue(name) ?: "");
+        if (names->len)
+            comment_place(comment_add(review, "missing-const", "note",
+                                      _("Declare the inputs `const` (%s). The compiler then stops "
+                                        "an accidental write, and can cache the reads."),
+                                      names->str),
+                          comment_kernel_place(review, inputs->string));
+    }
+}

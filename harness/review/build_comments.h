@@ -1,0 +1,12 @@
+/* build_comments.h: what the compilers said, and whether the kernels take what the task passes. */
+#pragma once
+
+#include "review/comment.h"
+
+/* Errors and warnings at their physical lines. Returns whether everything compiled. */
+bool build_comments_add(Review *review);
+
+/* For evidence with a "signature" or "mistyped" note, which is passed in. */
+void build_comments_signature(Review *review, const cJSON *note);
+
+void build_comments_missing_const(Review *review);

@@ -1,0 +1,87 @@
+#include "review/comment.h"
+
+#include "base/text.h"
+#include "plan/bind.h"
+#include "source/tokens.h"
+
+enum {
+    MAX_MESSAGE_BYTES = 1500,
+    MAX_EXCERPT_BYTES = 200,
+    MAX_DETAIL_BYTES = 2000,
+};
+
+static void set_text(cJSON *comment, const char *key, const char *text, size_t max_bytes)
+{
+    g_autofree char *shortened = text_shorten(text, max_bytes);
+    g_autofree char *printable = text_printable(shortened);
+    json_set_string(comment, key, g_strchomp(printable));
+}
+
+cJSON *comment_add(Review *review, const char *rule, const char *severity, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *message = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+
+    const GPtrArray *files = review->submission->files;
+    cJSON *comment = json_append_object(review->comments);
+    json_set_string(comment, "rule", rule);
+    json_set_string(comment, "severity", severity);
+    json_set_string(comment, "path", files->len ? ((SourceFile *)files->pdata[0])->path : NULL);
+    json_set(comment, "line", NULL);
+    set_text(comment, "message", message, MAX_MESSAGE_BYTES);
+    return comment;
+}
+
+void comment_append(cJSON *comment, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_autofree char *message = g_strjoin(" ", json_string(comment, "message", ""), sentence, NULL);
+    set_text(comment, "message", message, MAX_MESSAGE_BYTES);
+}
+
+void comment_place(cJSON *comment, const SourceLine *place)
+{
+    if (!place)
+        return;
+    json_set_string(comment, "path", place->file->path);
+    json_set_number(comment, "line", place->line);
+    g_autofree char *excerpt = source_file_line(place->file, place->line);
+    if (excerpt)
+        set_text(comment, "excerpt", excerpt, MAX_EXCERPT_BYTES);
+}
+
+void comment_set_detail(cJSON *comment, const char *detail)
+{
+    set_text(comment, "detail", detail, MAX_DETAIL_BYTES);
+}
+
+const Unit *comment_kernel_unit(const Review *review, const char *kernel)
+{
+    const GPtrArray *units = review->submission->units;
+    const cJSON *found = bind_find_kernel(json_get(review->evidence, "kernels"), kernel);
+    return units->pdata[(guint)CLAMP(json_number(found, "unit", 0), 0, units->len - 1)];
+}
+
+const SourceLine *comment_kernel_place(const Review *review, const char *kernel)
+{
+    kernel = kernel ?: json_string(json_first(json_get(review->evidence, "kernels")), "name", "");
+    const Unit *unit = comment_kernel_unit(review, kernel);
+    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
+    for (guint i = 0; i + 1 < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (!token->in_directive && token_is(token, kernel) && token_is(token + 1, "("))
+            return unit_origin(unit, token->line);
+    }
+    return NULL;
+}
+
+const char *comment_buffer_name(const Review *review, const char *buffer)
+{
+    const char *name = json_string(json_get(review->evidence, "parameters"), buffer, "");
+    return *name ? name : buffer;
+}

@@ -1,0 +1,35 @@
+/* comment.h: a review being written, and how comments are added to it. */
+#pragma once
+
+#include "base/json.h"
+#include "source/submission.h"
+#include "task/task.h"
+
+typedef struct {
+    const Task *task;
+    const Submission *submission;
+    const cJSON *evidence; /* See judge/candidate.h. */
+    cJSON *comments;
+} Review;
+
+/* The comment is about the first kernel file until it is placed. */
+cJSON *comment_add(Review *review, const char *rule, const char *severity, const char *format, ...)
+    G_GNUC_PRINTF(4, 5);
+
+/* Adds a sentence to the message. */
+void comment_append(cJSON *comment, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
+/* Points a comment at a physical line; NULL leaves it where it is. */
+void comment_place(cJSON *comment, const SourceLine *place);
+
+/* Preformatted text, which is cut to a size that any view can show. */
+void comment_set_detail(cJSON *comment, const char *detail);
+
+/* The unit that holds a kernel; the first one when the kernel is unknown. */
+const Unit *comment_kernel_unit(const Review *review, const char *kernel);
+
+/* Where a kernel is defined; NULL when that cannot be seen. A NULL kernel means the first. */
+const SourceLine *comment_kernel_place(const Review *review, const char *kernel);
+
+/* What the student calls one of the task's buffers. */
+const char *comment_buffer_name(const Review *review, const char *buffer);

@@ -1,0 +1,126 @@
+#include "review/review.h"
+
+#include <math.h>
+
+#include "base/install.h"
+#include "base/language.h"
+#include "base/text.h"
+#include "review/performance.h"
+#include "review/verdict.h"
+
+enum {
+    SCHEMA = 1,
+    MAX_COMMENTS = 20,
+};
+
+/* Returns the points earned. */
+static double add_checks(cJSON *checks, const Rubric *rubric, const Outcome *outcome)
+{
+    const bool is_correct = outcome->correctness == CHECK_PASSED;
+    const struct {
+        const char *name, *title;
+        CheckStatus status;
+        double points, consolation;
+    } table[] = {
+        {"correctness", N_("Right output"), outcome->correctness, rubric->correctness,
+         outcome->is_partly_correct ? rubric->partly_correct : 0},
+        {"safety", N_("Memory safety"), outcome->safety, rubric->safety, 0},
+        {"bandwidth", N_("Speed"), outcome->bandwidth, rubric->bandwidth, 0},
+    };
+    static const char *const statuses[] = {
+        [CHECK_SKIPPED] = "skipped", [CHECK_FAILED] = "failed", [CHECK_PASSED] = "passed"};
+    double total = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
+        if (table[i].points == 0)
+            continue;
+        const double score =
+            is_correct && table[i].status == CHECK_PASSED ? table[i].points : table[i].consolation;
+        cJSON *check = json_append_object(checks);
+        json_set_string(check, "name", table[i].name);
+        json_set_string(check, "title", _(table[i].title));
+        json_set_string(check, "status", statuses[table[i].status]);
+        json_set_number(check, "score", score);
+        json_set_number(check, "max_score", table[i].points);
+        total += score;
+    }
+    return total;
+}
+
+static cJSON *errors_first(const cJSON *comments)
+{
+    static const char *const severities[] = {"error", "warning", "note"};
+    cJSON *sorted = cJSON_CreateArray();
+    int count = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(severities); i++)
+        JSON_FOREACH (comment, comments)
+            if (json_string_is(comment, "severity", severities[i]) && count++ < MAX_COMMENTS)
+                cJSON_AddItemToArray(sorted, cJSON_Duplicate(comment, true));
+    return sorted;
+}
+
+static cJSON *describe_submission(const Submission *submission)
+{
+    const SourceFile *kernel = submission->files->len ? submission->files->pdata[0] : NULL;
+    cJSON *json = cJSON_CreateObject();
+    json_set_string(json, "id", submission->id);
+    json_set_string(json, "commit", submission->commit);
+    json_set_string(json, "path", kernel ? kernel->path : NULL);
+    json_set_string(json, "sha256", submission->sha256);
+    return json;
+}
+
+void review_summarise(cJSON *result)
+{
+    const char *title = verdict_title(json_string(result, "verdict", ""));
+    g_autofree char *score = text_score(json_number(result, "score", 0));
+    g_autofree char *max_score = text_score(json_number(result, "max_score", 0));
+    if (json_get(result, "score"))
+        json_set_printf(result, "summary", _("%s, %s/%s points"), title, score, max_score);
+    else
+        json_set_string(result, "summary", title);
+}
+
+/* Rounded once, here, so that no two outputs can round it differently. */
+static double round_score(double score)
+{
+    return round(score * 100) / 100;
+}
+
+cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence)
+{
+    g_autoptr(cJSON) comments = cJSON_CreateArray();
+    Review review = {task, submission, evidence, comments};
+    const Outcome outcome = verdict_decide(&review);
+    cJSON *checks = cJSON_CreateArray();
+    const double score = add_checks(checks, &task->rubric, &outcome);
+
+    cJSON *result = cJSON_CreateObject();
+    json_set_number(result, "schema", SCHEMA);
+    json_set_string(result, "task", task->name);
+    json_set_string(result, "verdict", outcome.verdict);
+    json_set_number(result, "score", verdict_is_graded(outcome.verdict) ? round_score(score) : NAN);
+    json_set_number(result, "max_score", round_score(task_max_score(task)));
+    review_summarise(result);
+    json_set_string(result, "language", language_current());
+    json_set(result, "submission", describe_submission(submission));
+    json_set(result, "checks", checks);
+    json_set(result, "performance",
+             outcome.bandwidth == CHECK_SKIPPED
+                 ? NULL
+                 : performance_from_timing(json_get(evidence, "timing")));
+    json_set(result, "comments", errors_first(comments));
+    json_set_copy(result, "environment", json_get(evidence, "environment"));
+    return result;
+}
+
+cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause)
+{
+    g_autoptr(cJSON) evidence = cJSON_CreateObject();
+    json_set_string(evidence, "fault", cause->message);
+    cJSON *environment = json_set(evidence, "environment", cJSON_CreateObject());
+    static const char *const unknown[] = {"device", "driver", "seed", "sandbox"};
+    for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
+        json_set(environment, unknown[i], NULL);
+    json_set_string(environment, "clgrade", install_version());
+    return review_result(task, submission, evidence);
+}

@@ -1,0 +1,185 @@
+#include "review/run_comments.h"
+
+#include "base/language.h"
+#include "source/tokens.h"
+
+enum {
+    MAX_LISTED_SHAPES = 5,
+};
+
+static cJSON *add_timeout(Review *review, bool was_running, const char *shape, const char *seconds)
+{
+    if (was_running)
+        return comment_add(review, "timeout", "error",
+                           _("At %s the kernel was still running after %s s. Look for a loop whose "
+                             "condition never becomes false, or one in which each work-item does "
+                             "everybody's work."),
+                           shape, seconds);
+    return comment_add(review, "timeout", "error",
+                       _("Preparing the code took longer than %s s. Look for an endless loop in "
+                         "launch.c, or for macros or unrolled loops that expand enormously."),
+                       seconds);
+}
+
+static cJSON *add_crash(Review *review, const cJSON *failure, const char *shape, const char *detail)
+{
+    if (json_string_is(failure, "stage", "run"))
+        return comment_add(review, "crash", "error",
+                           _("At %s the kernel crashed (%s). The usual cause is an index far "
+                             "outside an array, or a huge private array."),
+                           shape, detail);
+    if (json_string_is(failure, "stage", "plan"))
+        return comment_add(review, "crash", "error", _("launch.c crashed (%s)."), detail);
+    return comment_add(review, "build-error", "error",
+                       _("The compiler crashed on this code (%s). Look for recursion, very deep "
+                         "nesting, or a function that is declared but never defined."),
+                       detail);
+}
+
+static cJSON *add_failure(Review *review, const cJSON *failure)
+{
+    const char *shape = json_string(failure, "shape", ""), *rule = "over-limit";
+    const char *detail = json_string(failure, "detail", "");
+    const bool was_running = json_string_is(failure, "stage", "run");
+    if (json_string_is(failure, "kind", "timeout"))
+        return add_timeout(review, was_running, shape, detail);
+    if (json_string_is(failure, "kind", "crash"))
+        return add_crash(review, failure, shape, detail);
+    if (json_string_is(failure, "kind", "plan"))
+        return comment_add(review, rule, "error", _("At %s the launch plan is refused: %s."), shape,
+                           detail);
+    if (json_string_is(failure, "kind", "device"))
+        return comment_add(review, rule, "error",
+                           _("The device cannot launch this: %s. Check the size of the work-group "
+                             "and of its local memory."),
+                           detail);
+    if (was_running && json_string_is(failure, "kind", "output"))
+        return comment_add(review, rule, "error",
+                           _("At %s the kernel printed more than %s. Remove the `printf`, or let "
+                             "only one work-item print."),
+                           shape, detail);
+    if (was_running)
+        return comment_add(review, rule, "error",
+                           _("At %s the kernel used more than %s of memory."), shape, detail);
+    return comment_add(review, rule, "error",
+                       _("Building this code needs more than %s. Look for macros that expand "
+                         "enormously, or for huge constant arrays."),
+                       detail);
+}
+
+void run_comments_failure(Review *review, const cJSON *failure)
+{
+    cJSON *comment = add_failure(review, failure);
+    if (json_string_is(failure, "stage", "plan") && review->submission->launch)
+        json_set_string(comment, "path", review->submission->launch->file->path);
+    else if (json_string_is(failure, "stage", "run"))
+        comment_place(comment, comment_kernel_place(review, NULL));
+}
+
+/* The one line that names the output inside a function's body, when there is only one. */
+static const SourceLine *output_place(const Review *review, const char *name)
+{
+    const Unit *unit = comment_kernel_unit(review, NULL);
+    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
+    int line = 0, depth = 0;
+    for (guint i = 0; i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        depth += token_is(token, "{") - token_is(token, "}");
+        if (depth > 0 && token_is(token, name))
+            line = !line || line == token->line ? token->line : -1;
+    }
+    const bool is_sure = review->submission->units->len == 1 && line > 0;
+    return is_sure ? unit_origin(unit, line) : comment_kernel_place(review, NULL);
+}
+
+static void append_values(const Review *review, cJSON *comment, const cJSON *wrong)
+{
+    g_autoptr(GString) inputs = g_string_new(NULL);
+    JSON_FOREACH (input, json_get(wrong, "inputs"))
+        g_string_append_printf(inputs, "%s`%s[%.0f]` = %s", inputs->len ? ", " : "",
+                               comment_buffer_name(review, input->string),
+                               json_number(wrong, "index", 0), cJSON_GetStringValue(input));
+    if (inputs->len)
+        comment_append(comment, _("The inputs there are %s."), inputs->str);
+    if (json_number(wrong, "slack", 0) > 0)
+        comment_append(comment, _("Rounding can explain a difference of up to %.3g."),
+                       json_number(wrong, "slack", 0));
+}
+
+static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wrong)
+{
+    const double count = json_number(wrong, "count", 0), length = json_number(wrong, "length", 0);
+    const double first = json_number(wrong, "index", 0);
+    const bool all_unwritten = json_number(wrong, "unwritten", 0) == count;
+    const bool is_tail = first + count == length;
+    if (json_get(wrong, "sampled")) {
+        comment_append(comment, _("The first run was right, but a timed run did not follow the "
+                                  "changed inputs. Every run must do all of the work."));
+        return;
+    }
+    comment_append(comment, _("Wrong elements: %.0f of %.0f."), count, length);
+    if (all_unwritten && count == length)
+        comment_append(comment, _("Nothing was written to the output at all."));
+    else if (all_unwritten && is_tail && first == json_number(found, "group", 0) && count > 1)
+        comment_append(comment, _("Only the first work-group's part was written: index with "
+                                  "`get_global_id`, not `get_local_id`."));
+    else if (all_unwritten && is_tail)
+        comment_append(comment,
+                       _("The tail, from index %.0f on, is missing: check the guard, and "
+                         "what happens when the size does not divide evenly."),
+                       first);
+    else if (all_unwritten && first > 0x1p24 && first < 0x1p24 + 4)
+        comment_append(comment, _("Elements go missing just past 2^24, where a `float` can no "
+                                  "longer hold every whole number: use an integer index."));
+    else if (all_unwritten)
+        comment_append(comment, _("None of them was written: some indices are never reached."));
+}
+
+static void append_right_shapes(const Review *review, cJSON *comment)
+{
+    g_autoptr(GString) shapes = g_string_new(NULL);
+    int right = 0;
+    JSON_FOREACH (found, json_get(review->evidence, "cases"))
+        if (json_flag(found, "right") && right++ <= MAX_LISTED_SHAPES)
+            g_string_append_printf(shapes, "%s%s", shapes->len ? "; " : "",
+                                   right > MAX_LISTED_SHAPES ? "…"
+                                                             : json_string(found, "shape", ""));
+    if (right)
+        comment_append(comment, _("The output is right at %s."), shapes->str);
+}
+
+/* The smallest case that is large enough to show a pattern. */
+static const cJSON *clearest_case(const Review *review)
+{
+    const cJSON *clearest = NULL;
+    JSON_FOREACH (found, json_get(review->evidence, "cases")) {
+        const cJSON *wrong = json_get(found, "wrong");
+        if (wrong)
+            clearest = found;
+        if (json_number(wrong, "length", 0) >= 2 * json_number(found, "group", 1))
+            break;
+    }
+    return clearest;
+}
+
+void run_comments_wrong_answer(Review *review)
+{
+    const cJSON *found = clearest_case(review), *wrong = json_get(found, "wrong");
+    const char *name = comment_buffer_name(review, json_string(wrong, "buffer", ""));
+    g_autofree char *element = g_strdup_printf("%s[%.0f]", name, json_number(wrong, "index", 0));
+    const char *shape = json_string(found, "shape", ""),
+               *expected = json_string(wrong, "expected", "");
+    cJSON *comment =
+        json_get(wrong, "actual")
+            ? comment_add(review, "wrong-answer", "error", _("At %s, `%s` is %s but should be %s."),
+                          shape, element, json_string(wrong, "actual", ""), expected)
+            : comment_add(review, "wrong-answer", "error",
+                          _("At %s, `%s` is never written; it should be %s."), shape, element,
+                          expected);
+    comment_place(comment, output_place(review, name));
+    append_values(review, comment, wrong);
+    append_pattern(comment, found, wrong);
+    append_right_shapes(review, comment);
+    comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
+                   json_string(json_get(review->evidence, "environment"), "seed", ""));
+}

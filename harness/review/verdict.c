@@ -1,0 +1,209 @@
+#include "review/verdict.h"
+
+#include "base/language.h"
+#include "review/build_comments.h"
+#include "review/run_comments.h"
+#include "review/safety_comments.h"
+#include "task/starter.h"
+
+/* No honest kernel beats the tuned one by this much, so the measurement cannot be believed. */
+static const double impossible_share_of_peak = 4;
+
+static const struct {
+    const char *name, *title;
+    bool is_graded;
+} verdicts[] = {
+    {"not_submitted", N_("Nothing has been submitted yet"), true},
+    {"over_limit", N_("The submission is over a limit"), true},
+    {"build_error", N_("The code does not compile"), true},
+    {"bad_signature", N_("The kernel's signature is not the task's"), true},
+    {"timeout", N_("It does not finish in time"), true},
+    {"crashed", N_("The run crashed"), true},
+    {"wrong_answer", N_("The output is wrong"), true},
+    {"unsafe", N_("The output is right, but the kernel is unsafe"), true},
+    {"too_slow", N_("The output is right, but the kernel is too slow"), true},
+    {"accepted", N_("All is well, the task is accepted"), true},
+    {"unsupported", N_("Not graded: only OpenCL can be graded here"), false},
+    {"needs_review", N_("Not graded: a teacher has to look at this"), false},
+    {"grader_error", N_("Not graded: the grader failed, through no fault of yours"), false},
+};
+
+static size_t find_verdict(const char *name)
+{
+    size_t index = 0;
+    while (index < G_N_ELEMENTS(verdicts) - 1 && g_strcmp0(verdicts[index].name, name) != 0)
+        index++;
+    return index;
+}
+
+bool verdict_is_graded(const char *verdict)
+{
+    return verdicts[find_verdict(verdict)].is_graded;
+}
+
+const char *verdict_title(const char *verdict)
+{
+    return _(verdicts[find_verdict(verdict)].title);
+}
+
+static const char *grader_error(Review *review, const char *cause)
+{
+    comment_add(review, "grader-error", "error", _("Grading could not be finished: %s."), cause);
+    return "grader_error";
+}
+
+/* NULL when there is code to judge. */
+static const char *decide_submission(Review *review)
+{
+    const char *problem = review->submission->problem;
+    switch (review->submission->state) {
+    case SUBMISSION_MISSING:
+        comment_add(review, "not-submitted", "error", _("There is no kernel to grade: %s."),
+                    problem);
+        return "not_submitted";
+    case SUBMISSION_AMBIGUOUS:
+        comment_add(review, "ambiguous", "error",
+                    _("Several files could be the kernel: %s. Put it at `%s`."), problem,
+                    review->task->paths[0]);
+        return "needs_review";
+    case SUBMISSION_OVER_LIMIT:
+        comment_add(review, "over-limit", "error", _("The submission is too large: %s."), problem);
+        return "over_limit";
+    case SUBMISSION_UNSUPPORTED:
+        comment_add(review, "unsupported", "error",
+                    _("The answer is in %s, and only OpenCL is graded automatically."), problem);
+        return "unsupported";
+    case SUBMISSION_UNREADABLE:
+        return grader_error(review, problem);
+    case SUBMISSION_READY:
+        break;
+    }
+    if (!starter_is_untouched(review->task, review->submission))
+        return NULL;
+    comment_add(review, "not-submitted", "error",
+                _("This file is empty or still the starter. Write the kernel, save it, and "
+                  "check again."));
+    return "not_submitted";
+}
+
+static const char *decide_failure(Review *review, const cJSON *failure)
+{
+    run_comments_failure(review, failure);
+    if (json_string_is(failure, "kind", "crash"))
+        return json_string_is(failure, "stage", "build") ? "build_error" : "crashed";
+    return json_string_is(failure, "kind", "timeout") ? "timeout" : "over_limit";
+}
+
+/* NULL when the output was right at every size. */
+static const char *decide_correctness(Review *review, Outcome *outcome)
+{
+    const cJSON *evidence = review->evidence, *failure = json_get(evidence, "failure");
+    bool any_right = false, any_wrong = false;
+    JSON_FOREACH (found, json_get(evidence, "cases")) {
+        any_right |= json_flag(found, "right");
+        any_wrong |= json_get(found, "wrong") != NULL;
+    }
+    const bool ran_badly = any_wrong || json_string_is(failure, "stage", "run");
+    const cJSON *signature = json_get(evidence, "signature")
+                                 ?: ran_badly ? json_get(evidence, "mistyped")
+                                              : NULL;
+    const bool built = build_comments_add(review);
+    outcome->correctness = CHECK_FAILED;
+    if (signature) {
+        build_comments_signature(review, signature);
+        return "bad_signature";
+    }
+    const char *verdict = failure ? decide_failure(review, failure) : built ? NULL : "build_error";
+    if (any_wrong)
+        run_comments_wrong_answer(review);
+    verdict = verdict ?: any_wrong ? "wrong_answer" : NULL;
+    outcome->is_partly_correct = verdict && any_right && !g_str_equal(verdict, "over_limit");
+    if (!verdict)
+        outcome->correctness = CHECK_PASSED;
+    return verdict;
+}
+
+/* A verdict when the check is needed and could not run, else NULL. */
+static const char *excuse_simulation(Review *review, Outcome *outcome)
+{
+    const cJSON *simulation = json_get(review->evidence, "simulation");
+    const char *timeout = json_string(simulation, "timeout", NULL);
+    const char *obstacle = json_string(simulation, "obstacle", NULL);
+    const bool ran = json_number(simulation, "shapes", 0) > 0;
+    if (ran && !obstacle && !json_get(simulation, "fault")) {
+        outcome->safety = CHECK_PASSED;
+        if (timeout)
+            comment_add(review, "partly-simulated", "note",
+                        _("The kernel does so much work that its safety could be checked only at "
+                          "the smaller sizes."));
+        return NULL;
+    }
+    if (review->task->rubric.safety == 0)
+        return NULL;
+    if (!obstacle && !timeout)
+        return grader_error(review, json_string(simulation, "fault", "nothing was simulated"));
+    cJSON *comment = comment_add(review, "not-simulated", "error",
+                                 _("The output is right, but the simulator that checks memory "
+                                   "safety cannot run this code to the end."));
+    if (obstacle)
+        comment_set_detail(comment, obstacle);
+    return "needs_review";
+}
+
+static const char *decide_bandwidth(Review *review, Outcome *outcome)
+{
+    const cJSON *timing = json_get(review->evidence, "timing");
+    const Rubric *rubric = &review->task->rubric;
+    if (!timing)
+        return grader_error(review, "nothing was timed");
+    if (json_number(timing, "peak_seconds", 0) >
+        impossible_share_of_peak * json_number(timing, "seconds", 0)) {
+        comment_add(review, "impossible-figure", "error",
+                    _("The measured speed is far beyond the best kernel known for this device, so "
+                      "it is not reported."));
+        return "needs_review";
+    }
+    const double ratio = json_number(timing, "vs_plain", 0);
+    outcome->bandwidth = ratio >= rubric->min_vs_plain ? CHECK_PASSED : CHECK_FAILED;
+    if (outcome->bandwidth == CHECK_PASSED)
+        return NULL;
+    comment_place(comment_add(review, "too-slow", rubric->bandwidth > 0 ? "error" : "warning",
+                              _("The kernel runs at %.2g of a plain kernel's speed, and the pass "
+                                "mark is %.2g. Let neighbouring work-items use neighbouring "
+                                "elements, and do each piece of work once."),
+                              ratio, rubric->min_vs_plain),
+                  comment_kernel_place(review, NULL));
+    return NULL;
+}
+
+static const char *decide_code(Review *review, Outcome *outcome)
+{
+    const Rubric *rubric = &review->task->rubric;
+    const char *wrong = decide_correctness(review, outcome);
+    if (g_strcmp0(wrong, "bad_signature") == 0)
+        return wrong;
+    const bool is_unsafe = safety_comments_add(review, rubric->safety > 0 ? "error" : "warning");
+    if (is_unsafe)
+        outcome->safety = CHECK_FAILED;
+    if (wrong)
+        return wrong;
+
+    const char *unchecked = is_unsafe ? NULL : excuse_simulation(review, outcome);
+    const char *untimed = decide_bandwidth(review, outcome);
+    if (!is_unsafe)
+        build_comments_missing_const(review);
+    if (unchecked || untimed)
+        return unchecked ?: untimed;
+    if (is_unsafe && rubric->safety > 0)
+        return "unsafe";
+    return outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0 ? "too_slow" : "accepted";
+}
+
+Outcome verdict_decide(Review *review)
+{
+    Outcome outcome = {.verdict = decide_submission(review)};
+    const char *fault = json_string(review->evidence, "fault", NULL);
+    if (!outcome.verdict)
+        outcome.verdict = fault ? grader_error(review, fault) : decide_code(review, &outcome);
+    return outcome;
+}

@@ -1,0 +1,127 @@
+#include "task/locate.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "source/url.h"
+#include "task/starter.h"
+
+char *locate_checkout(void)
+{
+    g_autofree char *folder = g_get_current_dir();
+    /* A home folder kept in git is nobody's submission. */
+    while (!g_str_equal(folder, "/") && !g_str_equal(folder, g_get_home_dir())) {
+        g_autofree char *marker = g_build_filename(folder, ".git", NULL);
+        if (g_file_test(marker, G_FILE_TEST_EXISTS))
+            return g_steal_pointer(&folder);
+        g_autofree char *inner = folder;
+        folder = g_path_get_dirname(inner);
+    }
+    return g_get_current_dir();
+}
+
+static char *make_id(const Location *location, bool is_file)
+{
+    g_auto(GStrv) ref =
+        g_regex_split_simple("^(?:refs/)?pull/(\\d+)/head$", location->ref ?: "", 0, 0);
+    if (g_strv_length(ref) > 1)
+        return g_strconcat("pr-", ref[1], NULL);
+    g_autofree char *path = url_is_url(location->path)
+                                ? url_without_credentials(location->path)
+                                : g_canonicalize_filename(location->path, NULL);
+    char *name = g_path_get_basename(path), *extension = strrchr(name, '.');
+    if (extension && extension > name && (is_file || g_str_equal(extension, ".git")))
+        *extension = '\0';
+    return name;
+}
+
+static Submission *gather(const char *id, const Location *location, Tree *tree, const Task *task)
+{
+    const char *const *paths = (const char *const *)task->paths;
+    return tree ? submission_from_tree(id, tree, paths)
+                : submission_from_file(id, location->path, paths);
+}
+
+/* Zero when the files are not this task's. Later tasks' branches ship earlier tasks' starters, so
+ * work counts for more than a starter. */
+static int affinity(const Task *task, const Submission *submission, const Location *location,
+                    const Tree *tree)
+{
+    bool is_named = false;
+    g_autofree char *name = g_path_get_basename(location->path);
+    for (char **path = task->paths; *path; path++) {
+        g_autofree char *wanted = g_path_get_basename(*path);
+        is_named |= g_ascii_strcasecmp(name, wanted) == 0;
+    }
+    if (tree ? submission->state == SUBMISSION_MISSING : !is_named)
+        return 0;
+    return submission->state == SUBMISSION_READY && starter_is_untouched(task, submission) ? 1 : 2;
+}
+
+static Task *guess_task(const Location *location, Tree *tree, GError **error)
+{
+    g_autoptr(GPtrArray) names = task_list();
+    g_autoptr(GString) tied = g_string_new(NULL);
+    g_autoptr(Task) best = NULL;
+    int best_affinity = 1;
+    for (guint i = 0; i < names->len; i++) {
+        g_autoptr(Task) task = task_load(names->pdata[i], error);
+        if (!task)
+            return NULL;
+        g_autoptr(Submission) submission = gather("", location, tree, task);
+        const int task_affinity = affinity(task, submission, location, tree);
+        if (task_affinity < best_affinity)
+            continue;
+        if (task_affinity > best_affinity || !best) {
+            g_clear_pointer(&best, task_free);
+            best = g_steal_pointer(&task);
+            best_affinity = task_affinity;
+            g_string_assign(tied, best->name);
+        } else {
+            g_string_append_printf(tied, ", %s", task->name);
+        }
+    }
+    if (best && g_str_equal(tied->str, best->name))
+        return g_steal_pointer(&best);
+    g_autofree char *shown = url_without_credentials(location->path);
+    if (best)
+        error_set(error, ERROR_USAGE, "%s fits several tasks (%s): choose with --task", shown,
+                  tied->str);
+    else
+        error_set(error, ERROR_USAGE,
+                  "cannot tell which task %s is for: add --task NAME (see clgrade task list)",
+                  shown);
+    return NULL;
+}
+
+static bool is_bare_repository(const char *path)
+{
+    g_autofree char *head = g_build_filename(path, "HEAD", NULL);
+    g_autofree char *objects = g_build_filename(path, "objects", NULL);
+    return g_file_test(head, G_FILE_TEST_IS_REGULAR) && g_file_test(objects, G_FILE_TEST_IS_DIR);
+}
+
+Submission *locate_submission(const Location *location, Task **task, GError **error)
+{
+    const char *path = location->path;
+    const bool is_git = url_is_url(path) || location->ref || is_bare_repository(path);
+    const bool is_file = !is_git && !g_file_test(path, G_FILE_TEST_IS_DIR);
+    if (is_file && !g_file_test(path, G_FILE_TEST_EXISTS)) {
+        error_set(error, ERROR_USAGE, "%s does not exist", path);
+        return NULL;
+    }
+    g_autofree char *id = make_id(location, is_file);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Tree) tree = is_git    ? tree_open_git(path, location->ref, &cause)
+                           : is_file ? NULL
+                                     : tree_open_folder(path, &cause);
+    if (cause && (!*task || error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE))) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    if (cause)
+        return submission_from_error(id, cause);
+    if (!*task && !(*task = guess_task(location, tree, error)))
+        return NULL;
+    return gather(id, location, tree, *task);
+}
