@@ -50,7 +50,7 @@ static void compare_with_start(Submission *submission, const Work *work)
             return;
     }
     restate(submission, SUBMISSION_MISSING,
-            g_strdup_printf(_("%s is the same as on the task's branch."),
+            g_strdup_printf(_("%s is the same as on the task's branch"),
                             ((SourceFile *)submission->files->pdata[0])->path));
     g_autoptr(GPtrArray) others = paths_where(work->tree, is_cuda_or_vulkan);
     for (guint i = 0; i < others->len; i++) {

@@ -9,16 +9,21 @@
 #include "report/markdown.h"
 #include "review/review.h"
 
+static void scale_scores(cJSON *scored, double scale)
+{
+    static const char *const keys[] = {"score", "max_score"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        json_set_number(scored, keys[i],
+                        class_shown_score(json_number(scored, keys[i], NAN) * scale));
+}
+
 static cJSON *result_in_points(const Handin *handin, const cJSON *evidence)
 {
-    Task task = *handin->task->task;
-    const double scale = handin->task->points / task_max_score(&task);
-    task.rubric.correctness *= scale;
-    task.rubric.partly_correct *= scale;
-    task.rubric.safety *= scale;
-    task.rubric.bandwidth *= scale;
-    cJSON *result = review_result(&task, handin->submission, evidence);
-    json_set_number(result, "max_score", handin->task->points);
+    cJSON *result = review_result(handin->task->task, handin->submission, evidence);
+    const double scale = handin->task->points / json_number(result, "max_score", NAN);
+    scale_scores(result, scale);
+    JSON_FOREACH (check, json_get(result, "checks"))
+        scale_scores((cJSON *)check, scale);
     return result;
 }
 
@@ -65,7 +70,7 @@ cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evi
 {
     cJSON *result = result_in_points(handin, evidence);
     describe_origin(result, handin);
-    const double earned = class_shown_score(json_number(result, "score", NAN));
+    const double earned = json_number(result, "score", NAN);
     json_set_number(result, "earned", earned);
 
     cJSON *late = json_set(result, "late", lateness_of(course, handin));
@@ -88,6 +93,7 @@ cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evi
     } else if (days) {
         add_note(result, "late", late_message(late, penalty));
     }
+    review_summarise(result);
     markdown_attach_review(result);
     return result;
 }

@@ -137,7 +137,7 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
     int status = open_status;
     for (int count = 0; status == ARCHIVE_OK || status == ARCHIVE_WARN; count++) {
         if (count > TREE_MAX_ENTRIES || expansion->bytes_left < 0) {
-            error_set(error, ERROR_LIMIT, _("%s expands to more than %d MiB or %d files."), name,
+            error_set(error, ERROR_LIMIT, _("%s expands to more than %d MiB or %d files"), name,
                       max_mib, TREE_MAX_ENTRIES);
             return NULL;
         }

@@ -34,23 +34,21 @@ bool tree_path_is_valid(const char *path)
 
 void *tree_refuse_missing(const char *path, GError **error)
 {
-    error_set(error, ERROR_MISSING, _("There is no file %s."), path);
+    error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
     return NULL;
 }
 
 void *tree_refuse_link(const char *path, GError **error)
 {
     error_set(error, ERROR_MISSING,
-              _("%s is behind a symbolic link or a submodule, and those are not followed. Submit "
-                "the file itself."),
-              path);
+              _("%s is behind a symbolic link or a submodule, which is never followed"), path);
     return NULL;
 }
 
 void *tree_refuse_size(const char *path, size_t max_bytes, GError **error)
 {
     g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    error_set(error, ERROR_LIMIT, _("%s is larger than the limit of %s."), path, limit);
+    error_set(error, ERROR_LIMIT, _("%s is larger than the limit of %s"), path, limit);
     return NULL;
 }
 
@@ -67,10 +65,10 @@ bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GErr
     for (const char *at = path; *at; at++)
         depth += *at == '/';
     if (depth > TREE_MAX_DEPTH)
-        return error_set(error, ERROR_LIMIT, _("Folders are nested more than %d deep."),
+        return error_set(error, ERROR_LIMIT, _("folders are nested more than %d deep"),
                          TREE_MAX_DEPTH);
     if (++listing->entries > TREE_MAX_ENTRIES)
-        return error_set(error, ERROR_LIMIT, _("There are more than %d files and folders."),
+        return error_set(error, ERROR_LIMIT, _("there are more than %d files and folders"),
                          TREE_MAX_ENTRIES);
     if (is_file && tree_path_is_valid(path))
         g_ptr_array_add(listing->paths, g_strdup(path));

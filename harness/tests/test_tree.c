@@ -39,12 +39,12 @@ static void assert_only_regular_files_exist(Tree *tree)
         {"src/link.cl", "symbolic link", ERROR_MISSING},
         {"dangling.cl", "symbolic link", ERROR_MISSING},
         {"linked/a.cl", "symbolic link", ERROR_MISSING},
-        {"src/../secret", "no file", ERROR_MISSING},
-        {"/secret", "no file", ERROR_MISSING},
-        {"src/a.cl/b", "no file", ERROR_MISSING},
-        {"src", "no file", ERROR_MISSING},
-        {"pipe", "no file", ERROR_MISSING},
-        {"", "no file", ERROR_MISSING},
+        {"src/../secret", "not in the submission", ERROR_MISSING},
+        {"/secret", "not in the submission", ERROR_MISSING},
+        {"src/a.cl/b", "not in the submission", ERROR_MISSING},
+        {"src", "not in the submission", ERROR_MISSING},
+        {"pipe", "not in the submission", ERROR_MISSING},
+        {"", "not in the submission", ERROR_MISSING},
         {"huge", "larger than", ERROR_LIMIT},
     };
     assert_text(tree, "src/a.cl", "one\n");

@@ -1,8 +1,8 @@
-FAST_CLOCK := $(BUILD)/bin-test/fast_clock.so
+PRELOADS := $(addprefix $(BUILD)/bin-test/,fast_clock.so full_disk.so)
 
-$(FAST_CLOCK): harness/tests/support/preload/fast_clock.c
+$(PRELOADS): $(BUILD)/bin-test/%.so: harness/tests/support/preload/%.c
 	@mkdir -p $(@D)
 	@$(CC) -O2 -Wall -Wextra -shared -fPIC $< -o $@
 
 test-programs $(patsubst harness/tests/test_%.py,test-%,$(wildcard harness/tests/test_*.py)): \
-    $(FAST_CLOCK)
+    $(PRELOADS)

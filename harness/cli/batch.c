@@ -1,0 +1,58 @@
+#include "batch/batch.h"
+#include "base/error.h"
+#include "cli/commands.h"
+#include "github/client.h"
+
+static BatchOptions options;
+
+static const GOptionEntry entries[] = {
+    {"out", 0, 0, G_OPTION_ARG_FILENAME, &options.out, "The results folder (required)", "FOLDER"},
+    {"task", 0, 0, G_OPTION_ARG_FILENAME, &options.task,
+     "The task to grade (default: all in the course file)", "NAME|FOLDER"},
+    {"course", 0, 0, G_OPTION_ARG_FILENAME, &options.course,
+     "The course file: tasks, points and deadlines", "FILE"},
+    {"roster", 0, 0, G_OPTION_ARG_FILENAME, &options.roster,
+     "A CSV file of the students, for names, groups and absentees", "FILE"},
+    {"branch", 0, 0, G_OPTION_ARG_FILENAME, &options.branch,
+     "The task's branch (default: the first that has its kernel)", "NAME"},
+    {"pr", 0, 0, G_OPTION_ARG_INT, &options.pull_request, "Grade only this pull request", "N"},
+    {"repo", 0, 0, G_OPTION_ARG_FILENAME, &options.github_repository,
+     "The GitHub repository that a local SOURCE is a copy of", "OWNER/NAME"},
+    {"repositories", 0, 0, G_OPTION_ARG_FILENAME, &options.repositories,
+     "Where a roster's students keep their work, with {username} or {id}", "PATTERN"},
+    {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The language of the reviews",
+     "en|ru"},
+    G_OPTION_ENTRY_NULL,
+};
+
+static bool read_arguments(int argc, char **argv, GError **error)
+{
+    const GOptionEntry *const groups[] = {entries, cli_judge_entries, NULL};
+    options.pull_request = G_MININT;
+    if (!cli_parse(&argc, &argv, "REPOSITORY|ROSTER.csv|FOLDER|ZIP", groups, error))
+        return false;
+    if (argc != 2 || !options.out || !*options.out)
+        return error_set(error, ERROR_USAGE,
+                         "give one source and --out FOLDER (see clgrade batch --help)");
+    if (options.pull_request == G_MININT)
+        options.pull_request = 0;
+    else if (options.pull_request < 1)
+        return error_set(error, ERROR_USAGE, "--pr takes the number of a pull request");
+    if (options.github_repository && !github_is_repository(options.github_repository))
+        return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
+    options.source = argv[1];
+    options.judge = cli_judge_options;
+    return true;
+}
+
+ExitStatus command_batch(int argc, char **argv)
+{
+    g_autoptr(GError) error = NULL;
+    BatchOutcome outcome = {0};
+    if (!read_arguments(argc, argv, &error) || !batch_run(&options, &outcome, &error))
+        return cli_fail(error);
+    g_autofree char *summary = outcome.summary;
+    if (!cli_print(summary, &error))
+        return cli_fail(error);
+    return outcome.ungraded ? STATUS_NOT_GRADED : STATUS_OK;
+}

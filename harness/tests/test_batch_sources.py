@@ -1,0 +1,192 @@
+"""clgrade batch on each kind of source."""
+import io
+import subprocess
+import unittest
+import zipfile
+
+from support.batch import BROKEN, PATH, RIGHT, STARTER, UNSAFE, BatchTest
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
+
+
+class UploadTest(BatchTest):
+    def test_a_folder_of_files_and_folders(self):
+        for name, text in {"ann.cl": RIGHT, f"bob/{PATH}": UNSAFE, "cy/mine.cl": BROKEN,
+                           "di/a.cl": RIGHT, "di/b.cl": RIGHT, "ed.cu": "", "notes.txt": "",
+                           "flo.zip": zipped({f"work/{PATH}": RIGHT}), "gus/report.pdf": "",
+                           ".DS_Store": ""}.items():
+            self.put(f"class/{name}", text)
+        output = self.batch("class", status=3)
+        self.assertEqual(self.verdicts(), {
+            "ann": "accepted", "bob": "unsafe", "cy": "build_error", "di": "needs_review",
+            "ed": "unsupported", "flo": "accepted", "gus": "not_submitted"})
+        self.assertEqual(self.scores(), {"ann": "5", "bob": "4", "cy": "0", "di": "", "ed": "",
+                                         "flo": "5", "gus": "0"})
+        self.assertIn("not submissions: notes.txt.", output)
+        self.assertRegex(output, r"2  accepted\n")
+
+    def test_links_are_not_followed_and_a_huge_kernel_is_refused(self):
+        answer = self.put("answer.cl", RIGHT)
+        self.put("class/ann.cl", RIGHT)
+        with open(self.put("class/huge.cl", RIGHT), "ab") as file:
+            file.truncate(60_000_000)
+        (self.folder / "class/link.cl").symlink_to(answer)
+        (self.folder / "class/dangling.cl").symlink_to("nowhere")
+        (self.folder / "class/inner/src/cl").mkdir(parents=True)
+        (self.folder / "class/inner" / PATH).symlink_to(answer)
+        self.batch("class")
+        self.assertEqual(self.verdicts(), {
+            "ann": "accepted", "huge": "over_limit", "link": "not_submitted",
+            "dangling": "not_submitted", "inner": "not_submitted"})
+        for name in ("link", "dangling", "inner"):
+            self.assertIn("symbolic link", self.results()[name]["review"])
+
+    def test_markup_and_formulas_in_names_stay_text(self):
+        for name in ("=1+1", "<img src=x onerror=alert(1)>", "a\x1b[2Jb", "##[error]x"):
+            self.put(f"class/{name}.cu", "")
+        self.put("roster.csv", "id,name\n=1+1,@SUM(A1)\n")
+        output = self.batch("class", "--roster", "roster.csv", status=3)
+        self.assertEqual(len(self.results()), 4)
+        cells = [cell for row in self.gradebook().values() for cell in row.values()]
+        self.assertEqual([cell for cell in cells if cell.startswith(tuple("=+-@"))], [])
+        self.assertNotIn("<img src=x", (self.out / "report/index.html").read_text())
+        self.assertNotIn("\x1b", output)
+        self.assertNotIn("##[error]", output)
+
+    def test_a_moodle_export_joins_the_roster_by_unique_names(self):
+        self.put("export.zip", zipped({
+            "Анна Ли_11_assignsubmission_file_/aplusb.cl": RIGHT,
+            "Bob Ray_12_assignsubmission_file/work.zip": zipped({PATH: UNSAFE}),
+            "Cy Twin_13_assignsubmission_file_kernel.cl": RIGHT,
+            "Cy Twin_14_assignsubmission_file_kernel.cl": BROKEN}))
+        self.put("people.csv", "First name,Last name,Email address\nЛи,Анна,a@example.org\n"
+                               "Bob,Ray,b@example.org\nCy,Twin,c@example.org\n")
+        self.batch("export.zip", "--roster", "people.csv")
+        self.assertEqual(self.scores(), {
+            "a@example.org": "5", "b@example.org": "4", "c@example.org": "0",
+            "Cy Twin_13": "5", "Cy Twin_14": "0"})
+
+    def test_a_canvas_export_keeps_its_user_ids(self):
+        self.put("submissions.zip", zipped({
+            "leeanna_41_901_aplusb-2.cl": '#include "body.h"\n', "leeanna_41_902_body-1.h": RIGHT,
+            "raybob_LATE_42_903_my_kernel.cl": UNSAFE, "twincy_43_text.html": "Sorry"}))
+        output = self.batch("submissions.zip")
+        self.assertEqual(self.scores(), {"leeanna_41": "5", "raybob_42": "4", "twincy_43": "0"})
+        self.assertIn("leeanna,41,", (self.out / "gradebook-canvas.csv").read_text())
+        self.assertRegex(output, "Canvas marks these late.*raybob_42")
+
+    def test_a_bad_entry_stops_nothing_else(self):
+        link = zipfile.ZipInfo("link.cl")
+        link.external_attr = 0o120777 << 16
+        bomb = zipped({f"{index}.txt": bytes(1 << 20) for index in range(260)})
+        data = zipped({"ann.cl": RIGHT, "../outside.cl": RIGHT, link: "ann.cl",
+                       "damaged.cl": "// PAYLOAD", "huge.cl": bytes(2 << 20), "bomb.zip": bomb,
+                       "deep/" + "d/" * 100 + "aplusb.cl": RIGHT}, zipfile.ZIP_STORED)
+        self.put("class.zip", data.replace(b"PAYLOAD", b"PAYLOAX"))
+        self.assertIn("leaves the archive: 1", self.batch("class.zip", status=3))
+        self.assertEqual(self.verdicts(), {
+            "ann": "accepted", "link": "not_submitted", "damaged": "grader_error",
+            "huge": "over_limit", "bomb": "over_limit", "deep": "over_limit"})
+        self.assertEqual(list(self.folder.rglob("*.cl")), [])
+        self.put("cut.zip", data[:len(data) // 2])
+        self.assertIn("not a whole zip", self.batch("cut.zip", status=2))
+
+
+class RosterTest(BatchTest):
+    def test_repositories_by_url_pattern_page_and_path(self):
+        self.use_token()
+        self.hub.create("school/gpu-ann", private=True).commit("main", {PATH: RIGHT})
+        bob = self.hub.create("bob/work")
+        bob.commit("main", {PATH: BROKEN})
+        bob.commit("fix/guard", {PATH: UNSAFE}, "main")
+        self.hub.create("school/gpu-empty")
+        self.put(f"local/cy/{PATH}", RIGHT)
+        with_password = self.hub.url.replace("//", "//me:hunter2@")
+        self.put("roster.csv", f"id,username,repository\ns1,ann,\ns2,,{bob.url}/tree/fix/guard\n"
+                               f"s3,,local/cy\ns4,,\ns5,empty,\ns6,,{with_password}/gone/gone\n")
+        output = self.batch("roster.csv", "--repositories", "school/gpu-{username}", status=3)
+        self.assertEqual(self.scores(),
+                         {"s1": "5", "s2": "4", "s3": "5", "s4": "0", "s5": "0", "s6": ""})
+        self.assertEqual(self.results()["s1"]["submission"]["repository"], "school/gpu-ann")
+        self.assertRegex(output, "s6 has no score.*gone/gone")
+        written = "".join(path.read_text() for path in self.out.rglob("*.*") if path.is_file())
+        for secret in ("hunter2", self.environment["GITHUB_TOKEN"]):
+            self.assertNotIn(secret, output + written)
+        self.assertEqual(list((self.folder / "tmp").glob("clgrade-fetch*")), [])
+
+    def test_a_misspelt_repository_column_is_an_error(self):
+        self.put("roster.csv", "id,repositry\nann,local/ann\n")
+        self.assertIn('add a "repository" column', self.batch("roster.csv", status=2))
+
+
+class CourseRepositoryTest(BatchTest):
+    def test_git_alone_finds_each_pull_requests_task(self):
+        course = self.course_repository()
+        self.hand_in(course, "ann", RIGHT)
+        course.open_pull("bob", "task01", course.commit(None, {PATH: UNSAFE}, "task01~1"))
+        self.hand_in(course, "ann", RIGHT, base="task03")
+        course.open_pull("cy", "main", course.commit(None, {"README.md": "Typo"}, "main"))
+        course.open_pull("di", "task01", course.commit(None, {"src/cu/aplusb.cu": "x"}, "task01"))
+        self.hand_in(course, "ed", STARTER)
+        for source in (course.url, course.folder):
+            output = self.batch(source, status=3)
+            self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsafe",
+                                               "pr-5": "unsupported", "pr-6": "not_submitted"})
+            self.assertIn("other branches: 2.", output)
+        self.assertEqual(self.results()["pr-2"]["submission"]["pull_request"], 2)
+        self.assertEqual(self.hub.calls, [])
+
+    def test_the_api_tells_who_is_who(self):
+        self.use_token()
+        course = self.course_repository(private=True)
+        self.hand_in(course, "ann-renamed", RIGHT)
+        self.hand_in(course, "ann-renamed", UNSAFE)
+        self.hand_in(course, "ann", BROKEN)
+        for _ in range(2):
+            self.hand_in(course, "ghost", UNSAFE)["head"]["repo"] = None
+        self.hand_in(course, "bob", RIGHT)["base"]["ref"] = "main"
+        self.put("roster.csv", f"id,github,github_id\ns1,ann,{self.hub.user('ann-renamed')['id']}\n"
+                               "s2,bob,\n")
+        self.put_course(roster="roster.csv")
+        self.assertIn("pr-6 (main)", self.batch(course.url))
+        self.assertEqual(self.scores(), {"s1": "5", "s2": "0", "ann": "0", "pr-4": "4", "pr-5": "4"})
+        self.put_course(roster="roster.csv", attempt="latest")
+        self.batch(course.url)
+        self.assertEqual(self.scores()["s1"], "4")
+
+    def test_one_pull_request_updates_only_itself(self):
+        self.use_token()
+        course = self.course_repository()
+        self.hand_in(course, "ann", UNSAFE)
+        self.hand_in(course, "bob", UNSAFE)
+        self.batch(course.url, "--pr", "2")
+        self.assertEqual(self.scores(), {"bob": "4"})
+        self.batch(course.url)
+        for number in (1, 2):
+            course.push(number, course.commit(None, {PATH: RIGHT}, "task01"))
+        self.batch(course.url, "--pr", "1")
+        self.assertEqual(self.scores(), {"ann": "5", "bob": "4"})
+        self.assertIn("no refs/pull/9/head", self.batch(course.url, "--pr", "9", status=2))
+
+    def test_a_huge_blob_or_deep_tree_harms_only_a_kernel_that_is_one(self):
+        course = self.course_repository()
+        junk = {"dump.bin": bytes(20_000_000), "d/" * 500 + "x": ""}
+        course.open_pull("ann", "task01", course.commit(None, {PATH: RIGHT, **junk}, "task01"))
+        self.hand_in(course, "bob", junk["dump.bin"])
+        self.batch(course.url)
+        self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "over_limit"})
+
+    def test_a_plain_clone_is_not_taken_for_a_folder_of_students(self):
+        course = self.course_repository()
+        subprocess.run(["git", "clone", "-q", course.folder, self.folder / "clone"], check=True)
+        self.assertIn("git clone --mirror", self.batch("clone", status=2))
+
+
+if __name__ == "__main__":
+    unittest.main()
