@@ -62,6 +62,25 @@ char *text_shorten(const char *text, size_t max_bytes)
     return valid;
 }
 
+/* GitHub's parser knows no code span of more than 80 backticks, and lets 255 close any fence, so a
+ * longer run could not be enclosed. */
+static char *printable_with_short_runs(const char *text)
+{
+    enum {
+        MAX_BACKTICKS = 64
+    };
+    g_autofree char *printable = text_printable(text);
+    GString *out = g_string_sized_new(strlen(printable));
+    size_t run = 0;
+    for (const char *at = printable; *at; at++) {
+        if (*at == '`' && run && run % MAX_BACKTICKS == 0)
+            g_string_append_c(out, ' ');
+        run = *at == '`' ? run + 1 : 0;
+        g_string_append_c(out, *at);
+    }
+    return g_string_free(out, false);
+}
+
 static char *backticks_beyond(const char *text, size_t at_least)
 {
     size_t length = at_least, run = 0;
@@ -74,7 +93,7 @@ static char *backticks_beyond(const char *text, size_t at_least)
 
 char *text_markdown_code(const char *text)
 {
-    g_autofree char *line = g_strdelimit(text_printable(text), "\n\t", ' ');
+    g_autofree char *line = g_strdelimit(printable_with_short_runs(text), "\n\t", ' ');
     g_autofree char *ticks = backticks_beyond(line, 1);
     const char *padding = ticks[1] || !*line ? " " : "";
     return g_strconcat(ticks, padding, line, padding, ticks, NULL);
@@ -126,7 +145,7 @@ char *text_markdown(const char *text)
 
 char *text_markdown_fence(const char *text, const char *language)
 {
-    g_autofree char *block = g_strchomp(text_printable(text));
+    g_autofree char *block = g_strchomp(printable_with_short_runs(text));
     g_autofree char *fence = backticks_beyond(block, 3);
     return g_strdup_printf("%s%s\n%s\n%s\n", fence, language, block, fence);
 }
