@@ -1,13 +1,14 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "cli/commands.h"
+#include "report/graders.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
 #include "review/review.h"
 #include "task/locate.h"
 
 static struct {
-    char *task, *ref, *language;
+    char *task, *ref, *language, *format;
     gboolean json;
 } options;
 
@@ -18,6 +19,8 @@ static const GOptionEntry entries[] = {
      "Grade this branch, commit or refs/pull/N/head", "REF"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the result as JSON", NULL},
     {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The review's language", "en|ru"},
+    {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format, "Print another grader's result file",
+     "gradescope|classroom50"},
     G_OPTION_ENTRY_NULL,
 };
 
@@ -37,37 +40,42 @@ static cJSON *grade(const Task *task, Submission *submission, GError **error)
     return result;
 }
 
-static bool print_result(const cJSON *result, GError **error)
+static bool print_result(const cJSON *result, const Task *task, GError **error)
 {
-    g_autofree char *text =
-        options.json ? json_print(result, true) : terminal_report(result, terminal_wants_colour());
-    return cli_print(text, error) && (!options.json || cli_print("\n", error));
+    g_autoptr(cJSON) converted = NULL;
+    if (options.format && !(converted = graders_convert(options.format, result, task, error)))
+        return false;
+    const bool as_json = options.json || converted;
+    g_autofree char *text = as_json ? json_print(converted ? converted : result, true)
+                                    : terminal_report(result, terminal_wants_colour());
+    return cli_print(text, error) && (!as_json || cli_print("\n", error));
 }
 
-static cJSON *check(int argc, char **argv, GError **error)
+static cJSON *check(int argc, char **argv, Task **task, GError **error)
 {
     if (!cli_parse(&argc, &argv, "[FILE|FOLDER|GIT-URL]",
                    (const GOptionEntry *[]){entries, cli_judge_entries, NULL}, error) ||
-        (options.language && !language_select(options.language, error)))
+        (options.language && !language_select(options.language, error)) ||
+        (options.format && !graders_check_format(options.format, error)))
         return NULL;
     if (argc > 2) {
         error_set(error, ERROR_USAGE, "check takes one submission; clgrade batch takes many");
         return NULL;
     }
-    g_autoptr(Task) task = NULL;
-    if (options.task && !(task = task_load(options.task, error)))
+    if (options.task && !(*task = task_load(options.task, error)))
         return NULL;
     g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : locate_checkout();
     g_autoptr(Submission) submission =
-        locate_submission(&(Location){path, options.ref}, &task, error);
-    return submission ? grade(task, submission, error) : NULL;
+        locate_submission(&(Location){path, options.ref}, task, error);
+    return submission ? grade(*task, submission, error) : NULL;
 }
 
 ExitStatus command_check(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) result = check(argc, argv, &error);
-    if (!result || !print_result(result, &error))
+    g_autoptr(Task) task = NULL;
+    g_autoptr(cJSON) result = check(argc, argv, &task, &error);
+    if (!result || !print_result(result, task, &error))
         return cli_fail(error);
     if (!json_get(result, "score"))
         return STATUS_NOT_GRADED;
