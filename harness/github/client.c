@@ -12,7 +12,7 @@ enum {
     MAX_RESPONSE_BYTES = 64 << 20,
     MAX_PAGES = 1000,
     MAX_REDIRECTS = 5,
-    MAX_READ_RETRIES = 3,
+    MAX_FAULT_RETRIES = 3,
     MAX_LIMIT_RETRIES = 5,
     MAX_WAIT_SECONDS = 3700,
     MAX_MESSAGE_BYTES = 400,
@@ -20,6 +20,10 @@ enum {
     READS_PER_SECOND = 8, /* With the burst and a write a second: 880 of 900 points a minute. */
     READ_BURST = 100,
 };
+
+typedef struct {
+    int limits, faults;
+} Setbacks;
 
 struct GitHub {
     char *api_url; /* Without a final slash. */
@@ -29,7 +33,8 @@ struct GitHub {
     struct curl_slist *headers;
     GString *response;
     long status;
-    bool write_is_in_doubt;
+    bool should_look_again;
+    Setbacks write_setbacks; /* Since the last write that ended for good. */
     gint64 reads_paid_until; /* Monotonic. */
     gint64 quota_returns;    /* Monotonic; in the past while requests remain. */
 };
@@ -44,6 +49,13 @@ bool github_is_repository(const char *text)
 {
     return text &&
            g_regex_match_simple("\\A[A-Za-z0-9_-]+/(?!\\.\\.?\\z)[A-Za-z0-9._-]+\\z", text, 0, 0);
+}
+
+bool github_check_repository(const char *option, const char *text, GError **error)
+{
+    /* The text is not repeated: it may be a URL with a token in it. */
+    return github_is_repository(text) ||
+           error_set(error, ERROR_USAGE, "%s takes a repository as OWNER/NAME", option);
 }
 
 bool github_is_commit(const char *text)
@@ -136,9 +148,9 @@ int github_status(const GitHub *github)
     return github->status;
 }
 
-bool github_write_is_in_doubt(const GitHub *github)
+bool github_should_look_again(const GitHub *github)
 {
-    return github->write_is_in_doubt;
+    return github->should_look_again;
 }
 
 static const char *response_header(GitHub *github, const char *name)
@@ -197,14 +209,21 @@ static double seconds_limited(GitHub *github, int retries)
     return github->status == 429 || strstr(github->response->str, "rate limit") ? 60 << retries : 0;
 }
 
-static void wait_for_turn(GitHub *github, bool is_write)
+static bool wait_for_quota(const GitHub *github)
 {
-    pace_wait((double)(github->quota_returns - g_get_monotonic_time()) / G_USEC_PER_SEC,
-              "the token's hourly quota of requests is used up");
-    if (is_write) {
-        pace_write(github->api_url);
-        return;
-    }
+    return pace_wait((double)(github->quota_returns - g_get_monotonic_time()) / G_USEC_PER_SEC,
+                     "the token's hourly quota of requests is used up");
+}
+
+/* False after a long wait, which makes whatever the write was based on stale. */
+static bool take_turn_to_write(const GitHub *github)
+{
+    return !wait_for_quota(github) && pace_write(github->api_url);
+}
+
+static void take_turn_to_read(GitHub *github)
+{
+    wait_for_quota(github);
     const gint64 now = g_get_monotonic_time();
     github->reads_paid_until =
         MAX(github->reads_paid_until, now) + G_USEC_PER_SEC / READS_PER_SECOND;
@@ -216,8 +235,6 @@ static void wait_for_turn(GitHub *github, bool is_write)
 static CURLcode send_once(GitHub *github, const char *method, const char *url, const char *body)
 {
     CURL *curl = github->curl;
-    const bool is_write = !g_str_equal(method, "GET");
-    wait_for_turn(github, is_write);
     g_string_truncate(github->response, 0);
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_CUSTOMREQUEST, method);
@@ -226,7 +243,7 @@ static CURLcode send_once(GitHub *github, const char *method, const char *url, c
     else
         curl_easy_setopt(curl, CURLOPT_HTTPGET, 1L);
     /* libcurl silently sends a request again when a reused connection drops. */
-    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)is_write);
+    curl_easy_setopt(curl, CURLOPT_FRESH_CONNECT, (long)!g_str_equal(method, "GET"));
 
     const CURLcode code = curl_easy_perform(curl);
     github->status = 0;
@@ -257,7 +274,6 @@ static bool fail_request(GitHub *github, const char *method, const char *path, C
                          GError **error)
 {
     const long status = github->status;
-    github->write_is_in_doubt = !g_str_equal(method, "GET") && (status == 0 || status >= 500);
     if (code != CURLE_OK)
         return error_set(error, ERROR_MACHINE, "%s %s%s: %s", method, github->api_url, path,
                          code == CURLE_WRITE_ERROR ? "the answer is larger than 64 MiB"
@@ -271,31 +287,48 @@ static bool fail_request(GitHub *github, const char *method, const char *path, C
                      message);
 }
 
+/* Waits out a rate limit or a passing fault. False when another try would not help. */
+static bool wait_out_setback(GitHub *github, CURLcode code, Setbacks *so_far)
+{
+    const double limited = seconds_limited(github, so_far->limits);
+    const bool faulted = github->status >= 500 || (code && code != CURLE_WRITE_ERROR);
+    if (limited > 0 && limited <= MAX_WAIT_SECONDS && so_far->limits++ < MAX_LIMIT_RETRIES)
+        pace_wait(limited, "GitHub reports a rate limit");
+    else if (faulted && so_far->faults < MAX_FAULT_RETRIES)
+        pace_wait(1 << so_far->faults++, "GitHub did not answer");
+    else
+        return false;
+    return true;
+}
+
 /* On success the answer is in github->response. path is for messages. */
 static bool request(GitHub *github, const char *method, const char *first_url, const char *path,
                     const char *body, GError **error)
 {
+    const bool is_read = g_str_equal(method, "GET");
+    Setbacks read_setbacks = {0}, *setbacks = is_read ? &read_setbacks : &github->write_setbacks;
     g_autofree char *url = g_strdup(first_url);
-    github->write_is_in_doubt = false;
-    for (int redirects = 0, limits = 0, faults = 0;;) {
+    for (int redirects = 0;;) {
+        if (is_read)
+            take_turn_to_read(github);
+        github->should_look_again = !is_read && !take_turn_to_write(github);
+        if (github->should_look_again)
+            return error_set(error, ERROR_LIMIT, "GitHub's rate limits held up %s %s.", method,
+                             path);
+
         const CURLcode code = send_once(github, method, url, body);
-        if (github->status / 100 == 2)
-            return true;
         const char *target = NULL;
         curl_easy_getinfo(github->curl, CURLINFO_REDIRECT_URL, &target);
-        const double limited = seconds_limited(github, limits);
-        const bool faulted = github->status >= 500 || (code && code != CURLE_WRITE_ERROR);
-
         if (target && github->status / 100 == 3 && redirects++ < MAX_REDIRECTS) {
             g_free(url);
             url = url_on_api_host(github, target, error);
             if (!url)
                 return false;
-        } else if (limited > 0 && limited <= MAX_WAIT_SECONDS && limits++ < MAX_LIMIT_RETRIES) {
-            pace_wait(limited, "GitHub reports a rate limit");
-        } else if (faulted && g_str_equal(method, "GET") && faults < MAX_READ_RETRIES) {
-            pace_wait(1 << faults++, "GitHub did not answer");
-        } else {
+        } else if (!wait_out_setback(github, code, setbacks)) {
+            *setbacks = (Setbacks){0};
+            return github->status / 100 == 2 || fail_request(github, method, path, code, error);
+        } else if (!is_read) {
+            github->should_look_again = true;
             return fail_request(github, method, path, code, error);
         }
     }

@@ -17,6 +17,9 @@ const char *github_token(void);
 /* Whether text has the form OWNER/NAME, and so is safe in a path. */
 bool github_is_repository(const char *text);
 
+/* The same, as an ERROR_USAGE that names the option. */
+bool github_check_repository(const char *option, const char *text, GError **error);
+
 /* Whether text is a full commit hash. Accepts NULL, as does github_is_repository. */
 bool github_is_commit(const char *text);
 
@@ -36,12 +39,13 @@ cJSON *github_list(GitHub *github, const char *key, GError **error, const char *
     G_GNUC_PRINTF(4, 5);
 
 /* Sends a POST, PATCH, PUT or DELETE, paced to stay within the limits on creating content. body
- * may be NULL. It is never repeated after a fault: see github_write_is_in_doubt. */
+ * may be NULL. It is never repeated, nor sent after a long wait: see github_should_look_again. */
 bool github_write(GitHub *github, const char *method, const char *path, const cJSON *body,
                   GError **error);
 
 /* The HTTP status of the last request, or zero when it got no answer. */
 int github_status(const GitHub *github);
 
-/* Whether the last request was a write that failed but may have taken effect. */
-bool github_write_is_in_doubt(const GitHub *github);
+/* Whether the last request was a write that met a rate limit or a passing fault. The wait is over,
+ * but the write may have landed and the repository may have changed, so read before writing. */
+bool github_should_look_again(const GitHub *github);

@@ -18,18 +18,18 @@ enum {
 /* The times of the latest writes, newest first, in microseconds since the epoch. */
 static gint64 writes[WRITES_PER_HOUR];
 
-void pace_wait(double seconds, const char *reason)
+bool pace_wait(double seconds, const char *reason)
 {
     if (seconds > SILENT_SECONDS)
         g_printerr("Waiting %.0f s: %s.\n", seconds, reason);
     if (seconds > 0)
         g_usleep(seconds * G_USEC_PER_SEC);
+    return seconds > SILENT_SECONDS;
 }
 
-/* A clock that was set back must not make the wait longer than the period. */
 static double seconds_left(gint64 since, double period)
 {
-    return period - (double)MAX(g_get_real_time() - since, 0) / G_USEC_PER_SEC;
+    return period - (double)(g_get_real_time() - since) / G_USEC_PER_SEC;
 }
 
 static int lock_ledger(const char *api_url)
@@ -44,16 +44,20 @@ static int lock_ledger(const char *api_url)
     return fd;
 }
 
-void pace_write(const char *api_url)
+bool pace_write(const char *api_url)
 {
     /* Without a usable cache, this process still paces itself. */
     g_auto(Descriptor) ledger = lock_ledger(api_url);
     gint64 saved[WRITES_PER_HOUR];
     if (pread(ledger, saved, sizeof saved, 0) == sizeof saved && saved[0] > writes[0])
         memcpy(writes, saved, sizeof writes);
+    /* Times in the future, after the clock was set back, would make us wait for it to catch up. */
+    if (writes[0] > g_get_real_time())
+        memset(writes, 0, sizeof writes);
 
-    pace_wait(seconds_left(writes[WRITES_PER_HOUR - 1], HOUR_SECONDS + MARGIN_SECONDS),
-              "GitHub allows 500 writes an hour");
+    if (pace_wait(seconds_left(writes[WRITES_PER_HOUR - 1], HOUR_SECONDS + MARGIN_SECONDS),
+                  "GitHub allows 500 writes an hour"))
+        return false;
     /* One a second also keeps within the 80 a minute. */
     pace_wait(seconds_left(writes[0], 1), "GitHub asks for a pause between writes");
 
@@ -61,4 +65,5 @@ void pace_write(const char *api_url)
     writes[0] = g_get_real_time();
     if (pwrite(ledger, writes, sizeof writes, 0) < 0)
         g_debug("The count of writes to GitHub was not saved.");
+    return true;
 }

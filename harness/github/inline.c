@@ -1,0 +1,198 @@
+#include "github/inline.h"
+
+#include <string.h>
+
+#include "github/wording.h"
+
+#define COLLECTION "/pulls/comments"
+
+enum {
+    MAX_INLINE_COMMENTS = 20
+};
+
+/* A comment of the result that names a line. */
+typedef struct {
+    const char *path;
+    double line;
+    Marker *marker;
+    char *body;
+    bool *is_inline;
+} Wanted;
+
+static void clear_wanted(void *wanted)
+{
+    marker_free(((Wanted *)wanted)->marker);
+    g_free(((Wanted *)wanted)->body);
+}
+
+static GArray *wanted_comments(const cJSON *result, bool *is_inline)
+{
+    GArray *all = g_array_new(false, false, sizeof(Wanted));
+    g_array_set_clear_func(all, clear_wanted);
+    JSON_FOREACH (comment, json_get(result, "comments")) {
+        Wanted wanted = {.path = json_string(comment, "path", NULL),
+                         .line = json_number(comment, "line", 0),
+                         .is_inline = is_inline++};
+        if (!wanted.path || wanted.line < 1 || all->len == MAX_INLINE_COMMENTS)
+            continue;
+        g_autofree char *text = wording_comment(comment);
+        wanted.marker = marker_new("comment", result, json_string(comment, "rule", ""), text);
+        wanted.body = marker_prepend(wanted.marker, text);
+        g_array_append_val(all, wanted);
+    }
+    return all;
+}
+
+bool inline_patch_has_line(const char *patch, double line)
+{
+    g_autoptr(GRegex) header =
+        g_regex_new("(?:\\A|\\n)@@ -[0-9,]+ \\+([0-9]+)(?:,([0-9]+))? @@", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    for (g_regex_match(header, patch, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
+        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+        const double first = g_ascii_strtod(parts[1], NULL);
+        if (line >= first && line < first + (parts[2] ? g_ascii_strtod(parts[2], NULL) : 1))
+            return true;
+    }
+    return false;
+}
+
+static bool is_in_diff(const cJSON *files, const Wanted *wanted)
+{
+    JSON_FOREACH (file, files)
+        if (json_string_is(file, "filename", wanted->path))
+            return inline_patch_has_line(json_string(file, "patch", ""), wanted->line);
+    return false;
+}
+
+/* Takes out of posted each comment that can stand for a wanted one: with same_text only those that
+ * already say the same, otherwise any of that rule and line, which is then reworded. */
+static bool keep_posted(Posting *posting, GArray *wanted_list, GArray *posted, bool same_text,
+                        GError **error)
+{
+    for (guint w = 0; w < wanted_list->len; w++) {
+        const Wanted *wanted = &g_array_index(wanted_list, Wanted, w);
+        for (guint p = 0; p < posted->len && !*wanted->is_inline; p++) {
+            const OwnComment *old = &g_array_index(posted, OwnComment, p);
+            if (!json_string_is(old->json, "path", wanted->path) ||
+                json_number(old->json, "line", 0) != wanted->line ||
+                !g_str_equal(old->marker->label, wanted->marker->label) ||
+                (same_text && !marker_matches(old->marker, wanted->marker)))
+                continue;
+            if (!same_text && !posting_rewrite(posting, COLLECTION, old->json, wanted->body, error))
+                return false;
+            *wanted->is_inline = true;
+            g_array_remove_index(posted, p);
+        }
+    }
+    return true;
+}
+
+static bool has_reply(const cJSON *comments, const cJSON *comment)
+{
+    JSON_FOREACH (other, comments)
+        if (json_number(other, "in_reply_to_id", -1) == json_number(comment, "id", 0))
+            return true;
+    return false;
+}
+
+/* A comment that people have answered stays, without its marker, so that their thread reads on. */
+static bool retire(Posting *posting, const GArray *stale, const cJSON *comments, GError **error)
+{
+    for (guint i = 0; i < stale->len; i++) {
+        const cJSON *old = g_array_index(stale, OwnComment, i).json;
+        g_autofree char *text =
+            has_reply(comments, old)
+                ? wording_retired_comment(json_string(old, "body", ""), posting->commit)
+                : NULL;
+        if (!posting_rewrite(posting, COLLECTION, old, text, error))
+            return false;
+    }
+    return true;
+}
+
+/* A review cannot be deleted, and one whose comments were refused may have been posted anyway. */
+static bool find_review(Posting *posting, const Marker *marker, bool *found, GError **error)
+{
+    g_autoptr(cJSON) reviews =
+        github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/reviews", posting->repository,
+                    posting->pull_request);
+    g_autoptr(GArray) ours =
+        reviews ? posting_own_comments(posting, reviews, "review", error) : NULL;
+    for (guint i = 0; ours && i < ours->len; i++) {
+        const Marker *old = g_array_index(ours, OwnComment, i).marker;
+        *found |= marker_matches(old, marker) && g_str_equal(old->commit, marker->commit);
+    }
+    return ours;
+}
+
+static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error)
+{
+    g_autoptr(cJSON) review = cJSON_CreateObject();
+    json_set_string(review, "commit_id", posting->commit);
+    json_set_string(review, "event", "COMMENT");
+    cJSON *comments = json_set(review, "comments", cJSON_CreateArray());
+    for (guint i = 0; i < fresh->len; i++) {
+        const Wanted *wanted = fresh->pdata[i];
+        cJSON *comment = json_append_object(comments);
+        json_set_string(comment, "path", wanted->path);
+        json_set_number(comment, "line", wanted->line);
+        json_set_string(comment, "side", "RIGHT");
+        json_set_string(comment, "body", wanted->body);
+    }
+    g_autofree char *content = json_print(comments, false);
+    g_autoptr(Marker) marker = marker_new("review", posting->result, "", content);
+    g_autofree char *text = wording_review(posting->result);
+    g_autofree char *body = marker_prepend(marker, text);
+    json_set_string(review, "body", body);
+
+    bool already_posted = false;
+    if (!find_review(posting, marker, &already_posted, error))
+        return false;
+    if (already_posted)
+        return true;
+    if (!posting_write(posting, "POST", review, error, "/pulls/%d/reviews",
+                       posting->pull_request)) {
+        posting->review_was_refused = github_status(posting->github) == 422;
+        return false;
+    }
+    for (guint i = 0; i < fresh->len; i++)
+        *((Wanted *)fresh->pdata[i])->is_inline = true;
+    return true;
+}
+
+static bool post_missing(Posting *posting, GArray *wanted_list, GError **error)
+{
+    g_autoptr(cJSON) files = NULL;
+    g_autoptr(GPtrArray) fresh = g_ptr_array_new();
+    for (guint i = 0; i < wanted_list->len; i++) {
+        Wanted *wanted = &g_array_index(wanted_list, Wanted, i);
+        if (*wanted->is_inline)
+            continue;
+        if (!files &&
+            !(files = github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/files",
+                                  posting->repository, posting->pull_request)))
+            return false;
+        if (is_in_diff(files, wanted))
+            g_ptr_array_add(fresh, wanted);
+    }
+    return !fresh->len || post_review(posting, fresh, error);
+}
+
+bool inline_publish(Posting *posting, const cJSON *pull, bool *is_inline, GError **error)
+{
+    /* The count saves a request, but may lag behind a write of our own. */
+    g_autoptr(cJSON) comments =
+        json_number(pull, "review_comments", 1) == 0 && !posting->is_retry
+            ? cJSON_CreateArray()
+            : github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/comments",
+                          posting->repository, posting->pull_request);
+    g_autoptr(GArray) posted =
+        comments ? posting_own_comments(posting, comments, "comment", error) : NULL;
+    g_autoptr(GArray) wanted = wanted_comments(posting->result, is_inline);
+    return posted && keep_posted(posting, wanted, posted, true, error) &&
+           keep_posted(posting, wanted, posted, false, error) &&
+           (posting->review_was_refused || post_missing(posting, wanted, error)) &&
+           retire(posting, posted, comments, error);
+}

@@ -1,0 +1,154 @@
+#include "github/marker.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "github/results.h"
+
+#define PREFIX "<!-- clgrade "
+
+/* Each check of a stranger's marker costs a request, which a student must not be able to run up. */
+enum {
+    MAX_CHECKS_PER_AUTHOR = 3,
+    TRUSTED = -1,
+};
+
+struct Authors {
+    GitHub *github;
+    char *own_login;      /* NULL for an app's token, or without one. */
+    GHashTable *standing; /* "repository login" to TRUSTED or the number of failed checks. */
+};
+
+Marker *marker_new(const char *kind, const cJSON *result, const char *label, const char *content)
+{
+    Marker *marker = g_new(Marker, 1);
+    *marker = (Marker){g_strdup(kind), g_strdup(json_string(result, "task", "")),
+                       g_strdup(result_commit(result)), g_strdup(label),
+                       g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1)};
+    marker->digest[16] = '\0';
+    return marker;
+}
+
+char *marker_prepend(const Marker *marker, const char *text)
+{
+    g_autofree char *task = g_uri_escape_string(marker->task, NULL, false);
+    g_autofree char *label = g_uri_escape_string(marker->label, NULL, false);
+    return g_strdup_printf(PREFIX "%s task=%s commit=%s label=%s digest=%s -->\n\n%s", marker->kind,
+                           task, marker->commit, label, marker->digest, text);
+}
+
+static Marker *marker_parse(const char *body)
+{
+    static GRegex *pattern;
+    if (!pattern)
+        pattern =
+            g_regex_new(PREFIX "(\\w+) task=(\\S*) commit=(\\w+) label=(\\S*) digest=(\\w+) -->",
+                        G_REGEX_ANCHORED | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!g_regex_match(pattern, body, 0, &match))
+        return NULL;
+    g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    g_autoptr(Marker) marker = g_new(Marker, 1);
+    *marker =
+        (Marker){g_strdup(parts[1]), g_uri_unescape_string(parts[2], NULL), g_strdup(parts[3]),
+                 g_uri_unescape_string(parts[4], NULL), g_strdup(parts[5])};
+    return marker->task && marker->label && github_is_commit(marker->commit)
+               ? g_steal_pointer(&marker)
+               : NULL;
+}
+
+bool marker_matches(const Marker *marker, const Marker *other)
+{
+    return g_str_equal(marker->label, other->label) && g_str_equal(marker->digest, other->digest);
+}
+
+void marker_free(Marker *marker)
+{
+    g_free(marker->kind);
+    g_free(marker->task);
+    g_free(marker->commit);
+    g_free(marker->label);
+    g_free(marker->digest);
+    g_free(marker);
+}
+
+char *marker_status_context(const char *task)
+{
+    return g_strconcat("clgrade/", task, NULL);
+}
+
+cJSON *marker_list_statuses(GitHub *github, const char *repository, const char *commit,
+                            GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *statuses =
+        github_list(github, NULL, &cause, "/repos/%s/commits/%s/statuses", repository, commit);
+    if (error_is(cause, ERROR_MISSING) || github_status(github) == 422)
+        return cJSON_CreateArray();
+    if (!statuses)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return statuses;
+}
+
+Authors *authors_new(GitHub *github, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(cJSON) user = github_token() ? github_get(github, &cause, "/user") : NULL;
+    /* Apps, GitHub Actions among them, may not ask who they are. */
+    const bool is_app = error_is(cause, ERROR_USAGE) && github_status(github) == 403;
+    if (cause && !is_app && !error_is(cause, ERROR_MISSING)) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return NULL;
+    }
+    Authors *authors = g_new(Authors, 1);
+    *authors = (Authors){github, g_strdup(json_string(user, "login", NULL)),
+                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    return authors;
+}
+
+void authors_free(Authors *authors)
+{
+    g_hash_table_unref(authors->standing);
+    g_free(authors->own_login);
+    g_free(authors);
+}
+
+static bool check_author(Authors *authors, const char *repository, const char *login,
+                         const Marker *marker, bool *trusted, GError **error)
+{
+    g_autofree char *key = g_strconcat(repository, " ", login, NULL);
+    const int standing = GPOINTER_TO_INT(g_hash_table_lookup(authors->standing, key));
+    *trusted = standing == TRUSTED || g_str_equal(login, "github-actions[bot]") ||
+               g_strcmp0(login, authors->own_login) == 0;
+    /* Every deleted account is shown as "ghost". */
+    if (*trusted || standing == MAX_CHECKS_PER_AUTHOR || g_str_equal(login, "ghost"))
+        return true;
+
+    g_autoptr(cJSON) statuses =
+        marker_list_statuses(authors->github, repository, marker->commit, error);
+    g_autofree char *context = marker_status_context(marker->task);
+    JSON_FOREACH (status, statuses)
+        *trusted |= json_string_is(status, "context", context) &&
+                    json_string_is(json_get(status, "creator"), "login", login);
+    if (statuses)
+        g_hash_table_insert(authors->standing, g_steal_pointer(&key),
+                            GINT_TO_POINTER(*trusted ? TRUSTED : standing + 1));
+    return statuses;
+}
+
+bool authors_read_marker(Authors *authors, const char *repository, const cJSON *comment,
+                         const char *kind, const char *task, Marker **marker, GError **error)
+{
+    *marker = NULL;
+    g_autoptr(Marker) claimed = marker_parse(json_string(comment, "body", ""));
+    const char *login = json_string(json_get(comment, "user"), "login", NULL);
+    if (!claimed || !login || !g_str_equal(claimed->kind, kind) ||
+        (task && !g_str_equal(claimed->task, task)))
+        return true;
+    bool trusted = false;
+    if (!check_author(authors, repository, login, claimed, &trusted, error))
+        return false;
+    if (trusted)
+        *marker = g_steal_pointer(&claimed);
+    return true;
+}

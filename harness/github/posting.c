@@ -1,0 +1,56 @@
+#include "github/posting.h"
+
+bool posting_write(Posting *posting, const char *method, const cJSON *body, GError **error,
+                   const char *path_format, ...)
+{
+    g_autoptr(GString) path = g_string_new("/repos/");
+    g_string_append(path, posting->repository);
+    va_list arguments;
+    va_start(arguments, path_format);
+    g_string_append_vprintf(path, path_format, arguments);
+    va_end(arguments);
+
+    posting->writes++;
+    if (!posting->dry_run)
+        return github_write(posting->github, method, path->str, body, error);
+    g_autofree char *text = body ? json_print(body, true) : NULL;
+    g_string_append_printf(posting->dry_run, "%s %s\n%s%s", method, path->str, text ? text : "",
+                           text ? "\n" : "");
+    return true;
+}
+
+bool posting_rewrite(Posting *posting, const char *collection, const cJSON *comment,
+                     const char *text, GError **error)
+{
+    g_autoptr(cJSON) body = text ? cJSON_CreateObject() : NULL;
+    if (text)
+        json_set_string(body, "body", text);
+    if (posting_write(posting, text ? "PATCH" : "DELETE", body, error, "%s/%.0f", collection,
+                      json_number(comment, "id", 0)))
+        return true;
+    const bool already_deleted = !text && github_status(posting->github) == 404;
+    if (already_deleted)
+        g_clear_error(error);
+    return already_deleted;
+}
+
+static void clear_own_comment(void *comment)
+{
+    marker_free(((OwnComment *)comment)->marker);
+}
+
+GArray *posting_own_comments(Posting *posting, const cJSON *comments, const char *kind,
+                             GError **error)
+{
+    g_autoptr(GArray) ours = g_array_new(false, false, sizeof(OwnComment));
+    g_array_set_clear_func(ours, clear_own_comment);
+    JSON_FOREACH (comment, comments) {
+        OwnComment own = {comment, NULL};
+        if (!authors_read_marker(posting->authors, posting->repository, comment, kind,
+                                 posting->task, &own.marker, error))
+            return NULL;
+        if (own.marker)
+            g_array_append_val(ours, own);
+    }
+    return g_steal_pointer(&ours);
+}

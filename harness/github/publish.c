@@ -1,0 +1,135 @@
+#include "github/publish.h"
+
+#include "github/inline.h"
+#include "github/results.h"
+#include "github/wording.h"
+
+enum {
+    MAX_ATTEMPTS = 30
+};
+
+static char *thread_path(const Posting *posting)
+{
+    return posting->pull_request ? g_strdup_printf("/issues/%d/comments", posting->pull_request)
+                                 : g_strdup_printf("/commits/%s/comments", posting->commit);
+}
+
+static const char *collection(const Posting *posting)
+{
+    return posting->pull_request ? "/issues/comments" : "/comments";
+}
+
+static cJSON *get_pull(const Posting *posting, GError **error)
+{
+    if (!posting->pull_request)
+        return cJSON_CreateObject();
+    return github_get(posting->github, error, "/repos/%s/pulls/%d", posting->repository,
+                      posting->pull_request);
+}
+
+static bool is_outdated(const Posting *posting, const cJSON *pull)
+{
+    return posting->pull_request && !json_string_is(json_get(pull, "head"), "sha", posting->commit);
+}
+
+static bool set_status(Posting *posting, GError **error)
+{
+    g_autoptr(cJSON) wanted = wording_status(posting->result);
+    g_autoptr(cJSON) statuses =
+        marker_list_statuses(posting->github, posting->repository, posting->commit, error);
+    if (!statuses)
+        return false;
+    const cJSON *latest = json_first(statuses);
+    while (latest && !json_string_is(latest, "context", json_string(wanted, "context", NULL)))
+        latest = latest->next;
+    if (json_string_is(latest, "state", json_string(wanted, "state", NULL)) &&
+        json_string_is(latest, "description", json_string(wanted, "description", NULL)))
+        return true;
+    return posting_write(posting, "POST", wanted, error, "/statuses/%s", posting->commit);
+}
+
+static bool write_summary(Posting *posting, const OwnComment *old, const Marker *marker,
+                          const bool *is_inline, GError **error)
+{
+    g_autofree char *text = wording_summary(posting->result, posting->repository, is_inline);
+    g_autofree char *marked = marker_prepend(marker, text);
+    if (old)
+        return posting_rewrite(posting, collection(posting), old->json, marked, error);
+    g_autoptr(cJSON) body = cJSON_CreateObject();
+    json_set_string(body, "body", marked);
+    g_autofree char *path = thread_path(posting);
+    return posting_write(posting, "POST", body, error, "%s", path);
+}
+
+static PublishOutcome replace_review(Posting *posting, const OwnComment *old, const Marker *marker,
+                                     GError **error)
+{
+    g_autoptr(cJSON) pull = get_pull(posting, error);
+    if (!pull || is_outdated(posting, pull))
+        return pull ? PUBLISH_OUTDATED : PUBLISH_FAILED;
+
+    /* The status goes first: it is what shows the comments to be ours. */
+    if (!set_status(posting, error))
+        return PUBLISH_FAILED;
+    g_autofree bool *is_inline =
+        g_new0(bool, cJSON_GetArraySize(json_get(posting->result, "comments")) + 1);
+    /* A result without a grade does not show that earlier comments have been dealt with. */
+    if (posting->pull_request && result_is_graded(posting->result) &&
+        !inline_publish(posting, pull, is_inline, error))
+        return PUBLISH_FAILED;
+
+    /* Those writes took seconds, in which a newer commit may have come and been reviewed. */
+    g_autoptr(cJSON) pull_now = get_pull(posting, error);
+    if (!pull_now || is_outdated(posting, pull_now))
+        return pull_now ? PUBLISH_OUTDATED : PUBLISH_FAILED;
+    return write_summary(posting, old, marker, is_inline, error) ? PUBLISH_POSTED : PUBLISH_FAILED;
+}
+
+/* Covers every comment, wherever it ends up. */
+static Marker *summary_marker(const Posting *posting)
+{
+    g_autofree char *summary = wording_summary(posting->result, posting->repository, NULL);
+    g_autofree char *comments = json_print(json_get(posting->result, "comments"), false);
+    g_autofree char *content = g_strconcat(summary, comments, NULL);
+    return marker_new("summary", posting->result, result_standing(posting->result), content);
+}
+
+static PublishOutcome attempt(Posting *posting, GError **error)
+{
+    g_autofree char *path = thread_path(posting);
+    g_autoptr(cJSON) comments =
+        github_list(posting->github, NULL, error, "/repos/%s%s", posting->repository, path);
+    g_autoptr(GArray) summaries =
+        comments ? posting_own_comments(posting, comments, "summary", error) : NULL;
+    if (!summaries)
+        return PUBLISH_FAILED;
+    /* Two runs at once can each have posted one. */
+    for (guint i = 1; i < summaries->len; i++)
+        if (!posting_rewrite(posting, collection(posting),
+                             g_array_index(summaries, OwnComment, i).json, NULL, error))
+            return PUBLISH_FAILED;
+
+    const OwnComment *old = summaries->len ? &g_array_index(summaries, OwnComment, 0) : NULL;
+    g_autoptr(Marker) marker = summary_marker(posting);
+    if (old && g_str_equal(old->marker->commit, posting->commit)) {
+        if (marker_matches(old->marker, marker))
+            return posting->writes ? PUBLISH_POSTED : PUBLISH_UNCHANGED;
+        if (g_str_equal(marker->label, "grader_error"))
+            return PUBLISH_SKIPPED;
+    }
+    return replace_review(posting, old, marker, error);
+}
+
+PublishOutcome publish_result(Posting *posting, GError **error)
+{
+    for (int attempts = 1;; attempts++) {
+        const bool was_refused = posting->review_was_refused;
+        const PublishOutcome outcome = attempt(posting, error);
+        const bool may_pass = github_should_look_again(posting->github) ||
+                              (posting->review_was_refused && !was_refused);
+        if (outcome != PUBLISH_FAILED || !may_pass || attempts == MAX_ATTEMPTS)
+            return outcome;
+        g_clear_error(error);
+        posting->is_retry = true;
+    }
+}

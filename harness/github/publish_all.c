@@ -1,0 +1,180 @@
+#include "github/publish_all.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/language.h"
+#include "base/text.h"
+#include "github/publish.h"
+#include "github/results.h"
+#include "review/review.h"
+#include "source/url.h"
+
+static const char *const outcome_names[] = {
+    [PUBLISH_POSTED] = "posted",     [PUBLISH_UNCHANGED] = "unchanged",
+    [PUBLISH_OUTDATED] = "outdated", [PUBLISH_SKIPPED] = "skipped",
+    [PUBLISH_FAILED] = "failed",
+};
+
+typedef struct {
+    const PublishOptions *options;
+    GitHub *github;
+    Authors *authors;
+    bool is_lone;
+    int counts[G_N_ELEMENTS(outcome_names)];
+} Run;
+
+static char *repository_of(const cJSON *result, const char *given, GError **error)
+{
+    const char *own = json_string(json_get(result, "submission"), "repository", NULL);
+    g_autofree char *repository = !own              ? g_strdup(given)
+                                  : url_is_url(own) ? url_github_repository(own)
+                                                    : g_strdup(own);
+    if (!own && !given)
+        error_set(error, ERROR_USAGE, "it names no repository: give --repo OWNER/NAME");
+    else if (!github_is_repository(repository))
+        error_set(error, ERROR_USAGE, "its repository is not on this GitHub server");
+    else if (given && g_ascii_strcasecmp(repository, given) != 0)
+        error_set(error, ERROR_USAGE, "it is for %s, not for --repo %s", repository, given);
+    else
+        return g_steal_pointer(&repository);
+    return NULL;
+}
+
+/* NULL, with the reason, for a result that has no place on GitHub. */
+static char *find_repository(const cJSON *result, const PublishOptions *options, GError **error)
+{
+    if (github_is_commit(result_commit(result)))
+        return repository_of(result, options->repository, error);
+    error_set(error, ERROR_USAGE,
+              "it names no commit, as when a file or folder is graded without --ref");
+    return NULL;
+}
+
+static bool check_any_has_place(const cJSON *results, const PublishOptions *options, GError **error)
+{
+    g_autoptr(GError) reason = NULL;
+    const cJSON *explained = NULL;
+    JSON_FOREACH (result, results) {
+        g_autoptr(GError) cause = NULL;
+        g_autofree char *repository = find_repository(result, options, &cause);
+        if (repository)
+            return true;
+        if (!explained || (!result_commit(explained) && result_commit(result))) {
+            explained = result;
+            g_clear_error(&reason);
+            reason = g_steal_pointer(&cause);
+        }
+    }
+    return reason ? error_set(error, ERROR_USAGE, "cannot publish %s: %s", result_id(explained),
+                              reason->message)
+                  : error_set(error, ERROR_USAGE, "there are no results to publish");
+}
+
+static bool print_outcome(Run *run, const Posting *posting, PublishOutcome outcome,
+                          const GError *cause, GError **error)
+{
+    run->counts[outcome]++;
+    const char *detail = cause                         ? cause->message
+                         : outcome == PUBLISH_OUTDATED ? "the pull request is at another commit"
+                         : outcome == PUBLISH_SKIPPED  ? "a grader_error replaces no earlier review"
+                                                       : NULL;
+    const bool is_pretended = run->options->dry_run && outcome == PUBLISH_POSTED;
+    g_autofree char *text = g_strdup_printf(
+        "%s%s/%s: %s%s%s\n", posting->dry_run ? posting->dry_run->str : "", posting->task,
+        result_id(posting->result), is_pretended ? "would be posted" : outcome_names[outcome],
+        detail ? ": " : "", detail ? detail : "");
+    g_autofree char *safe = text_for_terminal(text);
+    return run->options->print(safe, error);
+}
+
+/* Fails when the cause would fail the remaining results too. */
+static bool can_go_on(const Run *run, const GError *cause, GError **error)
+{
+    const int status = github_status(run->github);
+    if (run->options->repository && strstr(cause->message, "Resource not accessible"))
+        return error_set(error, ERROR_USAGE,
+                         "the token may not write to %s. It needs write access to statuses and "
+                         "pull requests (to contents, for a comment on a commit). A workflow that "
+                         "a fork's pull request starts never has it: `clgrade init` writes "
+                         "workflows that do.",
+                         run->options->repository);
+    if (status == 0 || status == 401 || error_is(cause, ERROR_LIMIT))
+        return error_set(error, status == 401 ? ERROR_USAGE : ERROR_MACHINE,
+                         "stopped, and the same command will resume: %s", cause->message);
+    return true;
+}
+
+/* The summary is worded afresh, so that it cannot disagree with the score. */
+static bool speak_language_of(cJSON *result, GError **error)
+{
+    const char *language = json_string(result, "language", "en");
+    if (!g_str_equal(language, language_current()) && !language_select(language, error))
+        return false;
+    review_summarise(result);
+    return true;
+}
+
+static bool publish_one(Run *run, cJSON *result, GError **error)
+{
+    const PublishOptions *options = run->options;
+    const int own_number = result_pull_request(result);
+    if (options->pull_request && !run->is_lone && own_number != options->pull_request)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autofree char *repository = find_repository(result, options, &cause);
+    g_autoptr(GString) dry_run = options->dry_run ? g_string_new(NULL) : NULL;
+    Posting posting = {
+        .github = run->github,
+        .authors = run->authors,
+        .dry_run = dry_run,
+        .result = result,
+        .task = json_string(result, "task", NULL),
+        .commit = result_commit(result),
+        .repository = repository,
+        .pull_request = options->pull_request ? options->pull_request : own_number,
+    };
+    if (!repository)
+        return print_outcome(run, &posting, PUBLISH_SKIPPED, cause, error);
+    if (!speak_language_of(result, error))
+        return false;
+    const PublishOutcome outcome = publish_result(&posting, &cause);
+    return print_outcome(run, &posting, outcome, cause, error) &&
+           (!cause || can_go_on(run, cause, error));
+}
+
+static bool finish(const Run *run, GError **error)
+{
+    g_autoptr(GString) totals = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(outcome_names); i++)
+        if (run->counts[i])
+            g_string_append_printf(totals, "%s%d %s", totals->len ? ", " : "", run->counts[i],
+                                   run->options->dry_run && i == PUBLISH_POSTED ? "to post"
+                                                                                : outcome_names[i]);
+    if (!totals->len)
+        return error_set(error, ERROR_USAGE, "no result is for pull request %d",
+                         run->options->pull_request);
+    g_string_append(totals, ".\n");
+    return (run->is_lone || run->options->print(totals->str, error)) &&
+           (!run->counts[PUBLISH_FAILED] ||
+            error_set(error, ERROR_MACHINE,
+                      "not everything was posted; the same command will post what is missing"));
+}
+
+bool publish_all(cJSON *results, const PublishOptions *options, GError **error)
+{
+    if (!check_any_has_place(results, options, error))
+        return false;
+    if (!github_token() && !options->dry_run)
+        return error_set(error, ERROR_USAGE, "set GITHUB_TOKEN to a token that may write reviews");
+    g_autoptr(GitHub) github = github_new(error);
+    g_autoptr(Authors) authors = github ? authors_new(github, error) : NULL;
+    if (!authors)
+        return false;
+    Run run = {options, github, authors, .is_lone = cJSON_GetArraySize(results) == 1};
+    cJSON *result;
+    cJSON_ArrayForEach (result, results)
+        if (!publish_one(&run, result, error))
+            return false;
+    return finish(&run, error);
+}

@@ -1,0 +1,119 @@
+#include "github/wording.h"
+
+#include <string.h>
+
+#include "base/language.h"
+#include "base/text.h"
+#include "github/marker.h"
+#include "github/results.h"
+#include "report/markdown.h"
+#include "source/url.h"
+
+enum {
+    MAX_BODY_BYTES = 60000, /* Of GitHub's 65,536 characters; the rest is for marker and footer. */
+    MAX_FIELD_BYTES = 4000, /* Escaping makes a field at most five times as long. */
+    MAX_DESCRIPTION_CHARACTERS = 140,
+};
+
+static cJSON *with_short_fields(const cJSON *object)
+{
+    cJSON *copy = cJSON_Duplicate(object, true);
+    JSON_FOREACH (field, cJSON_IsObject(object) ? object : NULL)
+        if (cJSON_IsString(field)) {
+            g_autofree char *text = text_shorten(field->valuestring, MAX_FIELD_BYTES);
+            json_set_string(copy, field->string, text);
+        }
+    return copy;
+}
+
+char *wording_comment(const cJSON *comment)
+{
+    g_autoptr(cJSON) shortened = with_short_fields(comment);
+    return g_strchomp(markdown_comment(shortened));
+}
+
+static char *link_to_place(const cJSON *comment, const char *blob_url)
+{
+    const char *path = json_string(comment, "path", NULL);
+    if (!path)
+        return g_strdup("");
+    const double line = json_number(comment, "line", 0);
+    g_autofree char *place = line >= 1 ? g_strdup_printf("%s:%.0f", path, line) : g_strdup(path);
+    g_autofree char *anchor = line >= 1 ? g_strdup_printf("#L%.0f", line) : g_strdup("");
+    g_autofree char *label = text_markdown_code(place);
+    g_autofree char *escaped = g_uri_escape_string(path, "/", false);
+    return g_strdup_printf("**[%s](%s/%s%s)**\n\n", label, blob_url, escaped, anchor);
+}
+
+static void append_paragraph(GString *out, char *taken)
+{
+    g_string_append_printf(out, "\n\n%s", taken);
+    g_free(taken);
+}
+
+char *wording_summary(const cJSON *result, const char *repository, const bool *is_inline)
+{
+    g_autoptr(cJSON) shortened = with_short_fields(result);
+    g_autofree char *summary = markdown_summary(shortened);
+    GString *out = g_string_new(g_strchomp(summary));
+    g_autofree char *server = url_github_server();
+    const char *commit = result_commit(result);
+    g_autofree char *blob_url = g_strdup_printf("%s/%s/blob/%s", server, repository, commit);
+
+    int index = 0, on_lines = 0, left_out = 0;
+    JSON_FOREACH (comment, json_get(result, "comments")) {
+        if (is_inline && is_inline[index++]) {
+            on_lines++;
+            continue;
+        }
+        g_autofree char *link = link_to_place(comment, blob_url);
+        g_autofree char *text = wording_comment(comment);
+        if (left_out || out->len + strlen(link) + strlen(text) > MAX_BODY_BYTES)
+            left_out++;
+        else
+            g_string_append_printf(out, "\n\n%s%s", link, text);
+    }
+    if (on_lines)
+        append_paragraph(out, g_strdup_printf(_("Comments on the changed lines: %d."), on_lines));
+    if (left_out)
+        append_paragraph(out, g_strdup_printf(_("Comments left out for length: %d. Run `clgrade "
+                                                "check` to see them all."),
+                                              left_out));
+    append_paragraph(out, g_strdup_printf(_("This is the result for commit %s."), commit));
+    return g_string_free(out, false);
+}
+
+char *wording_retired_comment(const char *old_body, const char *commit)
+{
+    GString *out = g_string_new(NULL);
+    g_string_printf(out, _("**No longer reported as of commit %s.**"), commit);
+    g_string_append(out, old_body + strcspn(old_body, "\n"));
+    return g_string_free(out, false);
+}
+
+char *wording_review(const cJSON *result)
+{
+    return g_strdup_printf(_("Comments on commit %s. The score is in clgrade's summary comment."),
+                           result_commit(result));
+}
+
+static const char *status_state(const cJSON *result)
+{
+    if (result_is_graded(result))
+        return json_string_is(result, "verdict", "accepted") ? "success" : "failure";
+    return json_string_is(result, "verdict", "grader_error") ? "error" : "pending";
+}
+
+cJSON *wording_status(const cJSON *result)
+{
+    const char *summary = json_string(result, "summary", "");
+    g_autofree char *description =
+        g_utf8_substring(summary, 0, MIN(g_utf8_strlen(summary, -1), MAX_DESCRIPTION_CHARACTERS));
+    g_autofree char *context = marker_status_context(json_string(result, "task", ""));
+
+    cJSON *status = cJSON_CreateObject();
+    json_set_string(status, "state", status_state(result));
+    json_set_string(status, "context", context);
+    json_set_string(status, "description", description);
+    return status;
+}

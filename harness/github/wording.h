@@ -1,0 +1,19 @@
+/* wording.h: the text of what is posted, within GitHub's size limits. The caller frees it. */
+#pragma once
+
+#include "base/json.h"
+
+/* The score and checks, then each comment with a link to its line. is_inline, which may be NULL,
+ * has one flag for each comment: those are only counted. */
+char *wording_summary(const cJSON *result, const char *repository, const bool *is_inline);
+
+char *wording_comment(const cJSON *comment);
+
+/* What a comment that has replies becomes once it no longer applies. */
+char *wording_retired_comment(const char *old_body, const char *commit);
+
+/* The body of the review that carries the inline comments. */
+char *wording_review(const cJSON *result);
+
+/* A commit status: its state, context and description. */
+cJSON *wording_status(const cJSON *result);

@@ -1,0 +1,94 @@
+#include "github/workflows.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/install.h"
+#include "github/client.h"
+
+enum {
+    MAX_TEMPLATE_BYTES = 1 << 20
+};
+
+static const WorkflowKind kinds[] = {
+    {"forks",
+     {"clgrade.yml", "clgrade-request.yml"},
+     .has_course_file = true,
+     .next_steps =
+         "Give each task in course.json its \"branch\", and push these files to the default "
+         "branch.\n"
+         "Add clgrade-request.yml to every task branch too, or reviews wait for the next sweep.\n"},
+    {"push",
+     {"clgrade-push.yml"},
+     .next_steps =
+         "Push the workflow to the template that students' repositories are made from.\n"},
+    {"gpu",
+     {"clgrade-gpu.yml"},
+     .has_course_file = true,
+     .names_repository = true,
+     .next_steps = "Give each task in course.json its \"branch\", and push these files to a "
+                   "private repository.\n"
+                   "There, add a runner with the label gpu and the secret CLGRADE_TOKEN.\n"},
+};
+
+const WorkflowKind *workflows_kind(const char *name, GError **error)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
+        if (g_str_equal(name, kinds[i].name))
+            return &kinds[i];
+    error_set(error, ERROR_USAGE, "unknown workflow \"%s\": use forks, push or gpu", name);
+    return NULL;
+}
+
+/* Values go into single-quoted YAML, where a quote or an expression would change the workflow. */
+static bool fill(GString *text, const char *placeholder, const char *value, GError **error)
+{
+    if (strstr(text->str, placeholder) &&
+        !g_regex_match_simple("\\A[\\w./+-]*\\z", value, G_REGEX_RAW, 0))
+        return error_set(
+            error, ERROR_USAGE,
+            "\"%s\" cannot go into a workflow: use Latin letters, digits and . / + - _", value);
+    g_string_replace(text, placeholder, value, 0);
+    return true;
+}
+
+static bool fill_harness(GString *text, const char *harness, GError **error)
+{
+    if (!harness) {
+        g_string_replace(text, "@HARNESS@", "${{ github.repository_owner }}/clgrade", 0);
+        return fill(text, "@HARNESS_REF@", "", error);
+    }
+    const char *at = strchr(harness, '@');
+    g_autofree char *repository = g_strndup(harness, strcspn(harness, "@"));
+    return github_check_repository("--harness", repository, error) &&
+           fill(text, "@HARNESS@", repository, error) &&
+           fill(text, "@HARNESS_REF@", at ? at + 1 : "", error);
+}
+
+static bool fill_repository(GString *text, const WorkflowOptions *options, GError **error)
+{
+    if (!options->kind->names_repository)
+        return !options->repository ||
+               error_set(error, ERROR_USAGE, "--repo goes only with --workflow gpu");
+    if (!options->repository)
+        return error_set(error, ERROR_USAGE,
+                         "--workflow %s needs --repo OWNER/NAME, the course repository to grade",
+                         options->kind->name);
+    return github_check_repository("--repo", options->repository, error) &&
+           fill(text, "@REPOSITORY@", options->repository, error);
+}
+
+char *workflows_text(const WorkflowOptions *options, const char *file, GError **error)
+{
+    g_autofree char *relative = g_build_filename("workflows", file, NULL);
+    g_autofree char *path = install_data_path(relative);
+    g_autoptr(GBytes) template = file_read(path, MAX_TEMPLATE_BYTES, error);
+    if (!template)
+        return NULL;
+    g_autoptr(GString) text = g_string_new(g_bytes_get_data(template, NULL));
+    if (!fill_harness(text, options->harness, error) || !fill_repository(text, options, error) ||
+        !fill(text, "@TASK@", options->task, error))
+        return NULL;
+    return g_string_free(g_steal_pointer(&text), false);
+}
