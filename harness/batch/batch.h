@@ -12,7 +12,7 @@ typedef struct {
     const char *branch;
     const char *repositories;
     const char *github_repository;
-    int pull_request; /* Zero for all. */
+    GArray *pull_requests; /* Their numbers (int); NULL for all. */
     JudgeOptions judge;
 } BatchOptions;
 

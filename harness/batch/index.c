@@ -1,5 +1,7 @@
 #include "batch/index.h"
 
+#include "source/pulls.h"
+
 static const CourseTask *task_named(const GPtrArray *tasks, const char *name)
 {
     for (guint i = 0; i < tasks->len; i++)
@@ -22,11 +24,18 @@ static bool has_all_results(Ledger *ledger, const char *task, GError **error)
     return true;
 }
 
+static bool is_replaced(const Intake *intake, const char *id)
+{
+    guint64 number = 0;
+    return g_str_has_prefix(id, "pr-") &&
+           g_ascii_string_to_unsigned(id + 3, 10, 1, G_MAXINT, &number, NULL) &&
+           pulls_is_among(intake->options->pull_requests, (int)number);
+}
+
 static void carry_grade(const Intake *intake, Students *students, const cJSON *earlier,
                         const char *task)
 {
     const bool is_regraded = task_named(intake->tasks, task) != NULL;
-    g_autofree char *replaced = g_strdup_printf("pr-%d", intake->options->pull_request);
     const cJSON *grade = grade_in(earlier, task);
     const cJSON *override = is_regraded ? NULL : json_get(grade, "override");
     const char *alias = json_string(earlier, "id", NULL);
@@ -34,7 +43,7 @@ static void carry_grade(const Intake *intake, Students *students, const cJSON *e
     g_autoptr(cJSON) person = cJSON_Duplicate(earlier, true);
     cJSON_DeleteItemFromObjectCaseSensitive(person, "group");
     JSON_FOREACH (id, json_get(grade, "attempts"))
-        if (cJSON_IsString(id) && !(is_regraded && g_str_equal(id->valuestring, replaced)))
+        if (cJSON_IsString(id) && !(is_regraded && is_replaced(intake, id->valuestring)))
             students_add_attempt(students, students_admit(students, person, alias), task,
                                  id->valuestring);
     if (override)
@@ -49,7 +58,7 @@ cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students)
         const char *name = json_string(task, "name", "");
         const bool is_regraded = task_named(intake->tasks, name) != NULL;
         g_autoptr(GError) error = NULL;
-        if (is_regraded && !intake->options->pull_request)
+        if (is_regraded && !intake->options->pull_requests)
             continue;
         if (!has_all_results(ledger, name, &error)) {
             intake_notice(intake, "The earlier grades for %s are left out: %s.", name,

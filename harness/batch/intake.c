@@ -123,7 +123,7 @@ static bool gather_from_kind(Intake *intake, GError **error)
         return false;
     if (is_course_repository)
         return true;
-    if (options->pull_request)
+    if (options->pull_requests)
         return error_set(error, ERROR_USAGE, "--pr needs a course repository as the source");
     if (g_file_test(source, G_FILE_TEST_IS_DIR) || archive_has_suffix(source))
         return intake_uploads(intake, error);

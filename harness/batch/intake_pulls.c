@@ -95,6 +95,20 @@ static bool find_targets(CourseRepository *course, GError **error)
     return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", intake->title, problem);
 }
 
+static cJSON *get_each(GitHub *github, const char *repository, const GArray *numbers,
+                       GError **error)
+{
+    g_autoptr(cJSON) listing = cJSON_CreateArray();
+    for (guint i = 0; i < numbers->len; i++) {
+        cJSON *one = github_get(github, error, "/repos/%s/pulls/%d", repository,
+                                g_array_index(numbers, int, i));
+        if (!one)
+            return NULL;
+        cJSON_AddItemToArray(listing, one);
+    }
+    return g_steal_pointer(&listing);
+}
+
 /* Asked after the fetch, so that it knows every pull request that was fetched. */
 static bool ask_github(CourseRepository *course, GError **error)
 {
@@ -106,11 +120,8 @@ static bool ask_github(CourseRepository *course, GError **error)
     if (!course->repository || !github_token())
         return true;
     GitHub *github = intake_github(course->intake, error);
-    if (github && options->pull_request) {
-        cJSON *one = github_get(github, error, "/repos/%s/pulls/%d", course->repository,
-                                options->pull_request);
-        course->listing = one ? cJSON_CreateArray() : NULL;
-        cJSON_AddItemToArray(course->listing, one);
+    if (github && options->pull_requests) {
+        course->listing = get_each(github, course->repository, options->pull_requests, error);
     } else if (github) {
         /* Oldest first, or one opened meanwhile would shift the pages. */
         course->listing = github_list(
@@ -227,6 +238,12 @@ static void write_notices(CourseRepository *course)
     }
     intake_notice_list(intake, "On GitHub but not in what was fetched, so not graded", absent);
     intake->unplaced += absent->len;
+    const GArray *named = intake->options->pull_requests;
+    if (!course->listing && named && named->len > course->pulls->list->len) {
+        const guint missing = named->len - course->pulls->list->len;
+        intake_notice(intake, "Named by --pr but not in the repository: %u.", missing);
+        intake->unplaced += missing;
+    }
     if (!course->listing)
         intake_notice(intake, "Without %s, each pull request counts as its own student.",
                       course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
@@ -240,9 +257,9 @@ static bool check_has_pulls(const Intake *intake, const Pulls *pulls, bool *is_c
     const BatchOptions *options = intake->options;
     if (pulls->list->len)
         return true;
-    if (options->pull_request)
+    if (options->pull_requests)
         return error_set(error, ERROR_USAGE, "%s has no refs/pull/%d/head", intake->title,
-                         options->pull_request);
+                         g_array_index(options->pull_requests, int, 0));
     if (git_repository_is_bare(repo_handle(pulls->repo)))
         return true;
     const CourseTask *task = intake->tasks->pdata[0];
@@ -264,7 +281,7 @@ static bool check_has_pulls(const Intake *intake, const Pulls *pulls, bool *is_c
 bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
 {
     g_autoptr(Pulls) pulls =
-        pulls_open(intake->options->source, intake->options->pull_request, error);
+        pulls_open(intake->options->source, intake->options->pull_requests, error);
     if (!pulls && error && error_is(*error, ERROR_LIMIT))
         g_prefix_error(error, "grade a copy made by git clone --mirror instead: ");
     if (!pulls || !check_has_pulls(intake, pulls, is_course_repository, error))

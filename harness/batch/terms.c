@@ -18,7 +18,7 @@ static bool find(const Students *students, const char *text, bool must_exist, cJ
 /* Without a roster, a student is unknown until the first submission. */
 static bool knows_everybody(const Intake *intake)
 {
-    return intake->roster && !intake->options->pull_request;
+    return intake->roster && !intake->options->pull_requests;
 }
 
 static bool apply_groups(const Course *course, const Intake *intake, Students *students,
@@ -71,7 +71,7 @@ static bool apply_task(const Course *course, const CourseTask *task, Intake *int
             return error_set(error, ERROR_USAGE, "extensions: %s has two", extension->string);
         if (grade)
             json_set_copy(grade, "extension", extension);
-        else if (!intake->options->pull_request)
+        else if (!intake->options->pull_requests)
             g_ptr_array_add(unknown, extension->string);
     }
     intake_notice_list(intake, "Extensions that match nobody who has handed anything in", unknown);
@@ -156,7 +156,7 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, const 
     g_autoptr(GError) cause = NULL;
     cJSON *student;
     const char *who = json_string(row, "student", "");
-    if (!find(students, who, !intake->options->pull_request, &student, &cause))
+    if (!find(students, who, !intake->options->pull_requests, &student, &cause))
         return table_refuse(row, error, "%s", cause->message);
     if (!student)
         return true;

@@ -2,8 +2,23 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "github/client.h"
+#include "source/pulls.h"
 
 static BatchOptions options;
+
+static gboolean add_pull_request(const char *name, const char *value, void *data G_GNUC_UNUSED,
+                                 GError **error)
+{
+    guint64 parsed = 0;
+    if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, &parsed, NULL))
+        return error_set(error, ERROR_USAGE, "%s takes the number of a pull request", name);
+    if (!options.pull_requests)
+        options.pull_requests = g_array_new(false, false, sizeof(int));
+    const int number = (int)parsed;
+    if (!pulls_is_among(options.pull_requests, number))
+        g_array_append_val(options.pull_requests, number);
+    return true;
+}
 
 static const GOptionEntry entries[] = {
     {"out", 0, 0, G_OPTION_ARG_FILENAME, &options.out, "The results folder (required)", "FOLDER"},
@@ -15,7 +30,8 @@ static const GOptionEntry entries[] = {
      "A CSV file of the students, for names, groups and absentees", "FILE"},
     {"branch", 0, 0, G_OPTION_ARG_FILENAME, &options.branch,
      "The task's branch (default: the first that has its kernel)", "NAME"},
-    {"pr", 0, 0, G_OPTION_ARG_INT, &options.pull_request, "Grade only this pull request", "N"},
+    {"pr", 0, 0, G_OPTION_ARG_CALLBACK, add_pull_request,
+     "Grade only this pull request; may be repeated", "N"},
     {"repo", 0, 0, G_OPTION_ARG_FILENAME, &options.github_repository,
      "The GitHub repository that a local SOURCE is a copy of", "OWNER/NAME"},
     {"repositories", 0, 0, G_OPTION_ARG_FILENAME, &options.repositories,
@@ -28,16 +44,11 @@ static const GOptionEntry entries[] = {
 static bool read_arguments(int argc, char **argv, GError **error)
 {
     const GOptionEntry *const groups[] = {entries, cli_judge_entries, NULL};
-    options.pull_request = G_MININT;
     if (!cli_parse(&argc, &argv, "REPOSITORY|ROSTER.csv|FOLDER|ZIP", groups, error))
         return false;
     if (argc != 2 || !options.out || !*options.out)
         return error_set(error, ERROR_USAGE,
                          "give one source and --out FOLDER (see clgrade batch --help)");
-    if (options.pull_request == G_MININT)
-        options.pull_request = 0;
-    else if (options.pull_request < 1)
-        return error_set(error, ERROR_USAGE, "--pr takes the number of a pull request");
     if (options.github_repository && !github_is_repository(options.github_repository))
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
     options.source = argv[1];

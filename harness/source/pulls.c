@@ -40,8 +40,16 @@ static void add_branch(Pulls *pulls, const char *name, const git_oid *tip, bool 
     branch->tip = *tip;
 }
 
+bool pulls_is_among(const GArray *numbers, int number)
+{
+    for (guint i = 0; numbers && i < numbers->len; i++)
+        if (g_array_index(numbers, int, i) == number)
+            return true;
+    return false;
+}
+
 static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_reference *reference,
-                          int only_number)
+                          const GArray *only_numbers)
 {
     const char *name = git_reference_name(reference);
     const git_oid *target = git_reference_target(reference);
@@ -50,7 +58,7 @@ static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_refere
         return;
     if (g_regex_match(pull_ref, name, 0, &match)) {
         const Pull pull = {(int)strtol(strpbrk(name, "123456789"), NULL, 10), *target};
-        if (!only_number || pull.number == only_number)
+        if (!only_numbers || pulls_is_among(only_numbers, pull.number))
             g_array_append_val(pulls->list, pull);
     } else if (g_str_has_prefix(name, "refs/heads/")) {
         add_branch(pulls, name + strlen("refs/heads/"), target, false);
@@ -59,7 +67,7 @@ static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_refere
     }
 }
 
-static bool read_references(Pulls *pulls, int only_number, GError **error)
+static bool read_references(Pulls *pulls, const GArray *only_numbers, GError **error)
 {
     g_autoptr(GRegex) pull_ref =
         g_regex_new("^refs/pull/[1-9]\\d{0,8}/head$", G_REGEX_RAW, 0, NULL);
@@ -69,7 +77,7 @@ static bool read_references(Pulls *pulls, int only_number, GError **error)
         g_autoptr(git_reference) reference = NULL;
         status = git_reference_next(&reference, iterator);
         if (status == 0)
-            add_reference(pulls, pull_ref, reference, only_number);
+            add_reference(pulls, pull_ref, reference, only_numbers);
     }
     return status == GIT_ITEROVER ||
            error_set(error, ERROR_MACHINE, "cannot list the refs: %s", repo_last_error());
@@ -100,16 +108,22 @@ static Branch *default_branch(const Pulls *pulls)
     return pulls->branches->len ? pulls->branches->pdata[0] : NULL;
 }
 
-Pulls *pulls_open(const char *location, int only_number, GError **error)
+Pulls *pulls_open(const char *location, const GArray *only_numbers, GError **error)
 {
-    g_autofree char *one = g_strdup_printf("+refs/pull/%1$d/head:refs/pull/%1$d/head", only_number);
-    const char *refspecs[] = {FETCH_HEAD_REFSPEC, "+refs/heads/*:refs/heads/*",
-                              only_number ? one : "+refs/pull/*/head:refs/pull/*/head", NULL};
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, FETCH_HEAD_REFSPEC, "+refs/heads/*:refs/heads/*",
+                            only_numbers ? NULL : "+refs/pull/*/head:refs/pull/*/head", NULL);
+    for (guint i = 0; only_numbers && i < only_numbers->len; i++) {
+        g_autofree char *one = g_strdup_printf("+refs/pull/%1$d/head:refs/pull/%1$d/head",
+                                               g_array_index(only_numbers, int, i));
+        g_strv_builder_add(builder, one);
+    }
+    g_auto(GStrv) refspecs = g_strv_builder_end(builder);
     g_autoptr(Pulls) pulls = g_new0(Pulls, 1);
     pulls->branches = g_ptr_array_new_with_free_func(branch_free);
     pulls->list = g_array_new(false, false, sizeof(Pull));
-    pulls->repo = repo_open(location, refspecs, error);
-    if (!pulls->repo || !read_references(pulls, only_number, error))
+    pulls->repo = repo_open(location, (const char *const *)refspecs, error);
+    if (!pulls->repo || !read_references(pulls, only_numbers, error))
         return NULL;
     g_array_sort(pulls->list, compare_pulls);
     g_ptr_array_sort(pulls->branches, compare_branches);

@@ -22,8 +22,11 @@ typedef struct {
     GHashTable *branches_by_commit;
 } Pulls;
 
-/* One fetch gets the branches and every pull request, or only the one that is named. */
-Pulls *pulls_open(const char *location, int only_number, GError **error);
+/* One fetch gets the branches and every pull request, or only those numbered (int). */
+Pulls *pulls_open(const char *location, const GArray *only_numbers, GError **error);
+
+/* numbers may be NULL, which holds none. */
+bool pulls_is_among(const GArray *numbers, int number);
 
 /* NULL when there is no such branch. */
 Branch *pulls_branch(const Pulls *pulls, const char *name);

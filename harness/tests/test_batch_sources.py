@@ -173,6 +173,8 @@ class CourseRepositoryTest(BatchTest):
         self.batch(course.url, "--pr", "1")
         self.assertEqual(self.scores(), {"ann": "5", "bob": "4"})
         self.assertIn("no refs/pull/9/head", self.batch(course.url, "--pr", "9", status=2))
+        self.batch(course.url, "--pr", "2", "--pr", "1", "--pr", "2")
+        self.assertEqual(self.scores(), {"ann": "5", "bob": "5"})
 
     def test_a_huge_blob_or_deep_tree_harms_only_a_kernel_that_is_one(self):
         course = self.course_repository()
