@@ -3,7 +3,7 @@
 #include "base/text.h"
 
 enum {
-    MAX_UNGRADED_SHOWN = 20,
+    MAX_CAUSES_SHOWN = 20,
     MAX_CAUSE_BYTES = 300
 };
 
@@ -16,8 +16,20 @@ static const char *const VERDICTS[] = {
 typedef struct {
     size_t by_verdict[G_N_ELEMENTS(VERDICTS)];
     size_t submissions, absent, late, lateness_unknown, ungraded;
-    GString *causes;
+    cJSON *ids_by_cause;
 } Tally;
+
+static void note_cause(Tally *tally, const char *id, const cJSON *result)
+{
+    const char *message = json_string(json_first(json_get(result, "comments")), "message",
+                                      json_string(result, "summary", ""));
+    g_autofree char *cause = g_strdelimit(text_shorten(message, MAX_CAUSE_BYTES), "\n", ' ');
+    cJSON *ids = json_get(tally->ids_by_cause, cause);
+    if (!ids && cJSON_GetArraySize(tally->ids_by_cause) < MAX_CAUSES_SHOWN)
+        ids = json_set(tally->ids_by_cause, cause, cJSON_CreateArray());
+    if (ids)
+        cJSON_AddItemToArray(ids, cJSON_CreateString(id));
+}
 
 static void count_result(Tally *tally, const char *id, const cJSON *result)
 {
@@ -26,12 +38,22 @@ static void count_result(Tally *tally, const char *id, const cJSON *result)
         tally->by_verdict[i] += json_string_is(result, "verdict", VERDICTS[i]);
     tally->late += json_string_is(json_get(result, "late"), "status", "late");
     tally->lateness_unknown += json_string_is(json_get(result, "late"), "status", "unknown");
-    if (json_get(result, "score") || ++tally->ungraded > MAX_UNGRADED_SHOWN)
-        return;
-    const char *message = json_string(json_first(json_get(result, "comments")), "message",
-                                      json_string(result, "summary", ""));
-    g_autofree char *cause = g_strdelimit(text_shorten(message, MAX_CAUSE_BYTES), "\n", ' ');
-    g_string_append_printf(tally->causes, "  %s has no score: %s\n", id, cause);
+    tally->ungraded += !json_get(result, "score");
+    /* Many missing kernels usually mean a wrong path or branch in the course file. */
+    if (!json_get(result, "score") || json_string_is(result, "verdict", "not_submitted"))
+        note_cause(tally, id, result);
+}
+
+static void append_causes(GString *text, const cJSON *ids_by_cause)
+{
+    JSON_FOREACH (ids, ids_by_cause) {
+        g_string_append_printf(text, "  %s", ids->child->valuestring);
+        if (ids->child->next)
+            g_string_append_printf(text, " and %d more", cJSON_GetArraySize(ids) - 1);
+        g_string_append_printf(text, ": %s\n", ids->string);
+    }
+    if (cJSON_GetArraySize(ids_by_cause) == MAX_CAUSES_SHOWN)
+        g_string_append(text, "  The report has any other causes.\n");
 }
 
 static void append_count(GString *text, size_t count, const char *label)
@@ -42,8 +64,8 @@ static void append_count(GString *text, size_t count, const char *label)
 
 static size_t append_task(GString *text, Ledger *ledger, const char *task)
 {
-    g_autoptr(GString) causes = g_string_new(NULL);
-    Tally tally = {.causes = causes};
+    g_autoptr(cJSON) ids_by_cause = cJSON_CreateObject();
+    Tally tally = {.ids_by_cause = ids_by_cause};
     JSON_FOREACH (student, json_get(ledger_index(ledger), "students")) {
         const cJSON *ids = json_get(json_get(json_get(student, "grades"), task), "attempts");
         tally.absent += !json_first(ids);
@@ -59,10 +81,7 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
     append_count(text, tally.late, "of them late");
     append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
     append_count(text, tally.absent, "more on the list handed nothing in");
-    g_string_append(text, causes->str);
-    if (tally.ungraded > MAX_UNGRADED_SHOWN)
-        g_string_append_printf(text, "  %zu more have no score.\n",
-                               tally.ungraded - MAX_UNGRADED_SHOWN);
+    append_causes(text, ids_by_cause);
     return tally.ungraded;
 }
 

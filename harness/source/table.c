@@ -136,11 +136,17 @@ static bool repeats_header(const Reader *reader)
     return true;
 }
 
+/* A "# comment", or a rule such as "-----". */
+static bool is_decoration(const GPtrArray *cells)
+{
+    const char *text = cells->pdata[0];
+    return cells->len == 1 && (g_str_has_prefix(text, "# ") || !text[strspn(text, "-=_*`~")]);
+}
+
 static void add_row(Reader *reader)
 {
     const GPtrArray *cells = reader->cells;
-    const bool is_comment = cells->len == 1 && g_str_has_prefix(cells->pdata[0], "# ");
-    if (reader->row_line <= reader->header_line || is_comment || repeats_header(reader))
+    if (reader->row_line <= reader->header_line || is_decoration(cells) || repeats_header(reader))
         return;
     cJSON *row = json_append_object(reader->rows);
     json_set_number(row, "line", reader->row_line);

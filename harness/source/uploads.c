@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "source/archive.h"
 
@@ -190,6 +191,10 @@ Uploads *uploads_open(const char *path, const char *excluded, GError **error)
     sorter.canvas = is_canvas_export(canvas, names, wrapper) ? canvas : NULL;
     struct stat excluded_status = {0};
     stat(excluded, &excluded_status);
+    if (is_folder && is_same_file(path, ".", &excluded_status)) {
+        error_set(error, ERROR_USAGE, "the results need a folder other than %s itself", path);
+        return NULL;
+    }
     for (guint i = 0; i < names->len; i++) {
         const char *name = (char *)names->pdata[i] + wrapper;
         if (*name != '.' && !g_str_equal(name, "__MACOSX") &&

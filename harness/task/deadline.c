@@ -51,8 +51,8 @@ GDateTime *deadline_parse(const char *text, GTimeZone *zone, GError **error)
     GDateTime *deadline = g_regex_match(form, text, 0, &match) ? moment_from(match, zone) : NULL;
     if (!deadline)
         error_set(error, ERROR_USAGE,
-                  "\"%s\" is not a date that can be read only one way: write year-month-day and a "
-                  "24-hour time, such as 2025-09-21 23:59",
+                  "cannot read the date \"%s\": write year-month-day and a 24-hour time, such as "
+                  "2025-09-21 23:59",
                   text);
     return deadline;
 }

@@ -80,7 +80,8 @@ class LatenessTest(BatchTest):
         self.assertEqual((result["submission"]["commit"], result["verdict"], self.statuses()),
                          (fetched, "unsafe", {"ann": "on_time"}))
         self.batch(self.course.url)
-        self.assertEqual((self.verdicts(), self.statuses()), ({"pr-1": "accepted"}, {"ann": "late"}))
+        self.assertEqual(self.verdicts(), {"pr-1": "accepted"})
+        self.assertEqual(self.statuses(), {"ann": "late"})
 
     def test_groups_extensions_and_the_best_attempt(self):
         for student in ("ann", "bob", "cy", "di"):

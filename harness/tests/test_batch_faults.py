@@ -1,21 +1,11 @@
-"""clgrade batch when it is killed, raced, short of disk, or kept waiting by a server."""
+"""clgrade batch when it is killed, raced or short of disk."""
 import os
 import random
 import signal
-import threading
-import time
 import unittest
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
-from support.batch import BROKEN, PATH, RIGHT, UNSAFE, BatchTest
-
-
-def wait_until(condition, seconds=120):
-    deadline = time.monotonic() + seconds
-    while not condition():
-        assert time.monotonic() < deadline, "waited in vain"
-        time.sleep(0.002)
+from support.batch import BROKEN, RIGHT, UNSAFE, BatchTest, wait_until
 
 
 class FolderFaultTest(BatchTest):
@@ -83,68 +73,6 @@ class FolderFaultTest(BatchTest):
         self.batch("class")
         self.assertEqual((self.scores(), list(self.results())), ({"ann": "5"}, ["ann"]))
         self.assertTrue((self.out / "removed/aplusb/bob.json").exists())
-
-
-class FetchFaultTest(BatchTest):
-    def serve(self, answer, address="127.0.0.1"):
-        """A server that calls answer(handler). Returns its URL and the credentials it was sent."""
-        credentials = []
-
-        class Handler(BaseHTTPRequestHandler):
-            def do_GET(self):
-                credentials.append(self.headers["Authorization"])
-                answer(self)
-
-            def reply(self, status, header, value):
-                self.send_response(status)
-                self.send_header(header, value)
-                self.send_header("Content-Length", "0")
-                self.end_headers()
-
-            def log_message(self, *_):
-                pass
-        server = self.enterContext(ThreadingHTTPServer((address, 0), Handler))
-        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
-        self.addCleanup(server.shutdown)
-        return f"http://{address}:{server.server_port}", credentials
-
-    def stalling_server(self):
-        released = threading.Event()
-        served = self.serve(lambda handler: released.wait())
-        self.addCleanup(released.set)
-        return served
-
-    def fetch_folders(self):
-        return list((self.folder / "tmp").glob("clgrade-fetch*"))
-
-    def test_a_stalled_fetch_costs_one_student_no_score(self):
-        self.environment["CLGRADE_FETCH_SECONDS"] = "1"
-        self.put(f"local/ann/{PATH}", RIGHT)
-        self.put("roster.csv", f"id,repository\nann,local/ann\nbob,{self.stalling_server()[0]}/b\n")
-        self.assertIn("did not finish in 1 s", self.batch("roster.csv", status=3))
-        self.assertEqual(self.scores(), {"ann": "5", "bob": ""})
-        self.assertEqual(self.fetch_folders(), [])
-
-    def test_a_fetch_dies_with_clgrade_and_leaves_no_files(self):
-        url, requests = self.stalling_server()
-        process = self.start(f"{url}/course", start_new_session=True)
-        wait_until(lambda: requests)
-        self.assertEqual(len(self.fetch_folders()), 1)
-        os.killpg(process.pid, signal.SIGKILL)
-        process.communicate(timeout=10)  # The fetch shares this pipe, so it has ended too.
-        self.assertEqual(self.fetch_folders(), [])
-
-    def test_the_token_goes_to_no_other_server(self):
-        self.use_token()
-        for address in ("127.0.0.1", "127.0.0.2"):
-            other, credentials = self.serve(
-                lambda handler: handler.reply(401, "WWW-Authenticate", 'Basic realm="x"'), address)
-            self.assertIn("sent only to", self.batch(f"{other}/o/n", status=3))
-            home, _ = self.serve(
-                lambda handler: handler.reply(302, "Location", other + handler.path))
-            self.environment["GITHUB_SERVER_URL"] = home
-            self.batch(f"{home}/o/n", status=3)
-            self.assertEqual(set(credentials), {None})
 
 
 if __name__ == "__main__":

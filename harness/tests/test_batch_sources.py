@@ -114,7 +114,7 @@ class RosterTest(BatchTest):
         self.assertEqual(self.scores(),
                          {"s1": "5", "s2": "4", "s3": "5", "s4": "0", "s5": "0", "s6": ""})
         self.assertEqual(self.results()["s1"]["submission"]["repository"], "school/gpu-ann")
-        self.assertRegex(output, "s6 has no score.*gone/gone")
+        self.assertRegex(output, "s6: .*gone/gone")
         written = "".join(path.read_text() for path in self.out.rglob("*.*") if path.is_file())
         for secret in ("hunter2", self.environment["GITHUB_TOKEN"]):
             self.assertNotIn(secret, output + written)
@@ -155,7 +155,8 @@ class CourseRepositoryTest(BatchTest):
                                "s2,bob,\n")
         self.put_course(roster="roster.csv")
         self.assertIn("pr-6 (main)", self.batch(course.url))
-        self.assertEqual(self.scores(), {"s1": "5", "s2": "0", "ann": "0", "pr-4": "4", "pr-5": "4"})
+        self.assertEqual(self.scores(),
+                         {"s1": "5", "s2": "0", "ann": "0", "pr-4": "4", "pr-5": "4"})
         self.put_course(roster="roster.csv", attempt="latest")
         self.batch(course.url)
         self.assertEqual(self.scores()["s1"], "4")

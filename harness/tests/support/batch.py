@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import tempfile
+import time
 import unittest
 from pathlib import Path
 
@@ -21,6 +22,13 @@ UNSAFE = RIGHT.replace("i < n", "i <= n")
 BROKEN = RIGHT.replace("b[i];", "b[i]")
 STARTER = "// Write the kernel here.\n"
 PATH = "src/cl/aplusb.cl"
+
+
+def wait_until(condition, seconds=120):
+    deadline = time.monotonic() + seconds
+    while not condition():
+        assert time.monotonic() < deadline, "waited in vain"
+        time.sleep(0.002)
 
 
 class BatchTest(unittest.TestCase):

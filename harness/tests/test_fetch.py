@@ -1,0 +1,133 @@
+"""Fetching by URL, from servers that behave and from servers that do not."""
+import hashlib
+import os
+import signal
+import threading
+import unittest
+import zlib
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+from support.batch import PATH, RIGHT, BatchTest, wait_until
+
+
+def packet(data):
+    return b"%04x" % (len(data) + 4) + data
+
+
+def varint(number):
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
+
+
+def pack_that_explodes():
+    """A blob of 64 KiB, and a delta that copies it into 1.5 GiB."""
+    def entry(kind, data, base=b""):
+        size = len(data)
+        return bytes([128 | kind << 4 | size & 15]) + varint(size >> 4) + base + zlib.compress(data)
+    blob = bytes(65536)
+    delta = varint(len(blob)) + varint(3 << 29) + b"\x80" * (3 << 13)
+    pack = (b"PACK\0\0\0\2\0\0\0\2" + entry(3, blob) +
+            entry(7, delta, hashlib.sha1(b"blob 65536\0" + blob).digest()))
+    return pack + hashlib.sha1(pack).digest()
+
+
+class FetchTest(BatchTest):
+    def serve(self, answer, address="127.0.0.1"):
+        """A server that calls answer(handler). Returns its URL and the credentials it was sent."""
+        credentials = []
+
+        class Handler(BaseHTTPRequestHandler):
+            def do_GET(self):
+                credentials.append(self.headers["Authorization"])
+                answer(self)
+
+            def do_POST(self):
+                self.rfile.read(int(self.headers["Content-Length"]))
+                answer(self)
+
+            def reply(self, status, header, value, body=b""):
+                self.send_response(status)
+                self.send_header(header, value)
+                self.send_header("Content-Length", len(body))
+                self.end_headers()
+                self.wfile.write(body)
+
+            def log_message(self, *_):
+                pass
+        server = self.enterContext(ThreadingHTTPServer((address, 0), Handler))
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        self.addCleanup(server.shutdown)
+        return f"http://{address}:{server.server_port}", credentials
+
+    def stalling_server(self):
+        released = threading.Event()
+        served = self.serve(lambda handler: released.wait())
+        self.addCleanup(released.set)
+        return served
+
+    def fetch_folders(self):
+        return list((self.folder / "tmp").glob("clgrade-fetch*"))
+
+    def test_every_kind_of_ref_by_url(self):
+        self.use_token()
+        course = self.hub.create("school/course", private=True)
+        commits = {None: course.commit("main", {"a": ""}),
+                   "fix/guard": course.commit("fix/guard", {"b": ""}, "main"),
+                   "2024": course.commit("2024", {"c": ""}, "main"),
+                   "v1": course.commit(None, {"d": ""}, "main"),
+                   "refs/pull/1/head": course.commit(None, {"e": ""}, "main")}
+        course.git("update-ref", "refs/tags/v1", commits["v1"])
+        course.open_pull("ann", "main", commits["refs/pull/1/head"])
+        commits[commits["refs/pull/1/head"][:7]] = commits["refs/pull/1/head"]
+        commits.update({"fix/guard~1": commits[None], "refs/pull/2/head": None})
+        self.put("roster.csv", "id,repository,ref\n" + "".join(
+            f"{number},{course.url},{ref or ''}\n" for number, ref in enumerate(commits)))
+        self.batch("roster.csv")
+        self.assertEqual([result["submission"]["commit"]
+                          for _, result in sorted(self.results().items())], list(commits.values()))
+
+    def test_a_small_download_that_unpacks_past_the_memory_limit_is_refused(self):
+        def answer(handler):
+            if handler.command == "GET":
+                handler.reply(200, "Content-Type", "application/x-git-upload-pack-advertisement",
+                              packet(b"# service=git-upload-pack\n") + b"0000" +
+                              packet(b"1" * 40 + b" HEAD\0ofs-delta\n") + b"0000")
+            else:
+                handler.reply(200, "Content-Type", "application/x-git-upload-pack-result",
+                              packet(b"NAK\n") + pack_that_explodes())
+        self.put("roster.csv", f"id,repository\nann,{self.serve(answer)[0]}/ann\n")
+        self.batch("roster.csv")
+        self.assertEqual(self.verdicts(), {"ann": "over_limit"})
+        self.assertIn("1024 MiB of memory", self.results()["ann"]["review"])
+
+    def test_a_stalled_fetch_costs_one_student_no_score(self):
+        self.environment["CLGRADE_FETCH_SECONDS"] = "1"
+        self.put(f"local/ann/{PATH}", RIGHT)
+        self.put("roster.csv", f"id,repository\nann,local/ann\nbob,{self.stalling_server()[0]}/b\n")
+        self.assertIn("did not finish in 1 s", self.batch("roster.csv", status=3))
+        self.assertEqual(self.scores(), {"ann": "5", "bob": ""})
+        self.assertEqual(self.fetch_folders(), [])
+
+    def test_a_fetch_dies_with_clgrade_and_leaves_no_files(self):
+        url, requests = self.stalling_server()
+        process = self.start(f"{url}/course", start_new_session=True)
+        wait_until(lambda: requests)
+        self.assertEqual(len(self.fetch_folders()), 1)
+        os.killpg(process.pid, signal.SIGKILL)
+        process.communicate(timeout=10)  # The fetch shares this pipe, so it has ended too.
+        self.assertEqual(self.fetch_folders(), [])
+
+    def test_the_token_goes_to_no_other_server(self):
+        self.use_token()
+        for address in ("127.0.0.1", "127.0.0.2"):
+            other, credentials = self.serve(
+                lambda handler: handler.reply(401, "WWW-Authenticate", 'Basic realm="x"'), address)
+            self.assertIn("sent only to", self.batch(f"{other}/o/n", status=3))
+            home, _ = self.serve(
+                lambda handler: handler.reply(302, "Location", other + handler.path))
+            self.environment["GITHUB_SERVER_URL"] = home
+            self.batch(f"{home}/o/n", status=3)
+            self.assertEqual(set(credentials), {None})
+
+
+if __name__ == "__main__":
+    unittest.main()
