@@ -1,0 +1,109 @@
+/* record.h: the file that the recording layer writes: Records, each followed by its payload. The
+ * layer lives in the student's process, so this header needs nothing but the C library. */
+#pragma once
+
+#include <stdint.h>
+
+/* The layer's settings, in the program's environment. */
+#define RECORD_FILE_VARIABLE "CLGRADE_RECORDING"
+/* Set: run every command, try no failure, and let a CPU pass for a GPU if there is none. */
+#define RECORD_PLAIN_VARIABLE "CLGRADE_RECORD_PLAINLY"
+
+enum {
+    RECORD_MAX_BYTES = 32 << 20,
+    RECORD_MAX_FRAMES = 16,
+    RECORD_MAX_PROBES = 64,
+    RECORD_MAX_PROBE_OUTPUT = 16 << 10,
+};
+
+/* X(kind, function): the OpenCL calls. Their payloads are given here. */
+#define RECORD_CALLS(X)                                                                            \
+    X(CREATE_CONTEXT, clCreateContext)                                                             \
+    X(CREATE_CONTEXT_FROM_TYPE, clCreateContextFromType)                                           \
+    X(CREATE_QUEUE, clCreateCommandQueue)                                                          \
+    X(CREATE_QUEUE_WITH_PROPERTIES, clCreateCommandQueueWithProperties)                            \
+    X(CREATE_BUFFER, clCreateBuffer)                                                               \
+    X(CREATE_PROGRAM, clCreateProgramWithSource) /* The source. */                                 \
+    X(CREATE_KERNEL, clCreateKernel)             /* Its name. */                                   \
+    X(BUILD, clBuildProgram)                     /* The options. */                                \
+    X(SET_ARGUMENT, clSetKernelArg)                                                                \
+    X(LAUNCH, clEnqueueNDRangeKernel)                                                              \
+    X(READ, clEnqueueReadBuffer)                                                                   \
+    X(WRITE, clEnqueueWriteBuffer)                                                                 \
+    X(COPY, clEnqueueCopyBuffer)                                                                   \
+    X(FILL, clEnqueueFillBuffer)                                                                   \
+    X(MAP, clEnqueueMapBuffer)                                                                     \
+    X(UNMAP, clEnqueueUnmapMemObject)                                                              \
+    X(WAIT, clWaitForEvents)                                                                       \
+    X(FINISH, clFinish)                                                                            \
+    X(EVENT_INFO, clGetEventInfo)                                                                  \
+    X(PROFILING_INFO, clGetEventProfilingInfo)                                                     \
+    X(RETAIN, clRetain)                                                                            \
+    X(RELEASE, clRelease)                                                                          \
+    X(OTHER, other) /* The name of a function whose effect is not recorded. */
+
+typedef enum {
+#define X(kind, function) RECORD_##kind,
+    RECORD_CALLS(X)
+#undef X
+    RECORD_CALL_KINDS,
+    RECORD_SITE = RECORD_CALL_KINDS, /* Payload: a stack, as addresses in the program's file. */
+    RECORD_CLOCK,                    /* The program read a clock. */
+    RECORD_TOUCH,                    /* It used the target of a read that it had not waited for. */
+    RECORD_PROBE,      /* A copy of it saw the next call fail. Payload: what the copy printed. */
+    RECORD_CPU_CHOSEN, /* Offered a CPU and a GPU, it made a context for the CPU alone. */
+    RECORD_FULL,       /* The file reached its limit. */
+    RECORD_KINDS,
+} RecordKind;
+
+enum {
+    TRANSFER_BLOCKING = 1,
+    TRANSFER_HAS_DATA = 2,  /* The host's bytes go to the buffer. */
+    TRANSFER_UNIFORM = 4,   /* They are all the 32 bits in `pattern`. */
+    TRANSFER_ZERO_COPY = 8, /* The host's memory is the buffer's own. */
+    TRANSFER_READS = 16,    /* The buffer's bytes go to the host. */
+    TRANSFER_READ_ONLY = 32,
+};
+
+typedef enum {
+    PROBE_UNKNOWN,      /* It crashed, ran out of time or asked what only a device knows. */
+    PROBE_STOPPED,      /* It aborted or exited with a failure. */
+    PROBE_FINISHED,     /* It exited with success. */
+    PROBE_USED_RESULTS, /* It went on to use what it had read from the device. */
+} ProbeEnding;
+
+typedef struct {
+    uint64_t ending;
+    uint64_t calls; /* Made after the failed one. */
+    uint64_t path;  /* Their sites, through record_fold. */
+    uint64_t asked_for_log;
+} RecordProbe;
+
+typedef struct {
+    uint32_t kind;
+    uint32_t site; /* A hash of the stack. */
+    int32_t status;
+    uint32_t payload_bytes;
+    uint64_t object; /* The handle that was made or acted on. */
+    uint64_t event;
+    union {
+        uint64_t program; /* Of a new kernel. */
+        struct {
+            uint64_t offset, bytes, flags, pattern;
+            uint64_t source, source_offset; /* Of a copy. */
+        } transfer;
+        struct {
+            uint64_t index, bytes, bits, is_null;
+        } argument;
+        struct {
+            uint64_t global[3], local[3], has_offset;
+        } launch;
+        RecordProbe probe;
+    };
+} Record;
+
+static inline uint64_t record_fold(uint64_t hash, uint64_t value)
+{
+    hash = (hash + value + 1) * 0x9E3779B97F4A7C15U;
+    return hash ^ hash >> 29;
+}
