@@ -1,8 +1,9 @@
 # What clgrade needs from Debian or Ubuntu. Only the setup targets install anything.
-LIBRARIES := glib-2.0 libcjson libgit2 libseccomp libcurl libarchive OpenCL
-RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd oclgrind ca-certificates tzdata
-BUILD_PACKAGES := g++ pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
-    libcurl4-openssl-dev libarchive-dev libcsv-dev ocl-icd-opencl-dev liboclgrind-dev
+LIBRARIES := glib-2.0 libcjson libgit2 libseccomp libcurl libarchive libdw OpenCL
+RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd oclgrind ca-certificates tzdata \
+    cmake make g++ ocl-icd-opencl-dev
+BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
+    libcurl4-openssl-dev libarchive-dev libcsv-dev liboclgrind-dev libdw-dev
 TEST_PACKAGES := cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema chromium
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript
 

@@ -5,6 +5,7 @@
 #include "base/language.h"
 #include "source/archive.h"
 #include "source/uploads.h"
+#include "task/host_settings.h"
 
 static void restate(Submission *submission, SubmissionState state, char *taken_problem)
 {
@@ -69,8 +70,7 @@ static bool could_hide_a_kernel(const char *path)
 
 static Submission *from_upload(const char *id, const CourseTask *task, Tree *tree, bool may_unpack)
 {
-    g_autoptr(Submission) submission =
-        submission_from_tree(id, tree, (const char *const *)task->paths);
+    g_autoptr(Submission) submission = task_submission(task->task, id, tree, task->paths);
     if (submission->state != SUBMISSION_MISSING)
         return g_steal_pointer(&submission);
     g_autoptr(GPtrArray) kernels = paths_where(tree, is_opencl);
@@ -96,8 +96,8 @@ Submission *collect_submission(const char *id, const CourseTask *task, const Wor
         return submission_from_error(id, work->cause);
     if (work->is_upload)
         return from_upload(id, task, work->tree, true);
-    Submission *submission = submission_from_tree(id, work->tree, (const char *const *)task->paths);
-    if (work->start && submission->state == SUBMISSION_READY)
+    Submission *submission = task_submission(task->task, id, work->tree, task->paths);
+    if (work->start && submission->state == SUBMISSION_READY && submission->files->len)
         compare_with_start(submission, work);
     return submission;
 }

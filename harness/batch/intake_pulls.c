@@ -6,6 +6,7 @@
 #include "batch/collect.h"
 #include "source/pulls.h"
 #include "source/url.h"
+#include "task/host_settings.h"
 
 typedef struct {
     const CourseTask *task;
@@ -42,7 +43,7 @@ static Submission *files_of_branch(const Pulls *pulls, const Branch *branch, con
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, &error);
-    return tree ? submission_from_tree("", tree, (const char *const *)task->paths)
+    return tree ? task_submission(task->task, "", tree, task->paths)
                 : submission_from_error("", error);
 }
 
@@ -51,7 +52,7 @@ static Branch *first_branch_with_kernel(const Pulls *pulls, const CourseTask *ta
 {
     for (guint i = 0; i < pulls->branches->len; i++) {
         g_autoptr(Submission) files = files_of_branch(pulls, pulls->branches->pdata[i], task);
-        if (files->state == SUBMISSION_READY)
+        if (files->state == SUBMISSION_READY && files->units->len)
             return pulls->branches->pdata[i];
     }
     return pulls->branches->len == 1 ? pulls->branches->pdata[0] : NULL;

@@ -50,7 +50,8 @@ static bool bind_plans(Candidate *candidate)
             return false;
     for (guint i = 0; i < candidate->plans->len; i++)
         if (!bind_plan(candidate->plans->pdata[i], candidate->lab->reference->task,
-                       json_get(candidate->evidence, "kernels"), !candidate->submission->launch,
+                       json_get(candidate->evidence, "kernels"),
+                       !candidate->submission->launch && !candidate->binds_by_position,
                        candidate->evidence))
             return false;
     return true;

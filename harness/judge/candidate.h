@@ -25,6 +25,7 @@ typedef struct {
     Process *compiler;   /* From the build until the binaries are taken. */
     GPtrArray *binaries; /* GBytes, one for each unit. */
     Process *runner;
+    bool binds_by_position; /* Its plans are the student's, though it has no launch.c. */
 } Candidate;
 
 Candidate *candidate_new(Lab *lab, const Submission *submission);

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "judge/bench.h"
 #include "judge/build.h"
+#include "judge/host.h"
 #include "judge/planning.h"
 #include "judge/runner.h"
 #include "judge/simulation.h"
@@ -20,6 +21,7 @@ enum {
 struct Judge {
     Lab *lab;
     Bench *bench;
+    Host *host; /* NULL unless the task takes whole programs. */
 };
 
 typedef struct {
@@ -61,6 +63,8 @@ static char *evidence_key(const Lab *lab, const Submission *submission)
             i < submission->units->len ? submission->units->pdata[i] : submission->launch;
         cache_key_add(key, unit ? unit->text->str : "", unit ? unit->text->len : 0);
     }
+    cache_key_add_text(key, submission->options);
+    cache_key_add(key, submission->group, sizeof submission->group);
     return g_strdup(g_checksum_get_string(key));
 }
 
@@ -180,8 +184,8 @@ static void fill_group(Group *group, Docket *docket)
     }
 }
 
-void judge_all(Judge *judge, Submission *const *submissions, size_t count, JudgeCallback callback,
-               void *context)
+void judge_kernels(Judge *judge, Submission *const *submissions, size_t count,
+                   JudgeCallback callback, void *context)
 {
     Docket docket = {G_QUEUE_INIT, callback, context, false};
     for (size_t i = 0; i < count; i++)
@@ -197,6 +201,15 @@ void judge_all(Judge *judge, Submission *const *submissions, size_t count, Judge
             judge_group(&group, &docket);
     }
     g_queue_clear_full(&docket.waiting, entry_free);
+}
+
+void judge_all(Judge *judge, Submission *const *submissions, size_t count, JudgeCallback callback,
+               void *context)
+{
+    if (judge->host)
+        host_judge_all(judge->host, submissions, count, callback, context);
+    else
+        judge_kernels(judge, submissions, count, callback, context);
 }
 
 static bool keep_evidence(size_t index G_GNUC_UNUSED, cJSON *evidence, void *context)
@@ -216,11 +229,14 @@ Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error)
 {
     g_autoptr(Judge) judge = g_new0(Judge, 1);
     judge->lab = lab_new(task, options, error);
+    if (judge->lab && task->host && !(judge->host = host_new(judge, judge->lab, options, error)))
+        return NULL;
     return judge->lab ? g_steal_pointer(&judge) : NULL;
 }
 
 void judge_free(Judge *judge)
 {
+    g_clear_pointer(&judge->host, host_free);
     g_clear_pointer(&judge->bench, bench_free);
     g_clear_pointer(&judge->lab, lab_free);
     g_free(judge);

@@ -55,6 +55,14 @@ static clg_plan *ask_planner(const Lab *lab, Process *planner, const Problem *pr
     return reply ? plan_from_bytes(reply->blob, blank, error) : NULL;
 }
 
+static void apply_host_choices(const Submission *submission, clg_plan *plan)
+{
+    if (submission->options && *submission->options)
+        clg_option(plan, submission->options);
+    for (guint i = 0; submission->group[0] && i < plan->step_count; i++)
+        memcpy(plan->steps[i].local.size, submission->group, sizeof submission->group);
+}
+
 bool planning_run(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
@@ -68,8 +76,10 @@ bool planning_run(Candidate *candidate)
         clg_plan *plan = planner
                              ? ask_planner(lab, planner, problem, &error)
                              : plan_default(lab->reference, problem, &lab->device->facts, &error);
-        if (plan)
+        if (plan) {
+            apply_host_choices(candidate->submission, plan);
             g_ptr_array_add(candidate->plans, plan);
+        }
         if (plan && !g_str_equal(plan->options, ((clg_plan *)candidate->plans->pdata[0])->options))
             error_set(&error, planner ? ERROR_LIMIT : ERROR_USAGE,
                       "the build options depend on the shape; pass sizes as arguments instead");

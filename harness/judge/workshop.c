@@ -60,7 +60,7 @@ static bool add_simulator_variables(GStrvBuilder *variables, const Device *devic
     return true;
 }
 
-static Process *spawn(const Workshop *workshop, Role role, GError **error)
+GStrv workshop_environment(const Workshop *workshop, Role role, GError **error)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_strv_builder_add_many(variables, "PATH=/usr/bin:/bin", "LC_ALL=C", "HOME=.", "TMPDIR=.",
@@ -69,8 +69,13 @@ static Process *spawn(const Workshop *workshop, Role role, GError **error)
         add_device_variables(variables);
     else if (!add_simulator_variables(variables, workshop->device, error))
         return NULL;
-    g_auto(GStrv) environment = g_strv_builder_end(variables);
-    return process_spawn(environment, error);
+    return g_strv_builder_end(variables);
+}
+
+static Process *spawn(const Workshop *workshop, Role role, GError **error)
+{
+    g_auto(GStrv) environment = workshop_environment(workshop, role, error);
+    return environment ? process_spawn(environment, error) : NULL;
 }
 
 /* No submission is involved yet, so whatever goes wrong is the machine's doing. */

@@ -26,6 +26,9 @@ Workshop *workshop_new(const JudgeOptions *options, GError **error);
 const GPtrArray *workshop_devices(const Workshop *workshop);
 const Device *workshop_device(const Workshop *workshop);
 
+/* All the variables that a worker gets. */
+GStrv workshop_environment(const Workshop *workshop, Role role, GError **error);
+
 /* Spends a build's time now to save most of it in every later one. */
 void workshop_expect_many(Workshop *workshop);
 

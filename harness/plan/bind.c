@@ -103,7 +103,10 @@ static bool suits(const Fit *fit, Rule rule, int parameter_index, int argument_i
 {
     const cJSON *parameter = fit->parameters[parameter_index];
     const clg_argument *argument = &fit->step->arguments[argument_index];
-    if (parameter_kind(parameter) != argument->kind)
+    /* A recording gives a scalar's size and bits, but not its type. */
+    const bool is_recorded_real = parameter_kind(parameter) == CLG_REAL &&
+                                  argument->kind == CLG_INTEGER && argument->bytes != 0;
+    if (parameter_kind(parameter) != argument->kind && !is_recorded_real)
         return false;
     if (rule == BY_POSITION)
         return parameter_index == argument_index;

@@ -38,7 +38,7 @@ static cJSON *add_missing_include(Review *review, const char *message)
                        name);
 }
 
-static cJSON *add_diagnostic(Review *review, const Diagnostic *diagnostic)
+cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
 {
     if (strstr(diagnostic->message, UNIT_MISSING_INCLUDE))
         return add_missing_include(review, diagnostic->message);
@@ -60,7 +60,7 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
         if (diagnostic->severity != severity || (severity == DIAGNOSTIC_WARNING && !place) ||
             !g_hash_table_add(lines, (void *)place))
             continue;
-        cJSON *comment = add_diagnostic(review, diagnostic);
+        cJSON *comment = build_comments_diagnostic(review, diagnostic);
         json_set_string(comment, "path", unit->file->path);
         comment_place(comment, place);
     }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "review/comment.h"
+#include "review/digest.h"
 
 /* Errors and warnings at their physical lines. Returns whether everything compiled. */
 bool build_comments_add(Review *review);
@@ -10,3 +11,6 @@ bool build_comments_add(Review *review);
 void build_comments_signature(Review *review, const cJSON *note);
 
 void build_comments_missing_const(Review *review);
+
+/* A comment with no line yet. */
+cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic);

@@ -92,7 +92,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     Review review = {task, submission, evidence, comments};
     const Outcome outcome = verdict_decide(&review);
     cJSON *checks = cJSON_CreateArray();
-    const double score = add_checks(checks, &task->rubric, &outcome);
+    const double score = fmax(0, add_checks(checks, &task->rubric, &outcome) - outcome.penalty);
 
     cJSON *result = cJSON_CreateObject();
     json_set_number(result, "schema", SCHEMA);

@@ -2,6 +2,7 @@
 
 #include "base/language.h"
 #include "review/build_comments.h"
+#include "review/host_verdict.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
 #include "task/starter.h"
@@ -46,7 +47,7 @@ const char *verdict_title(const char *verdict)
     return _(verdicts[find_verdict(verdict)].title);
 }
 
-static const char *grader_error(Review *review, const char *cause)
+const char *verdict_grader_error(Review *review, const char *cause)
 {
     comment_add(review, "grader-error", "error", _("Grading could not be finished: %s."), cause);
     return "grader_error";
@@ -74,7 +75,7 @@ static const char *decide_submission(Review *review)
                     _("The answer is in %s, and only OpenCL is graded automatically."), problem);
         return "unsupported";
     case SUBMISSION_UNREADABLE:
-        return grader_error(review, problem);
+        return verdict_grader_error(review, problem);
     case SUBMISSION_READY:
         break;
     }
@@ -141,7 +142,8 @@ static const char *excuse_simulation(Review *review, Outcome *outcome)
     if (review->task->rubric.safety == 0)
         return NULL;
     if (!obstacle && !timeout)
-        return grader_error(review, json_string(simulation, "fault", "nothing was simulated"));
+        return verdict_grader_error(review,
+                                    json_string(simulation, "fault", "nothing was simulated"));
     cJSON *comment = comment_add(review, "not-simulated", "error",
                                  _("The output is right, but the simulator that checks memory "
                                    "safety cannot run this code to the end."));
@@ -155,7 +157,7 @@ static const char *decide_bandwidth(Review *review, Outcome *outcome)
     const cJSON *timing = json_get(review->evidence, "timing");
     const Rubric *rubric = &review->task->rubric;
     if (!timing)
-        return grader_error(review, "nothing was timed");
+        return verdict_grader_error(review, "nothing was timed");
     if (json_number(timing, "peak_seconds", 0) >
         impossible_share_of_peak * json_number(timing, "seconds", 0)) {
         comment_add(review, "impossible-figure", "error",
@@ -199,11 +201,17 @@ static const char *decide_code(Review *review, Outcome *outcome)
     return outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0 ? "too_slow" : "accepted";
 }
 
-Outcome verdict_decide(Review *review)
+Outcome verdict_decide_kernels(Review *review)
 {
     Outcome outcome = {.verdict = decide_submission(review)};
     const char *fault = json_string(review->evidence, "fault", NULL);
     if (!outcome.verdict)
-        outcome.verdict = fault ? grader_error(review, fault) : decide_code(review, &outcome);
+        outcome.verdict =
+            fault ? verdict_grader_error(review, fault) : decide_code(review, &outcome);
     return outcome;
+}
+
+Outcome verdict_decide(Review *review)
+{
+    return review->task->host ? host_verdict_decide(review) : verdict_decide_kernels(review);
 }

@@ -6,7 +6,8 @@
 #include <stdbool.h>
 
 typedef struct {
-    bool runs_tools; /* May start programs, such as the linker. */
+    bool runs_tools;    /* May start programs, such as the linker. */
+    bool runs_projects; /* And besides, a student's build system and the program it builds. */
     bool uses_gpu;
     const char *driver_folder; /* Where the OpenCL driver's library is; may be NULL. */
     size_t memory_bytes;       /* A backstop behind the limit that clgrade watches; 0 for none. */

@@ -43,6 +43,12 @@ static const Grant toolchain[] = {
     {NULL, 0},
 };
 
+static const Grant projects[] = {
+    {"/usr/share/{cmake*,pkgconfig}", READ},
+    {"/sys/kernel/mm/transparent_hugepage", READ},
+    {NULL, 0},
+};
+
 static const Grant gpu[] = {
     {"/dev/{nvidia*,dri,kfd,dxg}", WRITE},
     {"/proc/self", WRITE}, /* NVIDIA's driver names its threads. */
@@ -103,6 +109,8 @@ bool landlock_restrict(const Confinement *confinement, GError **error)
 
     const Ruleset ruleset = {descriptor, attributes.handled_access_fs};
     grant_all(&ruleset, "", toolchain);
+    if (confinement->runs_projects)
+        grant_all(&ruleset, "", projects);
     if (confinement->uses_gpu)
         grant_all(&ruleset, "", gpu);
     if (confinement->driver_folder)

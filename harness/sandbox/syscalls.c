@@ -7,9 +7,14 @@
 #include <signal.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <unistd.h>
 
 #include "base/error.h"
+
+enum {
+    SOCKET_TYPE_MASK = 0xF
+};
 
 /* Nothing here reaches the network, another process, a timer (which could wake a paused worker) or
  * the file metadata that Landlock does not guard. */
@@ -25,6 +30,11 @@ static const char *const everyone =
     "seccomp";
 
 static const char *const tools = "fork vfork execve wait4 waitid pipe pipe2 select pselect6";
+
+/* Without privileges, the id calls change nothing; posix_spawn makes them. */
+static const char *const projects = "eventfd2 epoll_create1 epoll_ctl epoll_wait epoll_pwait "
+                                    "rt_sigsuspend pause getpgrp getgroups setresuid setresgid";
+static const char *const pretended_for_projects = "utimensat";
 
 static const char *const gpu = "ioctl eventfd2 pipe pipe2 select pselect6 mbind get_mempolicy "
                                "set_mempolicy mlock munlock sched_get_priority_max "
@@ -58,7 +68,8 @@ static int add_named(scmp_filter_ctx filter, guint32 action, const char *names)
 static int add_conditional(scmp_filter_ctx filter, const Confinement *confinement)
 {
     const guint32 escapes = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
-                            CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_PARENT;
+                            CLONE_NEWUSER | CLONE_NEWPID | CLONE_NEWNET | CLONE_PARENT |
+                            CLONE_UNTRACED;
     const guint32 required = confinement->runs_tools ? 0 : CLONE_THREAD;
     int failure = ALLOW_IF(clone, SCMP_A0(SCMP_CMP_MASKED_EQ, escapes | required, required));
     failure |= ALLOW_IF(tgkill, IS(0, getpid()), IS(2, SIGABRT));
@@ -96,9 +107,25 @@ bool syscalls_restrict(const Confinement *confinement, GError **error)
                   add_conditional(filter, confinement);
     if (confinement->runs_tools)
         failure |= add_named(filter, SCMP_ACT_ALLOW, tools);
+    if (confinement->runs_projects)
+        failure |= add_named(filter, SCMP_ACT_ALLOW, projects) |
+                   add_named(filter, SCMP_ACT_ERRNO(0), pretended_for_projects) |
+                   ALLOW_IF(socketpair, IS(0, AF_UNIX),
+                            SCMP_A1(SCMP_CMP_MASKED_EQ, SOCKET_TYPE_MASK, SOCK_STREAM));
     if (confinement->uses_gpu)
         failure |= add_named(filter, SCMP_ACT_ALLOW, gpu);
     return load(filter, failure, error);
+}
+
+bool syscalls_refuse_shared_memory(GError **error)
+{
+    const guint32 flags = MAP_SHARED | MAP_ANONYMOUS;
+    scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+    return load(filter,
+                seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOMEM), SCMP_SYS(mmap), 2,
+                                 SCMP_A1(SCMP_CMP_GT, sysconf(_SC_PAGESIZE)),
+                                 SCMP_A3(SCMP_CMP_MASKED_EQ, flags, flags)),
+                error);
 }
 
 bool syscalls_seal(GError **error)

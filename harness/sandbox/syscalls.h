@@ -6,3 +6,6 @@
 bool syscalls_restrict(const Confinement *confinement, GError **error);
 
 bool syscalls_seal(GError **error);
+
+/* Shared memory stays allocated while any page of it is mapped, so most of it cannot be counted. */
+bool syscalls_refuse_shared_memory(GError **error);

@@ -33,7 +33,7 @@ static Submission *submission_new(const char *id)
     return submission;
 }
 
-static void set_problem(Submission *submission, const GError *cause)
+void submission_set_problem(Submission *submission, const GError *cause)
 {
     submission->state = error_is(cause, ERROR_MISSING) ? SUBMISSION_MISSING
                         : error_is(cause, ERROR_LIMIT) ? SUBMISSION_OVER_LIMIT
@@ -44,7 +44,7 @@ static void set_problem(Submission *submission, const GError *cause)
 Submission *submission_from_error(const char *id, const GError *cause)
 {
     Submission *submission = submission_new(id);
-    set_problem(submission, cause);
+    submission_set_problem(submission, cause);
     return submission;
 }
 
@@ -118,7 +118,7 @@ static bool add_launch(Gatherer *gatherer, GError **error)
     return true;
 }
 
-static char *hash_files(const GPtrArray *files)
+char *source_files_hash(const GPtrArray *files)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     for (guint i = 0; i < files->len; i++) {
@@ -137,10 +137,10 @@ static Submission *finish(Gatherer *gatherer, GError *error)
 {
     Submission *submission = gatherer->submission;
     if (submission->state == SUBMISSION_READY && (error || !add_launch(gatherer, &error)))
-        set_problem(submission, error);
+        submission_set_problem(submission, error);
     g_clear_error(&error);
     if (submission->files->len)
-        submission->sha256 = hash_files(submission->files);
+        submission->sha256 = source_files_hash(submission->files);
     return submission;
 }
 
@@ -223,8 +223,10 @@ Submission *submission_from_file(const char *id, const char *file, const char *c
 void submission_free(Submission *submission)
 {
     g_clear_pointer(&submission->launch, unit_free);
+    g_clear_pointer(&submission->project, g_ptr_array_unref);
     g_ptr_array_unref(submission->units);
     g_ptr_array_unref(submission->files);
+    g_free(submission->options);
     g_free(submission->id);
     g_free(submission->commit);
     g_free(submission->problem);

@@ -20,11 +20,15 @@ typedef struct {
     char *id;
     char *commit; /* NULL outside git. */
     SubmissionState state;
-    char *problem;    /* The cause, in any state but ready. */
-    GPtrArray *files; /* SourceFile: kernels and includes, the first kernel first. */
-    GPtrArray *units; /* Unit: one program for each kernel file. */
-    Unit *launch;     /* The student's launch.c, or NULL. */
-    char *sha256;     /* Of the kernel file when it is the only file, else of them all. */
+    char *problem;      /* The cause, in any state but ready. */
+    GPtrArray *files;   /* SourceFile: kernels and includes, the first kernel first. */
+    GPtrArray *units;   /* Unit: one program for each kernel file. */
+    Unit *launch;       /* The student's launch.c, or NULL. */
+    char *sha256;       /* Of the kernel file when it is the only file, else of them all. */
+    GPtrArray *project; /* SourceFile: all of a host program (project.h), or NULL. */
+    /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */
+    char *options;
+    guint64 group[3];
 } Submission;
 
 /* Takes each of the NULL-terminated paths from the tree, or else the one file of that name, with
@@ -41,6 +45,10 @@ Submission *submission_from_bytes(const char *id, const char *name, GBytes *byte
 
 /* A submission that could not be had. ERROR_MISSING and ERROR_LIMIT give their own states. */
 Submission *submission_from_error(const char *id, const GError *cause);
+
+void submission_set_problem(Submission *submission, const GError *cause);
+
+char *source_files_hash(const GPtrArray *files);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "source/url.h"
+#include "task/host_settings.h"
 #include "task/starter.h"
 
 char *locate_checkout(void)
@@ -38,7 +39,7 @@ static char *make_id(const Location *location, bool is_file)
 static Submission *gather(const char *id, const Location *location, Tree *tree, const Task *task)
 {
     const char *const *paths = (const char *const *)task->paths;
-    return tree ? submission_from_tree(id, tree, paths)
+    return tree ? task_submission(task, id, tree, task->paths)
                 : submission_from_file(id, location->path, paths);
 }
 
@@ -68,6 +69,9 @@ static Task *guess_task(const Location *location, Tree *tree, GError **error)
         g_autoptr(Task) task = task_load(names->pdata[i], error);
         if (!task)
             return NULL;
+        /* It shares its kernel's path with the plain task, and has to be asked for. */
+        if (task->host)
+            continue;
         g_autoptr(Submission) submission = gather("", location, tree, task);
         const int task_affinity = affinity(task, submission, location, tree);
         if (task_affinity < best_affinity)
@@ -108,6 +112,11 @@ Submission *locate_submission(const Location *location, Task **task, GError **er
     const bool is_file = !is_git && !g_file_test(path, G_FILE_TEST_IS_DIR);
     if (is_file && !g_file_test(path, G_FILE_TEST_EXISTS)) {
         error_set(error, ERROR_USAGE, "%s does not exist", path);
+        return NULL;
+    }
+    if (is_file && *task && (*task)->host) {
+        error_set(error, ERROR_USAGE, "task %s takes a whole project: name its folder",
+                  (*task)->name);
         return NULL;
     }
     g_autofree char *id = make_id(location, is_file);

@@ -251,6 +251,16 @@ GArray *reference_problems(const Reference *reference, const clg_device *device,
     return g_steal_pointer(&problems);
 }
 
+GArray *reference_one_problem(const Reference *reference, const clg_device *device,
+                              const clg_shape *shape, GError **error)
+{
+    g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
+    Listing listing = {.reference = reference, .device = device, .problems = problems};
+    add_problem(&listing, shape);
+    return check_fits(&listing, (Problem *)problems->data, error) ? g_steal_pointer(&problems)
+                                                                  : NULL;
+}
+
 void reference_free(Reference *reference)
 {
     if (reference->library)

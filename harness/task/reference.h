@@ -36,5 +36,9 @@ bool reference_guard(void (*function)(void *context), void *context, GError **er
 GArray *reference_problems(const Reference *reference, const clg_device *device,
                            guint64 requested_size, guint *checked_count, GError **error);
 
+/* An array of the one Problem with that shape. */
+GArray *reference_one_problem(const Reference *reference, const clg_device *device,
+                              const clg_shape *shape, GError **error);
+
 void reference_free(Reference *reference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "source/unit.h"
+#include "task/host_settings.h"
 
 enum {
     FORMAT = 1,
@@ -67,13 +68,10 @@ static bool read_paths(Task *task, const cJSON *list, GError **error)
 static bool read_task(Task *task, GError **error)
 {
     static const JsonField fields[] = {
-        {"format", cJSON_Number, true},
-        {"name", cJSON_String, true},
-        {"paths", cJSON_Array, true},
-        {"reference", cJSON_String, false},
-        {"examples", cJSON_String, false},
-        {"rubric", cJSON_Object, true},
-        {0},
+        {"format", cJSON_Number, true},    {"name", cJSON_String, true},
+        {"paths", cJSON_Array, true},      {"reference", cJSON_String, false},
+        {"examples", cJSON_String, false}, {"rubric", cJSON_Object, true},
+        {"host", cJSON_Object, false},     {0},
     };
     const cJSON *json = task->json;
     if (json_number(json, "format", FORMAT) != FORMAT)
@@ -88,8 +86,10 @@ static bool read_task(Task *task, GError **error)
         g_canonicalize_filename(json_string(json, "reference", "reference"), task->folder);
     task->examples_folder =
         g_canonicalize_filename(json_string(json, "examples", "examples"), task->folder);
+    if (json_get(json, "host") && !(task->host = host_settings_read(json_get(json, "host"), error)))
+        return false;
     if (read_rubric(&task->rubric, json_get(json, "rubric"), error))
-        return true;
+        return !task->host || host_settings_suit_rubric(task->host, &task->rubric, error);
     g_prefix_error(error, "in \"rubric\": ");
     return false;
 }
@@ -160,6 +160,7 @@ void task_free(Task *task)
     g_free(task->reference_folder);
     g_free(task->examples_folder);
     g_clear_pointer(&task->rubric.warps, g_array_unref);
+    g_free(task->host);
     cJSON_Delete(task->json);
     g_free(task);
 }

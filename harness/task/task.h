@@ -16,6 +16,8 @@ typedef struct {
     GArray *warps; /* WarpCheck: points for simulated counts. The keys are in warp_rubric.h. */
 } Rubric;
 
+typedef struct HostSettings HostSettings;
+
 typedef struct {
     char *name;
     char *folder;
@@ -23,7 +25,8 @@ typedef struct {
     char *reference_folder;
     char *examples_folder;
     Rubric rubric;
-    cJSON *json; /* task.json as read. */
+    cJSON *json;        /* task.json as read. */
+    HostSettings *host; /* NULL unless the task takes whole programs. */
 } Task;
 
 /* A built-in task's name, or the path of a task's folder. Faults are ERROR_USAGE. */

@@ -75,6 +75,10 @@ static const struct {
     {"simulate", operation_simulate},
     {"build_launch", operation_build_launch},
     {"plan", operation_plan},
+    {"unpack", operation_unpack},
+    {"pack", operation_pack},
+    {"job", operation_job},
+    {"collect", operation_collect},
 };
 
 static bool dispatch(Worker *worker, const Message *request, Message *reply, GError **error)

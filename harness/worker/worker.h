@@ -46,6 +46,15 @@ Operation operation_simulate; /* As prepare, then run -> addresses, blob: Oclgri
 Operation operation_build_launch; /* headers, blob: C source -> built, log */
 Operation operation_plan;         /* blob: a shape, a device and a blank plan -> blob: the plan */
 
+/* workspace.c */
+Operation operation_unpack; /* from, fills_blanks, blob: a bundle */
+Operation operation_pack;   /* folder -> blob: a bundle, unless it is too large */
+Operation operation_job;    /* What sandbox/job.h asks for -> ending, detail, blob: the output */
+
+/* places.c */
+Operation
+    operation_collect; /* recording, program, root, own_files -> places, blob: the recording */
+
 /* Turns a failed OpenCL call into an error of the machine's. */
 bool worker_check(cl_int status, const char *action, GError **error);
 

@@ -1,0 +1,277 @@
+#include "judge/host.h"
+
+#include <string.h>
+
+#include "base/cache.h"
+#include "base/error.h"
+#include "base/parallel.h"
+#include "judge/candidate.h"
+#include "judge/host_replay.h"
+#include "source/project.h"
+#include "source/url.h"
+
+enum {
+    ROUNDS_PER_GROUP = 4
+};
+
+struct Host {
+    Judge *judge;
+    Lab *lab;
+    HostBench bench;
+    GStrv environment;
+    char *driver_folder;
+    GPtrArray *libraries; /* SourceFile, from the course; NULL when each project brings its own. */
+    Replayer *replayer;
+};
+
+typedef struct {
+    size_t index;
+    const Submission *submission;
+    GPtrArray *files; /* Borrowed SourceFiles: what is built. */
+    char *key;
+    Take *take;
+    cJSON *evidence;
+} Entry;
+
+/* Programs that are built and recorded side by side, and then replayed one by one. */
+typedef struct {
+    Host *host;
+    GArray *entries;
+    GPtrArray *with_kernels; /* The entries given to judge_kernels. */
+} Group;
+
+static void entry_clear(void *data)
+{
+    Entry *entry = data;
+    g_clear_pointer(&entry->take, take_free);
+    g_clear_pointer(&entry->files, g_ptr_array_unref);
+    g_free(entry->key);
+    cJSON_Delete(entry->evidence);
+}
+
+static GPtrArray *files_to_build(const Host *host, const Submission *submission)
+{
+    GPtrArray *files = g_ptr_array_new();
+    for (guint i = 0; i < submission->project->len; i++) {
+        SourceFile *file = submission->project->pdata[i];
+        if (!host->libraries || !host_settings_is_library(host->bench.settings, file->path))
+            g_ptr_array_add(files, file);
+    }
+    if (host->libraries)
+        g_ptr_array_extend(files, host->libraries, NULL, NULL);
+    return files;
+}
+
+static char *evidence_key(const Host *host, const Submission *submission)
+{
+    g_autoptr(cJSON) settings = cJSON_Duplicate(json_get(host->lab->task->json, "host"), true);
+    cJSON_DeleteItemFromObjectCaseSensitive(settings, "penalties");
+    g_autofree char *text = json_print(settings, false);
+    g_autofree char *libraries = host->libraries ? source_files_hash(host->libraries) : NULL;
+    g_autoptr(GChecksum) key = lab_key(host->lab);
+    cache_key_add_text(key, text);
+    cache_key_add_text(key, libraries);
+    cache_key_add_text(key, submission->sha256);
+    return g_strdup(g_checksum_get_string(key));
+}
+
+static cJSON *bare_evidence(const Host *host)
+{
+    g_autoptr(Candidate) candidate = candidate_new(host->lab, NULL);
+    return g_steal_pointer(&candidate->evidence);
+}
+
+static void record(size_t index, void *context)
+{
+    Group *group = context;
+    Entry *entry = &g_array_index(group->entries, Entry, index);
+    entry->take =
+        take_record(group->host->lab, &group->host->bench, entry->submission, entry->files);
+}
+
+/* Real programs hold gigabytes, but well under their limit. */
+static int programs_at_once(const Host *host)
+{
+    const double memory = (double)sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGESIZE);
+    return CLAMP(memory / host->bench.settings->memory_bytes, 1, parallel_cores());
+}
+
+static bool keep_evidence(size_t index, cJSON *evidence, void *context)
+{
+    const Group *group = context;
+    ((Entry *)group->with_kernels->pdata[index])->evidence = evidence;
+    return true;
+}
+
+/* The task's own checks, at its awkward sizes and on the simulator. */
+static void judge_interfaces(Group *group)
+{
+    g_autoptr(GPtrArray) kernels = g_ptr_array_new_with_free_func((GDestroyNotify)submission_free);
+    g_autoptr(GPtrArray) entries = group->with_kernels = g_ptr_array_new();
+    for (guint i = 0; i < group->entries->len; i++) {
+        Entry *entry = &g_array_index(group->entries, Entry, i);
+        Submission *submission = entry->take->readings->len
+                                     ? replayer_kernels(group->host->replayer, entry->take)
+                                     : NULL;
+        if (submission) {
+            g_ptr_array_add(kernels, submission);
+            g_ptr_array_add(entries, entry);
+        }
+    }
+    judge_kernels(group->host->judge, (Submission **)kernels->pdata, kernels->len, keep_evidence,
+                  group);
+}
+
+static bool has_fault(const cJSON *evidence)
+{
+    return json_get(evidence, "fault") || json_get(json_get(evidence, "simulation"), "fault");
+}
+
+/* The program launches its kernel in a way of its own, so both that way and the task's must work.
+ * The task's has the awkward sizes; the program's is the one to time. */
+static void add_own_launch(Host *host, Entry *entry)
+{
+    Take *take = entry->take;
+    g_autoptr(cJSON) programs = cJSON_Duplicate(json_get(take->host, "programs"), true);
+    g_autoptr(cJSON) replay = replayer_run(host->replayer, take);
+    if (json_string_is(json_get(take->host, "doubt"), "rule", "too-small"))
+        json_set(take->host, "doubt", cJSON_CreateNull());
+    if (!take_is_open(take))
+        return;
+    if (replay && !json_get(replay, "timing")) {
+        cJSON_Delete(entry->evidence);
+        entry->evidence = g_steal_pointer(&replay);
+        return;
+    }
+    json_set_copy(take->host, "programs", programs);
+    if (!json_get(entry->evidence, "timing") ||
+        json_first(json_get(json_get(entry->evidence, "simulation"), "findings"))) {
+        take_doubt(take, "own-interface", NULL, NULL);
+    } else if (replay) {
+        json_set_copy(entry->evidence, "timing", json_get(replay, "timing"));
+        JSON_FOREACH (found, json_get(replay, "cases"))
+            cJSON_AddItemToArray(json_get(entry->evidence, "cases"), cJSON_Duplicate(found, true));
+    }
+}
+
+static void conclude(Host *host, Entry *entry)
+{
+    Take *take = entry->take;
+    if (take->failed_build)
+        entry->evidence = replayer_explain_build(host->replayer, take);
+    else if (take_is_open(take) && !entry->evidence)
+        entry->evidence = replayer_run(host->replayer, take);
+    else if (take_is_open(take) && !has_fault(entry->evidence) &&
+             !replayer_is_standard(host->replayer, take, json_get(entry->evidence, "kernels")))
+        add_own_launch(host, entry);
+
+    if (!entry->evidence || !take_is_open(take)) {
+        cJSON_Delete(entry->evidence);
+        entry->evidence = bare_evidence(host);
+    }
+    if (take->fault)
+        json_set_string(entry->evidence, "fault", take->fault->message);
+    json_set_copy(entry->evidence, "host", take->host);
+    /* Installing what is missing would not change the key. */
+    if (!has_fault(entry->evidence) &&
+        !json_string_is(json_get(take->host, "doubt"), "rule", "machine-lacks"))
+        cache_put_json("evidence", entry->key, entry->evidence);
+}
+
+static bool judge_group(Group *group, JudgeCallback callback, void *context)
+{
+    Host *host = group->host;
+    if (group->entries->len > 1 || !host->bench.settings->fixed_interface)
+        workshop_expect_many(host->lab->workshop);
+    parallel_for(group->entries->len, programs_at_once(host), record, group);
+    if (host->bench.settings->fixed_interface)
+        judge_interfaces(group);
+    for (guint i = 0; i < group->entries->len; i++) {
+        Entry *entry = &g_array_index(group->entries, Entry, i);
+        conclude(host, entry);
+        if (!callback(entry->index, g_steal_pointer(&entry->evidence), context))
+            return false;
+    }
+    g_array_set_size(group->entries, 0);
+    return true;
+}
+
+void host_judge_all(Host *host, Submission *const *submissions, size_t count,
+                    JudgeCallback callback, void *context)
+{
+    g_autoptr(GArray) entries = g_array_new(FALSE, FALSE, sizeof(Entry));
+    g_array_set_clear_func(entries, entry_clear);
+    Group group = {.host = host, .entries = entries};
+    for (size_t i = 0; i < count; i++) {
+        const Submission *submission = submissions[i];
+        const bool is_project = submission->state == SUBMISSION_READY && submission->project;
+        g_autofree char *key = is_project ? evidence_key(host, submission) : NULL;
+        cJSON *known = !is_project              ? bare_evidence(host)
+                       : host->lab->reads_cache ? cache_get_json("evidence", key)
+                                                : NULL;
+        if (known && !callback(i, known, context))
+            return;
+        if (known)
+            continue;
+        const Entry entry = {.index = i,
+                             .submission = submission,
+                             .files = files_to_build(host, submission),
+                             .key = g_steal_pointer(&key)};
+        g_array_append_val(entries, entry);
+        if ((int)entries->len == ROUNDS_PER_GROUP * programs_at_once(host) &&
+            !judge_group(&group, callback, context))
+            return;
+    }
+    if (entries->len)
+        judge_group(&group, callback, context);
+}
+
+static GPtrArray *read_libraries(const Task *task, GError **error)
+{
+    const HostSettings *settings = task->host;
+    g_autofree char *location = url_is_url(settings->course)
+                                    ? g_strdup(settings->course)
+                                    : g_canonicalize_filename(settings->course, task->folder);
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Tree) tree = settings->course_ref || url_is_url(location)
+                               ? tree_open_git(location, settings->course_ref, &cause)
+                               : tree_open_folder(location, &cause);
+    g_autoptr(GPtrArray) files = tree ? project_read(tree, &cause) : NULL;
+    for (guint i = files ? files->len : 0; i-- > 0;)
+        if (!host_settings_is_library(settings, ((SourceFile *)files->pdata[i])->path))
+            g_ptr_array_remove_index(files, i);
+    if (files && files->len)
+        return g_steal_pointer(&files);
+    error_set(error, error_is(cause, ERROR_MACHINE) ? ERROR_MACHINE : ERROR_USAGE,
+              "task %s: cannot take \"libraries\" from \"course\": %s", task->name,
+              cause ? cause->message : "it has none of them");
+    return NULL;
+}
+
+Host *host_new(Judge *judge, Lab *lab, const JudgeOptions *options, GError **error)
+{
+    GPtrArray *libraries = NULL;
+    if (lab->task->host->course && !(libraries = read_libraries(lab->task, error)))
+        return NULL;
+    Host *host = g_new(Host, 1);
+    *host = (Host){
+        .judge = judge,
+        .lab = lab,
+        .environment = workshop_environment(lab->workshop, ROLE_RUNNER, NULL),
+        .driver_folder = lab->device->library ? g_path_get_dirname(lab->device->library) : NULL,
+        .libraries = libraries,
+        .replayer = replayer_new(lab),
+    };
+    host->bench = (HostBench){lab->task->host, host->environment, host->driver_folder,
+                              lab->device->facts.is_gpu, options->no_sandbox};
+    return host;
+}
+
+void host_free(Host *host)
+{
+    replayer_free(host->replayer);
+    g_clear_pointer(&host->libraries, g_ptr_array_unref);
+    g_strfreev(host->environment);
+    g_free(host->driver_folder);
+    g_free(host);
+}

@@ -1,0 +1,44 @@
+/* host_project.h: builds a student's project and runs it under the recording layer, in the sandbox.
+ * Functions fail only for a fault of the machine's or ours. They may be called from many threads.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "plan/recording.h"
+#include "sandbox/job.h"
+#include "task/host_settings.h"
+
+typedef struct {
+    const HostSettings *settings;
+    char *const *environment; /* For workers. */
+    const char *driver_folder;
+    bool uses_gpu, no_sandbox;
+} HostBench;
+
+/* An empty recording means nothing unless the OpenCL loader takes layers. */
+bool host_bench_can_record(const HostBench *bench, GError **error);
+
+/* How a command went. */
+typedef struct {
+    JobEnd end;
+    char *output;         /* Valid UTF-8, with paths relative to the project. */
+    Recording *recording; /* Of the program; NULL for the build. */
+    cJSON *places;        /* See HostRun. */
+} HostOutcome;
+
+typedef struct HostProject HostProject;
+
+/* Builds the files, an array of SourceFile that must outlive the project. */
+HostProject *host_project_build(const HostBench *bench, const GPtrArray *files,
+                                HostOutcome *outcome, GError **error);
+
+/* plainly: see RECORD_PLAIN_VARIABLE. */
+bool host_project_run(HostProject *project, bool plainly, HostOutcome *outcome, GError **error);
+
+bool host_outcome_succeeded(const HostOutcome *outcome);
+
+void host_outcome_clear(HostOutcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostOutcome, host_outcome_clear)
+
+void host_project_free(HostProject *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostProject, host_project_free)

@@ -1,0 +1,302 @@
+#include "judge/host_take.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "judge/host_figures.h"
+
+enum {
+    COMMAND_NOT_FOUND = 127,
+    KEPT_LOG_BYTES = 256 << 10,
+    KEPT_OUTPUT_BYTES = 2000,
+    MAX_REPLAYED_PASSES = 32,
+};
+
+static HostRun run_of(const Take *take)
+{
+    const HostOutcome *outcome = &take->outcome;
+    return (HostRun){outcome->recording, outcome->places, outcome->output,
+                     host_outcome_succeeded(outcome)};
+}
+
+static cJSON *add_finding(Take *take, const char *rule, const RecordedCall *call)
+{
+    const HostRun run = run_of(take);
+    return host_finding_add(json_get(take->host, "findings"), rule, &run, call);
+}
+
+void take_doubt(Take *take, const char *reason, const RecordedCall *call, const char *detail)
+{
+    cJSON *doubt = add_finding(take, reason, call);
+    json_set(take->host, "doubt",
+             cJSON_DetachItemViaPointer(json_get(take->host, "findings"), doubt));
+    json_set_string(doubt, "detail", detail);
+}
+
+bool take_is_open(const Take *take)
+{
+    return !take->fault && !json_get(take->host, "stop") && !json_get(take->host, "doubt");
+}
+
+static const char *last_words(const char *output)
+{
+    const size_t length = strlen(output);
+    return length > KEPT_OUTPUT_BYTES
+               ? g_utf8_find_next_char(output + length - KEPT_OUTPUT_BYTES, NULL)
+               : output;
+}
+
+static void describe_end(cJSON *note, const HostOutcome *outcome)
+{
+    static const char *const kinds[] = {
+        [JOB_EXITED] = "failed",  [JOB_CRASHED] = "signal",      [JOB_NOT_FOUND] = "failed",
+        [JOB_OVER_TIME] = "time", [JOB_OVER_TASKS] = "tasks",    [JOB_OVER_MEMORY] = "memory",
+        [JOB_OVER_DISK] = "disk", [JOB_OVER_FILE_SIZE] = "file", [JOB_OVER_OUTPUT] = "output",
+    };
+    json_set_string(note, "kind",
+                    host_outcome_succeeded(outcome) ? "no-launch" : kinds[outcome->end.ending]);
+    json_set_number(note, "detail", outcome->end.detail);
+    /* A compiler says what matters first, and a program last. */
+    g_autofree char *output = outcome->recording ? g_strdup(last_words(outcome->output))
+                                                 : text_shorten(outcome->output, KEPT_LOG_BYTES);
+    json_set_string(note, "output", output);
+}
+
+static void stop(Take *take, const char *stage)
+{
+    cJSON *note = json_set(take->host, "stop", cJSON_CreateObject());
+    json_set_string(note, "stage", stage);
+    describe_end(note, &take->outcome);
+}
+
+static void explain_failed_build(Take *take)
+{
+    static const char machine_lacks[] =
+        "Could NOT find|No CMAKE_\\w+_COMPILER|CMAKE_MAKE_PROGRAM is not set|or higher is required|"
+        "Function not implemented|CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
+    const HostOutcome *outcome = &take->outcome;
+    const char *words = last_words(outcome->output);
+    if (outcome->end.ending != JOB_EXITED && outcome->end.ending != JOB_NOT_FOUND)
+        stop(take, "build");
+    else if (outcome->end.detail == COMMAND_NOT_FOUND || outcome->end.ending == JOB_NOT_FOUND ||
+             strstr(outcome->output, "No space left on device"))
+        error_set(&take->fault, ERROR_MACHINE, "the task's build command cannot run here: %s",
+                  words);
+    else if (g_regex_match_simple(machine_lacks, outcome->output, G_REGEX_RAW, 0))
+        take_doubt(take, "machine-lacks", NULL, words);
+    else
+        stop(take, "build");
+}
+
+/* The layer's short cuts, or the lack of a GPU, may be what stopped the program. */
+static bool deserves_plain_run(const HostOutcome *outcome)
+{
+    const JobEnding ending = outcome->end.ending;
+    if (ending == JOB_OVER_TIME || ending == JOB_OVER_MEMORY)
+        return outcome->recording->calls->len > 0;
+    return (ending == JOB_EXITED || ending == JOB_CRASHED) &&
+           (!host_outcome_succeeded(outcome) || !recording_find(outcome->recording, RECORD_LAUNCH));
+}
+
+static const RecordedCall *first_failure(const Recording *recording)
+{
+    for (guint i = 0; i < recording->calls->len; i++) {
+        const RecordedCall *call = recording_call(recording, i);
+        if (call->record.status != 0 && call->record.kind != RECORD_CREATE_CONTEXT_FROM_TYPE)
+            return call;
+    }
+    return NULL;
+}
+
+/* Codes that say this device has too little of something: another might have run the program. */
+static bool blames_device(const RecordedCall *failure)
+{
+    enum {
+        ALLOCATION_FAILURE = -4,
+        OUT_OF_HOST_MEMORY = -6,
+        INVALID_BUFFER_SIZE = -61
+    };
+    const int status = failure ? failure->record.status : 0;
+    return (status <= ALLOCATION_FAILURE && status >= OUT_OF_HOST_MEMORY) ||
+           (status == INVALID_BUFFER_SIZE && failure->record.transfer.bytes > 0);
+}
+
+/* Returns whether the run left something to replay. */
+static bool explain_run(Take *take)
+{
+    const HostOutcome *outcome = &take->outcome;
+    const RecordedCall *failure = first_failure(outcome->recording);
+    const bool launched = recording_find(outcome->recording, RECORD_LAUNCH);
+    const bool succeeded = host_outcome_succeeded(outcome);
+    if (outcome->end.ending == JOB_NOT_FOUND) {
+        take_doubt(take, "no-program", NULL, NULL);
+    } else if (outcome->end.ending > JOB_NOT_FOUND) {
+        stop(take, "run");
+    } else if (failure && failure->record.kind == RECORD_BUILD && failure->object &&
+               !(launched && succeeded)) {
+        take->failed_build = failure;
+    } else if (blames_device(failure)) {
+        take_doubt(take, "device-too-small", failure, NULL);
+    } else if (launched || !outcome->recording->is_complete ||
+               recording_find(outcome->recording, RECORD_OTHER)) {
+        if (!succeeded)
+            describe_end(add_finding(take, "program-failed", NULL), outcome);
+        return true;
+    } else if (succeeded || failure || outcome->end.ending == JOB_CRASHED) {
+        stop(take, "run");
+    } else {
+        take_doubt(take, "gave-up", NULL, last_words(outcome->output));
+    }
+    return false;
+}
+
+static void doubt_obstacle(Take *take, const Obstacle *obstacle)
+{
+    static const char *const reasons[] = {
+        [OBSTACLE_INCOMPLETE] = "incomplete", [OBSTACLE_UNDESCRIBED] = "undescribed",
+        [OBSTACLE_TOO_LONG] = "too-long",     [OBSTACLE_NO_READ] = "no-read",
+        [OBSTACLE_BUFFERS] = "buffers",       [OBSTACLE_DATA_DEPENDENT] = "data-dependent",
+    };
+    const RecordedCall *call = obstacle->call;
+    g_autofree char *name =
+        call && call->record.kind == RECORD_OTHER ? text_shorten(call->text ?: "", 64) : NULL;
+    take_doubt(take, reasons[obstacle->kind], call, name);
+}
+
+static bool same_sources(const Pass *a, const Pass *b)
+{
+    g_autoptr(GPtrArray) ours = pass_sources(a);
+    g_autoptr(GPtrArray) theirs = pass_sources(b);
+    bool same = ours->len == theirs->len;
+    for (guint i = 0; same && i < ours->len; i++)
+        same = g_str_equal(ours->pdata[i], theirs->pdata[i]);
+    return same;
+}
+
+/* Laps that use new buffers are still one pass. */
+static bool is_repeat(const Take *take, const Pass *pass, const GArray *readings)
+{
+    for (guint i = 0; i < take->readings->len; i++)
+        if (g_bytes_equal(g_array_index((GArray *)take->readings->pdata[i], Reading, 0).plan,
+                          g_array_index(readings, Reading, 0).plan) &&
+            same_sources(take->passes->passes->pdata[i], pass))
+            return true;
+    return false;
+}
+
+static void read_passes(Take *take, const Lab *lab)
+{
+    take->passes = passes_find(take->outcome.recording);
+    GPtrArray *passes = take->passes->passes;
+    Obstacle obstacle = take->passes->obstacle;
+    const clg_shape *model = &lab_problem(lab, lab_benchmark_index(lab))->shape;
+    while (!obstacle.kind && take->readings->len < passes->len) {
+        const Pass *pass = passes->pdata[take->readings->len];
+        g_autoptr(GArray) readings = replay_readings(pass, lab->reference->task, model, &obstacle);
+        if (!obstacle.kind && is_repeat(take, pass, readings))
+            g_ptr_array_remove_index(passes, take->readings->len);
+        else if (take->readings->len == MAX_REPLAYED_PASSES)
+            obstacle = (Obstacle){OBSTACLE_TOO_LONG, pass->first_launch};
+        else
+            g_ptr_array_add(take->readings, g_steal_pointer(&readings));
+    }
+    if (obstacle.kind) {
+        g_ptr_array_set_size(take->readings, 0);
+        doubt_obstacle(take, &obstacle);
+    }
+}
+
+static const clg_shape *likely_shape(const Take *take, guint pass)
+{
+    return &g_array_index((GArray *)take->readings->pdata[pass], Reading, 0).shape;
+}
+
+static void review_size(Take *take, const Lab *lab)
+{
+    guint largest = 0;
+    for (guint i = 1; i < take->readings->len; i++)
+        if (replay_size(lab->reference->task, likely_shape(take, i)) >
+            replay_size(lab->reference->task, likely_shape(take, largest)))
+            largest = i;
+    const double size = replay_size(lab->reference->task, likely_shape(take, largest));
+    if (size >= lab->task->host->min_size)
+        return;
+    const Pass *pass = take->passes->passes->pdata[largest];
+    cJSON *finding = add_finding(take, "small-problem", pass->first_launch);
+    json_set_number(finding, "size", size);
+    json_set_number(finding, "wanted", lab->task->host->min_size);
+}
+
+/* Fails when the passes differ in size, since a printed figure could then be about any of them. */
+static bool measure_work(const Take *take, const Lab *lab, HostWork *work)
+{
+    const clg_task *task = lab->reference->task;
+    const clg_shape *shape = likely_shape(take, 0);
+    for (guint i = 1; i < take->readings->len; i++)
+        if (memcmp(likely_shape(take, i), shape, sizeof *shape) != 0)
+            return false;
+    *work = (HostWork){.flops = task->work(shape).flops, .bytes = task->work(shape).bytes};
+    for (int i = 0; i < lab->reference->buffer_count; i++)
+        if (task->buffers[i].role == CLG_OUTPUT)
+            work->output_bytes += task->length(shape, i) * sizeof(uint32_t);
+    const Recording *recording = take->outcome.recording;
+    for (guint i = 0; i < recording->calls->len; i++) {
+        work->launches += recording_call(recording, i)->record.kind == RECORD_LAUNCH;
+        work->reads += recording_call(recording, i)->record.kind == RECORD_READ;
+    }
+    return true;
+}
+
+static void review_figures(Take *take, const Lab *lab, HostProject *project)
+{
+    const cJSON *figures = lab->task->host->figures;
+    g_autoptr(cJSON) found = cJSON_CreateArray();
+    g_auto(HostOutcome) second = {0};
+    HostWork work;
+    if (!measure_work(take, lab, &work))
+        return;
+    const bool runs_again =
+        host_figures_review(figures, &work, take->outcome.output, NULL, found) &&
+        host_project_run(project, true, &second, NULL);
+    host_figures_review(figures, &work, take->outcome.output, runs_again ? second.output : NULL,
+                        json_get(take->host, "findings"));
+}
+
+Take *take_record(const Lab *lab, const HostBench *bench, const Submission *submission,
+                  const GPtrArray *files)
+{
+    Take *take = g_new(Take, 1);
+    *take = (Take){.submission = submission,
+                   .host = cJSON_CreateObject(),
+                   .readings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    cJSON *findings = json_set(take->host, "findings", cJSON_CreateArray());
+    HostOutcome *outcome = &take->outcome;
+    g_autoptr(HostProject) project = host_project_build(bench, files, outcome, &take->fault);
+    if (project && !host_outcome_succeeded(outcome))
+        explain_failed_build(take);
+    if (!take_is_open(take) || !host_project_run(project, false, outcome, &take->fault) ||
+        (deserves_plain_run(outcome) && !host_project_run(project, true, outcome, &take->fault)) ||
+        (outcome->recording->calls->len == 0 && !host_bench_can_record(bench, &take->fault)))
+        return take;
+
+    const HostRun run = run_of(take);
+    host_calls_review(&run, findings);
+    if (explain_run(take))
+        read_passes(take, lab);
+    if (take->readings->len) {
+        review_size(take, lab);
+        review_figures(take, lab, project);
+    }
+    return take;
+}
+
+void take_free(Take *take)
+{
+    g_ptr_array_unref(take->readings);
+    passes_free(take->passes);
+    host_outcome_clear(&take->outcome);
+    g_clear_error(&take->fault);
+    cJSON_Delete(take->host);
+    g_free(take);
+}

@@ -1,0 +1,158 @@
+#include "task/host_settings.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "source/project.h"
+
+enum {
+    DEFAULT_SECONDS = 120,
+    DEFAULT_MEMORY_GIB = 8,
+    DEFAULT_SIZE_RANGE = 10
+};
+
+static bool check_paths(const cJSON *list, const char *key, bool only_first, GError **error)
+{
+    JSON_FOREACH (item, list) {
+        if (!cJSON_IsString(item))
+            return error_set(error, ERROR_USAGE, "\"%s\" must be a list of strings", key);
+        if ((item == list->child || !only_first) &&
+            g_regex_match_simple("^$|^/|(^|/)\\.\\.(/|$)|\\\\", item->valuestring, 0, 0))
+            return error_set(error, ERROR_USAGE, "\"%s\" in \"%s\" is not inside the repository",
+                             item->valuestring, key);
+    }
+    return true;
+}
+
+static bool check_figures(const cJSON *figures, GError **error)
+{
+    static const JsonField fields[] = {{"label", cJSON_String, true},
+                                       {"time", cJSON_String, true},
+                                       {"of", cJSON_String, true},
+                                       {0}};
+    static const char *const amounts[] = {"flops", "bytes", "output_bytes", NULL};
+    JSON_FOREACH (figure, figures) {
+        if (!cJSON_IsObject(figure))
+            return error_set(error, ERROR_USAGE, "\"figures\" must be a list of objects");
+        if (!json_check_fields(figure, fields, error))
+            return false;
+        if (!g_strv_contains(amounts, json_string(figure, "of", "")))
+            return error_set(error, ERROR_USAGE, "\"of\" must be flops, bytes or output_bytes");
+    }
+    return true;
+}
+
+static bool check_penalties(const cJSON *penalties, GError **error)
+{
+    static const JsonField rules[] = {
+        {"leak", cJSON_Number, false},           {"unfinished-read", cJSON_Number, false},
+        {"cpu-device", cJSON_Number, false},     {"zero-copy-transfer", cJSON_Number, false},
+        {"argument-size", cJSON_Number, false},  {"timing-without-wait", cJSON_Number, false},
+        {"small-problem", cJSON_Number, false},  {"tiny-launches", cJSON_Number, false},
+        {"ignored-error", cJSON_Number, false},  {"lost-build-log", cJSON_Number, false},
+        {"wrong-figure", cJSON_Number, false},   {"failed-call", cJSON_Number, false},
+        {"program-failed", cJSON_Number, false}, {0},
+    };
+    if (penalties && !json_check_fields(penalties, rules, error))
+        return false;
+    JSON_FOREACH (penalty, penalties)
+        if (!(penalty->valuedouble >= 0))
+            return error_set(error, ERROR_USAGE, "the penalty for \"%s\" is negative",
+                             penalty->string);
+    return true;
+}
+
+static bool check_numbers(const HostSettings *settings, double memory_gib, GError **error)
+{
+    if (!(settings->min_size >= 1 && settings->max_size >= settings->min_size))
+        return error_set(error, ERROR_USAGE, "\"min_size\" must be from 1 to \"max_size\"");
+    if (!(settings->seconds >= 1 && settings->seconds <= 86400))
+        return error_set(error, ERROR_USAGE, "\"seconds\" must be from 1 to 86400");
+    return (memory_gib >= 0.25 && memory_gib <= 1024) ||
+           error_set(error, ERROR_USAGE, "\"memory_gib\" must be from 0.25 to 1024");
+}
+
+HostSettings *host_settings_read(const cJSON *json, GError **error)
+{
+    static const JsonField fields[] = {
+        {"build", cJSON_String, true},
+        {"run", cJSON_Array, true},
+        {"min_size", cJSON_Number, true},
+        {"max_size", cJSON_Number, false},
+        {"libraries", cJSON_Array, false},
+        {"fixed_interface", JSON_BOOLEAN, false},
+        {"course", cJSON_String, false},
+        {"course_ref", cJSON_String, false},
+        {"figures", cJSON_Array, false},
+        {"penalties", cJSON_Object, false},
+        {"seconds", cJSON_Number, false},
+        {"memory_gib", cJSON_Number, false},
+        {0},
+    };
+    const double min_size = json_number(json, "min_size", 0);
+    const double memory_gib = json_number(json, "memory_gib", DEFAULT_MEMORY_GIB);
+    HostSettings settings = {
+        .build = json_string(json, "build", NULL),
+        .run = json_get(json, "run"),
+        .libraries = json_get(json, "libraries"),
+        .course = json_string(json, "course", NULL),
+        .course_ref = json_string(json, "course_ref", NULL),
+        .figures = json_get(json, "figures"),
+        .penalties = json_get(json, "penalties"),
+        .fixed_interface = json_flag(json, "fixed_interface"),
+        .min_size = min_size,
+        .max_size = json_number(json, "max_size", DEFAULT_SIZE_RANGE * min_size),
+        .seconds = json_number(json, "seconds", DEFAULT_SECONDS),
+    };
+    if (json_check_fields(json, fields, error) &&
+        (settings.run->child || error_set(error, ERROR_USAGE, "\"run\" must name the program")) &&
+        (!settings.course || json_first(settings.libraries) ||
+         error_set(error, ERROR_USAGE, "\"libraries\" must say what to take from \"course\"")) &&
+        check_paths(settings.run, "run", true, error) &&
+        check_paths(settings.libraries, "libraries", false, error) &&
+        check_figures(settings.figures, error) && check_penalties(settings.penalties, error) &&
+        check_numbers(&settings, memory_gib, error)) {
+        settings.memory_bytes = memory_gib * (1 << 30);
+        return g_memdup2(&settings, sizeof settings);
+    }
+    g_prefix_error(error, "in \"host\": ");
+    return NULL;
+}
+
+bool host_settings_suit_rubric(const HostSettings *settings, const Rubric *rubric, GError **error)
+{
+    return settings->fixed_interface || rubric->safety == 0 ||
+           error_set(error, ERROR_USAGE,
+                     "points for \"safety\" need \"fixed_interface\" in \"host\": a program's own "
+                     "size is too large for the simulator");
+}
+
+bool host_settings_is_library(const HostSettings *settings, const char *path)
+{
+    g_autofree char *file = g_canonicalize_filename(path, "/");
+    JSON_FOREACH (item, settings->libraries) {
+        g_autofree char *library = g_canonicalize_filename(item->valuestring, "/");
+        const size_t length = strlen(library);
+        if (strncmp(file, library, length) == 0 && (file[length] == '/' || !file[length]))
+            return true;
+    }
+    return false;
+}
+
+Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths)
+{
+    Submission *submission = submission_from_tree(id, tree, (const char *const *)paths);
+    if (task->host)
+        submission_add_project(submission, tree);
+    /* Comments quote these, and the report shows them. */
+    for (guint i = 0; submission->project && i < submission->project->len; i++) {
+        const SourceFile *file = submission->project->pdata[i];
+        if (host_settings_is_library(task->host, file->path) || !project_is_source(file->path) ||
+            g_bytes_get_size(file->bytes) > SOURCE_MAX_BYTES ||
+            submission_file(submission, file->path))
+            continue;
+        const SourceFile copy = {g_strdup(file->path), g_bytes_ref(file->bytes)};
+        g_ptr_array_add(submission->files, g_memdup2(&copy, sizeof copy));
+    }
+    return submission;
+}

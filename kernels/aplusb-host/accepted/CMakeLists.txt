@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.10)
+project(aplusb C)
+find_package(OpenCL REQUIRED)
+add_executable(aplusb src/main.c)
+target_link_libraries(aplusb OpenCL::OpenCL)
