@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "judge/build.h"
 #include "judge/oclgrind_log.h"
+#include "judge/warps.h"
 
 static const Limits shape_limits = {6, WORKER_MEMORY_BYTES, 1};
 
@@ -61,7 +62,10 @@ static bool simulate_shape(const Candidate *candidate, Process *simulator, guint
     if (!reply)
         return false;
     g_autofree char *log = text_from_bytes(reply->blob);
+    /* Later shapes are still counted, but their faults would mostly repeat the first. */
+    g_autoptr(cJSON) repeats = cJSON_CreateArray();
     cJSON *findings = json_get(simulation, "findings");
+    findings = findings->child ? repeats : findings;
     const bool completed = oclgrind_log_parse(log, json_get(reply->json, "addresses"), findings);
     name_findings(findings, candidate->plans->pdata[index], dataset->problem);
     return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
@@ -71,16 +75,17 @@ cJSON *simulation_run(const Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
     cJSON *simulation = cJSON_CreateObject();
-    const cJSON *findings = json_set(simulation, "findings", cJSON_CreateArray());
+    json_set(simulation, "findings", cJSON_CreateArray());
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) simulator = workshop_hire(lab->workshop, ROLE_SIMULATOR, 0, &error);
     guint done = 0;
     if (simulator && build_units(candidate, simulator, &error)) {
         process_distrust(simulator);
-        /* Other shapes would mostly repeat a fault, and slowly. */
-        while (lab->checked_count + done < lab_benchmark_index(lab) && !findings->child &&
+        while (lab->checked_count + done < lab_benchmark_index(lab) &&
                simulate_shape(candidate, simulator, lab->checked_count + done, simulation, &error))
             done++;
+        if (!error)
+            warps_collect(candidate, simulator, simulation);
     }
     json_set_number(simulation, "shapes", done);
     if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))

@@ -1,6 +1,7 @@
 #include "judge/workshop.h"
 
 #include "base/error.h"
+#include "base/install.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "sandbox/confine.h"
@@ -52,7 +53,9 @@ static bool add_simulator_variables(GStrvBuilder *variables, const Device *devic
     /* Debian's loader reads the first, and Khronos's the second. */
     g_autofree char *vendors = g_strconcat("OCL_ICD_VENDORS=", library, NULL);
     g_autofree char *filenames = g_strconcat("OCL_ICD_FILENAMES=", library, NULL);
-    g_strv_builder_add_many(variables, vendors, filenames, "OCLGRIND_DATA_RACES=1",
+    g_autofree char *plugin = install_helper_path("warps.so");
+    g_autofree char *plugins = g_strconcat("OCLGRIND_PLUGINS=", plugin, NULL);
+    g_strv_builder_add_many(variables, vendors, filenames, plugins, "OCLGRIND_DATA_RACES=1",
                             "OCLGRIND_UNINITIALIZED=1", "OCLGRIND_NUM_THREADS=1", NULL);
     /* It must take whatever launch the device takes. */
     add_variable(variables, "OCLGRIND_MAX_WGSIZE", device->facts.max_group_size);

@@ -7,6 +7,7 @@
 #include "judge/build.h"
 #include "plan/bind.h"
 #include "review/digest.h"
+#include "review/hints.h"
 
 enum {
     MAX_ERRORS = 5,
@@ -63,6 +64,13 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
         cJSON *comment = build_comments_diagnostic(review, diagnostic);
         json_set_string(comment, "path", unit->file->path);
         comment_place(comment, place);
+        const bool is_kernel_error =
+            place && severity == DIAGNOSTIC_ERROR && unit != review->submission->launch;
+        g_autofree char *hint =
+            is_kernel_error ? hint_for_build_error(unit, diagnostic->line, diagnostic->message)
+                            : NULL;
+        if (hint)
+            comment_append(comment, "%s", hint);
     }
     return g_hash_table_size(lines);
 }

@@ -7,6 +7,8 @@
 #include "base/text.h"
 #include "review/performance.h"
 #include "review/verdict.h"
+#include "review/warp_checks.h"
+#include "review/warp_counts.h"
 
 enum {
     SCHEMA = 1,
@@ -92,7 +94,9 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     Review review = {task, submission, evidence, comments};
     const Outcome outcome = verdict_decide(&review);
     cJSON *checks = cJSON_CreateArray();
-    const double score = fmax(0, add_checks(checks, &task->rubric, &outcome) - outcome.penalty);
+    double score = add_checks(checks, &task->rubric, &outcome);
+    score += warp_checks_add(checks, &review, outcome.correctness == CHECK_PASSED);
+    score = fmax(0, score - outcome.penalty);
 
     cJSON *result = cJSON_CreateObject();
     json_set_number(result, "schema", SCHEMA);
@@ -108,6 +112,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
              outcome.bandwidth == CHECK_SKIPPED
                  ? NULL
                  : performance_from_timing(json_get(evidence, "timing")));
+    json_set(result, "kernels", warp_counts_describe(&review));
     json_set(result, "comments", errors_first(comments));
     json_set_copy(result, "environment", json_get(evidence, "environment"));
     return result;

@@ -1,6 +1,7 @@
 #include "review/run_comments.h"
 
 #include "base/language.h"
+#include "review/hints.h"
 #include "source/tokens.h"
 
 enum {
@@ -121,8 +122,7 @@ static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wron
     if (all_unwritten && count == length)
         comment_append(comment, _("Nothing was written to the output at all."));
     else if (all_unwritten && is_tail && first == json_number(found, "group", 0) && count > 1)
-        comment_append(comment, _("Only the first work-group's part was written: index with "
-                                  "`get_global_id`, not `get_local_id`."));
+        comment_append(comment, _("Only the first work-group's part was written."));
     else if (all_unwritten && is_tail)
         comment_append(comment,
                        _("The tail, from index %.0f on, is missing: check the guard, and "
@@ -133,6 +133,17 @@ static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wron
                                   "longer hold every whole number: use an integer index."));
     else if (all_unwritten)
         comment_append(comment, _("None of them was written: some indices are never reached."));
+}
+
+static void append_hint(const Review *review, cJSON *comment)
+{
+    const Unit *unit = comment_kernel_unit(review, NULL);
+    int line = 0;
+    g_autofree char *hint = hint_for_wrong_answer(unit, &line);
+    if (!hint || review->submission->units->len > 1)
+        return;
+    comment_append(comment, "%s", hint);
+    comment_place(comment, unit_origin(unit, line));
 }
 
 static void append_right_shapes(const Review *review, cJSON *comment)
@@ -179,6 +190,7 @@ void run_comments_wrong_answer(Review *review)
     comment_place(comment, output_place(review, name));
     append_values(review, comment, wrong);
     append_pattern(comment, found, wrong);
+    append_hint(review, comment);
     append_right_shapes(review, comment);
     comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
                    json_string(json_get(review->evidence, "environment"), "seed", ""));

@@ -5,6 +5,9 @@
 #include "review/host_verdict.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
+#include "review/warp_checks.h"
+#include "review/warp_comments.h"
+#include "review/warp_counts.h"
 #include "task/starter.h"
 
 /* No honest kernel beats the tuned one by this much, so the measurement cannot be believed. */
@@ -152,6 +155,22 @@ static const char *excuse_simulation(Review *review, Outcome *outcome)
     return "needs_review";
 }
 
+/* The same for a rubric that needs the simulated counts. */
+static const char *excuse_counts(Review *review)
+{
+    const cJSON *simulation = json_get(review->evidence, "simulation");
+    if (warp_counts_simulated(review) || !warp_checks_exist(&review->task->rubric))
+        return NULL;
+    if (!json_get(simulation, "timeout") && !json_get(simulation, "obstacle"))
+        return verdict_grader_error(
+            review,
+            json_string(simulation, "fault", "Oclgrind cannot load warps.so: rebuild clgrade"));
+    comment_add(review, "not-simulated", "error",
+                _("The output is right, but the simulator that counts its cost on a GPU cannot run "
+                  "this code to the end."));
+    return "needs_review";
+}
+
 static const char *decide_bandwidth(Review *review, Outcome *outcome)
 {
     const cJSON *timing = json_get(review->evidence, "timing");
@@ -191,14 +210,17 @@ static const char *decide_code(Review *review, Outcome *outcome)
         return wrong;
 
     const char *unchecked = is_unsafe ? NULL : excuse_simulation(review, outcome);
+    unchecked = unchecked ?: excuse_counts(review);
     const char *untimed = decide_bandwidth(review, outcome);
+    const bool misses_bound = warp_comments_add(review);
     if (!is_unsafe)
         build_comments_missing_const(review);
     if (unchecked || untimed)
         return unchecked ?: untimed;
     if (is_unsafe && rubric->safety > 0)
         return "unsafe";
-    return outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0 ? "too_slow" : "accepted";
+    const bool is_slow = outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0;
+    return is_slow || misses_bound ? "too_slow" : "accepted";
 }
 
 Outcome verdict_decide_kernels(Review *review)

@@ -11,7 +11,7 @@
  * about all kernels together. The count is of sectors, passes, turns or instructions, summed over
  * the simulated shapes; the ratio is that count over the least needed. An entry has one bound, or
  * else "exempt", which silences the rule's comments; so does min_ratio. A missed bound loses its
- * points and gives too_slow. `clgrade check --json` shows a kernel's counts under "simulation". */
+ * points and gives too_slow. `clgrade check --json` shows a kernel's counts under "kernels". */
 #pragma once
 
 #include "base/json.h"

@@ -49,7 +49,7 @@ static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t 
                                sizeof(guint32), 0, buffer->bytes, 0, NULL, NULL);
 }
 
-static bool start_execution(Worker *worker, GError **error)
+bool execution_start(Worker *worker, GError **error)
 {
     worker->execution = g_new0(Execution, 1);
     worker->execution->kernels = g_hash_table_new(g_str_hash, g_str_equal);
@@ -59,7 +59,7 @@ static bool start_execution(Worker *worker, GError **error)
     return worker_check(status, "create a queue", error);
 }
 
-static bool find_kernel(const Worker *worker, const char *name, GError **error)
+bool execution_find_kernel(const Worker *worker, const char *name, GError **error)
 {
     GHashTable *kernels = worker->execution->kernels;
     cl_int status = CL_INVALID_KERNEL_NAME;
@@ -74,7 +74,7 @@ static bool find_kernel(const Worker *worker, const char *name, GError **error)
 bool operation_prepare(Worker *worker, const Message *request, Message *reply G_GNUC_UNUSED,
                        GError **error)
 {
-    if (!worker->execution && !start_execution(worker, error))
+    if (!worker->execution && !execution_start(worker, error))
         return false;
     Execution *execution = worker->execution;
     release_buffers(execution);
@@ -92,7 +92,8 @@ bool operation_prepare(Worker *worker, const Message *request, Message *reply G_
             return false;
     }
     for (guint i = 0; i < plan->step_count; i++)
-        if (plan->steps[i].kind == CLG_LAUNCH && !find_kernel(worker, plan->steps[i].kernel, error))
+        if (plan->steps[i].kind == CLG_LAUNCH &&
+            !execution_find_kernel(worker, plan->steps[i].kernel, error))
             return false;
     return worker_check(clFinish(execution->queue), "create a buffer", error);
 }
@@ -116,7 +117,7 @@ static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint
     return clSetKernelArg(kernel, index, sizeof argument->value, &argument->value);
 }
 
-static cl_int enqueue_launch(const Execution *execution, const clg_step *step, cl_event *event)
+cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event)
 {
     cl_kernel kernel = g_hash_table_lookup(execution->kernels, step->kernel);
     for (cl_uint i = 0; i < step->argument_count; i++) {
@@ -134,7 +135,7 @@ static cl_int enqueue_launch(const Execution *execution, const clg_step *step, c
 static cl_int enqueue_step(const Execution *execution, const clg_step *step, cl_event *event)
 {
     if (step->kind == CLG_LAUNCH)
-        return enqueue_launch(execution, step, event);
+        return execution_launch(execution, step, event);
     cl_mem to = execution->buffers[step->arguments[0].value].argument;
     if (step->kind == CLG_FILL)
         return clEnqueueFillBuffer(execution->queue, to, &(guint32){step->arguments[1].value},

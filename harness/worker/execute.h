@@ -19,3 +19,11 @@ struct Execution {
     clg_plan *plan;
     DeviceBuffer buffers[CLG_MAX_BUFFERS];
 };
+
+/* Gives the worker a new execution, with a queue and no plan. */
+bool execution_start(Worker *worker, GError **error);
+
+bool execution_find_kernel(const Worker *worker, const char *name, GError **error);
+
+/* The step's kernel must have been found. */
+cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event);

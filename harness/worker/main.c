@@ -73,6 +73,8 @@ static const struct {
     {"run", operation_run},
     {"transfer", operation_transfer},
     {"simulate", operation_simulate},
+    {"report_warps", operation_report_warps},
+    {"sample_warps", operation_sample_warps},
     {"build_launch", operation_build_launch},
     {"plan", operation_plan},
     {"unpack", operation_unpack},

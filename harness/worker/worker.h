@@ -42,6 +42,10 @@ Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 /* simulate.c */
 Operation operation_simulate; /* As prepare, then run -> addresses, blob: Oclgrind's log */
 
+/* sample.c */
+Operation operation_report_warps; /* -> warps: what the plugin has counted */
+Operation operation_sample_warps; /* blob: a bound plan of one launch -> warps */
+
 /* launch.c */
 Operation operation_build_launch; /* headers, blob: C source -> built, log */
 Operation operation_plan;         /* blob: a shape, a device and a blank plan -> blob: the plan */

@@ -1,0 +1,40 @@
+#include "judge/warps.h"
+
+enum {
+    /* With more elements than this to a work-item, even two groups would take too long. */
+    MAX_ELEMENTS_PER_ITEM = 64,
+};
+
+static const Limits report_limits = {6, WORKER_MEMORY_BYTES, 1};
+static const Limits sample_limits = {0.5, WORKER_MEMORY_BYTES, 1};
+
+static bool can_sample(const Lab *lab, const clg_plan *plan)
+{
+    const guint64 *global = plan->steps[0].global.size;
+    return lab->reference->task->elementwise && plan->step_count == 1 &&
+           plan->steps[0].kind == CLG_LAUNCH &&
+           (double)global[0] * global[1] * global[2] * MAX_ELEMENTS_PER_ITEM >=
+               lab_problem(lab, lab_benchmark_index(lab))->n;
+}
+
+static bool ask(Process *simulator, const Message *request, const Limits *limits, cJSON *simulation,
+                const char *key)
+{
+    g_autoptr(Message) reply = process_call(simulator, request, limits, NULL);
+    const cJSON *warps = reply ? json_get(reply->json, "warps") : NULL;
+    if (warps)
+        json_set_copy(simulation, key, warps);
+    return warps;
+}
+
+void warps_collect(const Candidate *candidate, Process *simulator, cJSON *simulation)
+{
+    const clg_plan *plan = candidate->plans->pdata[lab_benchmark_index(candidate->lab)];
+    g_autoptr(Message) report = message_new("report_warps");
+    if (!ask(simulator, report, &report_limits, simulation, "warps") ||
+        !can_sample(candidate->lab, plan))
+        return;
+    g_autoptr(Message) sample = message_new("sample_warps");
+    sample->blob = plan_to_bytes(plan);
+    ask(simulator, sample, &sample_limits, simulation, "warps_at_size");
+}

@@ -1,0 +1,11 @@
+/* hints.h: recognises the mistakes that beginners make. Hints are sentences, in the current
+ * language, that the caller frees; NULL means that there is nothing to add. */
+#pragma once
+
+#include "source/unit.h"
+
+/* For a compiler's error at a line of the unit's text. */
+char *hint_for_build_error(const Unit *unit, int line, const char *message);
+
+/* For a wrong output. Sets the line of the unit's text that it is about. */
+char *hint_for_wrong_answer(const Unit *unit, int *line);

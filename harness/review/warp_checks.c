@@ -1,0 +1,67 @@
+#include "review/warp_checks.h"
+
+#include "base/language.h"
+#include "review/warp_counts.h"
+
+static const struct {
+    const char *name, *title;
+} by_rule[WARP_RULES] = {
+    [WARP_RULE_UNCOALESCED] = {"coalescing", N_("Coalesced access")},
+    [WARP_RULE_BANK_CONFLICT] = {"banks", N_("No bank conflicts")},
+    [WARP_RULE_ATOMIC_CONTENTION] = {"atomics", N_("Uncontended atomics")},
+    [WARP_RULE_DIVERGENCE] = {"branches", N_("Uniform branches")},
+};
+
+bool warp_checks_exist(const Rubric *rubric)
+{
+    for (guint i = 0; rubric->warps && i < rubric->warps->len; i++)
+        if (g_array_index(rubric->warps, WarpCheck, i).bound != WARP_EXEMPT)
+            return true;
+    return false;
+}
+
+bool warp_check_passes(const Review *review, const WarpCheck *check)
+{
+    if (check->bound == WARP_EXEMPT)
+        return true;
+    if (check->kernel && !warp_counts_find(warp_counts_simulated(review), check->kernel))
+        return false;
+    const WarpCount count = warp_counts_total(review, check->kernel, check->rule);
+    if (check->bound == WARP_MIN_RATIO)
+        return warp_count_ratio(count) >= check->limit;
+    return (check->bound == WARP_MAX_COUNT ? count.cost : warp_count_ratio(count)) <= check->limit;
+}
+
+static void name_check(cJSON *json, const WarpCheck *check)
+{
+    static const char *const prefixes[] = {
+        [WARP_MAX_RATIO] = "", [WARP_MIN_RATIO] = "poor-", [WARP_MAX_COUNT] = "total-"};
+    json_set_printf(json, "name", "%s%s%s%s", prefixes[check->bound], by_rule[check->rule].name,
+                    check->kernel ? ":" : "", check->kernel ?: "");
+    const char *title = _(by_rule[check->rule].title);
+    if (check->bound == WARP_MIN_RATIO)
+        title = _("The slow variant");
+    else if (check->bound == WARP_MAX_COUNT && check->rule == WARP_RULE_UNCOALESCED)
+        title = _("Memory traffic");
+    json_set_string(json, "title", title);
+}
+
+double warp_checks_add(cJSON *checks, const Review *review, bool is_correct)
+{
+    const GArray *list = review->task->rubric.warps;
+    const bool ran = is_correct && warp_counts_simulated(review);
+    double total = 0;
+    for (guint i = 0; list && i < list->len; i++) {
+        const WarpCheck *check = &g_array_index(list, WarpCheck, i);
+        if (check->points == 0)
+            continue;
+        const bool passed = ran && warp_check_passes(review, check);
+        cJSON *json = json_append_object(checks);
+        name_check(json, check);
+        json_set_string(json, "status", passed ? "passed" : ran ? "failed" : "skipped");
+        json_set_number(json, "score", passed ? check->points : 0);
+        json_set_number(json, "max_score", check->points);
+        total += passed ? check->points : 0;
+    }
+    return total;
+}

@@ -1,0 +1,12 @@
+/* warp_checks.h: the points that a rubric attaches to simulated counts (task/warp_rubric.h). */
+#pragma once
+
+#include "review/comment.h"
+
+/* Whether the rubric has any bound, and so cannot be applied without counts. */
+bool warp_checks_exist(const Rubric *rubric);
+
+bool warp_check_passes(const Review *review, const WarpCheck *check);
+
+/* Appends the result's checks, as skipped unless the output is right. Returns the points earned. */
+double warp_checks_add(cJSON *checks, const Review *review, bool is_correct);
