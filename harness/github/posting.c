@@ -1,5 +1,21 @@
 #include "github/posting.h"
 
+#include <string.h>
+
+static bool send_write(Posting *posting, const char *method, const char *path, const cJSON *body,
+                       GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    if (github_write(posting->github, method, path, body, &cause))
+        return true;
+    /* A classic token without push access is told that there is nothing to post to. */
+    posting->lacks_permission =
+        strstr(cause->message, "Resource not accessible") ||
+        (g_str_equal(method, "POST") && github_status(posting->github) == 404);
+    g_propagate_error(error, g_steal_pointer(&cause));
+    return false;
+}
+
 bool posting_write(Posting *posting, const char *method, const cJSON *body, GError **error,
                    const char *path_format, ...)
 {
@@ -12,7 +28,7 @@ bool posting_write(Posting *posting, const char *method, const cJSON *body, GErr
 
     posting->writes++;
     if (!posting->dry_run)
-        return github_write(posting->github, method, path->str, body, error);
+        return send_write(posting, method, path->str, body, error);
     g_autofree char *text = body ? json_print(body, true) : NULL;
     g_string_append_printf(posting->dry_run, "%s %s\n%s%s", method, path->str, text ? text : "",
                            text ? "\n" : "");

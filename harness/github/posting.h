@@ -14,6 +14,7 @@ typedef struct {
     int pull_request; /* Zero posts on the commit. */
     bool is_retry;
     bool review_was_refused;
+    bool lacks_permission;
     int writes;
 } Posting;
 

@@ -1,7 +1,5 @@
 #include "github/publish_all.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
@@ -89,16 +87,17 @@ static bool print_outcome(Run *run, const Posting *posting, PublishOutcome outco
 }
 
 /* Fails when the cause would fail the remaining results too. */
-static bool can_go_on(const Run *run, const GError *cause, GError **error)
+static bool can_go_on(const Run *run, const Posting *posting, const GError *cause, GError **error)
 {
     const int status = github_status(run->github);
-    if (run->options->repository && strstr(cause->message, "Resource not accessible"))
+    /* A roster's results are each for another repository. */
+    if (posting->lacks_permission && (posting->pull_request || run->is_lone))
         return error_set(error, ERROR_USAGE,
                          "the token may not write to %s. It needs write access to statuses and "
                          "pull requests (to contents, for a comment on a commit). A workflow that "
                          "a fork's pull request starts never has it: `clgrade init` writes "
                          "workflows that do.",
-                         run->options->repository);
+                         posting->repository);
     if (status == 0 || status == 401 || error_is(cause, ERROR_LIMIT))
         return error_set(error, status == 401 ? ERROR_USAGE : ERROR_MACHINE,
                          "stopped, and the same command will resume: %s", cause->message);
@@ -140,7 +139,7 @@ static bool publish_one(Run *run, cJSON *result, GError **error)
         return false;
     const PublishOutcome outcome = publish_result(&posting, &cause);
     return print_outcome(run, &posting, outcome, cause, error) &&
-           (!cause || can_go_on(run, cause, error));
+           (!cause || can_go_on(run, &posting, cause, error));
 }
 
 static bool finish(const Run *run, GError **error)

@@ -71,6 +71,15 @@ class Token(PublishCase):
         self.hub.fail("GET", "/user", 401, f"Bad credentials: {self.token}")
         self.assertIn("Bad credentials: ***", self.publish(result_for(self.pull), status=2))
 
+    def test_token_that_may_not_write_stops_at_the_first_refusal(self):
+        second = self.course.open_pull("other", "task01", self.pull["head"]["sha"])
+        self.token = self.hub.token("visitor", writes=())
+        self.hub.fail("POST", "/statuses/", 404, "Not Found")
+        for _ in range(2):
+            self.assertIn("may not write to school/course",
+                          self.publish(result_for(self.pull), result_for(second), status=2))
+        self.assertEqual([call.status for call in self.hub.writes()], [404, 403])
+
     def test_malformed_settings_are_refused_unsent(self):
         self.publish(result_for(self.pull), status=2, GITHUB_TOKEN=f"{self.token}\r\nX-More: 1")
         for url in (self.hub.api_url.replace("//", f"//{self.token}@"),
@@ -130,6 +139,8 @@ class Limits(PublishCase):
         self.assertEqual(self.posted(), (149, 150, 150, 150))
         self.assertIn("151 posted, 149 unchanged.", self.clgrade(*arguments))
         self.assertEqual(self.posted(), (300, 300, 300, 300))
+        print(f"\n300 results: {len(self.hub.calls)} requests, {len(self.hub.writes())} writes, "
+              f"{(self.hub.now() - self.hub.calls[0].time) / 3600:.1f} hours")
         self.assert_within_limits()
 
     def test_a_restart_shares_the_hours_writes(self):

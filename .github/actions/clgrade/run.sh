@@ -2,18 +2,21 @@
 # Runs the command that the Action was given. Inputs come as variables, never as script text.
 set -euo pipefail
 
-# A low grade is no failure of the step, and `action report` fails it for a grader_error.
+graded_status=0
 grade() {
-    local status=0
     "$CLGRADE" "$@" ${INPUT_DEVICE:+"--device=$INPUT_DEVICE"} ${INPUT_SIZE:+"--size=$INPUT_SIZE"} ||
-        status=$?
-    ((status == 0 || status == 1 || status == 3)) || exit "$status"
-    graded_status=$status
+        graded_status=$?
 }
 
+# A low grade does not fail the step; `action report` fails it for a grader_error. Whatever was
+# graded before a fault is reported, so that it can still be published.
 report() {
+    local first
+    first=$(find "$1" -name '*.json' -size +0 -print -quit)
+    [[ -n $first ]] || ((graded_status == 0)) || exit "$graded_status"
     echo "result=$1" >>"$GITHUB_OUTPUT"
     "$CLGRADE" action report "$1"
+    [[ $graded_status == [013] ]] || exit "$graded_status"
 }
 
 check() {
@@ -24,7 +27,6 @@ check() {
         [[ ! -e .git ]] || options+=(--ref=HEAD)
     fi
     grade check "${options[@]}" "$INPUT_PATH" >"$out/result.json"
-    [[ -s $out/result.json ]] || exit "$graded_status"
     report "$out/result.json"
 }
 
@@ -38,7 +40,6 @@ batch() {
     if ((${#numbers[@]})); then
         grade batch "$GITHUB_SERVER_URL/$INPUT_REPOSITORY" "--course=$INPUT_COURSE" "--out=$out" \
             "${numbers[@]/#/--pr=}"
-        compgen -G "$out/results/*/*.json" >/dev/null || ((graded_status == 0)) || exit "$graded_status"
     fi
     mkdir -p "$out/results"
     report "$out/results"
