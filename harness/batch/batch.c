@@ -10,23 +10,16 @@
 #include "batch/index.h"
 #include "batch/lateness.h"
 #include "batch/progress.h"
+#include "batch/shard.h"
 #include "batch/standings.h"
+#include "batch/steps.h"
 #include "batch/summary.h"
 #include "batch/terms.h"
 #include "source/roster.h"
 
-typedef struct {
-    const BatchOptions *options;
-    Ledger *ledger;
-    char *course_path, *roster_path; /* Absolute, or NULL. */
-    Course *course;
-    Intake *intake;
-    Students *students;
-    cJSON *carried_tasks;
-} Batch;
-
-static void batch_clear(Batch *batch)
+void batch_clear(Batch *batch)
 {
+    cJSON_Delete(batch->override_paths);
     cJSON_Delete(batch->carried_tasks);
     g_clear_pointer(&batch->students, students_free);
     g_clear_pointer(&batch->intake, intake_free);
@@ -35,7 +28,6 @@ static void batch_clear(Batch *batch)
     g_free(batch->course_path);
     g_free(batch->roster_path);
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Batch, batch_clear)
 
 /* A folder remembers these files, or a forgotten option would silently lift every penalty. */
 static char *given_or_remembered(const Batch *batch, const char *given, const char *key)
@@ -126,6 +118,9 @@ static bool apply_overrides(Batch *batch, GError **error)
     if (named && !first)
         return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist", batch->course_path,
                          named);
+    batch->override_paths = cJSON_CreateArray();
+    cJSON_AddItemToArray(batch->override_paths, first ? cJSON_CreateString(first) : NULL);
+    cJSON_AddItemToArray(batch->override_paths, second ? cJSON_CreateString(second) : NULL);
     g_autoptr(GPtrArray) names = all_task_names(batch);
     return (!first || terms_apply_overrides(first, names, batch->intake, batch->students, error)) &&
            (!second || g_strcmp0(first, second) == 0 ||
@@ -163,12 +158,12 @@ static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
                        handin->submission->files, &round->error);
 }
 
-static bool grade_task(Batch *batch, const CourseTask *task, GError **error)
+static bool grade_task(Batch *batch, const CourseTask *task, const GPtrArray *all, GError **error)
 {
     g_autoptr(GPtrArray) handins = g_ptr_array_new();
     g_autoptr(GPtrArray) submissions = g_ptr_array_new();
-    for (guint i = 0; i < batch->intake->handins->len; i++) {
-        Handin *handin = batch->intake->handins->pdata[i];
+    for (guint i = 0; i < all->len; i++) {
+        Handin *handin = all->pdata[i];
         if (handin->task == task) {
             g_ptr_array_add(handins, handin);
             g_ptr_array_add(submissions, handin->submission);
@@ -190,15 +185,47 @@ static bool grade_task(Batch *batch, const CourseTask *task, GError **error)
     return !round.error;
 }
 
-static bool finish(Batch *batch, BatchOutcome *outcome, GError **error)
+bool batch_open(Batch *batch, const BatchOptions *options, GError **error)
 {
-    Intake *intake = batch->intake;
-    cJSON *index = index_new(batch->course, intake, batch->students, batch->carried_tasks);
+    batch->options = options;
+    batch->intake = intake_new(options);
+    batch->ledger = ledger_open(options->out, error);
+    return batch->ledger && shard_check_folder(batch->ledger, options->shard, error) &&
+           configure(batch, error);
+}
+
+bool batch_gather(Batch *batch, GError **error)
+{
+    if (!intake_gather(batch->intake, error))
+        return false;
+    identify_students(batch);
+    return settle_terms(batch, error);
+}
+
+bool batch_grade(Batch *batch, const GPtrArray *handins, GError **error)
+{
+    for (guint i = 0; i < batch->intake->tasks->len; i++)
+        if (!grade_task(batch, batch->intake->tasks->pdata[i], handins, error))
+            return false;
+    return true;
+}
+
+cJSON *batch_index(const Batch *batch)
+{
+    cJSON *index = index_new(batch->course, batch->intake, batch->students, batch->carried_tasks);
     json_set_string(index, "course", batch->course_path);
     json_set_string(index, "roster", batch->roster_path);
+    json_set_copy(index, "overrides", batch->override_paths);
+    json_set_number(index, "unplaced", batch->intake->unplaced);
+    return index;
+}
+
+bool batch_finish(Batch *batch, cJSON *index, BatchOutcome *outcome, GError **error)
+{
+    Intake *intake = batch->intake;
     g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
     if (!ledger_finish(batch->ledger, index, removed, error) ||
-        !standings_write_views(batch->ledger, error))
+        (!batch->options->shard.count && !standings_write_views(batch->ledger, error)))
         return false;
     if (removed->len)
         fprintf(stderr, "Results moved to removed/, as the source no longer has them: %u.\n",
@@ -214,15 +241,17 @@ static bool finish(Batch *batch, BatchOutcome *outcome, GError **error)
 
 bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error)
 {
-    g_auto(Batch) batch = {.options = options, .intake = intake_new(options)};
-    batch.ledger = ledger_open(options->out, error);
-    if (!batch.ledger || !configure(&batch, error) || !intake_gather(batch.intake, error))
+    g_auto(Batch) batch = {0};
+    if (!batch_open(&batch, options, error) || !batch_gather(&batch, error))
         return false;
-    identify_students(&batch);
-    if (!settle_terms(&batch, error))
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    for (guint i = 0; i < batch.intake->handins->len; i++)
+        if (shard_takes(options->shard, batch.intake->handins->pdata[i]))
+            g_ptr_array_add(own, batch.intake->handins->pdata[i]);
+    if (!batch_grade(&batch, own, error))
         return false;
-    for (guint i = 0; i < batch.intake->tasks->len; i++)
-        if (!grade_task(&batch, batch.intake->tasks->pdata[i], error))
-            return false;
-    return finish(&batch, outcome, error);
+    cJSON *index = batch_index(&batch);
+    if (options->shard.count)
+        shard_narrow_index(index, options->shard, batch.course, batch.intake, own);
+    return batch_finish(&batch, index, outcome, error);
 }

@@ -7,12 +7,17 @@
 #include "judge/judge.h"
 
 typedef struct {
+    int number, count; /* The first is number 1. All zeros is the whole class. */
+} Shard;
+
+typedef struct {
     const char *source, *out;
     const char *task, *course, *roster, *language; /* Each may be NULL, as may the next three. */
     const char *branch;
     const char *repositories;
     const char *github_repository;
     GArray *pull_requests; /* Their numbers (int); NULL for all. */
+    Shard shard;
     JudgeOptions judge;
 } BatchOptions;
 

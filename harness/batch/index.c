@@ -2,11 +2,19 @@
 
 #include "source/pulls.h"
 
-static const CourseTask *task_named(const GPtrArray *tasks, const char *name)
+const CourseTask *index_task_named(const GPtrArray *tasks, const char *name)
 {
     for (guint i = 0; i < tasks->len; i++)
         if (g_str_equal(((CourseTask *)tasks->pdata[i])->task->name, name))
             return tasks->pdata[i];
+    return NULL;
+}
+
+cJSON *index_task(const cJSON *index, const char *name)
+{
+    JSON_FOREACH (task, json_get(index, "tasks"))
+        if (json_string_is(task, "name", name))
+            return (cJSON *)task;
     return NULL;
 }
 
@@ -35,7 +43,7 @@ static bool is_replaced(const Intake *intake, const char *id)
 static void carry_grade(const Intake *intake, Students *students, const cJSON *earlier,
                         const char *task)
 {
-    const bool is_regraded = task_named(intake->tasks, task) != NULL;
+    const bool is_regraded = index_task_named(intake->tasks, task) != NULL;
     const cJSON *grade = grade_in(earlier, task);
     const cJSON *override = is_regraded ? NULL : json_get(grade, "override");
     const char *alias = json_string(earlier, "id", NULL);
@@ -56,7 +64,7 @@ cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students)
     cJSON *carried = cJSON_CreateArray();
     JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
         const char *name = json_string(task, "name", "");
-        const bool is_regraded = task_named(intake->tasks, name) != NULL;
+        const bool is_regraded = index_task_named(intake->tasks, name) != NULL;
         g_autoptr(GError) error = NULL;
         if (is_regraded && !intake->options->pull_requests)
             continue;
@@ -97,11 +105,11 @@ static cJSON *list_tasks(const Course *course, const Intake *intake, const cJSON
 {
     cJSON *tasks = cJSON_CreateArray();
     JSON_FOREACH (carried, carried_tasks)
-        if (!task_named(course->tasks, json_string(carried, "name", "")))
+        if (!index_task_named(course->tasks, json_string(carried, "name", "")))
             cJSON_AddItemToArray(tasks, cJSON_Duplicate(carried, true));
     for (guint i = 0; i < course->tasks->len; i++) {
         const CourseTask *task = course->tasks->pdata[i];
-        if (task_named(intake->tasks, task->task->name))
+        if (index_task_named(intake->tasks, task->task->name))
             cJSON_AddItemToArray(tasks, describe_task(intake, task));
         JSON_FOREACH (carried, carried_tasks)
             if (json_string_is(carried, "name", task->task->name))

@@ -5,6 +5,12 @@
 #include "batch/ledger.h"
 #include "batch/students.h"
 
+/* The CourseTask of that name, or NULL. */
+const CourseTask *index_task_named(const GPtrArray *tasks, const char *name);
+
+/* The index's entry for a task, or NULL. */
+cJSON *index_task(const cJSON *index, const char *name);
+
 /* Admits the students of earlier runs with the grades that this run does not replace: other tasks',
  * and with --pr, other pull requests'. Returns the entries of the tasks that stay. */
 cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students);

@@ -13,6 +13,8 @@ enum {
     LEDGER_FILE_MAX_BYTES = 256 << 20
 };
 
+#define UNFINISHED ".unfinished"
+
 struct Ledger {
     char *folder, *unfinished;
     int lock;
@@ -47,7 +49,7 @@ Ledger *ledger_open(const char *folder, GError **error)
 {
     g_autoptr(Ledger) ledger = g_new0(Ledger, 1);
     ledger->folder = g_strdup(folder);
-    ledger->unfinished = g_build_filename(folder, ".unfinished", NULL);
+    ledger->unfinished = g_build_filename(folder, UNFINISHED, NULL);
     ledger->lock = -1;
     ledger->attempts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, attempt_free);
     if (!take_lock(ledger, error))
@@ -65,6 +67,13 @@ const char *ledger_folder(const Ledger *ledger)
 const cJSON *ledger_index(const Ledger *ledger)
 {
     return ledger->index;
+}
+
+bool ledger_is_finished(const char *folder)
+{
+    g_autofree char *index = g_build_filename(folder, "class.json", NULL);
+    g_autofree char *unfinished = g_build_filename(folder, UNFINISHED, NULL);
+    return g_file_test(index, G_FILE_TEST_EXISTS) && !g_file_test(unfinished, G_FILE_TEST_EXISTS);
 }
 
 cJSON *ledger_encode(GBytes *bytes)

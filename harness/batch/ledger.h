@@ -25,6 +25,10 @@ const char *ledger_folder(const Ledger *ledger);
 /* NULL until a run has finished, or when the file is damaged. */
 const cJSON *ledger_index(const Ledger *ledger);
 
+/* Whether the last run in the folder ended, so that the index and the results agree. Needs no lock.
+ */
+bool ledger_is_finished(const char *folder);
+
 /* Takes the result, and a reference to the files. */
 bool ledger_save(Ledger *ledger, const char *task, const char *id, cJSON *result, GPtrArray *files,
                  GError **error);

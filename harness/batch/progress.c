@@ -67,6 +67,15 @@ void progress_step(Progress *progress)
     }
 }
 
+void progress_say(Progress *progress, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *line = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    fprintf(stderr, "%s%s\n", progress->is_bar ? ERASE_LINE : "", line);
+}
+
 void progress_free(Progress *progress)
 {
     if (progress->is_bar && progress->was_shown)

@@ -11,6 +11,9 @@ Progress *progress_new(const char *label, size_t total);
 /* One more is done. Safe to call from threads. */
 void progress_step(Progress *progress);
 
+/* A line of its own, above the bar. */
+void progress_say(Progress *progress, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 /* Erases the bar. */
 void progress_free(Progress *progress);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Progress, progress_free)

@@ -80,7 +80,8 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
         append_count(text, tally.by_verdict[i], VERDICTS[i]);
     append_count(text, tally.late, "of them late");
     append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
-    append_count(text, tally.absent, "more on the list handed nothing in");
+    if (!json_get(ledger_index(ledger), "shard"))
+        append_count(text, tally.absent, "more on the list handed nothing in");
     append_causes(text, ids_by_cause);
     return tally.ungraded;
 }
@@ -97,6 +98,11 @@ char *summary_text(Ledger *ledger, const char *const *tasks, size_t *ungraded)
     }
     g_autofree char *gradebook = g_build_filename(ledger_folder(ledger), "gradebook.csv", NULL);
     g_autofree char *report = g_build_filename(ledger_folder(ledger), "report/index.html", NULL);
-    g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n", gradebook, report);
+    const char *shard = json_string(ledger_index(ledger), "shard", NULL);
+    if (shard)
+        g_string_append_printf(text, "\nThis is shard %s; clgrade merge writes the gradebook.\n",
+                               shard);
+    else
+        g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n", gradebook, report);
     return text_for_terminal(text->str);
 }

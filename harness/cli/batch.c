@@ -1,10 +1,16 @@
 #include "batch/batch.h"
 #include "base/error.h"
+#include "batch/cluster.h"
+#include "batch/shard.h"
 #include "cli/commands.h"
+#include "cli/outcome.h"
 #include "github/client.h"
 #include "source/pulls.h"
 
 static BatchOptions options;
+static SlurmOptions slurm;
+static char *shard;
+static gboolean on_slurm;
 
 static gboolean add_pull_request(const char *name, const char *value, void *data G_GNUC_UNUSED,
                                  GError **error)
@@ -41,9 +47,37 @@ static const GOptionEntry entries[] = {
     G_OPTION_ENTRY_NULL,
 };
 
+static const GOptionEntry cluster_entries[] = {
+    {"shard", 0, 0, G_OPTION_ARG_FILENAME, &shard,
+     "Grade only share I of N, for clgrade merge to join", "I/N"},
+    {"slurm", 0, 0, G_OPTION_ARG_NONE, &on_slurm, "Grade on a Slurm cluster", NULL},
+    {"partition", 0, 0, G_OPTION_ARG_FILENAME, &slurm.partition, "Slurm: the partition", "NAME"},
+    {"gres", 0, 0, G_OPTION_ARG_FILENAME, &slurm.gres,
+     "Slurm: the GPU request, or none (default: gpu:1 where there are GPUs)", "gpu:TYPE:1"},
+    {"time", 0, 0, G_OPTION_ARG_FILENAME, &slurm.time, "Slurm: each job's time limit", "MINUTES"},
+    {"jobs", 0, 0, G_OPTION_ARG_INT, &slurm.jobs,
+     "Slurm: at most this many grading jobs (default: fits the class)", "N"},
+    {"sbatch", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &slurm.sbatch_arguments,
+     "Slurm: another option for sbatch; may be repeated", "--NAME=VALUE"},
+    G_OPTION_ENTRY_NULL,
+};
+
+static bool check_cluster_options(GError **error)
+{
+    if (!on_slurm &&
+        (slurm.partition || slurm.gres || slurm.time || slurm.jobs || slurm.sbatch_arguments))
+        return error_set(error, ERROR_USAGE,
+                         "--partition, --gres, --time, --jobs and --sbatch need --slurm");
+    if (on_slurm + !!shard + !!options.pull_requests > 1)
+        return error_set(error, ERROR_USAGE, "give only one of --slurm, --shard and --pr");
+    if (slurm.jobs < 0 || slurm.jobs > SHARD_MAX_COUNT)
+        return error_set(error, ERROR_USAGE, "--jobs takes a number from 1 to %d", SHARD_MAX_COUNT);
+    return !shard || shard_parse(shard, &options.shard, error);
+}
+
 static bool read_arguments(int argc, char **argv, GError **error)
 {
-    const GOptionEntry *const groups[] = {entries, cli_judge_entries, NULL};
+    const GOptionEntry *const groups[] = {entries, cli_judge_entries, cluster_entries, NULL};
     if (!cli_parse(&argc, &argv, "REPOSITORY|ROSTER.csv|FOLDER|ZIP", groups, error))
         return false;
     if (argc != 2 || !options.out || !*options.out)
@@ -53,17 +87,15 @@ static bool read_arguments(int argc, char **argv, GError **error)
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
     options.source = argv[1];
     options.judge = cli_judge_options;
-    return true;
+    return check_cluster_options(error);
 }
 
 ExitStatus command_batch(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     BatchOutcome outcome = {0};
-    if (!read_arguments(argc, argv, &error) || !batch_run(&options, &outcome, &error))
-        return cli_fail(error);
-    g_autofree char *summary = outcome.summary;
-    if (!cli_print(summary, &error))
-        return cli_fail(error);
-    return outcome.ungraded ? STATUS_NOT_GRADED : STATUS_OK;
+    const bool ran = read_arguments(argc, argv, &error) &&
+                     (on_slurm ? cluster_run(&options, &slurm, &outcome, &error)
+                               : batch_run(&options, &outcome, &error));
+    return ran ? outcome_report(&outcome) : cli_fail(error);
 }

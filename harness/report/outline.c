@@ -103,17 +103,18 @@ static void add_file(Outline *outline, GBytes *bytes)
     }
 }
 
-GArray *outline_of(GBytes *const *files, size_t count)
+GBytes *outline_of(GBytes *const *files, size_t count)
 {
     g_autoptr(GHashTable) names = g_hash_table_new(NULL, NULL);
     Outline outline = {g_array_new(false, false, sizeof(OutlineItem)), names, 0};
     /* Included files are listed after the kernel, and define what it uses. */
     for (size_t i = count; i-- > 0;)
         add_file(&outline, files[i]);
-    return outline.items;
+    const size_t size = outline.items->len * sizeof(OutlineItem);
+    return g_bytes_new_take(g_array_free(outline.items, false), size);
 }
 
-GArray *outline_of_files(const GPtrArray *files)
+GBytes *outline_of_files(const GPtrArray *files)
 {
     const size_t count = files ? files->len : 0;
     g_autofree GBytes **contents = g_new(GBytes *, count);

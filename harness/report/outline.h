@@ -7,10 +7,10 @@
 /* A hash of a token, or the number of one of the author's names, in order of first use. */
 typedef guint32 OutlineItem;
 
-/* The OutlineItems of some GBytes, read as one program. */
-GArray *outline_of(GBytes *const *files, size_t count);
+/* The OutlineItems of some files, read as one program. */
+GBytes *outline_of(GBytes *const *files, size_t count);
 
 /* The same for SourceFiles; the array may be NULL. */
-GArray *outline_of_files(const GPtrArray *files);
+GBytes *outline_of_files(const GPtrArray *files);
 
 bool outline_is_name(OutlineItem item);

@@ -42,12 +42,6 @@ static void answer_free(void *pointer)
     g_free(answer);
 }
 
-static GBytes *outline_to_bytes(GArray *outline)
-{
-    const size_t size = outline->len * sizeof(OutlineItem);
-    return g_bytes_new_take(g_array_free(outline, false), size);
-}
-
 static const GPtrArray *files_of(const Class *class, size_t student, size_t task)
 {
     const ClassAttempt *attempt = class_counted_attempt(&class->students[student].grades[task]);
@@ -61,7 +55,7 @@ static GPtrArray *collect_answers(const Class *class, size_t task, size_t *stude
     GPtrArray *answers = g_ptr_array_new_with_free_func(answer_free);
     g_autoptr(GHashTable) by_outline = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     for (size_t i = 0; i < class->student_count; i++) {
-        g_autoptr(GBytes) outline = outline_to_bytes(outline_of_files(files_of(class, i, task)));
+        g_autoptr(GBytes) outline = outline_of_files(files_of(class, i, task));
         if (g_bytes_get_size(outline) == 0)
             continue;
         Answer *answer = g_hash_table_lookup(by_outline, outline);
@@ -169,8 +163,7 @@ GPtrArray *similarity_groups(const Class *class, size_t task)
     }
     const GPtrArray *starters = class->tasks[task].starters;
     if (starters) {
-        g_autoptr(GBytes) starter =
-            outline_to_bytes(outline_of((GBytes *const *)starters->pdata, starters->len));
+        g_autoptr(GBytes) starter = outline_of((GBytes *const *)starters->pdata, starters->len);
         count_phrases(uses, starter, starters, most_students + 1);
     }
 

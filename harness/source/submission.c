@@ -24,7 +24,7 @@ void source_file_free(void *data)
     g_free(file);
 }
 
-static Submission *submission_new(const char *id)
+Submission *submission_new(const char *id)
 {
     Submission *submission = g_new0(Submission, 1);
     submission->id = g_strdup(id);

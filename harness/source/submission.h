@@ -31,6 +31,9 @@ typedef struct {
     guint64 group[3];
 } Submission;
 
+/* One that is ready and has no files yet. */
+Submission *submission_new(const char *id);
+
 /* Takes each of the NULL-terminated paths from the tree, or else the one file of that name, with
  * their includes and the launch file. Never fails: what went wrong is in state and problem. The
  * tree is not needed afterwards. */

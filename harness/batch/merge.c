@@ -1,0 +1,288 @@
+#include "batch/merge.h"
+
+#include <stdlib.h>
+
+#include "base/error.h"
+#include "batch/index.h"
+#include "batch/shard.h"
+#include "batch/standings.h"
+#include "batch/summary.h"
+
+typedef struct {
+    Ledger *out;
+    GPtrArray *parts; /* Ledger. */
+    Students *students;
+    cJSON *index;
+    GArray *pieces;
+} Merge;
+
+/* One attempt, and where it comes from. */
+typedef struct {
+    Ledger *part;
+    const cJSON *student;
+    const char *task, *id;
+} Piece;
+
+static void merge_clear(Merge *merge)
+{
+    g_array_unref(merge->pieces);
+    cJSON_Delete(merge->index);
+    g_clear_pointer(&merge->students, students_free);
+    g_ptr_array_unref(merge->parts);
+    g_clear_pointer(&merge->out, ledger_free);
+}
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Merge, merge_clear)
+
+/* Opening a folder would create it, and opening one twice would wait for ever. */
+static bool check_paths(const char *const *folders, const char *out, GError **error)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
+    g_hash_table_add(seen, realpath(out, NULL) ?: g_strdup(""));
+    for (; *folders; folders++) {
+        g_autofree char *index = g_build_filename(*folders, "class.json", NULL);
+        char *real = g_file_test(index, G_FILE_TEST_EXISTS) ? realpath(*folders, NULL) : NULL;
+        if (!real)
+            return error_set(error, ERROR_USAGE, "no batch has finished in %s", *folders);
+        if (!g_hash_table_add(seen, real))
+            return error_set(error, ERROR_USAGE, "%s is given twice, or is also --out", *folders);
+    }
+    return true;
+}
+
+/* Scores are settled when a part is graded, so overrides that it never saw would be lost here. */
+static bool check_overrides(const Merge *merge, const Ledger *part, GError **error)
+{
+    g_autofree char *path = g_build_filename(ledger_folder(merge->out), "overrides.csv", NULL);
+    g_autofree char *real = realpath(path, NULL);
+    JSON_FOREACH (read, json_get(ledger_index(part), "overrides"))
+        if (g_strcmp0(cJSON_GetStringValue(read), real) == 0)
+            return true;
+    return !real || error_set(error, ERROR_USAGE,
+                              "%s was graded without %s: move that file beside the course file, "
+                              "and run the batches again",
+                              ledger_folder(part), path);
+}
+
+static bool open_parts(Merge *merge, const char *const *folders, GError **error)
+{
+    for (; *folders; folders++) {
+        Ledger *part = ledger_open(*folders, error);
+        if (!part)
+            return false;
+        g_ptr_array_add(merge->parts, part);
+        if (!ledger_index(part) || !ledger_is_finished(*folders))
+            return error_set(error, ERROR_USAGE, "the batch in %s did not finish: run it again",
+                             *folders);
+        if (!check_overrides(merge, part, error))
+            return false;
+    }
+    return true;
+}
+
+static bool agree(const Ledger *first, const Ledger *other, const char *task, GError **error)
+{
+    const cJSON *indexes[] = {ledger_index(first), ledger_index(other)};
+    if (shard_of_index(indexes[0]).count != shard_of_index(indexes[1]).count)
+        return error_set(error, ERROR_USAGE, "%s and %s do not split %s into the same shards",
+                         ledger_folder(first), ledger_folder(other), task);
+    static const char *const keys[] = {"points", "attempt", "terms"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
+        const cJSON *left = json_get(index_task(indexes[0], task), keys[i]);
+        const cJSON *right = json_get(index_task(indexes[1], task), keys[i]);
+        if ((left || right) && !cJSON_Compare(left, right, true))
+            return error_set(error, ERROR_USAGE,
+                             "%s and %s graded %s on different terms: the course file, roster, "
+                             "overrides, language, size and build of clgrade must be the same",
+                             ledger_folder(first), ledger_folder(other), task);
+    }
+    return true;
+}
+
+static bool check_shards(const GPtrArray *parts, const char *task, GError **error)
+{
+    const int count = shard_of_index(ledger_index(parts->pdata[0])).count;
+    const Ledger *holders[SHARD_MAX_COUNT + 1] = {0};
+    for (guint i = 0; i < parts->len; i++) {
+        const int number = shard_of_index(ledger_index(parts->pdata[i])).number;
+        if (!agree(parts->pdata[0], parts->pdata[i], task, error))
+            return false;
+        if (count && holders[number])
+            return error_set(error, ERROR_USAGE, "%s and %s are both shard %d/%d of %s",
+                             ledger_folder(holders[number]), ledger_folder(parts->pdata[i]), number,
+                             count, task);
+        holders[number] = parts->pdata[i];
+    }
+    g_autoptr(GString) missing = g_string_new(NULL);
+    for (int number = 1; number <= count; number++)
+        if (!holders[number])
+            g_string_append_printf(missing, "%s%d/%d", missing->len ? ", " : "", number, count);
+    return !missing->len ||
+           error_set(error, ERROR_USAGE, "%s is missing shard %s, so nothing was merged", task,
+                     missing->str);
+}
+
+static cJSON *admit(Merge *merge, const cJSON *student)
+{
+    return students_admit(merge->students, student, json_string(student, "id", NULL));
+}
+
+/* Adds a part's attempts to the table of id -> Piece and to the ids in order, and its overrides to
+ * the students. */
+static bool collect(Merge *merge, Ledger *part, const char *task, GHashTable *pieces,
+                    GPtrArray *ids, GError **error)
+{
+    JSON_FOREACH (student, json_get(ledger_index(part), "students")) {
+        const cJSON *grade = json_get(json_get(student, "grades"), task);
+        if (json_get(grade, "override"))
+            json_set_copy(students_grade(admit(merge, student), task), "override",
+                          json_get(grade, "override"));
+        else if (part != merge->out)
+            admit(merge, student);
+        JSON_FOREACH (item, json_get(grade, "attempts")) {
+            const Piece piece = {part, student, task, cJSON_GetStringValue(item) ?: ""};
+            const Piece *earlier = g_hash_table_lookup(pieces, piece.id);
+            if (earlier)
+                return error_set(error, ERROR_USAGE, "%s and %s both hold %s/%s",
+                                 ledger_folder(earlier->part), ledger_folder(part), task, piece.id);
+            if (!ledger_attempt(part, task, piece.id, error))
+                return false;
+            g_hash_table_insert(pieces, (char *)piece.id, g_memdup2(&piece, sizeof piece));
+            g_ptr_array_add(ids, (char *)piece.id);
+        }
+    }
+    return true;
+}
+
+static void note_devices(Merge *merge, const char *task, GHashTable *pieces)
+{
+    g_autoptr(GHashTable) devices = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GList) all = g_hash_table_get_values(pieces);
+    for (const GList *at = all; at; at = at->next) {
+        const Piece *piece = at->data;
+        const cJSON *result = ledger_attempt(piece->part, task, piece->id, NULL)->result;
+        if (json_get(result, "performance"))
+            g_hash_table_add(devices,
+                             (char *)json_string(json_get(result, "environment"), "device", ""));
+    }
+    if (g_hash_table_size(devices) < 2)
+        return;
+    g_autofree char *notice =
+        g_strdup_printf("%s was timed on %u different devices, which are ranked apart.", task,
+                        g_hash_table_size(devices));
+    cJSON_AddItemToArray(json_get(merge->index, "notices"), cJSON_CreateString(notice));
+}
+
+static bool join_task(Merge *merge, const GPtrArray *parts, const char *task, GError **error)
+{
+    if (!check_shards(parts, task, error))
+        return false;
+    /* The class's own order comes first, since it breaks ties between a student's attempts. */
+    g_autoptr(GPtrArray) ids = g_ptr_array_new();
+    for (guint i = 0; i < parts->len; i++)
+        JSON_FOREACH (id, json_get(index_task(ledger_index(parts->pdata[i]), task), "everyone"))
+            g_ptr_array_add(ids, cJSON_GetStringValue(id) ?: "");
+    g_autoptr(GHashTable) pieces = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
+    for (guint i = 0; i < parts->len; i++)
+        if (!collect(merge, parts->pdata[i], task, pieces, ids, error))
+            return false;
+
+    g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
+    for (guint i = 0; i < ids->len; i++) {
+        Piece *piece = g_hash_table_lookup(pieces, ids->pdata[i]);
+        if (!piece)
+            return error_set(error, ERROR_USAGE,
+                             "no shard graded %s/%s, which came in after some of them had read the "
+                             "source: run the shards again",
+                             task, (char *)ids->pdata[i]);
+        if (g_hash_table_add(placed, piece)) {
+            students_add_attempt(merge->students, admit(merge, piece->student), task, piece->id);
+            g_array_append_val(merge->pieces, *piece);
+        }
+    }
+    note_devices(merge, task, pieces);
+    return true;
+}
+
+/* Joins each task of the folder that has not been joined yet. */
+static bool join_tasks_of(Merge *merge, const Ledger *folder, GError **error)
+{
+    JSON_FOREACH (entry, json_get(ledger_index(folder), "tasks")) {
+        const char *task = json_string(entry, "name", "");
+        if (index_task(merge->index, task))
+            continue;
+        g_autoptr(GPtrArray) parts = g_ptr_array_new();
+        for (guint i = 0; i < merge->parts->len; i++)
+            if (index_task(ledger_index(merge->parts->pdata[i]), task))
+                g_ptr_array_add(parts, merge->parts->pdata[i]);
+        if (!parts->len)
+            g_ptr_array_add(parts, merge->out);
+        if (!join_task(merge, parts, task, error))
+            return false;
+        cJSON *joined = cJSON_Duplicate(index_task(ledger_index(parts->pdata[0]), task), true);
+        cJSON_DeleteItemFromObjectCaseSensitive(joined, "everyone");
+        cJSON_DeleteItemFromObjectCaseSensitive(joined, "terms");
+        cJSON_AddItemToArray(json_get(merge->index, "tasks"), joined);
+    }
+    return true;
+}
+
+static void start_index(Merge *merge)
+{
+    const cJSON *first = ledger_index(merge->parts->pdata[0]);
+    merge->students = students_new(json_get(first, "students"));
+    merge->index = cJSON_Duplicate(first, true);
+    cJSON_DeleteItemFromObjectCaseSensitive(merge->index, "shard");
+    json_set(merge->index, "tasks", cJSON_CreateArray());
+    cJSON *notices = json_set(merge->index, "notices", cJSON_CreateArray());
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < merge->parts->len; i++) {
+        const cJSON *index = ledger_index(merge->parts->pdata[i]);
+        JSON_FOREACH (notice, json_get(index, "notices"))
+            if (cJSON_IsString(notice) && g_hash_table_add(seen, notice->valuestring))
+                cJSON_AddItemToArray(notices, cJSON_Duplicate(notice, false));
+        if (json_number(index, "unplaced", 0) > json_number(merge->index, "unplaced", 0))
+            json_set_copy(merge->index, "unplaced", json_get(index, "unplaced"));
+    }
+}
+
+static bool save(Merge *merge, GError **error)
+{
+    for (guint i = 0; i < merge->pieces->len; i++) {
+        const Piece *piece = &g_array_index(merge->pieces, Piece, i);
+        const LedgerAttempt *attempt = ledger_attempt(piece->part, piece->task, piece->id, NULL);
+        if (piece->part != merge->out &&
+            !ledger_save(merge->out, piece->task, piece->id, cJSON_Duplicate(attempt->result, true),
+                         attempt->files, error))
+            return false;
+    }
+    json_set(merge->index, "students", students_as_json(merge->students));
+    g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
+    return ledger_finish(merge->out, g_steal_pointer(&merge->index), removed, error) &&
+           standings_write_views(merge->out, error);
+}
+
+bool merge_folders(const char *const *folders, const char *out, BatchOutcome *outcome,
+                   GError **error)
+{
+    g_auto(Merge) merge = {.parts = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free),
+                           .pieces = g_array_new(false, false, sizeof(Piece))};
+    if (!check_paths(folders, out, error) || !(merge.out = ledger_open(out, error)) ||
+        !shard_check_folder(merge.out, (Shard){0}, error) || !open_parts(&merge, folders, error))
+        return false;
+    start_index(&merge);
+    if (!join_tasks_of(&merge, merge.out, error))
+        return false;
+    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (guint i = 0; i < merge.parts->len; i++) {
+        if (!join_tasks_of(&merge, merge.parts->pdata[i], error))
+            return false;
+        JSON_FOREACH (task, json_get(ledger_index(merge.parts->pdata[i]), "tasks"))
+            g_ptr_array_add(names, (char *)json_string(task, "name", ""));
+    }
+    outcome->ungraded = json_number(merge.index, "unplaced", 0);
+    if (!save(&merge, error))
+        return false;
+    outcome->summary =
+        summary_text(merge.out, (const char *const *)names->pdata, &outcome->ungraded);
+    return true;
+}
