@@ -105,8 +105,10 @@ typedef struct {
     double factor;
 } Slip;
 
-static Slip find_slip(const Span *ratio, const char *of, const HostWork *work)
+static Slip find_slip(const Span *ratio, const char *of, double amount, const HostWork *work)
 {
+    if (ratio->value == 0)
+        return (Slip){"zero", NULL, 0};
     const double traffic = work->bytes / work->output_bytes;
     const Slip slips[] = {
         {"all-arrays", "output_bytes", traffic},
@@ -116,6 +118,8 @@ static Slip find_slip(const Span *ratio, const char *of, const HostWork *work)
         {"elements", "output_bytes", 0.25},
         {"bits", "bytes", 8},
         {"bits", "output_bytes", 8},
+        {"truncated", NULL, floor(amount / 0x1p30) * 0x1p30 / amount},
+        {"truncated", NULL, floor(amount / 1e9) * 1e9 / amount},
         {"brackets", NULL, 0x1p40},
         {"brackets", NULL, 1e12},
         {"unit", NULL, 0x1p10},
@@ -170,7 +174,7 @@ bool host_figures_review(const cJSON *figures, const HostWork *work, const char 
         if (amount <= 0 || !find_printed(output, figure, amount, &first) ||
             is_plausible(&first.ratio, is_transfer ? work->reads : work->launches))
             continue;
-        Slip slip = find_slip(&first.ratio, of, work);
+        Slip slip = find_slip(&first.ratio, of, amount, work);
         if (!slip.name && second_output && find_printed(second_output, figure, amount, &second))
             slip = confirm(&first, &second);
         wants_second_run |= !slip.name && !second_output;

@@ -36,6 +36,7 @@ enum {
     X(UNMAP, clEnqueueUnmapMemObject)                                                              \
     X(WAIT, clWaitForEvents)                                                                       \
     X(FINISH, clFinish)                                                                            \
+    X(CREATE_KERNELS, clCreateKernelsInProgram) /* One record for each, with its name. */          \
     X(EVENT_INFO, clGetEventInfo)                                                                  \
     X(PROFILING_INFO, clGetEventProfilingInfo)                                                     \
     X(RETAIN, clRetain)                                                                            \

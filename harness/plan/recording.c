@@ -67,6 +67,7 @@ static RecordedObject *resolve_object(Parser *parser, const RecordedCall *call)
     case RECORD_CREATE_PROGRAM:
         return call->text ? add_object(parser, call, handle, OBJECT_PROGRAM) : NULL;
     case RECORD_CREATE_KERNEL:
+    case RECORD_CREATE_KERNELS:
         return add_kernel(parser, call);
     case RECORD_BUILD:
         return find_object(parser, handle, OBJECT_PROGRAM);

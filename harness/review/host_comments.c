@@ -175,13 +175,15 @@ static cJSON *add_wrong_figure(Review *review, const cJSON *finding)
          N_("It looks as if brackets are missing: `x / 1024 * 1024 * 1024` divides once "
             "and multiplies twice.")},
         {"unit", N_("Check the conversion to giga-.")},
-        {"constant", N_("It stays the same when the time changes, so it is not computed from it.")},
+        {"truncated", N_("It looks as if integers are divided, which drops the fraction.")},
+        {"zero", N_("It is zero: either still a placeholder, or a division of integers.")},
+        {"constant", N_("It stays the same when the time changes.")},
     };
     const char *label = json_string(finding, "label", "");
     const double ratio = fact(finding, "ratio"), work = fact(finding, "work");
     const bool counts_flops = json_string_is(finding, "of", "flops");
     cJSON *comment =
-        json_string_is(finding, "slip", "constant")
+        json_string_is(finding, "slip", "constant") || ratio == 0
             ? ADD(_("The figure printed after `%s` does not follow from the printed time."), label)
         : counts_flops ? ADD(_("The figure printed after `%s` is %.3g times what the printed time "
                                "and %.0f operations give."),

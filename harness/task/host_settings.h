@@ -23,7 +23,7 @@ struct HostSettings {
 /* Faults are ERROR_USAGE. Free it with g_free. */
 HostSettings *host_settings_read(const cJSON *json, GError **error);
 
-bool host_settings_suit_rubric(const HostSettings *settings, const Rubric *rubric, GError **error);
+bool host_settings_suit_rubric(const HostSettings *settings, const cJSON *rubric, GError **error);
 
 /* Whether the file is one of the instructor's. */
 bool host_settings_is_library(const HostSettings *settings, const char *path);

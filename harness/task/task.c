@@ -89,7 +89,8 @@ static bool read_task(Task *task, GError **error)
     if (json_get(json, "host") && !(task->host = host_settings_read(json_get(json, "host"), error)))
         return false;
     if (read_rubric(&task->rubric, json_get(json, "rubric"), error))
-        return !task->host || host_settings_suit_rubric(task->host, &task->rubric, error);
+        return !task->host ||
+               host_settings_suit_rubric(task->host, json_get(json, "rubric"), error);
     g_prefix_error(error, "in \"rubric\": ");
     return false;
 }

@@ -91,6 +91,28 @@ static cl_kernel create_kernel(cl_program program, const char *name, cl_int *sta
     return call_end_creation(&call, made, status, name, name ? strlen(name) : 0);
 }
 
+/* A probe guesses that there is one kernel. If not, it leaves the usual path and proves nothing. */
+static cl_int create_kernels(cl_program program, cl_uint room, cl_kernel *kernels,
+                             cl_uint *count_out)
+{
+    cl_uint count = 1;
+    layer_enter();
+    const cl_int status =
+        probe ? CL_SUCCESS : driver->clCreateKernelsInProgram(program, room, kernels, &count);
+    layer_leave();
+    for (cl_uint i = 0; status == CL_SUCCESS && kernels && i < count && i < room; i++) {
+        Call call = call_begin(RECORD_CREATE_KERNELS, NULL);
+        call.record.program = (uintptr_t)program;
+        char name[1024] = "";
+        if (call.is_real)
+            driver->clGetKernelInfo(kernels[i], CL_KERNEL_FUNCTION_NAME, sizeof name, name, NULL);
+        kernels[i] = call_end_creation(&call, kernels[i], NULL, name, strlen(name));
+    }
+    if (count_out && status == CL_SUCCESS)
+        *count_out = count;
+    return status;
+}
+
 static cl_int build_program(cl_program program, cl_uint count, const cl_device_id *devices,
                             const char *options, BuildCallback callback, void *data)
 {
@@ -163,7 +185,6 @@ typedef uintptr_t Word;
     X(clCreateProgramWithBinary)                                                                   \
     X(clCreateProgramWithIL)                                                                       \
     X(clLinkProgram)                                                                               \
-    X(clCreateKernelsInProgram)                                                                    \
     X(clCloneKernel)                                                                               \
     X(clCreateUserEvent)                                                                           \
     X(clSetEventCallback)                                                                          \
@@ -216,6 +237,7 @@ void objects_install(cl_icd_dispatch *table)
     table->clCreateBuffer = create_buffer;
     table->clCreateProgramWithSource = create_program;
     table->clCreateKernel = create_kernel;
+    table->clCreateKernelsInProgram = create_kernels;
     table->clBuildProgram = build_program;
     table->clGetProgramBuildInfo = get_build_info;
 #define X(Name, Type)                                                                              \

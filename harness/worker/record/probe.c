@@ -107,7 +107,7 @@ bool probe_failure(const Record *call)
 {
     static int count;
     static time_t spent;
-    /* A query or release whose code is dropped does no harm worth a comment. */
+    /* The later kinds are mostly queries and releases, whose codes can be dropped without harm. */
     if (layer_is_plain || call->kind > RECORD_FINISH || count == RECORD_MAX_PROBES ||
         spent > ALL_PROBES_SECONDS)
         return false;
