@@ -60,11 +60,13 @@ static bool configure(Batch *batch, GError **error)
 {
     const BatchOptions *options = batch->options;
     batch->course_path = given_or_remembered(batch, options->course, "course");
-    if (!batch->course_path && !options->task)
-        return error_set(error, ERROR_USAGE,
-                         "say what to grade, with --task NAME or --course FILE");
-    batch->course = batch->course_path ? course_load(batch->course_path, error)
-                                       : course_of_task(options->task, error);
+    if (batch->course_path)
+        batch->course = course_load(batch->course_path, error);
+    else if (options->task)
+        batch->course = course_of_task(options->task, error);
+    else
+        error_set(error, ERROR_USAGE, "say what to grade, with --task NAME or --course FILE");
+    batch->intake->course = batch->course;
     if (!batch->course || !choose_tasks(batch, error))
         return false;
     const char *language = options->language ? options->language : batch->course->language;

@@ -68,20 +68,46 @@ static bool could_hide_a_kernel(const char *path)
     return is_opencl(path) || archive_has_suffix(path) || uploads_is_foreign_archive(path);
 }
 
-static Submission *from_upload(const char *id, const CourseTask *task, Tree *tree, bool may_unpack)
+static bool is_another_tasks(const Course *course, const CourseTask *task, const char *path)
+{
+    g_autofree char *name = g_path_get_basename(path);
+    for (guint i = 0; i < course->tasks->len; i++) {
+        const CourseTask *other = course->tasks->pdata[i];
+        for (char **known = other->paths; other != task && *known; known++) {
+            g_autofree char *known_name = g_path_get_basename(*known);
+            if (g_ascii_strcasecmp(name, known_name) == 0)
+                return true;
+        }
+    }
+    return false;
+}
+
+static GPtrArray *without_other_tasks(const Course *course, const CourseTask *task,
+                                      GPtrArray *paths)
+{
+    for (guint i = paths->len; i-- > 0;)
+        if (is_another_tasks(course, task, paths->pdata[i]))
+            g_ptr_array_remove_index(paths, i);
+    return paths;
+}
+
+static Submission *from_upload(const char *id, const Course *course, const CourseTask *task,
+                               Tree *tree, bool may_unpack)
 {
     g_autoptr(Submission) submission = task_submission(task->task, id, tree, task->paths);
     if (submission->state != SUBMISSION_MISSING)
         return g_steal_pointer(&submission);
-    g_autoptr(GPtrArray) kernels = paths_where(tree, is_opencl);
-    g_autoptr(GPtrArray) candidates = paths_where(tree, could_hide_a_kernel);
+    g_autoptr(GPtrArray) kernels = without_other_tasks(course, task, paths_where(tree, is_opencl));
+    g_autoptr(GPtrArray) candidates =
+        without_other_tasks(course, task, paths_where(tree, could_hide_a_kernel));
     g_autoptr(GPtrArray) others = paths_where(tree, is_cuda_or_vulkan);
     if (kernels->len == 1)
         return submission_from_tree(id, tree, (const char *const *)kernels->pdata);
     if (candidates->len == 1 && may_unpack && archive_has_suffix(candidates->pdata[0])) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Tree) inner = archive_open_inner(tree, candidates->pdata[0], &error);
-        return inner ? from_upload(id, task, inner, false) : submission_from_error(id, error);
+        return inner ? from_upload(id, course, task, inner, false)
+                     : submission_from_error(id, error);
     }
     if (candidates->len)
         restate(submission, SUBMISSION_AMBIGUOUS, g_strjoinv(", ", (char **)candidates->pdata));
@@ -94,8 +120,8 @@ Submission *collect_submission(const char *id, const CourseTask *task, const Wor
 {
     if (!work->tree)
         return submission_from_error(id, work->cause);
-    if (work->is_upload)
-        return from_upload(id, task, work->tree, true);
+    if (work->upload_for)
+        return from_upload(id, work->upload_for, task, work->tree, true);
     Submission *submission = task_submission(task->task, id, work->tree, task->paths);
     if (work->start && submission->state == SUBMISSION_READY && submission->files->len)
         compare_with_start(submission, work);

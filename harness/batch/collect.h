@@ -6,11 +6,13 @@
 #include "task/course.h"
 
 typedef struct {
-    Tree *tree;     /* NULL when it could not be had... */
-    GError *cause;  /* ...and then why. */
-    Tree *branch;   /* The tip of the task's branch, or NULL. */
-    Tree *start;    /* Where the student branched off, or NULL. */
-    bool is_upload; /* The kernel may have any name, or be inside an archive. */
+    Tree *tree;    /* NULL when it could not be had... */
+    GError *cause; /* ...and then why. */
+    Tree *branch;  /* The tip of the task's branch, or NULL. */
+    Tree *start;   /* Where the student branched off, or NULL. */
+    /* Set for an upload, whose kernel may be inside an archive, or have any name but that of
+     * another of this course's kernels. */
+    const Course *upload_for;
 } Work;
 
 Submission *collect_submission(const char *id, const CourseTask *task, const Work *work);

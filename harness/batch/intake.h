@@ -20,6 +20,7 @@ typedef struct {
 
 typedef struct {
     const BatchOptions *options;
+    const Course *course;
     GPtrArray *tasks; /* CourseTask: those that this run grades. */
     cJSON *roster;    /* NULL when there is none. */
     char *title;

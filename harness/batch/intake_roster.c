@@ -160,7 +160,7 @@ bool intake_roster(Intake *intake, GError **error)
             const Place place = locate(intake, row, intake->tasks->pdata[t]);
             g_array_append_val(places, place);
         }
-    const size_t students = places->len / intake->tasks->len;
+    const size_t students = cJSON_GetArraySize(intake->roster);
     g_autoptr(Progress) progress = progress_new("Fetching", students);
     Fetcher fetcher = {(Place *)places->data, intake->tasks->len, progress};
     parallel_for(students, PARALLEL_FETCHES, fetch_student, &fetcher);

@@ -22,7 +22,7 @@ static GHashTable *ids_by_name(const GPtrArray *uploads)
 static void add_upload(Intake *intake, const CourseTask *task, const Upload *upload,
                        GHashTable *ids)
 {
-    const Work work = {.tree = upload->tree, .is_upload = true};
+    const Work work = {.tree = upload->tree, .upload_for = intake->course};
     Handin *handin = intake_add(intake, task, collect_submission(upload->id, task, &work));
     json_set_string(handin->person, "id", upload->id);
     json_set_string(handin->person, "name", upload->name);

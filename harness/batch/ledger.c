@@ -110,6 +110,27 @@ static LedgerAttempt *keep(Ledger *ledger, const char *task, const char *id, cJS
     return attempt;
 }
 
+static bool retire(const Ledger *ledger, const char *task, const char *id, GError **error)
+{
+    g_autofree char *sources = path_of(ledger, "sources", task, id);
+    g_autofree char *from = path_of(ledger, "results", task, id);
+    g_autofree char *to = path_of(ledger, "removed", task, id);
+    g_autofree char *folder = g_path_get_dirname(to);
+    if (g_mkdir_with_parents(folder, 0777) != 0 || rename(from, to) != 0)
+        return error_from_errno(error, "cannot move %s to %s", from, folder);
+    unlink(sources);
+    return true;
+}
+
+/* A repository that is out of reach today may never come back, so its last score is kept. */
+static bool would_erase_score(const char *path, const cJSON *result)
+{
+    g_autoptr(cJSON) earlier = json_string_is(result, "verdict", "grader_error")
+                                   ? json_load(path, LEDGER_FILE_MAX_BYTES, NULL)
+                                   : NULL;
+    return json_get(earlier, "earned") != NULL;
+}
+
 bool ledger_save(Ledger *ledger, const char *task, const char *id, cJSON *result, GPtrArray *files,
                  GError **error)
 {
@@ -126,6 +147,8 @@ bool ledger_save(Ledger *ledger, const char *task, const char *id, cJSON *result
     }
     g_autofree char *sources_path = path_of(ledger, "sources", task, id);
     g_autofree char *result_path = path_of(ledger, "results", task, id);
+    if (would_erase_score(result_path, result) && !retire(ledger, task, id, error))
+        return false;
     return update_json(sources_path, sources, error) && update_json(result_path, result, error);
 }
 
@@ -154,18 +177,6 @@ const LedgerAttempt *ledger_attempt(Ledger *ledger, const char *task, const char
         g_ptr_array_add(files, g_memdup2(&file, sizeof file));
     }
     return keep(ledger, task, id, result, files);
-}
-
-static bool retire(const Ledger *ledger, const char *task, const char *id, GError **error)
-{
-    g_autofree char *sources = path_of(ledger, "sources", task, id);
-    g_autofree char *from = path_of(ledger, "results", task, id);
-    g_autofree char *to = path_of(ledger, "removed", task, id);
-    g_autofree char *folder = g_path_get_dirname(to);
-    if (g_mkdir_with_parents(folder, 0777) != 0 || rename(from, to) != 0)
-        return error_from_errno(error, "cannot move %s to %s", from, folder);
-    unlink(sources);
-    return true;
 }
 
 /* A write that was killed leaves NAME.json.XXXXXX. */

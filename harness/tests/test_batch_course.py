@@ -151,12 +151,13 @@ class OverrideTest(BatchTest):
         shutil.copytree("tasks/aplusb", self.folder / "again")
         self.put("again/task.json", json.dumps(
             {**task, "name": "again", "reference": str(Path("reference/aplusb").resolve())}))
-        self.put("second/bob/notes.txt", "")
+        self.put(f"second/bob/{PATH}", RIGHT)
         self.batch("class")
-        self.batch("second", "--task", "./again")
-        self.assertEqual({name: (row["aplusb"], row["again submission"])
+        self.put_course(tasks=[{"task": "aplusb"}, {"task": "./again", "paths": ["again.cl"]}])
+        self.batch("second", "--task", "again")
+        self.assertEqual({name: (row["aplusb"], row["again submission"], row["again verdict"])
                           for name, row in self.gradebook().items()},
-                         {"ann": ("5", ""), "bob": ("4", "bob")})
+                         {"ann": ("5", "", "not_submitted"), "bob": ("4", "bob", "not_submitted")})
 
 
 if __name__ == "__main__":

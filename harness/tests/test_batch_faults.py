@@ -74,6 +74,17 @@ class FolderFaultTest(BatchTest):
         self.assertEqual((self.scores(), list(self.results())), ({"ann": "5"}, ["ann"]))
         self.assertTrue((self.out / "removed/aplusb/bob.json").exists())
 
+    def test_a_repository_that_vanishes_does_not_erase_its_score(self):
+        self.put("work/ann/aplusb.cl", RIGHT)
+        self.put("roster.csv", "id,repository\nann,work/ann\n")
+        self.batch("roster.csv")
+        graded = (self.out / "results/aplusb/ann.json").read_text()
+        (self.folder / "work/ann").rename(self.folder / "work/gone")
+        for _ in range(2):
+            self.batch("roster.csv", status=3)
+        self.assertEqual(self.scores(), {"ann": ""})
+        self.assertEqual((self.out / "removed/aplusb/ann.json").read_text(), graded)
+
 
 if __name__ == "__main__":
     unittest.main()
