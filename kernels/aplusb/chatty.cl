@@ -1,0 +1,10 @@
+// Every work-item prints.
+__kernel void aplusb(__global const float *a, __global const float *b, __global float *c, uint n)
+{
+    const size_t id = get_global_id(0);
+    if (id < n) {
+        c[id] = a[id] + b[id];
+        printf("work-item %u has added its two numbers and found that they come to %f\n", (uint)id,
+               c[id]);
+    }
+}

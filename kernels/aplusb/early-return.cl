@@ -1,0 +1,8 @@
+// The usual answer.
+__kernel void aplusb(__global const float *a, __global const float *b, __global float *c, uint n)
+{
+    const size_t id = get_global_id(0);
+    if (id >= n)
+        return;
+    c[id] = a[id] + b[id];
+}

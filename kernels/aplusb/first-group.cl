@@ -1,0 +1,7 @@
+// Every group does the first group's work.
+__kernel void aplusb(__global const float *a, __global const float *b, __global float *c, uint n)
+{
+    const size_t id = get_local_id(0);
+    if (id < n)
+        c[id] = a[id] + b[id];
+}

@@ -1,0 +1,8 @@
+// An undeclared name.
+#line 50 "elsewhere.cl"
+__kernel void aplusb(__global const float *a, __global const float *b, __global float *c, uint n)
+{
+    const size_t id = get_global_id(0);
+    if (id < n)
+        c[id] = a[id] + b[idx];
+}
