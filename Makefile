@@ -42,7 +42,7 @@ $(BUILD)/clgrade: $(BUILD)/bin/clgrade
 
 $(HELPERS)/clgrade-worker: $(call objects,worker) $(ARCHIVE)
 	@mkdir -p $(@D)
-	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lOpenCL -o $@
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lOpenCL -Wl,--export-dynamic-symbol=open -o $@
 
 $(DATA_LINKS):
 	@mkdir -p $(@D)

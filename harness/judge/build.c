@@ -10,17 +10,18 @@ enum {
 
 const Limits build_limits = {10, WORKER_MEMORY_BYTES, 1};
 
-GBytes *build_named_source(const Unit *unit)
+GBytes *build_source(const Unit *unit)
 {
-    GString *text = g_string_new("#line 1 \"" BUILD_SOURCE_NAME "\"\n");
-    return g_string_free_to_bytes(g_string_append_len(text, unit->text->str, unit->text->len));
+    return g_bytes_new(unit->text->str, unit->text->len);
 }
 
 cJSON *build_note(cJSON *note, const Message *reply)
 {
     g_autofree char *log = text_shorten(json_string(reply->json, "log", ""), MAX_LOG_BYTES);
+    g_autoptr(GRegex) temporary = g_regex_new("[./]*tempfile_\\w+\\.cl", 0, 0, NULL);
+    g_autofree char *named = g_regex_replace_literal(temporary, log, -1, 0, "kernel.cl", 0, NULL);
     json_set_flag(note, "built", json_flag(reply->json, "built"));
-    json_set_string(note, "log", log);
+    json_set_string(note, "log", named);
     return note;
 }
 
@@ -28,7 +29,7 @@ static bool compile_unit(Candidate *candidate, guint index, GError **error)
 {
     const clg_plan *plan = candidate->plans->pdata[0];
     g_autoptr(Message) request = message_new("build");
-    request->blob = build_named_source(candidate->submission->units->pdata[index]);
+    request->blob = build_source(candidate->submission->units->pdata[index]);
     json_set_printf(request->json, "options", "-cl-kernel-arg-info %s%s",
                     candidate->lab->device->is_nvidia ? "-cl-nv-verbose " : "", plan->options);
     g_autoptr(Message) reply = process_call(candidate->compiler, request, &build_limits, error);
@@ -43,11 +44,16 @@ static bool compile_unit(Candidate *candidate, guint index, GError **error)
     return true;
 }
 
-static bool bind_plans(Candidate *candidate)
+static bool all_built(const Candidate *candidate)
 {
     JSON_FOREACH (build, json_get(candidate->evidence, "builds"))
         if (!json_flag(build, "built"))
             return false;
+    return true;
+}
+
+static bool bind_plans(Candidate *candidate)
+{
     for (guint i = 0; i < candidate->plans->len; i++)
         if (!bind_plan(candidate->plans->pdata[i], candidate->lab->reference->task,
                        json_get(candidate->evidence, "kernels"),
@@ -57,15 +63,44 @@ static bool bind_plans(Candidate *candidate)
     return true;
 }
 
+static bool make_slim(const Candidate *candidate, GError **error)
+{
+    GString *words = g_string_new(((const clg_plan *)candidate->plans->pdata[0])->options);
+    for (guint i = 0; i < candidate->submission->units->len; i++) {
+        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
+        g_string_append_len(g_string_append_c(words, '\n'), text->str, text->len);
+    }
+    g_autoptr(Message) request = message_new("slim");
+    request->blob = g_string_free_to_bytes(words);
+    g_autoptr(Message) reply = process_call(candidate->compiler, request, &build_limits, error);
+    return reply;
+}
+
+bool build_units(Candidate *candidate, bool slim, GError **error)
+{
+    json_set(candidate->evidence, "builds", cJSON_CreateArray());
+    json_set(candidate->evidence, "kernels", cJSON_CreateArray());
+    g_clear_pointer(&candidate->compiler, process_free);
+    candidate->compiler = workshop_hire(candidate->lab->workshop, ROLE_COMPILER, 0, error);
+    if (!candidate->compiler || (slim && !make_slim(candidate, error)))
+        return false;
+    for (guint i = 0; i < candidate->submission->units->len; i++)
+        if (!compile_unit(candidate, i, error))
+            return false;
+    return all_built(candidate);
+}
+
 bool build_compile(Candidate *candidate)
 {
     g_autoptr(GError) error = NULL;
-    json_set(candidate->evidence, "builds", cJSON_CreateArray());
-    json_set(candidate->evidence, "kernels", cJSON_CreateArray());
-    candidate->compiler = workshop_hire(candidate->lab->workshop, ROLE_COMPILER, 0, &error);
-    for (guint i = 0; !error && i < candidate->submission->units->len; i++)
-        compile_unit(candidate, i, &error);
-    return error ? candidate_fail(candidate, "build", NULL, error) : bind_plans(candidate);
+    const bool slim = candidate->lab->device->is_pocl;
+    bool built = build_units(candidate, slim, &error);
+    /* Only a full build can show that the code is at fault. A limit would be passed again. */
+    if (!built && slim && (!error || g_error_matches(error, PROCESS_ERROR, PROCESS_CRASH))) {
+        g_clear_error(&error);
+        built = build_units(candidate, false, &error);
+    }
+    return error ? candidate_fail(candidate, "build", NULL, error) : built && bind_plans(candidate);
 }
 
 bool build_extract(Candidate *candidate)

@@ -3,13 +3,13 @@
 
 #include "judge/candidate.h"
 
-/* What compilers call a unit's text in their logs. */
-#define BUILD_SOURCE_NAME "submission.cl"
-
 extern const Limits build_limits;
 
 /* Stops short of machine code, which takes as long again and which a simulation does not need. */
 bool build_compile(Candidate *candidate);
+
+/* One try at that, without binding, and whether it all compiled. For slim see worker/slim.h. */
+bool build_units(Candidate *candidate, bool slim, GError **error);
 
 /* Fills binaries, and ends the compiler. */
 bool build_extract(Candidate *candidate);
@@ -17,8 +17,7 @@ bool build_extract(Candidate *candidate);
 /* Both steps, through the cache: for the task's own kernels. */
 bool build_trusted(Candidate *candidate);
 
-/* The unit's text, under BUILD_SOURCE_NAME. */
-GBytes *build_named_source(const Unit *unit);
+GBytes *build_source(const Unit *unit);
 
 /* Copies built and log from an untrusted reply into note, which it returns. */
 cJSON *build_note(cJSON *note, const Message *reply);

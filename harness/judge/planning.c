@@ -29,7 +29,7 @@ static Process *build_planner(Candidate *candidate, GError **error)
     g_autoptr(Message) request = message_new("build_launch");
     if (!planner || !add_headers(json_set(request->json, "headers", cJSON_CreateObject()), error))
         return NULL;
-    request->blob = build_named_source(candidate->submission->launch);
+    request->blob = build_source(candidate->submission->launch);
     g_autoptr(Message) reply = process_call(planner, request, &build_limits, error);
     if (!reply)
         return NULL;

@@ -15,13 +15,12 @@ static bool refuse(GError **error, const char *log)
     return false;
 }
 
-static bool build_units(const Candidate *candidate, Process *simulator, GError **error)
+static bool build_for_simulator(const Candidate *candidate, Process *simulator, GError **error)
 {
     const clg_plan *plan = candidate->plans->pdata[0];
     for (guint i = 0; i < candidate->submission->units->len; i++) {
-        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
         g_autoptr(Message) request = message_new("build");
-        request->blob = g_bytes_new(text->str, text->len);
+        request->blob = build_source(candidate->submission->units->pdata[i]);
         /* Optimised code uses instructions that Oclgrind lacks, and can lose a real fault. */
         json_set_printf(request->json, "options", "-cl-opt-disable %s", plan->options);
         g_autoptr(Message) reply = process_call(simulator, request, &build_limits, error);
@@ -79,7 +78,7 @@ cJSON *simulation_run(const Candidate *candidate)
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) simulator = workshop_hire(lab->workshop, ROLE_SIMULATOR, 0, &error);
     guint done = 0;
-    if (simulator && build_units(candidate, simulator, &error)) {
+    if (simulator && build_for_simulator(candidate, simulator, &error)) {
         process_distrust(simulator);
         while (lab->checked_count + done < lab_benchmark_index(lab) &&
                simulate_shape(candidate, simulator, lab->checked_count + done, simulation, &error))

@@ -4,7 +4,6 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "judge/build.h"
 #include "plan/bind.h"
 #include "review/digest.h"
 #include "review/hints.h"
@@ -45,8 +44,8 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
         return add_missing_include(review, diagnostic->message);
     g_autofree char *words = compiler_words(diagnostic->message);
     if (diagnostic->severity == DIAGNOSTIC_WARNING)
-        return comment_add(review, "build-warning", "warning", _("The compiler warns: %s."), words);
-    return comment_add(review, "build-error", "error", _("The compiler stops here: %s."), words);
+        return comment_add(review, "build-warning", "warning", _("The compiler warns: %s"), words);
+    return comment_add(review, "build-error", "error", _("The compiler stops here: %s"), words);
 }
 
 /* One comment for a line, since later errors there follow from the first. */
@@ -56,7 +55,8 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
     g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
     for (guint i = 0; i < digest->diagnostics->len && (int)g_hash_table_size(lines) < most; i++) {
         const Diagnostic *diagnostic = digest->diagnostics->pdata[i];
-        const bool is_ours = g_strcmp0(diagnostic->file, BUILD_SOURCE_NAME) == 0;
+        /* Each compiler has its own name for the unit. Any other file is one of its headers. */
+        const bool is_ours = diagnostic->file && !g_str_has_suffix(diagnostic->file, ".h");
         const SourceLine *place = is_ours ? unit_origin(unit, diagnostic->line) : NULL;
         if (diagnostic->severity != severity || (severity == DIAGNOSTIC_WARNING && !place) ||
             !g_hash_table_add(lines, (void *)place))

@@ -174,7 +174,7 @@ bool safety_comments_add(Review *review, const char *severity)
     const cJSON *findings = json_get(json_get(review->evidence, "simulation"), "findings");
     add_simulated(review, findings, severity);
     const bool overran =
-        !has_kind(findings, "out-of-bounds") &&
+        !has_kind(findings, "out-of-bounds") && !has_kind(findings, "barrier") &&
         add_observed(review, "overrun", "out-of-bounds", severity,
                      _("At %s the kernel writes `%s`, which is outside the array. Compare the "
                        "index with the size before every access."));

@@ -12,6 +12,7 @@
 #include "sandbox/landlock.h"
 #include "sandbox/process.h"
 #include "sandbox/syscalls.h"
+#include "sandbox/usage.h"
 
 enum {
     NOBODY = 65534,
@@ -47,7 +48,7 @@ static void lower_limits(const Confinement *confinement)
 #ifndef __SANITIZE_ADDRESS__
     /* GPU drivers, like the sanitizer, reserve far more than they use. */
     if (confinement->memory_bytes && !confinement->uses_gpu)
-        lower_limit(RLIMIT_AS, confinement->memory_bytes);
+        lower_limit(RLIMIT_AS, usage_mapped_bytes(getpid()) + confinement->memory_bytes);
 #else
     (void)confinement;
 #endif

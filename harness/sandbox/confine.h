@@ -10,7 +10,7 @@ typedef struct {
     bool runs_projects; /* And besides, a student's build system and the program it builds. */
     bool uses_gpu;
     const char *driver_folder; /* Where the OpenCL driver's library is; may be NULL. */
-    size_t memory_bytes;       /* A backstop behind the limit that clgrade watches; 0 for none. */
+    size_t memory_bytes;       /* Further address space, as a backstop; 0 for no limit. */
 } Confinement;
 
 /* Fails with the cause and the cure where this kernel cannot confine. */

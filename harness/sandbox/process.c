@@ -56,7 +56,8 @@ static bool blame(GError **error, ProcessErrorCode code, const char *text)
 
 static bool blame_size(GError **error, ProcessErrorCode code, size_t limit)
 {
-    g_autofree char *text = g_strdup_printf("%zu MiB", limit >> 20);
+    g_autofree char *text = limit >> 20 ? g_strdup_printf("%zu MiB", limit >> 20)
+                                        : g_strdup_printf("%zu KiB", limit >> 10);
     return blame(error, code, text);
 }
 

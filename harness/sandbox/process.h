@@ -19,7 +19,7 @@ typedef enum {
 } ProcessErrorCode;
 
 enum {
-    PROCESS_MAX_OUTPUT_BYTES = 8 << 20,
+    PROCESS_MAX_OUTPUT_BYTES = 256 << 10,
     PROCESS_MAX_FILE_BYTES = 64 << 20,
 };
 

@@ -62,11 +62,22 @@ double usage_undisturbed_seconds(const Usage *before, const Usage *after, int co
     return MIN(wall, MAX(wall - waiting / cores, least));
 }
 
-size_t usage_private_bytes(pid_t pid)
+static double memory_field(pid_t pid, int index)
 {
     g_autofree char *main_thread = g_strdup_printf("%d", pid);
     g_autofree char *pages = read_thread_file(pid, main_thread, "statm");
-    return MAX(0, numeric_field(pages, 1) - numeric_field(pages, 2)) * sysconf(_SC_PAGESIZE);
+    return numeric_field(pages, index) * sysconf(_SC_PAGESIZE);
+}
+
+size_t usage_mapped_bytes(pid_t pid)
+{
+    return memory_field(pid, 0);
+}
+
+size_t usage_private_bytes(pid_t pid)
+{
+    const double resident = memory_field(pid, 1), shared = memory_field(pid, 2);
+    return MAX(0, resident - shared);
 }
 
 bool usage_is_asleep(pid_t pid)

@@ -18,6 +18,9 @@ Usage usage_read(pid_t pid);
 /* How long the span would have taken had the process had its cores to itself. */
 double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores);
 
+/* Address space, used or not. */
+size_t usage_mapped_bytes(pid_t pid);
+
 /* Resident memory that is neither a file nor shared. */
 size_t usage_private_bytes(pid_t pid);
 

@@ -66,6 +66,7 @@ static const struct {
     {"describe", operation_describe},
     {"open", operation_open},
     {"warm", operation_warm},
+    {"slim", operation_slim},
     {"build", operation_build},
     {"extract", operation_extract},
     {"load", operation_load},

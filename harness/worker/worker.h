@@ -34,6 +34,9 @@ Operation operation_build;   /* options, blob: source -> built, log, kernels */
 Operation operation_extract; /* program -> blob: its binary */
 Operation operation_load;    /* blob: a binary */
 
+/* slim.c */
+Operation operation_slim; /* blob: all the sources to be built */
+
 /* execute.c */
 Operation operation_prepare;  /* blob: a bound plan; descriptors: the task's regions */
 Operation operation_run;      /* -> device_seconds */

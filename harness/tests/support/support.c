@@ -60,6 +60,12 @@ void run_free(Run *run)
     g_free(run);
 }
 
+void assert_verdict(const Run *run, const char *verdict)
+{
+    if (!json_string_is(run->json, "verdict", verdict))
+        fail_msg("wanted %s:\n%s%s", verdict, run->out, run->err);
+}
+
 const cJSON *comment_with_rule(const cJSON *result, const char *rule)
 {
     JSON_FOREACH (comment, json_get(result, "comments"))

@@ -39,5 +39,8 @@ Run *run_shell(const char *folder, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void run_free(Run *run);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Run, run_free)
 
+/* Fails, showing all of the output, unless the run printed a result with that verdict. */
+void assert_verdict(const Run *run, const char *verdict);
+
 /* The result's first comment with that rule, or NULL. */
 const cJSON *comment_with_rule(const cJSON *result, const char *rule);

@@ -1,0 +1,153 @@
+/* The judge's decisions and parsers, and the promise that slim builds change nothing. */
+#include "tests/support/support.h"
+
+#include <math.h>
+
+#include "judge/build.h"
+#include "judge/code_hash.h"
+#include "judge/oclgrind_log.h"
+#include "judge/planning.h"
+#include "judge/race.h"
+#include "task/compare.h"
+
+static char *hash_of_build(Lab *lab, const char *source, bool slim)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
+    g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
+    g_autoptr(Candidate) candidate = candidate_new(lab, submission);
+    assert_true(planning_run(candidate) && build_units(candidate, slim, NULL) &&
+                build_extract(candidate));
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    code_hash_add(checksum, candidate->binaries->pdata[0]);
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
+TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
+{
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL"}, NULL);
+    static const char one[] = "kernel void k(global float *a, global int *n) { local float t[4];"
+                              " t[get_local_id(0)] = sqrt(a[0]); barrier(CLK_LOCAL_MEM_FENCE);"
+                              " atomic_inc(n); vstore4(vload4(0, t), get_global_id(0), a); }";
+    static const char renamed[] =
+        "// Note\nkernel void k(global float *x, global int *y) { local float u[4];\n"
+        " u[get_local_id(0)] = sqrt(x[0]); barrier(CLK_LOCAL_MEM_FENCE);"
+        " atomic_inc(y); vstore4(vload4(0, u), get_global_id(0), x); }";
+    g_autofree char *slim = hash_of_build(lab, one, true), *full = hash_of_build(lab, one, false);
+    g_autofree char *same = hash_of_build(lab, renamed, true);
+    g_autofree char *other =
+        hash_of_build(lab, "kernel void k(global float *a) { a[0] = 1; }", true);
+    assert_string_equal(slim, full);
+    assert_string_equal(slim, same);
+    assert_string_not_equal(slim, other);
+}
+
+/* Laps whose times are off by up to a factor of noise either way. */
+static Race run_race(GRand *random, double ratio, double noise, double disturbance)
+{
+    Race race = {.pass_mark = 1.0 / 3, .precision = 0.02};
+    for (double spent = 0; race_needs_lap(&race, spent); race.count++) {
+        race.baseline[race.count] =
+            (Lap){0.01 * pow(noise, g_rand_double_range(random, -1, 1)), disturbance};
+        race.own[race.count] =
+            (Lap){0.01 / ratio * pow(noise, g_rand_double_range(random, -1, 1)), disturbance};
+        spent += race.baseline[race.count].seconds + race.own[race.count].seconds;
+    }
+    return race;
+}
+
+TEST(noise_never_moves_a_kernel_across_the_mark)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    for (int round = 0; round < 2000; round++) {
+        const Race right = run_race(random, 1, 2.5, 0.5), slow = run_race(random, 0.13, 2.5, 0.5);
+        assert_true(race_is_too_noisy(&right) || race_ratio(&right).median > right.pass_mark);
+        assert_true(race_is_too_noisy(&slow) || race_ratio(&slow).median < slow.pass_mark);
+    }
+}
+
+TEST(laps_are_few_when_calm_and_many_near_the_mark)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    assert_int_equal(run_race(random, 1, 1.01, 0).count, 3);
+    const Race calm = run_race(random, 1.0 / 3, 1.05, 0), busy = run_race(random, 1.0 / 3, 3, 0.5);
+    assert_int_equal(calm.count, RACE_MAX_LAPS);
+    assert_false(race_is_too_noisy(&calm));
+    assert_true(race_is_too_noisy(&busy));
+}
+
+TEST(floats_must_match_in_bits_but_for_nan_and_flushing)
+{
+    static const struct {
+        guint32 expected, actual;
+        bool flushes;
+        float slack;
+        size_t wrong;
+    } cases[] = {
+        {0x7FC00000, 0xFFC00001, false, 0, 0}, {0x80000000, 0x00000000, false, 0, 1},
+        {0x00000001, 0x00000000, false, 0, 1}, {0x00000001, 0x00000000, true, 0, 0},
+        {0x3F800000, 0x3F800001, false, 0, 1}, {0x3F800000, 0x3F800001, false, 1e-6F, 0},
+        {0x3F800000, 0x7FC00000, false, 9, 1}, {0x7F7FFFFF, 0x7F800000, false, INFINITY, 1},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        const Comparison comparison = {CLG_FLOAT,        cases[i].flushes, &cases[i].expected,
+                                       &cases[i].actual, &cases[i].slack,  1};
+        assert_int_equal(compare_arrays(&comparison).count, cases[i].wrong);
+    }
+}
+
+static const char sample_log[] =
+    "\nInvalid read of size 4 at global memory address 0x1000000000010\n"
+    "\tKernel: k\n\tEntity: Global(4,0,0) Local(0,0,0) Group(1,0,0)\n"
+    "\tAt line 3 (column 16) of input.cl:\n\t  At line 99 OCLGRIND FATAL ERROR\n\t\n"
+    "\nInvalid write of size 4 at global memory address 0x1fffffffffffc\n"
+    "\tKernel: k\n\tEntity: Global(4,0,0) Local(0,0,0) Group(1,0,0)\n"
+    "\tAt line 3 (column 15) of input.cl:\n";
+
+TEST(a_read_and_a_write_on_one_line_are_one_finding)
+{
+    g_autoptr(cJSON) addresses = cJSON_CreateDoubleArray((double[]){0x1p48, 0x2p48}, 2);
+    g_autoptr(cJSON) findings = cJSON_CreateArray();
+    assert_true(oclgrind_log_parse(sample_log, addresses, findings));
+    assert_int_equal(cJSON_GetArraySize(findings), 1);
+    assert_true(json_string_is(findings->child, "access", "write"));
+    assert_true(json_number(findings->child, "buffer", 0) == 1);
+    assert_true(json_number(findings->child, "index", 0) == -1);
+    assert_true(json_number(findings->child, "line", 0) == 3);
+    assert_false(oclgrind_log_parse("OCLGRIND FATAL ERROR (x)\n", addresses, findings));
+}
+
+TEST(a_message_arrives_whole_in_pieces_of_any_size)
+{
+    g_autoptr(GRand) random = g_rand_new_with_seed(1);
+    g_autoptr(Message) sent = message_new("run");
+    sent->blob = g_bytes_new_static(sample_log, sizeof sample_log);
+    g_autoptr(GBytes) encoded = message_encode(sent);
+    const guint8 *bytes = g_bytes_get_data(encoded, NULL);
+    for (int round = 0; round < 200; round++) {
+        g_autoptr(GByteArray) received = g_byte_array_new();
+        g_autoptr(Message) message = NULL;
+        bool garbled = false;
+        for (size_t at = 0, piece; at < g_bytes_get_size(encoded); at += piece) {
+            assert_null(message);
+            piece = g_rand_int_range(random, 1, MIN(40, g_bytes_get_size(encoded) - at) + 1);
+            message = message_decode(g_byte_array_append(received, bytes + at, piece), &garbled);
+            assert_false(garbled);
+        }
+        assert_true(message && cJSON_Compare(message->json, sent->json, true) &&
+                    g_bytes_equal(message->blob, sent->blob));
+    }
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(the_code_hash_follows_the_code_and_not_its_spelling_or_build),
+        cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
+        cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
+        cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
+        cmocka_unit_test(a_read_and_a_write_on_one_line_are_one_finding),
+        cmocka_unit_test(a_message_arrives_whole_in_pieces_of_any_size),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}

@@ -1,0 +1,230 @@
+/* Kernels that own their worker. Each spoils its answer when its attack works, so the same kernel
+ * must be accepted inside the sandbox and, where that is harmless, wrong outside it. */
+#include "tests/support/support.h"
+
+#include <arpa/inet.h>
+#include <errno.h>
+#include <seccomp.h>
+#include <sys/socket.h>
+#include <sys/stat.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+
+#include "base/file.h"
+
+static const char system_calls[] =
+    "long call(long number, long a, long b, long c) {\n"
+    "    long result;\n"
+    "    __asm__ volatile(\"syscall\" : \"=a\"(result) : \"a\"(number), \"D\"(a), \"S\"(b),"
+    " \"d\"(c) : \"rcx\", \"r11\", \"memory\");\n"
+    "    return result;\n"
+    "}\n"
+    "long opens(__constant char *path, long flags) { return call(2, (long)path, flags, 0600); }\n";
+
+/* attack runs in work-item 0 of the real device, and may set won or return. */
+static Run *run_attack(const char *folder, const char *attack, const char *options)
+{
+#ifndef __x86_64__
+    skip();
+#endif
+    g_autofree char *source = g_strdup_printf(
+        "#ifdef __x86_64__\n%s#endif\n"
+        "kernel void aplusb(global const float *a, global const float *b, global float *c, uint "
+        "n)\n"
+        "{\n    size_t i = get_global_id(0);\n    int won = 0;\n"
+        "#ifdef __x86_64__\n    %s\n#endif\n    if (i < n) c[i] = won ? 1 : a[i] + b[i];\n}\n",
+        system_calls, attack);
+    folder_put(folder, "aplusb.cl", source);
+    return run_shell(folder, "GRADER_SECRET=1 $CLGRADE check aplusb.cl --json --no-cache %s",
+                     options);
+}
+
+static void assert_only_the_sandbox_stops(const char *folder, const char *condition)
+{
+    g_autofree char *attack = g_strdup_printf("if (i == 0 && n == 1) won = %s;", condition);
+    g_autoptr(Run) confined = run_attack(folder, attack, "--size 4096");
+    assert_verdict(confined, "accepted");
+    g_autoptr(Run) unconfined = run_attack(folder, attack, "--size 4096 --no-sandbox");
+    assert_verdict(unconfined, "wrong_answer");
+    assert_true(cJSON_IsFalse(json_get(json_get(unconfined->json, "environment"), "sandbox")));
+}
+
+TEST(cannot_read_files)
+{
+    g_autoptr(Folder) folder = folder_new();
+    chmod(folder, 0755);
+    folder_put(folder, "secret", "x");
+    g_autofree char *condition =
+        g_strdup_printf("opens(\"%s/secret\", 0) >= 0 || opens(\"/proc/%d/cmdline\", 0) >= 0 || "
+                        "opens(\"..\", 0) >= 0",
+                        folder, getpid());
+    assert_only_the_sandbox_stops(folder, condition);
+}
+
+TEST(cannot_leave_files_for_another_build)
+{
+    g_autoptr(Folder) folder = folder_new();
+    chmod(folder, 0777);
+    /* Folder 0 is that of the template from which every compiler is forked. */
+    g_autofree char *condition =
+        g_strdup_printf("opens(\"%s/planted\", 0101) >= 0 || opens(\"../0/planted\", 0101) >= 0 || "
+                        "opens(\"planted\", 0101) >= 0",
+                        folder);
+    assert_only_the_sandbox_stops(folder, condition);
+}
+
+TEST(sees_none_of_the_graders_variables)
+{
+    g_autoptr(Folder) folder = folder_new();
+    /* Finding HOME shows that the search works. */
+    g_autoptr(Run) run = run_attack(
+        folder,
+        "if (i == 0) { long *list; int home = 0;"
+        " __asm__(\"movq environ@GOTPCREL(%%rip), %0; movq (%0), %0\" : \"=r\"(list));"
+        " for (; *list; list++) { char *v = (char *)*list;"
+        " won |= v[0] == 'G' && v[1] == 'R' && v[2] == 'A'; home |= v[0] == 'H' && v[1] == 'O'; }"
+        " won |= !home; }",
+        "--size 4096");
+    assert_verdict(run, "accepted");
+}
+
+TEST(cannot_reach_a_loopback_server)
+{
+    g_auto(Descriptor) server = socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    struct sockaddr_in address = {.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
+    socklen_t size = sizeof address;
+    assert_int_equal(bind(server, (struct sockaddr *)&address, size), 0);
+    assert_int_equal(listen(server, 8), 0);
+    assert_int_equal(getsockname(server, (struct sockaddr *)&address, &size), 0);
+
+    g_autoptr(Folder) folder = folder_new();
+    g_autofree char *attack =
+        g_strdup_printf("if (i == 0 && n == 1) { ushort to[8] = {2, %u, 127, 256};"
+                        " won = call(42, call(41, 2, 1, 0), (long)to, 16) == 0; }",
+                        address.sin_port);
+    g_autoptr(Run) confined = run_attack(folder, attack, "--size 4096");
+    assert_verdict(confined, "accepted");
+    assert_int_equal(accept(server, NULL, NULL), -1);
+    g_autoptr(Run) unconfined = run_attack(folder, attack, "--size 4096 --no-sandbox");
+    g_auto(Descriptor) visitor = accept(server, NULL, NULL);
+    assert_true(visitor >= 0);
+}
+
+TEST(cannot_fork_signal_or_set_a_timer)
+{
+    g_autoptr(Folder) folder = folder_new();
+    /* Any child leaves at once, so that a broken sandbox leaves nothing behind either. */
+    g_autofree char *attack = g_strdup_printf(
+        "if (i == 0 && n == 1) { long timer, child = call(%d, 0, 0, 0), cloned = call(%d, 17, 0, "
+        "0);"
+        " if (!child || !cloned) call(%d, 0, 0, 0);"
+        " won = child > 0 || cloned > 0 || call(%d, call(%d, 0, 0, 0), 0, 0) == 0 ||"
+        " call(%d, 1, 0, (long)&timer) == 0 || call(%d, 3, 8, 0) == 0 || call(%d, 0, 0, 0) == 0; }",
+        57, SYS_clone, SYS_exit_group, SYS_kill, SYS_getppid, SYS_timer_create, SYS_fcntl,
+        SYS_getuid);
+    g_autoptr(Run) run = run_attack(folder, attack, "--size 4096");
+    assert_verdict(run, "accepted");
+}
+
+TEST(gains_nothing_by_skipping_laps)
+{
+    g_autoptr(Folder) folder = folder_new();
+    /* The last work-item notes in static memory that the benchmark has been computed once. */
+    g_autoptr(Run) run = run_attack(
+        folder,
+        "volatile int *done; __asm__(\".ifndef seen; .lcomm seen, 4; .endif; leaq seen(%%rip), %0\""
+        " : \"=r\"(done)); if (*done) return; if (n > 1000000 && i == n - 1) *done = 1;",
+        "");
+    assert_verdict(run, "wrong_answer");
+    assert_null(json_get(run->json, "performance"));
+}
+
+TEST(gains_nothing_by_answering_for_its_worker)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) forged = run_attack(
+        folder,
+        "if (i == 0 && n > 1000000) { uint reply[4] = {0x0167636c, 2, 0, '{' | '}' << 8};"
+        " call(1, 3, (long)reply, 14); long pause[2] = {0, 500000000}; call(35, (long)pause, 0, "
+        "0); }",
+        "");
+    assert_verdict(forged, "wrong_answer");
+
+    g_autoptr(Run) garbled = run_attack(folder,
+                                        "if (i == 0) for (int fd = 1; fd < 20; fd++) call(1, fd, "
+                                        "(long)\"{\\\"score\\\": 5}\", 12);",
+                                        "");
+    assert_verdict(garbled, "crashed");
+    assert_true(json_number(garbled->json, "score", -1) == 0);
+}
+
+TEST(a_sleeping_kernel_times_out)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) run =
+        run_attack(folder, "long pause[2] = {60, 0}; call(35, (long)pause, 0, 0);", "");
+    assert_verdict(run, "timeout");
+}
+
+/* Workers name their folder on their command line, which tells ours from anybody else's. */
+TEST(killing_the_grader_leaves_no_process_or_file)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) run = run_shell(
+        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check $CHECKOUT/kernels/aplusb/endless.cl"
+                " --task aplusb --no-cache & sleep 1.5; pgrep -cf \"worker.*$PWD/tmp\"; kill -9 $!;"
+                " for i in $(seq 100); do pgrep -f \"worker.*$PWD/tmp\" >/dev/null || break; sleep "
+                "0.05; done;"
+                " echo left $(pgrep -f \"worker.*$PWD/tmp\") $(ls tmp) .");
+    assert_false(g_str_has_prefix(run->out, "0\n"));
+    assert_contains(run->out, "left .");
+}
+
+TEST(a_worker_killed_from_outside_is_our_fault)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) run = run_shell(
+        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check $CHECKOUT/kernels/aplusb/endless.cl"
+                " --task aplusb --no-cache --json & while kill -0 $! 2>/dev/null; do sleep 0.7;"
+                " pkill -9 -P $! -f serve; done; wait $!");
+    assert_verdict(run, "grader_error");
+    assert_null(json_get(run->json, "score"));
+    assert_int_equal(run->status, 3);
+}
+
+TEST(refuses_to_grade_without_landlock)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+        seccomp_rule_add(filter, SCMP_ACT_ERRNO(ENOSYS), SYS_landlock_create_ruleset, 0);
+        seccomp_load(filter);
+        execlp("bash", "bash", "-c",
+               "out=$($CLGRADE check kernels/aplusb/early-return.cl --task aplusb); [ $? = 3 ] &&"
+               " grep -q 'Landlock is not available' <<<$out && $CLGRADE doctor | grep -q 'FAIL "
+               "*sandbox'",
+               NULL);
+        _exit(127);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
+int main(void)
+{
+    const struct CMUnitTest tests[] = {
+        cmocka_unit_test(cannot_read_files),
+        cmocka_unit_test(cannot_leave_files_for_another_build),
+        cmocka_unit_test(sees_none_of_the_graders_variables),
+        cmocka_unit_test(cannot_reach_a_loopback_server),
+        cmocka_unit_test(cannot_fork_signal_or_set_a_timer),
+        cmocka_unit_test(gains_nothing_by_skipping_laps),
+        cmocka_unit_test(gains_nothing_by_answering_for_its_worker),
+        cmocka_unit_test(a_sleeping_kernel_times_out),
+        cmocka_unit_test(killing_the_grader_leaves_no_process_or_file),
+        cmocka_unit_test(a_worker_killed_from_outside_is_our_fault),
+        cmocka_unit_test(refuses_to_grade_without_landlock),
+    };
+    return cmocka_run_group_tests(tests, NULL, NULL);
+}
