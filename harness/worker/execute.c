@@ -36,6 +36,17 @@ static cl_int create_task_buffer(const Worker *worker, DeviceBuffer *buffer, siz
     return status;
 }
 
+/* Oclgrind's record of which bytes are set takes the size of the host's last write, and outlives
+ * its buffer. Bytes past it count as never set, even once a kernel has written them. This makes the
+ * record that many bytes, all set; from none, the next launch starts it afresh. */
+static cl_int reset_simulated_record(const Execution *execution, cl_mem buffer, size_t bytes)
+{
+    cl_int status;
+    void *mapped = clEnqueueMapBuffer(execution->queue, buffer, true, CL_MAP_WRITE, 0, bytes, 0,
+                                      NULL, NULL, &status);
+    return status ?: clEnqueueUnmapMemObject(execution->queue, buffer, mapped, 0, NULL, NULL);
+}
+
 /* Poisoned, so that no device hides a read of what was never written; the simulator reports it. */
 static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t bytes)
 {
@@ -43,8 +54,10 @@ static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t 
     cl_int status;
     buffer->argument = buffer->whole =
         clCreateBuffer(worker->context, 0, buffer->bytes, NULL, &status);
-    if (status != CL_SUCCESS || worker->simulates)
+    if (status != CL_SUCCESS)
         return status;
+    if (worker->simulates)
+        return reset_simulated_record(worker->execution, buffer->whole, 0);
     return clEnqueueFillBuffer(worker->execution->queue, buffer->whole, &(guint32){REGION_POISON},
                                sizeof(guint32), 0, buffer->bytes, 0, NULL, NULL);
 }
@@ -185,7 +198,12 @@ bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message
     cl_event first = NULL, last = NULL;
     for (guint i = 0; i < count; i++) {
         cl_event *event = i == 0 ? &first : i == count - 1 ? &last : NULL;
-        const cl_int status = enqueue_step(execution, &execution->plan->steps[i], event);
+        const clg_step *step = &execution->plan->steps[i];
+        cl_int status = enqueue_step(execution, step, event);
+        if (status == CL_SUCCESS && worker->simulates && step->kind != CLG_LAUNCH) {
+            const DeviceBuffer *written = &execution->buffers[step->arguments[0].value];
+            status = reset_simulated_record(execution, written->whole, written->bytes);
+        }
         if (status != CL_SUCCESS)
             return blame_submission(status, true, error);
     }
