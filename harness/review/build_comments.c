@@ -21,7 +21,8 @@ static char *compiler_words(const char *message)
     /* POCL gives the place where a macro was spelt, in its own copy of the source. */
     g_autoptr(GRegex) spelling = g_regex_new("^<Spelling=.*?>: ", 0, 0, NULL);
     g_autofree char *bare = g_regex_replace_literal(spelling, line, -1, 0, "", 0, NULL);
-    g_autoptr(GRegex) quoted = g_regex_new("(?<!\\w)'([^'`]+)'", 0, 0, NULL);
+    /* It also renames the built-in functions. */
+    g_autoptr(GRegex) quoted = g_regex_new("(?<!\\w)'(?:_cl_)?([^'`]+)'", 0, 0, NULL);
     return g_regex_replace(quoted, bare, -1, 0, "`\\1`", 0, NULL);
 }
 

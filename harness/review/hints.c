@@ -38,10 +38,10 @@ static const struct {
         "functions as a pointer.")},
     {"program scope variable must reside",
      N_("A value outside any function must be `__constant`, or a `#define`.")},
-    {"no matching function for call to 'atom(ic)?_",
+    {"call to '(_cl_)?atom(ic)?_",
      N_("Atomics take a `__global` or `__local` pointer to `int` or `unsigned int`. Check the "
         "type and the `&`; there is no atomic addition of floats.")},
-    {"call to '(min|max|clamp)' is ambiguous",
+    {"call to '(_cl_)?(min|max|clamp)' is ambiguous",
      N_("The arguments must have one type. Cast one of them: `get_global_id` gives `size_t`, and "
         "a plain number is `int`.")},
     {"read-only variable is not assignable",
@@ -145,8 +145,9 @@ static char *undeclared_hint(const GArray *tokens, const Token *token)
 
 static char *line_hint(const GArray *tokens, int line, const char *message)
 {
+    /* A stray character often shows only as a syntax error. */
     const bool is_about_characters =
-        g_regex_match_simple("UTF-8|non-ASCII|character|U\\+[0-9A-F]{4}", message, 0, 0);
+        g_regex_match_simple("expected|UTF-8|non-ASCII|character", message, 0, 0);
     for (guint i = 0; i < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
         if (token->line != line || token->kind == TOKEN_STRING)

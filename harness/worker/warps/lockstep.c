@@ -59,7 +59,7 @@ static Site *site_of(const LaneEvent *event, WarpRule rule)
 {
     Site **site = &event->point->sites[event->action][event->is_local];
     if (!*site)
-        *site = tally_site(rule, event->action, event->point->line, event->point->column);
+        *site = tally_site(rule, event->action, event->point->line, event->point->position);
     return *site;
 }
 

@@ -8,7 +8,7 @@
 /* An instruction that accesses shared memory or changes the flow of control. */
 typedef struct {
     uint32_t position; /* In its function. */
-    unsigned line, column;
+    unsigned line;
     Site *sites[WARP_ACTIONS][2]; /* By is_local; found when first needed. */
 } Point;
 

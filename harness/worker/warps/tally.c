@@ -56,10 +56,10 @@ void tally_select_kernel(const char *name)
     g_ptr_array_add(kernels, selected);
 }
 
-Site *tally_site(WarpRule rule, WarpAction action, unsigned line, unsigned column)
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position)
 {
     const gint64 key =
-        (((gint64)line << 16 | (column & 0xFFFF)) * WARP_RULES + rule) * WARP_ACTIONS + action;
+        (((gint64)line << 24 | (position & 0xFFFFFF)) * WARP_RULES + rule) * WARP_ACTIONS + action;
     Site *site = g_hash_table_lookup(selected->sites, &key);
     if (!site) {
         site = g_new(Site, 1);

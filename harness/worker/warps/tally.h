@@ -8,8 +8,9 @@ typedef struct Site Site;
 
 void tally_select_kernel(const char *name);
 
-/* A place in the selected kernel. It lasts until the report is taken. */
-Site *tally_site(WarpRule rule, WarpAction action, unsigned line, unsigned column);
+/* An instruction of the selected kernel, by its line and its position in its function: a macro puts
+ * many in one column. It lasts until the report is taken. */
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position);
 
 void tally_request(Site *site, const WarpRequest *request, WarpCost cost);
 

@@ -17,7 +17,6 @@ const void *LLVMGetFirstInstruction(const void *block);
 const void *LLVMGetNextInstruction(const void *instruction);
 const char *LLVMGetValueName2(const void *value, size_t *length);
 unsigned LLVMGetDebugLocLine(const void *value);
-unsigned LLVMGetDebugLocColumn(const void *value);
 
 enum {
     MAX_LANE_EVENTS = 32768
@@ -42,7 +41,6 @@ static void add_points(const void *function)
             Point *point = g_new0(Point, 1);
             point->position = position++;
             point->line = LLVMGetDebugLocLine(at);
-            point->column = LLVMGetDebugLocColumn(at);
             g_hash_table_insert(running.points, (void *)at, point);
         }
 }
