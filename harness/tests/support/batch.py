@@ -8,6 +8,8 @@ import time
 import unittest
 from pathlib import Path
 
+import jsonschema
+
 from .github import GitHub
 
 RIGHT = """__kernel void aplusb(__global const float *a, __global const float *b, __global float *c,
@@ -22,6 +24,7 @@ UNSAFE = RIGHT.replace("i < n", "i <= n")
 BROKEN = RIGHT.replace("b[i];", "b[i]")
 STARTER = "// Write the kernel here.\n"
 PATH = "src/cl/aplusb.cl"
+SCHEMA = jsonschema.Draft202012Validator(json.loads(Path("docs/result.schema.json").read_text()))
 
 
 def wait_until(condition, seconds=120):
@@ -63,6 +66,8 @@ class BatchTest(unittest.TestCase):
         process = self.start(source, *arguments)
         output = process.communicate(timeout=300)[0]
         self.assertEqual(process.returncode, status, output)
+        for result in self.results().values():
+            SCHEMA.validate(result)
         return output
 
     def results(self):
