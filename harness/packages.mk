@@ -4,7 +4,8 @@ RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd oclgrind ca-certificates tzdata \
     cmake make g++ ocl-icd-opencl-dev
 BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
     libcurl4-openssl-dev libarchive-dev libcsv-dev liboclgrind-dev libdw-dev
-TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema chromium
+TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
+    chromium slurmctld slurmd slurm-client munge
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript
 
 .PHONY: setup setup-test setup-lint libraries-present

@@ -53,6 +53,13 @@ class PageTest(ViewsTest):
         self.assertEqual(self.show([student("pr-1")]).texts("h2")[0], "Nobody needs attention")
         self.assertEqual(self.show([]).texts("h2"), ["No submissions were found"])
 
+    def test_what_holds_for_everybody_singles_nobody_out(self):
+        for each, hint in ((grade(), "Nothing has been handed in"),
+                           (grade(attempt("pr-1", source="", lateness_unknown=True)), "No subm")):
+            page = self.show([student("s1", each), student("s2", each)])
+            self.assertEqual(page.texts("h2")[0], "Nobody needs attention")
+            self.assertIn(hint, page.texts("#attention .hint")[0])
+
     def test_the_table_sorts_with_missing_scores_last(self):
         page = self.show(small_class())
         page.click("th button", "Score")

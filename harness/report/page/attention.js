@@ -1,11 +1,25 @@
 // Who needs the instructor, most urgent first. An override settles a case.
 
 /**
+ * What is true of everybody singles nobody out, so it is said once.
+ * @param {Row[]} rows
+ */
+function classWide(rows) {
+  const attempts = rows.filter(({ grade }) => grade.attempts);
+  return {
+    notStarted: rows.length > 1 && !attempts.length,
+    noTimes: attempts.length > 1 && attempts.every(({ grade }) => grade.lateness_unknown),
+  };
+}
+
+/**
  * @param {Task} task
  * @param {Row[]} rows
  * @returns {(Filter & {tone: string, advice: string, rows: Row[]})[]}
  */
 function concernsOf(task, rows) {
+  const { notStarted, noTimes } = classWide(rows);
+  if (notStarted) return [];
   const alike = new Set(task.similar.flatMap((group) => group.students.map((i) => rows[i])));
   /** @type {(Filter & {tone: string, advice: string})[]} */
   const concerns = [{
@@ -37,7 +51,7 @@ function concernsOf(task, rows) {
     label: "Lateness unknown",
     advice: "No server recorded when these came in, so nothing was taken off.",
     tone: "slow",
-    test: ({ grade }) => Boolean(grade.lateness_unknown),
+    test: ({ grade }) => !noTimes && Boolean(grade.lateness_unknown),
   }];
   const unsettled = rows.filter(({ grade }) => grade.override === undefined);
   return concerns.map((concern) => ({ ...concern, rows: unsettled.filter(concern.test) }))
@@ -65,7 +79,9 @@ function attentionSection(view, notices) {
       element("strong.count", counted(concern.rows.length)),
       element("div", element("h3", concern.label), element("p.hint", concern.advice)),
       someNames(view, concern.label, concern.rows)));
-  const hint = !count && "Everyone has a grade, and every kernel gives the right output.";
+  const { notStarted, noTimes } = classWide(view.rows);
+  const hint = notStarted ? "Nothing has been handed in for this task yet."
+    : noTimes && "No submission has a trusted time, so nothing was taken off for lateness.";
   return section("attention", title, hint, element("ul.concerns", concerns),
     notices.length > 0 && element("div.notices", element("h3", "From this run"),
       growing(element("ul"), notices, 4, (notice) => element("li", notice))));
