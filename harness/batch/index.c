@@ -1,5 +1,6 @@
 #include "batch/index.h"
 
+#include "base/file.h"
 #include "source/pulls.h"
 
 const CourseTask *index_task_named(const GPtrArray *tasks, const char *name)
@@ -94,6 +95,11 @@ static cJSON *describe_task(const Intake *intake, const CourseTask *task)
         if (starter)
             cJSON_AddItemToArray(starters, ledger_encode(starter));
     }
+    /* The obvious answer says as little about copying as the starter does. */
+    g_autofree char *plain_path = g_build_filename(task->task->reference_folder, "plain.cl", NULL);
+    g_autoptr(GBytes) plain = file_read(plain_path, SOURCE_MAX_BYTES, NULL);
+    if (plain)
+        cJSON_AddItemToArray(starters, ledger_encode(plain));
     const GPtrArray *on_branch = g_hash_table_lookup(intake->starters, task);
     for (guint i = 0; on_branch && i < on_branch->len; i++)
         cJSON_AddItemToArray(starters, ledger_encode(on_branch->pdata[i]));

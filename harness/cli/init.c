@@ -63,13 +63,13 @@ ExitStatus command_init(int argc, char **argv)
     const GOptionEntry entries[] = {
         {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
          "Grade pull requests from forks (default), pushes to students' own repositories, or on "
-         "your own GPU",
-         "forks|push|gpu"},
+         "your own GPU; or write a gradebook on several runners",
+         "forks|push|gpu|matrix"},
         {"task", 0, 0, G_OPTION_ARG_FILENAME, &task, "The task (default: aplusb)", "NAME"},
         {"harness", 0, 0, G_OPTION_ARG_STRING, &harness,
          "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
         {"repo", 0, 0, G_OPTION_ARG_STRING, &repository,
-         "The course repository that the gpu workflow grades", "OWNER/NAME"},
+         "The course repository that a gpu or matrix workflow grades", "OWNER/NAME"},
         G_OPTION_ENTRY_NULL,
     };
     g_autoptr(GError) error = NULL;

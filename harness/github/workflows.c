@@ -30,6 +30,13 @@ static const WorkflowKind kinds[] = {
      .next_steps = "Give each task in course.json its \"branch\", and push these files to a "
                    "private repository.\n"
                    "There, add a runner with the label gpu and the secret CLGRADE_TOKEN.\n"},
+    {"matrix",
+     {"clgrade-matrix.yml"},
+     .has_course_file = true,
+     .names_repository = true,
+     .next_steps = "Give each task in course.json its \"branch\", and push these files to a "
+                   "private repository.\n"
+                   "There, run the workflow \"clgrade gradebook\" from the Actions tab.\n"},
 };
 
 const WorkflowKind *workflows_kind(const char *name, GError **error)
@@ -37,7 +44,7 @@ const WorkflowKind *workflows_kind(const char *name, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_str_equal(name, kinds[i].name))
             return &kinds[i];
-    error_set(error, ERROR_USAGE, "unknown workflow \"%s\": use forks, push or gpu", name);
+    error_set(error, ERROR_USAGE, "unknown workflow \"%s\": use forks, push, gpu or matrix", name);
     return NULL;
 }
 
@@ -70,7 +77,7 @@ static bool fill_repository(GString *text, const WorkflowOptions *options, GErro
 {
     if (!options->kind->names_repository)
         return !options->repository ||
-               error_set(error, ERROR_USAGE, "--repo goes only with --workflow gpu");
+               error_set(error, ERROR_USAGE, "--repo goes only with --workflow gpu or matrix");
     if (!options->repository)
         return error_set(error, ERROR_USAGE,
                          "--workflow %s needs --repo OWNER/NAME, the course repository to grade",

@@ -11,7 +11,7 @@ typedef struct {
     const char *name;          /* Never NULL. */
     const char *title;         /* Of the assignment in Canvas or Moodle; NULL uses the name. */
     double points;             /* What a full score is worth in this course. */
-    const GPtrArray *starters; /* GBytes, one for each starter file; may be NULL. */
+    const GPtrArray *starters; /* GBytes of starters and obvious answers; may be NULL. */
 } ClassTask;
 
 typedef struct {

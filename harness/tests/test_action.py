@@ -24,7 +24,7 @@ class Init(PublishCase):
         self.assertEqual(text.count("repository: 'school/tools'\n          ref: 'v1.2'\n"), 2)
 
     def test_bad_option_writes_nothing(self):
-        for options, cause in ((["--workflow=fork"], "forks, push or gpu"),
+        for options, cause in ((["--workflow=fork"], "forks, push, gpu or matrix"),
                                (["--workflow=gpu"], "--repo"),
                                (["--repo=school/course"], "only with"),
                                (["--workflow=push", "--task=aplusc"], "unknown task"),

@@ -69,6 +69,12 @@ class ShardTest(BatchTest):
         self.assertEqual(list(self.scores().values()), ["5"])
         self.assert_same_as_one_run(course.url)
 
+    def test_two_obvious_answers_alone_are_not_called_alike(self):
+        self.put("pair/a.cl", RIGHT)
+        self.put("pair/b.cl", RIGHT.replace("[i]", "[ i ]"))
+        self.merge(*self.shards(2, "pair"))
+        self.assertIn('"similar":[]', (self.out / "report/index.html").read_text())
+
     def test_a_share_stays_put_as_the_class_grows(self):
         self.shards(3, only=[2])
         before = self.ids_in("part2")

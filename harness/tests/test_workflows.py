@@ -185,6 +185,28 @@ class OtherWorkflows(WorkflowCase):
         self.assertEqual(summary["user"]["login"], "instructor")
         self.assertIn("5/5", summary["body"])
 
+    def test_a_matrix_of_shards_makes_one_gradebook(self):
+        course, grader = self.hub.create("school/course"), self.hub.create("school/grader")
+        course.commit("task01", {KERNEL: "// Starter\n"})
+        for author, kernel in (("one", RIGHT), ("two", OFF_BY_ONE), ("three", RIGHT)):
+            course.open_pull(author, "task01", course.commit(None, {KERNEL: kernel}, "task01"))
+        files = self.init("--workflow", "matrix", "--repo", "school/course")
+        grader.commit("main", {path: text.replace("1, 2, 3, 4", "1, 2")
+                               for path, text in files.items()})
+        arguments = grader, "clgrade-matrix.yml", "workflow_dispatch"
+        self.assertEqual([job.succeeded for job in self.runner.run(*arguments).values()],
+                         [False, False])
+        grader.private = True
+        merge = self.run_workflow(*arguments, jobs=["grade 1", "grade 2", "merge"])["merge"]
+        rows = (merge.run.artifacts / "grades/gradebook.csv").read_text().splitlines()[1:]
+        self.assertEqual({row.split(",")[0]: row.split(",")[5] for row in rows},
+                         {"one": "5", "two": "4", "three": "5"})
+
+        self.hub.fail("GET", "/pulls", 401, "Bad credentials")
+        merge = self.runner.run(*arguments)["merge"]
+        self.assertIn("missing shard 1/2", merge.log)
+        self.assertFalse(merge.succeeded or (merge.run.artifacts / "grades").exists())
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -3,10 +3,14 @@ description: Grade OpenCL kernels and post the reviews. See docs/github.md.
 
 inputs:
   command:
-    description: check grades one checkout, batch a course's pull requests; publish posts results.
+    description: >-
+      check grades one checkout, and batch a course's pull requests; publish posts results.
+      shard grades a share of all the pull requests, and merge joins shards into a gradebook.
     default: check
   path:
-    description: For check, the checkout or file to grade. For publish, the results.
+    description: >-
+      For check, the checkout or file to grade. For publish, the results. For merge, the folder
+      that holds the shards' folders.
     default: .
   task:
     description: For check, a task's name, or its folder relative to path.
@@ -15,7 +19,7 @@ inputs:
     description: For check, en or ru.
     default: en
   course:
-    description: For batch, the course file.
+    description: For batch and shard, the course file.
     default: course.json
   pull-requests:
     description: >-
@@ -23,8 +27,11 @@ inputs:
       For publish, the number that a result of check belongs to.
     default: pending
   repository:
-    description: For batch and publish, OWNER/NAME.
+    description: For batch, shard and publish, OWNER/NAME.
     default: ${{ github.repository }}
+  shard:
+    description: For shard, which share, as I/N.
+    default: 1/1
   device:
     description: Part of the OpenCL device's name. By default a GPU, else the CPU.
     default: ''
@@ -46,7 +53,7 @@ outputs:
     description: Empty unless there is exactly one result.
     value: ${{ steps.run.outputs.verdict }}
   result:
-    description: The path of the result file or, for batch, of the folder of results.
+    description: The path of the result file or, for many, of the folder of results.
     value: ${{ steps.run.outputs.result }}
   count:
     description: The number of results.
@@ -91,6 +98,7 @@ runs:
         INPUT_COURSE: ${{ inputs.course }}
         INPUT_PULL_REQUESTS: ${{ inputs.pull-requests }}
         INPUT_REPOSITORY: ${{ inputs.repository }}
+        INPUT_SHARD: ${{ inputs.shard }}
         INPUT_DEVICE: ${{ inputs.device }}
         INPUT_SIZE: ${{ inputs.size }}
       run: '"$GITHUB_ACTION_PATH/run.sh"'

@@ -5,7 +5,7 @@ cd "$GITHUB_ACTION_PATH/../../.."
 
 if ! command -v apt-get >/dev/null; then
     echo "This runner has no apt-get, so clgrade's libraries must be installed already."
-elif [[ $INPUT_COMMAND == publish ]]; then
+elif [[ $INPUT_COMMAND == publish || $INPUT_COMMAND == merge ]]; then
     make -s setup RUN_PACKAGES='gcc ca-certificates'
 else
     make -s setup

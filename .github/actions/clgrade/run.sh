@@ -45,6 +45,28 @@ batch() {
     report "$out/results"
 }
 
+# The result is the whole folder, and only once clgrade has finished with it.
+report_folder() {
+    [[ -f $out/class.json ]] || exit "$graded_status"
+    mkdir -p "$out/results"
+    echo "result=$out" >>"$GITHUB_OUTPUT"
+    "$CLGRADE" action report "$out/results"
+}
+
+shard() {
+    grade batch "$GITHUB_SERVER_URL/$INPUT_REPOSITORY" "--course=$INPUT_COURSE" "--out=$out" \
+        "--shard=$INPUT_SHARD"
+    report_folder
+}
+
+merge() {
+    local folders
+    mapfile -d '' folders < <(find "$INPUT_PATH" -maxdepth 2 -name class.json -printf '%h\0')
+    "$CLGRADE" merge "--out=$out" "${folders[@]:-$INPUT_PATH}" || graded_status=$?
+    [[ -f $out/report/index.html ]] || exit "$graded_status"
+    report_folder
+}
+
 publish() {
     local options=("--repo=$INPUT_REPOSITORY")
     [[ $INPUT_PULL_REQUESTS == pending ]] || options+=("--pr=$INPUT_PULL_REQUESTS")
@@ -55,9 +77,11 @@ out=$(mktemp -d "$RUNNER_TEMP/clgrade-XXXXXX")
 case $INPUT_COMMAND in
 check) check ;;
 batch) batch ;;
+shard) shard ;;
+merge) merge ;;
 publish) publish ;;
 *)
-    echo "::error::The input \"command\" must be check, batch or publish."
+    echo "::error::The input \"command\" must be check, batch, shard, merge or publish."
     exit 2
     ;;
 esac

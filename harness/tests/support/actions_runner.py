@@ -165,7 +165,11 @@ class Job:
             shutil.copy(source, target)
 
     def download_artifact(self, inputs):
-        assert set(inputs) == {"name", "path"}, "only this run's artifacts may be used"
+        assert set(inputs) <= {"name", "pattern", "path"}, "only this run's artifacts may be used"
+        if "pattern" in inputs:
+            for each in self.run.artifacts.glob(inputs["pattern"]):
+                shutil.copytree(each, self.workspace / inputs["path"] / each.name)
+            return
         shutil.copytree(self.run.artifacts / inputs["name"], self.workspace / inputs["path"])
 
 
@@ -194,7 +198,13 @@ class Runner:
         jobs = {}
         for name, definition in workflow["jobs"].items():
             failed = not all(job.succeeded for job in jobs.values())
-            if should_run(definition, run.context, failed):
-                jobs[name] = Job(run, name, {"permissions": workflow["permissions"], **definition})
-                run.context["needs"][name] = {"outputs": jobs[name].outputs}
+            if not should_run(definition, {**run.context, "github": run.github}, failed):
+                continue
+            matrix = definition.get("strategy", {}).get("matrix", {})
+            cells = [{key: value} for key in matrix for value in matrix[key]] or [{}]
+            for cell in cells:
+                run.context.update(matrix=cell, strategy={"job-total": len(cells)})
+                job = Job(run, name, {"permissions": workflow["permissions"], **definition})
+                jobs[" ".join([name, *map(str, cell.values())])] = job
+                run.context["needs"][name] = {"outputs": job.outputs}
         return jobs
