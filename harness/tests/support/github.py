@@ -87,7 +87,8 @@ class GitHub:
         if fast_clock:
             library = Path(os.environ["CLGRADE"]).parent / "bin-test/fast_clock.so"
             environment.update(LD_PRELOAD=str(library), FAST_CLOCK=str(self.folder / "clock"),
-                               ASAN_OPTIONS="verify_asan_link_order=0")
+                               ASAN_OPTIONS="verify_asan_link_order=0",
+                               UBSAN_OPTIONS="halt_on_error=1")
         return environment
 
     def intercept(self, method, pattern, action, times=1):
