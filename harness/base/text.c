@@ -102,8 +102,8 @@ char *text_markdown_code(const char *text)
 /* Backslashes do not stop GitHub from linking and mentioning; only a code span does. */
 static bool is_plain_word(const char *word, bool starts_line)
 {
-    static const char *const active =
-        "[\\\\`*_\\[\\]<>#@&|~$]|:\\S|www\\.|gh-\\d|\\b(?=\\d*[a-f])[0-9a-f]{7,40}\\b";
+    static const char *const active = "[\\\\`*_\\[\\]<>#@&|~$]|(?<!\\d):\\S|:[^\\d]|www\\.|gh-\\d|"
+                                      "\\b(?=\\d*[a-f])[0-9a-f]{7,40}\\b";
     static GRegex *pattern;
     if (g_once_init_enter(&pattern))
         g_once_init_leave(&pattern, g_regex_new(active, G_REGEX_CASELESS, 0, NULL));

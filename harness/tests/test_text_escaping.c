@@ -149,7 +149,8 @@ TEST(test_fence_cannot_be_closed)
 
 TEST(test_ordinary_prose_is_left_alone)
 {
-    const char *const sentence = "Work-item 1000 writes `c[1000]`, but n is 1000 (see line 24).";
+    const char *const sentence =
+        "Work-item 1000 writes `c[1000]`, but n is 1000 (at 23:59:59 UTC+03:00).";
     g_autofree char *markdown = text_markdown(sentence);
     assert_string_equal(markdown, sentence);
 }
