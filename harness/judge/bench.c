@@ -40,14 +40,26 @@ static bool entrant_start(Entrant *entrant, Lab *lab, const char *name)
            build_trusted(candidate) && runner_start(candidate);
 }
 
+/* What the evidence holds against a kernel that should have passed. */
+static const char *objection(const cJSON *evidence)
+{
+    const cJSON *build = json_first(json_get(evidence, "builds"));
+    if (json_get(evidence, "failure"))
+        return json_string(json_get(evidence, "failure"), "detail", "");
+    if (build && !json_flag(build, "built"))
+        return json_string(build, "log", "");
+    return json_get(evidence, "cases") ? "wrong output" : "not the kernels that the plan launches";
+}
+
 static bool refuse_plain(const Bench *bench, GError **error)
 {
-    const char *fault = json_string(bench->plain.candidate->evidence, "fault", NULL);
+    const Candidate *plain = bench->plain.candidate;
+    const char *fault = json_string(plain->evidence, "fault", NULL);
     if (fault)
         return error_set(error, ERROR_MACHINE, "%s", fault);
-    return error_set(error, ERROR_MACHINE,
-                     "the task's own plain.cl fails on this device: see clgrade task verify %s",
-                     bench->lab->task->name);
+    g_autofree char *output = plain->runner ? process_output(plain->runner) : g_strdup("");
+    return error_set(error, ERROR_MACHINE, "the task's own plain.cl fails on this device (%s%s%s)",
+                     objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
 }
 
 Bench *bench_new(Lab *lab, GError **error)

@@ -104,6 +104,7 @@ bool syscalls_restrict(const Confinement *confinement, GError **error)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int failure = add_named(filter, SCMP_ACT_ALLOW, everyone) |
                   add_named(filter, SCMP_ACT_ERRNO(0), pretended) |
+                  add_named(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), "fallocate") |
                   add_conditional(filter, confinement);
     if (confinement->runs_tools)
         failure |= add_named(filter, SCMP_ACT_ALLOW, tools);

@@ -83,7 +83,7 @@ static void resolve_typedef(const Worker *worker, GBytes *source, const char *op
     g_string_append_printf(text,
                            "\n\n__attribute__((reqd_work_group_size(sizeof(%1$s), "
                            "sizeof((%1$s)0 + 0L), sizeof((%1$s)0 + 0.0f))))\n"
-                           "__kernel void clgrade_type(void) {}\n",
+                           "__kernel void clgrade_type(__global int *unused) {}\n",
                            type);
     cl_int status;
     cl_program program = compile_source(worker, text->str, text->len, options, &status);
