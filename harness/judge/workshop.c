@@ -36,6 +36,9 @@ static void add_device_variables(GStrvBuilder *variables)
      * The cache follows each fork into its own folder; POCL refuses a plain ".". */
     g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
                             "CUDA_CACHE_DISABLE=1", NULL);
+    /* To sort several drivers the loader would start their threads, too early to fork or confine.
+     */
+    g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");
     add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
     static const char *const choices[] = {"OCL_ICD_VENDORS",      "OCL_ICD_FILENAMES",
                                           "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",

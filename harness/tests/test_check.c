@@ -5,6 +5,8 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "judge/device.h"
+
 #define EXAMPLES "$CHECKOUT/kernels/aplusb/"
 #define SIGNATURE                                                                                  \
     "kernel void aplusb(global const float *a, global const float *b, global float *c, uint n)"
@@ -224,6 +226,18 @@ TEST(what_the_machine_lacks_is_never_a_low_score)
     assert_int_equal(doctor->status, 0);
 }
 
+TEST(a_second_driver_does_not_get_in_the_way)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autofree char *simulator = device_find_simulator(NULL);
+    folder_put(folder, "second.icd", simulator);
+    g_autoptr(Run) run = run_shell(
+        folder,
+        "cp ${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/*.icd . && OCL_ICD_VENDORS=$PWD $CLGRADE"
+        " check " EXAMPLES "early-return.cl --task aplusb --json --no-cache --device cpu");
+    assert_verdict(run, "accepted");
+}
+
 static Run *check_with_edited_task(const char *file, const char *edit)
 {
     g_autoptr(Folder) folder = folder_new();
@@ -313,6 +327,7 @@ int main(void)
         cmocka_unit_test(limits_on_the_source_give_over_limit),
         cmocka_unit_test(a_faulty_launch_file_is_the_students_fault),
         cmocka_unit_test(what_the_machine_lacks_is_never_a_low_score),
+        cmocka_unit_test(a_second_driver_does_not_get_in_the_way),
         cmocka_unit_test(a_bad_task_names_the_cause),
         cmocka_unit_test(a_crashing_or_wrong_reference_is_never_a_grade),
         cmocka_unit_test(wrong_usage_exits_with_two),
