@@ -102,7 +102,7 @@ static Submission *from_upload(const char *id, const Course *course, const Cours
         without_other_tasks(course, task, paths_where(tree, could_hide_a_kernel));
     g_autoptr(GPtrArray) others = paths_where(tree, is_cuda_or_vulkan);
     if (kernels->len == 1)
-        return submission_from_tree(id, tree, (const char *const *)kernels->pdata);
+        return task_submission(task->task, id, tree, (GStrv)kernels->pdata);
     if (candidates->len == 1 && may_unpack && archive_has_suffix(candidates->pdata[0])) {
         g_autoptr(GError) error = NULL;
         g_autoptr(Tree) inner = archive_open_inner(tree, candidates->pdata[0], &error);

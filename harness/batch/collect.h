@@ -8,7 +8,6 @@
 typedef struct {
     Tree *tree;    /* NULL when it could not be had... */
     GError *cause; /* ...and then why. */
-    Tree *branch;  /* The tip of the task's branch, or NULL. */
     Tree *start;   /* Where the student branched off, or NULL. */
     /* Set for an upload, whose kernel may be inside an archive, or have any name but that of
      * another of this course's kernels. */

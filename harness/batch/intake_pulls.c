@@ -11,7 +11,6 @@
 typedef struct {
     const CourseTask *task;
     const Branch *branch;
-    Tree *tip;
     int count;
 } Target;
 
@@ -28,8 +27,6 @@ typedef struct {
 
 static void course_repository_clear(CourseRepository *course)
 {
-    for (guint i = 0; i < course->targets->len; i++)
-        tree_free(g_array_index(course->targets, Target, i).tip);
     g_array_unref(course->targets);
     g_free(course->repository);
     cJSON_Delete(course->listing);
@@ -88,7 +85,7 @@ static bool find_targets(CourseRepository *course, GError **error)
             continue;
         }
         branch->has_task = true;
-        const Target target = {task, branch, repo_tree(course->pulls->repo, &branch->tip, NULL), 0};
+        const Target target = {task, branch, 0};
         g_array_append_val(course->targets, target);
         keep_starters(intake, course->pulls, &target);
         t++;
@@ -160,7 +157,7 @@ static void add_pull(CourseRepository *course, Target *target, const Pull *pull,
     g_autoptr(GError) error = NULL;
     g_autoptr(Tree) tree = repo_tree(course->pulls->repo, &pull->head, &error);
     g_autoptr(Tree) start = tree ? pulls_starting_tree(course->pulls, pull, target->branch) : NULL;
-    const Work work = {.tree = tree, .cause = error, .branch = target->tip, .start = start};
+    const Work work = {.tree = tree, .cause = error, .start = start};
     Handin *handin =
         intake_add(course->intake, target->task, collect_submission(id, target->task, &work));
     target->count++;
