@@ -143,7 +143,8 @@ static bool is_to_blame(const Trial *trial, const Take *take, guint pass)
     const bool program_failed_there =
         pass + 1 == take->readings->len && !host_outcome_succeeded(&take->outcome);
     const bool wrote_nothing =
-        wrong && json_number(wrong, "unwritten", 0) == json_number(wrong, "length", 0);
+        wrong && take->passes->distinct_launches == 1 &&
+        json_number(wrong, "unwritten", 0) == json_number(wrong, "length", 0);
     return program_failed_there || wrote_nothing ||
            trial->candidate->lab->task->host->fixed_interface;
 }

@@ -12,6 +12,7 @@ typedef struct {
     GHashTable *contents;  /* Buffer -> PassBuffer. */
     GHashTable *seen;      /* The steps and buffers of every pass so far. */
     GArray *commands;      /* Since the host last sent data. */
+    GPtrArray *just_sent;  /* PassBuffer: where that data went. */
     bool has_launch;
 } Finder;
 
@@ -148,6 +149,7 @@ static void add_step(Finder *finder, PassStep *step, const RecordedCall *call)
         known = g_memdup2(step, sizeof *step);
         known->call = call;
         g_hash_table_add(steps, known);
+        finder->result->distinct_launches += step->step.kind == CLG_LAUNCH;
     }
     if (g_hash_table_size(steps) > PASSES_MAX_DISTINCT_STEPS)
         block(finder, OBSTACLE_TOO_LONG, call);
@@ -208,6 +210,9 @@ static void start_stretch(Finder *finder)
     if (!finder->has_launch)
         return;
     end_stretch(finder);
+    for (guint i = 0; i < finder->just_sent->len; i++)
+        ((PassBuffer *)finder->just_sent->pdata[i])->is_stale = true;
+    g_ptr_array_set_size(finder->just_sent, 0);
     guint kept_from = finder->commands->len;
     for (; kept_from > 0; kept_from--) {
         const PassStep *step = g_array_index(finder->commands, Command, kept_from - 1).step;
@@ -243,6 +248,8 @@ static void add_transfer(Finder *finder, const RecordedCall *call)
         block(finder, OBSTACLE_UNDESCRIBED, call);
     } else if (record->transfer.flags & TRANSFER_HAS_DATA) {
         start_stretch(finder);
+        g_ptr_array_add(finder->just_sent, contents);
+        contents->is_stale = false;
         contents->sent_bytes =
             record->transfer.offset == 0 ? reach(call) : MAX(contents->sent_bytes, reach(call));
     }
@@ -302,7 +309,8 @@ Passes *passes_find(const Recording *recording)
     g_autoptr(GHashTable) seen =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     g_autoptr(GArray) commands = g_array_new(FALSE, FALSE, sizeof(Command));
-    Finder finder = {result, arguments, contents, seen, commands, false};
+    g_autoptr(GPtrArray) just_sent = g_ptr_array_new();
+    Finder finder = {result, arguments, contents, seen, commands, just_sent, false};
 
     if (!recording->is_complete)
         block(&finder, OBSTACLE_INCOMPLETE, NULL);

@@ -39,6 +39,7 @@ typedef struct {
     uint64_t sent_bytes;   /* How far the host's data reaches; zero if none was sent. */
     uint64_t filled_bytes; /* The same for data that was one value repeated. */
     uint64_t read_bytes;   /* How far the pass's last reads reach. */
+    uint64_t is_stale; /* The data was sent before an earlier pass, which may have changed it. */
 } PassBuffer;
 
 typedef struct {
@@ -50,7 +51,8 @@ typedef struct {
 typedef struct {
     GPtrArray *passes; /* Pass, each with a launch, without repeats. */
     Obstacle obstacle;
-    GHashTable *steps; /* Owns every PassStep. */
+    guint distinct_launches; /* In the whole recording. */
+    GHashTable *steps;       /* Owns every PassStep. */
 } Passes;
 
 /* The recording must outlive the result. */

@@ -39,20 +39,26 @@ static uint64_t bound_bytes(const Matcher *matcher, guint index)
     return buffer->sent_bytes ? buffer->sent_bytes : buffer->filled_bytes;
 }
 
-/* The inputs are the buffers that got the host's data. An answer's buffer may have been given some
- * too, and a program that tests with constants sends what looks like a fill. */
+/* The inputs are the buffers that have just got the host's data. Failing that: a pass may work in
+ * place, reuse what was sent earlier, or test with constants, which look like fills. */
 static bool find_inputs(Matcher *matcher)
 {
+    enum {
+        WITH_ANSWERS = 1,
+        WITH_STALE = 2,
+        WITH_FILLS = 4,
+        RULES = 8
+    };
     const Pass *pass = matcher->pass;
-    for (int rule = 0; rule < 4; rule++) {
-        const bool with_answers = rule & 1, with_fills = rule & 2;
+    for (int rule = 0; rule < RULES; rule++) {
         guint count = 0;
         for (guint i = 0; i < pass->buffers->len; i++) {
             const PassBuffer *buffer = pass_buffer(pass, i);
+            const bool sent = buffer->sent_bytes && (rule & WITH_STALE || !buffer->is_stale);
             const bool filled =
+                rule & WITH_FILLS &&
                 buffer->filled_bytes == buffer->object->creation->record.transfer.bytes;
-            if ((buffer->sent_bytes || (with_fills && filled)) &&
-                (with_answers || !buffer->read_bytes))
+            if ((sent || filled) && (rule & WITH_ANSWERS || !buffer->read_bytes))
                 matcher->inputs[count++] = buffer;
         }
         if (count == matcher->input_count)

@@ -1,0 +1,191 @@
+"""Each rule on a faulty program, and silence on right programs that look like faulty ones."""
+import json
+import unittest
+
+from support.host import (CHECKOUT, KERNEL, MAIN, N, HostTest, clgrade, files_of, program, put,
+                          put_task)
+
+READ = "check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, c, 0, NULL, NULL));"
+SET_N = "check(clSetKernelArg(kernel, 3, sizeof n, &n));"
+WAIT = "check(clWaitForEvents(1, &done));"
+NO_SELF_CHECK = ("return wrong != 0;", "return 0;")
+LAUNCH = "    time_kernel(queue, kernel);\n"
+
+
+class Advice(HostTest):
+    settings = {"penalties": {"zero-copy-transfer": 0.5}}
+
+    @classmethod
+    def students(cls):
+        return {
+            "right": program(),
+            "lookalike": program(
+                # Codes checked late, a read waited for later, GiB, and the time of all the laps.
+                (SET_N, "status = clSetKernelArg(kernel, 3, sizeof n, &n);"),
+                (LAUNCH, LAUNCH + "    check(status);\n"),
+                (READ, "{" + READ.replace("CL_TRUE", "CL_FALSE") + " check(clFinish(queue)); }"),
+                ("bytes / seconds / 1e9", "bytes / seconds / (1 << 30)"),
+                ('Kernel average time: %g s\\n", seconds', 'Kernel average time: %g ms\\n", '
+                 "seconds * LAPS * 1e3"),
+                ('clCreateKernel(program, "aplusb", &status)',
+                 "NULL; status = clCreateKernelsInProgram(program, 1, &kernel, NULL)"),
+                ("&global, &local,", "&global, NULL,"),
+                ("CL_MEM_COPY_HOST_PTR, a", "CL_MEM_USE_HOST_PTR, a")),
+            "gpu-only": program(("{CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU}",
+                                 "{CL_DEVICE_TYPE_GPU}")),
+            "untidy": program(
+                ("check(clReleaseEvent(done));", ""), ("check(clReleaseKernel(kernel));", ""),
+                (SET_N, "clSetKernelArg(kernel, 3, sizeof n, &n);"),
+                ("NULL, NULL);\n    check(clGetProgramBuildInfo",
+                 "NULL, NULL);\n    check(status);\n    check(clGetProgramBuildInfo"),
+                ("CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU", "CL_DEVICE_TYPE_ALL")),
+            "boastful": program(
+                ("CL_MEM_WRITE_ONLY, NULL", "CL_MEM_WRITE_ONLY | CL_MEM_USE_HOST_PTR, c"),
+                ("bytes / seconds / 1e9", "3 * bytes / seconds / 1e9"),
+                ("N / seconds / 1e9);\n    printf(\"VRAM b", "9999.5);\n    printf(\"VRAM b")),
+            "hasty": program((WAIT, ""), ("CL_TRUE", "CL_FALSE"), NO_SELF_CHECK,
+                             (f"N = {N}", "N = 50000")),
+            "wide-argument": program(("const cl_uint n = N", "const size_t n = N")),
+            "tiny": program((LAUNCH, "    for (size_t i = 0, size = 100; i < N; i += size)\n"
+                             "        check(clEnqueueNDRangeKernel(queue, kernel, 1, &i, &size, "
+                             "NULL, 0, NULL, NULL));\n")),
+        }
+
+    def test_right_programs_get_no_comment(self):
+        for student in ("right", "lookalike", "gpu-only"):
+            with self.subTest(student):
+                self.expect(student, "accepted", 5)
+
+    def test_leaks_ignored_codes_lost_logs_and_the_choice_of_device(self):
+        self.expect("untidy", "accepted", 5, "leak", "ignored-error", "lost-build-log",
+                    "cpu-device")
+        self.expect_comment("untidy", "leak", "clEnqueueNDRangeKernel", "left at exit: 20")
+        self.expect_comment("untidy", "leak", "clCreateKernel", "clReleaseKernel")
+        self.expect_comment("untidy", "ignored-error", "kernel, 3, sizeof n", "clSetKernelArg")
+        self.expect_comment("untidy", "lost-build-log", "clBuildProgram", "build log")
+        self.expect_comment("untidy", "cpu-device", "clCreateContext", "GPU")
+
+    def test_figures_and_a_penalty(self):
+        self.expect("boastful", "accepted", 4.5, "zero-copy-transfer", "wrong-figure")
+        self.expect_comment("boastful", "zero-copy-transfer", "clEnqueueReadBuffer", "off for")
+        self.expect_comment("boastful", "wrong-figure", "VRAM -> RAM", "every array")
+        self.expect_comment("boastful", "wrong-figure", "GFlops", "stays the same")
+
+    def test_missing_waits_and_a_small_problem(self):
+        self.expect("hasty", "accepted", 5, "timing-without-wait", "unfinished-read",
+                    "small-problem")
+        self.expect_comment("hasty", "timing-without-wait", "clEnqueueNDRange", "clEnqueueNDRange")
+        self.expect_comment("hasty", "small-problem", "clEnqueueNDRange", "50000")
+        lines = self.files["hasty"][MAIN].splitlines()
+        use = 1 + next(i for i, line in enumerate(lines) if "wrong +=" in line)
+        self.expect_comment("hasty", "unfinished-read", "clEnqueueReadBuffer", f"line {use} uses")
+
+    def test_an_argument_of_the_wrong_size(self):
+        self.expect("wide-argument", "crashed", 0, "argument-size", "crash")
+        self.expect_comment("wide-argument", "argument-size", "kernel, 3, sizeof n", "8 bytes")
+
+    def test_tiny_launches(self):
+        self.expect("tiny", "needs_review", None, "tiny-launches", "not-replayed")
+        self.expect_comment("tiny", "tiny-launches", "&i, &size", "3000 launches")
+
+
+class FixedInterface(HostTest):
+    @classmethod
+    def students(cls):
+        return {
+            "unsafe": program(("i < n)", "i <= n)")),
+            "on-the-cpu": program(("c[i] = a[i] + b[i];", ";"),
+                                  ("wrong += c[i] != a[i] + b[i];", "c[i] = a[i] + b[i];")),
+            "half-range": program(("global = (N + local", "global = (N / 2 + local"),
+                                  NO_SELF_CHECK),
+            "own-geometry": program(("global = (N + local - 1) / local * local", "global = 4096"),
+                                    ("if (i < n)\n        c[i] = a[i] + b[i];",
+                                     "for (size_t j = i; j < n; j += get_global_size(0))\n"
+                                     "        c[j] = a[j] + b[j];")),
+            "bad-kernel": program(("c[i] = a[i] + b[i];", "c[i] = a[i] + d[i];")),
+            "bad-host": program(("int wrong = 0;", "int wrong = nothing;")),
+            "kernel-only": {KERNEL: program()[KERNEL]},
+            "starter": {**files_of(CHECKOUT / "tasks/aplusb-host/starter"),
+                        "CMakeLists.txt": program()["CMakeLists.txt"], MAIN: "int main() {}"},
+        }
+
+    def test_awkward_sizes_run_too(self):
+        self.expect("unsafe", "unsafe", 4, "out-of-bounds")
+        self.expect_comment("unsafe", "out-of-bounds", "c[i] =", "")
+
+    def test_only_the_device_earns_points(self):
+        self.expect("on-the-cpu", "wrong_answer", 0, "wrong-answer")
+
+    def test_the_programs_own_launch_is_replayed(self):
+        self.expect("half-range", "wrong_answer", 0, "wrong-answer")
+        self.expect("own-geometry", "accepted", 5)
+        self.assertEqual(self.results["own-geometry"]["performance"]["n"], N)
+
+    def test_build_errors_are_on_their_lines(self):
+        self.expect("bad-kernel", "build_error", 0, "build-error")
+        self.expect_comment("bad-kernel", "build-error", "d[i]", "`d`")
+        self.expect("bad-host", "build_error", 0, "build-error")
+        self.expect_comment("bad-host", "build-error", "= nothing", "nothing")
+
+    def test_nothing_to_grade(self):
+        self.expect("kernel-only", "not_submitted", 0, "not-submitted")
+        self.expect("starter", "not_submitted", 0, "no-launch")
+
+
+class OwnInterface(HostTest):
+    settings = {"fixed_interface": False, "figures": []}
+    rubric = {"correctness": 5}
+
+    @classmethod
+    def students(cls):
+        return {
+            # Each launch adds a quarter, so none of them may be skipped or left out of the plan.
+            "accumulates": program(
+                ("LAPS = 20", "LAPS = 4"), ("CL_MEM_WRITE_ONLY, NULL", "CL_MEM_COPY_HOST_PTR, c"),
+                ("uint n)", "uint n, float one)"),
+                ("c[i] = a[i] + b[i];", "c[i] = as_int(c[i]) < 3 ? as_float(as_int(c[i]) + 1)"
+                 " : a[i] * one + b[i];"),
+                (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 4, &(float){1}));")),
+            "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];")),
+            "host-helps": program(("c[i] = a[i] + b[i];", "c[i] = a[i];"),
+                                  ("c[i] != a[i] + b[i]", "c[i] + b[i] != a[i] + b[i]")),
+            "peeks": program((LAUNCH, LAUNCH + "    check(clEnqueueReadBuffer(queue, buffers[2], "
+                              "CL_TRUE, 0, 4, c, 0, NULL, NULL));\n    if (c[0] < 1)\n" + LAUNCH)),
+        }
+
+    def test_repeats_that_are_not_laps(self):
+        self.expect("accumulates", "accepted", 5)
+
+    def test_a_wrong_replay_fails_only_a_program_that_failed_too(self):
+        self.expect("wrong", "wrong_answer", 0, "wrong-answer", "program-failed")
+        self.expect("host-helps", "needs_review", None, "not-replayed")
+        self.expect_comment("host-helps", "not-replayed", "clEnqueueNDRange", "part of the work")
+
+    def test_logic_that_depends_on_the_data_needs_review(self):
+        self.expect("peeks", "needs_review", None, "not-replayed")
+        self.expect_comment("peeks", "not-replayed", "CL_TRUE, 0, 4, c", "partial result")
+
+    def test_check_agrees_with_batch(self):
+        run = clgrade("check", self.folder / "class/wrong", "--task", self.folder / "task",
+                      "--size", N, "--json", XDG_CACHE_HOME=str(self.folder / "cache"))
+        self.assertEqual(run.returncode, 1)
+        self.assertEqual(json.loads(run.stdout)["comments"], self.results["wrong"]["comments"])
+
+    def test_bad_settings_are_named(self):
+        folder = self.folder / "bad-task"
+        for settings, words in [
+                ({"run": []}, '"run" must name'), ({"run": ["/bin/sh"]}, "not inside"),
+                ({"libraries": ["../x"]}, "not inside"), ({"min_size": 0}, '"min_size"'),
+                ({"penalties": {"leaks": 1}}, "leaks"), ({"penalties": {"leak": -1}}, "negative"),
+                ({"figures": [{"label": "", "time": "", "of": "keys"}]}, '"of"'),
+                ({"fixed_interface": False}, "simulator"), ({"course": "nowhere"}, "nowhere")]:
+            with self.subTest(settings):
+                put_task(folder, settings)
+                put(folder / "project", program())
+                run = clgrade("check", folder / "project", "--task", folder)
+                self.assertEqual(run.returncode, 2)
+                self.assertIn(words, run.stderr)
+
+
+if __name__ == "__main__":
+    unittest.main()
