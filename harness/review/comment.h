@@ -10,6 +10,7 @@ typedef struct {
     const Submission *submission;
     const cJSON *evidence; /* See judge/candidate.h. */
     cJSON *comments;
+    const Submission *whole; /* The same as submission, unless that is a program's kernels. */
 } Review;
 
 /* The comment is about the first kernel file until it is placed. */

@@ -151,16 +151,7 @@ static const char *explain_stop(Review *review, const cJSON *stop)
 
 static Outcome decide_replay(Review *review, const cJSON *host)
 {
-    g_autoptr(Submission) kernels = project_kernels(review->submission, json_get(host, "programs"));
-    Review inner = *review;
-    inner.submission = kernels;
-    const Outcome outcome = verdict_decide_kernels(&inner);
-    for (cJSON *comment = review->comments->child; comment; comment = comment->next) {
-        if (g_str_has_prefix(json_string(comment, "path", ""), PROJECT_NO_FILE)) {
-            json_set(comment, "path", NULL);
-            json_set(comment, "line", NULL);
-        }
-    }
+    const Outcome outcome = verdict_decide_kernels(review);
     if (outcome.correctness == CHECK_PASSED && !review->task->host->fixed_interface)
         json_set(comment_add(review, "replayed", "note",
                              _("The launches were replayed on new inputs at the program's own size "
@@ -171,8 +162,10 @@ static Outcome decide_replay(Review *review, const cJSON *host)
     return outcome;
 }
 
-Outcome host_verdict_decide(Review *review)
+Outcome host_verdict_decide(Review *kernels)
 {
+    Review *review = &(Review){kernels->task, kernels->whole, kernels->evidence, kernels->comments,
+                               kernels->whole};
     const cJSON *host = json_get(review->evidence, "host");
     const char *fault = json_string(review->evidence, "fault", NULL);
     if (review->submission->state != SUBMISSION_READY)
@@ -194,7 +187,23 @@ Outcome host_verdict_decide(Review *review)
         outcome =
             (Outcome){explain_stop(review, json_get(host, "stop")), .correctness = CHECK_FAILED};
     else
-        outcome = decide_replay(review, host);
+        outcome = decide_replay(kernels, host);
     outcome.penalty = host_comments_add(review);
     return outcome;
+}
+
+Submission *host_verdict_kernels(const Submission *submission, const cJSON *evidence)
+{
+    const cJSON *programs = json_get(json_get(evidence, "host"), "programs");
+    return programs && submission->project ? project_kernels(submission, programs) : NULL;
+}
+
+void host_verdict_unplace(cJSON *comments)
+{
+    for (cJSON *comment = comments->child; comment; comment = comment->next) {
+        if (g_str_has_prefix(json_string(comment, "path", ""), PROJECT_NO_FILE)) {
+            json_set(comment, "path", NULL);
+            json_set(comment, "line", NULL);
+        }
+    }
 }

@@ -5,6 +5,7 @@
 #include "base/install.h"
 #include "base/language.h"
 #include "base/text.h"
+#include "review/host_verdict.h"
 #include "review/performance.h"
 #include "review/verdict.h"
 #include "review/warp_checks.h"
@@ -91,7 +92,8 @@ static double round_score(double score)
 cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence)
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
-    Review review = {task, submission, evidence, comments};
+    g_autoptr(Submission) kernels = host_verdict_kernels(submission, evidence);
+    Review review = {task, kernels ?: submission, evidence, comments, submission};
     const Outcome outcome = verdict_decide(&review);
     cJSON *checks = cJSON_CreateArray();
     double score = add_checks(checks, &task->rubric, &outcome);
@@ -113,6 +115,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
                  ? NULL
                  : performance_from_timing(json_get(evidence, "timing")));
     json_set(result, "kernels", warp_counts_describe(&review));
+    host_verdict_unplace(comments);
     json_set(result, "comments", errors_first(comments));
     json_set_copy(result, "environment", json_get(evidence, "environment"));
     return result;

@@ -211,8 +211,8 @@ static bool relay_output(Supervisor *supervisor, int pipe)
     guint8 block[65536];
     ssize_t got;
     while ((got = read(pipe, block, sizeof block)) > 0) {
-        if (supervisor->output->len + got > PROCESS_MAX_OUTPUT_BYTES) {
-            end_job(supervisor, JOB_OVER_OUTPUT, PROCESS_MAX_OUTPUT_BYTES >> 20);
+        if (supervisor->output->len + got > JOB_MAX_OUTPUT_BYTES) {
+            end_job(supervisor, JOB_OVER_OUTPUT, JOB_MAX_OUTPUT_BYTES >> 20);
             return false;
         }
         g_byte_array_append(supervisor->output, block, got);

@@ -15,6 +15,7 @@ enum {
     JOB_TASKS_PER_CORE = 4,
     JOB_MAX_DISK_BYTES = 512 << 20,
     JOB_MAX_FILES = 20000,
+    JOB_MAX_OUTPUT_BYTES = 8 << 20,
 };
 
 typedef struct {

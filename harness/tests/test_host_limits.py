@@ -18,7 +18,7 @@ int main(void) { fork(); memset(malloc(200 << 20), 1, 200 << 20); sleep(5); }"""
 
 # The numbers and layout of plan/record.h.
 BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ = 4, 5, 6, 8, 9, 10
-HAS_DATA, READS = 2, 16
+BLOCKING, HAS_DATA, READS = 1, 2, 16
 
 
 def record(kind, handle, *values, payload=b""):
@@ -32,7 +32,8 @@ def forgery(source, n):
         *(record(BUFFER, handle, 0, 4 * n, HAS_DATA if handle < 3 else 0) for handle in (1, 2, 3)),
         record(PROGRAM, 4, payload=source.encode()), record(KERNEL_OBJECT, 5, 4, payload=b"aplusb"),
         *(record(ARGUMENT, 5, index, 8, index + 1) for index in range(3)),
-        record(ARGUMENT, 5, 3, 4, n), record(LAUNCH, 5, n), record(READ, 3, 0, 4 * n, READS)])
+        record(ARGUMENT, 5, 3, 4, n), record(LAUNCH, 5, n),
+        record(READ, 3, 0, 4 * n, READS | BLOCKING)])
 
 
 def scripts(build="", run="", **others):
