@@ -1,15 +1,17 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "cli/commands.h"
+#include "cli/watch.h"
 #include "report/graders.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
 #include "review/review.h"
+#include "source/url.h"
 #include "task/locate.h"
 
 static struct {
     char *task, *ref, *language, *format;
-    gboolean json;
+    gboolean json, watch;
 } options;
 
 static const GOptionEntry entries[] = {
@@ -18,6 +20,7 @@ static const GOptionEntry entries[] = {
     {"ref", 0, 0, G_OPTION_ARG_FILENAME, &options.ref,
      "Grade this branch, commit or refs/pull/N/head", "REF"},
     {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the result as JSON", NULL},
+    {"watch", 0, 0, G_OPTION_ARG_NONE, &options.watch, "Grade again on every save", NULL},
     {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The review's language", "en|ru"},
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format, "Print another grader's result file",
      "gradescope|classroom50"},
@@ -65,8 +68,14 @@ static cJSON *check(int argc, char **argv, Task **task, GError **error)
     if (options.task && !(*task = task_load(options.task, error)))
         return NULL;
     g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : locate_checkout();
-    g_autoptr(Submission) submission =
-        locate_submission(&(Location){path, options.ref}, task, error);
+    if (options.watch && (options.ref || options.format || url_is_url(path))) {
+        error_set(error, ERROR_USAGE, "--watch takes a file or folder, without --ref or --format");
+        return NULL;
+    }
+    const Location location = {path, options.ref};
+    g_autoptr(Submission) submission = locate_submission(&location, task, error);
+    if (submission && options.watch)
+        watch_run(&location, *task, g_steal_pointer(&submission), options.json, error);
     return submission ? grade(*task, submission, error) : NULL;
 }
 

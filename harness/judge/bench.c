@@ -214,6 +214,11 @@ void bench_measure(Bench *bench, Candidate *candidate)
     cache_put_json("measurements", key, known);
 }
 
+Track *bench_track(Bench *bench)
+{
+    return bench->track;
+}
+
 void bench_free(Bench *bench)
 {
     entrant_clear(&bench->plain);

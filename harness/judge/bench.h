@@ -5,7 +5,7 @@
  *            vs_plain_high, peak_seconds, transfer_bytes_per_second} */
 #pragma once
 
-#include "judge/candidate.h"
+#include "judge/track.h"
 
 typedef struct Bench Bench;
 
@@ -15,6 +15,9 @@ Bench *bench_new(Lab *lab, GError **error);
 
 /* Nothing else of ours may be running. Code that has been measured before is not run again. */
 void bench_measure(Bench *bench, Candidate *candidate);
+
+/* Once another baseline is seated there, the bench can measure no more. */
+Track *bench_track(Bench *bench);
 
 void bench_free(Bench *bench);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Bench, bench_free)

@@ -5,6 +5,7 @@
 #include "base/parallel.h"
 #include "judge/bench.h"
 #include "judge/build.h"
+#include "judge/duel.h"
 #include "judge/host.h"
 #include "judge/planning.h"
 #include "judge/runner.h"
@@ -152,11 +153,16 @@ static void judge_group(Group *group, Docket *docket)
     g_clear_error(&group->error);
 }
 
+static bool has_code(const Lab *lab, const Submission *submission)
+{
+    return submission->state == SUBMISSION_READY && !starter_is_untouched(lab->task, submission);
+}
+
 /* Evidence that takes no worker, or NULL. */
 static cJSON *known_evidence(Lab *lab, Entry *entry)
 {
     const Submission *submission = entry->submission;
-    if (submission->state != SUBMISSION_READY || starter_is_untouched(lab->task, submission)) {
+    if (!has_code(lab, submission)) {
         g_autoptr(Candidate) candidate = candidate_new(lab, submission);
         return g_steal_pointer(&candidate->evidence);
     }
@@ -223,6 +229,36 @@ cJSON *judge_one(Judge *judge, Submission *submission)
     cJSON *evidence = NULL;
     judge_all(judge, &submission, 1, keep_evidence, &evidence);
     return evidence;
+}
+
+cJSON *judge_duel(Judge *judge, const Submission *old, const Submission *new)
+{
+    g_autoptr(Candidate) before = candidate_new(judge->lab, old);
+    g_autoptr(Candidate) after = candidate_new(judge->lab, new);
+    Entry entries[] = {{.candidate = before}, {.candidate = after}};
+    Group group = {.judge = judge};
+    for (size_t i = 0; i < G_N_ELEMENTS(entries); i++)
+        if (has_code(judge->lab, entries[i].candidate->submission))
+            group.entries[group.count++] = &entries[i];
+    parallel_for(group.count + 1, parallel_cores(), group_job, &group);
+    for (size_t i = 0; i < group.count; i++) {
+        Candidate *candidate = group.entries[i]->candidate;
+        if (group.error)
+            json_set_string(candidate->evidence, "fault", group.error->message);
+        else if (candidate_is_sound(candidate))
+            bench_measure(judge->bench, candidate);
+    }
+    g_clear_error(&group.error);
+    g_autoptr(Bench) bench = g_steal_pointer(&judge->bench);
+    return duel_run(bench, before, after);
+}
+
+void judge_warm_up(Judge *judge)
+{
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        workshop_prepare(judge->lab->workshop, role);
+    if (!judge->bench && !judge->host)
+        judge->bench = bench_new(judge->lab, NULL);
 }
 
 Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error)

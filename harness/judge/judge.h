@@ -33,5 +33,11 @@ void judge_all(Judge *judge, Submission *const *submissions, size_t count, Judge
 
 cJSON *judge_one(Judge *judge, Submission *submission);
 
+/* Examines two versions and sets them against each other: see judge/duel.h. */
+cJSON *judge_duel(Judge *judge, const Submission *old, const Submission *new);
+
+/* Gets ready now what the next submission will need. */
+void judge_warm_up(Judge *judge);
+
 void judge_free(Judge *judge);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Judge, judge_free)

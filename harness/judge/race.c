@@ -50,7 +50,7 @@ bool race_needs_lap(const Race *race, double spent_seconds)
         return true;
     if (race->count == RACE_MAX_LAPS)
         return false;
-    if (race->count < USUAL_LAPS)
+    if (race->count < MAX(USUAL_LAPS, race->least_laps))
         return spent_seconds < decision_seconds / 2 || !is_decided(race);
     if (!is_decided(race))
         return spent_seconds < decision_seconds || race->count < 2 * USUAL_LAPS;

@@ -11,8 +11,9 @@ enum {
 };
 
 typedef struct {
-    double pass_mark; /* Of the speed relative to the baseline. */
-    double precision; /* The standard error worth stopping at. */
+    double pass_mark;  /* Of the speed relative to the baseline. */
+    double precision;  /* The standard error worth stopping at. */
+    size_t least_laps; /* To be run if time allows, even once the result is clear. */
     size_t count;
     Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
 } Race;

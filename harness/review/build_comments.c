@@ -49,6 +49,17 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
     return comment_add(review, "build-error", "error", _("The compiler stops here: %s"), words);
 }
 
+static void append_hint(cJSON *comment, const Unit *unit, const Diagnostic *diagnostic)
+{
+    g_autofree char *hint = hint_for_build_error(unit, diagnostic->line, diagnostic->message);
+    if (!hint)
+        return;
+    g_autofree char *words = g_strdup(json_string(comment, "message", ""));
+    if (!g_str_has_suffix(words, "?") && !g_str_has_suffix(words, "."))
+        json_set_printf(comment, "message", "%s.", words);
+    comment_append(comment, "%s", hint);
+}
+
 /* One comment for a line, since later errors there follow from the first. */
 static int add_diagnostics(Review *review, const Unit *unit, const Digest *digest,
                            DiagnosticSeverity severity, int most)
@@ -65,13 +76,8 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
         cJSON *comment = build_comments_diagnostic(review, diagnostic);
         json_set_string(comment, "path", unit->file->path);
         comment_place(comment, place);
-        const bool is_kernel_error =
-            place && severity == DIAGNOSTIC_ERROR && unit != review->submission->launch;
-        g_autofree char *hint =
-            is_kernel_error ? hint_for_build_error(unit, diagnostic->line, diagnostic->message)
-                            : NULL;
-        if (hint)
-            comment_append(comment, "%s", hint);
+        if (place && severity == DIAGNOSTIC_ERROR && unit != review->submission->launch)
+            append_hint(comment, unit, diagnostic);
     }
     return g_hash_table_size(lines);
 }

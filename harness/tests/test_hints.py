@@ -48,8 +48,8 @@ class HintTest(StudentTest):
                 self.assertIn(hint, comments[str(number)]["message"])
                 self.assertNotIn("_cl_", comments[str(number)]["message"])
                 self.assertEqual(comments[str(number)]["line"], line)
-        self.assertIn("not Latin", comments["cp1251"]["message"])
-        self.assertTrue(comments["comment"]["message"].endswith("after expression."))
+        self.assertIn(". This line has a letter that is not Latin", comments["cp1251"]["message"])
+        self.assertTrue(comments["comment"]["message"].endswith("after expression"))
 
 
 if __name__ == "__main__":

@@ -73,6 +73,7 @@ static const struct {
     {"prepare", operation_prepare},
     {"run", operation_run},
     {"transfer", operation_transfer},
+    {"disassemble", operation_disassemble},
     {"simulate", operation_simulate},
     {"report_warps", operation_report_warps},
     {"sample_warps", operation_sample_warps},

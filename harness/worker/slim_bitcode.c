@@ -37,10 +37,15 @@ static int find_pocl(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, voi
     return strstr(object->dlpi_name, "/libpocl.so") != NULL;
 }
 
-static bool find_functions(void)
+void *slim_pocl_library(void)
 {
     const char *path = NULL;
-    void *pocl = dl_iterate_phdr(find_pocl, &path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+    return dl_iterate_phdr(find_pocl, &path) ? dlopen(path, RTLD_NOW | RTLD_NOLOAD) : NULL;
+}
+
+static bool find_functions(void)
+{
+    void *pocl = slim_pocl_library();
     bool found = pocl;
 #define FIND(type, name, parameters) found = found && (llvm.name = dlsym(pocl, "LLVM" #name));
     LLVM_FUNCTIONS(FIND)

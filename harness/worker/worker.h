@@ -45,6 +45,9 @@ Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 /* simulate.c */
 Operation operation_simulate; /* As prepare, then run -> addresses, blob: Oclgrind's log */
 
+/* disassemble.c */
+Operation operation_disassemble; /* blob: one of POCL's binaries -> blob: its IR as text */
+
 /* sample.c */
 Operation operation_report_warps; /* -> warps: what the plugin has counted */
 Operation operation_sample_warps; /* blob: a bound plan of one launch -> warps */

@@ -1,0 +1,16 @@
+/* duel.h: two versions of a submission, set against each other. The evidence of a duel is
+ *
+ *   old, new     The evidence of each, with its "listing" (judge/listing.h) where there is one.
+ *   same_code    Null unless both were compiled.
+ *   same_launch  Whether their plans for the benchmark are the same.
+ *   format       Of the listings: PTX or IR.
+ *   timing       {shape, laps, old_seconds, new_seconds, speedup, low, high, resolution}, when both
+ *                are right and something differs. resolution is the share below which two
+ *                processes differ by chance.
+ *   fault        Why the timing failed. */
+#pragma once
+
+#include "judge/bench.h"
+
+/* For candidates that have been through every stage. The bench, which may be NULL, is spent. */
+cJSON *duel_run(Bench *bench, Candidate *old, Candidate *new);

@@ -1,0 +1,214 @@
+#include "report/changes.h"
+
+#include <string.h>
+
+#include "base/language.h"
+#include "base/text.h"
+#include "report/figures.h"
+#include "task/warp_rubric.h"
+
+enum {
+    MAX_DIFF_LINES = 80,
+    MAX_LINE_BYTES = 200,
+    LABEL_WIDTH = 30
+};
+
+G_GNUC_PRINTF(2, 3) static void add_line(GString *out, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_string_append_vprintf(out, format, arguments);
+    va_end(arguments);
+    g_string_append_c(out, '\n');
+}
+
+static const cJSON *first_with_rule(const cJSON *result, const char *rule)
+{
+    JSON_FOREACH (comment, json_get(result, "comments"))
+        if (json_string_is(comment, "rule", rule))
+            return comment;
+    return NULL;
+}
+
+/* By rule, since an edit moves lines and changes figures. */
+static void add_missing_rules(GString *out, const char *label, const cJSON *has, const cJSON *lacks)
+{
+    g_autoptr(GString) rules = g_string_new(NULL);
+    JSON_FOREACH (comment, json_get(has, "comments")) {
+        const char *rule = json_string(comment, "rule", "");
+        if (first_with_rule(has, rule) == comment && !first_with_rule(lacks, rule))
+            g_string_append_printf(rules, "%s%s", rules->len ? ", " : "", rule);
+    }
+    if (rules->len)
+        add_line(out, "%s %s", label, rules->str);
+}
+
+static void add_grade(GString *out, const cJSON *before, const cJSON *after)
+{
+    if (!json_string_is(after, "summary", json_string(before, "summary", "")))
+        add_line(out, "%s → %s", json_string(before, "summary", ""),
+                 json_string(after, "summary", ""));
+    /* Code that did not run could not have shown its faults. */
+    if (json_get(after, "performance") || !json_get(before, "performance"))
+        add_missing_rules(out, _("Gone:"), before, after);
+    add_missing_rules(out, _("New:"), after, before);
+}
+
+static char *rate_of(const cJSON *performance)
+{
+    return figures_rate(performance,
+                        json_number(performance, json_string(performance, "metric", ""), 0));
+}
+
+char *changes_since(const cJSON *before, const cJSON *after)
+{
+    GString *out = g_string_new(NULL);
+    add_grade(out, before, after);
+    const cJSON *old = json_get(before, "performance"), *new = json_get(after, "performance");
+    if (old && new) {
+        g_autofree char *old_rate = rate_of(old), *new_rate = rate_of(new);
+        const bool overlap =
+            json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
+            json_number(new, "vs_plain_low", 0) <= json_number(old, "vs_plain_high", 0);
+        /* Equal code has one measurement. */
+        if (json_number(old, "seconds", 0) == json_number(new, "seconds", 0))
+            add_line(out, "%s", _("The compiled code is the same."));
+        else if (overlap)
+            add_line(out, _("Speed: %s → %s, which is within the noise."), old_rate, new_rate);
+        else
+            add_line(out, _("Speed: %s → %s."), old_rate, new_rate);
+    }
+    if (!out->len)
+        add_line(out, "%s", _("The verdict and the kinds of comment are the same."));
+    return g_string_free(out, false);
+}
+
+static void add_code(GString *out, const cJSON *comparison)
+{
+    if (!json_get(comparison, "same_code")) {
+        add_line(out, "%s", _("The code cannot be compared, since a version was not built."));
+        return;
+    }
+    if (json_flag(comparison, "same_code")) {
+        add_line(out, "%s",
+                 json_flag(comparison, "same_launch")
+                     ? _("The compiled code is the same.")
+                     : _("The compiled code is the same, but it is launched differently."));
+        return;
+    }
+    add_line(out, "%s", _("The compiled code differs."));
+    g_auto(GStrv) lines = g_strsplit_set(json_string(comparison, "code_diff", ""), "\n", -1);
+    const guint count = MAX(g_strv_length(lines), 1) - 1;
+    if (count)
+        add_line(out, "\n--- %s, %s\n+++ %s, %s", json_string(comparison, "code_format", ""),
+                 _("old"), json_string(comparison, "code_format", ""), _("new"));
+    for (guint i = 0; i < MIN(count, MAX_DIFF_LINES); i++) {
+        g_autofree char *line = text_shorten(lines[i], MAX_LINE_BYTES);
+        add_line(out, "%s", line);
+    }
+    if (count > MAX_DIFF_LINES)
+        add_line(out, _("… (lines left out: %u; --json has them all)"), count - MAX_DIFF_LINES);
+}
+
+/* Over all kernels; negative when none has it. rule is NULL for a key of the kernel itself. */
+static double total_of(const cJSON *result, const char *key, const char *rule)
+{
+    double total = -1;
+    JSON_FOREACH (kernel, json_get(result, "kernels")) {
+        const cJSON *value = json_get(kernel, key);
+        if (rule)
+            value = json_get(json_get(json_get(value, "totals"), rule), "cost");
+        if (value)
+            total = rule ? MAX(total, 0) + value->valuedouble : MAX(total, value->valuedouble);
+    }
+    return total;
+}
+
+static void add_row(GString *table, const cJSON *comparison, const char *label, const char *key,
+                    const char *rule)
+{
+    const double old = total_of(json_get(comparison, "old"), key, rule);
+    const double new = total_of(json_get(comparison, "new"), key, rule);
+    if (old >= 0 && new >= 0 && old + new > 0)
+        add_line(table, "  %s%*s %10.0f → %.0f", label,
+                 MAX(0, LABEL_WIDTH - (int)g_utf8_strlen(label, -1)), "", old, new);
+}
+
+static void add_table(GString *out, const char *title, GString *table)
+{
+    if (table->len)
+        g_string_append_printf(out, "\n%s\n%s", title, table->str);
+    g_string_truncate(table, 0);
+}
+
+static void add_counts(GString *out, const cJSON *comparison)
+{
+    static const char *const labels[WARP_RULES] = {
+        [WARP_RULE_UNCOALESCED] = N_("Sectors of global memory"),
+        [WARP_RULE_BANK_CONFLICT] = N_("Passes over local memory"),
+        [WARP_RULE_ATOMIC_CONTENTION] = N_("Atomic turns"),
+        [WARP_RULE_DIVERGENCE] = N_("Instructions, unoptimised"),
+    };
+    g_autoptr(GString) table = g_string_new(NULL);
+    for (WarpRule rule = 0; rule < WARP_RULES; rule++)
+        add_row(table, comparison, _(labels[rule]), "at_size", warp_rule_name(rule));
+    add_table(out, _("A GPU's counts for two groups at the timed size:"), table);
+    for (WarpRule rule = 0; rule < WARP_RULES; rule++)
+        add_row(table, comparison, _(labels[rule]), "simulated", warp_rule_name(rule));
+    add_table(out, _("A GPU's counts at the simulated sizes:"), table);
+    add_row(table, comparison, _("Registers"), "registers", NULL);
+    add_row(table, comparison, _("Spilt bytes"), "spill_bytes", NULL);
+    add_table(out, _("For each work-item:"), table);
+}
+
+static void add_timing(GString *out, const cJSON *timing)
+{
+    const double speedup = json_number(timing, "speedup", 1);
+    const double low = json_number(timing, "low", 1), high = json_number(timing, "high", 1);
+    add_line(out, _("Time at %s: %.3g ms → %.3g ms."), json_string(timing, "shape", ""),
+             1e3 * json_number(timing, "old_seconds", 0),
+             1e3 * json_number(timing, "new_seconds", 0));
+    if (json_string_is(timing, "outcome", "faster"))
+        add_line(out, _("The new version is faster: %.2f× (95%% interval %.2f to %.2f)."), speedup,
+                 low, high);
+    else if (json_string_is(timing, "outcome", "slower"))
+        add_line(out, _("The new version is slower: %.2f× (95%% interval %.2f to %.2f)."),
+                 1 / speedup, 1 / high, 1 / low);
+    else
+        add_line(out,
+                 _("No measurable difference: %.2f× the speed (95%% interval %.2f to %.2f, and "
+                   "%.0f%% can be chance)."),
+                 speedup, low, high, 100 * json_number(timing, "resolution", 0));
+}
+
+static void add_obstacle(GString *out, const char *version, const cJSON *result)
+{
+    const cJSON *comment = json_first(json_get(result, "comments"));
+    if (json_get(result, "performance") || !comment)
+        return;
+    g_string_append_printf(out, "%s: ", version);
+    if (json_get(comment, "line"))
+        g_string_append_printf(out, "%s:%.0f: ", json_string(comment, "path", ""),
+                               json_number(comment, "line", 0));
+    add_line(out, "%s", json_string(comment, "message", ""));
+}
+
+char *changes_compared(const cJSON *comparison)
+{
+    const cJSON *old = json_get(comparison, "old"), *new = json_get(comparison, "new");
+    GString *out = g_string_new(NULL);
+    add_code(out, comparison);
+    if (!json_flag(comparison, "same_code") || !json_flag(comparison, "same_launch"))
+        add_counts(out, comparison);
+    g_autoptr(GString) ending = g_string_new(NULL);
+    add_obstacle(ending, _("old"), old);
+    add_obstacle(ending, _("new"), new);
+    add_grade(ending, old, new);
+    if (json_get(comparison, "timing"))
+        add_timing(ending, json_get(comparison, "timing"));
+    if (json_get(comparison, "fault"))
+        add_line(ending, _("The timing failed: %s."), json_string(comparison, "fault", ""));
+    if (ending->len)
+        g_string_append_printf(out, "\n%s", ending->str);
+    return g_string_free(out, false);
+}

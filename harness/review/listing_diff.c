@@ -1,0 +1,56 @@
+#include "review/listing_diff.h"
+
+#include <git2.h>
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
+
+typedef struct {
+    GStrv old_lines, new_lines;
+    GString *out;
+} Writer;
+
+static char *without_numbers(const char *listing)
+{
+    g_autoptr(GRegex) number = g_regex_new("(%[a-z]*+|\\$L__BB)[0-9_]++", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace(number, listing, -1, 0, "\\1", 0, NULL) ?: g_strdup(listing);
+}
+
+static int add_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *hunk,
+                    void *context)
+{
+    g_string_append_printf(((Writer *)context)->out, "@@ -%d,%d +%d,%d @@\n", hunk->old_start,
+                           hunk->old_lines, hunk->new_start, hunk->new_lines);
+    return 0;
+}
+
+static int add_line(const git_diff_delta *delta G_GNUC_UNUSED,
+                    const git_diff_hunk *hunk G_GNUC_UNUSED, const git_diff_line *line,
+                    void *context)
+{
+    const Writer *writer = context;
+    if (strchr(" +-", line->origin))
+        g_string_append_printf(writer->out, "%c%s\n", line->origin,
+                               line->new_lineno > 0 ? writer->new_lines[line->new_lineno - 1]
+                                                    : writer->old_lines[line->old_lineno - 1]);
+    return 0;
+}
+
+char *listing_diff(const char *old, const char *new)
+{
+    g_autofree char *bare_old = without_numbers(old), *bare_new = without_numbers(new);
+    const bool only_numbers = g_str_equal(bare_old, bare_new);
+    const char *left = only_numbers ? old : bare_old, *right = only_numbers ? new : bare_new;
+    g_auto(GStrv) old_lines = g_strsplit_set(old, "\n", -1);
+    g_auto(GStrv) new_lines = g_strsplit_set(new, "\n", -1);
+    Writer writer = {old_lines, new_lines, g_string_new(NULL)};
+    git_libgit2_init();
+    git_diff_options options;
+    git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
+    options.flags = GIT_DIFF_FORCE_TEXT;
+    options.context_lines = 2;
+    git_diff_buffers(left, strlen(left), NULL, right, strlen(right), NULL, &options, NULL, NULL,
+                     add_hunk, add_line, &writer);
+    git_libgit2_shutdown();
+    return g_string_free(writer.out, false);
+}

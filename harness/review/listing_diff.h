@@ -1,0 +1,6 @@
+/* listing_diff.h: the difference between two listings of compiled code. */
+#pragma once
+
+/* Hunks in the unified format, which the caller frees. One new instruction renumbers all later
+ * values, so lines that differ only in those numbers count as changed only if nothing else has. */
+char *listing_diff(const char *old, const char *new);
