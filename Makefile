@@ -70,5 +70,5 @@ clean:
 	rm -rf $(BUILD)
 
 # A folder with rules of its own keeps them beside its code.
-include $(shell find harness -name rules.mk)
+include $(shell find harness -name rules.mk) .ci/lint.mk
 -include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -7,6 +7,7 @@ BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev lib
 TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
     chromium slurmctld slurmd slurm-client munge
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript
+FUZZ_PACKAGES := clang libclang-rt-dev
 
 .PHONY: setup setup-test setup-lint libraries-present
 setup:

@@ -14,7 +14,7 @@ test-sanitized:
 
 $(BUILD)/bin-test/%: $(BUILD)/obj/harness/tests/test_%.o $(call objects,tests/support) $(ARCHIVE)
 	@mkdir -p $(@D)
-	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
+	@$(CC) $(LDFLAGS) $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka -o $@
 
 $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 	@$(TEST_ENVIRONMENT) $<

@@ -1,0 +1,28 @@
+name: CI
+
+on:
+  push:
+    branches: [main]
+  pull_request:
+
+permissions:
+  contents: read
+
+jobs:
+  ci:
+    runs-on: ubuntu-24.04
+    container:
+      image: debian:12
+      options: --init
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - name: Install actionlint
+        uses: mamba-org/setup-micromamba@v2
+        with:
+          environment-name: lint
+          create-args: -c conda-forge actionlint
+      - run: .ci/run
+        shell: bash -el {0}

@@ -1,0 +1,25 @@
+# `make fuzz` runs every target under libFuzzer, ASan and UBSan; `make fuzz-NAME` runs one.
+FUZZ_SECONDS ?= 600
+FUZZ_TARGETS := $(addprefix fuzz-,task course message recording compiler-log oclgrind-log hunks source)
+FUZZ_BUILD := $(BUILD)/fuzz
+FUZZ_OBJECTS := $(BUILD)/obj/harness/tests/fuzz
+
+$(BUILD)/bin-test/fuzz: $(FUZZ_OBJECTS)/targets.o
+
+$(BUILD)/bin-test/libfuzzer: $(FUZZ_OBJECTS)/libfuzzer.o $(FUZZ_OBJECTS)/targets.o $(ARCHIVE) | \
+    $(DATA_LINKS) $(DATA)/include
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) -fsanitize=fuzzer $^ $(LDLIBS) -o $@
+
+.PHONY: fuzz fuzzer $(FUZZ_TARGETS)
+fuzz: $(FUZZ_TARGETS)
+fuzzer:
+	@harness/install-packages $(FUZZ_PACKAGES)
+	@$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' $(FUZZ_BUILD)/bin-test/libfuzzer \
+	    EXTRA_FLAGS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
+
+$(FUZZ_TARGETS): fuzz-%: fuzzer
+	@mkdir -p $(FUZZ_BUILD)/corpus/$*
+	FUZZ_TARGET=$* G_SLICE=always-malloc XDG_CACHE_HOME=$(abspath $(FUZZ_BUILD))/cache \
+	    $(FUZZ_BUILD)/bin-test/libfuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 \
+	    -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_BUILD)/corpus/$*

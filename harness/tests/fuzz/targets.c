@@ -1,0 +1,280 @@
+#include "tests/fuzz/targets.h"
+
+#include <stdlib.h>
+
+#include "base/file.h"
+#include "base/text.h"
+#include "github/inline.h"
+#include "judge/code_hash.h"
+#include "judge/host_calls.h"
+#include "judge/oclgrind_log.h"
+#include "plan/bind.h"
+#include "plan/replay.h"
+#include "report/digest_view.h"
+#include "report/markdown.h"
+#include "report/terminal.h"
+#include "review/review.h"
+#include "sandbox/message.h"
+#include "task/course.h"
+
+static const char kernel_text[] =
+    "#include \"k.cl\"\n#pragma once\n#line 8 // note\n/* \\\n */ kernel void aplusb(global const "
+    "float *a, global const float *b, global float *c, uint n)\n{\n    if (get_global_id(0) <= n)\n"
+    "        c[0] = a[0] + 'x' + 1e+5f;\n}\n";
+
+static const char kernels_text[] =
+    "{\"built\":true,\"log\":\"k.cl:6:1: warning: "
+    "'x'\",\"kernels\":[{\"name\":\"aplusb\",\"group\":[64,1,1],\"parameters\":["
+    "{\"name\":\"a\",\"type\":\"float*\",\"space\":\"global\",\"const\":true},"
+    "{\"name\":\"b\",\"type\":\"int*\",\"space\":\"constant\"},"
+    "{\"name\":\"c\",\"type\":\"float*\",\"space\":\"global\"},"
+    "{\"name\":\"n\",\"type\":\"uint\",\"space\":\"private\",\"bytes\":4}]}]}";
+
+static const clg_device device = {0, 2, 1024, 1 << 15, 1 << 20, 1 << 30};
+static const Problem problem = {.shape = {{100}, 0}, .lengths = {100, 100, 100}};
+
+static struct {
+    Task *task;
+    Reference *reference;
+    char *folder;
+} fixture;
+
+static void remove_folder(void)
+{
+    file_remove_tree(fixture.folder);
+}
+
+static void load_fixture(void)
+{
+    if (fixture.task)
+        return;
+    fixture.task = task_load("aplusb", NULL);
+    g_autofree char *hash = reference_hash(fixture.task, NULL);
+    fixture.reference = reference_load(fixture.task, hash, NULL);
+    fixture.folder = g_dir_make_tmp("clgrade-fuzz-XXXXXX", NULL);
+    atexit(remove_folder);
+}
+
+static char *save(const char *name, GBytes *input)
+{
+    load_fixture();
+    char *path = g_build_filename(fixture.folder, name, NULL);
+    unlink(path);
+    g_assert(file_write(path, g_bytes_get_data(input, NULL), g_bytes_get_size(input), NULL));
+    return path;
+}
+
+static void fuzz_task(GBytes *input)
+{
+    g_autofree char *path = save("task.json", input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Task) task = task_load(fixture.folder, &error);
+    g_assert(task ? !error && task_max_score(task) > 0 : error != NULL);
+}
+
+static void fuzz_course(GBytes *input)
+{
+    g_autofree char *path = save("course.json", input);
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Course) course = course_load(path, &error);
+    g_assert(!course != !error);
+    for (guint i = 0; course && i < course->tasks->len; i++) {
+        const CourseTask *task = course->tasks->pdata[i];
+        g_autoptr(GDateTime) deadline =
+            course_deadline(course, task, "B", json_first(json_get(task->json, "extensions")));
+        g_assert(course_penalty(task, 3) >= 0);
+    }
+}
+
+/* Whatever the evidence, every view is valid text with nothing that a terminal would obey. */
+static void review_and_show(GBytes *source, const cJSON *evidence)
+{
+    load_fixture();
+    g_autoptr(Submission) submission = submission_from_bytes("fuzz", "k.cl", source);
+    g_autoptr(cJSON) result = review_result(fixture.task, submission, evidence);
+    markdown_attach_review(result);
+    g_autofree char *report = terminal_report(result, false), *json = json_print(result, false);
+    g_assert(g_utf8_validate(report, -1, NULL) && g_utf8_validate(json, -1, NULL));
+    g_assert(!strchr(report, '\033') && !strstr(report, "\n::") && !strstr(report, "##["));
+}
+
+static void review_evidence(const cJSON *evidence)
+{
+    g_autoptr(GBytes) source = g_bytes_new_static(kernel_text, strlen(kernel_text));
+    review_and_show(source, evidence);
+}
+
+static clg_plan *default_plan(void)
+{
+    load_fixture();
+    return plan_default(fixture.reference, &problem, &device, NULL);
+}
+
+static GBytes *message_seed(void)
+{
+    g_autoptr(Message) message = message_new(NULL);
+    cJSON_Delete(message->json);
+    message->json = json_parse(kernels_text, strlen(kernels_text), NULL);
+    g_autoptr(clg_plan) plan = default_plan();
+    message->blob = plan_to_bytes(plan);
+    return message_encode(message);
+}
+
+/* A reply is read as each thing that a worker can send: a build, a binary and a plan. */
+static void fuzz_message(GBytes *input)
+{
+    g_autoptr(GByteArray) received = g_bytes_unref_to_array(g_bytes_ref(input));
+    bool garbled = false;
+    g_autoptr(Message) message = message_decode(received, &garbled);
+    if (!message)
+        return;
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_MD5);
+    code_hash_add(checksum, message->blob);
+    load_fixture();
+    g_autoptr(clg_plan) blank = plan_blank(fixture.reference, &problem);
+    g_autoptr(clg_plan) plan = plan_from_bytes(message->blob, blank, NULL) ?: default_plan();
+    g_autoptr(cJSON) evidence = cJSON_CreateObject();
+    json_set_copy(evidence, "kernels", json_get(message->json, "kernels"));
+    cJSON_AddItemToArray(json_set(evidence, "builds", cJSON_CreateArray()),
+                         cJSON_Duplicate(message->json, true));
+    bind_plan(plan, fixture.reference->task, json_get(evidence, "kernels"), received->len == 0,
+              evidence);
+    review_evidence(evidence);
+}
+
+static void append_record(GByteArray *file, Record record, const char *payload)
+{
+    record.payload_bytes = strlen(payload);
+    g_byte_array_append(file, (const guint8 *)&record, sizeof record);
+    g_byte_array_append(file, (const guint8 *)payload, record.payload_bytes);
+}
+
+static GBytes *recording_seed(void)
+{
+    GByteArray *file = g_byte_array_new();
+    append_record(file, (Record){.kind = RECORD_CREATE_PROGRAM, .object = 10}, "kernel");
+    append_record(file, (Record){.kind = RECORD_BUILD, .object = 10}, "-D A=1");
+    append_record(file, (Record){.kind = RECORD_CREATE_KERNEL, .object = 11, .program = 10},
+                  "aplusb");
+    for (guint64 i = 0; i < 3; i++) {
+        append_record(file,
+                      (Record){.kind = RECORD_CREATE_BUFFER,
+                               .object = i + 1,
+                               .transfer = {.bytes = 400, .flags = i < 2 ? TRANSFER_HAS_DATA : 0}},
+                      "");
+        append_record(
+            file, (Record){.kind = RECORD_SET_ARGUMENT, .object = 11, .argument = {i, 8, i + 1, 0}},
+            "");
+    }
+    append_record(
+        file, (Record){.kind = RECORD_SET_ARGUMENT, .object = 11, .argument = {3, 4, 100, 0}}, "");
+    append_record(
+        file,
+        (Record){.kind = RECORD_LAUNCH, .object = 11, .event = 12, .launch = {{128}, {128}, 0}},
+        "");
+    append_record(file, (Record){.kind = RECORD_CLOCK}, "");
+    append_record(file,
+                  (Record){.kind = RECORD_READ,
+                           .object = 3,
+                           .transfer = {.bytes = 400, .flags = TRANSFER_READS | TRANSFER_BLOCKING}},
+                  "");
+    append_record(file, (Record){.kind = RECORD_RELEASE, .object = 1}, "");
+    return g_byte_array_free_to_bytes(file);
+}
+
+static void fuzz_recording(GBytes *input)
+{
+    load_fixture();
+    g_autoptr(Recording) recording = recording_parse(input);
+    g_autoptr(cJSON) findings = cJSON_CreateArray();
+    host_calls_review(&(HostRun){recording, NULL, "", true}, findings);
+    g_autoptr(Passes) passes = passes_find(recording);
+    for (guint i = 0; i < passes->passes->len; i++) {
+        Obstacle obstacle = {0};
+        g_autoptr(GArray) readings = replay_readings(
+            passes->passes->pdata[i], fixture.reference->task, &problem.shape, &obstacle);
+        g_assert(readings->len || obstacle.kind != OBSTACLE_NONE);
+    }
+}
+
+static void fuzz_compiler_log(GBytes *input)
+{
+    g_autoptr(Digest) digest =
+        digest_from_text(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
+    g_autofree char *view = digest_view_text(digest), *log = text_from_bytes(input);
+    g_assert(g_utf8_validate(view, -1, NULL));
+    g_autoptr(cJSON) evidence = cJSON_CreateObject();
+    json_set_string(json_append_object(json_set(evidence, "builds", cJSON_CreateArray())), "log",
+                    log);
+    review_evidence(evidence);
+}
+
+static void fuzz_oclgrind_log(GBytes *input)
+{
+    g_autofree char *log = text_from_bytes(input);
+    g_autoptr(cJSON) addresses = cJSON_CreateDoubleArray((double[]){0x1p48, 0x2p48}, 2);
+    g_autoptr(cJSON) evidence = cJSON_CreateObject();
+    cJSON *simulation = json_set(evidence, "simulation", cJSON_CreateObject());
+    oclgrind_log_parse(log, addresses, json_set(simulation, "findings", cJSON_CreateArray()));
+    review_evidence(evidence);
+}
+
+static void fuzz_hunks(GBytes *input)
+{
+    g_autofree char *patch = text_from_bytes(input);
+    int shown = 0, lines = 1;
+    for (const char *at = patch; *at; at++)
+        lines += *at == '\n';
+    for (int line = 0; line < 40; line++)
+        shown += inline_patch_has_line(patch, line);
+    g_assert(shown <= lines);
+}
+
+static void fuzz_source(GBytes *input)
+{
+    static const char failed[] =
+        "{\"builds\":[{\"log\":\"k.cl:6:9: error: use of undeclared identifier 'c'\"}]}";
+    g_autoptr(cJSON) evidence = json_parse(failed, strlen(failed), NULL);
+    review_and_show(input, evidence);
+}
+
+const FuzzTarget fuzz_targets[] = {
+    {"task", fuzz_task,
+     "{\"format\":1,\"name\":\"t\",\"paths\":[\"src/"
+     "k.cl\"],\"reference\":\"r\",\"rubric\":{\"correctness\":3,"
+     "\"partly_correct\":1,\"safety\":1,\"bandwidth\":1,\"min_vs_plain\":0.3}}",
+     NULL},
+    {"course", fuzz_course,
+     "{\"language\":\"en\",\"timezone\":\"+03:00\",\"groups\":{\"B\":[\"s1\"]},\"late_penalty\":{"
+     "\"points\":1},"
+     "\"tasks\":[{\"task\":\"aplusb\",\"branch\":\"t\",\"points\":10,\"deadline\":\"2025-09-21 "
+     "23:59\","
+     "\"group_deadlines\":{\"B\":\"2025-09-28\"},\"extensions\":{\"s1\":3}}]}",
+     NULL},
+    {"message", fuzz_message, NULL, message_seed},
+    {"recording", fuzz_recording, NULL, recording_seed},
+    {"compiler-log", fuzz_compiler_log,
+     "error: k.cl:6:9: expected ';'\nIn file included from a.h:1:\n/a/b/c.cpp:3:4: warning: x "
+     "[-Wall]\n"
+     "    3 | int x\n      |     ^\nk.cu(12): error: y\nCMake Error at C.txt:1 (f):\n  z\nmake[1]: "
+     "*** [a] Error 1\n",
+     NULL},
+    {"oclgrind-log", fuzz_oclgrind_log,
+     "Invalid write of size 4 at global memory address 0x2000000000010\n\tKernel: aplusb\n"
+     "\tEntity: Global(4,0,0)\n\tAt line 9 (column 1)\n\nRead-write data race at local memory "
+     "address 0x1\n"
+     "\tFirst entity: Global(1,2,3)\n\tAt line 7\n\tSecond entity: Global(1,0,0)\n\tAt line 8\n\n"
+     "Work-group divergence detected\n\tOnly 2 out of 4\n",
+     NULL},
+    {"hunks", fuzz_hunks,
+     "@@ -1,3 +1,4 @@ f\n a\n-b\n+c\n+d\n e\n\\ No newline at end of file\n@@ -9 +10 @@\n-x\n+y",
+     NULL},
+    {"source", fuzz_source, kernel_text, NULL},
+    {0},
+};
+
+GBytes *fuzz_seed(const FuzzTarget *target)
+{
+    return target->make_seed ? target->make_seed()
+                             : g_bytes_new(target->text_seed, strlen(target->text_seed));
+}
