@@ -128,6 +128,7 @@ static bool fill_library(const Task *task, const char *hash, int descriptor, con
     g_autoptr(GBytes) bytes = cache_get("references", key);
     if (bytes) {
         const ssize_t size = g_bytes_get_size(bytes);
+        errno = ENOSPC; /* A short write sets none. */
         return write(descriptor, g_bytes_get_data(bytes, NULL), size) == size ||
                error_from_errno(error, "cannot load the task's reference");
     }

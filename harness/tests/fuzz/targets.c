@@ -222,12 +222,10 @@ static void fuzz_oclgrind_log(GBytes *input)
 static void fuzz_hunks(GBytes *input)
 {
     g_autofree char *patch = text_from_bytes(input);
-    int shown = 0, lines = 1;
-    for (const char *at = patch; *at; at++)
-        lines += *at == '\n';
-    for (int line = 0; line < 40; line++)
-        shown += inline_patch_has_line(patch, line);
-    g_assert(shown <= lines);
+    g_autofree char *longer = g_strconcat(patch, "\n@@ -1 +1000,2 @@\n a\n+b", NULL);
+    for (int line = 1; line < 40; line++)
+        g_assert(inline_patch_has_line(patch, line) == inline_patch_has_line(longer, line));
+    g_assert(inline_patch_has_line(longer, 1001));
 }
 
 static void fuzz_source(GBytes *input)

@@ -1,0 +1,3 @@
+.PHONY: bench
+bench: all
+	@harness/bench/speed $(abspath $(BUILD))/clgrade
