@@ -187,6 +187,8 @@ static void find_unwaited_timing(const Reviewer *reviewer, RecordKind kind)
         }
         if (is_wait(&call->record))
             queued = NULL;
+        /* A clock that was read before the setting up is not timing this command. */
+        timing &= call->record.kind > RECORD_BUILD;
         if (call->record.kind != RECORD_CLOCK)
             continue;
         spans += has_work;

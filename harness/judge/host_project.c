@@ -228,22 +228,21 @@ static bool build_on_snapshot(HostProject *project, HostOutcome *outcome, GError
            run_build(project, outcome, error);
 }
 
-HostProject *host_project_build(const HostBench *bench, const GPtrArray *files,
+HostProject *host_project_build(const HostBench *bench, const GPtrArray *files, bool from_nothing,
                                 HostOutcome *outcome, GError **error)
 {
     g_autoptr(HostProject) project = project_new(bench, files, error);
     if (!project)
         return NULL;
+    if (from_nothing)
+        return unpack_files(project, ALL_FILES, error) && run_build(project, outcome, error)
+                   ? g_steal_pointer(&project)
+                   : NULL;
     if (build_on_snapshot(project, outcome, NULL) && outcome->output &&
         host_outcome_succeeded(outcome))
         return g_steal_pointer(&project);
-
-    /* Only a build from nothing can fail a student. */
-    host_project_free(project);
-    project = project_new(bench, files, error);
-    const bool ran =
-        project && unpack_files(project, ALL_FILES, error) && run_build(project, outcome, error);
-    return ran ? g_steal_pointer(&project) : NULL;
+    g_clear_pointer(&project, host_project_free);
+    return host_project_build(bench, files, true, outcome, error);
 }
 
 static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
@@ -269,7 +268,7 @@ static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
     return true;
 }
 
-bool host_project_run(HostProject *project, bool plainly, HostOutcome *outcome, GError **error)
+bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error)
 {
     const HostSettings *settings = project->bench->settings;
     g_autoptr(Message) request = job_new(project, settings->seconds);
@@ -278,7 +277,9 @@ bool host_project_run(HostProject *project, bool plainly, HostOutcome *outcome, 
     cJSON *environment = json_get(request->json, "environment");
     json_set_copy(environment, "OPENCL_LAYERS", json_get(environment, "LD_PRELOAD"));
     json_set_printf(environment, RECORD_FILE_VARIABLE, "%s/" RECORDING_FILE, project->folder);
-    if (plainly)
+    if (mode == HOST_PLAINLY_AS_GPU)
+        json_set_string(environment, RECORD_POSE_VARIABLE, "1");
+    if (mode != HOST_QUICKLY)
         json_set_string(environment, RECORD_PLAIN_VARIABLE, "1");
     /* Huge pages make gigabytes of vectors quick to touch, and to fork for a probe. */
     json_set_string(environment, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");

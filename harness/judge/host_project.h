@@ -28,12 +28,19 @@ typedef struct {
 
 typedef struct HostProject HostProject;
 
-/* Builds the files, an array of SourceFile that must outlive the project. */
-HostProject *host_project_build(const HostBench *bench, const GPtrArray *files,
+/* Builds the files, an array of SourceFile that must outlive the project. Unless from_nothing, it
+ * starts from the class's build of the libraries, which a careless build file could leave stale. */
+HostProject *host_project_build(const HostBench *bench, const GPtrArray *files, bool from_nothing,
                                 HostOutcome *outcome, GError **error);
 
-/* plainly: see RECORD_PLAIN_VARIABLE. */
-bool host_project_run(HostProject *project, bool plainly, HostOutcome *outcome, GError **error);
+/* See plan/record.h. */
+typedef enum {
+    HOST_QUICKLY,
+    HOST_PLAINLY,
+    HOST_PLAINLY_AS_GPU,
+} HostMode;
+
+bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error);
 
 bool host_outcome_succeeded(const HostOutcome *outcome);
 

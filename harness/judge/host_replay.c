@@ -2,6 +2,7 @@
  * against the student only when something else bears it out: see is_to_blame. */
 #include "judge/host_replay.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/cache.h"
@@ -13,7 +14,11 @@
 #include "source/project.h"
 
 enum {
-    LARGEST_GROUP = 1024
+    LARGEST_GROUP = 1024,
+    /* How far one size may be below its even share of the least problem. */
+    LOPSIDEDNESS = 16,
+    /* All of a program's replays may take this many times its own time limit. */
+    REPLAY_TIME_FACTOR = 2,
 };
 
 struct Replayer {
@@ -21,6 +26,7 @@ struct Replayer {
     /* The lab's copy whose one problem is the shape last replayed. A class mostly shares it. */
     Lab own;
     Bench *bench;
+    double spent_seconds; /* On the current program. */
 };
 
 /* One reading of one pass, on its way through the stages. */
@@ -89,7 +95,8 @@ static void check_once(Trial *trial)
         json_set_flag(found, "right", !json_get(found, "wrong"));
     else
         candidate_fail(candidate, "run", problem, error);
-    trial->seconds = lap.seconds;
+    const bool timed_out = g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT);
+    trial->seconds = timed_out ? lab->task->host->seconds : lap.seconds;
     g_clear_pointer(&candidate->runner, process_free);
 }
 
@@ -149,6 +156,36 @@ static bool is_to_blame(const Trial *trial, const Take *take, guint pass)
            trial->candidate->lab->task->host->fixed_interface;
 }
 
+static const clg_plan *reading_plan(const Reading *reading)
+{
+    return g_bytes_get_data(reading->plan, NULL);
+}
+
+/* The doubt's name, or NULL. The program chose the shape, and we would have to generate it. */
+static const char *refuse_reading(const Replayer *replayer, const Reading *reading)
+{
+    const HostSettings *settings = replayer->lab->task->host;
+    double bytes = 0;
+    for (guint i = 0; i < reading_plan(reading)->buffer_count; i++)
+        bytes += reading_plan(reading)->buffers[i].bytes;
+    if (replay_size(replayer->lab->reference->task, &reading->shape) > settings->max_size ||
+        bytes > settings->memory_bytes / 2.0)
+        return "too-large";
+    return replayer->spent_seconds > REPLAY_TIME_FACTOR * settings->seconds ? "too-long" : NULL;
+}
+
+/* A matrix of one row can be as large as the task asks and still be no test of anything. */
+static bool is_worth_a_grade(const Lab *lab, const clg_shape *shape)
+{
+    const clg_task *task = lab->reference->task;
+    const double least = lab->task->host->min_size;
+    double smallest = INFINITY;
+    int count = 0;
+    for (; count < CLG_MAX_SIZES && task->size_names[count]; count++)
+        smallest = fmin(smallest, shape->size[count]);
+    return replay_size(task, shape) >= least && smallest * LOPSIDEDNESS >= pow(least, 1.0 / count);
+}
+
 /* The right reading, or else the likeliest if it is to blame, or else NULL and a doubt. */
 static Trial *try_pass(Replayer *replayer, Take *take, guint index)
 {
@@ -158,9 +195,9 @@ static Trial *try_pass(Replayer *replayer, Take *take, guint index)
     for (guint i = 0; i < readings->len; i++) {
         const Reading *reading = &g_array_index(readings, Reading, i);
         g_autoptr(GError) error = NULL;
-        if (replay_size(replayer->lab->reference->task, &reading->shape) >
-            replayer->lab->task->host->max_size) {
-            take_doubt(take, "too-large", pass->first_launch, NULL);
+        const char *refusal = refuse_reading(replayer, reading);
+        if (refusal) {
+            take_doubt(take, refusal, pass->first_launch, NULL);
             return NULL;
         }
         g_autoptr(Trial) trial = try_reading(replayer, take, pass, reading, &error);
@@ -168,6 +205,7 @@ static Trial *try_pass(Replayer *replayer, Take *take, guint index)
             take_doubt(take, "not-replayable", pass->first_launch, error->message);
             return NULL;
         }
+        replayer->spent_seconds += trial->seconds;
         if (is_right(trial) || json_get(trial->candidate->evidence, "fault"))
             return g_steal_pointer(&trial);
         if (!first)
@@ -202,7 +240,7 @@ static void time_trial(Replayer *replayer, Trial *trial)
 
 cJSON *replayer_run(Replayer *replayer, Take *take)
 {
-    const HostSettings *settings = replayer->lab->task->host;
+    replayer->spent_seconds = 0;
     g_autoptr(Trial) best = NULL;
     double best_rate = 0;
     bool is_unsafe = false;
@@ -212,7 +250,7 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
             return trial ? hand_over(trial, take) : NULL;
         const double size = replay_size(replayer->lab->reference->task, &trial->shape);
         const bool overruns = json_get(trial_case(trial), "overrun");
-        if (size < settings->min_size || is_unsafe ||
+        if (!is_worth_a_grade(replayer->lab, &trial->shape) || is_unsafe ||
             (best && !overruns && size / trial->seconds <= best_rate))
             continue;
         is_unsafe = overruns;
@@ -247,11 +285,6 @@ cJSON *replayer_explain_build(Replayer *replayer, Take *take)
         return hand_over(trial, take);
     take_doubt(take, "builds-for-us", take->failed_build, NULL);
     return NULL;
-}
-
-static const clg_plan *reading_plan(const Reading *reading)
-{
-    return g_bytes_get_data(reading->plan, NULL);
 }
 
 /* The plan of the reading if it is within limits, and the task's own at that shape. */

@@ -89,7 +89,7 @@ static void explain_failed_build(Take *take)
         stop(take, "build");
 }
 
-/* The layer's short cuts, or the lack of a GPU, may be what stopped the program. */
+/* Our short cuts, or the lack of a GPU, may be what stopped the program. */
 static bool deserves_plain_run(const HostOutcome *outcome)
 {
     const JobEnding ending = outcome->end.ending;
@@ -248,7 +248,7 @@ static bool measure_work(const Take *take, const Lab *lab, HostWork *work)
     return true;
 }
 
-static void review_figures(Take *take, const Lab *lab, HostProject *project)
+static void review_figures(Take *take, const Lab *lab, HostProject *project, HostMode mode)
 {
     const cJSON *figures = lab->task->host->figures;
     g_autoptr(cJSON) found = cJSON_CreateArray();
@@ -258,9 +258,22 @@ static void review_figures(Take *take, const Lab *lab, HostProject *project)
         return;
     const bool runs_again =
         host_figures_review(figures, &work, take->outcome.output, NULL, found) &&
-        host_project_run(project, true, &second, NULL);
+        host_project_run(project, MAX(mode, HOST_PLAINLY), &second, NULL);
     host_figures_review(figures, &work, take->outcome.output, runs_again ? second.output : NULL,
                         json_get(take->host, "findings"));
+}
+
+/* NULL when it did not get as far as a recording. */
+static HostProject *build_and_run(Take *take, const HostBench *bench, const GPtrArray *files,
+                                  HostMode mode)
+{
+    g_autoptr(HostProject) project =
+        host_project_build(bench, files, mode != HOST_QUICKLY, &take->outcome, &take->fault);
+    if (project && !host_outcome_succeeded(&take->outcome))
+        explain_failed_build(take);
+    return take_is_open(take) && host_project_run(project, mode, &take->outcome, &take->fault)
+               ? g_steal_pointer(&project)
+               : NULL;
 }
 
 Take *take_record(const Lab *lab, const HostBench *bench, const Submission *submission,
@@ -272,11 +285,14 @@ Take *take_record(const Lab *lab, const HostBench *bench, const Submission *subm
                    .readings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
     cJSON *findings = json_set(take->host, "findings", cJSON_CreateArray());
     HostOutcome *outcome = &take->outcome;
-    g_autoptr(HostProject) project = host_project_build(bench, files, outcome, &take->fault);
-    if (project && !host_outcome_succeeded(outcome))
-        explain_failed_build(take);
-    if (!take_is_open(take) || !host_project_run(project, false, outcome, &take->fault) ||
-        (deserves_plain_run(outcome) && !host_project_run(project, true, outcome, &take->fault)) ||
+    HostMode mode = HOST_QUICKLY;
+    g_autoptr(HostProject) project = build_and_run(take, bench, files, mode);
+    if (project && deserves_plain_run(outcome)) {
+        mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
+        host_project_free(project);
+        project = build_and_run(take, bench, files, mode);
+    }
+    if (!project ||
         (outcome->recording->calls->len == 0 && !host_bench_can_record(bench, &take->fault)))
         return take;
 
@@ -286,7 +302,7 @@ Take *take_record(const Lab *lab, const HostBench *bench, const Submission *subm
         read_passes(take, lab);
     if (take->readings->len) {
         review_size(take, lab);
-        review_figures(take, lab, project);
+        review_figures(take, lab, project, mode);
     }
     return take;
 }

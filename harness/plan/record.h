@@ -6,8 +6,10 @@
 
 /* The layer's settings, in the program's environment. */
 #define RECORD_FILE_VARIABLE "CLGRADE_RECORDING"
-/* Set: run every command, try no failure, and let a CPU pass for a GPU if there is none. */
+/* Set: run every command as it is, and try no failure. */
 #define RECORD_PLAIN_VARIABLE "CLGRADE_RECORD_PLAINLY"
+/* Set: let a CPU pass for a GPU if there is none. */
+#define RECORD_POSE_VARIABLE "CLGRADE_POSE_AS_GPU"
 
 enum {
     RECORD_MAX_BYTES = 32 << 20,
@@ -16,7 +18,8 @@ enum {
     RECORD_MAX_PROBE_OUTPUT = 16 << 10,
 };
 
-/* X(kind, function): the OpenCL calls. Their payloads are given here. */
+/* X(kind, function): the OpenCL calls, with their payloads. Those that set up end with BUILD, and
+ * those whose failure is tried end with FINISH. */
 #define RECORD_CALLS(X)                                                                            \
     X(CREATE_CONTEXT, clCreateContext)                                                             \
     X(CREATE_CONTEXT_FROM_TYPE, clCreateContextFromType)                                           \

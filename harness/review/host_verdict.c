@@ -49,7 +49,8 @@ static const char *explain_doubt(Review *review, const cJSON *doubt)
         {"buffers", N_("The buffers that this launch uses cannot be matched with the task's inputs "
                        "and outputs.")},
         {"too-large", N_("The problem is larger than the task allows for a replay.")},
-        {"too-small", N_("The problem is too small for its result and speed to earn a grade.")},
+        {"too-small",
+         N_("The problem is too small or too narrow for its result and speed to earn a grade.")},
         {"not-replayable", N_("These launches cannot be replayed outside the program.")},
         {"changes-input", N_("The output is right, but the kernel overwrites its input, so it "
                              "cannot be timed lap after lap.")},

@@ -17,7 +17,7 @@ HOG = """#include <stdlib.h>
 int main(void) { fork(); memset(malloc(200 << 20), 1, 200 << 20); sleep(5); }"""
 
 # The numbers and layout of plan/record.h.
-BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ = 4, 5, 6, 8, 9, 10
+BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ, OTHER = 4, 5, 6, 8, 9, 10, 23
 BLOCKING, HAS_DATA, READS = 1, 2, 16
 
 
@@ -135,9 +135,12 @@ class Libraries(HostTest):
     @classmethod
     def students(cls):
         put(cls.folder, {"course/libs/name": "the course's library "})
-        show = "cat built; exit 1"
-        return {"a-spoiler": scripts("echo spoilt >built", show),
-                "b": scripts("", show), "c": scripts("", show, **{"libs/name": "my own"})}
+        # The name of a call that cannot be replayed is quoted, so it can carry the file out.
+        show = scripts(run='{ cat before; printf %-60s "$(cat built)"; cat after; } '
+                       '>"$CLGRADE_RECORDING"', before=record(OTHER, 0, payload=bytes(60))[:-60],
+                       after=record(LAUNCH, 0))
+        return {"a-spoiler": {**show, "build.sh": "echo spoilt >built"},
+                "b": show, "c": {**show, "libs/name": "my own"}}
 
     def test_they_come_from_the_course_and_are_built_once(self):
         seen = {name: result["comments"][0]["detail"] for name, result in self.results.items()}

@@ -31,6 +31,12 @@ class Advice(HostTest):
                  "NULL; status = clCreateKernelsInProgram(program, 1, &kernel, NULL)"),
                 ("&global, &local,", "&global, NULL,"),
                 ("CL_MEM_COPY_HOST_PTR, a", "CL_MEM_USE_HOST_PTR, a")),
+            # The kernel is copied only once, so the class's build leaves a blank copy behind.
+            "stale-copy": program(
+                ("add_executable(aplusb src/main.c)",
+                 "add_custom_command(OUTPUT copy.cl COMMAND cp ../src/cl/aplusb.cl copy.cl)\n"
+                 "add_executable(aplusb src/main.c copy.cl)"),
+                ('fopen("src/cl/aplusb.cl"', 'fopen("build/copy.cl"')),
             "gpu-only": program(("{CL_DEVICE_TYPE_GPU, CL_DEVICE_TYPE_CPU}",
                                  "{CL_DEVICE_TYPE_GPU}")),
             "untidy": program(
@@ -52,7 +58,7 @@ class Advice(HostTest):
         }
 
     def test_right_programs_get_no_comment(self):
-        for student in ("right", "lookalike", "gpu-only"):
+        for student in ("right", "lookalike", "stale-copy", "gpu-only"):
             with self.subTest(student):
                 self.expect(student, "accepted", 5)
 

@@ -1,7 +1,8 @@
 /* Which device the program picks. Without a GPU in the machine, a probe is offered a made-up one,
- * and a plain run may use the CPU as one. */
+ * and a program that finds no other device to its liking may be run again with the CPU as one. */
 #include "layer.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -23,10 +24,14 @@ static bool machine_has_gpu(void)
     return gpus > 0;
 }
 
+static bool cpu_poses(void)
+{
+    return getenv(RECORD_POSE_VARIABLE) && !machine_has_gpu();
+}
+
 cl_device_type devices_real_type(cl_device_type asked)
 {
-    const bool poses = layer_is_plain && (asked & CL_DEVICE_TYPE_GPU) && !machine_has_gpu();
-    return poses ? asked | CL_DEVICE_TYPE_CPU : asked;
+    return (asked & CL_DEVICE_TYPE_GPU) && cpu_poses() ? asked | CL_DEVICE_TYPE_CPU : asked;
 }
 
 void devices_note_choice(const Call *call, cl_uint count, const cl_device_id *devices)
@@ -99,7 +104,7 @@ static cl_int get_device_info(cl_device_id device, cl_device_info name, size_t s
         driver->clGetDeviceInfo(made_up ? gpu_model : device, name, size, value, size_out);
     if (status != CL_SUCCESS || !value)
         return status;
-    if (name == CL_DEVICE_TYPE && (made_up || (layer_is_plain && !machine_has_gpu())))
+    if (name == CL_DEVICE_TYPE && (made_up || cpu_poses()))
         *(cl_device_type *)value = CL_DEVICE_TYPE_GPU;
     /* A program that ranks devices by their size must find the GPU ahead. */
     if (made_up && name == CL_DEVICE_MAX_COMPUTE_UNITS)
