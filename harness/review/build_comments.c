@@ -106,6 +106,19 @@ static bool add_encoding_error(Review *review)
     return false;
 }
 
+/* Linkers give no line, and POCL's buries the name in statistics. */
+static bool add_undefined_function(Review *review, const Unit *unit, const char *log)
+{
+    g_auto(GStrv) parts = g_regex_split_simple(
+        "(?:Cannot find symbol |Unresolved extern function ')(\\w+)", log, 0, 0);
+    if (g_strv_length(parts) < 2)
+        return false;
+    cJSON *comment = comment_add(review, "build-error", "error",
+                                 _("`%s` is called, but it is not defined anywhere."), parts[1]);
+    comment_place(comment, comment_function_place(unit, parts[1]));
+    return true;
+}
+
 static bool add_build(Review *review, const Unit *unit, const cJSON *build)
 {
     const char *log = json_string(build, "log", "");
@@ -115,7 +128,8 @@ static bool add_build(Review *review, const Unit *unit, const cJSON *build)
     g_autoptr(Digest) digest = digest_from_text(log, strlen(log));
     if (built) {
         add_diagnostics(review, unit, digest, DIAGNOSTIC_WARNING, MAX_WARNINGS);
-    } else if (!add_diagnostics(review, unit, digest, DIAGNOSTIC_ERROR, MAX_ERRORS)) {
+    } else if (!add_undefined_function(review, unit, log) &&
+               !add_diagnostics(review, unit, digest, DIAGNOSTIC_ERROR, MAX_ERRORS)) {
         cJSON *comment =
             comment_add(review, "build-error", "error", _("The file does not compile."));
         json_set_string(comment, "path", unit->file->path);

@@ -67,17 +67,21 @@ const Unit *comment_kernel_unit(const Review *review, const char *kernel)
     return units->pdata[(guint)CLAMP(json_number(found, "unit", 0), 0, units->len - 1)];
 }
 
-const SourceLine *comment_kernel_place(const Review *review, const char *kernel)
+const SourceLine *comment_function_place(const Unit *unit, const char *name)
 {
-    kernel = kernel ?: json_string(json_first(json_get(review->evidence, "kernels")), "name", "");
-    const Unit *unit = comment_kernel_unit(review, kernel);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     for (guint i = 0; i + 1 < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
-        if (!token->in_directive && token_is(token, kernel) && token_is(token + 1, "("))
+        if (!token->in_directive && token_is(token, name) && token_is(token + 1, "("))
             return unit_origin(unit, token->line);
     }
     return NULL;
+}
+
+const SourceLine *comment_kernel_place(const Review *review, const char *kernel)
+{
+    kernel = kernel ?: json_string(json_first(json_get(review->evidence, "kernels")), "name", "");
+    return comment_function_place(comment_kernel_unit(review, kernel), kernel);
 }
 
 const char *comment_buffer_name(const Review *review, const char *buffer)

@@ -29,6 +29,9 @@ void comment_set_detail(cJSON *comment, const char *detail);
 /* The unit that holds a kernel; the first one when the kernel is unknown. */
 const Unit *comment_kernel_unit(const Review *review, const char *kernel);
 
+/* Where a function is first named; NULL when that cannot be seen. */
+const SourceLine *comment_function_place(const Unit *unit, const char *name);
+
 /* Where a kernel is defined; NULL when that cannot be seen. A NULL kernel means the first. */
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel);
 

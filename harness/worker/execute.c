@@ -66,6 +66,8 @@ bool execution_start(Worker *worker, GError **error)
 {
     worker->execution = g_new0(Execution, 1);
     worker->execution->kernels = g_hash_table_new(g_str_hash, g_str_equal);
+    clGetDeviceInfo(worker->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong),
+                    &worker->execution->local_bytes, NULL);
     cl_int status;
     worker->execution->queue =
         clCreateCommandQueue(worker->context, worker->device, CL_QUEUE_PROFILING_ENABLE, &status);
@@ -138,6 +140,12 @@ cl_int execution_launch(const Execution *execution, const clg_step *step, cl_eve
         if (status != CL_SUCCESS)
             return status;
     }
+    /* POCL would abort rather than refuse. */
+    cl_ulong local_bytes = 0;
+    clGetKernelWorkGroupInfo(kernel, NULL, CL_KERNEL_LOCAL_MEM_SIZE, sizeof local_bytes,
+                             &local_bytes, NULL);
+    if (local_bytes > execution->local_bytes)
+        return CL_OUT_OF_RESOURCES;
     const guint64 *global = step->global.size, *local = step->local.size;
     const cl_uint dimensions = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
     return clEnqueueNDRangeKernel(execution->queue, kernel, dimensions, NULL,

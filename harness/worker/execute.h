@@ -15,7 +15,8 @@ typedef struct {
 
 struct Execution {
     cl_command_queue queue;
-    GHashTable *kernels; /* Name -> cl_kernel. */
+    cl_ulong local_bytes; /* That the device has. */
+    GHashTable *kernels;  /* Name -> cl_kernel. */
     clg_plan *plan;
     DeviceBuffer buffers[CLG_MAX_BUFFERS];
 };
