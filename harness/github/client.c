@@ -126,6 +126,9 @@ GitHub *github_new(GError **error)
     curl_easy_setopt(curl, CURLOPT_WRITEDATA, github->response);
     curl_easy_setopt(curl, CURLOPT_ACCEPT_ENCODING, "");
     curl_easy_setopt(curl, CURLOPT_TIMEOUT, (long)TIMEOUT_SECONDS);
+    const char *authorities = g_getenv("SSL_CERT_FILE");
+    if (authorities && *authorities)
+        curl_easy_setopt(curl, CURLOPT_CAINFO, authorities);
     /* A proxy could read the token in a plain HTTP request. */
     if (is_loopback(g_uri_get_host(github->api)))
         curl_easy_setopt(curl, CURLOPT_NOPROXY, "*");

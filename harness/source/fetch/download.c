@@ -64,6 +64,11 @@ static bool explain_failure(int status, const char *url, const Login *login, GEr
     if (last && last->klass == GIT_ERROR_NOMEMORY)
         return error_set(error, ERROR_LIMIT, "unpacking it needs more than %d MiB of memory",
                          DOWNLOAD_MAX_MEMORY_MIB);
+    if (status == GIT_ECERTIFICATE && g_str_has_prefix(url, "https:"))
+        return error_set(error, ERROR_MACHINE,
+                         "the server's certificate is not trusted (%s). To trust a private "
+                         "authority, name its certificate in SSL_CERT_FILE",
+                         repo_last_error());
     if (status != GIT_EAUTH)
         return error_set(error, ERROR_MACHINE, "%s", repo_last_error());
     return error_set(error, ERROR_MACHINE, "it is private or does not exist (%s)",
@@ -72,10 +77,21 @@ static bool explain_failure(int status, const char *url, const Login *login, GEr
                                              : "GITHUB_TOKEN is sent only to GITHUB_SERVER_URL");
 }
 
+/* Debian's libgit2 uses Mbed TLS, which does not read this variable itself. */
+static bool choose_authorities(const char *url, GError **error)
+{
+    const char *file = g_getenv("SSL_CERT_FILE");
+    return !file || !*file || !g_str_has_prefix(url, "https:") ||
+           git_libgit2_opts(GIT_OPT_SET_SSL_CERT_LOCATIONS, file, NULL) == 0 ||
+           error_set(error, ERROR_MACHINE, "SSL_CERT_FILE names no file of certificates: %s", file);
+}
+
 bool download(const char *url, const git_strarray *refspecs, const char *folder, GError **error)
 {
     limit_process();
     git_libgit2_init();
+    if (!choose_authorities(url, error))
+        return false;
     const char *token = g_getenv("GITHUB_TOKEN");
     Login login = {.token = token && *token && url_is_on_github(url) ? token : NULL};
 

@@ -10,6 +10,7 @@ import base64
 import mmap
 import os
 import re
+import ssl
 import struct
 import subprocess
 import tempfile
@@ -31,7 +32,7 @@ SECONDARY_LIMIT = "You have exceeded a secondary rate limit."
 
 
 class GitHub:
-    def __init__(self):
+    def __init__(self, tls=None):
         self.temporary = tempfile.TemporaryDirectory(prefix="clgrade-github-")
         self.folder = Path(self.temporary.name)
         with open(self.folder / "clock", "w+b") as clock:
@@ -41,11 +42,16 @@ class GitHub:
         self.repositories, self.renamed, self.users, self.tokens = {}, {}, {}, {}
         self.calls = []  # Every API request.
         self.over_limit = []  # Those that broke a rate limit.
+        self.git_passwords = []
         self.interceptors = []
         self.lock = threading.RLock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
         self.server.hub = self
-        self.url = f"http://127.0.0.1:{self.server.server_port}"
+        if tls:
+            self.server.socket = tls.wrap_socket(self.server.socket, server_side=True)
+        # Mbed TLS 2, under Debian's libgit2, matches a certificate to names but not to addresses.
+        origin = "https://localhost" if tls else "http://127.0.0.1"
+        self.url = f"{origin}:{self.server.server_port}"
         self.api_url = f"{self.url}/api/v3"
 
     def __enter__(self):
@@ -182,8 +188,8 @@ class Handler(BaseHTTPRequestHandler):
     def handle(self):
         try:
             super().handle()
-        except ConnectionError:
-            pass  # A test has killed the client.
+        except (ConnectionError, ssl.SSLError):
+            pass  # A test has killed the client, or it distrusts our certificate.
 
     def date_time_string(self, timestamp=None):
         return super().date_time_string(self.server.hub.now())
@@ -226,8 +232,10 @@ class Handler(BaseHTTPRequestHandler):
         match = re.fullmatch(r"/([^/]+/[^/]+?)(?:\.git)?(/info/refs|/git-upload-pack)", url.path)
         repository = hub.repositories.get(match[1]) if match else None
         credentials = base64.b64decode((self.headers["Authorization"] or " ").split(" ")[1])
+        if password := credentials.decode().partition(":")[2]:
+            hub.git_passwords.append(password)
         if not repository or repository.private:
-            if credentials.decode().partition(":")[2] not in hub.tokens:
+            if password not in hub.tokens:
                 return self.reply(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
         if not repository:
             return self.reply(404, {}, b"Repository not found.")
