@@ -4,8 +4,11 @@ RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd oclgrind ca-certificates tzdata \
     cmake make g++ ocl-icd-opencl-dev
 BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
     libcurl4-openssl-dev libarchive-dev libcsv-dev liboclgrind-dev libdw-dev
+DIST_PACKAGES := dpkg-dev
+# Ubuntu has Chromium only as a snap, which cannot read the tests' files.
+BROWSER_PACKAGE := $(shell grep -qsx ID=debian /etc/os-release && echo chromium)
 TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
-    chromium slurmctld slurmd slurm-client munge
+    openssl slurmctld slurmd slurm-client munge $(BROWSER_PACKAGE) $(DIST_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript
 FUZZ_PACKAGES := clang libclang-rt-dev
 

@@ -2,21 +2,31 @@
 import base64
 import json
 import os
+import platform
 import select
 import shutil
 import subprocess
 import tempfile
+import unittest
 
 FLAGS = ["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
          "--disable-background-networking", "--disable-component-update", "--hide-scrollbars",
          "--host-resolver-rules=MAP * ~NOTFOUND", "--remote-debugging-pipe"]
 
 
+def find_browser():
+    """A snap will not do, since it has a /tmp of its own."""
+    for program in map(shutil.which, ("chromium", "google-chrome")):
+        if program and not program.startswith("/snap/"):
+            return program
+    if platform.freedesktop_os_release()["ID"] == "debian":
+        raise RuntimeError("chromium is not on PATH; 'make setup-test' installs it")
+    raise unittest.SkipTest("the report's page is tested only if Chrome or Chromium is on PATH")
+
+
 class Browser:
     def __init__(self):
-        program = shutil.which("chromium") or shutil.which("google-chrome")
-        if not program:
-            raise RuntimeError("chromium is not on PATH; 'make setup-test' installs it")
+        program = find_browser()
         self.profile = tempfile.TemporaryDirectory(ignore_cleanup_errors=True)
         flags = FLAGS + [f"--user-data-dir={self.profile.name}"]
         if os.geteuid() == 0:
