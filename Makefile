@@ -19,7 +19,7 @@ DATA := $(BUILD)/share/clgrade
 PUBLIC_HEADERS := harness/task/clgrade_task.h harness/plan/clgrade_plan.h
 DATA_LINKS := $(addprefix $(DATA)/,tasks reference kernels)
 
-.PHONY: all install clean
+.PHONY: all clean
 .SECONDARY:
 .DEFAULT_GOAL := all
 all: $(BUILD)/clgrade $(HELPERS)/clgrade-worker $(DATA_LINKS) $(DATA)/include
@@ -60,11 +60,6 @@ $(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
 	@printf '#define CLGRADE_VERSION "%s"\n#define CLGRADE_BUILD "%.16s"\n' $(VERSION) \
 	    "$$(cat $(JUDGING_SOURCES) | sha256sum)" >$@
 $(BUILD)/obj/harness/base/install.o: $(BUILD)/generated/version.h
-
-install: all
-	mkdir -p "$(DESTDIR)$(PREFIX)"
-	tar -C $(BUILD) -ch --owner=0 --group=0 --mode=u=rwX,go=rX bin lib share | \
-	    tar -C "$(DESTDIR)$(PREFIX)" -x --no-overwrite-dir --keep-directory-symlink
 
 clean:
 	rm -rf $(BUILD)

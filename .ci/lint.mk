@@ -3,7 +3,8 @@ SOURCE_FOLDERS := harness reference kernels tasks
 C_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cpp')
 # Starters are unfinished on purpose, and examples are often wrong on purpose.
 TIDIED := $(filter %.c %.cpp,$(filter harness/% reference/%,$(C_FILES)))
-SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci .github harness)
+SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci .github harness) \
+    $(wildcard harness/*/*.bash)
 
 .PHONY: lint lint-format lint-tidy lint-scripts lint-includes
 lint: lint-format lint-includes lint-scripts lint-js lint-workflows lint-tidy
