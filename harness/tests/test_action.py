@@ -1,12 +1,30 @@
 """`clgrade init`, and the steps of the Action that need no grading."""
 import json
+import os
+import re
+import subprocess
 import unittest
 
-from support.actions_runner import workflow_commands
+from support.actions_runner import CHECKOUT, workflow_commands
 from support.publishing import PublishCase, remark, result_for
 
 
 class Init(PublishCase):
+    def test_first_steps_of_the_manual_set_up_a_course(self):
+        new = self.hub.create("school/new")
+        new.commit("main", {"README.md": "A course"})
+        (self.hub.folder / "clgrade").symlink_to(CHECKOUT)
+        steps = re.search(r"(?s)```sh\n(.*?)```", (CHECKOUT / "docs/github.md").read_text())[1]
+        subprocess.run(
+            ["sh", "-ec", f"git clone {new.folder} new; cd new; git config user.name Instructor\n"
+             + steps.replace("../clgrade/build/clgrade", os.environ["CLGRADE"])],
+            cwd=self.hub.folder, env={**self.hub.environment(), "EMAIL": "a@example.org"},
+            check=True, capture_output=True)
+        (task,) = json.loads(new.git("show", "main:course.json"))["tasks"]
+        self.assertIn("workflow_run", new.git("show", "main:.github/workflows/clgrade.yml"))
+        for path in (".github/workflows/clgrade-request.yml", "src/cl/aplusb.cl"):
+            self.assertIn(path, new.git("ls-tree", "-r", task["branch"]))
+
     def test_existing_files_are_kept(self):
         course, workflows = self.hub.folder / "course.json", self.hub.folder / ".github/workflows"
         course.write_text("mine")
