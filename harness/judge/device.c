@@ -98,6 +98,19 @@ const Device *device_choose(const GPtrArray *devices, const char *wanted, GError
     return device;
 }
 
+const Device *device_twin(const GPtrArray *devices, const Device *device, int number)
+{
+    for (guint i = 0; i < devices->len; i++) {
+        const Device *other = devices->pdata[i];
+        /* A driver that is registered twice lists the same device twice. */
+        const bool is_repeat = other != device && other->index <= device->index;
+        if (!is_repeat && g_str_equal(other->name, device->name) &&
+            g_str_equal(other->platform, device->platform) && number-- == 0)
+            return other;
+    }
+    return NULL;
+}
+
 int device_host_cores(const Device *device)
 {
     return device->facts.is_gpu ? 1 : MAX(device->facts.compute_units, 1);

@@ -21,6 +21,10 @@ GPtrArray *device_list(Process *worker, GError **error);
  * is one. */
 const Device *device_choose(const GPtrArray *devices, const char *wanted, GError **error);
 
+/* Counts the devices of the same model from 0; NULL past the last. Another model's figures would
+ * not be comparable. */
+const Device *device_twin(const GPtrArray *devices, const Device *device, int number);
+
 /* How many of this machine's cores a run on the device keeps busy. */
 int device_host_cores(const Device *device);
 

@@ -15,6 +15,7 @@ typedef struct {
     gboolean no_sandbox;
     gboolean no_cache; /* Measure again, even what has been measured before. */
     bool keep_warm;    /* More submissions will follow, so warm the compilers once. */
+    int twin;          /* Which of several devices of that model, from 0. */
 } JudgeOptions;
 
 typedef struct Judge Judge;
@@ -26,8 +27,9 @@ Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error);
 /* Takes the evidence for submissions[index]. Returning false stops the judging. */
 typedef bool (*JudgeCallback)(size_t index, cJSON *evidence, void *context);
 
-/* Examines each submission, from the cache where it can, and calls back on this thread in no
- * particular order. Builds use all cores; timing runs alone. Our own faults are evidence too. */
+/* Examines each submission, from the cache where it can, and calls back one at a time, in no
+ * particular order. Builds use all cores; timing runs alone on each device of the chosen model.
+ * Our own faults are evidence too. */
 void judge_all(Judge *judge, Submission *const *submissions, size_t count, JudgeCallback callback,
                void *context);
 

@@ -9,14 +9,20 @@ enum {
     CONVINCING_ELEMENTS = 32,
 };
 
-bool runner_start(Candidate *candidate)
+Process *runner_hire(const Candidate *candidate, GError **error)
 {
-    const Lab *lab = candidate->lab;
     guint64 buffer_bytes = 0;
     for (guint i = 0; i < candidate->plans->len; i++)
         buffer_bytes = MAX(buffer_bytes, plan_total_bytes(candidate->plans->pdata[i]));
+    return workshop_hire(candidate->lab->workshop, ROLE_RUNNER, 2 * buffer_bytes, error);
+}
+
+bool runner_start(Candidate *candidate)
+{
+    const Lab *lab = candidate->lab;
     g_autoptr(GError) error = NULL;
-    candidate->runner = workshop_hire(lab->workshop, ROLE_RUNNER, 2 * buffer_bytes, &error);
+    if (!candidate->runner)
+        candidate->runner = runner_hire(candidate, &error);
     for (guint i = 0; !error && i < candidate->binaries->len; i++) {
         g_autoptr(Message) request = message_new("load");
         request->blob = g_bytes_ref(candidate->binaries->pdata[i]);

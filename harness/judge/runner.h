@@ -8,7 +8,10 @@ typedef struct {
     double disturbance; /* The share of the wall time that other programs took. */
 } Lap;
 
-/* Starts the runner with the binaries loaded. */
+/* A worker with room for the candidate's plans. */
+Process *runner_hire(const Candidate *candidate, GError **error);
+
+/* Loads the binaries into the candidate's runner, hiring one if it has none. */
 bool runner_start(Candidate *candidate);
 
 /* Hands it a problem's plan and buffers, and leaves it paused. */

@@ -18,7 +18,8 @@ Descriptor turn_take(const Device *device)
     /* A scheduler renumbers the GPUs that it assigns. */
     const char *assigned = device->facts.is_gpu ? g_getenv("CUDA_VISIBLE_DEVICES") : NULL;
     g_snprintf(address.sun_path + 1, sizeof address.sun_path - 1, "clgrade %s %d %s",
-               device->facts.is_gpu ? device->platform : "cpu", device->index, assigned ?: "");
+               device->facts.is_gpu ? device->platform : "cpu",
+               device->facts.is_gpu ? device->index : 0, assigned ?: "");
     g_auto(Descriptor) lock = socket(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0);
     const double deadline = usage_now() + PATIENCE_SECONDS;
     while (bind(lock, (struct sockaddr *)&address, sizeof address) != 0) {

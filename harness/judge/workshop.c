@@ -40,9 +40,9 @@ static void add_device_variables(GStrvBuilder *variables)
      */
     g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");
     add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
-    static const char *const choices[] = {"OCL_ICD_VENDORS",      "OCL_ICD_FILENAMES",
-                                          "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-                                          "GPU_DEVICE_ORDINAL",   "ZE_AFFINITY_MASK"};
+    static const char *const choices[] = {
+        "OCL_ICD_VENDORS",    "OCL_ICD_FILENAMES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
+        "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",  "POCL_DEVICES"};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (spawn_inherit(choices[i]))
             g_strv_builder_add(variables, spawn_inherit(choices[i]));
@@ -219,6 +219,11 @@ Workshop *workshop_new(const JudgeOptions *options, GError **error)
         !(workshop->devices = device_list(first->process, error)) ||
         !(workshop->device = device_choose(workshop->devices, options->device, error)))
         return NULL;
+    workshop->device = device_twin(workshop->devices, workshop->device, options->twin);
+    if (!workshop->device) {
+        error_set(error, ERROR_MACHINE, "a device has disappeared");
+        return NULL;
+    }
     if (!has_template(workshop, ROLE_COMPILER))
         discard_template(first);
     return g_steal_pointer(&workshop);

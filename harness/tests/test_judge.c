@@ -42,6 +42,38 @@ TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
     assert_string_not_equal(slim, other);
 }
 
+static bool note_seed(size_t index G_GNUC_UNUSED, cJSON *evidence, void *seeds)
+{
+    const char *seed = json_string(json_get(evidence, "environment"), "seed", "");
+    g_ptr_array_add(seeds, g_strdup(json_get(evidence, "timing") ? seed : "untimed"));
+    cJSON_Delete(evidence);
+    return true;
+}
+
+/* Each device draws its own seed, which shows where a submission was timed. */
+TEST(identical_devices_share_a_class)
+{
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    g_autoptr(GPtrArray) class = g_ptr_array_new_with_free_func((GDestroyNotify)submission_free);
+    while (class->len < 20)
+        g_ptr_array_add(class, submission_from_file("test", "reference/aplusb/plain.cl",
+                                                    (const char *[]){NULL}));
+    g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func(g_free);
+    /* POCL 3 calls the driver pthread, and later versions cpu. */
+    g_setenv("POCL_DEVICES", "pthread pthread cpu cpu", true);
+    g_autoptr(Judge) judge =
+        judge_new(task, &(JudgeOptions){.device = "POCL", .size = 4096, .no_cache = true}, NULL);
+    judge_all(judge, (Submission **)class->pdata, class->len, note_seed, seeds);
+    g_unsetenv("POCL_DEVICES");
+
+    g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < seeds->len; i++)
+        g_hash_table_add(distinct, seeds->pdata[i]);
+    assert_int_equal(seeds->len, class->len);
+    assert_false(g_hash_table_contains(distinct, "untimed"));
+    assert_int_equal(g_hash_table_size(distinct), 2);
+}
+
 /* Laps whose times are off by up to a factor of noise either way. */
 static Race run_race(GRand *random, double ratio, double noise, double disturbance)
 {
@@ -143,6 +175,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_code_hash_follows_the_code_and_not_its_spelling_or_build),
+        cmocka_unit_test(identical_devices_share_a_class),
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
