@@ -28,7 +28,10 @@ static const clg_task_buffer *task_buffer(const Fit *fit, const clg_argument *ar
 {
     const bool is_the_tasks =
         argument->kind == CLG_BUFFER && argument->value < fit->plan->task_buffer_count;
-    return is_the_tasks ? &fit->task->buffers[argument->value] : NULL;
+    const clg_task_buffer *buffer = is_the_tasks ? &fit->task->buffers[argument->value] : NULL;
+    /* Under another name (clg_named) it has another role: a sort reads its output back. */
+    return buffer && g_str_equal(fit->plan->buffers[argument->value].name, argument->name) ? buffer
+                                                                                           : NULL;
 }
 
 static bool has_role(const Fit *fit, const clg_argument *argument, clg_role role)

@@ -99,6 +99,12 @@ static inline clg_argument clg_scratch(clg_plan *plan, uint64_t bytes)
     return clg_make_argument(CLG_BUFFER, "scratch", plan->buffer_count++);
 }
 
+/* The same argument, under the name that a kernel's parameter has in the statement. */
+static inline clg_argument clg_named(const char *name, clg_argument argument)
+{
+    return clg_make_argument(argument.kind, name, argument.value);
+}
+
 static inline clg_argument clg_integer(const char *name, int64_t value)
 {
     return clg_make_argument(CLG_INTEGER, name, (uint64_t)value);
@@ -122,6 +128,21 @@ static inline void clg_option(clg_plan *plan, const char *option)
 {
     const size_t used = strlen(plan->options);
     snprintf(plan->options + used, sizeof plan->options - used, "%s%s", used ? " " : "", option);
+}
+
+/* Gives the kernels an integer constant of launch.c under the same name. */
+#define CLG_DEFINE(plan, name) clg_define(plan, #name, name)
+static inline void clg_define(clg_plan *plan, const char *name, long long value)
+{
+    char option[2 * CLG_MAX_NAME];
+    snprintf(option, sizeof option, "-D%s=%lld", name, value);
+    clg_option(plan, option);
+}
+
+/* How many pieces of that size cover n. */
+static inline uint64_t clg_pieces(uint64_t n, uint64_t size)
+{
+    return (n + size - 1) / size;
 }
 
 static inline void clg_add_step(clg_plan *plan, const clg_step *step)

@@ -1,0 +1,20 @@
+// Each sum leaves out its own value.
+__kernel void scan_groups(__global const uint *values, __global uint *sums, __global uint *totals,
+                          uint n)
+{
+    if (get_local_id(0) != 0)
+        return;
+    uint sum = 0;
+    for (uint i = get_global_id(0); i < get_global_id(0) + 256 && i < n; i++) {
+        sums[i] = sum;
+        sum += values[i];
+    }
+    totals[get_group_id(0)] = sum;
+}
+
+// This one is right.
+__kernel void add_carries(__global const uint *carries, __global uint *sums, uint n)
+{
+    if (get_group_id(0) > 0 && get_global_id(0) < n)
+        sums[get_global_id(0)] += carries[get_group_id(0) - 1];
+}

@@ -1,0 +1,91 @@
+/* The inclusive prefix sums of n unsigned integers, modulo 2^32. */
+#include "clgrade_inputs.h"
+#include "clgrade_plan.h"
+
+enum {
+    VALUES,
+    SUMS
+};
+enum {
+    GROUP = 256
+};
+
+static const clg_shape checked[] = {
+    {{1}, 0},
+    {{2}, 0},
+    {{31}, 0},
+    {{255}, 0},
+    {{256}, 0},
+    {{257}, 0},
+    {{1000}, CLG_EXTREMES},
+    {{8193}, CLG_FEW_VALUES},
+    {{65536}, CLG_DESCENDING},
+    {{65537}, 0},
+    {{1000003}, 0},
+    {{0}, 0},
+};
+static const clg_shape simulated[] = {{{1}, 0}, {{523}, 0}, {{0}, 0}};
+
+static clg_shape benchmark(const clg_device *device, uint64_t requested)
+{
+    return (clg_shape){{requested ? requested : clg_beyond_cache(device, 2) + 1021}, 0};
+}
+
+static uint64_t length(const clg_shape *shape, int buffer)
+{
+    (void)buffer;
+    return shape->size[0];
+}
+
+static void generate(const clg_shape *shape, uint64_t seed, void *const *buffers)
+{
+    clg_random_words(buffers[VALUES], shape->size[0], seed, shape->variant);
+}
+
+static void expect(const clg_shape *shape, void *const *buffers, float *const *slack)
+{
+    (void)slack;
+    const uint32_t *values = buffers[VALUES];
+    uint32_t *sums = buffers[SUMS], sum = 0;
+    for (uint64_t i = 0; i < shape->size[0]; i++)
+        sums[i] = sum += values[i];
+}
+
+static clg_work work(const clg_shape *shape)
+{
+    return (clg_work){.bytes = 8.0 * shape->size[0]};
+}
+
+/* Scans within groups, scans the groups' totals the same way, and adds those back. */
+static void scan(clg_plan *plan, clg_argument values, clg_argument sums, uint64_t n)
+{
+    const uint64_t groups = clg_pieces(n, GROUP);
+    const clg_argument totals = clg_scratch(plan, 4 * groups);
+    clg_launch(plan, "scan_groups", CLG_RANGE(n), CLG_RANGE(GROUP), clg_named("values", values),
+               clg_named("sums", sums), clg_named("totals", totals), clg_integer("n", n));
+    if (groups == 1)
+        return;
+    const clg_argument carries = clg_scratch(plan, 4 * groups);
+    scan(plan, totals, carries, groups);
+    clg_launch(plan, "add_carries", CLG_RANGE(n), CLG_RANGE(GROUP), clg_named("carries", carries),
+               clg_named("sums", sums), clg_integer("n", n));
+}
+
+static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
+{
+    (void)device;
+    scan(plan, clg_buffer(plan, "values"), clg_buffer(plan, "sums"), shape->size[0]);
+}
+
+const clg_task task = {
+    .size_names = {"n"},
+    .buffers = {{"values", CLG_UINT, CLG_INPUT}, {"sums", CLG_UINT, CLG_OUTPUT}},
+    .checked = checked,
+    .simulated = simulated,
+    .benchmark = benchmark,
+    .length = length,
+    .generate = generate,
+    .expect = expect,
+    .work = work,
+    .launch = launch,
+};

@@ -1,0 +1,7 @@
+#include "../defines.h"
+
+__kernel void aplusb_matrix_bad(__global const uint *a, __global const uint *b, __global uint *c,
+                                unsigned int width, unsigned int height)
+{
+    // TODO: c = a + b, with neighbouring work-items on elements that lie far apart.
+}

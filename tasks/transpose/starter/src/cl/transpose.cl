@@ -1,0 +1,5 @@
+__kernel void transpose(__global const float *matrix, __global float *transposed, uint width,
+                        uint height)
+{
+    // TODO: transposed[x * height + y] = matrix[y * width + x], through local memory.
+}
