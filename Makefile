@@ -16,7 +16,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=harness/%/*.c)))
 ARCHIVE := $(BUILD)/obj/libclgrade.a
 HELPERS := $(BUILD)/lib/clgrade
 DATA := $(BUILD)/share/clgrade
-PUBLIC_HEADERS := harness/task/clgrade_task.h harness/plan/clgrade_plan.h
+PUBLIC_HEADERS := harness/task/clgrade_task.h harness/plan/clgrade_plan.h harness/task/clgrade_inputs.h
 DATA_LINKS := $(addprefix $(DATA)/,tasks reference kernels)
 
 .PHONY: all clean
@@ -29,7 +29,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base source task plan sandbox judge review report github batch)
+$(ARCHIVE): $(call objects,base source task plan sandbox judge review report github batch authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 

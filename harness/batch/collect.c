@@ -7,13 +7,6 @@
 #include "source/uploads.h"
 #include "task/host_settings.h"
 
-static void restate(Submission *submission, SubmissionState state, char *taken_problem)
-{
-    submission->state = state;
-    g_free(submission->problem);
-    submission->problem = taken_problem;
-}
-
 /* The few first matching paths, borrowed and NULL-terminated. */
 static GPtrArray *paths_where(Tree *tree, bool (*matches)(const char *path))
 {
@@ -50,14 +43,14 @@ static void compare_with_start(Submission *submission, const Work *work)
         if (!is_unchanged(work->start, file->path, file->bytes))
             return;
     }
-    restate(submission, SUBMISSION_MISSING,
-            g_strdup_printf(_("%s is the same as on the task's branch"),
-                            ((SourceFile *)submission->files->pdata[0])->path));
+    submission_restate(submission, SUBMISSION_MISSING,
+                       g_strdup_printf(_("%s is the same as on the task's branch"),
+                                       ((SourceFile *)submission->files->pdata[0])->path));
     g_autoptr(GPtrArray) others = paths_where(work->tree, is_cuda_or_vulkan);
     for (guint i = 0; i < others->len; i++) {
         g_autoptr(GBytes) bytes = tree_read(work->tree, others->pdata[i], SOURCE_MAX_BYTES, NULL);
         if (bytes && !is_unchanged(work->start, others->pdata[i], bytes)) {
-            restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(others->pdata[i]));
+            submission_restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(others->pdata[i]));
             return;
         }
     }
@@ -110,9 +103,10 @@ static Submission *from_upload(const char *id, const Course *course, const Cours
                      : submission_from_error(id, error);
     }
     if (candidates->len)
-        restate(submission, SUBMISSION_AMBIGUOUS, g_strjoinv(", ", (char **)candidates->pdata));
+        submission_restate(submission, SUBMISSION_AMBIGUOUS,
+                           g_strjoinv(", ", (char **)candidates->pdata));
     else if (others->len)
-        restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(others->pdata[0]));
+        submission_restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(others->pdata[0]));
     return g_steal_pointer(&submission);
 }
 

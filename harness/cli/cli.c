@@ -1,8 +1,10 @@
 #include "cli/cli.h"
 
+#include <errno.h>
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "base/text.h"
 
 JudgeOptions cli_judge_options;
@@ -51,4 +53,35 @@ bool cli_print(const char *text, GError **error)
 {
     return (fputs(text, stdout) != EOF && fflush(stdout) == 0) ||
            error_from_errno(error, "cannot write to standard output");
+}
+
+bool cli_create_file(const char *path, const void *data, size_t size, GError **error)
+{
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_mkdir_with_parents(folder, 0777) != 0)
+        return error_from_errno(error, "cannot create %s", folder);
+    FILE *file = fopen(path, "wxe");
+    if (!file && errno != EEXIST)
+        return error_from_errno(error, "cannot create %s", path);
+    const bool written = file && fwrite(data, 1, size, file) == size;
+    if (file && (fclose(file) != 0 || !written)) {
+        error_from_errno(error, "cannot write %s", path);
+        remove(path);
+        return false;
+    }
+    g_autofree char *line =
+        g_strdup_printf(written ? _("Wrote %s\n") : _("Kept %s, which is already there\n"), path);
+    return cli_print(line, error);
+}
+
+bool cli_create_files(const char *folder, const GPtrArray *files, GError **error)
+{
+    for (guint i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        g_autofree char *path = g_build_filename(folder, file->path, NULL);
+        if (!cli_create_file(path, g_bytes_get_data(file->bytes, NULL),
+                             g_bytes_get_size(file->bytes), error))
+            return false;
+    }
+    return true;
 }

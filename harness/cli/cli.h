@@ -26,3 +26,10 @@ ExitStatus cli_fail(const GError *error);
 
 /* Writes to standard output; a full disk or closed pipe is an error. */
 bool cli_print(const char *text, GError **error);
+
+/* Creates a file and its folders, and says so. One that is already there, even as a dangling link,
+ * is kept. */
+bool cli_create_file(const char *path, const void *data, size_t size, GError **error);
+
+/* The same for an array of SourceFile pointers, under a folder, which may be "". */
+bool cli_create_files(const char *folder, const GPtrArray *files, GError **error);

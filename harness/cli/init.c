@@ -1,30 +1,11 @@
-#include <errno.h>
-#include <stdio.h>
+#include <string.h>
 
+#include "authoring/scaffold.h"
 #include "base/error.h"
+#include "base/language.h"
 #include "cli/commands.h"
 #include "github/workflows.h"
 #include "task/course.h"
-
-/* A file that is already there, even as a dangling link, is kept. */
-static bool create_file(const char *path, const char *text, GError **error)
-{
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_mkdir_with_parents(folder, 0777) != 0)
-        return error_from_errno(error, "cannot create %s", folder);
-    FILE *file = fopen(path, "wxe");
-    if (!file && errno != EEXIST)
-        return error_from_errno(error, "cannot create %s", path);
-    const bool written = file && fputs(text, file) != EOF;
-    if (file && (fclose(file) != 0 || !written)) {
-        error_from_errno(error, "cannot write %s", path);
-        remove(path);
-        return false;
-    }
-    g_autofree char *line =
-        g_strdup_printf(written ? "Wrote %s\n" : "Kept %s, which is already there\n", path);
-    return cli_print(line, error);
-}
 
 static bool write_course(const WorkflowOptions *options, GError **error)
 {
@@ -42,7 +23,7 @@ static bool write_course(const WorkflowOptions *options, GError **error)
     }
     for (guint i = 0; i < texts->len; i++) {
         g_autofree char *path = g_build_filename(".github/workflows", kind->files[i], NULL);
-        if (!create_file(path, texts->pdata[i], error))
+        if (!cli_create_file(path, texts->pdata[i], strlen(texts->pdata[i]), error))
             return false;
     }
     g_autofree char *course = course_starter_text((const char *[]){options->task, NULL});
@@ -50,8 +31,22 @@ static bool write_course(const WorkflowOptions *options, GError **error)
                             "repository: the workflows build it from there.\n";
     g_autofree char *steps =
         g_strconcat("\n", options->harness ? "" : fork_step, kind->next_steps, NULL);
-    return (!kind->has_course_file || create_file("course.json", course, error)) &&
+    return (!kind->has_course_file ||
+            cli_create_file("course.json", course, strlen(course), error)) &&
            cli_print(steps, error);
+}
+
+static bool write_starter(const char *name, GError **error)
+{
+    g_autoptr(Task) task = task_load(name, error);
+    g_autoptr(GPtrArray) files = task ? scaffold_starter(task, error) : NULL;
+    if (!files || !cli_create_files("", files, error))
+        return false;
+    g_autofree char *statement = scaffold_statement(task);
+    g_autofree char *next = g_strdup_printf(
+        _("\nThe statement is in %s\nTo see your score, run: clgrade check --task %s\n"), statement,
+        name);
+    return !statement || cli_print(next, error);
 }
 
 ExitStatus command_init(int argc, char **argv)
@@ -60,12 +55,17 @@ ExitStatus command_init(int argc, char **argv)
     g_autofree char *harness = NULL;
     g_autofree char *repository = NULL;
     g_autofree char *task = NULL;
+    g_autofree char *language = NULL;
     const GOptionEntry entries[] = {
         {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
          "Grade pull requests from forks (default), pushes to students' own repositories, or on "
          "your own GPU; or write a gradebook on several runners",
          "forks|push|gpu|matrix"},
-        {"task", 0, 0, G_OPTION_ARG_FILENAME, &task, "The task (default: aplusb)", "NAME"},
+        {"task", 0, 0, G_OPTION_ARG_FILENAME, &task,
+         "Alone, write this task's starter; with --workflow, the course's task (default: aplusb)",
+         "NAME"},
+        {"lang", 0, 0, G_OPTION_ARG_STRING, &language, "The language of the starter's statement",
+         "en|ru"},
         {"harness", 0, 0, G_OPTION_ARG_STRING, &harness,
          "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
         {"repo", 0, 0, G_OPTION_ARG_STRING, &repository,
@@ -79,6 +79,10 @@ ExitStatus command_init(int argc, char **argv)
         error_set(&error, ERROR_USAGE, "init takes no operand: it writes into the current folder");
         return cli_fail(error);
     }
+    if (language && !language_select(language, &error))
+        return cli_fail(error);
+    if (task && !workflow && !harness && !repository)
+        return write_starter(task, &error) ? STATUS_OK : cli_fail(error);
     const WorkflowOptions options = {workflows_kind(workflow ? workflow : "forks", &error), harness,
                                      repository, task ? task : "aplusb"};
     return options.kind && write_course(&options, &error) ? STATUS_OK : cli_fail(error);

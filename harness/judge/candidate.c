@@ -10,6 +10,7 @@ Candidate *candidate_new(Lab *lab, const Submission *submission)
         .submission = submission,
         .evidence = cJSON_CreateObject(),
         .plans = g_ptr_array_new_with_free_func(g_free),
+        .skipped = g_hash_table_new(NULL, NULL),
         .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
     };
     json_set_copy(candidate->evidence, "environment", lab->environment);
@@ -45,6 +46,11 @@ bool candidate_is_sound(const Candidate *candidate)
            !json_get(candidate->evidence, "failure");
 }
 
+bool candidate_skips(const Candidate *candidate, guint problem)
+{
+    return g_hash_table_contains(candidate->skipped, GUINT_TO_POINTER(problem));
+}
+
 cJSON *candidate_add_case(Candidate *candidate, guint problem)
 {
     cJSON *evidence = candidate->evidence;
@@ -72,6 +78,7 @@ void candidate_free(Candidate *candidate)
     g_clear_pointer(&candidate->compiler, process_free);
     g_clear_pointer(&candidate->runner, process_free);
     g_ptr_array_unref(candidate->plans);
+    g_hash_table_unref(candidate->skipped);
     g_ptr_array_unref(candidate->binaries);
     cJSON_Delete(candidate->evidence);
     g_free(candidate);

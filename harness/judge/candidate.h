@@ -22,6 +22,7 @@ typedef struct {
     const Submission *submission;
     cJSON *evidence;
     GPtrArray *plans;    /* clg_plan, one for each of the lab's problems. */
+    GHashTable *skipped; /* Indices of the problems that are not for it. Their plans are empty. */
     Process *compiler;   /* From the build until the binaries are taken. */
     GPtrArray *binaries; /* GBytes, one for each unit. */
     Process *runner;
@@ -36,6 +37,8 @@ bool candidate_fail(Candidate *candidate, const char *stage, const Problem *prob
 
 /* Whether nothing has gone wrong so far, and every output has been right. */
 bool candidate_is_sound(const Candidate *candidate);
+
+bool candidate_skips(const Candidate *candidate, guint problem);
 
 /* Appends a case to the evidence. */
 cJSON *candidate_add_case(Candidate *candidate, guint problem);

@@ -63,6 +63,75 @@ static void apply_host_choices(const Submission *submission, clg_plan *plan)
         memcpy(plan->steps[i].local.size, submission->group, sizeof submission->group);
 }
 
+/* Whether no work-item is launched beyond the problem's edges. */
+static bool covers_exactly(const clg_plan *plan, const Problem *problem)
+{
+    bool is_exact = true;
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        double items = 1;
+        for (int axis = 0; axis < 3; axis++) {
+            const guint64 group = MAX(step->local.size[axis], 1);
+            const guint64 extent = clg_pieces(MAX(step->global.size[axis], 1), group) * group;
+            bool is_a_size = extent == 1 || extent == problem->n;
+            for (int i = 0; i < CLG_MAX_SIZES; i++)
+                is_a_size |= extent == problem->shape.size[i];
+            is_exact &= is_a_size;
+            items *= extent;
+        }
+        is_exact &= items <= problem->n;
+    }
+    return is_exact;
+}
+
+static bool are_alternatives(const Lab *lab, guint one, guint other)
+{
+    const Problem *first = lab_problem(lab, one), *second = lab_problem(lab, other);
+    return MIN(one, other) >= lab->checked_count && first->is_for_host_code &&
+           second->is_for_host_code && first->shape.variant == second->shape.variant;
+}
+
+/* See host_checked and host_simulated in clgrade_task.h. */
+static bool is_wanted(const Candidate *candidate, guint index)
+{
+    const Lab *lab = candidate->lab;
+    const bool takes_host_shapes =
+        candidate->submission->launch_is_inferred && lab->reference->task->host_checked;
+    for (guint earlier = 0; earlier < index; earlier++)
+        if (are_alternatives(lab, earlier, index) && !candidate_skips(candidate, earlier))
+            return false;
+    return index == lab_benchmark_index(lab) ||
+           lab_problem(lab, index)->is_for_host_code == takes_host_shapes;
+}
+
+static bool has_later_alternative(const Lab *lab, guint index)
+{
+    for (guint later = index + 1; later < lab->problems->len; later++)
+        if (are_alternatives(lab, index, later))
+            return true;
+    return false;
+}
+
+/* NULL without an error when the candidate skips the problem. */
+static clg_plan *make_plan(const Candidate *candidate, Process *planner, guint index,
+                           GError **error)
+{
+    const Lab *lab = candidate->lab;
+    const Problem *problem = lab_problem(lab, index);
+    if (!is_wanted(candidate, index))
+        return NULL;
+    g_autofree clg_plan *plan =
+        planner ? ask_planner(lab, planner, problem, error)
+                : plan_default(lab->reference, problem, &lab->device->facts, error);
+    const bool is_misfit = plan ? !covers_exactly(plan, problem) : error_is(*error, ERROR_LIMIT);
+    if (is_misfit && has_later_alternative(lab, index)) {
+        g_clear_error(error);
+        return NULL;
+    }
+    if (plan)
+        apply_host_choices(candidate->submission, plan);
+    return g_steal_pointer(&plan);
+}
+
 bool planning_run(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
@@ -71,20 +140,20 @@ bool planning_run(Candidate *candidate)
     if (candidate->submission->launch && !(planner = build_planner(candidate, &error)))
         return error && candidate_fail(candidate, "plan", NULL, error);
 
+    const char *options = NULL;
     for (guint i = 0; i < lab->problems->len; i++) {
         const Problem *problem = lab_problem(lab, i);
-        clg_plan *plan = planner
-                             ? ask_planner(lab, planner, problem, &error)
-                             : plan_default(lab->reference, problem, &lab->device->facts, &error);
-        if (plan) {
-            apply_host_choices(candidate->submission, plan);
-            g_ptr_array_add(candidate->plans, plan);
-        }
-        if (plan && !g_str_equal(plan->options, ((clg_plan *)candidate->plans->pdata[0])->options))
+        clg_plan *plan = make_plan(candidate, planner, i, &error);
+        if (!plan)
+            g_hash_table_add(candidate->skipped, GUINT_TO_POINTER(i));
+        else if (!g_str_equal(plan->options, options = options ?: plan->options))
             error_set(&error, planner ? ERROR_LIMIT : ERROR_USAGE,
                       "the build options depend on the shape; pass sizes as arguments instead");
+        g_ptr_array_add(candidate->plans, plan ?: plan_blank(lab->reference, problem));
         if (error)
             return candidate_fail(candidate, "plan", problem, error);
     }
+    /* Builds take their options from the first plan, which may be a skipped one. */
+    memmove(((clg_plan *)candidate->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
     return true;
 }

@@ -97,13 +97,16 @@ bool runner_check_cases(Candidate *candidate)
     const Lab *lab = candidate->lab;
     g_autoptr(GError) error = NULL;
     for (guint i = 0; i < lab->checked_count; i++)
-        if (!run_case(candidate, i, 1, candidate_add_case(candidate, i), &error))
+        if (!candidate_skips(candidate, i) &&
+            !run_case(candidate, i, 1, candidate_add_case(candidate, i), &error))
             return candidate_fail(candidate, "run", lab_problem(lab, i), error);
     if (candidate_is_sound(candidate))
         return true;
 
-    for (guint i = 0; i < lab->checked_count; i++) {
-        cJSON *found = cJSON_GetArrayItem(json_get(candidate->evidence, "cases"), i);
+    for (guint i = 0, ran = 0; i < lab->checked_count; i++) {
+        if (candidate_skips(candidate, i))
+            continue;
+        cJSON *found = cJSON_GetArrayItem(json_get(candidate->evidence, "cases"), ran++);
         const guint rounds = convincing_rounds(lab, i);
         if (json_flag(found, "right") && rounds > 1 &&
             !run_case(candidate, i, rounds, found, &error))

@@ -70,7 +70,14 @@ static bool simulate_shape(const Candidate *candidate, Process *simulator, guint
     return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
 }
 
-cJSON *simulation_run(const Candidate *candidate)
+static bool stop_tracking_initialisation(Process *simulator, GError **error)
+{
+    g_autoptr(Message) request = message_new("stop_tracking");
+    g_autoptr(Message) reply = process_call(simulator, request, LIMITS_TRUSTED, error);
+    return reply;
+}
+
+static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
 {
     const Lab *lab = candidate->lab;
     cJSON *simulation = cJSON_CreateObject();
@@ -78,11 +85,12 @@ cJSON *simulation_run(const Candidate *candidate)
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) simulator = workshop_hire(lab->workshop, ROLE_SIMULATOR, 0, &error);
     guint done = 0;
-    if (simulator && build_for_simulator(candidate, simulator, &error)) {
+    if (simulator && (tracks_initialisation || stop_tracking_initialisation(simulator, &error)) &&
+        build_for_simulator(candidate, simulator, &error)) {
         process_distrust(simulator);
-        while (lab->checked_count + done < lab_benchmark_index(lab) &&
-               simulate_shape(candidate, simulator, lab->checked_count + done, simulation, &error))
-            done++;
+        for (guint i = lab->checked_count; !error && i < lab_benchmark_index(lab); i++)
+            if (!candidate_skips(candidate, i))
+                done += simulate_shape(candidate, simulator, i, simulation, &error);
         if (!error)
             warps_collect(candidate, simulator, simulation);
     }
@@ -93,4 +101,32 @@ cJSON *simulation_run(const Candidate *candidate)
         json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
                         error->message);
     return simulation;
+}
+
+static bool mentions(const Candidate *candidate, const char *pattern)
+{
+    for (guint i = 0; i < candidate->submission->units->len; i++)
+        if (g_regex_match_simple(pattern,
+                                 ((const Unit *)candidate->submission->units->pdata[i])->text->str,
+                                 G_REGEX_RAW, 0))
+            return true;
+    return false;
+}
+
+/* Oclgrind 21.10 tracks initialisation wrongly through vector shuffles: an unused lane crashes it,
+ * and lane 11, which only vectors of 8 or 16 reach, always counts as uninitialised. */
+static bool tracking_went_wrong(const Candidate *candidate, const cJSON *simulation)
+{
+    JSON_FOREACH (finding, json_get(simulation, "findings"))
+        if (json_string_is(finding, "kind", "uninitialised") &&
+            mentions(candidate, "(char|short|int|long|float|double|load)(8|16)\\b"))
+            return true;
+    return json_string_is(simulation, "obstacle", "SIGSEGV");
+}
+
+cJSON *simulation_run(const Candidate *candidate)
+{
+    g_autoptr(cJSON) simulation = simulate(candidate, true);
+    return tracking_went_wrong(candidate, simulation) ? simulate(candidate, false)
+                                                      : g_steal_pointer(&simulation);
 }

@@ -70,7 +70,9 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
         /* Each compiler has its own name for the unit. Any other file is one of its headers. */
         const bool is_ours = diagnostic->file && !g_str_has_suffix(diagnostic->file, ".h");
         const SourceLine *place = is_ours ? unit_origin(unit, diagnostic->line) : NULL;
-        if (diagnostic->severity != severity || (severity == DIAGNOSTIC_WARNING && !place) ||
+        /* POCL warns of every float16 on a CPU without AVX-512, which is no fault of the code. */
+        const bool is_noise = !place || strstr(diagnostic->message, "changes the ABI");
+        if (diagnostic->severity != severity || (severity == DIAGNOSTIC_WARNING && is_noise) ||
             !g_hash_table_add(lines, (void *)place))
             continue;
         cJSON *comment = build_comments_diagnostic(review, diagnostic);

@@ -77,6 +77,12 @@ static const char *decide_submission(Review *review)
         comment_add(review, "unsupported", "error",
                     _("The answer is in %s, and only OpenCL is graded automatically."), problem);
         return "unsupported";
+    case SUBMISSION_UNCLEAR_LAUNCH:
+        comment_add(review, "unclear-launch", "error",
+                    _("How each kernel is launched cannot be read from `%s`. Launch each one there "
+                      "with sizes in plain arithmetic, or put a `launch.c` beside the kernels."),
+                    problem);
+        return "needs_review";
     case SUBMISSION_UNREADABLE:
         return verdict_grader_error(review, problem);
     case SUBMISSION_READY:
@@ -230,6 +236,10 @@ Outcome verdict_decide_kernels(Review *review)
     if (!outcome.verdict)
         outcome.verdict =
             fault ? verdict_grader_error(review, fault) : decide_code(review, &outcome);
+    if (review->submission->launch_is_inferred)
+        comment_add(review, "inferred-launch", "note",
+                    _("The kernels were launched as in `%s`, at round sizes like that program's."),
+                    json_string(json_get(review->task->json, "host_code"), "path", ""));
     return outcome;
 }
 

@@ -48,6 +48,13 @@ Submission *submission_from_error(const char *id, const GError *cause)
     return submission;
 }
 
+void submission_restate(Submission *submission, SubmissionState state, char *taken_problem)
+{
+    submission->state = state;
+    g_free(submission->problem);
+    submission->problem = taken_problem;
+}
+
 const SourceFile *submission_file(const Submission *submission, const char *path)
 {
     for (guint i = 0; i < submission->files->len; i++) {

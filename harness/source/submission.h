@@ -9,23 +9,25 @@
 
 typedef enum {
     SUBMISSION_READY,
-    SUBMISSION_MISSING,     /* No kernel file. */
-    SUBMISSION_AMBIGUOUS,   /* Several files could be the kernel. */
-    SUBMISSION_OVER_LIMIT,  /* Too large, or too many includes. */
-    SUBMISSION_UNSUPPORTED, /* The answer is in CUDA or Vulkan. */
-    SUBMISSION_UNREADABLE,  /* Our fault, the machine's or the network's. */
+    SUBMISSION_MISSING,        /* No kernel file. */
+    SUBMISSION_AMBIGUOUS,      /* Several files could be the kernel. */
+    SUBMISSION_OVER_LIMIT,     /* Too large, or too many includes. */
+    SUBMISSION_UNSUPPORTED,    /* The answer is in CUDA or Vulkan. */
+    SUBMISSION_UNCLEAR_LAUNCH, /* Its host program launches it in a way that cannot be read. */
+    SUBMISSION_UNREADABLE,     /* Our fault, the machine's or the network's. */
 } SubmissionState;
 
 typedef struct {
     char *id;
     char *commit; /* NULL outside git. */
     SubmissionState state;
-    char *problem;      /* The cause, in any state but ready. */
-    GPtrArray *files;   /* SourceFile: kernels and includes, the first kernel first. */
-    GPtrArray *units;   /* Unit: one program for each kernel file. */
-    Unit *launch;       /* The student's launch.c, or NULL. */
-    char *sha256;       /* Of the kernel file when it is the only file, else of them all. */
-    GPtrArray *project; /* SourceFile: all of a host program (project.h), or NULL. */
+    char *problem;           /* The cause, in any state but ready. */
+    GPtrArray *files;        /* SourceFile: kernels and includes, the first kernel first. */
+    GPtrArray *units;        /* Unit: one program for each kernel file. */
+    Unit *launch;            /* The student's launch.c, or NULL. */
+    bool launch_is_inferred; /* launch was written from the host program: see task/host_code.h. */
+    char *sha256;            /* Of the kernel file when it is the only file, else of them all. */
+    GPtrArray *project;      /* SourceFile: all of a host program (project.h), or NULL. */
     /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */
     char *options;
     guint64 group[3];
@@ -52,6 +54,8 @@ Submission *submission_from_error(const char *id, const GError *cause);
 void submission_set_problem(Submission *submission, const GError *cause);
 
 char *source_files_hash(const GPtrArray *files);
+
+void submission_restate(Submission *submission, SubmissionState state, char *taken_problem);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
 

@@ -61,6 +61,14 @@ typedef struct {
     const clg_shape *checked;   /* Run on the device. */
     const clg_shape *simulated; /* Run on the simulator, which is a thousand times slower. */
 
+    /* Optional. A launch read from a host program ("host_code" in task.json) was written for that
+     * program's round sizes, so these replace the two lists above. Of host_simulated, only one
+     * shape of each variant runs: the first that the launch covers exactly, or else the last. */
+    const clg_shape *host_checked, *host_simulated;
+
+    /* Optional: what messages call each variant. */
+    const char *const *variant_names;
+
     /* The timed shape. requested is the user's --size, or zero. */
     clg_shape (*benchmark)(const clg_device *device, uint64_t requested);
 

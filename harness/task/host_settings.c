@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "source/project.h"
+#include "task/host_code.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -143,6 +144,7 @@ bool host_settings_is_library(const HostSettings *settings, const char *path)
 Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths)
 {
     Submission *submission = submission_from_tree(id, tree, (const char *const *)paths);
+    host_code_apply(task, tree, submission);
     if (task->host)
         submission_add_project(submission, tree);
     /* Comments quote these, and the report shows them. */

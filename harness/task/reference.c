@@ -152,6 +152,8 @@ static const char *missing_part(const Reference *reference)
         {"output buffer", has_output},
         {"checked shapes", task->checked && task->checked->size[0]},
         {"simulated shapes", task->simulated && task->simulated->size[0]},
+        {"host_checked to go with host_simulated", task->host_checked || !task->host_simulated},
+        {"host_simulated to go with host_checked", task->host_simulated || !task->host_checked},
         {"benchmark", task->benchmark},
         {"length", task->length},
         {"generate", task->generate},
@@ -198,10 +200,11 @@ typedef struct {
     guint checked_count;
 } Listing;
 
-static void add_problem(Listing *listing, const clg_shape *shape)
+static void add_problem(Listing *listing, const clg_shape *shape, bool is_for_host_code)
 {
     const clg_task *task = listing->reference->task;
-    Problem problem = {.shape = *shape, .work = task->work(shape), .n = 1};
+    Problem problem = {
+        .shape = *shape, .work = task->work(shape), .n = 1, .is_for_host_code = is_for_host_code};
     for (int i = 0; i < listing->reference->buffer_count; i++)
         problem.lengths[i] = task->length(shape, i);
     for (int i = 0; i < CLG_MAX_SIZES && task->size_names[i]; i++) {
@@ -210,20 +213,30 @@ static void add_problem(Listing *listing, const clg_shape *shape)
                    i ? ", " : "", task->size_names[i], shape->size[i]);
         problem.n *= shape->size[i];
     }
+    if (task->variant_names) {
+        g_strlcat(problem.text, ", ", sizeof problem.text);
+        g_strlcat(problem.text, task->variant_names[shape->variant], sizeof problem.text);
+    }
     g_array_append_val(listing->problems, problem);
+}
+
+static void add_problems(Listing *listing, const clg_shape *shapes, bool is_for_host_code)
+{
+    for (int i = 0; shapes && i < MAX_SHAPES && shapes[i].size[0]; i++)
+        add_problem(listing, &shapes[i], is_for_host_code);
 }
 
 static void list_problems(void *context)
 {
     Listing *listing = context;
     const clg_task *task = listing->reference->task;
-    for (int i = 0; i < MAX_SHAPES && task->checked[i].size[0]; i++)
-        add_problem(listing, &task->checked[i]);
+    add_problems(listing, task->checked, false);
+    add_problems(listing, task->host_checked, true);
     listing->checked_count = listing->problems->len;
-    for (int i = 0; i < MAX_SHAPES && task->simulated[i].size[0]; i++)
-        add_problem(listing, &task->simulated[i]);
+    add_problems(listing, task->simulated, false);
+    add_problems(listing, task->host_simulated, true);
     const clg_shape timed = task->benchmark(listing->device, listing->requested_size);
-    add_problem(listing, &timed);
+    add_problem(listing, &timed, false);
 }
 
 static bool check_fits(const Listing *listing, const Problem *problem, GError **error)
@@ -257,7 +270,7 @@ GArray *reference_one_problem(const Reference *reference, const clg_device *devi
 {
     g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
     Listing listing = {.reference = reference, .device = device, .problems = problems};
-    add_problem(&listing, shape);
+    add_problem(&listing, shape, false);
     return check_fits(&listing, (Problem *)problems->data, error) ? g_steal_pointer(&problems)
                                                                   : NULL;
 }

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "source/unit.h"
+#include "task/host_code.h"
 #include "task/host_settings.h"
 
 enum {
@@ -65,23 +66,36 @@ static bool read_paths(Task *task, const cJSON *list, GError **error)
     return true;
 }
 
+bool task_check_name(const char *name, GError **error)
+{
+    return g_regex_match_simple("^[A-Za-z0-9][\\w-]{0,63}\\z", name, G_REGEX_RAW, 0) ||
+           error_set(error, ERROR_USAGE,
+                     "a task's \"name\" must be Latin letters, digits, - and _");
+}
+
 static bool read_task(Task *task, GError **error)
 {
     static const JsonField fields[] = {
-        {"format", cJSON_Number, true},    {"name", cJSON_String, true},
-        {"paths", cJSON_Array, true},      {"reference", cJSON_String, false},
-        {"examples", cJSON_String, false}, {"rubric", cJSON_Object, true},
-        {"host", cJSON_Object, false},     {0},
+        {"format", cJSON_Number, true},
+        {"name", cJSON_String, true},
+        {"paths", cJSON_Array, true},
+        {"reference", cJSON_String, false},
+        {"examples", cJSON_String, false},
+        {"rubric", cJSON_Object, true},
+        {"host_code", cJSON_Object, false},
+        {"host", cJSON_Object, false},
+        {0},
     };
     const cJSON *json = task->json;
     if (json_number(json, "format", FORMAT) != FORMAT)
         return error_set(error, ERROR_USAGE, "this clgrade reads only \"format\": %d", FORMAT);
     if (!json_check_fields(json, fields, error) ||
+        !host_code_check(json_get(json, "host_code"), error) ||
         !read_paths(task, json_get(json, "paths"), error))
         return false;
     task->name = g_strdup(json_string(json, "name", ""));
-    if (!g_regex_match_simple("^[A-Za-z0-9][\\w-]{0,63}\\z", task->name, G_REGEX_RAW, 0))
-        return error_set(error, ERROR_USAGE, "\"name\" must be Latin letters, digits, - and _");
+    if (!task_check_name(task->name, error))
+        return false;
     task->reference_folder =
         g_canonicalize_filename(json_string(json, "reference", "reference"), task->folder);
     task->examples_folder =

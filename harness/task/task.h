@@ -35,6 +35,9 @@ Task *task_load(const char *name_or_folder, GError **error);
 /* The built-in tasks' names, sorted. */
 GPtrArray *task_list(void);
 
+/* Fails with ERROR_USAGE unless a task may be called that. */
+bool task_check_name(const char *name, GError **error);
+
 double task_max_score(const Task *task);
 
 /* The starter for one of the task's paths; NULL when there is none. */

@@ -75,6 +75,7 @@ static const struct {
     {"transfer", operation_transfer},
     {"disassemble", operation_disassemble},
     {"simulate", operation_simulate},
+    {"stop_tracking", operation_stop_tracking},
     {"report_warps", operation_report_warps},
     {"sample_warps", operation_sample_warps},
     {"build_launch", operation_build_launch},

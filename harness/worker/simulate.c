@@ -31,8 +31,10 @@ static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
                      ?: clEnqueueReadBuffer(execution->queue, out, true, 0, sizeof address,
                                             &address, 0, NULL, NULL);
         cJSON_AddItemToArray(addresses, cJSON_CreateNumber(address));
+        /* Oclgrind's record of what is initialised outlives a buffer, and the next buffer at that
+         * address would inherit it with the wrong size. So no simulated buffer is ever freed. */
+        clRetainMemObject(execution->buffers[i].argument);
     }
-    clReleaseMemObject(out);
     return worker_check(status, "locate the simulated buffers", error);
 }
 
@@ -48,4 +50,14 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
         return false;
     reply->blob = file_read("simulation.log", MAX_LOG_BYTES, error);
     return reply->blob;
+}
+
+/* Oclgrind chooses its checks when a context is created. */
+bool operation_stop_tracking(Worker *worker, const Message *request G_GNUC_UNUSED,
+                             Message *reply G_GNUC_UNUSED, GError **error)
+{
+    g_unsetenv("OCLGRIND_UNINITIALIZED");
+    cl_int status;
+    worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, &status);
+    return worker_check(status, "open the simulator", error);
 }

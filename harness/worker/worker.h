@@ -43,7 +43,8 @@ Operation operation_run;      /* -> device_seconds */
 Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 
 /* simulate.c */
-Operation operation_simulate; /* As prepare, then run -> addresses, blob: Oclgrind's log */
+Operation operation_simulate;      /* As prepare, then run -> addresses, blob: Oclgrind's log */
+Operation operation_stop_tracking; /* Before any build: do not look for uninitialised values. */
 
 /* disassemble.c */
 Operation operation_disassemble; /* blob: one of POCL's binaries -> blob: its IR as text */

@@ -1,0 +1,22 @@
+/* mutants.h: a right kernel with one small fault put in, which a fair task must notice. */
+#pragma once
+
+#include <glib.h>
+
+enum {
+    MUTANTS_MAX_OF_A_KIND = 12
+};
+
+typedef struct {
+    const char *kind; /* "guard loosened", "barrier dropped" or "index shifted" */
+    int line;
+    char *change; /* The code, before and after. */
+    GBytes *text;
+} Mutant;
+
+/* An array of Mutant pointers, with the source's own line numbers. Where a kind has more places
+ * than the limit, they are taken at even steps. */
+GPtrArray *mutants_make(const GString *source);
+
+/* The source with every kernel returning at once. */
+GBytes *mutants_do_nothing(const GString *source);
