@@ -92,7 +92,8 @@ bool verify_task(const Task *task, const JudgeOptions *given, GString *report, F
                  GError **error)
 {
     JudgeOptions options = *given;
-    options.keep_warm = options.no_cache = true;
+    options.keep_warm = true;
+    options.no_cache = true;
     /* The references are kernels alone, even where students hand in whole programs. */
     Task kernels_only = *task;
     kernels_only.host = NULL;
