@@ -147,6 +147,30 @@ typedef struct {
     GError *error;
 } Round;
 
+static void *copy_file(const void *original, void *data G_GNUC_UNUSED)
+{
+    const SourceFile *file = original;
+    const SourceFile copy = {g_strdup(file->path), g_bytes_ref(file->bytes)};
+    return g_memdup2(&copy, sizeof copy);
+}
+
+/* The kernels, and those files of a whole program that the comments are about. */
+static GPtrArray *files_to_show(const Submission *submission, const cJSON *result)
+{
+    if (!submission->project)
+        return g_ptr_array_ref(submission->files);
+    GPtrArray *files = g_ptr_array_copy(submission->files, copy_file, NULL);
+    for (guint i = 0; i < submission->project->len; i++) {
+        const SourceFile *file = submission->project->pdata[i];
+        bool has_comment = false;
+        JSON_FOREACH (comment, json_get(result, "comments"))
+            has_comment |= json_string_is(comment, "path", file->path);
+        if (has_comment && !submission_file(submission, file->path))
+            g_ptr_array_add(files, copy_file(file, NULL));
+    }
+    return files;
+}
+
 static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
 {
     Round *round = context;
@@ -155,9 +179,10 @@ static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
     if (round->error)
         return false;
     progress_step(round->progress);
+    cJSON *result = grade_result(round->batch->course, handin, evidence);
+    g_autoptr(GPtrArray) files = files_to_show(handin->submission, result);
     return ledger_save(round->batch->ledger, handin->task->task->name, handin->submission->id,
-                       grade_result(round->batch->course, handin, evidence),
-                       handin->submission->files, &round->error);
+                       result, files, &round->error);
 }
 
 static bool grade_task(Batch *batch, const CourseTask *task, const GPtrArray *all, GError **error)

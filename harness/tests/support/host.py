@@ -86,5 +86,8 @@ class HostTest(unittest.TestCase):
                 if code is None:
                     return self.assertIsNone(comment["line"])
                 lines = self.files[student][comment["path"]].splitlines()
+                [shown] = self.folder.glob(f"out/sources/*/{student}.json")
+                self.assertIn(comment["path"],
+                              [file["path"] for file in json.loads(shown.read_text())])
                 return self.assertIn(code, lines[comment["line"] - 1])
         return self.fail(f"no {rule} comment says {words!r}: {comments}")
