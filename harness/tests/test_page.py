@@ -121,6 +121,11 @@ class PageTest(ViewsTest):
         self.assertEqual(boards, ["1= pr-1 1= pr-2 3 pr-3 4= pr-4 4= pr-0", "1 other"])
         self.assertEqual(len(page.texts("#speed figure")), 2)
 
+    def test_a_vague_leader_does_not_tie_kernels_that_clearly_differ(self):
+        page = self.show([one_attempt("vague", ratio=2, error=1.5), one_attempt("a", ratio=1.5),
+                          one_attempt("b", ratio=1)])
+        self.assertEqual(page.texts(".rank"), ["1=", "1=", "3"])
+
     def test_each_task_has_its_own_view(self):
         page = self.show([student("s1", grade(attempt("pr-1")), grade(score=2.5, override=""))],
                          [{"name": "aplusb", "points": 5}, {"name": "сумма 2", "points": 10}])

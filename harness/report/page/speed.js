@@ -66,13 +66,14 @@ function speedPlot(view, bench) {
   const fastest = bench.entries.reduce((most, { rate }) => Math.max(most, rate), plain);
   const end = 1.06 * Math.max(fastest, peak || 0);
   const at = (/** @type {number} */ rate) => ({ style: `left: ${percent(rate / end)}` });
+  /** @type {(name: string, rate: number) => Content} */
+  const mark = (name, rate) => elementWith(`span.mark.${name}`, at(rate),
+    element(rate < end / 2 ? "span.after" : "span", `${name} ${rateText(rate, metric)}`));
   const step = roundStep(end / 7);
   const ticks = Array.from({ length: Math.floor(end / step) + 1 }, (_, i) =>
     elementWith("span.tick", at(i * step), THREE_DIGITS.format(i * step * metricOf(metric).scale)));
   return element("figure", element("div.plot",
-    elementWith("span.mark.plain", at(plain), element("span", `plain ${rateText(plain, metric)}`)),
-    peak > 0 &&
-      elementWith("span.mark.peak", at(peak), element("span", `peak ${rateText(peak, metric)}`)),
+    mark("plain", plain), peak > 0 && mark("peak", peak),
     speedColumns(view, bench, end), ticks), benchCaption(bench));
 }
 
@@ -86,16 +87,17 @@ function speedSection(view) {
 }
 
 /**
- * Fastest first. An entry shares the rank above it when its interval reaches that of the entry
- * which set the rank; comparing only neighbours would chain a whole class into one tie.
+ * Fastest first. An entry shares the rank above it when its interval reaches that of every entry
+ * of that rank; comparing only neighbours would chain a whole class into one tie.
  * @param {Timed[]} entries
  */
 function ranked(entries) {
   const sorted = entries.slice().sort((a, b) => b.ratio - a.ratio);
-  let leader = 0;
+  let rank = 0, floor = Infinity;
   const ranks = sorted.map((entry, index) => {
-    if (entry.high < sorted[leader].low) leader = index;
-    return leader + 1;
+    if (entry.high < floor) [rank, floor] = [index + 1, 0];
+    floor = Math.max(floor, entry.low);
+    return rank;
   });
   return sorted.map((entry, i) =>
     ({ ...entry, rank: ranks[i], tied: ranks[i - 1] === ranks[i] || ranks[i + 1] === ranks[i] }));
@@ -109,7 +111,7 @@ function leaderboard(view, bench) {
   const entries = ranked(bench.entries);
   const rows = entries.map(({ row }) => row);
   const end = entries.reduce((most, { high }) => Math.max(most, high), 0);
-  return element("figure", growing(element("ol.ranking"), entries, 10, (entry) => {
+  return element("figure", growing(element("ol.ranking"), entries, 15, (entry) => {
     const interval =
       `left: ${percent(entry.low / end)}; width: ${percent((entry.high - entry.low) / end)}`;
     return element("li",
