@@ -56,7 +56,6 @@ static bool open_cluster(Cluster *cluster, const char *out, GError **error)
     /* The plan only tells one who rejoins how far the jobs have come. */
     g_autoptr(cJSON) plan = json_load(cluster->plan_path, PLAN_MAX_BYTES, NULL);
     cluster->submissions = json_number(plan, "submissions", 0);
-    cluster->shards = g_ptr_array_new_null_terminated(1, g_free, true);
     JSON_FOREACH (name, json_get(plan, "shards"))
         g_ptr_array_add(cluster->shards, g_strdup(cJSON_GetStringValue(name) ?: ""));
     return true;
@@ -152,8 +151,10 @@ static bool follow(const Cluster *cluster, SlurmQueue *queue, GError **error)
             continue;
         }
         failures = 0;
-        for (const size_t done = count_results(cluster); shown < done; shown++)
-            progress_step(progress);
+        const size_t done = count_results(cluster);
+        if (done > shown)
+            progress_advance(progress, done - shown);
+        shown = MAX(shown, done);
         if (!queue->running && !queue->waiting)
             return true;
         if (!queue->running && *queue->reason && g_strcmp0(said, queue->reason) != 0) {
@@ -231,7 +232,8 @@ static bool merge_and_tidy(const Cluster *cluster, const char *out, BatchOutcome
 bool cluster_run(const BatchOptions *options, const SlurmOptions *slurm, BatchOutcome *outcome,
                  GError **error)
 {
-    g_auto(Cluster) cluster = {.slurm = slurm};
+    g_auto(Cluster)
+        cluster = {.slurm = slurm, .shards = g_ptr_array_new_null_terminated(1, g_free, true)};
     SlurmQueue queue;
     if (!open_cluster(&cluster, options->out, error) ||
         !slurm_queue(cluster.job_name, &queue, error))

@@ -48,23 +48,28 @@ static void show(const Progress *progress, gint64 now)
             progress->is_bar ? "" : "\n");
 }
 
-void progress_step(Progress *progress)
+void progress_advance(Progress *progress, size_t count)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&progress->lock);
     const gint64 now = g_get_monotonic_time();
     const bool is_still_instant =
         progress->done == progress->done_before_pace && now - progress->paced_since < 5000;
-    progress->done++;
+    progress->done += count;
     if (now - progress->last_shown >
         1000 * (progress->is_bar ? BAR_INTERVAL_MS : LINE_INTERVAL_MS)) {
         show(progress, now);
         progress->last_shown = now;
         progress->was_shown = true;
     }
-    if (is_still_instant || progress->done == 1) {
+    if (is_still_instant || progress->done == count) {
         progress->paced_since = now;
         progress->done_before_pace = progress->done;
     }
+}
+
+void progress_step(Progress *progress)
+{
+    progress_advance(progress, 1);
 }
 
 void progress_say(Progress *progress, const char *format, ...)

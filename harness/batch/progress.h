@@ -11,6 +11,9 @@ Progress *progress_new(const char *label, size_t total);
 /* One more is done. Safe to call from threads. */
 void progress_step(Progress *progress);
 
+/* The same for one or more at once. */
+void progress_advance(Progress *progress, size_t count);
+
 /* A line of its own, above the bar. */
 void progress_say(Progress *progress, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

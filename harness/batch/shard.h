@@ -10,7 +10,7 @@
 #include "batch/ledger.h"
 
 enum {
-    SHARD_MAX_COUNT = 1000
+    SHARD_MAX_COUNT = 256
 };
 
 /* "I/N", with I from 1. */

@@ -21,3 +21,8 @@ $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 
 $(PYTHON_TESTS): test-%: harness/tests/test_%.py all
 	@$(TEST_ENVIRONMENT) python3 -B $<
+
+# Takes minutes, so it is not part of `make test`.
+.PHONY: long-slurm
+long-slurm: all
+	@$(TEST_ENVIRONMENT) python3 -B harness/tests/long_slurm.py

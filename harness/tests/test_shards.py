@@ -129,7 +129,7 @@ class ShardTest(BatchTest):
                           self.batch("class", "--out=part1", *arguments, status=2))
 
     def test_bad_options_are_named(self):
-        for text in ("0/2", "3/2", "1", "1/1001", "1/2/3", "a/b", ""):
+        for text in ("0/2", "3/2", "1", "1/257", "1/2/3", "a/b", ""):
             self.assertIn("--shard takes I/N", self.batch("class", f"--shard={text}", status=2))
         self.assertIn("need --slurm", self.batch("class", "--partition=gpu", status=2))
         self.assertIn("only one of", self.batch("class", "--slurm", "--shard=1/2", status=2))
