@@ -86,6 +86,7 @@ void lane_finish(Lane *lane, Docket *docket, DocketEntry *entries[LANE_MAX_GROUP
         for (size_t i = 0; i < count; i++)
             candidates[i] = candidate_new(lane->lab, entries[i]->submission);
         lane_examine(lane, candidates, count);
+        workshop_rest(lane->lab->workshop);
         bool all_settled = true;
         for (size_t i = 0; i < count; i++) {
             g_autoptr(Candidate) candidate = candidates[i];

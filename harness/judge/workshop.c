@@ -244,6 +244,12 @@ void workshop_expect_many(Workshop *workshop)
     g_atomic_int_set(&workshop->expects_many, true);
 }
 
+void workshop_rest(Workshop *workshop)
+{
+    for (int role = 0; role < ROLE_COUNT && !workshop->expects_many; role++)
+        discard_template(&workshop->templates[role]);
+}
+
 void workshop_free(Workshop *workshop)
 {
     for (int role = 0; role < ROLE_COUNT; role++)

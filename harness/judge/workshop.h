@@ -32,6 +32,9 @@ GStrv workshop_environment(const Workshop *workshop, Role role, GError **error);
 /* Spends a build's time now to save most of it in every later one. */
 void workshop_expect_many(Workshop *workshop);
 
+/* Gives back the templates' memory, unless many submissions are expected. */
+void workshop_rest(Workshop *workshop);
+
 /* Starts a template ahead of its first use. */
 void workshop_prepare(Workshop *workshop, Role role);
 
