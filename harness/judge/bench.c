@@ -187,8 +187,7 @@ static char *code_key(const Candidate *candidate)
     g_autoptr(GChecksum) key = lab_key(candidate->lab);
     for (guint i = 0; i < candidate->binaries->len; i++)
         code_hash_add(key, candidate->binaries->pdata[i]);
-    g_autoptr(GBytes) plan = plan_to_bytes(candidate->plans->pdata[candidate->plans->len - 1]);
-    cache_key_add(key, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
+    candidate_hash_plan(candidate, lab_benchmark_index(candidate->lab), key);
     return g_strdup(g_checksum_get_string(key));
 }
 

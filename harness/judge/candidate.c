@@ -1,5 +1,6 @@
 #include "judge/candidate.h"
 
+#include "base/cache.h"
 #include "base/error.h"
 
 Candidate *candidate_new(Lab *lab, const Submission *submission)
@@ -61,6 +62,12 @@ cJSON *candidate_add_case(Candidate *candidate, guint problem)
     if (plan->step_count)
         json_set_number(found, "group", plan->steps[plan->step_count - 1].local.size[0]);
     return found;
+}
+
+void candidate_hash_plan(const Candidate *candidate, guint problem, GChecksum *key)
+{
+    g_autoptr(GBytes) plan = plan_to_bytes(candidate->plans->pdata[problem]);
+    cache_key_add(key, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
 }
 
 Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,

@@ -43,6 +43,8 @@ bool candidate_skips(const Candidate *candidate, guint problem);
 /* Appends a case to the evidence. */
 cJSON *candidate_add_case(Candidate *candidate, guint problem);
 
+void candidate_hash_plan(const Candidate *candidate, guint problem, GChecksum *key);
+
 /* The "prepare" or "simulate" request for a problem whose task buffers are those regions. */
 Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
                                 Region *const *regions);

@@ -3,12 +3,12 @@
 #include "base/cache.h"
 #include "base/install.h"
 
-static char *make_fingerprint(const Lab *lab, const char *hash, const JudgeOptions *options)
+static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
 {
     g_autofree char *simulator = device_find_simulator(NULL);
     g_autoptr(GChecksum) key = cache_key_new();
-    const char *const texts[] = {hash, lab->device->name, lab->device->driver, simulator,
-                                 options->no_sandbox ? "unconfined" : NULL};
+    const char *const texts[] = {lab->reference_hash, lab->device->name, lab->device->driver,
+                                 simulator, options->no_sandbox ? "unconfined" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         cache_key_add_text(key, texts[i]);
     /* POCL derives the buffer limit from free memory, which says nothing about speed. */
@@ -23,7 +23,7 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
 {
     g_autoptr(Lab) lab = g_new0(Lab, 1);
     lab->task = task;
-    g_autofree char *hash = reference_hash(task, error);
+    const char *hash = lab->reference_hash = reference_hash(task, error);
     if (!hash || !(lab->reference = reference_load(task, hash, error)) ||
         !(lab->workshop = workshop_new(options, error)))
         return NULL;
@@ -34,7 +34,7 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
         return NULL;
     lab->secret = options->seed ? g_strdup(options->seed)
                                 : g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
-    lab->fingerprint = make_fingerprint(lab, hash, options);
+    lab->fingerprint = make_fingerprint(lab, options);
     lab->reads_cache = !options->no_cache && !options->seed;
 
     lab->environment = cJSON_CreateObject();
@@ -71,5 +71,6 @@ void lab_free(Lab *lab)
     cJSON_Delete(lab->environment);
     g_free(lab->secret);
     g_free(lab->fingerprint);
+    g_free(lab->reference_hash);
     g_free(lab);
 }

@@ -10,6 +10,7 @@ typedef struct {
     const Device *device;
     char *secret;      /* Every input follows from it. */
     char *fingerprint; /* Of all that evidence depends on, but the submission. */
+    char *reference_hash;
     bool reads_cache;
     cJSON *environment;
     Reference *reference;

@@ -1,5 +1,6 @@
 #include "judge/simulation.h"
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "judge/build.h"
@@ -124,9 +125,34 @@ static bool tracking_went_wrong(const Candidate *candidate, const cJSON *simulat
     return json_string_is(simulation, "obstacle", "SIGSEGV");
 }
 
+/* Not of the device, so that a machine without Oclgrind can use another's simulation. */
+static char *simulation_key(const Candidate *candidate)
+{
+    const Lab *lab = candidate->lab;
+    g_autoptr(GChecksum) key = cache_key_new();
+    cache_key_add_text(key, lab->reference_hash);
+    for (guint i = 0; i < candidate->submission->units->len; i++) {
+        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
+        cache_key_add(key, text->str, text->len);
+    }
+    for (guint i = lab->checked_count; i < lab_benchmark_index(lab); i++)
+        candidate_hash_plan(candidate, i, key);
+    return g_strdup(g_checksum_get_string(key));
+}
+
 cJSON *simulation_run(const Candidate *candidate)
 {
-    g_autoptr(cJSON) simulation = simulate(candidate, true);
-    return tracking_went_wrong(candidate, simulation) ? simulate(candidate, false)
-                                                      : g_steal_pointer(&simulation);
+    g_autofree char *key = simulation_key(candidate), *simulator = device_find_simulator(NULL);
+    cJSON *simulation =
+        simulator || !candidate->lab->reads_cache ? NULL : cache_get_json("simulations", key);
+    if (simulation)
+        return simulation;
+    simulation = simulate(candidate, true);
+    if (tracking_went_wrong(candidate, simulation)) {
+        cJSON_Delete(simulation);
+        simulation = simulate(candidate, false);
+    }
+    if (!json_get(simulation, "fault") && json_flag(candidate->lab->environment, "sandbox"))
+        cache_put_json("simulations", key, simulation);
+    return simulation;
 }

@@ -210,9 +210,9 @@ TEST(what_the_machine_lacks_is_never_a_low_score)
     g_autoptr(Folder) folder = folder_new();
     g_autoptr(Run) warm = check_example("early-return.cl", "");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Run) run =
-            run_shell(folder, "%s $CLGRADE check " EXAMPLES "early-return.cl --task aplusb --json",
-                      cases[i].setting);
+        g_autoptr(Run) run = run_shell(
+            folder, "%s $CLGRADE check " EXAMPLES "early-return.cl --task aplusb --json --no-cache",
+            cases[i].setting);
         assert_verdict(run, "grader_error");
         assert_int_equal(run->status, 3);
         assert_null(json_get(run->json, "score"));
@@ -224,6 +224,14 @@ TEST(what_the_machine_lacks_is_never_a_low_score)
     g_autoptr(Run) doctor = run_shell(folder, "$CLGRADE doctor");
     assert_contains(doctor->out, "used for grading");
     assert_int_equal(doctor->status, 0);
+}
+
+TEST(a_machine_without_oclgrind_uses_a_cached_simulation)
+{
+    g_autoptr(Run) first = check_example("unguarded-read.cl", "--size 5000");
+    g_autoptr(Run) run = run_shell(NULL, "PATH=/nowhere $CLGRADE check " EXAMPLES
+                                         "unguarded-read.cl --task aplusb --json --size 6000");
+    assert_verdict(run, "unsafe");
 }
 
 TEST(a_second_driver_does_not_get_in_the_way)
@@ -327,6 +335,7 @@ int main(void)
         cmocka_unit_test(limits_on_the_source_give_over_limit),
         cmocka_unit_test(a_faulty_launch_file_is_the_students_fault),
         cmocka_unit_test(what_the_machine_lacks_is_never_a_low_score),
+        cmocka_unit_test(a_machine_without_oclgrind_uses_a_cached_simulation),
         cmocka_unit_test(a_second_driver_does_not_get_in_the_way),
         cmocka_unit_test(a_bad_task_names_the_cause),
         cmocka_unit_test(a_crashing_or_wrong_reference_is_never_a_grade),
