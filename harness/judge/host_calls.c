@@ -4,7 +4,6 @@
 #include <string.h>
 
 enum {
-    INVALID_ARG_SIZE = -51,
     MANY_LAUNCHES = 1000,
     TINY_LAUNCH_ITEMS = 4096,
     MAX_LISTED_LINES = 16,
@@ -127,19 +126,21 @@ static void find_marked_calls(const Reviewer *reviewer)
         const Record *record = &call->record;
         if (record->kind == RECORD_CPU_CHOSEN && is_direct(reviewer, call))
             report(reviewer, "cpu-device", "", call);
+        const bool has_wrong_size =
+            record->kind == RECORD_SET_ARGUMENT && record->argument.refused_bytes;
+        if (has_wrong_size) {
+            cJSON *finding = report(reviewer, "argument-size", "", call);
+            set_fact(finding, "index", record->argument.index);
+            set_fact(finding, "bytes", record->argument.refused_bytes);
+        }
         /* Asking for a kind of device that is not there is how programs look for one, and a
          * failed build has comments of its own. */
         if (record->status == 0 || record->kind >= RECORD_CALL_KINDS ||
             record->kind == RECORD_CREATE_CONTEXT_FROM_TYPE)
             continue;
-        if (record->kind == RECORD_SET_ARGUMENT && record->status == INVALID_ARG_SIZE) {
-            cJSON *finding = report(reviewer, "argument-size", "", call);
-            set_fact(finding, "index", record->argument.index);
-            set_fact(finding, "bytes", record->argument.bytes);
-        } else if (!follows_failure && record->kind != RECORD_BUILD) {
+        if (!follows_failure && !has_wrong_size && record->kind != RECORD_BUILD)
             set_fact(report(reviewer, "failed-call", function_of(call), call), "code",
                      record->status);
-        }
         follows_failure = true;
     }
 }

@@ -98,6 +98,7 @@ typedef struct {
         } transfer;
         struct {
             uint64_t index, bytes, bits, is_null;
+            uint64_t refused_bytes; /* The size as given, if the driver would not take it. */
         } argument;
         struct {
             uint64_t global[3], local[3], has_offset;

@@ -79,7 +79,7 @@ static cJSON *add_argument_size(Review *review, const cJSON *finding)
 {
     return ADD(
         _("Argument %.0f is given as %.0f bytes, which is not the size of the kernel's "
-          "parameter, so the driver refuses it (`CL_INVALID_ARG_SIZE`). Use one type on both "
+          "parameter, so a strict driver refuses it (`CL_INVALID_ARG_SIZE`). Use one type on both "
           "sides, such as `cl_uint` for `uint`, and `sizeof(cl_mem)` for a buffer."),
         fact(finding, "index"), fact(finding, "bytes"));
 }

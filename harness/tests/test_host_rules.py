@@ -51,7 +51,10 @@ class Advice(HostTest):
                 ("N / seconds / 1e9);\n    printf(\"VRAM b", "9999.5);\n    printf(\"VRAM b")),
             "hasty": program((WAIT, ""), ("CL_TRUE", "CL_FALSE"), NO_SELF_CHECK,
                              (f"N = {N}", "N = 50000")),
-            "wide-argument": program(("const cl_uint n = N", "const size_t n = N")),
+            "wide-argument": program(("const cl_uint n = N", "const size_t n = N"),
+                                     ("i, sizeof(cl_mem), &buffers", "i, N * 4, &buffers")),
+            "narrow-argument": program(("const cl_uint n = N", "const short n = 1")),
+            "uneven-range": program(("global = (N + local - 1) / local * local", "global = N")),
             "tiny": program((LAUNCH, "    for (size_t i = 0, size = 100; i < N; i += size)\n"
                              "        check(clEnqueueNDRangeKernel(queue, kernel, 1, &i, &size, "
                              "NULL, 0, NULL, NULL));\n")),
@@ -87,8 +90,14 @@ class Advice(HostTest):
         self.expect_comment("hasty", "unfinished-read", "clEnqueueReadBuffer", f"line {use} uses")
 
     def test_an_argument_of_the_wrong_size(self):
-        self.expect("wide-argument", "crashed", 0, "argument-size", "crash")
-        self.expect_comment("wide-argument", "argument-size", "kernel, 3, sizeof n", "8 bytes")
+        self.expect("wide-argument", "accepted", 5, "argument-size")
+        self.expect_comment("wide-argument", "argument-size", "N * 4", "1200000 bytes")
+        self.expect("narrow-argument", "crashed", 0, "argument-size", "crash")
+        self.expect_comment("narrow-argument", "argument-size", "kernel, 3, sizeof n", "2 bytes")
+
+    def test_a_call_that_fails(self):
+        self.expect("uneven-range", "crashed", 0, "failed-call", "crash")
+        self.expect_comment("uneven-range", "failed-call", "clEnqueueNDRange", "-54")
 
     def test_tiny_launches(self):
         self.expect("tiny", "needs_review", None, "tiny-launches", "not-replayed")

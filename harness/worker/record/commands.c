@@ -85,6 +85,14 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t bytes, const 
     Call call = call_begin(RECORD_SET_ARGUMENT, kernel);
     if (call.is_real)
         call.record.status = driver->clSetKernelArg(kernel, index, bytes, value);
+    if (call.record.status == CL_INVALID_ARG_SIZE)
+        call.record.argument.refused_bytes = bytes;
+    /* Lenient drivers take just the bytes that they need, so the program may work for its author.
+     */
+    while (call.record.status == CL_INVALID_ARG_SIZE && value && bytes > sizeof(cl_uint)) {
+        bytes = bytes > sizeof(cl_mem) ? sizeof(cl_mem) : sizeof(cl_uint);
+        call.record.status = driver->clSetKernelArg(kernel, index, bytes, value);
+    }
     call.record.argument.index = index;
     call.record.argument.bytes = bytes;
     call.record.argument.is_null = !value;
