@@ -110,7 +110,7 @@ char *listing_from_ptx(const char *ptx)
     return rename_all(text,
                       "^ ?(?:\\.visible )?\\.(?:shared|const|global|func) "
                       "(?:\\.align [0-9]++ |\\.\\w++ |\\([^)\\n]*+\\) )*+([\\w$]++)",
-                      "(?<![\\w$%.])[A-Za-z_$][\\w$]*+", rename_in_ptx);
+                      "(?<![\\w$%.])[A-Za-z_$][\\w$]*+(?!\\.)", rename_in_ptx);
 }
 
 static GBytes *disassemble(const Candidate *candidate, GBytes *binary)

@@ -1,6 +1,7 @@
 #include "report/figures.h"
 
 #include "base/language.h"
+#include "base/text.h"
 
 static void figure_clear(void *figure)
 {
@@ -62,6 +63,18 @@ static char *describe_standing(const cJSON *performance)
                            100 * json_number(performance, "of_peak", 0), peak);
 }
 
+/* Only NVIDIA's compiler tells. */
+static char *describe_registers(const cJSON *result)
+{
+    g_autoptr(GString) text = g_string_new(NULL);
+    JSON_FOREACH (kernel, json_get(result, "kernels"))
+        if (json_get(kernel, "registers"))
+            g_string_append_printf(text, "%s%s: %.0f", text->len ? ", " : "",
+                                   json_string(kernel, "name", ""),
+                                   json_number(kernel, "registers", 0));
+    return text->len ? text_shorten(text->str, 200) : NULL;
+}
+
 GArray *figures_of(const cJSON *result)
 {
     GArray *figures = g_array_new(false, false, sizeof(Figure));
@@ -76,6 +89,10 @@ GArray *figures_of(const cJSON *result)
         {_("Compared"), describe_standing(performance)},
         {_("To the host"),
          transfer > 0 ? g_strdup_printf("%.*f GB/s", decimals(transfer), transfer) : NULL},
+        {_("Registers"), describe_registers(result)},
     };
-    return g_array_append_vals(figures, all, G_N_ELEMENTS(all) - (transfer <= 0));
+    for (size_t i = 0; i < G_N_ELEMENTS(all); i++)
+        if (all[i].value)
+            g_array_append_val(figures, all[i]);
+    return figures;
 }
