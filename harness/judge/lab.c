@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/install.h"
+#include "sandbox/janitor.h"
 
 static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
 {
@@ -24,7 +25,8 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
     g_autoptr(Lab) lab = g_new0(Lab, 1);
     lab->task = task;
     const char *hash = lab->reference_hash = reference_hash(task, error);
-    if (!hash || !(lab->reference = reference_load(task, hash, error)) ||
+    g_autofree char *scratch = hash ? janitor_new_folder(error) : NULL;
+    if (!scratch || !(lab->reference = reference_load(task, hash, scratch, error)) ||
         !(lab->workshop = workshop_new(options, error)))
         return NULL;
     lab->device = workshop_device(lab->workshop);

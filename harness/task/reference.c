@@ -90,7 +90,7 @@ static char *library_key(const char *hash)
     return g_strdup(g_checksum_get_string(key));
 }
 
-static bool compile(const Task *task, const char *output, GError **error)
+static bool compile(const Task *task, const char *scratch, const char *output, GError **error)
 {
     g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);
     g_autofree char *headers = install_data_path("include");
@@ -110,19 +110,21 @@ static bool compile(const Task *task, const char *output, GError **error)
                           "-o",
                           output,
                           NULL};
+    g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch, true);
     g_autofree char *log = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, NULL, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
-                      NULL, NULL, NULL, &log, &status, &cause))
+    if (!g_spawn_sync(NULL, (char **)argv, environment,
+                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &log,
+                      &status, &cause))
         return error_set(error, ERROR_MACHINE, "cannot run the C compiler (install gcc): %s",
                          cause->message);
     return status == 0 || error_set(error, ERROR_USAGE, "%s does not compile:\n%s", source, log);
 }
 
 /* The library lives in memory, so a read-only or noexec cache does no harm. */
-static bool fill_library(const Task *task, const char *hash, int descriptor, const char *path,
-                         GError **error)
+static bool fill_library(const Task *task, const char *hash, const char *scratch, int descriptor,
+                         const char *path, GError **error)
 {
     g_autofree char *key = library_key(hash);
     g_autoptr(GBytes) bytes = cache_get("references", key);
@@ -132,7 +134,7 @@ static bool fill_library(const Task *task, const char *hash, int descriptor, con
         return write(descriptor, g_bytes_get_data(bytes, NULL), size) == size ||
                error_from_errno(error, "cannot load the task's reference");
     }
-    if (!compile(task, path, error) || !(bytes = file_read(path, MAX_FILE_BYTES, error)))
+    if (!compile(task, scratch, path, error) || !(bytes = file_read(path, MAX_FILE_BYTES, error)))
         return false;
     cache_put("references", key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     return true;
@@ -167,12 +169,12 @@ static const char *missing_part(const Reference *reference)
     return NULL;
 }
 
-Reference *reference_load(const Task *task, const char *hash, GError **error)
+Reference *reference_load(const Task *task, const char *hash, const char *scratch, GError **error)
 {
     g_autoptr(Reference) reference = g_new0(Reference, 1);
     reference->descriptor = memfd_create("reference", MFD_CLOEXEC);
     g_autofree char *path = g_strdup_printf("/proc/%d/fd/%d", getpid(), reference->descriptor);
-    if (!fill_library(task, hash, reference->descriptor, path, error))
+    if (!fill_library(task, hash, scratch, reference->descriptor, path, error))
         return NULL;
     reference->library = dlopen(path, RTLD_NOW);
     if (!reference->library) {

@@ -28,7 +28,8 @@ typedef struct {
 /* A hash of every file in the task's reference folder. A missing reference.c is ERROR_USAGE. */
 char *reference_hash(const Task *task, GError **error);
 
-Reference *reference_load(const Task *task, const char *hash, GError **error);
+/* The compiler keeps its temporary files in scratch. */
+Reference *reference_load(const Task *task, const char *hash, const char *scratch, GError **error);
 
 /* Runs a function that calls into a reference. */
 bool reference_guard(void (*function)(void *context), void *context, GError **error);

@@ -40,9 +40,7 @@ class KillTest(BatchTest):
 
     def check_after_run(self):
         wait_until(no_process_is_left, 10)
-        # The C compiler, killed while it builds the task's reference, may leave an object file.
-        self.assertEqual([path for path in (self.folder / "tmp").iterdir()
-                          if not path.name.startswith("cc")], [])
+        self.assertEqual(list((self.folder / "tmp").iterdir()), [])
         # Equal down to the timings, so a finished result was not even measured again.
         results = self.results()
         self.assertEqual({name: results.get(name) for name in self.finished}, self.finished)

@@ -65,9 +65,9 @@ TEST(cannot_leave_files_for_another_build)
 {
     g_autoptr(Folder) folder = folder_new();
     chmod(folder, 0777);
-    /* Folder 0 is that of the template from which every compiler is forked. */
+    /* Folder 1 is that of the template from which every compiler is forked. */
     g_autofree char *condition =
-        g_strdup_printf("opens(\"%s/planted\", 0101) >= 0 || opens(\"../0/planted\", 0101) >= 0 || "
+        g_strdup_printf("opens(\"%s/planted\", 0101) >= 0 || opens(\"../1/planted\", 0101) >= 0 || "
                         "opens(\"planted\", 0101) >= 0",
                         folder);
     assert_only_the_sandbox_stops(folder, condition);

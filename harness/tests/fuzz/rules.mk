@@ -15,7 +15,7 @@ $(BUILD)/bin-test/libfuzzer: $(FUZZ_OBJECTS)/libfuzzer.o $(FUZZ_OBJECTS)/targets
 fuzz: $(FUZZ_TARGETS)
 fuzzer:
 	@harness/install-packages $(FUZZ_PACKAGES)
-	@$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g' $(FUZZ_BUILD)/bin-test/libfuzzer \
+	@$(MAKE) BUILD=$(FUZZ_BUILD) CC=clang CFLAGS='-O1 -g -w' $(FUZZ_BUILD)/bin-test/libfuzzer \
 	    EXTRA_FLAGS='-fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all'
 
 $(FUZZ_TARGETS): fuzz-%: fuzzer

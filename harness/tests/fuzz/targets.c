@@ -50,7 +50,7 @@ static void load_fixture(void)
         return;
     fixture.task = task_load("aplusb", NULL);
     g_autofree char *hash = reference_hash(fixture.task, NULL);
-    fixture.reference = reference_load(fixture.task, hash, NULL);
+    fixture.reference = reference_load(fixture.task, hash, g_get_tmp_dir(), NULL);
     fixture.folder = g_dir_make_tmp("clgrade-fuzz-XXXXXX", NULL);
     atexit(remove_folder);
 }
@@ -162,16 +162,23 @@ static GBytes *recording_seed(void)
                                .object = i + 1,
                                .transfer = {.bytes = 400, .flags = i < 2 ? TRANSFER_HAS_DATA : 0}},
                       "");
-        append_record(
-            file, (Record){.kind = RECORD_SET_ARGUMENT, .object = 11, .argument = {i, 8, i + 1, 0}},
-            "");
+        append_record(file,
+                      (Record){.kind = RECORD_SET_ARGUMENT,
+                               .object = 11,
+                               .argument = {.index = i, .bytes = 8, .bits = i + 1}},
+                      "");
     }
-    append_record(
-        file, (Record){.kind = RECORD_SET_ARGUMENT, .object = 11, .argument = {3, 4, 100, 0}}, "");
-    append_record(
-        file,
-        (Record){.kind = RECORD_LAUNCH, .object = 11, .event = 12, .launch = {{128}, {128}, 0}},
-        "");
+    append_record(file,
+                  (Record){.kind = RECORD_SET_ARGUMENT,
+                           .object = 11,
+                           .argument = {.index = 3, .bytes = 4, .bits = 100}},
+                  "");
+    append_record(file,
+                  (Record){.kind = RECORD_LAUNCH,
+                           .object = 11,
+                           .event = 12,
+                           .launch = {.global = {128}, .local = {128}}},
+                  "");
     append_record(file, (Record){.kind = RECORD_CLOCK}, "");
     append_record(file,
                   (Record){.kind = RECORD_READ,
