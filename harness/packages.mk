@@ -9,7 +9,7 @@ DIST_PACKAGES := dpkg-dev
 BROWSER_PACKAGE := $(shell grep -qsx ID=debian /etc/os-release && echo chromium)
 TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
     openssl slurmctld slurmd slurm-client munge $(BROWSER_PACKAGE) $(DIST_PACKAGES)
-LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript
+LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript libclblast-dev
 FUZZ_PACKAGES := clang libclang-rt-dev
 
 .PHONY: setup setup-test setup-lint libraries-present

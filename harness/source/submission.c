@@ -209,22 +209,28 @@ Submission *submission_from_bytes(const char *id, const char *name, GBytes *byte
     return gather_one(id, NULL, name, bytes);
 }
 
-Submission *submission_from_file(const char *id, const char *file, const char *const *paths)
+char *submission_repository_of(const char *file, const char *const *paths)
 {
-    g_autofree char *root = g_canonicalize_filename(file, NULL);
-    char *split = strrchr(root, '/');
+    g_autofree char *full = g_canonicalize_filename(file, NULL);
     for (; *paths; paths++) {
         g_autofree char *ending = g_strconcat("/", *paths, NULL);
-        if (g_str_has_suffix(root, ending))
-            split = root + strlen(root) - strlen(ending);
+        if (g_str_has_suffix(full, ending))
+            return g_strndup(full, strlen(full) - strlen(*paths));
     }
-    *split = '\0';
+    return NULL;
+}
+
+Submission *submission_from_file(const char *id, const char *file, const char *const *paths)
+{
+    g_autofree char *full = g_canonicalize_filename(file, NULL);
+    g_autofree char *root =
+        submission_repository_of(file, paths) ?: g_strndup(full, strrchr(full, '/') + 1 - full);
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = file_read(file, SOURCE_MAX_BYTES, &error);
     if (!bytes)
         return submission_from_error(id, error);
-    g_autoptr(Tree) tree = tree_open_folder(*root ? root : "/", NULL);
-    return gather_one(id, tree, split + 1, bytes);
+    g_autoptr(Tree) tree = tree_open_folder(root, NULL);
+    return gather_one(id, tree, full + strlen(root), bytes);
 }
 
 void submission_free(Submission *submission)

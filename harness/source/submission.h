@@ -45,6 +45,9 @@ Submission *submission_from_tree(const char *id, Tree *tree, const char *const *
  * top of the repository when it lies at one of the task's paths. */
 Submission *submission_from_file(const char *id, const char *file, const char *const *paths);
 
+/* The top of the repository, ending in "/", when the file lies at one of the paths; else NULL. */
+char *submission_repository_of(const char *file, const char *const *paths);
+
 /* One kernel file, whatever its name, that can include nothing. */
 Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes);
 

@@ -21,15 +21,11 @@ static bool check_names(const cJSON *names, GError **error)
 bool host_code_check(const cJSON *settings, GError **error)
 {
     static const JsonField fields[] = {
-        {"path", cJSON_String, true},
-        {"kernels", cJSON_Array, true},
-        {"sizes", cJSON_Array, true},
-        {"buffers", cJSON_Object, true},
-        {"geometry", cJSON_String, true},
-        {"launch", cJSON_String, true},
-        {"api_call", cJSON_String, false},
-        {"other_apis", cJSON_Object, false},
-        {0},
+        {"path", cJSON_String, true},          {"kernels", cJSON_Array, true},
+        {"sizes", cJSON_Array, true},          {"buffers", cJSON_Object, true},
+        {"geometry", cJSON_String, true},      {"launch", cJSON_String, true},
+        {"api_call", cJSON_String, false},     {"other_apis", cJSON_Object, false},
+        {"other_objects", cJSON_Array, false}, {0},
     };
     bool is_valid = !settings || json_check_fields(settings, fields, error);
     for (const JsonField *field = fields; is_valid && field->key; field++)

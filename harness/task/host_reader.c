@@ -262,6 +262,9 @@ static bool append_argument(const Reader *reader, Span span, GString *launch)
 static void read_launch(Reader *reader, guint object)
 {
     g_autofree char *name = text_at(reader, object);
+    JSON_FOREACH (prefix, json_get(reader->settings, "other_objects"))
+        if (g_str_has_prefix(name, prefix->valuestring))
+            return;
     const cJSON *kernel = json_first(json_get(reader->settings, "kernels"));
     char **known = (char **)reader->reading->launches->pdata;
     for (; kernel && !g_str_has_suffix(name, kernel->valuestring); kernel = kernel->next)

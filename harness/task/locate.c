@@ -39,6 +39,11 @@ static char *make_id(const Location *location, bool is_file)
 static Submission *gather(const char *id, const Location *location, Tree *tree, const Task *task)
 {
     const char *const *paths = (const char *const *)task->paths;
+    /* One of several kernel files cannot be graded without the others. */
+    g_autofree char *top =
+        !tree && paths[1] ? submission_repository_of(location->path, paths) : NULL;
+    g_autoptr(Tree) around = top ? tree_open_folder(top, NULL) : NULL;
+    tree = tree ?: around;
     return tree ? task_submission(task, id, tree, task->paths)
                 : submission_from_file(id, location->path, paths);
 }

@@ -1,4 +1,6 @@
 /* c = a b in single precision, where a has m rows of k and b has k rows of n. */
+#include <pthread.h>
+
 #include "clgrade_inputs.h"
 #include "clgrade_plan.h"
 
@@ -19,6 +21,10 @@ enum {
     ROWS = 4,
     COLUMNS = 256
 }; /* The block of c that expect keeps in the cache. */
+
+enum {
+    THREADS = 16
+};
 
 static const clg_shape checked[] = {
     {{1, 1, 1}, 0},
@@ -89,11 +95,37 @@ static void expect_block(const clg_shape *shape, void *const *buffers, float *sl
         }
 }
 
+typedef struct {
+    const clg_shape *shape;
+    void *const *buffers;
+    float *slack;
+    uint64_t first_row;
+} Share;
+
+static void *expect_share(void *context)
+{
+    const Share *share = context;
+    for (uint64_t left = 0; left < share->shape->size[1]; left += COLUMNS)
+        for (uint64_t top = share->first_row; top < share->shape->size[0]; top += THREADS * ROWS)
+            expect_block(share->shape, share->buffers, share->slack, top, left);
+    return NULL;
+}
+
+/* This runs for every lap, and at a GPU's sizes one core would take half a minute. */
 static void expect(const clg_shape *shape, void *const *buffers, float *const *slack)
 {
-    for (uint64_t left = 0; left < shape->size[1]; left += COLUMNS)
-        for (uint64_t top = 0; top < shape->size[0]; top += ROWS)
-            expect_block(shape, buffers, slack[C], top, left);
+    Share shares[THREADS];
+    pthread_t threads[THREADS];
+    bool started[THREADS];
+    for (int i = 0; i < THREADS; i++) {
+        shares[i] = (Share){shape, buffers, slack[C], (uint64_t)i * ROWS};
+        started[i] = pthread_create(&threads[i], NULL, expect_share, &shares[i]) == 0;
+    }
+    for (int i = 0; i < THREADS; i++)
+        if (started[i])
+            pthread_join(threads[i], NULL);
+        else
+            expect_share(&shares[i]);
 }
 
 static clg_work work(const clg_shape *shape)
