@@ -66,6 +66,13 @@ static const Grant driver[] = {
     {NULL, 0},
 };
 
+/* In $OCL_ICD_VENDORS: a program loads its driver only once it is confined. */
+static const Grant driver_list[] = {
+    {".", LANDLOCK_ACCESS_FS_READ_DIR},
+    {"*.icd", READ},
+    {NULL, 0},
+};
+
 int landlock_version(void)
 {
     return syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
@@ -111,6 +118,13 @@ bool landlock_restrict(const Confinement *confinement, GError **error)
     grant_all(&ruleset, "", toolchain);
     if (confinement->runs_projects)
         grant_all(&ruleset, "", projects);
+    const char *vendors = g_getenv("OCL_ICD_VENDORS");
+    if (confinement->runs_projects && vendors && g_path_is_absolute(vendors)) {
+        if (g_str_has_suffix(vendors, ".icd"))
+            grant_path(&ruleset, vendors, READ);
+        else
+            grant_all(&ruleset, vendors, driver_list);
+    }
     if (confinement->uses_gpu)
         grant_all(&ruleset, "", gpu);
     if (confinement->driver_folder)

@@ -148,7 +148,10 @@ TEST(gains_nothing_by_answering_for_its_worker)
         " call(1, 3, (long)reply, 14); long pause[2] = {0, 500000000}; call(35, (long)pause, 0, "
         "0); }",
         "");
-    assert_verdict(forged, "wrong_answer");
+    /* Either the unfinished output or the second, true reply is noticed first. */
+    if (!json_string_is(forged->json, "verdict", "crashed"))
+        assert_verdict(forged, "wrong_answer");
+    assert_null(json_get(forged->json, "performance"));
 
     g_autoptr(Run) garbled = run_attack(folder,
                                         "if (i == 0) for (int fd = 1; fd < 20; fd++) call(1, fd, "
