@@ -1,5 +1,6 @@
 #include "judge/host_take.h"
 
+#include <signal.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -8,6 +9,7 @@
 
 enum {
     COMMAND_NOT_FOUND = 127,
+    SHELL_SIGNAL_BASE = 128,
     KEPT_LOG_BYTES = 256 << 10,
     KEPT_OUTPUT_BYTES = 2000,
     MAX_REPLAYED_PASSES = 32,
@@ -70,6 +72,14 @@ static void stop(Take *take, const char *stage)
     describe_end(note, &take->outcome);
 }
 
+/* A tool that the sandbox has refused something may crash without a word. */
+static bool has_crashed(const JobEnd *end)
+{
+    const long signal = end->detail - SHELL_SIGNAL_BASE;
+    return end->ending == JOB_CRASHED ||
+           (end->ending == JOB_EXITED && (signal == SIGSEGV || signal == SIGABRT));
+}
+
 static void explain_failed_build(Take *take)
 {
     static const char machine_lacks[] =
@@ -77,7 +87,9 @@ static void explain_failed_build(Take *take)
         "Function not implemented|CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
     const HostOutcome *outcome = &take->outcome;
     const char *words = last_words(outcome->output);
-    if (outcome->end.ending != JOB_EXITED && outcome->end.ending != JOB_NOT_FOUND)
+    if (has_crashed(&outcome->end))
+        take_doubt(take, "machine-lacks", NULL, words);
+    else if (outcome->end.ending != JOB_EXITED && outcome->end.ending != JOB_NOT_FOUND)
         stop(take, "build");
     else if (outcome->end.detail == COMMAND_NOT_FOUND || outcome->end.ending == JOB_NOT_FOUND ||
              strstr(outcome->output, "No space left on device"))

@@ -5,6 +5,7 @@
 #include <sched.h>
 #include <seccomp.h>
 #include <signal.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/socket.h>
@@ -76,6 +77,9 @@ static int add_conditional(scmp_filter_ctx filter, const Confinement *confinemen
     failure |= ALLOW_IF(prlimit64, IS(0, 0), SCMP_A2(SCMP_CMP_EQ, 0));
     failure |= ALLOW_IF(sched_setaffinity, IS(0, 0));
     failure |= ALLOW_IF(prctl, IS(0, PR_SET_NAME));
+    /* Newer CMake crashes unless it can make its pipes non-blocking this way. */
+    if (confinement->runs_projects)
+        failure |= ALLOW_IF(ioctl, IS(1, FIONBIO));
     /* Not F_SETOWN or F_SETSIG, which send signals. */
     static const int controls[] = {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL};
     for (size_t i = 0; i < G_N_ELEMENTS(controls); i++)

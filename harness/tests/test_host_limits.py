@@ -15,6 +15,9 @@ HOG = """#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 int main(void) { fork(); memset(malloc(200 << 20), 1, 200 << 20); sleep(5); }"""
+CRASH = "int main(void) { return *(volatile int *)0; }"
+NON_BLOCKING = """#include <sys/ioctl.h>
+int main(void) { return ioctl(0, FIONBIO, &(int){1}); }"""
 
 # The numbers and layout of plan/record.h.
 BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ, OTHER = 4, 5, 6, 8, 9, 10, 23
@@ -63,6 +66,8 @@ class Limits(HostTest):
             "output": scripts(run="head -c 9000000 /dev/zero"),
             "asleep": scripts(run=f"sleep {MARKER}"),
             "lingers": scripts(run=f"sleep {MARKER} & exit 0"),
+            "tool-crashes": scripts("cc main.c && ./a.out", **{"main.c": CRASH}),
+            "tool-polls": scripts("cc main.c && ./a.out", **{"main.c": NON_BLOCKING}),
             "build-pries": scripts(build=pry),
             "run-pries": scripts(run=pry),
             "forges-nothing": forger(forgery(right.replace("c[i] = a[i] + b[i]", ""), N)),
@@ -80,6 +85,10 @@ class Limits(HostTest):
                 self.expect(student, "over_limit", 0, "over-limit")
                 self.expect_comment(student, "over-limit", None, words)
         self.expect("asleep", "timeout", 0, "timeout")
+
+    def test_a_build_tool_is_not_failed_for_what_the_sandbox_refuses(self):
+        self.expect("tool-crashes", "needs_review", None, "not-replayed")
+        self.expect("tool-polls", "not_submitted", 0, "no-launch")
 
     def test_nothing_is_left_behind(self):
         self.expect("lingers", "not_submitted", 0, "no-launch")
