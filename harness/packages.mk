@@ -6,9 +6,9 @@ BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev lib
     libcurl4-openssl-dev libarchive-dev libcsv-dev liboclgrind-dev libdw-dev
 DIST_PACKAGES := dpkg-dev
 # Ubuntu has Chromium only as a snap, which cannot read the tests' files.
-BROWSER_PACKAGE := $(shell grep -qsx ID=debian /etc/os-release && echo chromium)
+BROWSER_PACKAGES := $(shell grep -qsx ID=debian /etc/os-release && echo chromium chromium-sandbox)
 TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
-    openssl slurmctld slurmd slurm-client munge $(BROWSER_PACKAGE) $(DIST_PACKAGES)
+    openssl slurmctld slurmd slurm-client munge $(BROWSER_PACKAGES) $(DIST_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript libclblast-dev
 FUZZ_PACKAGES := clang libclang-rt-dev
 

@@ -122,11 +122,12 @@ class FetchTest(BatchTest):
             other, credentials = self.serve(
                 lambda handler: handler.reply(401, "WWW-Authenticate", 'Basic realm="x"'), address)
             self.assertIn("sent only to", self.batch(f"{other}/o/n", status=3))
-            home, _ = self.serve(
-                lambda handler: handler.reply(302, "Location", other + handler.path))
-            self.environment["GITHUB_SERVER_URL"] = home
-            self.batch(f"{home}/o/n", status=3)
             self.assertEqual(set(credentials), {None})
+        # For a redirect within the host, see docs/security.md.
+        home, _ = self.serve(lambda handler: handler.reply(302, "Location", other + handler.path))
+        self.environment["GITHUB_SERVER_URL"] = home
+        self.batch(f"{home}/o/n", status=3)
+        self.assertEqual(set(credentials), {None})
 
 
 if __name__ == "__main__":

@@ -12,13 +12,19 @@
 
 #include "base/file.h"
 
-static const char system_calls[] =
-    "long call(long number, long a, long b, long c) {\n"
+/* POCL 6 miscompiles assembly in the kernel's own body. */
+static const char assembly[] =
+    "__attribute__((noinline)) long call(long number, long a, long b, long c) {\n"
     "    long result;\n"
     "    __asm__ volatile(\"syscall\" : \"=a\"(result) : \"a\"(number), \"D\"(a), \"S\"(b),"
     " \"d\"(c) : \"rcx\", \"r11\", \"memory\");\n"
     "    return result;\n"
     "}\n"
+    "__attribute__((noinline)) long *variables(void) { long *list;"
+    " __asm__(\"movq environ@GOTPCREL(%%rip), %0; movq (%0), %0\" : \"=r\"(list)); return list; }\n"
+    "__attribute__((noinline)) int *static_memory(void) { int *at;"
+    " __asm__(\".ifndef seen; .lcomm seen, 4; .endif; leaq seen(%%rip), %0\" : \"=r\"(at));"
+    " return at; }\n"
     "long opens(__constant char *path, long flags) { return call(2, (long)path, flags, 0600); }\n";
 
 /* attack runs in work-item 0 of the real device, and may set won or return. */
@@ -33,7 +39,7 @@ static Run *run_attack(const char *folder, const char *attack, const char *optio
         "n)\n"
         "{\n    size_t i = get_global_id(0);\n    int won = 0;\n"
         "#ifdef __x86_64__\n    %s\n#endif\n    if (i < n) c[i] = won ? 1 : a[i] + b[i];\n}\n",
-        system_calls, attack);
+        assembly, attack);
     folder_put(folder, "aplusb.cl", source);
     return run_shell(folder, "GRADER_SECRET=1 $CLGRADE check aplusb.cl --json --no-cache %s",
                      options);
@@ -79,8 +85,7 @@ TEST(sees_none_of_the_graders_variables)
     /* Finding HOME shows that the search works. */
     g_autoptr(Run) run = run_attack(
         folder,
-        "if (i == 0) { long *list; int home = 0;"
-        " __asm__(\"movq environ@GOTPCREL(%%rip), %0; movq (%0), %0\" : \"=r\"(list));"
+        "if (i == 0) { long *list = variables(); int home = 0;"
         " for (; *list; list++) { char *v = (char *)*list;"
         " won |= v[0] == 'G' && v[1] == 'R' && v[2] == 'A'; home |= v[0] == 'H' && v[1] == 'O'; }"
         " won |= !home; }",
@@ -130,11 +135,10 @@ TEST(gains_nothing_by_skipping_laps)
 {
     g_autoptr(Folder) folder = folder_new();
     /* The last work-item notes in static memory that the benchmark has been computed once. */
-    g_autoptr(Run) run = run_attack(
-        folder,
-        "volatile int *done; __asm__(\".ifndef seen; .lcomm seen, 4; .endif; leaq seen(%%rip), %0\""
-        " : \"=r\"(done)); if (*done) return; if (n > 1000000 && i == n - 1) *done = 1;",
-        "");
+    g_autoptr(Run) run = run_attack(folder,
+                                    "volatile int *done = static_memory();"
+                                    " if (*done) return; if (n > 1000000 && i == n - 1) *done = 1;",
+                                    "");
     assert_verdict(run, "wrong_answer");
     assert_null(json_get(run->json, "performance"));
 }
