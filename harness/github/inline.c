@@ -116,8 +116,7 @@ static bool retire(Posting *posting, const GArray *stale, const cJSON *comments,
 static bool find_review(Posting *posting, const Marker *marker, bool *found, GError **error)
 {
     g_autoptr(cJSON) reviews =
-        github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/reviews", posting->repository,
-                    posting->pull_request);
+        posting_list(posting, error, "/pulls/%d/reviews", posting->pull_request);
     g_autoptr(GArray) ours =
         reviews ? posting_own_comments(posting, reviews, "review", error) : NULL;
     for (guint i = 0; ours && i < ours->len; i++) {
@@ -171,10 +170,9 @@ static bool post_missing(Posting *posting, GArray *wanted_list, GError **error)
         if (*wanted->is_inline)
             continue;
         if (!files &&
-            !(files = github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/files",
-                                  posting->repository, posting->pull_request)))
+            !(files = posting_list(posting, error, "/pulls/%d/files", posting->pull_request)))
             return false;
-        if (is_in_diff(files, wanted))
+        if (posting->is_offline || is_in_diff(files, wanted))
             g_ptr_array_add(fresh, wanted);
     }
     return !fresh->len || post_review(posting, fresh, error);
@@ -186,8 +184,7 @@ bool inline_publish(Posting *posting, const cJSON *pull, bool *is_inline, GError
     g_autoptr(cJSON) comments =
         json_number(pull, "review_comments", 1) == 0 && !posting->is_retry
             ? cJSON_CreateArray()
-            : github_list(posting->github, NULL, error, "/repos/%s/pulls/%d/comments",
-                          posting->repository, posting->pull_request);
+            : posting_list(posting, error, "/pulls/%d/comments", posting->pull_request);
     g_autoptr(GArray) posted =
         comments ? posting_own_comments(posting, comments, "comment", error) : NULL;
     g_autoptr(GArray) wanted = wanted_comments(posting->result, is_inline);

@@ -35,6 +35,17 @@ bool posting_write(Posting *posting, const char *method, const cJSON *body, GErr
     return true;
 }
 
+cJSON *posting_list(const Posting *posting, GError **error, const char *path_format, ...)
+{
+    if (posting->is_offline)
+        return cJSON_CreateArray();
+    va_list arguments;
+    va_start(arguments, path_format);
+    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
+    va_end(arguments);
+    return github_list(posting->github, NULL, error, "/repos/%s%s", posting->repository, path);
+}
+
 bool posting_rewrite(Posting *posting, const char *collection, const cJSON *comment,
                      const char *text, GError **error)
 {

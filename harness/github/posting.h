@@ -7,6 +7,7 @@ typedef struct {
     GitHub *github;
     Authors *authors;
     GString *dry_run; /* Unless NULL, writes are described here and not sent. */
+    bool is_offline;  /* A dry run that asks nothing, and so shows a first review. */
     const cJSON *result;
     const char *task;
     const char *commit;
@@ -21,6 +22,10 @@ typedef struct {
 /* The path is under /repos/OWNER/NAME. body may be NULL. */
 bool posting_write(Posting *posting, const char *method, const cJSON *body, GError **error,
                    const char *path_format, ...) G_GNUC_PRINTF(5, 6);
+
+/* Lists what is under /repos/OWNER/NAME; offline, that is nothing. */
+cJSON *posting_list(const Posting *posting, GError **error, const char *path_format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* Gives a comment of that collection, such as "/issues/comments", a new body; NULL deletes it. */
 bool posting_rewrite(Posting *posting, const char *collection, const cJSON *comment,

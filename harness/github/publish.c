@@ -21,7 +21,7 @@ static const char *collection(const Posting *posting)
 
 static cJSON *get_pull(const Posting *posting, GError **error)
 {
-    if (!posting->pull_request)
+    if (!posting->pull_request || posting->is_offline)
         return cJSON_CreateObject();
     return github_get(posting->github, error, "/repos/%s/pulls/%d", posting->repository,
                       posting->pull_request);
@@ -29,14 +29,17 @@ static cJSON *get_pull(const Posting *posting, GError **error)
 
 static bool is_outdated(const Posting *posting, const cJSON *pull)
 {
-    return posting->pull_request && !json_string_is(json_get(pull, "head"), "sha", posting->commit);
+    return posting->pull_request && !posting->is_offline &&
+           !json_string_is(json_get(pull, "head"), "sha", posting->commit);
 }
 
 static bool set_status(Posting *posting, GError **error)
 {
     g_autoptr(cJSON) wanted = wording_status(posting->result);
     g_autoptr(cJSON) statuses =
-        marker_list_statuses(posting->github, posting->repository, posting->commit, error);
+        posting->is_offline
+            ? cJSON_CreateArray()
+            : marker_list_statuses(posting->github, posting->repository, posting->commit, error);
     if (!statuses)
         return false;
     const cJSON *latest = json_first(statuses);
@@ -97,8 +100,7 @@ static Marker *summary_marker(const Posting *posting)
 static PublishOutcome attempt(Posting *posting, GError **error)
 {
     g_autofree char *path = thread_path(posting);
-    g_autoptr(cJSON) comments =
-        github_list(posting->github, NULL, error, "/repos/%s%s", posting->repository, path);
+    g_autoptr(cJSON) comments = posting_list(posting, error, "%s", path);
     g_autoptr(GArray) summaries =
         comments ? posting_own_comments(posting, comments, "summary", error) : NULL;
     if (!summaries)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
+#include "github/loose.h"
 #include "github/publish.h"
 #include "github/results.h"
 #include "review/review.h"
@@ -18,7 +19,7 @@ typedef struct {
     const PublishOptions *options;
     GitHub *github;
     Authors *authors;
-    bool is_lone;
+    bool is_lone, is_offline;
     int counts[G_N_ELEMENTS(outcome_names)];
 } Run;
 
@@ -40,22 +41,37 @@ static char *repository_of(const cJSON *result, const char *given, GError **erro
 }
 
 /* NULL, with the reason, for a result that has no place on GitHub. */
-static char *find_repository(const cJSON *result, const PublishOptions *options, GError **error)
+static char *find_repository(const cJSON *result, bool has_pull_request,
+                             const PublishOptions *options, GError **error)
 {
-    if (github_is_commit(result_commit(result)))
+    /* The repository may have been renamed. A pull request takes a review of its own code only. */
+    if (has_pull_request && options->repository)
+        return g_strdup(options->repository);
+    if (has_pull_request || github_is_commit(result_commit(result)))
         return repository_of(result, options->repository, error);
-    error_set(error, ERROR_USAGE,
-              "it names no commit, as when a file or folder is graded without --ref");
+    error_set(
+        error, ERROR_USAGE,
+        "it names no commit or pull request: give one result and --pr N, or grade with --ref");
     return NULL;
+}
+
+/* With neither a commit nor a kernel, nothing would show a result to be outdated. */
+static int own_pull_request(const cJSON *result)
+{
+    return result_commit(result) || json_get(json_get(result, "submission"), "path")
+               ? result_pull_request(result)
+               : 0;
 }
 
 static bool check_any_has_place(const cJSON *results, const PublishOptions *options, GError **error)
 {
     g_autoptr(GError) reason = NULL;
     const cJSON *explained = NULL;
+    const bool is_directed = options->pull_request && cJSON_GetArraySize(results) == 1;
     JSON_FOREACH (result, results) {
         g_autoptr(GError) cause = NULL;
-        g_autofree char *repository = find_repository(result, options, &cause);
+        g_autofree char *repository =
+            find_repository(result, is_directed || own_pull_request(result), options, &cause);
         if (repository)
             return true;
         if (!explained || (!result_commit(explained) && result_commit(result))) {
@@ -73,10 +89,11 @@ static bool print_outcome(Run *run, const Posting *posting, PublishOutcome outco
                           const GError *cause, GError **error)
 {
     run->counts[outcome]++;
-    const char *detail = cause                         ? cause->message
-                         : outcome == PUBLISH_OUTDATED ? "the pull request is at another commit"
-                         : outcome == PUBLISH_SKIPPED  ? "a grader_error replaces no earlier review"
-                                                       : NULL;
+    const char *detail = cause ? cause->message
+                         : outcome == PUBLISH_OUTDATED
+                             ? "the pull request holds other code than was graded"
+                         : outcome == PUBLISH_SKIPPED ? "a grader_error replaces no earlier review"
+                                                      : NULL;
     const bool is_pretended = run->options->dry_run && outcome == PUBLISH_POSTED;
     g_autofree char *text = g_strdup_printf(
         "%s%s/%s: %s%s%s\n", posting->dry_run ? posting->dry_run->str : "", posting->task,
@@ -114,30 +131,40 @@ static bool speak_language_of(cJSON *result, GError **error)
     return true;
 }
 
+static PublishOutcome attach_and_publish(Posting *posting, cJSON *result, GError **error)
+{
+    bool differs = false;
+    if (!github_is_commit(posting->commit) && !loose_attach(posting, result, &differs, error))
+        return PUBLISH_FAILED;
+    return differs ? PUBLISH_OUTDATED : publish_result(posting, error);
+}
+
 static bool publish_one(Run *run, cJSON *result, GError **error)
 {
     const PublishOptions *options = run->options;
-    const int own_number = result_pull_request(result);
+    const int own_number = own_pull_request(result);
     if (options->pull_request && !run->is_lone && own_number != options->pull_request)
         return true;
+    const int number = options->pull_request ? options->pull_request : own_number;
     g_autoptr(GError) cause = NULL;
-    g_autofree char *repository = find_repository(result, options, &cause);
+    g_autofree char *repository = find_repository(result, number, options, &cause);
     g_autoptr(GString) dry_run = options->dry_run ? g_string_new(NULL) : NULL;
     Posting posting = {
         .github = run->github,
         .authors = run->authors,
         .dry_run = dry_run,
+        .is_offline = run->is_offline,
         .result = result,
         .task = json_string(result, "task", NULL),
         .commit = result_commit(result),
         .repository = repository,
-        .pull_request = options->pull_request ? options->pull_request : own_number,
+        .pull_request = number,
     };
     if (!repository)
         return print_outcome(run, &posting, PUBLISH_SKIPPED, cause, error);
     if (!speak_language_of(result, error))
         return false;
-    const PublishOutcome outcome = publish_result(&posting, &cause);
+    const PublishOutcome outcome = attach_and_publish(&posting, result, &cause);
     return print_outcome(run, &posting, outcome, cause, error) &&
            (!cause || can_go_on(run, &posting, cause, error));
 }
@@ -167,10 +194,20 @@ bool publish_all(cJSON *results, const PublishOptions *options, GError **error)
     if (!github_token() && !options->dry_run)
         return error_set(error, ERROR_USAGE, "set GITHUB_TOKEN to a token that may write reviews");
     g_autoptr(GitHub) github = github_new(error);
-    g_autoptr(Authors) authors = github ? authors_new(github, error) : NULL;
-    if (!authors)
+    if (!github)
         return false;
-    Run run = {options, github, authors, .is_lone = cJSON_GetArraySize(results) == 1};
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Authors) authors = github_token() ? authors_new(github, &cause) : NULL;
+    Run run = {options, github, authors, .is_lone = cJSON_GetArraySize(results) == 1,
+               .is_offline = !authors && options->dry_run && github_status(github) == 0};
+    if (run.is_offline) {
+        g_printerr(
+            "%s, so each result is shown as a first review, with all its lines in the diff.\n",
+            cause ? "GitHub did not answer" : "There is no GITHUB_TOKEN");
+    } else if (!authors) {
+        g_propagate_error(error, g_steal_pointer(&cause));
+        return false;
+    }
     cJSON *result;
     cJSON_ArrayForEach (result, results)
         if (!publish_one(&run, result, error))

@@ -1,11 +1,13 @@
 """What `clgrade publish` leaves on GitHub."""
+import hashlib
+import json
 import re
 import subprocess
 import unittest
 
 from support.github import ACTIONS_BOT
 from support.github_api import Refusal, add_comment, add_issue_comment
-from support.publishing import KERNEL, PublishCase, remark, result_for
+from support.publishing import KERNEL, PublishCase, kernel, remark, result_for
 
 
 class Reviews(PublishCase):
@@ -155,8 +157,7 @@ class Reviews(PublishCase):
 class Command(PublishCase):
     def test_dry_run_shows_what_is_then_sent(self):
         result = result_for(self.pull, remark())
-        output = self.publish(result, options=("--repo", "school/course", "--dry-run"),
-                              GITHUB_TOKEN="")
+        output = self.publish(result, options=("--repo", "school/course", "--dry-run"))
         self.assertEqual(self.hub.writes(), [])
         self.assertIn("The guard lets", output)
         self.publish(result)
@@ -168,6 +169,55 @@ class Command(PublishCase):
         result["submission"].update(id="aplusb", pull_request=None)
         self.publish(result, options=("--repo", "school/course", "--pr", "1"))
         self.assertEqual(self.posted(), (1, 1, 1, 1))
+
+    def test_dry_run_needs_neither_token_nor_network(self):
+        options = ("--repo", "school/course", "--pr", "1", "--dry-run")
+        for result in (result_for(self.pull, remark()), self.result_of_file({20: "wrong"})):
+            output = self.publish(result, options=options, GITHUB_TOKEN="")
+            self.assertEqual(re.findall(r"(?m)^POST /repos/school/course/(\w+)", output),
+                             ["statuses", "pulls", "issues"])
+            self.assertIn('"line":\t20', output)
+        self.assertEqual(self.hub.calls, [])
+        self.hub.fail("GET", "", None, times=100)
+        self.assertIn("would be posted", self.publish(result, options=options))
+
+    def result_of_file(self, changes):
+        return result_for(self.pull, remark(path="download.cl"), submission={
+            "id": "download", "commit": None, "path": "download.cl",
+            "sha256": hashlib.sha256(kernel(changes).encode()).hexdigest()})
+
+    def test_result_of_a_file_goes_on_the_kernel_of_the_named_pull_request(self):
+        options = ("--repo", "school/course", "--pr", "1")
+        self.assertIn("outdated", self.publish(self.result_of_file({20: "older"}), options=options))
+        self.assertEqual(self.hub.writes(), [])
+        for outcome in ("posted", "unchanged"):
+            self.assertIn(outcome,
+                          self.publish(self.result_of_file({20: "wrong"}), options=options))
+        self.assertEqual(self.posted(), (1, 1, 1, 1))
+        self.assertEqual(self.course.review_comments[0]["path"], KERNEL)
+        self.assertEqual(self.status()["state"], "failure")
+
+    def test_result_of_a_file_is_posted_by_a_token_that_may_not_read_contents(self):
+        self.hub.fail("GET", "/contents/", 403, "Resource not accessible by integration")
+        self.publish(self.result_of_file({20: "wrong"}),
+                     options=("--repo", "school/course", "--pr", "1"))
+        self.assertEqual(self.posted(), (1, 1, 1, 1))
+
+    def test_real_result_of_a_file_with_an_include_is_recognised(self):
+        files = {KERNEL: '#include "more.h"\nmistake;\n', "src/cl/more.h": "// More.\n"}
+        self.course.push(1, self.course.commit(None, files, "task01"))
+        for path, text in files.items():
+            (self.hub.folder / path.split("/")[-1]).write_text(text)
+        output = self.clgrade("check", "aplusb.cl", "--task=aplusb", "--json", status=1,
+                              LD_PRELOAD="")
+        self.publish(json.loads(output), options=("--repo", "school/course", "--pr", "1"))
+        self.assertEqual([(each["path"], each["line"]) for each in self.course.review_comments],
+                         [(KERNEL, 2)])
+
+    def test_repo_wins_over_the_name_that_a_course_had_when_it_was_graded(self):
+        result = result_for(self.pull)
+        result["submission"]["repository"] = "school/old-name"
+        self.assertIn("posted", self.publish(result))
 
     def test_pr_picks_from_a_folder(self):
         second = self.course.open_pull("other", "task01", self.pull["head"]["sha"])
@@ -208,6 +258,7 @@ class Command(PublishCase):
                 (["other.json", repository], "is not a result"),
                 (["empty", repository], "no results"),
                 ([self.save(result_for(self.pull, submission={"id": "a"})), repository], "--ref"),
+                ([self.save(result_for(self.pull, submission={"id": "pr-1"})), repository], "--pr"),
                 ([self.save(result_for(self.pull, submission=elsewhere)), repository],
                  "it is for school/other")):
             with self.subTest(cause):

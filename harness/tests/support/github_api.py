@@ -1,4 +1,5 @@
 """The REST endpoints of the GitHub stand-in, with the refusals that GitHub documents."""
+import base64
 import re
 
 ROUTES = []
@@ -64,6 +65,15 @@ def change_comment(call, comments, comment_id):
 @route("GET", "")
 def get_repository(call):
     return call.repository.as_json()
+
+
+@route("GET", "/contents/(.+)")
+def get_contents(call, path):
+    if not call.repository.git("ls-tree", call.query["ref"], path):
+        raise Refusal(404, "Not Found")
+    text = call.repository.git("show", f"{call.query['ref']}:{path}")
+    return {"type": "file", "encoding": "base64",
+            "content": base64.encodebytes(text.encode()).decode()}
 
 
 @route("GET", "/pulls")
