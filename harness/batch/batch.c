@@ -92,6 +92,8 @@ static void identify_students(Batch *batch)
             g_ptr_array_add(strangers, handin->submission->id);
     }
     intake_notice_list(intake, "From nobody on the roster, so in rows of their own", strangers);
+    if (strangers->len)
+        intake_notice(intake, "Absentees who could have sent those get an empty cell, not 0.");
     batch->carried_tasks = index_carry_over(batch->ledger, intake, batch->students);
 }
 
@@ -225,6 +227,13 @@ bool batch_gather(Batch *batch, GError **error)
 {
     if (!intake_gather(batch->intake, error))
         return false;
+    /* Like the course file, a forgotten token would change grades. */
+    if (batch->intake->lacks_authors && json_flag(ledger_index(batch->ledger), "asked_github"))
+        return error_set(error, ERROR_USAGE,
+                         "the grades in %s rest on authors and times from GitHub, which this run "
+                         "would lose: set GITHUB_TOKEN (and --repo, if it was given), or choose "
+                         "another --out",
+                         batch->options->out);
     identify_students(batch);
     return settle_terms(batch, error);
 }
@@ -243,6 +252,9 @@ cJSON *batch_index(const Batch *batch)
     json_set_string(index, "course", batch->course_path);
     json_set_string(index, "roster", batch->roster_path);
     json_set_copy(index, "overrides", batch->override_paths);
+    json_set_flag(index, "asked_github",
+                  batch->intake->has_authors ||
+                      json_flag(ledger_index(batch->ledger), "asked_github"));
     json_set_number(index, "unplaced", batch->intake->unplaced);
     return index;
 }

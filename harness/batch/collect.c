@@ -18,15 +18,9 @@ static GPtrArray *paths_where(Tree *tree, bool (*matches)(const char *path))
     return found;
 }
 
-static bool is_opencl(const char *path)
-{
-    const char *dot = strrchr(path, '.');
-    return dot && g_ascii_strcasecmp(dot, ".cl") == 0;
-}
-
 static bool is_cuda_or_vulkan(const char *path)
 {
-    return uploads_is_kernel(path) && !is_opencl(path);
+    return uploads_is_kernel(path) && !uploads_is_opencl(path);
 }
 
 static bool is_unchanged(Tree *start, const char *path, GBytes *bytes)
@@ -58,7 +52,7 @@ static void compare_with_start(Submission *submission, const Work *work)
 
 static bool could_hide_a_kernel(const char *path)
 {
-    return is_opencl(path) || archive_has_suffix(path) || uploads_is_foreign_archive(path);
+    return uploads_is_opencl(path) || archive_has_suffix(path) || uploads_is_foreign_archive(path);
 }
 
 static bool is_another_tasks(const Course *course, const CourseTask *task, const char *path)
@@ -84,17 +78,96 @@ static GPtrArray *without_other_tasks(const Course *course, const CourseTask *ta
     return paths;
 }
 
+/* A zipped project has the task's path under its own folder, whatever copies lie deeper. */
+static Submission *from_project_folder(const char *id, const CourseTask *task, Tree *tree)
+{
+    g_autoptr(GPtrArray) kernels = paths_where(tree, uploads_is_opencl);
+    g_autofree char *folder = NULL;
+    for (guint i = 0; i < kernels->len; i++) {
+        const char *path = kernels->pdata[i], *slash = strchr(path, '/');
+        if (!slash || !g_str_equal(slash + 1, task->paths[0]))
+            continue;
+        if (folder)
+            return NULL;
+        folder = g_strndup(path, slash - path);
+    }
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, true);
+    for (char **path = task->paths; folder && *path; path++)
+        g_ptr_array_add(paths, g_build_filename(folder, *path, NULL));
+    return folder ? task_submission(task->task, id, tree, (GStrv)paths->pdata) : NULL;
+}
+
+/* "aplusb (1).cl" beside aplusb.cl is as likely to be the later version as the earlier. */
+static void look_for_second_version(Submission *submission, Tree *tree)
+{
+    const SourceFile *kernel = submission->files->pdata[0];
+    const size_t stem = (strrchr(kernel->path, '.') ?: kernel->path) - kernel->path;
+    g_autoptr(GPtrArray) others = paths_where(tree, uploads_is_opencl);
+    for (guint i = 0; i < others->len; i++) {
+        const char *other = others->pdata[i];
+        if (strncmp(other, kernel->path, stem) == 0 && !submission_file(submission, other) &&
+            g_regex_match_simple("^( ?\\(\\d+\\)|[ -]\\d+)\\.cl$", other + stem, G_REGEX_RAW, 0) &&
+            !is_unchanged(tree, other, kernel->bytes)) {
+            submission_restate(submission, SUBMISSION_AMBIGUOUS,
+                               g_strjoin(", ", kernel->path, other, NULL));
+            return;
+        }
+    }
+}
+
+static bool archives_may_hold_a_kernel(Tree *tree, const GPtrArray *candidates)
+{
+    bool opened_one = false;
+    for (guint i = 0; i < candidates->len; i++) {
+        if (uploads_is_opencl(candidates->pdata[i]))
+            continue;
+        /* The limit on expansion is for one archive. */
+        g_autoptr(Tree) inner =
+            opened_one ? NULL : archive_open_inner(tree, candidates->pdata[i], NULL);
+        g_autoptr(GPtrArray) inside = inner ? paths_where(inner, could_hide_a_kernel) : NULL;
+        if (!inside || inside->len)
+            return true;
+        opened_one = true;
+    }
+    return false;
+}
+
+static bool is_not_named_as_a_kernel(const char *path)
+{
+    return !uploads_is_kernel(path);
+}
+
+/* Such as a kernel saved as .cpp or pasted into the assignment's text box. */
+static void look_for_misnamed_kernel(Submission *submission, Tree *tree)
+{
+    static const char sign[] = "get_global_id";
+    g_autoptr(GPtrArray) paths = paths_where(tree, is_not_named_as_a_kernel);
+    for (guint i = 0; i < paths->len; i++) {
+        g_autoptr(GBytes) bytes = tree_read(tree, paths->pdata[i], SOURCE_MAX_BYTES, NULL);
+        if (bytes && g_bytes_get_size(bytes) &&
+            memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), sign, strlen(sign))) {
+            submission_restate(submission, SUBMISSION_AMBIGUOUS, g_strdup(paths->pdata[i]));
+            return;
+        }
+    }
+}
+
 static Submission *from_upload(const char *id, const Course *course, const CourseTask *task,
                                Tree *tree, bool may_unpack)
 {
     g_autoptr(Submission) submission = task_submission(task->task, id, tree, task->paths);
+    if (submission->state == SUBMISSION_AMBIGUOUS)
+        return from_project_folder(id, task, tree) ?: g_steal_pointer(&submission);
+    if (submission->state == SUBMISSION_READY && submission->files->len)
+        look_for_second_version(submission, tree);
     if (submission->state != SUBMISSION_MISSING)
         return g_steal_pointer(&submission);
-    g_autoptr(GPtrArray) kernels = without_other_tasks(course, task, paths_where(tree, is_opencl));
+    g_autoptr(GPtrArray) kernels =
+        without_other_tasks(course, task, paths_where(tree, uploads_is_opencl));
     g_autoptr(GPtrArray) candidates =
         without_other_tasks(course, task, paths_where(tree, could_hide_a_kernel));
     g_autoptr(GPtrArray) others = paths_where(tree, is_cuda_or_vulkan);
-    if (kernels->len == 1)
+    if (kernels->len == 1 && !archives_may_hold_a_kernel(tree, candidates))
         return task_submission(task->task, id, tree, (GStrv)kernels->pdata);
     if (candidates->len == 1 && may_unpack && archive_has_suffix(candidates->pdata[0])) {
         g_autoptr(GError) error = NULL;
@@ -107,6 +180,8 @@ static Submission *from_upload(const char *id, const Course *course, const Cours
                            g_strjoinv(", ", (char **)candidates->pdata));
     else if (others->len)
         submission_restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(others->pdata[0]));
+    else
+        look_for_misnamed_kernel(submission, tree);
     return g_steal_pointer(&submission);
 }
 

@@ -27,8 +27,9 @@ typedef struct {
     GPtrArray *handins;
     GHashTable *starters; /* CourseTask -> GPtrArray of GBytes, from its branch. */
     GPtrArray *notices;
-    size_t unplaced; /* Submissions that could not even be given to a task. */
-    GitHub *github;  /* Made on first use. */
+    size_t unplaced;                 /* Submissions that could not even be given to a task. */
+    bool has_authors, lacks_authors; /* Of pull requests, from GitHub. Other sources: neither. */
+    GitHub *github;                  /* Made on first use. */
 } Intake;
 
 Intake *intake_new(const BatchOptions *options);

@@ -296,6 +296,8 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
     };
     if (!find_targets(&course, error) || !ask_github(&course, error))
         return false;
+    intake->has_authors = course.listing != NULL;
+    intake->lacks_authors = !course.listing;
     for (guint i = 0; i < pulls->list->len; i++)
         place_pull(&course, &g_array_index(pulls->list, Pull, i));
     write_notices(&course);

@@ -57,6 +57,11 @@ bool intake_uploads(Intake *intake, GError **error)
     intake_notice_list(intake, "Skipped, as they are not submissions", uploads->skipped);
     intake_notice_list(intake, "Canvas marks these late but gives no time, so nothing is taken off",
                        marked_late);
+    if (uploads->escaped_count)
+        intake_notice(intake,
+                      "Names that are not UTF-8, and so are spelt with %%XX: %d. Unpack the zip on "
+                      "the computer that made it, and grade the folder.",
+                      uploads->escaped_count);
     if (uploads->unsafe_count)
         intake_notice(intake,
                       "Entries skipped for a path that is unreadable or leaves the archive: %d.",

@@ -123,7 +123,10 @@ static bool check_shards(const GPtrArray *parts, const char *task, GError **erro
 
 static cJSON *admit(Merge *merge, const cJSON *student)
 {
-    return students_admit(merge->students, student, json_string(student, "id", NULL));
+    cJSON *known = students_admit(merge->students, student, json_string(student, "id", NULL));
+    if (json_flag(student, "on_roster"))
+        json_set_flag(known, "on_roster", true);
+    return known;
 }
 
 /* Adds a part's attempts to the table of id -> Piece and to the ids in order, and its overrides to

@@ -109,6 +109,27 @@ static bool build_student(Builder *builder, const cJSON *tasks, const cJSON *jso
     return true;
 }
 
+/* Work that matched nobody on the roster may be an absentee's, unless both have an id of one kind.
+ * Such a student has no grade yet, where a zero would go into Moodle or Canvas. */
+static void withhold_doubtful_zeros(const cJSON *list, ClassStudent *students, size_t task)
+{
+    bool from_github = false, from_canvas = false, from_anybody = false;
+    const ClassStudent *student = students;
+    for (const cJSON *json = json_first(list); json; json = json->next, student++)
+        if (!json_flag(json, "on_roster") && student->grades[task].attempt_count)
+            *(student->github_id ? &from_github
+              : student->lms_id  ? &from_canvas
+                                 : &from_anybody) = true;
+    student = students;
+    for (const cJSON *json = json_first(list); json; json = json->next, student++) {
+        ClassGrade *grade = (ClassGrade *)&student->grades[task];
+        if (json_flag(json, "on_roster") && !grade->attempt_count && !grade->overridden &&
+            (from_anybody || (from_github && !student->github_id && !student->login) ||
+             (from_canvas && !student->lms_id)))
+            grade->score = NAN;
+    }
+}
+
 static ClassTask build_task(Builder *builder, const cJSON *json)
 {
     GPtrArray *starters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
@@ -137,5 +158,7 @@ bool standings_write_views(Ledger *ledger, GError **error)
     JSON_FOREACH (student, json_get(index, "students"))
         if (!build_student(&builder, task_list, student, &students[class.student_count++], error))
             return false;
+    for (size_t i = 0; i < class.task_count; i++)
+        withhold_doubtful_zeros(json_get(index, "students"), students, i);
     return class_write_views(&class, ledger_folder(ledger), error);
 }

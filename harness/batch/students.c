@@ -28,8 +28,10 @@ static char *index_key(const char *kind, const char *value)
     g_autofree char *folded = g_str_equal(kind, "exact") ? g_strdup(value) : text_fold(value);
     if (!g_str_has_suffix(kind, "name"))
         return g_strconcat(kind, ":", folded, NULL);
-    /* "Lee, Anna" is "Anna Lee". */
-    g_auto(GStrv) words = g_strsplit_set(folded, " ,_", -1);
+    /* "Lee, Anna" is "Anna Lee", and Russian writes ё with or without its dots. */
+    g_autoptr(GString) name = g_string_new(folded);
+    g_string_replace(name, "ё", "е", 0);
+    g_auto(GStrv) words = g_strsplit_set(name->str, " ,_", -1);
     qsort(words, g_strv_length(words), sizeof *words, file_compare_names);
     g_autofree char *sorted = g_strjoinv(" ", words);
     return g_strconcat(kind, ":", g_strchug(sorted), NULL);
@@ -90,6 +92,7 @@ Students *students_new(const cJSON *roster)
         learn(students, student, row);
         index_as(students, student, "roster_name", json_string(row, "name", NULL));
         g_hash_table_add(students->on_roster, student);
+        json_set_flag(student, "on_roster", true);
     }
     return students;
 }

@@ -1,5 +1,6 @@
 /* students.h: who is who. A student is a JSON object with an "id" that no other has, the optional
- * keys of report/class.h's ClassStudent, and "grades": task -> {"attempts": [id], "override"}. */
+ * keys of report/class.h's ClassStudent, "on_roster", and
+ * "grades": task -> {"attempts": [id], "override"}. */
 #pragma once
 
 #include "base/json.h"

@@ -81,7 +81,7 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
     append_count(text, tally.late, "of them late");
     append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
     if (!json_get(ledger_index(ledger), "shard"))
-        append_count(text, tally.absent, "more on the list handed nothing in");
+        append_count(text, tally.absent, "more on the list have no submission");
     append_causes(text, ids_by_cause);
     return tally.ungraded;
 }

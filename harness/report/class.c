@@ -12,6 +12,13 @@ const ClassAttempt *class_counted_attempt(const ClassGrade *grade)
     return grade->counted < grade->attempt_count ? &grade->attempts[grade->counted] : NULL;
 }
 
+const char *class_verdict(const ClassGrade *grade)
+{
+    const ClassAttempt *attempt = class_counted_attempt(grade);
+    return json_string(attempt ? attempt->result : NULL, "verdict",
+                       isnan(grade->score) ? "needs_review" : "not_submitted");
+}
+
 double class_shown_score(double score)
 {
     g_autofree char *digits = isnan(score) ? NULL : text_score(score);

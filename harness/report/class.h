@@ -58,6 +58,9 @@ typedef struct {
 /* NULL when nothing was handed in. */
 const ClassAttempt *class_counted_attempt(const ClassGrade *grade);
 
+/* That attempt's. With none it is not_submitted, or needs_review when there is no score either. */
+const char *class_verdict(const ClassGrade *grade);
+
 /* A score rounded as text_score spells it. NAN stays NAN. */
 double class_shown_score(double score);
 

@@ -87,7 +87,7 @@ static void add_details(GString *out, const ClassGrade *grade)
 {
     const ClassAttempt *attempt = class_counted_attempt(grade);
     const cJSON *result = attempt ? attempt->result : NULL;
-    add_text(out, json_string(result, "verdict", "not_submitted"));
+    add_text(out, class_verdict(grade));
     add_text(out, json_string(json_get(result, "submission"), "id", NULL));
     if (attempt && attempt->lateness_unknown)
         add_text(out, "unknown");

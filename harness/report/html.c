@@ -138,7 +138,7 @@ static cJSON *describe_grade(Records *records, const ClassGrade *grade)
     const ClassAttempt *attempt = class_counted_attempt(grade);
     const cJSON *result = attempt ? attempt->result : NULL;
     json_set_number(row, "score", class_shown_score(grade->score));
-    json_set_string(row, "verdict", json_string(result, "verdict", "not_submitted"));
+    json_set_string(row, "verdict", class_verdict(grade));
     json_set(row, "mistakes", describe_mistakes(result));
     if (grade->overridden)
         json_set_string(row, "override", grade->override_reason ? grade->override_reason : "");

@@ -66,9 +66,10 @@ static const char *decide_submission(Review *review)
                     problem);
         return "not_submitted";
     case SUBMISSION_AMBIGUOUS:
-        comment_add(review, "ambiguous", "error",
-                    _("Several files could be the kernel: %s. Put it at `%s`."), problem,
-                    review->task->paths[0]);
+        comment_add(
+            review, "ambiguous", "error",
+            _("The kernel may be in %s. Put it at `%s`, so that it is clear what to grade."),
+            problem, review->task->paths[0]);
         return "needs_review";
     case SUBMISSION_OVER_LIMIT:
         comment_add(review, "over-limit", "error", _("The submission is too large: %s."), problem);

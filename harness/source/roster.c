@@ -23,7 +23,7 @@ static const TableColumn COLUMNS[] = {
     {"id_number", "|idnumber|индивидуальныйномер|"},
     {"role", "|role|"},
     {"repository", "|repository|repo|url|repositoryurl|repourl|githubrepo|githubrepository|"
-                   "studentrepositoryurl|репозиторий|"},
+                   "studentrepositoryurl|repositorylink|repolink|giturl|cloneurl|репозиторий|"},
     {"ref", "|ref|branch|commit|"},
     {NULL, NULL},
 };

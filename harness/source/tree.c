@@ -70,7 +70,10 @@ bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GErr
     if (++listing->entries > TREE_MAX_ENTRIES)
         return error_set(error, ERROR_LIMIT, _("there are more than %d files and folders"),
                          TREE_MAX_ENTRIES);
-    if (is_file && tree_path_is_valid(path))
+    /* macOS keeps a file's attributes in a twin named ._NAME. */
+    const bool is_litter = g_str_has_prefix(path, "._") || strstr(path, "/._") ||
+                           g_str_has_prefix(path, "__MACOSX/") || strstr(path, "/__MACOSX/");
+    if (is_file && tree_path_is_valid(path) && !is_litter)
         g_ptr_array_add(listing->paths, g_strdup(path));
     return true;
 }

@@ -12,8 +12,9 @@ Tree *tree_open_folder(const char *path, GError **error);
 /* Takes a table of path -> GBytes. */
 Tree *tree_from_memory(GHashTable *files);
 
-/* Some of another tree's files, by a table of new path -> path there. It keeps both alive. */
-Tree *tree_view(Tree *whole, GHashTable *paths);
+/* Some of another tree's files, by a table of new path -> path there. Those in the
+ * table shared, which may be NULL, can be read but are not listed. It keeps all three alive. */
+Tree *tree_view(Tree *whole, GHashTable *paths, GHashTable *shared);
 
 /* A local repository or a URL, at ref (NULL for HEAD). An unknown ref is ERROR_MISSING. */
 Tree *tree_open_git(const char *location, const char *ref, GError **error);

@@ -13,6 +13,7 @@ typedef struct {
     const char *folder; /* NULL for an archive. */
     GRegex *moodle, *canvas;
     GHashTable *paths_by_key; /* The table behind each upload's view. */
+    GHashTable *shared;       /* Loose headers and launch files, for the kernels beside them. */
 } Sorter;
 
 static bool has_extension(const char *name, const char *const *extensions)
@@ -22,9 +23,16 @@ static bool has_extension(const char *name, const char *const *extensions)
     return g_strv_contains(extensions, extension);
 }
 
+bool uploads_is_opencl(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
+}
+
 bool uploads_is_kernel(const char *name)
 {
-    return has_extension(name, (const char *const[]){"cl", "cu", "comp", NULL});
+    return uploads_is_opencl(name) ||
+           has_extension(name, (const char *const[]){"cu", "comp", NULL});
 }
 
 bool uploads_is_foreign_archive(const char *name)
@@ -49,9 +57,21 @@ static void upload_free(void *data)
 
 static char *without_extension(const char *name)
 {
-    const char *dot =
-        g_str_has_suffix(name, ".tar.gz") ? g_strrstr(name, ".tar") : strrchr(name, '.');
+    const char *dot = g_str_has_suffix(name, ".tar.gz")   ? g_strrstr(name, ".tar")
+                      : g_str_has_suffix(name, ".cl.txt") ? g_strrstr(name, ".cl")
+                                                          : strrchr(name, '.');
     return dot ? g_strndup(name, dot - name) : g_strdup(name);
+}
+
+/* Windows zips names in a code page. Replacing such bytes would make two students one. */
+static void escape_id(Uploads *uploads, Upload *upload)
+{
+    if (g_utf8_validate(upload->id, -1, NULL))
+        return;
+    g_autofree char *raw = upload->id;
+    upload->id = g_uri_escape_string(raw, " ", false);
+    g_clear_pointer(&upload->name, g_free);
+    uploads->escaped_count++;
 }
 
 /* Reads a top-level name. Gives the file's own name where an export has put a prefix on it. */
@@ -69,7 +89,7 @@ static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
     upload->name = g_match_info_fetch_named(match, "name");
     upload->id = g_strconcat(upload->name, "_", number, NULL);
     if (!is_moodle) {
-        upload->marked_late = g_str_has_prefix(entry + strlen(upload->name), "_LATE_");
+        upload->marked_late = g_ascii_strncasecmp(entry + strlen(upload->name), "_LATE_", 6) == 0;
         upload->lms_id = g_steal_pointer(&number);
     }
     return g_match_info_fetch_named(match, "file");
@@ -92,7 +112,8 @@ static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const c
     } else {
         paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
         g_hash_table_insert(sorter->paths_by_key, g_strdup(key), paths);
-        upload->tree = tree_view(sorter->whole, paths);
+        upload->tree = tree_view(sorter->whole, paths,
+                                 upload->is_loose && !upload->name ? sorter->shared : NULL);
         g_ptr_array_add(sorter->uploads->list, upload);
     }
     /* Two files of one name must both stay, so that neither is graded by chance. */
@@ -121,7 +142,11 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
     upload->is_loose = !slash && !S_ISDIR(status.st_mode);
     g_autofree char *own_name = identify(sorter, entry, upload);
     if (upload->is_loose && !own_name && !is_work(entry) && !S_ISLNK(status.st_mode)) {
-        g_ptr_array_add(sorter->uploads->skipped, g_strdup(entry));
+        /* Nothing else, or a compiler's message could show a student the roster. */
+        if (g_str_has_suffix(entry, ".h") || g_str_has_suffix(entry, "launch.c"))
+            g_hash_table_insert(sorter->shared, g_strdup(entry), g_strdup(path));
+        else
+            g_ptr_array_add(sorter->uploads->skipped, g_strdup(entry));
         upload_free(upload);
     } else if (S_ISDIR(status.st_mode) && (upload->tree = tree_open_folder(on_disk, NULL))) {
         g_ptr_array_add(sorter->uploads->list, upload);
@@ -146,15 +171,18 @@ static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths)
     return g_regex_match(sorter->moodle, folder, 0, NULL) ? 0 : length;
 }
 
-/* A plain name can look like Canvas's by chance, but not all of them. */
+/* A plain name can look like Canvas's by chance, but not most of them. */
 static bool is_canvas_export(const GRegex *canvas, const GPtrArray *paths, size_t wrapper)
 {
+    int lead = 0;
     for (guint i = 0; i < paths->len; i++) {
         const char *name = (char *)paths->pdata[i] + wrapper;
-        if (*name != '.' && is_work(name) && !g_regex_match(canvas, name, 0, NULL))
-            return false;
+        if (*name != '.' && g_regex_match(canvas, name, 0, NULL))
+            lead++;
+        else if (*name != '.' && is_work(name))
+            lead--;
     }
-    return true;
+    return lead > 0;
 }
 
 static bool is_same_file(const char *folder, const char *name, const struct stat *other)
@@ -182,11 +210,13 @@ Uploads *uploads_open(const char *path, const char *excluded, GError **error)
         g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
                     G_REGEX_RAW, 0, NULL);
     g_autoptr(GRegex) canvas = g_regex_new(
-        "^(?<name>[^/]+?)(_LATE)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))(?<file>[^/]+)$",
+        "^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))(?<file>[^/"
+        "]+)$",
         G_REGEX_RAW, 0, NULL);
     g_autoptr(GHashTable) paths_by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-    Sorter sorter = {uploads, whole, is_folder ? path : NULL, moodle, NULL, paths_by_key};
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    Sorter sorter = {uploads, whole, is_folder ? path : NULL, moodle, NULL, paths_by_key, shared};
     const size_t wrapper = wrapper_length(&sorter, names);
     sorter.canvas = is_canvas_export(canvas, names, wrapper) ? canvas : NULL;
     struct stat excluded_status = {0};
@@ -201,6 +231,8 @@ Uploads *uploads_open(const char *path, const char *excluded, GError **error)
             !(is_folder && is_same_file(path, name, &excluded_status)))
             sort_entry(&sorter, name, names->pdata[i]);
     }
+    for (guint i = 0; i < uploads->list->len; i++)
+        escape_id(uploads, uploads->list->pdata[i]);
     return g_steal_pointer(&uploads);
 }
 

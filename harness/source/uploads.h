@@ -18,11 +18,15 @@ typedef struct {
 typedef struct {
     GPtrArray *list;    /* Upload, in the order of their names. */
     GPtrArray *skipped; /* The names of files that are no submission. */
+    int escaped_count;  /* Ids spelt with %XX, since the name was not UTF-8. */
     int unsafe_count;   /* Entries of an archive that point outside it. */
 } Uploads;
 
 /* excluded is a folder to pass over, such as the results folder. */
 Uploads *uploads_open(const char *path, const char *excluded, GError **error);
+
+/* Whether the name ends in .cl, or in .cl.txt as Notepad saves it. */
+bool uploads_is_opencl(const char *name);
 
 /* Whether the name is that of an OpenCL, CUDA or Vulkan kernel. */
 bool uploads_is_kernel(const char *name);

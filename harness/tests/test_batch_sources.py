@@ -69,7 +69,7 @@ class UploadTest(BatchTest):
                                "Bob,Ray,b@example.org\nCy,Twin,c@example.org\n")
         self.batch("export.zip", "--roster", "people.csv")
         self.assertEqual(self.scores(), {
-            "a@example.org": "5", "b@example.org": "4", "c@example.org": "0",
+            "a@example.org": "5", "b@example.org": "4", "c@example.org": "",
             "Cy Twin_13": "5", "Cy Twin_14": "0"})
 
     def test_a_canvas_export_keeps_its_user_ids(self):
@@ -80,6 +80,56 @@ class UploadTest(BatchTest):
         self.assertEqual(self.scores(), {"leeanna_41": "5", "raybob_42": "4", "twincy_43": "0"})
         self.assertIn("leeanna,41,", (self.out / "gradebook-canvas.csv").read_text())
         self.assertRegex(output, "Canvas marks these late.*raybob_42")
+
+    def test_a_file_handed_in_beside_a_canvas_export_leaves_it_one(self):
+        self.put("submissions.zip", zipped({
+            "_41_901_aplusb.cl": RIGHT, "raybob_late_42_903_a.cl": UNSAFE, "by-mail.cl": RIGHT}))
+        self.assertRegex(self.batch("submissions.zip"), "Canvas marks these late.*raybob_42")
+        self.assertEqual(self.scores(), {"_41": "5", "raybob_42": "4", "by-mail": "5"})
+
+    def test_no_zero_for_whoever_could_have_sent_unmatched_work(self):
+        self.put("roster.csv", "name,email\nПетр Ежов,p@example.org\nAnn Lee,a@example.org\n")
+        self.put("class/Пётр Ёжов_1_assignsubmission_file_/a.cl", RIGHT)
+        self.batch("class", "--roster", "roster.csv")
+        self.assertEqual(self.scores(), {"p@example.org": "5", "a@example.org": "0"})
+        self.put("class/Anna Lee_2_assignsubmission_file_/a.cl", RIGHT)
+        self.batch("class")
+        self.assertEqual(self.gradebook()["a@example.org"]["aplusb verdict"], "needs_review")
+        self.assertIn("a@example.org,Ann Lee,\n", (self.out / "gradebook-moodle.csv").read_text())
+
+    def test_untidy_work_is_found_or_left_to_the_instructor(self):
+        for name, text in {
+                "mac/k.cl": RIGHT, "mac/._k.cl": "\0", "mac/__MACOSX/k.cl": "\0",
+                "notepad.cl.txt": RIGHT, f"built/hw/{PATH}": RIGHT, f"built/hw/out/{PATH}": UNSAFE,
+                "shots/k.cl": RIGHT, "shots/s.zip": zipped({"a.png": ""}),
+                "copied/aplusb.cl": RIGHT, "copied/aplusb (1).cl": RIGHT,
+                "twice/aplusb.cl": UNSAFE, "twice/aplusb (1).cl": RIGHT,
+                f"two/old/{PATH}": UNSAFE, f"two/new/{PATH}": RIGHT,
+                "hidden/util.cl": "", "hidden/hw.zip": zipped({PATH: RIGHT}),
+                "misnamed/aplusb.cpp": RIGHT}.items():
+            self.put(f"class/{name}", text)
+        self.batch("class", status=3)
+        self.assertEqual(self.verdicts(), {
+            **dict.fromkeys(("mac", "notepad", "built", "shots", "copied"), "accepted"),
+            **dict.fromkeys(("twice", "two", "hidden", "misnamed"), "needs_review")})
+
+    def test_loose_kernels_have_their_headers_and_launch_files_and_nothing_else(self):
+        for name, text in {"ann.cl": '#include "body.h"\n', "body.h": RIGHT, "bob.cl": RIGHT,
+                           "bob.launch.c": "mistake", "cy.cl": f'#include "notes.txt"\n{RIGHT}',
+                           "notes.txt": "", "di.cl": f'#include "ed.cl"\n{RIGHT}',
+                           "ed.cl": ""}.items():
+            self.put(f"class/{name}", text)
+        self.batch("class")
+        self.assertEqual(self.verdicts(), {
+            "ann": "accepted", "ed": "not_submitted",
+            **dict.fromkeys(("bob", "cy", "di"), "build_error")})
+
+    def test_names_in_a_code_page_stay_apart(self):
+        data = zipped({"AAAA/k.cl": RIGHT, "BBBB/k.cl": UNSAFE})
+        self.put("class.zip", data.replace(b"AAAA", "Анна".encode("cp866"))
+                 .replace(b"BBBB", "Иван".encode("cp866")))
+        self.assertIn("not UTF-8", self.batch("class.zip"))
+        self.assertEqual(self.scores(), {"%80%AD%AD%A0": "5", "%88%A2%A0%AD": "4"})
 
     def test_a_bad_entry_stops_nothing_else(self):
         link = zipfile.ZipInfo("link.cl")
@@ -156,10 +206,21 @@ class CourseRepositoryTest(BatchTest):
         self.put_course(roster="roster.csv")
         self.assertIn("pr-6 (main)", self.batch(course.url))
         self.assertEqual(self.scores(),
-                         {"s1": "5", "s2": "0", "ann": "0", "pr-4": "4", "pr-5": "4"})
+                         {"s1": "5", "s2": "", "ann": "0", "pr-4": "4", "pr-5": "4"})
         self.put_course(roster="roster.csv", attempt="latest")
         self.batch(course.url)
         self.assertEqual(self.scores()["s1"], "4")
+
+    def test_a_forgotten_token_leaves_the_grades_alone(self):
+        self.use_token()
+        course = self.course_repository()
+        self.hand_in(course, "ann", RIGHT)
+        self.hand_in(course, "visitor", RIGHT)
+        self.put("roster.csv", "github\nann\nbob\n")
+        self.batch(course.url, "--roster", "roster.csv")
+        self.environment["GITHUB_TOKEN"] = ""
+        self.assertIn("set GITHUB_TOKEN", self.batch(course.url, status=2))
+        self.assertEqual(self.scores(), {"ann": "5", "bob": "0", "visitor": "5"})
 
     def test_one_pull_request_updates_only_itself(self):
         self.use_token()
