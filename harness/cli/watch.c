@@ -11,45 +11,99 @@
 #include "review/review.h"
 #include "task/watcher.h"
 
-static char *format_run(cJSON *result, const cJSON *previous, bool as_json)
+typedef struct {
+    const Task *task;
+    Submission *submission;
+    bool as_json;
+    cJSON *previous; /* The last run's result. */
+    cJSON *shown;    /* This run's, when its verdict has been shown ahead of its figures. */
+    GError *error;
+} Watch;
+
+static void print(Watch *watch, char *taken_text)
 {
-    g_autofree char *changes = previous ? changes_since(previous, result) : NULL;
-    if (as_json) {
-        json_set_string(result, "changes", changes);
-        g_autofree char *line = json_print(result, false);
-        return g_strconcat(line, "\n", NULL);
+    g_autofree char *text = taken_text;
+    if (!watch->error)
+        cli_print(text, &watch->error);
+}
+
+static void show_json(Watch *watch, cJSON *result)
+{
+    if (watch->previous) {
+        g_autofree char *grade = changes_in_grade(watch->previous, result);
+        g_autofree char *speed = changes_in_speed(watch->previous, result);
+        json_set_printf(result, "changes", "%s%s", grade, speed);
+    }
+    markdown_attach_review(result);
+    g_autofree char *line = json_print(result, false);
+    print(watch, g_strconcat(line, "\n", NULL));
+}
+
+static void show_verdict(Watch *watch, cJSON *result)
+{
+    if (watch->as_json) {
+        show_json(watch, result);
+        return;
     }
     g_autoptr(GDateTime) now = g_date_time_new_now_local();
-    g_autofree char *heading = g_date_time_format(now, "──────── %T ────────\n");
-    g_autofree char *report = terminal_report(result, terminal_wants_colour());
-    if (!changes)
-        return g_strconcat(heading, report, NULL);
-    g_autofree char *safe = text_for_terminal(changes);
-    return g_strconcat("\n", heading, report, "\n", _("Since the last run:"), "\n", safe, NULL);
+    print(watch, g_date_time_format(now, "\n──────── %T ────────\n"));
+    g_autoptr(cJSON) untimed = cJSON_Duplicate(result, true);
+    json_set(untimed, "performance", NULL);
+    print(watch, terminal_report(untimed, terminal_wants_colour()));
+    if (watch->previous) {
+        g_autofree char *changes = changes_in_grade(watch->previous, result);
+        print(watch, g_strdup_printf("\n%s\n", _("Since the last run:")));
+        print(watch, text_for_terminal(changes));
+    }
+}
+
+static void show_preview(const cJSON *evidence, void *context)
+{
+    Watch *watch = context;
+    cJSON_Delete(watch->shown);
+    watch->shown = review_result(watch->task, watch->submission, evidence);
+    show_verdict(watch, watch->shown);
+}
+
+/* From the judge's callback, so that nobody waits while its workers are cleared away. */
+static bool show_run(size_t index G_GNUC_UNUSED, cJSON *taken_evidence, void *context)
+{
+    Watch *watch = context;
+    g_autoptr(cJSON) evidence = taken_evidence;
+    g_autoptr(cJSON) shown = g_steal_pointer(&watch->shown);
+    cJSON *result = review_result(watch->task, watch->submission, evidence);
+    if (!json_string_is(shown, "summary", json_string(result, "summary", "")))
+        show_verdict(watch, result);
+    if (!watch->as_json && json_get(result, "performance")) {
+        print(watch, changes_in_speed(watch->previous, result));
+        print(watch, g_strdup("\n"));
+        print(watch, terminal_figures(result, terminal_wants_colour()));
+    }
+    cJSON_Delete(watch->previous);
+    watch->previous = result;
+    return true;
 }
 
 void watch_run(const Location *location, Task *task, Submission *first, bool as_json,
                GError **error)
 {
-    g_autoptr(Submission) submission = first;
+    Watch watch = {.task = task, .submission = first, .as_json = as_json};
     JudgeOptions options = cli_judge_options;
     options.keep_warm = true;
-    g_autoptr(Judge) judge = judge_new(task, &options, error);
-    g_autoptr(cJSON) previous = NULL;
-    while (judge) {
-        g_autoptr(cJSON) evidence = judge_one(judge, submission);
-        g_autoptr(cJSON) result = review_result(task, submission, evidence);
-        markdown_attach_review(result);
-        g_autofree char *text = format_run(result, previous, as_json);
-        if (!cli_print(text, error))
-            return;
-        if (!previous) {
-            judge_warm_up(judge);
+    g_autoptr(Judge) judge = judge_new(task, &options, &watch.error);
+    if (judge && !task->host)
+        judge_set_preview(judge, show_preview, &watch);
+    for (bool is_first = true; judge; is_first = false) {
+        judge_all(judge, &watch.submission, 1, show_run, &watch);
+        if (watch.error)
+            break;
+        judge_warm_up(judge);
+        if (is_first)
             fprintf(stderr, "%s\n", _("Watching for saves. Press Ctrl+C to stop."));
-        }
-        cJSON_Delete(previous);
-        previous = g_steal_pointer(&result);
-        g_autoptr(Submission) last = submission;
-        submission = watcher_next(location, task, last);
+        g_autoptr(Submission) last = watch.submission;
+        watch.submission = watcher_next(location, task, last);
     }
+    submission_free(watch.submission);
+    cJSON_Delete(watch.previous);
+    g_propagate_error(error, watch.error);
 }

@@ -163,6 +163,21 @@ static void add_timing(Bench *bench, cJSON *evidence, const Race *race)
         json_set_number(timing, figures[i].key, figures[i].value);
 }
 
+/* Returns whether the race can go on. */
+static bool glance(Bench *bench, Candidate *candidate, Race *race, cJSON *found, GError **error)
+{
+    race->is_glance = true;
+    if (!track_run(bench->track, candidate, race, found, error) || !json_flag(found, "right"))
+        return false;
+    race->is_glance = false;
+    if (race_is_decided(race)) {
+        g_autoptr(cJSON) evidence = cJSON_Duplicate(candidate->evidence, true);
+        add_timing(bench, evidence, race);
+        bench->lab->preview(evidence, bench->lab->preview_context);
+    }
+    return true;
+}
+
 static void run(Bench *bench, Candidate *candidate, cJSON *found)
 {
     const Lab *lab = bench->lab;
@@ -171,7 +186,8 @@ static void run(Bench *bench, Candidate *candidate, cJSON *found)
         calibrate(bench);
     Race race = new_race(bench, lab->task->rubric.min_vs_plain);
     g_autoptr(GError) error = NULL;
-    if (track_run(bench->track, candidate, &race, found, &error) && json_flag(found, "right")) {
+    if ((!lab->preview || glance(bench, candidate, &race, found, &error)) &&
+        track_run(bench->track, candidate, &race, found, &error) && json_flag(found, "right")) {
         if (race_is_too_noisy(&race))
             error_set(&error, ERROR_MACHINE,
                       "this machine is too busy to tell whether the kernel is fast enough");

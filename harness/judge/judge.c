@@ -92,13 +92,20 @@ cJSON *judge_duel(Judge *judge, const Submission *old, const Submission *new)
     return duel_run(bench, before, after);
 }
 
+void judge_set_preview(Judge *judge, void (*preview)(const cJSON *evidence, void *context),
+                       void *context)
+{
+    judge->lane.lab->preview = preview;
+    judge->lane.lab->preview_context = context;
+}
+
 void judge_warm_up(Judge *judge)
 {
     Lane *lane = &judge->lane;
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        workshop_prepare(lane->lab->workshop, role);
     if (!lane->bench && !judge->host)
         lane->bench = bench_new(lane->lab, NULL);
+    for (Role role = 0; role < ROLE_COUNT; role++)
+        workshop_hire_ahead(lane->lab->workshop, role);
 }
 
 Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error)

@@ -38,6 +38,11 @@ cJSON *judge_one(Judge *judge, Submission *submission);
 /* Examines two versions and sets them against each other: see judge/duel.h. */
 cJSON *judge_duel(Judge *judge, const Submission *old, const Submission *new);
 
+/* Passes evidence to preview as soon as one verified lap makes the grade plain. Its timing is then
+ * rough, and the laps go on. Not for a task that takes whole programs. */
+void judge_set_preview(Judge *judge, void (*preview)(const cJSON *evidence, void *context),
+                       void *context);
+
 /* Gets ready now what the next submission will need. */
 void judge_warm_up(Judge *judge);
 

@@ -16,6 +16,8 @@ typedef struct {
     Reference *reference;
     GArray *problems; /* Problem: checked_count checked, then the simulated, then the benchmark. */
     guint checked_count;
+    void (*preview)(const cJSON *evidence, void *context); /* See judge_set_preview. */
+    void *preview_context;
 } Lab;
 
 Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error);

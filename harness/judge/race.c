@@ -35,7 +35,7 @@ static bool was_disturbed(const Race *race)
 }
 
 /* Losing a point takes more proof than keeping it, and a few laps can agree by chance. */
-static bool is_decided(const Race *race)
+bool race_is_decided(const Race *race)
 {
     const Estimate ratio = race_ratio(race);
     const double doubt = 1 + (was_disturbed(race) ? 3.0 : 1.0) / race->count;
@@ -48,11 +48,11 @@ bool race_needs_lap(const Race *race, double spent_seconds)
 {
     if (race->count == 0)
         return true;
-    if (race->count == RACE_MAX_LAPS)
+    if (race->count == RACE_MAX_LAPS || race->is_glance)
         return false;
     if (race->count < MAX(USUAL_LAPS, race->least_laps))
-        return spent_seconds < decision_seconds / 2 || !is_decided(race);
-    if (!is_decided(race))
+        return spent_seconds < decision_seconds / 2 || !race_is_decided(race);
+    if (!race_is_decided(race))
         return spent_seconds < decision_seconds || race->count < 2 * USUAL_LAPS;
     double timed_seconds = 0;
     for (size_t i = 0; i < race->count; i++)

@@ -14,6 +14,7 @@ typedef struct {
     double pass_mark;  /* Of the speed relative to the baseline. */
     double precision;  /* The standard error worth stopping at. */
     size_t least_laps; /* To be run if time allows, even once the result is clear. */
+    bool is_glance;    /* Stop after the first lap. */
     size_t count;
     Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
 } Race;
@@ -22,6 +23,9 @@ Estimate race_seconds(const Race *race);
 
 /* The speed relative to the baseline: above 1 is faster. */
 Estimate race_ratio(const Race *race);
+
+/* Whether the laps so far show which side of the pass mark it is on. */
+bool race_is_decided(const Race *race);
 
 /* spent_seconds is the wall time of the laps so far, with their checks. */
 bool race_needs_lap(const Race *race, double spent_seconds);

@@ -14,6 +14,8 @@ typedef struct {
     GMutex lock;
     Process *process;
     bool is_ready, is_warm;
+    Process *spare; /* Hired ahead, for buffers as large as last time. */
+    guint64 last_buffer_bytes;
 } Template;
 
 struct Workshop {
@@ -158,6 +160,7 @@ static bool prepare_template(Workshop *workshop, Role role, GError **error)
 
 static void discard_template(Template *template)
 {
+    g_clear_pointer(&template->spare, process_free);
     g_clear_pointer(&template->process, process_free);
     template->is_ready = template->is_warm = false;
 }
@@ -183,7 +186,7 @@ static Process *fork_template(Workshop *workshop, Role role, GError **error)
     return worker;
 }
 
-Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
+static Process *hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
 {
     const bool forks = has_template(workshop, role);
     g_autoptr(Process) worker =
@@ -196,6 +199,24 @@ Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GErr
     if ((needs_driver || role == ROLE_RUNNER) && !open_device(workshop, worker, role, error))
         return NULL;
     return g_steal_pointer(&worker);
+}
+
+Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
+{
+    Template *template = &workshop->templates[role];
+    g_mutex_lock(&template->lock);
+    g_autoptr(Process) spare = g_steal_pointer(&template->spare);
+    const bool fits = spare && template->last_buffer_bytes == buffer_bytes;
+    template->last_buffer_bytes = buffer_bytes;
+    g_mutex_unlock(&template->lock);
+    return fits ? g_steal_pointer(&spare) : hire(workshop, role, buffer_bytes, error);
+}
+
+void workshop_hire_ahead(Workshop *workshop, Role role)
+{
+    Template *template = &workshop->templates[role];
+    if (!template->spare)
+        template->spare = hire(workshop, role, template->last_buffer_bytes, NULL);
 }
 
 bool workshop_seal(const Workshop *workshop, Process *worker, GError **error)

@@ -41,6 +41,9 @@ void workshop_prepare(Workshop *workshop, Role role);
 /* buffer_bytes is what the worker's buffers will need. Every failure is ERROR_MACHINE. */
 Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error);
 
+/* Has a worker waiting for the next hire. No other thread may be hiring. */
+void workshop_hire_ahead(Workshop *workshop, Role role);
+
 /* Takes away a worker's right to write files or start anything, before a student's code runs. */
 bool workshop_seal(const Workshop *workshop, Process *worker, GError **error);
 

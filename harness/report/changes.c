@@ -1,5 +1,6 @@
 #include "report/changes.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/language.h"
@@ -60,26 +61,32 @@ static char *rate_of(const cJSON *performance)
                         json_number(performance, json_string(performance, "metric", ""), 0));
 }
 
-char *changes_since(const cJSON *before, const cJSON *after)
+char *changes_in_grade(const cJSON *before, const cJSON *after)
 {
     GString *out = g_string_new(NULL);
     add_grade(out, before, after);
-    const cJSON *old = json_get(before, "performance"), *new = json_get(after, "performance");
-    if (old && new) {
-        g_autofree char *old_rate = rate_of(old), *new_rate = rate_of(new);
-        const bool overlap =
-            json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
-            json_number(new, "vs_plain_low", 0) <= json_number(old, "vs_plain_high", 0);
-        /* Equal code has one measurement. */
-        if (json_number(old, "seconds", 0) == json_number(new, "seconds", 0))
-            add_line(out, "%s", _("The compiled code is the same."));
-        else if (overlap)
-            add_line(out, _("Speed: %s → %s, which is within the noise."), old_rate, new_rate);
-        else
-            add_line(out, _("Speed: %s → %s."), old_rate, new_rate);
-    }
     if (!out->len)
         add_line(out, "%s", _("The verdict and the kinds of comment are the same."));
+    return g_string_free(out, false);
+}
+
+char *changes_in_speed(const cJSON *before, const cJSON *after)
+{
+    const cJSON *old = json_get(before, "performance"), *new = json_get(after, "performance");
+    if (!old || !new)
+        return g_strdup("");
+    GString *out = g_string_new(NULL);
+    g_autofree char *old_rate = rate_of(old), *new_rate = rate_of(new);
+    const bool overlap =
+        json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
+        json_number(new, "vs_plain_low", 0) <= json_number(old, "vs_plain_high", 0);
+    /* Equal code has one measurement, which the cache keeps to 15 digits. */
+    if (fabs(json_number(old, "seconds", 0) / json_number(new, "seconds", 1) - 1) < 1e-12)
+        add_line(out, "%s", _("The compiled code is the same."));
+    else if (overlap)
+        add_line(out, _("Speed: %s → %s, which is within the noise."), old_rate, new_rate);
+    else
+        add_line(out, _("Speed: %s → %s."), old_rate, new_rate);
     return g_string_free(out, false);
 }
 

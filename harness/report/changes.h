@@ -4,8 +4,11 @@
 
 #include "base/json.h"
 
-/* A line for each change between two results; one line when there is none. */
-char *changes_since(const cJSON *before, const cJSON *after);
+/* A line for each change in the verdict and comments; one line when there is none. */
+char *changes_in_grade(const cJSON *before, const cJSON *after);
+
+/* One line; empty unless both were timed. */
+char *changes_in_speed(const cJSON *before, const cJSON *after);
 
 /* The whole of a comparison (review/comparison.h). */
 char *changes_compared(const cJSON *comparison);

@@ -145,6 +145,13 @@ static void put_figures(Page *page, const cJSON *result)
     }
 }
 
+char *terminal_figures(const cJSON *result, bool coloured)
+{
+    Page page = {g_string_new(NULL), coloured};
+    put_figures(&page, result);
+    return g_string_free(page.text, false);
+}
+
 char *terminal_report(const cJSON *result, bool coloured)
 {
     Page page = {g_string_new(NULL), coloured};

@@ -7,3 +7,6 @@
 bool terminal_wants_colour(void);
 
 char *terminal_report(const cJSON *result, bool coloured);
+
+/* Only the part of the report that gives the speed. */
+char *terminal_figures(const cJSON *result, bool coloured);

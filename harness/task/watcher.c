@@ -5,7 +5,7 @@
 #include "base/error.h"
 
 enum {
-    LEAST_PAUSE_US = 10 * 1000,
+    LEAST_PAUSE_US = 8 * 1000,
     /* Pauses are this many times the reading, so that a large tree does not keep a core busy. */
     IDLE_FACTOR = 20,
     /* An editor that replaces a file leaves it missing or empty for a moment. */

@@ -1,4 +1,5 @@
 """check --watch follows every way of saving, and says what changed."""
+import itertools
 import json
 import signal
 import subprocess
@@ -11,20 +12,32 @@ from support.checking import StudentTest
 
 
 class WatchTest(StudentTest):
-    def test_each_save_gives_one_result(self):
-        self.put("k.cl", UNSAFE)
+    def start(self, *arguments):
         watch = self.enterContext(subprocess.Popen(
-            self.command("check", "k.cl", "--watch", "--json"), cwd=self.folder,
+            self.command("check", "k.cl", "--watch", *arguments), cwd=self.folder,
             stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, encoding="utf-8"))
         deadline = threading.Timer(120, watch.kill)
         deadline.start()
         self.addCleanup(deadline.cancel)
         self.addCleanup(watch.kill)
+        return watch
+
+    def test_the_figures_follow_the_verdict(self):
+        unused_size = 3 * 10**9 + time.time_ns() % 10**9  # So that it was never measured.
+        self.put("k.cl", RIGHT.replace("i < n", f"n != {unused_size}u && i < n"))
+        lines = self.start().stdout
+        report = "".join(itertools.takewhile(lambda line: "Device" not in line, lines))
+        self.assertEqual(report.count("4/4 points"), 1)
+        self.assertRegex(report, r"(?s)4/4 points.*Time ")
+
+    def test_each_save_gives_one_result(self):
+        self.put("k.cl", UNSAFE)
+        watch = self.start("--json")
 
         def expect(verdict, changes):
             result = json.loads(watch.stdout.readline())
             self.assertEqual(result["verdict"], verdict)
-            self.assertIn(changes, result["changes"] or "first run")
+            self.assertIn(changes, result.get("changes", "first run"))
 
         expect("unsafe", "first run")
         self.put("k.cl", RIGHT)
