@@ -82,9 +82,11 @@ static bool has_crashed(const JobEnd *end)
 
 static void explain_failed_build(Take *take)
 {
+    /* make 4.4 complains that it cannot have a FIFO for its jobserver, and does without. */
     static const char machine_lacks[] =
         "Could NOT find|No CMAKE_\\w+_COMPILER|CMAKE_MAKE_PROGRAM is not set|or higher is required|"
-        "Function not implemented|CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
+        "(?m:^(?!.*jobserver).*Function not implemented)|"
+        "CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
     const HostOutcome *outcome = &take->outcome;
     const char *words = last_words(outcome->output);
     if (has_crashed(&outcome->end))

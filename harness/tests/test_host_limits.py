@@ -68,6 +68,8 @@ class Limits(HostTest):
             "lingers": scripts(run=f"sleep {MARKER} & exit 0"),
             "tool-crashes": scripts("cc main.c && ./a.out", **{"main.c": CRASH}),
             "tool-polls": scripts("cc main.c && ./a.out", **{"main.c": NON_BLOCKING}),
+            "tool-warns": scripts("echo jobserver mkfifo: Function not implemented; exit 2"),
+            "tool-fails": scripts("echo; echo ln: Function not implemented; exit 2"),
             "build-pries": scripts(build=pry),
             "run-pries": scripts(run=pry),
             "forges-nothing": forger(forgery(right.replace("c[i] = a[i] + b[i]", ""), N)),
@@ -88,6 +90,8 @@ class Limits(HostTest):
 
     def test_a_build_tool_is_not_failed_for_what_the_sandbox_refuses(self):
         self.expect("tool-crashes", "needs_review", None, "not-replayed")
+        self.expect("tool-fails", "needs_review", None, "not-replayed")
+        self.expect("tool-warns", "build_error", 0, "build-error")
         self.expect("tool-polls", "not_submitted", 0, "no-launch")
 
     def test_nothing_is_left_behind(self):
