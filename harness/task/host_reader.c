@@ -178,7 +178,7 @@ static bool append_operand(const Reader *reader, guint at, GString *value)
 static char *translate(const Reader *reader, Span span)
 {
     g_autoptr(GString) value = g_string_new(NULL);
-    bool wants_operand = true;
+    bool wants_operand = true, has_operator = false;
     int open = 0;
     for (guint at = span.first; at < span.end && value->len < MAX_VALUE_BYTES; at++) {
         const Token *token = &reader->tokens[at];
@@ -192,6 +192,7 @@ static char *translate(const Reader *reader, Span span)
         } else if (!wants_operand && IS_ONE_OF(reader, at, "+", "-", "*", "/", "%", "<<", ">>")) {
             g_string_append_printf(value, " %.*s ", (int)token->length, token->text);
             wants_operand = true;
+            has_operator = true;
         } else {
             return NULL;
         }
@@ -200,7 +201,7 @@ static char *translate(const Reader *reader, Span span)
     }
     if (wants_operand || open || value->len >= MAX_VALUE_BYTES)
         return NULL;
-    return g_strdup_printf(strchr(value->str, ' ') ? "(%s)" : "%s", value->str);
+    return g_strdup_printf(has_operator ? "(%s)" : "%s", value->str);
 }
 
 static bool depends_on_size(const Reader *reader, const char *value)
