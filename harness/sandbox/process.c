@@ -300,7 +300,7 @@ Message *process_call_timed(Process *process, const Message *request, const Limi
     const double stopped = usage_now();
     Usage end = usage_read(process->pid);
     end.wall_seconds = stopped;
-    *seconds = usage_undisturbed_seconds(&start, &end, limits->cores);
+    *seconds = usage_lap_seconds(&start, &end, limits->cores);
     *disturbance = 1 - *seconds / (stopped - start.wall_seconds);
     return g_steal_pointer(&reply);
 }

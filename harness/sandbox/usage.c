@@ -48,7 +48,13 @@ Usage usage_read(pid_t pid)
     for (guint i = 0; i < threads->len; i++) {
         g_autofree char *schedule = read_thread_file(pid, threads->pdata[i], "schedstat");
         usage.waiting_seconds += numeric_field(schedule, 1) / 1e9;
+        if (i < USAGE_MAX_THREADS)
+            usage.eager_seconds[i] =
+                (numeric_field(schedule, 0) + numeric_field(schedule, 1)) / 1e9;
     }
+    g_autofree char *self = g_strdup_printf("%d", gettid());
+    g_autofree char *own = read_thread_file(getpid(), self, "schedstat");
+    usage.own_waiting_seconds = numeric_field(own, 1) / 1e9;
     usage.wall_seconds = usage_now();
     return usage;
 }
@@ -57,9 +63,26 @@ double usage_undisturbed_seconds(const Usage *before, const Usage *after, int co
 {
     const double wall = after->wall_seconds - before->wall_seconds;
     const double waiting = MAX(0, after->waiting_seconds - before->waiting_seconds);
-    /* The CPU time is a floor, so a process gains nothing by making its own threads wait. */
     const double least = (after->cpu_seconds - before->cpu_seconds) / cores;
     return MIN(wall, MAX(wall - waiting / cores, least));
+}
+
+double usage_lap_seconds(const Usage *before, const Usage *after, int cores)
+{
+    double total = 0, longest = 0;
+    for (int i = 0; i < USAGE_MAX_THREADS; i++) {
+        total += after->eager_seconds[i] - before->eager_seconds[i];
+        longest = MAX(longest, after->eager_seconds[i] - before->eager_seconds[i]);
+    }
+    /* The work, spread over as many cores as it wanted. That is never more than it has, so a
+     * process gains nothing by making its own threads wait. */
+    const double width = longest > 0 ? CLAMP(total / longest, 1, cores) : cores;
+    const double working = (after->cpu_seconds - before->cpu_seconds) / width;
+    /* Time that no waiting explains, such as sleep, counts too. */
+    const double wall = after->wall_seconds - before->wall_seconds;
+    const double waiting = after->waiting_seconds - before->waiting_seconds +
+                           after->own_waiting_seconds - before->own_waiting_seconds;
+    return MIN(wall, MAX(working, wall - waiting));
 }
 
 static double memory_field(pid_t pid, int index)

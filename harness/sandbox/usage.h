@@ -5,18 +5,28 @@
 #include <stddef.h>
 #include <sys/types.h>
 
+enum {
+    USAGE_MAX_THREADS = 512,
+};
+
 typedef struct {
     double wall_seconds;
     double cpu_seconds;
-    double waiting_seconds; /* Summed over threads that were ready to run and had no core. */
+    double waiting_seconds;     /* Summed over threads that were ready to run and had no core. */
+    double own_waiting_seconds; /* The same for the calling thread, which holds the clock. */
+    double eager_seconds[USAGE_MAX_THREADS]; /* Each thread's time on a core or waiting for one. */
 } Usage;
 
 double usage_now(void);
 
 Usage usage_read(pid_t pid);
 
-/* How long the span would have taken had the process had its cores to itself. */
+/* Roughly how long the span would have taken had the process had its cores to itself. */
 double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores);
+
+/* The same, but exact enough for a lap: the process must have been stopped at both ends, with the
+ * same threads. */
+double usage_lap_seconds(const Usage *before, const Usage *after, int cores);
 
 /* Address space, used or not. */
 size_t usage_mapped_bytes(pid_t pid);

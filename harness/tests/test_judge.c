@@ -8,6 +8,7 @@
 #include "judge/oclgrind_log.h"
 #include "judge/planning.h"
 #include "judge/race.h"
+#include "sandbox/usage.h"
 #include "task/compare.h"
 
 static char *hash_of_build(Lab *lab, const char *source, bool slim)
@@ -108,6 +109,24 @@ TEST(laps_are_few_when_calm_and_many_near_the_mark)
     assert_true(race_is_too_noisy(&busy));
 }
 
+TEST(a_lap_is_charged_only_for_its_own_time)
+{
+    static const struct {
+        Usage after;
+        double seconds;
+    } laps[] = {
+        {{10, 20, 0, 0, {10, 10}}, 10},  /* Two cores to itself. */
+        {{30, 20, 40, 0, {30, 30}}, 10}, /* A third of each. */
+        {{25, 20, 0, 15, {10, 10}}, 10}, /* Finished while we waited to read the clock. */
+        {{60, 20, 40, 0, {60, 0}}, 20},  /* One thread does it all, on a busy machine. */
+        {{50, 2, 0, 0, {1, 1}}, 50},     /* Asleep. */
+        {{10, 20, 80, 0, {10, 10, 10, 10, 10, 10, 10, 10, 10, 10}}, 10}, /* Crowding itself. */
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(laps); i++)
+        assert_float_equal(usage_lap_seconds(&(Usage){0}, &laps[i].after, 2), laps[i].seconds,
+                           1e-6);
+}
+
 TEST(floats_must_match_in_bits_but_for_nan_and_flushing)
 {
     static const struct {
@@ -178,6 +197,7 @@ int main(void)
         cmocka_unit_test(identical_devices_share_a_class),
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
+        cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
         cmocka_unit_test(a_read_and_a_write_on_one_line_are_one_finding),
         cmocka_unit_test(a_message_arrives_whole_in_pieces_of_any_size),
