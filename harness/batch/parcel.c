@@ -1,6 +1,7 @@
 #include "batch/parcel.h"
 
 #include "base/error.h"
+#include "base/language.h"
 #include "batch/index.h"
 #include "batch/ledger.h"
 
@@ -95,7 +96,7 @@ static const SourceFile *read_packed(const char *path, void *submission, GError 
 {
     const SourceFile *file = submission_file(submission, path);
     if (!file)
-        error_set(error, ERROR_MISSING, "%s is not in the submission", path);
+        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
     return file;
 }
 

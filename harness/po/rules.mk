@@ -11,6 +11,8 @@ $(BUILD)/generated/clgrade.pot: $(TRANSLATED_SOURCES)
 	@mkdir -p $(@D)
 	@xgettext --from-code=UTF-8 -k_ -kN_ --flag=_:1:pass-c-format --add-location=file -o $@ $^
 
+test-language: $(BUILD)/generated/clgrade.pot
+
 .PHONY: update-po
 update-po: $(BUILD)/generated/clgrade.pot
 	@for catalogue in $(CATALOGUES); do \

@@ -26,6 +26,7 @@ typedef struct {
     Line ring[TAIL_LINES + 1];
     const char *cleaned[TAIL_LINES + 1];
     size_t slot, length;
+    bool after_return;
 
     Diagnostic *open;   /* The one that takes context. */
     bool in_paragraph;  /* Its message is still to come, or goes on. */
@@ -165,7 +166,6 @@ static void read_line(Reader *reader, const char *text)
 
 static void end_line(Reader *reader)
 {
-    reader->digest->lines++;
     if (!reader->length)
         return;
     char *raw = reader->ring[reader->slot];
@@ -179,18 +179,24 @@ static void end_line(Reader *reader)
     reader->slot = (reader->slot + 1) % G_N_ELEMENTS(reader->ring);
 }
 
+/* A progress line ends with a lone CR, and a diagnostic may follow it. */
 static void feed(Reader *reader, const char *data, size_t size)
 {
-    for (const char *end = data + size; data < end;) {
-        const char *newline = *data == '\n' ? data : memchr(data, '\n', end - data);
-        const size_t length = (newline ? newline : end) - data;
-        const size_t taken = MIN(length, DIGEST_MAX_LINE - reader->length);
+    const char *end = data + size, *newline = NULL;
+    while (data < end) {
+        if (!newline || newline < data)
+            newline = *data == '\n' ? data : memchr(data, '\n', end - data) ?: end;
+        const char *stop = newline == data ? data : memchr(data, '\r', newline - data) ?: newline;
+        const size_t taken = MIN((size_t)(stop - data), DIGEST_MAX_LINE - reader->length);
         if (taken)
             memcpy(reader->ring[reader->slot] + reader->length, data, taken);
         reader->length += taken;
-        data += length + (newline != NULL);
-        if (newline)
-            end_line(reader);
+        if (stop == end)
+            return;
+        reader->digest->lines += *stop == '\r' || !reader->after_return || reader->length;
+        reader->after_return = *stop == '\r';
+        end_line(reader);
+        data = stop + 1;
     }
 }
 
@@ -213,8 +219,8 @@ static int compare_severities(const void *left, const void *right)
 
 static Digest *reader_finish(Reader *reader)
 {
-    if (reader->length)
-        end_line(reader);
+    reader->digest->lines += reader->length > 0;
+    end_line(reader);
     Digest *digest = reader->digest;
     for (size_t i = 1; i <= TAIL_LINES; i++) {
         const char *text = reader->cleaned[(reader->slot + i) % G_N_ELEMENTS(reader->ring)];

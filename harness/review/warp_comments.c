@@ -38,8 +38,8 @@ static const struct {
         {7, 0.2, warp_picture_turns,
          N_("On a GPU the work-items of a warp queue for this atomic: they all hit one address, "
             "which takes %.0f turns instead of %.0f."),
-         N_("Combine the group's values in local memory first, and let one work-item do the "
-            "atomic."),
+         N_("Combine the values without atomics first, in a private variable or by a tree in "
+            "local memory, and let one work-item of the group do the atomic."),
          N_("Atomic turns at the simulated sizes: %.0f; the task allows %.0f.")},
     [WARP_RULE_DIVERGENCE] =
         {0, 0.1, warp_picture_ways,

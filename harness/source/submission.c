@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/language.h"
 
 enum {
     MAX_TOTAL_BYTES = 4 * SOURCE_MAX_BYTES,
@@ -70,7 +71,7 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
 {
     gatherer->total_bytes += g_bytes_get_size(bytes);
     if (gatherer->total_bytes > MAX_TOTAL_BYTES) {
-        error_set(error, ERROR_LIMIT, "the kernels and their includes are larger than %d MiB",
+        error_set(error, ERROR_LIMIT, _("the kernels and their includes are larger than %d MiB"),
                   MAX_TOTAL_BYTES >> 20);
         return NULL;
     }
@@ -88,7 +89,7 @@ static const SourceFile *read_file(const char *path, void *context, GError **err
         return known;
     /* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
     if (!gatherer->tree || g_str_has_prefix(path, ".git/") || strstr(path, "/.git/")) {
-        error_set(error, ERROR_MISSING, "%s is not in the submission", path);
+        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
         return NULL;
     }
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, path, SOURCE_MAX_BYTES, error);

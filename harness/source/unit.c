@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "source/tokens.h"
 
 typedef struct {
@@ -118,7 +119,7 @@ static bool paste_include(Paster *paster, const Cursor *cursor, const Token *fir
 {
     Unit *unit = paster->unit;
     if (++paster->includes > SOURCE_MAX_INCLUDES)
-        return error_set(error, ERROR_LIMIT, "%s has more than %d includes", unit->file->path,
+        return error_set(error, ERROR_LIMIT, _("%s has more than %d includes"), unit->file->path,
                          SOURCE_MAX_INCLUDES);
     g_autofree char *name = include_name(first, last);
     g_autoptr(GError) cause = NULL;
@@ -176,7 +177,7 @@ static bool paste(Paster *paster, const SourceFile *file, GError **error)
 {
     Unit *unit = paster->unit;
     if (unit->text->len + g_bytes_get_size(file->bytes) > SOURCE_MAX_BYTES)
-        return error_set(error, ERROR_LIMIT, "%s with its includes is larger than %d MiB",
+        return error_set(error, ERROR_LIMIT, _("%s with its includes is larger than %d MiB"),
                          unit->file->path, SOURCE_MAX_BYTES >> 20);
     Cursor cursor = cursor_start(file);
     g_autoptr(GArray) tokens = tokens_scan(cursor.at, cursor.end - cursor.at);

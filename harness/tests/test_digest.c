@@ -20,6 +20,7 @@ TEST(test_reads_each_tools_error)
         {"error: /c/tempfile_a1.cl:9:2: expected ';'\n", "/c/tempfile_a1.cl", 9, 2, "expected ';'"},
         {"error: t.cl:9:2 <Spelling=t.cl:1:5>: bad\n", "t.cl", 9, 2, "bad"},
         {"<kernel>:4:1: error: bad\r\n", "<kernel>", 4, 1, "bad"},
+        {"[1/2] Building a.o\ra.c:1:2: error: bad\rmore", "a.c", 1, 2, "bad"},
         {"input.cl:4:1: error: bad\n", "input.cl", 4, 1, "bad"},
         {"/x/a.cu(63): error: bad\n", "/x/a.cu", 63, 0, "bad"},
         {"C:\\x\\a.cpp(6,2): error C2065: bad\n", "C:\\x\\a.cpp", 6, 2, "bad"},
