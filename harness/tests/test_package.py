@@ -120,7 +120,9 @@ class HelpTest(unittest.TestCase):
         for words, expected in [(("check", "--lang", ""), ["en", "ru"]),
                                 (("check", "--lang", "=", "r"), ["ru"]),
                                 (("check", "--format", "g"), ["gradescope"]),
-                                (("action", ""), ["pending", "report"]),
+                                (("check", "--task", "tr"), ["transpose"]),
+                                (("task", ""), ["list", "new", "verify"]),
+                                (("task", "verify", "tr"), ["transpose"]),
                                 (("check", "--json", ""), []), (("diff", ""), [])]:
             self.assertEqual(self.complete(*words), expected, words)
 
