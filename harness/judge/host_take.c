@@ -89,15 +89,14 @@ static void explain_failed_build(Take *take)
         "CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
     const HostOutcome *outcome = &take->outcome;
     const char *words = last_words(outcome->output);
-    if (has_crashed(&outcome->end))
-        take_doubt(take, "machine-lacks", NULL, words);
-    else if (outcome->end.ending != JOB_EXITED && outcome->end.ending != JOB_NOT_FOUND)
-        stop(take, "build");
-    else if (outcome->end.detail == COMMAND_NOT_FOUND || outcome->end.ending == JOB_NOT_FOUND ||
-             strstr(outcome->output, "No space left on device"))
+    const bool has_exited = outcome->end.ending == JOB_EXITED;
+    if (outcome->end.ending == JOB_NOT_FOUND ||
+        (has_exited && (outcome->end.detail == COMMAND_NOT_FOUND ||
+                        strstr(outcome->output, "No space left on device"))))
         error_set(&take->fault, ERROR_MACHINE, "the task's build command cannot run here: %s",
                   words);
-    else if (g_regex_match_simple(machine_lacks, outcome->output, G_REGEX_RAW, 0))
+    else if (has_crashed(&outcome->end) ||
+             (has_exited && g_regex_match_simple(machine_lacks, outcome->output, G_REGEX_RAW, 0)))
         take_doubt(take, "machine-lacks", NULL, words);
     else
         stop(take, "build");
