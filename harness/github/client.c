@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/install.h"
 #include "base/text.h"
 #include "github/pace.h"
@@ -16,6 +17,7 @@ enum {
     MAX_LIMIT_RETRIES = 5,
     MAX_WAIT_SECONDS = 3700,
     MAX_MESSAGE_BYTES = 400,
+    MAX_LOGIN_BYTES = 200,
     TIMEOUT_SECONDS = 60,
     READS_PER_SECOND = 8, /* With the burst and a write a second: 880 of 900 points a minute. */
     READ_BURST = 100,
@@ -403,10 +405,39 @@ cJSON *github_list(GitHub *github, const char *key, GError **error, const char *
     return list_pages(github, key, path, all, error) ? g_steal_pointer(&all) : NULL;
 }
 
+static char *login_path(const GitHub *github)
+{
+    g_autofree char *folder = install_cache_path("github-logins");
+    g_autofree char *key = g_strconcat(github->api_url, " ", github->token, NULL);
+    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
+    return g_build_filename(folder, name, NULL);
+}
+
+char *github_remembered_login(const GitHub *github)
+{
+    g_autofree char *path = login_path(github);
+    g_autoptr(GBytes) login = file_read(path, MAX_LOGIN_BYTES, NULL);
+    return login ? g_strndup(g_bytes_get_data(login, NULL), g_bytes_get_size(login)) : NULL;
+}
+
+static void remember_login(const GitHub *github)
+{
+    g_autoptr(cJSON) created = json_parse(github->response->str, github->response->len, NULL);
+    const char *login = json_string(json_get(created, "user"), "login", NULL);
+    g_autofree char *path = login_path(github);
+    if (login)
+        file_update(path, login, strlen(login), NULL);
+}
+
 bool github_write(GitHub *github, const char *method, const char *path, const cJSON *body,
                   GError **error)
 {
     g_autofree char *url = g_strconcat(github->api_url, path, NULL);
     g_autofree char *text = body ? json_print(body, false) : NULL;
-    return request(github, method, url, path, text, error);
+    if (!request(github, method, url, path, text, error))
+        return false;
+    /* What is edited may be another's. */
+    if (g_str_equal(method, "POST"))
+        remember_login(github);
+    return true;
 }

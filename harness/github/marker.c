@@ -15,7 +15,7 @@ enum {
 
 struct Authors {
     GitHub *github;
-    char *own_login;      /* NULL for an app's token, or without one. */
+    char *own_login;      /* NULL for an app's new token, or without one. */
     GHashTable *standing; /* "repository login" to TRUSTED or the number of failed checks. */
 };
 
@@ -101,8 +101,9 @@ Authors *authors_new(GitHub *github, GError **error)
         return NULL;
     }
     Authors *authors = g_new(Authors, 1);
-    *authors = (Authors){github, g_strdup(json_string(user, "login", NULL)),
-                         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+    *authors = (Authors){
+        github, g_strdup(json_string(user, "login", NULL)) ?: github_remembered_login(github),
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
     return authors;
 }
 

@@ -101,6 +101,13 @@ class Reviews(PublishCase):
             self.assertIn(f"{number}/5", self.summary())
         self.assertEqual(self.posted(), (1, 1, 1, 3))
 
+    def test_app_knows_its_own_comments_without_reading_statuses(self):
+        self.token = self.hub.token("grader[bot]")
+        self.hub.fail("GET", "/statuses", 404, "Not Found", times=100)
+        for outcome in ("posted", "unchanged"):
+            self.assertIn(outcome, self.publish(result_for(self.pull, remark())))
+        self.assertEqual(self.posted(), (1, 1, 1, 1))
+
     def test_second_summary_from_a_simultaneous_run_is_removed(self):
         self.publish(result_for(self.pull))
         add_issue_comment(self.course, 1, self.hub.user(ACTIONS_BOT), self.summary())
