@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "batch/index.h"
 #include "source/table.h"
 
 /* Sets *student to NULL for somebody unknown, which is a fault only when everybody must be known.
@@ -117,25 +118,34 @@ static bool read_score(const cJSON *row, const CourseTask *task, double *score, 
                         task->points, task->task->name);
 }
 
-/* Sets *task to NULL for a task that is not graded now. */
-static bool read_task(const cJSON *row, const GPtrArray *names, const Intake *intake,
-                      const CourseTask **task, GError **error)
+/* The one of the names that the row means. */
+static const char *read_task(const cJSON *row, const GPtrArray *names, GError **error)
 {
     const char *name = json_string(row, "task", names->len == 1 ? names->pdata[0] : "");
-    *task = NULL;
-    for (guint i = 0; i < intake->tasks->len; i++)
-        if (text_equal_folded(((CourseTask *)intake->tasks->pdata[i])->task->name, name))
-            *task = intake->tasks->pdata[i];
     g_autoptr(GString) known = g_string_new(NULL);
     for (guint i = 0; i < names->len; i++) {
         if (text_equal_folded(names->pdata[i], name))
-            return true;
+            return names->pdata[i];
         g_string_append_printf(known, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
     }
-    return table_refuse(row, error, "the task must be one of %s, not \"%s\"", known->str, name);
+    table_refuse(row, error, "the task must be one of %s, not \"%s\"", known->str, name);
+    return NULL;
 }
 
-static bool apply_override(const cJSON *row, const GPtrArray *task_names, const Intake *intake,
+/* The grades of a task that this run leaves alone stay as they were. */
+static void note_if_waiting(const cJSON *row, const char *task, Intake *intake,
+                            const Students *students)
+{
+    const char *who = json_string(row, "student", "");
+    const cJSON *grade = json_get(json_get(students_find(students, who, NULL), "grades"), task);
+    g_autofree char *written = g_strdelimit(g_strdup(json_string(row, "score", "")), ",", '.');
+    if (grade &&
+        json_number(json_get(grade, "override"), "score", -1) != g_ascii_strtod(written, NULL))
+        intake_notice(intake, "The override for %s in %s waits until that task is graded again.",
+                      who, task);
+}
+
+static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake *intake,
                            Students *students, GError **error)
 {
     static const char *const required[] = {"student", "score"};
@@ -145,12 +155,15 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, const 
                                 table_has_column(row, required[i]) ? "the %s is empty"
                                                                    : "there is no \"%s\" column",
                                 required[i]);
-    const CourseTask *task;
-    double score = 0;
-    if (!read_task(row, task_names, intake, &task, error))
+    const char *name = read_task(row, task_names, error);
+    if (!name)
         return false;
-    if (!task)
+    const CourseTask *task = index_task_named(intake->tasks, name);
+    if (!task) {
+        note_if_waiting(row, name, intake, students);
         return true;
+    }
+    double score = 0;
     if (!read_score(row, task, &score, error))
         return false;
     g_autoptr(GError) cause = NULL;

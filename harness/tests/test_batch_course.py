@@ -159,6 +159,12 @@ class OverrideTest(BatchTest):
                           for name, row in self.gradebook().items()},
                          {"ann": ("5", "", "not_submitted"), "bob": ("4", "bob", "not_submitted")})
 
+        self.put("overrides.csv", "student;task;score\nbob;aplusb;4,5\n")
+        self.assertIn("bob in aplusb waits", self.batch("second", "--task", "again"))
+        self.batch("class", "--task", "aplusb")
+        self.assertNotIn("waits", self.batch("second", "--task", "again"))
+        self.assertEqual(self.scores()["bob"], "4.5")
+
 
 if __name__ == "__main__":
     unittest.main()

@@ -53,6 +53,13 @@ class PageTest(ViewsTest):
         self.assertEqual(self.show([student("pr-1")]).texts("h2")[0], "Nobody needs attention")
         self.assertEqual(self.show([]).texts("h2"), ["No submissions were found"])
 
+    def test_an_absentee_without_a_score_has_not_handed_in_and_waits_for_a_decision(self):
+        page = self.show([student("s1", grade(score=None)), student("stranger")])
+        self.assertEqual(page.texts(".concern h3"), ["Waiting for your decision"])
+        self.assertIn("1 handed in", page.texts("body")[0])
+        page.click(".concern .student")
+        self.assertIn("nobody on the roster", page.texts("p.summary")[0])
+
     def test_what_holds_for_everybody_singles_nobody_out(self):
         for each, hint in ((grade(), "Nothing has been handed in"),
                            (grade(attempt("pr-1", source="", lateness_unknown=True)), "No subm")):

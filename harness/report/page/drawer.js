@@ -101,6 +101,9 @@ function attemptView(attempt) {
 function openStudent(task, row, among, chosen) {
   const { student, grade } = row;
   const attempts = attemptsOf(row);
+  const absence = row.grade.score === null
+    ? "No submission is known to be this student's, but one from nobody on the roster may be."
+    : "Nothing was handed in.";
   const shown = chosen === undefined ? attempts.findIndex((each) => each.counted) : chosen;
   /** @type {(label: string, title: string, step: number) => Content} */
   const arrow = (label, title, step) => {
@@ -123,5 +126,5 @@ function openStudent(task, row, among, chosen) {
       current: index === shown,
       click: () => openStudent(task, row, among, index),
     }))),
-    shown < 0 ? element("p.summary", "Nothing was handed in.") : attemptView(attempts[shown]));
+    shown < 0 ? element("p.summary", absence) : attemptView(attempts[shown]));
 }

@@ -14,7 +14,8 @@ function rowsOf(overview, task) {
  * @param {View} view
  */
 function masthead(overview, view) {
-  const handedIn = view.rows.filter(({ grade }) => grade.verdict !== "not_submitted").length;
+  const handedIn = view.rows.filter(({ grade }) =>
+    grade.attempts && grade.verdict !== "not_submitted").length;
   const choices = overview.tasks.map((task, index) => {
     const count = attentionCount(task, rowsOf(overview, index));
     return {
