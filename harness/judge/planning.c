@@ -154,6 +154,7 @@ bool planning_run(Candidate *candidate)
             return candidate_fail(candidate, "plan", problem, error);
     }
     /* Builds take their options from the first plan, which may be a skipped one. */
-    memmove(((clg_plan *)candidate->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
+    if (options)
+        memmove(((clg_plan *)candidate->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
     return true;
 }

@@ -96,7 +96,7 @@ static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
             warps_collect(candidate, simulator, simulation);
     }
     json_set_number(simulation, "shapes", done);
-    if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
+    if (error && g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
         json_set_string(simulation, "timeout", error->message);
     else if (error)
         json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",

@@ -22,7 +22,7 @@ static inline void clg_random_words(uint32_t *words, uint64_t n, uint64_t seed,
 {
     for (uint64_t i = 0; i < n; i++)
         words[i] = clg_random(seed, i);
-    if (distribution == CLG_ANY_BITS)
+    if (distribution == CLG_ANY_BITS || n == 0)
         return;
 
     const uint32_t gap = UINT32_MAX / n;

@@ -225,7 +225,8 @@ static char *translate_geometry(const Reader *reader, guint bracket)
         g_autofree char *value = translate(reader, spans[i]);
         GString *range = i < count / 2 ? local : global;
         /* A range spelled as a number may be the program's own size, which is not ours. */
-        if (!value || (range == global && !depends_on_size(reader, value) && strcmp(value, "1LL")))
+        if (!value ||
+            (range == global && !depends_on_size(reader, value) && !g_str_equal(value, "1LL")))
             return NULL;
         g_string_append_printf(range, "%s%s", range->len ? ", " : "", value);
     }

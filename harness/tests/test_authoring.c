@@ -19,7 +19,7 @@ TEST(mutants_change_guards_barriers_and_indices_only)
                                           "p[(t[i] % 2) + 1] = 1"};
     g_autoptr(GPtrArray) mutants = mutants_make(source);
     assert_int_equal(mutants->len, G_N_ELEMENTS(changed));
-    for (guint i = 0; i < mutants->len; i++) {
+    for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
         const Mutant *mutant = mutants->pdata[i];
         assert_contains(g_bytes_get_data(mutant->text, NULL), changed[i]);
         assert_int_equal(mutant->line, i == 1 ? 6 : 5);

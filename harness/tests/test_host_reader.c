@@ -58,7 +58,7 @@ TEST(what_cannot_be_known_is_not_guessed)
         "#define G 8 + 8\nWorkSize w(G * 2, width);",
         "#if 0\nWorkSize w(1, width);\n#endif\n",
         "WorkSize w(1, width / 2.0);",
-        "{ WorkSize w(1, width);" GOOD "} WorkSize w(2, width);",
+        "{ WorkSize w(1, width); aplusb_matrix_good.exec(w, a_gpu); } WorkSize w(2, width);",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++) {
         g_autofree char *text = g_strconcat(texts[i], GOOD, NULL);
