@@ -211,7 +211,7 @@ void host_judge_all(Host *host, Submission *const *submissions, size_t count,
                                                 : NULL;
         if (known && !callback(i, known, context))
             return;
-        if (known)
+        if (known || !is_project)
             continue;
         const Entry entry = {.index = i,
                              .submission = submission,

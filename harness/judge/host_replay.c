@@ -211,6 +211,7 @@ static Trial *try_pass(Replayer *replayer, Take *take, guint index)
         if (!first)
             first = g_steal_pointer(&trial);
     }
+    g_assert(first);
     if (is_to_blame(first, take, index))
         return g_steal_pointer(&first);
     const bool changes_input = json_flag(trial_case(first), "right");

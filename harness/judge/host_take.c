@@ -142,10 +142,12 @@ static bool explain_run(Take *take)
     const RecordedCall *failure = first_failure(outcome->recording);
     const bool launched = recording_find(outcome->recording, RECORD_LAUNCH);
     const bool succeeded = host_outcome_succeeded(outcome);
+    if (outcome->end.ending > JOB_NOT_FOUND) {
+        stop(take, "run");
+        return false;
+    }
     if (outcome->end.ending == JOB_NOT_FOUND) {
         take_doubt(take, "no-program", NULL, NULL);
-    } else if (outcome->end.ending > JOB_NOT_FOUND) {
-        stop(take, "run");
     } else if (failure && failure->record.kind == RECORD_BUILD && failure->object &&
                !(launched && succeeded)) {
         take->failed_build = failure;

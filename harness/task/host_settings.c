@@ -145,8 +145,9 @@ Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv 
 {
     Submission *submission = submission_from_tree(id, tree, (const char *const *)paths);
     host_code_apply(task, tree, submission);
-    if (task->host)
-        submission_add_project(submission, tree);
+    if (!task->host)
+        return submission;
+    submission_add_project(submission, tree);
     /* Comments quote these, and the report shows them. */
     for (guint i = 0; submission->project && i < submission->project->len; i++) {
         const SourceFile *file = submission->project->pdata[i];

@@ -59,7 +59,7 @@ static cl_int command_end(Call *call, cl_event *event, uint64_t identity)
     const bool succeeded = call->record.status == CL_SUCCESS;
     if (event && succeeded) {
         if (!call->is_real)
-            *event = calloc(1, sizeof(void *));
+            *event = probe_handle();
         call->record.event = (uintptr_t)*event;
     }
     previous_command = succeeded ? identity : 0;
@@ -157,8 +157,8 @@ static uint64_t read_identity(cl_mem buffer, size_t offset, size_t bytes, const 
 {
     if (bytes < LARGE_READ_BYTES || !data)
         return 0;
-    const uint64_t what[] = {(uintptr_t)buffer, offset, bytes, (uintptr_t)data};
-    uint64_t identity = fold_bytes(0, what, sizeof what);
+    uint64_t identity = record_fold(record_fold((uintptr_t)buffer, offset), bytes);
+    identity = record_fold(identity, (uintptr_t)data);
     for (size_t i = 0; i < READ_SAMPLES; i++)
         identity = fold_bytes(identity, data + bytes / READ_SAMPLES * i, sizeof(uint32_t));
     return identity;

@@ -61,6 +61,9 @@ bool probe_failure(const Record *call);
 bool probe_fork(RecordProbe *outcome, char *output, size_t *output_bytes);
 _Noreturn void probe_end(ProbeEnding ending);
 
+/* Stands for a new object. */
+void *probe_handle(void);
+
 /* guard.c */
 
 void guard_protect(void *start, size_t bytes);

@@ -152,7 +152,7 @@ cl_int call_end(Call *call, const void *payload, size_t payload_bytes)
 void *call_end_creation(Call *call, void *handle, cl_int *status, const char *text, size_t size)
 {
     if (!call->is_real && call->record.status == CL_SUCCESS)
-        handle = calloc(1, sizeof(void *));
+        handle = probe_handle();
     call->record.object = (uintptr_t)handle;
     if (status)
         *status = call->record.status;

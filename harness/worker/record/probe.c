@@ -27,6 +27,11 @@ void probe_end(ProbeEnding ending)
     _exit(0);
 }
 
+void *probe_handle(void)
+{
+    return calloc(1, sizeof(void *));
+}
+
 /* Runs before the driver's own handlers, which would wait for threads that are not there. */
 static void end_at_exit(int status, void *context)
 {
