@@ -78,8 +78,11 @@ static HostProject *project_new(const HostBench *bench, const GPtrArray *files, 
         !unpack_layer(project, error))
         return NULL;
     project->folder = realpath(process_folder(project->clerk), NULL);
-    if (!project->folder) {
-        error_from_errno(error, "cannot find a worker's folder");
+    if (!project->folder || strpbrk(project->folder, ":;$")) {
+        error_set(
+            error, ERROR_MACHINE,
+            "cannot build in %s: set TMPDIR to a folder with no \":\", \";\" or \"$\" in its path",
+            process_folder(project->clerk));
         return NULL;
     }
     return g_steal_pointer(&project);
@@ -101,7 +104,11 @@ static Message *job_new(const HostProject *project, double seconds)
     json_set_number(request->json, "seconds", seconds);
     json_set_number(request->json, "memory_bytes", bench->settings->memory_bytes);
     cJSON *environment = json_set(request->json, "environment", cJSON_CreateObject());
-    json_set_printf(environment, "LD_PRELOAD", "%s/" LAYER_FILE, project->folder);
+    /* LD_PRELOAD cannot hold a path with a space in it. */
+    const char *libraries = g_environ_getenv((char **)bench->environment, "LD_LIBRARY_PATH");
+    json_set_string(environment, "LD_PRELOAD", LAYER_FILE);
+    json_set_printf(environment, "LD_LIBRARY_PATH", "%s%s%s", project->folder, libraries ? ":" : "",
+                    libraries ?: "");
     json_set_string(environment, "HOME", project->folder);
     json_set_string(environment, "TMPDIR", project->folder);
     json_set_printf(environment, "POCL_CACHE_DIR", "%s/pocl", project->folder);
@@ -120,7 +127,10 @@ static bool run_job(HostProject *project, const Message *request, HostOutcome *o
     g_autofree char *printed = reply->blob ? text_from_bytes(reply->blob) : g_strdup("");
     g_autofree char *root = project_root(project);
     g_auto(GStrv) parts = g_strsplit(printed, root, -1);
-    outcome->output = g_strjoinv("", parts);
+    g_autofree char *relative = g_strjoinv("", parts);
+    root[strlen(root) - 1] = '\0';
+    g_auto(GStrv) rest = g_strsplit(relative, root, -1);
+    outcome->output = g_strjoinv(".", rest);
     return true;
 }
 
@@ -275,7 +285,7 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
     json_set_copy(request->json, "command", settings->run);
     json_set_flag(request->json, "uses_gpu", project->bench->uses_gpu);
     cJSON *environment = json_get(request->json, "environment");
-    json_set_copy(environment, "OPENCL_LAYERS", json_get(environment, "LD_PRELOAD"));
+    json_set_string(environment, "OPENCL_LAYERS", LAYER_FILE);
     json_set_printf(environment, RECORD_FILE_VARIABLE, "%s/" RECORDING_FILE, project->folder);
     if (mode == HOST_PLAINLY_AS_GPU)
         json_set_string(environment, RECORD_POSE_VARIABLE, "1");

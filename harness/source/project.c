@@ -72,6 +72,28 @@ GPtrArray *project_read(Tree *tree, GError **error)
     return g_steal_pointer(&files);
 }
 
+Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kernel_path)
+{
+    const SourceFile *kernel = submission->files->len ? submission->files->pdata[0] : NULL;
+    g_autofree char *ending = g_strconcat("/", kernel_path, NULL);
+    /* A repository's comments must keep its paths. */
+    if (!kernel || !submission->project || tree_commit(tree) ||
+        !g_str_has_suffix(kernel->path, ending))
+        return NULL;
+    const size_t length = strlen(kernel->path) - strlen(kernel_path);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < submission->project->len; i++) {
+        const char *path = ((const SourceFile *)submission->project->pdata[i])->path;
+        if (strncmp(path, kernel->path, length) == 0)
+            g_hash_table_insert(paths, g_strdup(path + length), g_strdup(path));
+        else if (project_is_source(path))
+            return NULL;
+        if (g_str_equal(path, "CMakeLists.txt"))
+            return NULL;
+    }
+    return tree_view(tree, paths);
+}
+
 /* Reading a file line by line, or turning it into a header, changes how it ends. */
 static size_t without_ending(const char *text, size_t size)
 {

@@ -13,6 +13,10 @@ enum {
  * the student's own build folders. Past a limit it is ERROR_LIMIT. */
 GPtrArray *project_read(Tree *tree, GError **error);
 
+/* The same files without the folder that an archive wrapped them all in, which is what comes before
+ * kernel_path; NULL when there is no such folder. */
+Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kernel_path);
+
 /* Whether the name is that of C, C++ or OpenCL source. */
 bool project_is_source(const char *path);
 

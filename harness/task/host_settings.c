@@ -148,6 +148,11 @@ Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv 
     if (!task->host)
         return submission;
     submission_add_project(submission, tree);
+    g_autoptr(Tree) unwrapped = project_unwrap(tree, submission, paths[0]);
+    if (unwrapped) {
+        submission_free(submission);
+        return task_submission(task, id, unwrapped, paths);
+    }
     /* Comments quote these, and the report shows them. */
     for (guint i = 0; submission->project && i < submission->project->len; i++) {
         const SourceFile *file = submission->project->pdata[i];

@@ -97,7 +97,7 @@ class Limits(HostTest):
     def test_nothing_is_left_behind(self):
         self.expect("lingers", "not_submitted", 0, "no-launch")
         self.assertEqual(survivors(), [])
-        self.assertEqual(list((self.folder / "tmp").glob("*/*")), [])
+        self.assertEqual(list((self.folder / "tmp dir").glob("*/*")), [])
 
     def test_the_graders_files_and_variables_are_out_of_reach(self):
         for student in ("build-pries", "run-pries"):

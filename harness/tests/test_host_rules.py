@@ -18,7 +18,9 @@ class Advice(HostTest):
     @classmethod
     def students(cls):
         return {
-            "right": program(),
+            # As it comes out of an archive made on Windows.
+            "right": {f"my project/{path}": "\ufeff" + text.replace("\n", "\r\n")
+                      for path, text in program().items()},
             "lookalike": program(
                 # Codes checked late, a read waited for later, GiB, and the time of all the laps.
                 (SET_N, "status = clSetKernelArg(kernel, 3, sizeof n, &n);"),

@@ -63,9 +63,9 @@ class HostTest(unittest.TestCase):
         for name, files in cls.files.items():
             put(cls.folder / "class" / name, files)
         put_task(cls.folder / "task", cls.settings, cls.rubric)
-        (cls.folder / "tmp").mkdir()
+        (cls.folder / "tmp dir").mkdir()
         run = clgrade("batch", cls.folder / "class", "--task", cls.folder / "task", "--size", N,
-                      "--out", cls.folder / "out", TMPDIR=str(cls.folder / "tmp"),
+                      "--out", cls.folder / "out", TMPDIR=str(cls.folder / "tmp dir"),
                       XDG_CACHE_HOME=str(cls.folder / "cache"), GRADER_SECRET="swordfish")
         cls.results = {path.stem: json.loads(path.read_text())
                        for path in cls.folder.glob("out/results/*/*.json")}
