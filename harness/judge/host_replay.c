@@ -78,6 +78,14 @@ static Trial *trial_new(Lab *lab, const Take *take, const GPtrArray *sources)
     return trial;
 }
 
+/* Comments on the output go to the first kernel listed, and a file may hold several variants. */
+static void list_first(cJSON *kernels, const char *name)
+{
+    cJSON *launched = (cJSON *)bind_find_kernel(kernels, name);
+    if (launched)
+        cJSON_InsertItemInArray(kernels, 0, cJSON_DetachItemViaPointer(kernels, launched));
+}
+
 static void check_once(Trial *trial)
 {
     Candidate *candidate = trial->candidate;
@@ -119,6 +127,8 @@ static Trial *try_reading(Replayer *replayer, const Take *take, const Pass *pass
     g_ptr_array_add(candidate->plans, plan);
     const bool started = trial->kernels->state == SUBMISSION_READY && build_compile(candidate) &&
                          build_extract(candidate) && runner_start(candidate);
+    list_first(json_get(candidate->evidence, "kernels"),
+               pass->first_launch->object->creation->text);
     if (started)
         check_once(trial);
     if (started || json_get(candidate->evidence, "fault"))

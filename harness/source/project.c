@@ -91,7 +91,7 @@ Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kerne
         if (g_str_equal(path, "CMakeLists.txt"))
             return NULL;
     }
-    return tree_view(tree, paths);
+    return tree_view(tree, paths, NULL);
 }
 
 /* Reading a file line by line, or turning it into a header, changes how it ends. */

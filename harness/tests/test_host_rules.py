@@ -163,7 +163,9 @@ class OwnInterface(HostTest):
                 ("c[i] = a[i] + b[i];", "c[i] = as_int(c[i]) < 3 ? as_float(as_int(c[i]) + 1)"
                  " : a[i] * one + b[i];"),
                 (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 4, &(float){1}));")),
-            "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];")),
+            "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];"),
+                             ("__kernel void",
+                              "__kernel void idle(__global int *c) { c[0] = 0; }\n__kernel void")),
             "host-helps": program(("c[i] = a[i] + b[i];", "c[i] = a[i];"),
                                   ("c[i] != a[i] + b[i]", "c[i] + b[i] != a[i] + b[i]")),
             "peeks": program((LAUNCH, LAUNCH + "    check(clEnqueueReadBuffer(queue, buffers[2], "
@@ -175,6 +177,7 @@ class OwnInterface(HostTest):
 
     def test_a_wrong_replay_fails_only_a_program_that_failed_too(self):
         self.expect("wrong", "wrong_answer", 0, "wrong-answer", "program-failed")
+        self.expect_comment("wrong", "wrong-answer", "void aplusb", "should be")
         self.expect("host-helps", "needs_review", None, "not-replayed")
         self.expect_comment("host-helps", "not-replayed", "clEnqueueNDRange", "part of the work")
 
