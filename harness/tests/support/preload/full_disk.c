@@ -7,7 +7,9 @@
 #include <sys/syscall.h>
 #include <unistd.h>
 
-enum { ROOM = 100 };
+enum {
+    ROOM = 100
+};
 
 ssize_t write(int fd, const void *data, size_t size)
 {

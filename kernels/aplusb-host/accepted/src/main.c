@@ -5,7 +5,12 @@
 #include <stdlib.h>
 #include <time.h>
 
-enum { N = 100000000, GROUP = 128, LAPS = 20, MAX_TEXT = 1 << 16 };
+enum {
+    N = 100000000,
+    GROUP = 128,
+    LAPS = 20,
+    MAX_TEXT = 1 << 16
+};
 
 static void check(cl_int status)
 {
