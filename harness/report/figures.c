@@ -36,9 +36,10 @@ static char *describe_time(const cJSON *performance)
 {
     const double milliseconds = json_number(performance, "seconds", 0) * 1e3;
     const int digits = decimals(milliseconds) + (milliseconds < 0.1);
+    g_autofree char *size = g_strdup_printf("n = %.0f", json_number(performance, "n", 0));
     return g_strdup_printf(_("%.*f ± %.*f ms at %s"), digits, milliseconds, digits,
                            json_number(performance, "seconds_error", 0) * 1e3,
-                           json_string(performance, "shape", ""));
+                           json_string(performance, "shape", size));
 }
 
 static char *describe_rates(const cJSON *performance)
@@ -56,7 +57,7 @@ static char *describe_rates(const cJSON *performance)
 static char *describe_standing(const cJSON *performance)
 {
     const double ratio = json_number(performance, "vs_plain", 0);
-    if (!json_get(performance, "of_peak"))
+    if (!json_get(performance, "of_peak") || !json_get(performance, "peak"))
         return g_strdup_printf(_("%.2f× a plain kernel"), ratio);
     g_autofree char *peak = figures_rate(performance, json_number(performance, "peak", 0));
     return g_strdup_printf(_("%.2f× a plain kernel, %.0f%% of the device's peak (%s)"), ratio,
