@@ -89,7 +89,7 @@ static guint convincing_rounds(const Lab *lab, guint index)
     for (int b = 0; b < lab->reference->buffer_count; b++)
         if (lab->reference->task->buffers[b].role == CLG_OUTPUT)
             elements += lab_problem(lab, index)->lengths[b];
-    return (CONVINCING_ELEMENTS + elements - 1) / elements;
+    return (CONVINCING_ELEMENTS - 1) / MAX(elements, 1) + 1;
 }
 
 bool runner_check_cases(Candidate *candidate)

@@ -179,7 +179,7 @@ static Process *fork_template(Workshop *workshop, Role role, GError **error)
     g_autoptr(GError) cause = NULL;
     Process *worker =
         prepare_template(workshop, role, &cause) ? process_fork(template->process, &cause) : NULL;
-    if (!worker) {
+    if (cause) {
         discard_template(template);
         error_set(error, ERROR_MACHINE, "%s", cause->message);
     }

@@ -69,7 +69,7 @@ static cJSON *describe_submission(const Submission *submission)
     json_set_string(json, "commit", submission->commit);
     json_set_string(json, "path", kernel ? kernel->path : NULL);
     json_set_string(json, "sha256", submission->sha256);
-    if (submission->files->len > 1) {
+    if (kernel && submission->files->len > 1) {
         g_autofree char *own = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, kernel->bytes);
         json_set_string(json, "path_sha256", own);
     }

@@ -34,9 +34,10 @@ bool warp_check_passes(const Review *review, const WarpCheck *check)
 
 static void name_check(cJSON *json, const WarpCheck *check)
 {
-    static const char *const prefixes[] = {
-        [WARP_MAX_RATIO] = "", [WARP_MIN_RATIO] = "poor-", [WARP_MAX_COUNT] = "total-"};
-    json_set_printf(json, "name", "%s%s%s%s", prefixes[check->bound], by_rule[check->rule].name,
+    const char *prefix = check->bound == WARP_MIN_RATIO   ? "poor-"
+                         : check->bound == WARP_MAX_COUNT ? "total-"
+                                                          : "";
+    json_set_printf(json, "name", "%s%s%s%s", prefix, by_rule[check->rule].name,
                     check->kernel ? ":" : "", check->kernel ?: "");
     const char *title = _(by_rule[check->rule].title);
     if (check->bound == WARP_MIN_RATIO)

@@ -32,7 +32,7 @@ typedef struct {
     Difference differences[CLG_MAX_TASK_BUFFERS];
 } Pass;
 
-#define FOR_BUFFERS(b, dataset) for (int b = 0; (b) < (dataset)->reference->buffer_count; (b)++)
+#define FOR_BUFFERS(b, dataset) for (int(b) = 0; (b) < (dataset)->reference->buffer_count; (b)++)
 
 static const clg_task_buffer *buffer_of(const Dataset *dataset, int index)
 {
@@ -155,7 +155,7 @@ static bool pass_run(Pass *pass, void (*job)(size_t, void *), GError **error)
 }
 
 #define FOR_SLICES(index, job, dataset)                                                            \
-    for (size_t index = (job)*SLICES_PER_JOB;                                                      \
+    for (size_t(index) = (job)*SLICES_PER_JOB;                                                     \
          (index) < MIN(((job) + 1) * SLICES_PER_JOB, slice_count(dataset)); (index)++)
 
 static void generate_job(size_t job, void *context)
@@ -331,7 +331,7 @@ bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
 
     const size_t length = dataset->problem->lengths[0], count = MIN(PROBES, length);
     const guint64 placement = dataset_seed(secret, "places", round);
-    size_t places[PROBES];
+    size_t places[PROBES] = {0};
     for (size_t i = 0; i < count; i++) {
         const size_t from = i * length / count, to = (i + 1) * length / count;
         places[i] = from + clg_stream(placement, i) % (to - from);

@@ -55,6 +55,7 @@ static bool region_map(Region *region, GError **error)
  * this way works whatever the system's setting for shared memory; older kernels just decline. */
 static void use_huge_pages(Region *region)
 {
+    g_assert(region->base);
     for (size_t offset = 0; offset < region->size; offset += HUGE_PAGE)
         region->base[offset] = 0;
     madvise(region->base, region->size, MADV_COLLAPSE);
