@@ -63,7 +63,7 @@ static bool is_spoken_for(const Review *review, const char *kernel, WarpRule rul
         const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
         if (is_about(check, kernel, rule) &&
             (check->bound == WARP_EXEMPT || check->bound == WARP_MIN_RATIO ||
-             (check->bound == WARP_MAX_RATIO && !warp_check_passes(review, check))))
+             !warp_check_passes(review, check)))
             return true;
     }
     return false;
@@ -159,12 +159,18 @@ static void add_missed_bound(Review *review, const WarpCheck *check)
     const char *name = warp_rule_name(check->rule);
     const WarpCount count = warp_counts_total(review, check->kernel, check->rule);
     const cJSON *entry = NULL;
-    const cJSON *site = check->bound == WARP_MAX_RATIO ? worst_site(review, check, &entry) : NULL;
+    const cJSON *site = check->bound != WARP_MIN_RATIO ? worst_site(review, check, &entry) : NULL;
+    /* A count can be too high with no line at fault, as when nothing is reused. */
+    if (check->bound == WARP_MAX_COUNT && !is_faulty(site, check->rule))
+        site = NULL;
     cJSON *comment = NULL;
     if (check->kernel && !warp_counts_find(warp_counts_simulated(review), check->kernel)) {
         comment = comment_add(review, name, "error",
                               _("The task measures the kernel `%s`, which is never launched."),
                               check->kernel);
+    } else if (check->bound == WARP_MAX_COUNT && site) {
+        comment = add_site(review, "error", entry, site, check->rule);
+        comment_append(comment, _(rules[check->rule].over_count), count.cost, check->limit);
     } else if (check->bound == WARP_MAX_COUNT) {
         comment = comment_add(review, name, "error", _(rules[check->rule].over_count), count.cost,
                               check->limit);

@@ -120,6 +120,7 @@ class WarpTest(StudentTest):
 
     def test_rubric_bounds(self):
         at_most = {"rule": "uncoalesced", "max_ratio": 1.5, "points": 2}
+        in_all = {"rule": "uncoalesced", "max_count": 9, "points": 2}
         at_least = {"rule": "uncoalesced", "kernel": "aplusb", "min_ratio": 2, "points": 2}
         for check, kernel, verdict, score, severities in [
             (at_most, RIGHT, "accepted", 6, []),
@@ -129,7 +130,8 @@ class WarpTest(StudentTest):
             ({**at_most, "kernel": "other"}, RIGHT, "too_slow", 4, ["error"]),
             (at_least, STRIDED, "accepted", 6, []),
             (at_least, RIGHT, "too_slow", 4, ["error"]),
-            ({"rule": "uncoalesced", "max_count": 9, "points": 2}, RIGHT, "too_slow", 4, ["error"]),
+            (in_all, RIGHT, "too_slow", 4, ["error"]),
+            (in_all, STRIDED, "too_slow", 4, ["error"]),
             ({"rule": "uncoalesced", "exempt": True}, STRIDED, "accepted", 4, []),
             ({"rule": "divergence", "exempt": True}, STRIDED, "accepted", 4, ["warning"]),
         ]:
