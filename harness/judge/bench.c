@@ -195,7 +195,7 @@ static void run(Bench *bench, Candidate *candidate, cJSON *found)
             add_timing(bench, candidate->evidence, &race);
     }
     if (error)
-        candidate_fail(candidate, "run", lab_problem(lab, lab_benchmark_index(lab)), error);
+        candidate_fail_run(candidate, lab_benchmark_index(lab), error);
 }
 
 static char *code_key(const Candidate *candidate)

@@ -38,6 +38,29 @@ bool candidate_fail(Candidate *candidate, const char *stage, const Problem *prob
     return false;
 }
 
+/* With several kernels in the plan, there is no telling which is at fault. */
+static void name_kernel(cJSON *json, const clg_plan *plan)
+{
+    const char *only = NULL;
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind != CLG_LAUNCH)
+            continue;
+        if (only && !g_str_equal(only, step->kernel))
+            return;
+        only = step->kernel;
+    }
+    json_set_string(json, "kernel", only);
+}
+
+bool candidate_fail_run(Candidate *candidate, guint problem, const GError *cause)
+{
+    candidate_fail(candidate, "run", lab_problem(candidate->lab, problem), cause);
+    cJSON *failure = json_get(candidate->evidence, "failure");
+    if (failure)
+        name_kernel(failure, candidate->plans->pdata[problem]);
+    return false;
+}
+
 bool candidate_is_sound(const Candidate *candidate)
 {
     JSON_FOREACH (found, json_get(candidate->evidence, "cases"))
@@ -61,6 +84,7 @@ cJSON *candidate_add_case(Candidate *candidate, guint problem)
     const clg_plan *plan = candidate->plans->pdata[problem];
     if (plan->step_count)
         json_set_number(found, "group", plan->steps[plan->step_count - 1].local.size[0]);
+    name_kernel(found, plan);
     return found;
 }
 

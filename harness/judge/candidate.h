@@ -3,11 +3,12 @@
  *
  *   environment  As in the result.
  *   fault        Text: something went wrong that is not the student's doing.
- *   failure      {stage: plan|build|run, kind, detail, shape}: what stopped it. kind is timeout,
- *                memory, output, device, crash or plan.
+ *   failure      {stage: plan|build|run, kind, detail, shape, kernel}: what stopped it. kind is
+ *                timeout, memory, output, device, crash or plan.
  *   builds       [{built, log}], one for each unit; launch_build is the same for launch.c.
  *   kernels      See plan/bind.h, whose notes are here too.
- *   cases        [{shape, group, ...}] with the findings of task/dataset.h.
+ *   cases        [{shape, group, kernel, ...}] with the findings of task/dataset.h. kernel is
+ *                there when the plan launches no other.
  *   simulation   See judge/simulation.h.
  *   timing       See judge/bench.h. */
 #pragma once
@@ -34,6 +35,9 @@ Candidate *candidate_new(Lab *lab, const Submission *submission);
 /* Files an error under failure or fault, by whose it is, and returns false. problem may be NULL. */
 bool candidate_fail(Candidate *candidate, const char *stage, const Problem *problem,
                     const GError *cause);
+
+/* The same, for an error in running one of its plans. */
+bool candidate_fail_run(Candidate *candidate, guint problem, const GError *cause);
 
 /* Whether nothing has gone wrong so far, and every output has been right. */
 bool candidate_is_sound(const Candidate *candidate);

@@ -99,7 +99,7 @@ bool runner_check_cases(Candidate *candidate)
     for (guint i = 0; i < lab->checked_count; i++)
         if (!candidate_skips(candidate, i) &&
             !run_case(candidate, i, 1, candidate_add_case(candidate, i), &error))
-            return candidate_fail(candidate, "run", lab_problem(lab, i), error);
+            return candidate_fail_run(candidate, i, error);
     if (candidate_is_sound(candidate))
         return true;
 
@@ -110,7 +110,7 @@ bool runner_check_cases(Candidate *candidate)
         const guint rounds = convincing_rounds(lab, i);
         if (json_flag(found, "right") && rounds > 1 &&
             !run_case(candidate, i, rounds, found, &error))
-            return candidate_fail(candidate, "run", lab_problem(lab, i), error);
+            return candidate_fail_run(candidate, i, error);
     }
     return false;
 }

@@ -90,7 +90,9 @@ static bool check_argument(const clg_plan *plan, const clg_argument *argument, G
 {
     if (argument->kind < CLG_BUFFER || argument->kind > CLG_LOCAL ||
         !is_name(argument->name, CLG_MAX_LABEL))
-        return error_set(error, ERROR_LIMIT, "an argument has a bad kind or name");
+        return error_set(error, ERROR_LIMIT,
+                         "an argument has a bad name, or does not come from clg_buffer, "
+                         "clg_scratch, clg_integer, clg_real or clg_local");
     if (argument->kind == CLG_BUFFER && argument->value >= plan->buffer_count)
         return error_set(error, ERROR_LIMIT, "the task has no buffer \"%s\"", argument->name);
     if (argument->kind == CLG_LOCAL && (argument->value == 0 || argument->value > G_MAXINT32))

@@ -71,16 +71,20 @@ static cJSON *add_failure(Review *review, const cJSON *failure)
 void run_comments_failure(Review *review, const cJSON *failure)
 {
     cJSON *comment = add_failure(review, failure);
-    if (json_string_is(failure, "stage", "plan") && review->submission->launch)
-        json_set_string(comment, "path", review->submission->launch->file->path);
-    else if (json_string_is(failure, "stage", "run"))
-        comment_place(comment, comment_kernel_place(review, NULL));
+    const Unit *launch = review->submission->launch;
+    if (json_string_is(failure, "stage", "plan") && launch) {
+        json_set_string(comment, "path", launch->file->path);
+        if (!review->submission->launch_is_inferred)
+            comment_place(comment, comment_function_place(launch, "launch"));
+    } else if (json_string_is(failure, "stage", "run")) {
+        comment_place(comment, comment_kernel_place(review, json_string(failure, "kernel", NULL)));
+    }
 }
 
 /* The one line that names the output inside a function's body, when there is only one. */
-static const SourceLine *output_place(const Review *review, const char *name)
+static const SourceLine *output_place(const Review *review, const char *kernel, const char *name)
 {
-    const Unit *unit = comment_kernel_unit(review, NULL);
+    const Unit *unit = comment_kernel_unit(review, kernel);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     int line = 0, depth = 0;
     for (guint i = 0; i < tokens->len; i++) {
@@ -89,8 +93,8 @@ static const SourceLine *output_place(const Review *review, const char *name)
         if (depth > 0 && token_is(token, name))
             line = !line || line == token->line ? token->line : -1;
     }
-    const bool is_sure = review->submission->units->len == 1 && line > 0;
-    return is_sure ? unit_origin(unit, line) : comment_kernel_place(review, NULL);
+    const bool is_sure = (kernel || review->submission->units->len == 1) && line > 0;
+    return is_sure ? unit_origin(unit, line) : comment_kernel_place(review, kernel);
 }
 
 static void append_values(const Review *review, cJSON *comment, const cJSON *wrong)
@@ -135,12 +139,12 @@ static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wron
         comment_append(comment, _("None of them was written: some indices are never reached."));
 }
 
-static void append_hint(const Review *review, cJSON *comment)
+static void append_hint(const Review *review, const char *kernel, cJSON *comment)
 {
-    const Unit *unit = comment_kernel_unit(review, NULL);
+    const Unit *unit = comment_kernel_unit(review, kernel);
     int line = 0;
     g_autofree char *hint = hint_for_wrong_answer(unit, &line);
-    if (!hint || review->submission->units->len > 1)
+    if (!hint || (!kernel && review->submission->units->len > 1))
         return;
     comment_append(comment, "%s", hint);
     comment_place(comment, unit_origin(unit, line));
@@ -187,10 +191,11 @@ void run_comments_wrong_answer(Review *review)
             : comment_add(review, "wrong-answer", "error",
                           _("At %s, `%s` is never written; it should be %s."), shape, element,
                           expected);
-    comment_place(comment, output_place(review, name));
+    const char *kernel = json_string(found, "kernel", NULL);
+    comment_place(comment, output_place(review, kernel, name));
     append_values(review, comment, wrong);
     append_pattern(comment, found, wrong);
-    append_hint(review, comment);
+    append_hint(review, kernel, comment);
     append_right_shapes(review, comment);
     comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
                    json_string(json_get(review->evidence, "environment"), "seed", ""));

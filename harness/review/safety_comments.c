@@ -163,7 +163,7 @@ static bool add_observed(Review *review, const char *key, const char *rule, cons
             json_number(finding, "index", 0));
         comment_place(
             comment_add(review, rule, severity, format, json_string(found, "shape", ""), element),
-            comment_kernel_place(review, NULL));
+            comment_kernel_place(review, json_string(found, "kernel", NULL)));
         return true;
     }
     return false;

@@ -180,6 +180,8 @@ TEST(a_faulty_launch_file_is_the_students_fault)
         {"oops", "build_error", "oops"},
         {"*(volatile int *)0 = 0;", "crashed", "launch.c crashed"},
         {"clg_scratch(p, 1ULL << 40);", "over_limit", "scratch buffers"},
+        {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1), 1000);", "over_limit",
+         "clg_integer"},
         {"clg_option(p, \"-I/etc\");", "over_limit", "is not allowed"},
         {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1 << 20), clg_buffer(p, \"a\"),"
          " clg_buffer(p, \"b\"), clg_buffer(p, \"c\"), clg_integer(\"n\", 1));",
@@ -195,6 +197,34 @@ TEST(a_faulty_launch_file_is_the_students_fault)
                                                " $CLGRADE check . --json --task aplusb");
         assert_verdict(run, cases[i].verdict);
         assert_contains(run->out, cases[i].says);
+        if (strstr(run->out, "plan is refused"))
+            assert_comment_at(run, "over-limit", "launch.c", 1);
+    }
+}
+
+TEST(a_fault_in_the_second_kernel_file_is_shown_there)
+{
+    static const struct {
+        const char *body, *rule;
+        int line;
+    } cases[] = {
+        {"c[0] = 0;", "wrong-answer", 3},
+        {"__builtin_trap();", "crash", 1},
+    };
+    g_autoptr(Folder) folder = folder_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autofree char *bad = g_strdup_printf(
+            "kernel void aplusb_matrix_bad(global const uint *a, global const uint *b,\n"
+            "global uint *c, uint width, uint height)\n{ %s }\n",
+            cases[i].body);
+        folder_put(folder, "aplusb_matrix_bad.cl", bad);
+        folder_put(folder, "aplusb_matrix_good.cl",
+                   "kernel void aplusb_matrix_good(global const uint *a, global const uint *b,"
+                   " global uint *c, uint w, uint h) { uint x = get_global_id(0),"
+                   " i = get_global_id(1) * w + x; if (x < w && i < w * h) c[i] = a[i] + b[i]; }");
+        g_autoptr(Run) run =
+            run_shell(folder, "$CLGRADE check . --json --task matrix-add --size 64");
+        assert_comment_at(run, cases[i].rule, "aplusb_matrix_bad.cl", cases[i].line);
     }
 }
 
@@ -334,6 +364,7 @@ int main(void)
         cmocka_unit_test(includes_stay_inside_the_submission),
         cmocka_unit_test(limits_on_the_source_give_over_limit),
         cmocka_unit_test(a_faulty_launch_file_is_the_students_fault),
+        cmocka_unit_test(a_fault_in_the_second_kernel_file_is_shown_there),
         cmocka_unit_test(what_the_machine_lacks_is_never_a_low_score),
         cmocka_unit_test(a_machine_without_oclgrind_uses_a_cached_simulation),
         cmocka_unit_test(a_second_driver_does_not_get_in_the_way),
