@@ -116,13 +116,18 @@ static void forget(Binding *binding)
         g_clear_pointer(&binding->value, g_free);
 }
 
-/* Up to the comma, semicolon or closing bracket that ends it. Empty when it is too long. */
+/* Up to the comma, semicolon or closing bracket that ends it. Empty if long, or if it assigns. */
 static Span expression_at(const Reader *reader, guint first)
 {
     int open = 0;
     for (guint at = first; at < reader->count && at < first + MAX_EXPRESSION_TOKENS; at++) {
-        open += IS_ONE_OF(reader, at, "(", "{", "[") - IS_ONE_OF(reader, at, ")", "}", "]");
-        if (open < 0 || (open == 0 && IS_ONE_OF(reader, at, ",", ";")))
+        const Token *token = &reader->tokens[at];
+        if (token->kind != TOKEN_SYMBOL)
+            continue;
+        if (token_is(token, "="))
+            break;
+        open += (strchr("({[", *token->text) != NULL) - (strchr(")}]", *token->text) != NULL);
+        if (open < 0 || (open == 0 && strchr(",;", *token->text)))
             return (Span){first, at};
     }
     return (Span){first, first};
