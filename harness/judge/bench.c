@@ -170,7 +170,8 @@ static bool glance(Bench *bench, Candidate *candidate, Race *race, cJSON *found,
     if (!track_run(bench->track, candidate, race, found, error) || !json_flag(found, "right"))
         return false;
     race->is_glance = false;
-    if (race_is_decided(race)) {
+    /* A preview is corrected if need be, so a clear pass counts even from a disturbed lap. */
+    if (race_ratio(race).low > race->pass_mark || race_is_decided(race)) {
         g_autoptr(cJSON) evidence = cJSON_Duplicate(candidate->evidence, true);
         add_timing(bench, evidence, race);
         bench->lab->preview(evidence, bench->lab->preview_context);

@@ -26,11 +26,31 @@ TEST(test_language_changes_both_ways)
     assert_string_equal(_(message), message);
 }
 
+TEST(test_every_message_is_translated)
+{
+    g_autoptr(Run) run =
+        run_shell(NULL, "for catalogue in harness/po/*.po; do msgcmp $catalogue "
+                        "\"$(dirname \"$CLGRADE\")/generated/clgrade.pot\" || exit; done");
+    if (run->status != 0)
+        fail_msg("Run make update-po and fill in the empty translations:\n%s", run->err);
+}
+
+TEST(test_full_marks_in_russian)
+{
+    g_autoptr(Run) run = run_shell(
+        NULL, "LANG=C $CLGRADE check reference/aplusb/plain.cl --task aplusb --lang ru --json");
+    assert_string_equal(json_string(run->json, "summary", ""),
+                        "Всё хорошо, задача зачтена, 5/5 баллов");
+    assert_contains(json_string(run->json, "review", ""), "Верный результат");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_russian_needs_no_locale_and_english_ignores_one),
         cmocka_unit_test(test_language_changes_both_ways),
+        cmocka_unit_test(test_every_message_is_translated),
+        cmocka_unit_test(test_full_marks_in_russian),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
