@@ -1,5 +1,7 @@
 #include "judge/bench.h"
 
+#include <math.h>
+
 #include "base/cache.h"
 #include "base/error.h"
 #include "judge/build.h"
@@ -103,7 +105,7 @@ static double measure_transfer(const Bench *bench)
 }
 
 /* No grade rests on the peak, so a tuned.cl that is missing or fails only leaves it out. */
-static double measure_peak(Bench *bench)
+static Race race_tuned(Bench *bench)
 {
     if (!bench->tuned.candidate)
         entrant_start(&bench->tuned, bench->lab, "tuned.cl");
@@ -112,32 +114,31 @@ static double measure_peak(Bench *bench)
     const bool ran = candidate_is_sound(bench->tuned.candidate) &&
                      track_run(bench->track, bench->tuned.candidate, &race, found, NULL);
     entrant_clear(&bench->tuned);
-    double best = 0;
-    for (size_t i = 0; ran && json_flag(found, "right") && i < race.count; i++)
-        best = i ? MIN(best, race.own[i].seconds) : race.own[i].seconds;
-    return best;
+    return ran && json_flag(found, "right") ? race : (Race){0};
 }
 
+/* A peak from a busy machine serves for this run only. */
 static void calibrate(Bench *bench)
 {
-    const double earlier = json_number(bench->calibration, "peak_seconds", 0);
-    const double peak = measure_peak(bench), transfer = measure_transfer(bench);
+    const Race race = race_tuned(bench);
+    const double transfer = measure_transfer(bench), calm = race_best_calm_seconds(&race);
+    const double earlier = json_number(bench->calibration, "peak_seconds", INFINITY);
+    const double peak = calm > 0                            ? MIN(calm, earlier)
+                        : race.count && !bench->calibration ? race_seconds(&race, 0).median
+                                                            : earlier;
     cJSON_Delete(bench->calibration);
     bench->calibration = cJSON_CreateObject();
-    if (peak > 0)
-        json_set_number(bench->calibration, "peak_seconds",
-                        earlier > 0 ? MIN(peak, earlier) : peak);
-    if (transfer > 0)
-        json_set_number(bench->calibration, "transfer_bytes_per_second", transfer);
+    json_set_number(bench->calibration, "peak_seconds", peak);
+    json_set_number(bench->calibration, "transfer_bytes_per_second", transfer);
     bench->has_calibrated = true;
-    if (transfer > 0)
+    if (transfer > 0 && (calm > 0 || race.count == 0))
         cache_put_json("calibrations", bench->lab->fingerprint, bench->calibration);
 }
 
 static void add_timing(Bench *bench, cJSON *evidence, const Race *race)
 {
-    const Estimate seconds = race_seconds(race), ratio = race_ratio(race);
     const double peak = json_number(bench->calibration, "peak_seconds", 0);
+    const Estimate seconds = race_seconds(race, peak), ratio = race_ratio(race);
     if (!bench->has_calibrated && peak > suspicious_share_of_peak * seconds.median)
         calibrate(bench);
 

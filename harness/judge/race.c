@@ -10,12 +10,30 @@ static const double precision_seconds = 0.12, decision_seconds = 8;
 /* Laps that lost more than this share to other programs are trusted less. */
 static const double calm = 0.1;
 
-Estimate race_seconds(const Race *race)
+/* A loss shorter than this in all could be one hiccup of the scheduler's. */
+static const double convincing_seconds = 0.03;
+
+static Estimate estimate_seconds(const Race *race, bool by_wall)
 {
     double samples[RACE_MAX_LAPS];
     for (size_t i = 0; i < race->count; i++)
-        samples[i] = race->own[i].seconds;
+        samples[i] = race->own[i].seconds / (by_wall ? 1 - race->own[i].disturbance : 1);
     return statistics_estimate(samples, race->count);
+}
+
+Estimate race_seconds(const Race *race, double peak_seconds)
+{
+    const Estimate estimate = estimate_seconds(race, false);
+    return estimate.median < peak_seconds ? estimate_seconds(race, true) : estimate;
+}
+
+double race_best_calm_seconds(const Race *race)
+{
+    double best = 0;
+    for (size_t i = 0; i < race->count; i++)
+        if (race->own[i].disturbance <= calm && (best == 0 || race->own[i].seconds < best))
+            best = race->own[i].seconds;
+    return best;
 }
 
 Estimate race_ratio(const Race *race)
@@ -41,7 +59,8 @@ bool race_is_decided(const Race *race)
     const double doubt = 1 + (was_disturbed(race) ? 3.0 : 1.0) / race->count;
     if (ratio.median >= race->pass_mark)
         return ratio.low > race->pass_mark && ratio.median > race->pass_mark * doubt;
-    return ratio.high < race->pass_mark && ratio.median * doubt * doubt < race->pass_mark;
+    return ratio.high < race->pass_mark && ratio.median * doubt * doubt < race->pass_mark &&
+           estimate_seconds(race, false).median * race->count > convincing_seconds;
 }
 
 bool race_needs_lap(const Race *race, double spent_seconds)

@@ -19,7 +19,12 @@ typedef struct {
     Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
 } Race;
 
-Estimate race_seconds(const Race *race);
+/* Threads that had to take turns each had the memory bus to themselves, so a disturbed lap can
+ * seem faster than the device is. Below peak_seconds, which may be zero, the wall time is given. */
+Estimate race_seconds(const Race *race, double peak_seconds);
+
+/* Zero when every lap was disturbed. */
+double race_best_calm_seconds(const Race *race);
 
 /* The speed relative to the baseline: above 1 is faster. */
 Estimate race_ratio(const Race *race);

@@ -109,6 +109,25 @@ TEST(laps_are_few_when_calm_and_many_near_the_mark)
     assert_true(race_is_too_noisy(&busy));
 }
 
+TEST(a_disturbed_lap_never_beats_the_peak_or_sets_it)
+{
+    const Race race = {.count = 3, .own = {{1, 0.75}, {1, 0.75}, {1, 0.75}}};
+    assert_float_equal(race_seconds(&race, 0.5).median, 1, 1e-6);
+    assert_float_equal(race_seconds(&race, 2).median, 4, 1e-6);
+    assert_true(race_best_calm_seconds(&race) == 0);
+    assert_true(race_best_calm_seconds(&(Race){.count = 3, .own = {{1, 0.5}, {3, 0}, {2, 0.05}}}) ==
+                2);
+}
+
+TEST(a_few_tiny_laps_do_not_cost_a_point)
+{
+    const Race race = {.pass_mark = 1.0 / 3,
+                       .count = 3,
+                       .own = {{1e-3, 0}, {1e-3, 0}, {1e-3, 0}},
+                       .baseline = {{4e-5, 0}, {4e-5, 0}, {4e-5, 0}}};
+    assert_true(race_needs_lap(&race, 0.01));
+}
+
 TEST(a_lap_is_charged_only_for_its_own_time)
 {
     static const struct {
@@ -197,6 +216,8 @@ int main(void)
         cmocka_unit_test(identical_devices_share_a_class),
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
+        cmocka_unit_test(a_disturbed_lap_never_beats_the_peak_or_sets_it),
+        cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
         cmocka_unit_test(a_read_and_a_write_on_one_line_are_one_finding),
