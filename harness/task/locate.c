@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "source/tokens.h"
 #include "source/url.h"
 #include "task/host_settings.h"
 #include "task/starter.h"
@@ -48,6 +49,22 @@ static Submission *gather(const char *id, const Location *location, Tree *tree, 
                 : submission_from_file(id, location->path, paths);
 }
 
+/* A task's kernel is usually named after its file. */
+static bool defines_kernel(const Submission *submission, const char *file_name)
+{
+    if (submission->units->len == 0)
+        return false;
+    const GString *text = ((const Unit *)submission->units->pdata[0])->text;
+    g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
+    g_autofree char *kernel = g_strndup(file_name, strcspn(file_name, "."));
+    for (guint i = 1; i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (token_is(token, kernel) && token_is(token - 1, "void"))
+            return true;
+    }
+    return false;
+}
+
 /* Zero when the files are not this task's. Later tasks' branches ship earlier tasks' starters, so
  * work counts for more than a starter. */
 static int affinity(const Task *task, const Submission *submission, const Location *location,
@@ -57,7 +74,8 @@ static int affinity(const Task *task, const Submission *submission, const Locati
     g_autofree char *name = g_path_get_basename(location->path);
     for (char **path = task->paths; *path; path++) {
         g_autofree char *wanted = g_path_get_basename(*path);
-        is_named |= g_ascii_strcasecmp(name, wanted) == 0;
+        is_named |=
+            g_ascii_strcasecmp(name, wanted) == 0 || (!tree && defines_kernel(submission, wanted));
     }
     if (tree ? submission->state == SUBMISSION_MISSING : !is_named)
         return 0;

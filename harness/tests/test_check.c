@@ -114,6 +114,12 @@ TEST(finds_the_task_and_kernel_in_a_checkout)
     assert_verdict(twice, "needs_review");
 }
 
+TEST(tells_the_task_from_the_kernels_name)
+{
+    g_autoptr(Run) run = run_shell(NULL, "$CLGRADE check " EXAMPLES "early-return.cl --json");
+    assert_true(json_string_is(run->json, "task", "aplusb"));
+}
+
 TEST(grades_a_git_ref_and_not_the_working_copy)
 {
     g_autoptr(Folder) folder = folder_new();
@@ -326,7 +332,7 @@ TEST(wrong_usage_exits_with_two)
         ". --lang xx",
         "one two",
         "kernels/aplusb/typo.cl --task aplusb --device nonesuch",
-        "kernels/aplusb/typo.cl",
+        "kernels/aplusb/wrong-name.cl",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(arguments); i++) {
         g_autoptr(Run) run = run_shell(NULL, "$CLGRADE check %s", arguments[i]);
@@ -359,6 +365,7 @@ int main(void)
         cmocka_unit_test(a_wrong_answer_shows_its_pattern_and_can_be_replayed),
         cmocka_unit_test(a_wrong_signature_is_shown_beside_the_wanted_one),
         cmocka_unit_test(finds_the_task_and_kernel_in_a_checkout),
+        cmocka_unit_test(tells_the_task_from_the_kernels_name),
         cmocka_unit_test(grades_a_git_ref_and_not_the_working_copy),
         cmocka_unit_test(errors_in_includes_point_into_them),
         cmocka_unit_test(includes_stay_inside_the_submission),
