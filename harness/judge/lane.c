@@ -44,13 +44,13 @@ static void examine(Candidate *candidate)
         json_set(candidate->evidence, "simulation", g_thread_join(simulation));
 }
 
-/* The last job gets ready what the others will need after their builds. */
+/* The first job gets ready what the others will need after their builds. */
 static void group_job(size_t index, void *context)
 {
     Group *group = context;
     Lane *lane = group->lane;
-    if (index < group->count) {
-        examine(group->candidates[index]);
+    if (index > 0) {
+        examine(group->candidates[index - 1]);
     } else if (!lane->bench) {
         workshop_prepare(lane->lab->workshop, ROLE_SIMULATOR);
         lane->bench = bench_new(lane->lab, &group->error);

@@ -5,7 +5,7 @@ enum {
 };
 
 /* How long to go on for a precise figure, and for a sure grade. */
-static const double precision_seconds = 0.12, decision_seconds = 8;
+static const double precision_seconds = 0.1, decision_seconds = 8;
 
 /* Laps that lost more than this share to other programs are trusted less. */
 static const double calm = 0.1;
@@ -78,6 +78,12 @@ bool race_needs_lap(const Race *race, double spent_seconds)
         timed_seconds += race->own[i].seconds + race->baseline[i].seconds;
     return race_ratio(race).spread > race->precision && timed_seconds < precision_seconds &&
            spent_seconds < 10 * precision_seconds;
+}
+
+bool race_shares_baseline(const Race *race)
+{
+    return race->count % 2 == 1 && race->least_laps == 0 && !was_disturbed(race) &&
+           race_ratio(race).median > 2 * race->pass_mark;
 }
 
 bool race_is_too_noisy(const Race *race)

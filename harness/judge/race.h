@@ -35,5 +35,8 @@ bool race_is_decided(const Race *race);
 /* spent_seconds is the wall time of the laps so far, with their checks. */
 bool race_needs_lap(const Race *race, double spent_seconds);
 
+/* Whether the next lap can go against the baseline's last: every second one, far above the mark. */
+bool race_shares_baseline(const Race *race);
+
 /* Whether the laps, when they have run out, still cannot tell which side of the mark it is on. */
 bool race_is_too_noisy(const Race *race);

@@ -102,7 +102,9 @@ static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, G
     const double start = usage_now();
     while (!json_get(found, "wrong") && race_needs_lap(race, usage_now() - start)) {
         Lap *baseline = &race->baseline[race->count];
-        if (!run_baseline(track, baseline, error))
+        if (race_shares_baseline(race))
+            *baseline = baseline[-1];
+        else if (!run_baseline(track, baseline, error))
             return false;
         attempt->limit_seconds = MAX(LAP_SECONDS, LAP_FACTOR * baseline->seconds) +
                                  (track->lab->device->facts.is_gpu ? copying : 0);
