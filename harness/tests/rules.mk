@@ -2,6 +2,8 @@
 C_TESTS := $(patsubst harness/tests/test_%.c,test-%,$(wildcard harness/tests/test_*.c))
 PYTHON_TESTS := $(patsubst harness/tests/test_%.py,test-%,$(wildcard harness/tests/test_*.py))
 TEST_ENVIRONMENT = CLGRADE=$(abspath $(BUILD)/clgrade) XDG_CACHE_HOME=$(abspath $(BUILD)/test-cache)
+# The system's, which sees the modules that apt installs.
+PYTHON ?= /usr/bin/python3
 
 .PHONY: test test-programs test-sanitized $(C_TESTS) $(PYTHON_TESTS)
 test-programs: all $(C_TESTS:test-%=$(BUILD)/bin-test/%)
@@ -20,9 +22,9 @@ $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 	@$(TEST_ENVIRONMENT) $<
 
 $(PYTHON_TESTS): test-%: harness/tests/test_%.py all
-	@$(TEST_ENVIRONMENT) python3 -B $<
+	@$(TEST_ENVIRONMENT) $(PYTHON) -B $<
 
 # Takes minutes, so it is not part of `make test`.
 .PHONY: long-slurm
 long-slurm: all
-	@$(TEST_ENVIRONMENT) python3 -B harness/tests/long_slurm.py
+	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_slurm.py
