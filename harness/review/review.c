@@ -103,6 +103,10 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     double score = add_checks(checks, &task->rubric, &outcome);
     score += warp_checks_add(checks, &review, outcome.correctness == CHECK_PASSED);
     score = fmax(0, score - outcome.penalty);
+    for (cJSON *check = checks->child; check; check = check->next) {
+        json_set_number(check, "score", round_score(json_number(check, "score", 0)));
+        json_set_number(check, "max_score", round_score(json_number(check, "max_score", 0)));
+    }
 
     cJSON *result = cJSON_CreateObject();
     json_set_number(result, "schema", SCHEMA);
