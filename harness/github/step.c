@@ -8,6 +8,7 @@
 enum {
     MAX_ANNOTATION_BYTES = 4000,
     MAX_SUMMARY_BYTES = 1000000, /* GitHub drops a summary of more than 1 MiB. */
+    ROOM_FOR_LAST_LINE = 32,
 };
 
 static void append_escaped(GString *out, const char *text, const char *special)
@@ -95,14 +96,18 @@ char *step_summary(const cJSON *results)
 
     GString *out = g_string_new("| Submission | Task | Score | Verdict |\n|---|---|---|---|\n");
     int left = cJSON_GetArraySize(results);
-    for (const cJSON *result = json_first(results); result && out->len < MAX_SUMMARY_BYTES;
-         result = result->next, left--) {
+    for (const cJSON *result = json_first(results); result; result = result->next, left--) {
+        const size_t length_before = out->len;
         g_autofree char *score = score_text(result);
         append_cell(out, result_id(result));
         append_cell(out, json_string(result, "task", NULL));
         append_cell(out, score);
         append_cell(out, json_string(result, "verdict", NULL));
         g_string_append(out, "|\n");
+        if (out->len > MAX_SUMMARY_BYTES - ROOM_FOR_LAST_LINE) {
+            g_string_truncate(out, length_before);
+            break;
+        }
     }
     if (left)
         g_string_append_printf(out, "\nAnd %d more.\n", left);

@@ -159,6 +159,8 @@ Tree *archive_open(const char *path, GPtrArray *paths, int *unsafe_count, GError
     Expansion expansion = {.archive = archive};
     const int status = archive_read_open_filename(archive, path, 65536);
     Tree *tree = expand(&expansion, status, path, CLASS_MAX_EXPANDED_MIB, error);
+    if (!tree && error && error_is(*error, ERROR_LIMIT))
+        g_prefix_error(error, "unpack it and grade the folder instead: ");
     *unsafe_count = expansion.unsafe_count;
     g_autofree char **keys =
         tree ? (char **)g_hash_table_get_keys_as_array(expansion.entries, NULL) : NULL;

@@ -28,3 +28,7 @@ $(PYTHON_TESTS): test-%: harness/tests/test_%.py all
 .PHONY: long-slurm
 long-slurm: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_slurm.py
+
+.PHONY: long-limits-class
+long-limits-class: test-programs
+	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_class.py

@@ -1,33 +1,12 @@
 """Fetching by URL, from servers that behave and from servers that do not."""
-import hashlib
 import os
 import signal
 import threading
 import unittest
-import zlib
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.batch import PATH, RIGHT, BatchTest, wait_until
-
-
-def packet(data):
-    return b"%04x" % (len(data) + 4) + data
-
-
-def varint(number):
-    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + varint(number >> 7)
-
-
-def pack_that_explodes():
-    """A blob of 64 KiB, and a delta that copies it into 1.5 GiB."""
-    def entry(kind, data, base=b""):
-        size = len(data)
-        return bytes([128 | kind << 4 | size & 15]) + varint(size >> 4) + base + zlib.compress(data)
-    blob = bytes(65536)
-    delta = varint(len(blob)) + varint(3 << 29) + b"\x80" * (3 << 13)
-    pack = (b"PACK\0\0\0\2\0\0\0\2" + entry(3, blob) +
-            entry(7, delta, hashlib.sha1(b"blob 65536\0" + blob).digest()))
-    return pack + hashlib.sha1(pack).digest()
+from support.packs import PackServer, entries_that_explode
 
 
 class FetchTest(BatchTest):
@@ -86,15 +65,9 @@ class FetchTest(BatchTest):
                           for _, result in sorted(self.results().items())], list(commits.values()))
 
     def test_a_small_download_that_unpacks_past_the_memory_limit_is_refused(self):
-        def answer(handler):
-            if handler.command == "GET":
-                handler.reply(200, "Content-Type", "application/x-git-upload-pack-advertisement",
-                              packet(b"# service=git-upload-pack\n") + b"0000" +
-                              packet(b"1" * 40 + b" HEAD\0ofs-delta\n") + b"0000")
-            else:
-                handler.reply(200, "Content-Type", "application/x-git-upload-pack-result",
-                              packet(b"NAK\n") + pack_that_explodes())
-        self.put("roster.csv", f"id,repository\nann,{self.serve(answer)[0]}/ann\n")
+        url = self.enterContext(PackServer()).offer("ann", count=2,
+                                                    entries=entries_that_explode(1536))
+        self.put("roster.csv", f"id,repository\nann,{url}\n")
         self.batch("roster.csv")
         self.assertEqual(self.verdicts(), {"ann": "over_limit"})
         self.assertIn("1024 MiB of memory", self.results()["ann"]["review"])
