@@ -32,3 +32,7 @@ long-slurm: all
 .PHONY: long-limits-class
 long-limits-class: test-programs
 	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_class.py
+
+.PHONY: long-limits-grading
+long-limits-grading: all
+	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_grading.py
