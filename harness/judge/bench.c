@@ -71,7 +71,8 @@ Bench *bench_new(Lab *lab, GError **error)
     bench->calibration = cache_get_json("calibrations", lab->fingerprint);
     /* Before blaming any student, see that a right kernel passes here. */
     if (!entrant_start(&bench->plain, lab, "plain.cl") ||
-        (!bench->calibration && !runner_check_cases(bench->plain.candidate))) {
+        !(bench->calibration ? runner_check_first_case
+                             : runner_check_cases)(bench->plain.candidate)) {
         refuse_plain(bench, error);
         return NULL;
     }

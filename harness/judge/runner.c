@@ -92,6 +92,14 @@ static guint convincing_rounds(const Lab *lab, guint index)
     return (CONVINCING_ELEMENTS - 1) / MAX(elements, 1) + 1;
 }
 
+bool runner_check_first_case(Candidate *candidate)
+{
+    g_autoptr(GError) error = NULL;
+    if (!run_case(candidate, 0, 1, candidate_add_case(candidate, 0), &error))
+        return candidate_fail(candidate, "run", lab_problem(candidate->lab, 0), error);
+    return candidate_is_sound(candidate);
+}
+
 bool runner_check_cases(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;

@@ -21,5 +21,8 @@ bool runner_prepare(Candidate *candidate, guint problem, Region *const *regions,
 bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *lap,
                 GError **error);
 
+/* Runs and checks the first shape only, which pays for loading the code before any lap. */
+bool runner_check_first_case(Candidate *candidate);
+
 /* Runs and checks each of the task's checked shapes, and returns whether all were right. */
 bool runner_check_cases(Candidate *candidate);
