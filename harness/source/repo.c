@@ -1,5 +1,7 @@
 #include "source/repo.h"
 
+#include <unistd.h>
+
 #include "base/error.h"
 #include "source/fetch.h"
 #include "source/url.h"
@@ -10,9 +12,19 @@ struct Repo {
     Fetch *fetch;
 };
 
-static void *start_libgit2(void *unused G_GNUC_UNUSED)
+void repo_init_library(void)
 {
     git_libgit2_init();
+    /* Under su or setpriv HOME may be another user's, and libgit2 would then open nothing. */
+    if (access(g_get_home_dir(), X_OK) != 0) {
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_GLOBAL, "");
+        git_libgit2_opts(GIT_OPT_SET_SEARCH_PATH, GIT_CONFIG_LEVEL_XDG, "");
+    }
+}
+
+static void *start_libgit2(void *unused G_GNUC_UNUSED)
+{
+    repo_init_library();
     /* Ownership guards against hooks and filters, and libgit2 runs neither. */
     git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0);
     git_libgit2_opts(GIT_OPT_SET_CACHE_MAX_SIZE, (ssize_t)64 << 20);

@@ -37,3 +37,6 @@ const char *repo_last_error(void);
 Repo *repo_ref(Repo *repo);
 void repo_unref(Repo *repo);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Repo, repo_unref)
+
+/* For a program that calls libgit2 without opening a Repo. */
+void repo_init_library(void);

@@ -356,6 +356,21 @@ TEST(a_moved_copy_works_for_an_ordinary_user_with_no_cache)
     assert_verdict(run, "accepted");
 }
 
+TEST(git_works_when_home_is_somebody_elses)
+{
+    g_autoptr(Folder) folder = folder_new();
+    chmod(folder, 0755);
+    g_autoptr(Run) run = run_shell(
+        folder,
+        "top=$(dirname $CLGRADE); cp -rL $top/bin $top/lib $top/share . && mkdir -m 0 home &&"
+        " git init -q r && cp " EXAMPLES "typo.cl r/aplusb.cl && git -C r add . && " GIT
+        " -C r commit -qm one &&"
+        " chmod -R a+rX bin lib share r && HOME=$PWD/home XDG_CACHE_HOME=/proc/none %s bin/clgrade "
+        "check r --ref HEAD --json",
+        geteuid() == 0 ? "setpriv --reuid=4242 --regid=4242 --clear-groups" : "");
+    assert_verdict(run, "build_error");
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -379,6 +394,7 @@ int main(void)
         cmocka_unit_test(a_crashing_or_wrong_reference_is_never_a_grade),
         cmocka_unit_test(wrong_usage_exits_with_two),
         cmocka_unit_test(a_moved_copy_works_for_an_ordinary_user_with_no_cache),
+        cmocka_unit_test(git_works_when_home_is_somebody_elses),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -89,7 +89,7 @@ static bool choose_authorities(const char *url, GError **error)
 bool download(const char *url, const git_strarray *refspecs, const char *folder, GError **error)
 {
     limit_process();
-    git_libgit2_init();
+    repo_init_library();
     if (!choose_authorities(url, error))
         return false;
     const char *token = g_getenv("GITHUB_TOKEN");
