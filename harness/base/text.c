@@ -1,6 +1,5 @@
 #include "base/text.h"
 
-#include <math.h>
 #include <stdbool.h>
 #include <string.h>
 
@@ -154,7 +153,7 @@ char *text_markdown_fence(const char *text, const char *language)
 char *text_score(double score)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
-    size_t length = strlen(g_ascii_formatd(digits, sizeof digits, "%.2f", round(score * 100) / 100));
+    size_t length = strlen(g_ascii_formatd(digits, sizeof digits, "%.2f", score));
     while (digits[length - 1] == '0')
         length--;
     return g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length);
