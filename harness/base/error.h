@@ -7,10 +7,12 @@
 #define CLGRADE_ERROR (error_domain())
 
 typedef enum {
-    ERROR_USAGE,   /* Wrong arguments or configuration. */
-    ERROR_MACHINE, /* A fault of ours, of the machine or of the network. */
-    ERROR_MISSING, /* The file or ref asked for is not there. */
-    ERROR_LIMIT,   /* The input is past a stated limit. */
+    ERROR_USAGE,    /* Wrong arguments or configuration. */
+    ERROR_MACHINE,  /* A fault of ours, of the machine or of the network. */
+    ERROR_MISSING,  /* The file or ref asked for is not there. */
+    ERROR_LIMIT,    /* The input is past a stated limit. */
+    ERROR_UNUSABLE, /* The input is damaged, or not where it was said to be. Only a person can help.
+                     */
 } ErrorCode;
 
 GQuark error_domain(void);

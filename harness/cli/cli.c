@@ -45,8 +45,9 @@ ExitStatus cli_fail(const GError *error)
 {
     g_autofree char *message = text_for_terminal(error->message);
     fprintf(stderr, "clgrade: %s\n", message);
-    const bool is_ours = error->domain != CLGRADE_ERROR || error->code == ERROR_MACHINE;
-    return is_ours ? STATUS_NOT_GRADED : STATUS_USAGE;
+    const bool is_not_usage = error->domain != CLGRADE_ERROR || error->code == ERROR_MACHINE ||
+                              error->code == ERROR_UNUSABLE;
+    return is_not_usage ? STATUS_NOT_GRADED : STATUS_USAGE;
 }
 
 bool cli_print(const char *text, GError **error)

@@ -23,8 +23,8 @@ typedef struct {
 
 typedef struct Fetch Fetch;
 
-/* Refspecs that match nothing are no error. Too large is ERROR_LIMIT; a server that cannot be
- * reached, refuses or stalls is ERROR_MACHINE. */
+/* Refspecs that match nothing are no error. Too large is ERROR_LIMIT; private or not there is
+ * ERROR_UNUSABLE; a server that cannot be reached, fails or stalls is ERROR_MACHINE. */
 Fetch *fetch_new(const char *url, const char *const *refspecs, GError **error);
 
 const char *fetch_folder(const Fetch *fetch);

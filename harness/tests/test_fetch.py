@@ -1,4 +1,5 @@
 """Fetching by URL, from servers that behave and from servers that do not."""
+import itertools
 import os
 import signal
 import threading
@@ -7,6 +8,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from support.batch import PATH, RIGHT, BatchTest, wait_until
 from support.packs import PackServer, entries_that_explode
+
+CHALLENGE = {"WWW-Authenticate": 'Basic realm="x"'}
 
 
 class FetchTest(BatchTest):
@@ -23,12 +26,11 @@ class FetchTest(BatchTest):
                 self.rfile.read(int(self.headers["Content-Length"]))
                 answer(self)
 
-            def reply(self, status, header, value, body=b""):
+            def reply(self, status, headers):
                 self.send_response(status)
-                self.send_header(header, value)
-                self.send_header("Content-Length", len(body))
+                for name, value in {**headers, "Content-Length": 0}.items():
+                    self.send_header(name, value)
                 self.end_headers()
-                self.wfile.write(body)
 
             def log_message(self, *_):
                 pass
@@ -93,14 +95,41 @@ class FetchTest(BatchTest):
         self.use_token()
         for address in ("127.0.0.1", "127.0.0.2"):
             other, credentials = self.serve(
-                lambda handler: handler.reply(401, "WWW-Authenticate", 'Basic realm="x"'), address)
+                lambda handler: handler.reply(401, CHALLENGE), address)
             self.assertIn("sent only to", self.batch(f"{other}/o/n", status=3))
             self.assertEqual(set(credentials), {None})
-        # For a redirect within the host, see docs/security.md.
-        home, _ = self.serve(lambda handler: handler.reply(302, "Location", other + handler.path))
-        self.environment["GITHUB_SERVER_URL"] = home
-        self.batch(f"{home}/o/n", status=3)
-        self.assertEqual(set(credentials), {None})
+
+    def test_no_redirect_takes_the_token_to_another_port_or_host(self):
+        self.use_token()
+        for address, asks_first in itertools.product(("127.0.0.1", "127.0.0.2"), (False, True)):
+            other, leaked = self.serve(lambda handler: handler.reply(401, CHALLENGE), address)
+
+            def redirect(handler):
+                if asks_first and not handler.headers["Authorization"]:
+                    handler.reply(401, CHALLENGE)
+                else:
+                    handler.reply(302, {"Location": other + handler.path, **CHALLENGE})
+            home, credentials = self.serve(redirect)
+            self.environment["GITHUB_SERVER_URL"] = home
+            output = self.batch(f"{home}/o/n", status=3)
+            self.assertEqual((leaked, any(credentials)), ([], asks_first))
+            self.assertIn(f"a redirect to {other}/o/n", output)
+
+    def test_a_renamed_repository_is_followed(self):
+        self.use_token()
+        self.hub.create("school/new", private=True).commit("main", {PATH: RIGHT})
+        self.hub.renamed.update({"school/old": "school/new", "school/loop": "school/loop"})
+        self.put("roster.csv", "id,repository\nann,school/old\nbob,school/loop\n")
+        self.assertIn("is not followed", self.batch("roster.csv", status=3))
+        self.assertEqual(self.scores(), {"ann": "5", "bob": ""})
+
+    def test_an_expired_token_still_reads_what_is_public(self):
+        self.environment["GITHUB_TOKEN"] = "expired"
+        for name in ("ann", "bob"):
+            self.hub.create(f"school/{name}", private=name == "bob").commit("main", {PATH: RIGHT})
+        self.put("roster.csv", "id,repository\nann,school/ann\nbob,school/bob\n")
+        self.assertIn("refused GITHUB_TOKEN", self.batch("roster.csv", status=3))
+        self.assertEqual(self.verdicts(), {"ann": "accepted", "bob": "grader_error"})
 
 
 if __name__ == "__main__":

@@ -4,27 +4,20 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "source/fetch/github_transport.h"
 #include "source/repo.h"
 #include "source/url.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_remote, git_remote_free)
 
-typedef struct {
-    const char *token; /* NULL unless it belongs to this server. */
-    bool was_asked;
-} Login;
-
-static int give_credentials(git_credential **out, const char *url, const char *user,
-                            unsigned int allowed, void *context)
+/* libgit2 is never given the token: see github_transport.h. */
+static int give_ssh_key(git_credential **out, const char *url G_GNUC_UNUSED, const char *user,
+                        unsigned int allowed, void *context G_GNUC_UNUSED)
 {
-    Login *login = context;
-    const bool is_first = !login->was_asked;
-    login->was_asked = true;
-    if (is_first && user && (allowed & GIT_CREDENTIAL_SSH_KEY))
-        return git_credential_ssh_key_from_agent(out, user);
-    if (is_first && login->token && url_is_on_github(url))
-        return git_credential_userpass_plaintext_new(out, "x-access-token", login->token);
-    return GIT_EAUTH;
+    static int times_asked;
+    return !times_asked++ && user && (allowed & GIT_CREDENTIAL_SSH_KEY)
+               ? git_credential_ssh_key_from_agent(out, user)
+               : GIT_EAUTH;
 }
 
 static int on_objects(const git_indexer_progress *progress G_GNUC_UNUSED,
@@ -58,23 +51,33 @@ static void limit_process(void)
     alarm(DOWNLOAD_MAX_SILENT_SECONDS);
 }
 
-static bool explain_failure(int status, const char *url, const Login *login, GError **error)
+static bool explain_refusal(const char *url, const GitHubSession *session, GError **error)
+{
+    if (session->refusal == 401)
+        return error_set(error, ERROR_MACHINE, "the server refused GITHUB_TOKEN");
+    if (session->refusal && session->refusal != 404)
+        return error_set(error, ERROR_MACHINE, "the server answered %ld", session->refusal);
+    return error_set(error, ERROR_UNUSABLE, "it is private or does not exist (%s)",
+                     session->token          ? "GITHUB_TOKEN cannot see it"
+                     : url_is_on_github(url) ? "set GITHUB_TOKEN to read a private repository"
+                                             : "GITHUB_TOKEN is sent only to GITHUB_SERVER_URL");
+}
+
+static bool explain_failure(int status, const char *url, const GitHubSession *session,
+                            GError **error)
 {
     const git_error *last = git_error_last();
     if (last && last->klass == GIT_ERROR_NOMEMORY)
         return error_set(error, ERROR_LIMIT, "unpacking it needs more than %d MiB of memory",
                          DOWNLOAD_MAX_MEMORY_MIB);
-    if (status == GIT_ECERTIFICATE && g_str_has_prefix(url, "https:"))
+    if (session->distrust || (status == GIT_ECERTIFICATE && g_str_has_prefix(url, "https:")))
         return error_set(error, ERROR_MACHINE,
                          "the server's certificate is not trusted (%s). To trust a private "
                          "authority, name its certificate in SSL_CERT_FILE",
-                         repo_last_error());
-    if (status != GIT_EAUTH)
-        return error_set(error, ERROR_MACHINE, "%s", repo_last_error());
-    return error_set(error, ERROR_MACHINE, "it is private or does not exist (%s)",
-                     login->token            ? "the server refused GITHUB_TOKEN"
-                     : url_is_on_github(url) ? "set GITHUB_TOKEN to read a private repository"
-                                             : "GITHUB_TOKEN is sent only to GITHUB_SERVER_URL");
+                         session->distrust ?: repo_last_error());
+    if (session->refusal || status == GIT_EAUTH)
+        return explain_refusal(url, session, error);
+    return error_set(error, ERROR_MACHINE, "%s", session->fault ?: repo_last_error());
 }
 
 /* Debian's libgit2 uses Mbed TLS, which does not read this variable itself. */
@@ -93,14 +96,15 @@ bool download(const char *url, const git_strarray *refspecs, const char *folder,
     if (!choose_authorities(url, error))
         return false;
     const char *token = g_getenv("GITHUB_TOKEN");
-    Login login = {.token = token && *token && url_is_on_github(url) ? token : NULL};
+    GitHubSession session = {.token = token && *token && url_is_on_github(url) ? token : NULL};
 
     git_fetch_options options;
     git_fetch_options_init(&options, GIT_FETCH_OPTIONS_VERSION);
-    options.callbacks.credentials = give_credentials;
+    options.callbacks.credentials = give_ssh_key;
+    options.callbacks.transport = session.token ? github_transport_new : NULL;
     options.callbacks.transfer_progress = on_objects;
     options.callbacks.sideband_progress = on_message;
-    options.callbacks.payload = &login;
+    options.callbacks.payload = &session;
     options.download_tags = GIT_REMOTE_DOWNLOAD_TAGS_NONE;
     options.update_fetchhead = false;
     options.proxy_opts.type = GIT_PROXY_AUTO;
@@ -122,5 +126,5 @@ bool download(const char *url, const git_strarray *refspecs, const char *folder,
         status = git_remote_create_with_opts(&remote, url, &remote_options);
     if (status == 0)
         status = git_remote_fetch(remote, refspecs, &options, NULL);
-    return status == 0 || explain_failure(status, url, &login, error);
+    return status == 0 || explain_failure(status, url, &session, error);
 }

@@ -237,6 +237,9 @@ class Handler(BaseHTTPRequestHandler):
         if not repository or repository.private:
             if password not in hub.tokens:
                 return self.reply(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
+        if match and match[1] in hub.renamed:
+            moved = f"{hub.url}/{hub.renamed[match[1]]}{match[2]}?{url.query}"
+            return self.reply(301, {"Location": moved}, b"Moved.")
         if not repository:
             return self.reply(404, {}, b"Repository not found.")
         output = subprocess.run(["git", "http-backend"], input=body, capture_output=True, env={
