@@ -18,7 +18,9 @@ GBytes *build_source(const Unit *unit)
 cJSON *build_note(cJSON *note, const Message *reply)
 {
     g_autofree char *log = text_shorten(json_string(reply->json, "log", ""), MAX_LOG_BYTES);
-    g_autoptr(GRegex) temporary = g_regex_new("[./]*tempfile_\\w+\\.cl", 0, 0, NULL);
+    /* Bounded, or a log of dots would take quadratic time. */
+    g_autoptr(GRegex) temporary =
+        g_regex_new("[./]{0,16}tempfile_\\w{1,16}\\.cl", G_REGEX_RAW, 0, NULL);
     g_autofree char *named = g_regex_replace_literal(temporary, log, -1, 0, "kernel.cl", 0, NULL);
     json_set_flag(note, "built", json_flag(reply->json, "built"));
     json_set_string(note, "log", named);

@@ -148,6 +148,8 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
     /* A stray character often shows only as a syntax error. */
     const bool is_about_characters =
         g_regex_match_simple("expected|UTF-8|non-ASCII|character", message, 0, 0);
+    /* Looking back from every use of the name would take quadratic time on a long line. */
+    bool may_look_back = strstr(message, "undeclared identifier");
     for (guint i = 0; i < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
         if (token->line != line || token->kind == TOKEN_STRING)
@@ -157,8 +159,10 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
                               "references or `std::`, and `min`, `max` and `sqrt` are built in."));
         const bool is_named = token->kind == TOKEN_WORD && is_quoted_in(message, token);
         char *hint = is_named || is_about_characters ? word_hint(token) : NULL;
-        if (!hint && is_named && strstr(message, "undeclared identifier"))
+        if (!hint && is_named && may_look_back) {
             hint = undeclared_hint(tokens, token);
+            may_look_back = false;
+        }
         if (hint)
             return hint;
     }

@@ -1,6 +1,8 @@
 /* A quick, repeatable run of the fuzz targets: each seed, mutated a thousand ways. */
 #include "tests/support/support.h"
 
+#include <time.h>
+
 #include "tests/fuzz/targets.h"
 
 static void mutate(GString *input, GRand *random)
@@ -25,7 +27,29 @@ static void mutate(GString *input, GRand *random)
     }
 }
 
-/* The assertions are in the targets. */
+static double seconds_to_run(const FuzzTarget *target, const char *piece)
+{
+    /* The target for source reports an error on the sixth line. */
+    GString *text = g_string_new("\n\n\n\n\n");
+    while (text->len < 64000)
+        g_string_append(text, piece);
+    g_autoptr(GBytes) input = g_string_free_to_bytes(text);
+    const clock_t start = clock();
+    target->run(input);
+    return (double)(clock() - start) / CLOCKS_PER_SEC;
+}
+
+/* Any of these takes milliseconds in linear time, and seconds in quadratic time. */
+static void check_time_on_long_runs(const FuzzTarget *target)
+{
+    static const char *const pieces[] = {".", "/", "tempfile_", "'",  "`",
+                                         "(", " ", "0",         "a:", "c "};
+    for (size_t i = 0; i < G_N_ELEMENTS(pieces); i++)
+        if (seconds_to_run(target, pieces[i]) > 0.5)
+            fail_msg("%s is slow on a run of \"%s\"", target->name, pieces[i]);
+}
+
+/* The other assertions are in the targets. */
 static void keeps_its_promises(void **state)
 {
     const FuzzTarget *target = *state;
@@ -38,6 +62,7 @@ static void keeps_its_promises(void **state)
         g_autoptr(GBytes) input = g_string_free_to_bytes(text);
         target->run(input);
     }
+    check_time_on_long_runs(target);
 }
 
 int main(void)

@@ -21,5 +21,6 @@ fuzzer:
 $(FUZZ_TARGETS): fuzz-%: fuzzer
 	@mkdir -p $(FUZZ_BUILD)/corpus/$*
 	FUZZ_TARGET=$* G_SLICE=always-malloc XDG_CACHE_HOME=$(abspath $(FUZZ_BUILD))/cache \
-	    $(FUZZ_BUILD)/bin-test/libfuzzer -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=10 \
+	    ASAN_OPTIONS=quarantine_size_mb=16 $(FUZZ_BUILD)/bin-test/libfuzzer -timeout=10 \
+	    -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -len_control=20 \
 	    -artifact_prefix=$(FUZZ_BUILD)/$*- $(FUZZ_BUILD)/corpus/$*

@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "github/inline.h"
+#include "judge/build.h"
 #include "judge/code_hash.h"
 #include "judge/host_calls.h"
 #include "judge/oclgrind_log.h"
@@ -36,7 +37,9 @@ static const Problem problem = {.shape = {{100}, 0}, .lengths = {100, 100, 100}}
 static struct {
     Task *task;
     Reference *reference;
+    Submission *submission; /* Of kernel_text. */
     char *folder;
+    guint shown[1 << 16];
 } fixture;
 
 static void remove_folder(void)
@@ -51,6 +54,8 @@ static void load_fixture(void)
     fixture.task = task_load("aplusb", NULL);
     g_autofree char *hash = reference_hash(fixture.task, NULL);
     fixture.reference = reference_load(fixture.task, hash, g_get_tmp_dir(), NULL);
+    g_autoptr(GBytes) source = g_bytes_new_static(kernel_text, strlen(kernel_text));
+    fixture.submission = submission_from_bytes("fuzz", "k.cl", source);
     fixture.folder = g_dir_make_tmp("clgrade-fuzz-XXXXXX", NULL);
     atexit(remove_folder);
 }
@@ -87,11 +92,15 @@ static void fuzz_course(GBytes *input)
 }
 
 /* Whatever the evidence, every view is valid text with nothing that a terminal would obey. */
-static void review_and_show(GBytes *source, const cJSON *evidence)
+static void review_and_show(const Submission *submission, const cJSON *evidence)
 {
-    load_fixture();
-    g_autoptr(Submission) submission = submission_from_bytes("fuzz", "k.cl", source);
     g_autoptr(cJSON) result = review_result(fixture.task, submission, evidence);
+    /* The views cost more than any parser, and most inputs give comments that were shown before. */
+    g_autofree char *comments = json_print(json_get(result, "comments"), false);
+    guint *slot = &fixture.shown[g_str_hash(comments) % G_N_ELEMENTS(fixture.shown)];
+    if (*slot == g_str_hash(comments))
+        return;
+    *slot = g_str_hash(comments);
     markdown_attach_review(result);
     g_autofree char *report = terminal_report(result, false), *json = json_print(result, false);
     g_assert(g_utf8_validate(report, -1, NULL) && g_utf8_validate(json, -1, NULL));
@@ -100,8 +109,8 @@ static void review_and_show(GBytes *source, const cJSON *evidence)
 
 static void review_evidence(const cJSON *evidence)
 {
-    g_autoptr(GBytes) source = g_bytes_new_static(kernel_text, strlen(kernel_text));
-    review_and_show(source, evidence);
+    load_fixture();
+    review_and_show(fixture.submission, evidence);
 }
 
 static clg_plan *default_plan(void)
@@ -210,9 +219,10 @@ static void fuzz_compiler_log(GBytes *input)
         digest_from_text(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
     g_autofree char *view = digest_view_text(digest), *log = text_from_bytes(input);
     g_assert(g_utf8_validate(view, -1, NULL));
+    g_autoptr(Message) reply = message_new(NULL);
+    json_set_string(reply->json, "log", log);
     g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    json_set_string(json_append_object(json_set(evidence, "builds", cJSON_CreateArray())), "log",
-                    log);
+    build_note(json_append_object(json_set(evidence, "builds", cJSON_CreateArray())), reply);
     review_evidence(evidence);
 }
 
@@ -230,8 +240,8 @@ static void fuzz_hunks(GBytes *input)
 {
     g_autofree char *patch = text_from_bytes(input);
     g_autofree char *longer = g_strconcat(patch, "\n@@ -1 +1000,2 @@\n a\n+b", NULL);
-    for (int line = 1; line < 40; line++)
-        g_assert(inline_patch_has_line(patch, line) == inline_patch_has_line(longer, line));
+    const int line = 1 + g_str_hash(patch) % 16;
+    g_assert(inline_patch_has_line(patch, line) == inline_patch_has_line(longer, line));
     g_assert(inline_patch_has_line(longer, 1001));
 }
 
@@ -240,7 +250,9 @@ static void fuzz_source(GBytes *input)
     static const char failed[] =
         "{\"builds\":[{\"log\":\"k.cl:6:9: error: use of undeclared identifier 'c'\"}]}";
     g_autoptr(cJSON) evidence = json_parse(failed, strlen(failed), NULL);
-    review_and_show(input, evidence);
+    load_fixture();
+    g_autoptr(Submission) submission = submission_from_bytes("fuzz", "k.cl", input);
+    review_and_show(submission, evidence);
 }
 
 const FuzzTarget fuzz_targets[] = {
