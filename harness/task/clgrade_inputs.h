@@ -17,6 +17,14 @@ typedef enum {
     CLG_DESCENDING,
 } clg_word_distribution;
 
+/* For a list of shapes whose one size counts words, and whose variant is their distribution: the
+ * edges of a warp, of a group of 256, and of 256 such groups. */
+// clang-format off
+#define CLG_WORD_SHAPES                                                                            \
+    {{1}, 0}, {{2}, 0}, {{31}, 0}, {{255}, 0}, {{256}, 0}, {{257}, 0}, {{1000}, CLG_EXTREMES},     \
+    {{8193}, CLG_FEW_VALUES}, {{65536}, CLG_ASCENDING}, {{65537}, 0}, {{1000003}, 0}
+// clang-format on
+
 static inline void clg_random_words(uint32_t *words, uint64_t n, uint64_t seed,
                                     clg_word_distribution distribution)
 {

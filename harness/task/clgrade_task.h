@@ -88,6 +88,11 @@ typedef struct {
     void (*launch)(struct clg_plan *plan, const clg_shape *shape, const clg_device *device);
 } clg_task;
 
+/* In a clg_task, sets each of the required lists and functions to the one of the same name. */
+#define CLG_SAME_NAMES                                                                             \
+    .checked = checked, .simulated = simulated, .benchmark = benchmark, .length = length,          \
+    .generate = generate, .expect = expect, .work = work, .launch = launch
+
 /* Random bits for element index of a stream. Loops over it vectorise. */
 static inline uint32_t clg_random(uint64_t seed, uint32_t index)
 {

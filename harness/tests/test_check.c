@@ -303,7 +303,7 @@ TEST(a_bad_task_names_the_cause)
         {"task.json", "s/\"format\": 1/\"format\": 2/", "\"format\": 1"},
         {"task.json", "s/src/../", "inside the repository"},
         {"task.json", "3s/,//", "line 4 is not valid JSON"},
-        {"reference/reference.c", "s/\\.expect = expect,//", "has no expect"},
+        {"reference/reference.c", "s/CLG_SAME_NAMES/&, .expect = 0/", "has no expect"},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Run) run = check_with_edited_task(cases[i].file, cases[i].edit);

@@ -69,7 +69,7 @@ static clg_work work(const clg_shape *shape)
     return (clg_work){.bytes = 3.0 * sizeof(float) * shape->size[0], .flops = shape->size[0]};
 }
 
-static void default_launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
+static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
 {
     (void)device;
     const uint64_t n = shape->size[0];
@@ -83,12 +83,5 @@ const clg_task task = {
                 {"b", CLG_FLOAT, CLG_INPUT},
                 {"c", CLG_FLOAT, CLG_OUTPUT}},
     .elementwise = true,
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = default_launch,
+    CLG_SAME_NAMES,
 };

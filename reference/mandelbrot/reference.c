@@ -142,12 +142,5 @@ const clg_task task = {
     .buffers = {{"xs", CLG_FLOAT, CLG_INPUT},
                 {"ys", CLG_FLOAT, CLG_INPUT},
                 {"counts", CLG_FLOAT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

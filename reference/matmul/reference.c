@@ -147,12 +147,5 @@ const clg_task task = {
     .buffers = {{"a", CLG_FLOAT, CLG_INPUT},
                 {"b", CLG_FLOAT, CLG_INPUT},
                 {"c", CLG_FLOAT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

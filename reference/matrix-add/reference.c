@@ -7,10 +7,12 @@ enum {
     B,
     C
 };
+
+/* The variant says which kernel runs. */
 enum {
     GOOD,
     BAD
-}; /* The variant says which kernel runs. */
+};
 static const char *const kernels[] = {"aplusb_matrix_good", "aplusb_matrix_bad"};
 
 static const clg_shape checked[] = {
@@ -83,15 +85,8 @@ const clg_task task = {
                 {"b", CLG_UINT, CLG_INPUT},
                 {"c", CLG_UINT, CLG_OUTPUT}},
     .elementwise = true,
-    .checked = checked,
-    .simulated = simulated,
     .host_checked = host_checked,
     .host_simulated = host_simulated,
     .variant_names = kernels,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

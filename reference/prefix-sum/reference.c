@@ -10,20 +10,7 @@ enum {
     GROUP = 256
 };
 
-static const clg_shape checked[] = {
-    {{1}, 0},
-    {{2}, 0},
-    {{31}, 0},
-    {{255}, 0},
-    {{256}, 0},
-    {{257}, 0},
-    {{1000}, CLG_EXTREMES},
-    {{8193}, CLG_FEW_VALUES},
-    {{65536}, CLG_DESCENDING},
-    {{65537}, 0},
-    {{1000003}, 0},
-    {{0}, 0},
-};
+static const clg_shape checked[] = {CLG_WORD_SHAPES, {{0}, 0}};
 static const clg_shape simulated[] = {{{1}, 0}, {{523}, 0}, {{0}, 0}};
 
 static clg_shape benchmark(const clg_device *device, uint64_t requested)
@@ -80,12 +67,5 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"values", CLG_UINT, CLG_INPUT}, {"sums", CLG_UINT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

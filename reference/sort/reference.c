@@ -98,12 +98,5 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"keys", CLG_UINT, CLG_INPUT}, {"sorted", CLG_UINT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

@@ -139,12 +139,5 @@ const clg_task task = {
                 {"values", CLG_FLOAT, CLG_INPUT},
                 {"x", CLG_FLOAT, CLG_INPUT},
                 {"y", CLG_FLOAT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

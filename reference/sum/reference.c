@@ -7,22 +7,8 @@ enum {
     TOTAL
 };
 
-static const clg_shape checked[] = {
-    {{1}, 0},
-    {{2}, 0},
-    {{31}, 0},
-    {{255}, 0},
-    {{256}, 0},
-    {{257}, 0},
-    {{1000}, CLG_EXTREMES},
-    {{4099}, CLG_FEW_VALUES},
-    {{65536}, CLG_ASCENDING},
-    {{65537}, 0},
-    {{1000003}, 0},
-    {{0}, 0},
-};
-/* Large enough that one whole group's atomics, at either size, leave room under the rubric's bound.
- */
+static const clg_shape checked[] = {CLG_WORD_SHAPES, {{0}, 0}};
+/* Large enough that a whole group's atomics at each size leave room under the rubric's bound. */
 static const clg_shape simulated[] = {{{1}, 0}, {{4093}, 0}, {{0}, 0}};
 
 static clg_shape benchmark(const clg_device *device, uint64_t requested)
@@ -67,12 +53,5 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"values", CLG_UINT, CLG_INPUT}, {"total", CLG_UINT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };

@@ -61,12 +61,5 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"x", CLG_FLOAT, CLG_INPUT}, {"y", CLG_FLOAT, CLG_OUTPUT}},
-    .checked = checked,
-    .simulated = simulated,
-    .benchmark = benchmark,
-    .length = length,
-    .generate = generate,
-    .expect = expect,
-    .work = work,
-    .launch = launch,
+    CLG_SAME_NAMES,
 };
