@@ -1,7 +1,8 @@
 # Every test_*.c is a cmocka program and every test_*.py a unittest module. `make test-NAME` runs one.
 C_TESTS := $(patsubst harness/tests/test_%.c,test-%,$(wildcard harness/tests/test_*.c))
 PYTHON_TESTS := $(patsubst harness/tests/test_%.py,test-%,$(wildcard harness/tests/test_*.py))
-TEST_ENVIRONMENT = CLGRADE=$(abspath $(BUILD)/clgrade) XDG_CACHE_HOME=$(abspath $(BUILD)/test-cache)
+TEST_ENVIRONMENT = CLGRADE=$(abspath $(BUILD)/clgrade) XDG_CACHE_HOME=$(abspath $(BUILD)/test-cache) \
+    harness/tests/on-pocl
 # The system's, which sees the modules that apt installs.
 PYTHON ?= /usr/bin/python3
 
