@@ -1,7 +1,6 @@
 #include "judge/candidate.h"
 
 #include "base/cache.h"
-#include "base/error.h"
 
 Candidate *candidate_new(Lab *lab, const Submission *submission)
 {
@@ -26,13 +25,18 @@ bool candidate_fail(Candidate *candidate, const char *stage, const Problem *prob
         [PROCESS_OVER_OUTPUT] = "output", [PROCESS_OVER_DEVICE] = "device",
         [PROCESS_CRASH] = "crash",
     };
-    if (cause->domain != PROCESS_ERROR && !error_is(cause, ERROR_LIMIT)) {
+    static const char *const refusal_kinds[] = {
+        [REFUSAL_LIMIT] = "plan", [REFUSAL_MISTAKE] = "launch"};
+    const bool is_refusal = cause->domain == PLAN_REFUSAL;
+    if (cause->domain != PROCESS_ERROR && !is_refusal) {
         json_set_string(candidate->evidence, "fault", cause->message);
         return false;
     }
     cJSON *failure = json_set(candidate->evidence, "failure", cJSON_CreateObject());
     json_set_string(failure, "stage", stage);
-    json_set_string(failure, "kind", cause->domain == PROCESS_ERROR ? kinds[cause->code] : "plan");
+    json_set_string(failure, "kind", (is_refusal ? refusal_kinds : kinds)[cause->code]);
+    if (is_refusal)
+        json_set(failure, "refusal", refusal_to_json(cause));
     json_set_string(failure, "detail", cause->message);
     json_set_string(failure, "shape", problem ? problem->text : NULL);
     return false;

@@ -4,7 +4,8 @@
  *   environment  As in the result.
  *   fault        Text: something went wrong that is not the student's doing.
  *   failure      {stage: plan|build|run, kind, detail, shape, kernel}: what stopped it. kind is
- *                timeout, memory, output, device, crash or plan.
+ *                timeout, memory, output, device, crash, plan (past a limit) or launch (a
+ *                mistake); the last two add refusal, for which see plan/refusal.h.
  *   builds       [{built, log}], one for each unit; launch_build is the same for launch.c.
  *   kernels      See plan/bind.h, whose notes are here too.
  *   cases        [{shape, group, kernel, ...}] with the findings of task/dataset.h. kernel is

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
+#include "base/language.h"
 #include "judge/build.h"
 
 static const Limits plan_limits = {2, WORKER_MEMORY_BYTES, 1};
@@ -122,7 +123,7 @@ static clg_plan *make_plan(const Candidate *candidate, Process *planner, guint i
     g_autofree clg_plan *plan =
         planner ? ask_planner(lab, planner, problem, error)
                 : plan_default(lab->reference, problem, &lab->device->facts, error);
-    const bool is_misfit = plan ? !covers_exactly(plan, problem) : error_is(*error, ERROR_LIMIT);
+    const bool is_misfit = plan ? !covers_exactly(plan, problem) : (*error)->domain == PLAN_REFUSAL;
     if (is_misfit && has_later_alternative(lab, index)) {
         g_clear_error(error);
         return NULL;
@@ -130,6 +131,16 @@ static clg_plan *make_plan(const Candidate *candidate, Process *planner, guint i
     if (plan)
         apply_host_choices(candidate->submission, plan);
     return g_steal_pointer(&plan);
+}
+
+static void refuse_changing_options(bool is_the_students, GError **error)
+{
+    const char *reason =
+        N_("the build options depend on the shape; pass sizes as arguments instead");
+    if (is_the_students)
+        refusal_set(error, REFUSAL_MISTAKE, reason, NULL, NULL);
+    else
+        error_set(error, ERROR_USAGE, "%s", reason);
 }
 
 bool planning_run(Candidate *candidate)
@@ -147,8 +158,7 @@ bool planning_run(Candidate *candidate)
         if (!plan)
             g_hash_table_add(candidate->skipped, GUINT_TO_POINTER(i));
         else if (!g_str_equal(plan->options, options = options ?: plan->options))
-            error_set(&error, planner ? ERROR_LIMIT : ERROR_USAGE,
-                      "the build options depend on the shape; pass sizes as arguments instead");
+            refuse_changing_options(planner, &error);
         g_ptr_array_add(candidate->plans, plan ?: plan_blank(lab->reference, problem));
         if (error)
             return candidate_fail(candidate, "plan", problem, error);

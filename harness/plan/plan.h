@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "plan/clgrade_plan.h"
+#include "plan/refusal.h"
 #include "task/reference.h"
 
 enum {
@@ -21,13 +22,13 @@ clg_plan *plan_blank(const Reference *reference, const Problem *problem);
 /* A copy with room for the most steps. */
 clg_plan *plan_with_room(const clg_plan *plan);
 
-/* The task's own plan. One that passes a limit is the task's fault: ERROR_USAGE. */
+/* The task's own plan. One that is refused is the task's fault: ERROR_USAGE. */
 clg_plan *plan_default(const Reference *reference, const Problem *problem, const clg_device *device,
                        GError **error);
 
 GBytes *plan_to_bytes(const clg_plan *plan);
 
-/* Reads untrusted bytes that should extend blank. Any fault is ERROR_LIMIT and names the cause. */
+/* Reads untrusted bytes that should extend blank. Any fault is a PLAN_REFUSAL. */
 clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error);
 
 guint64 plan_total_bytes(const clg_plan *plan);

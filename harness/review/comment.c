@@ -78,6 +78,16 @@ const SourceLine *comment_function_place(const Unit *unit, const char *name)
     return NULL;
 }
 
+const SourceLine *comment_string_place(const Unit *unit, const char *text)
+{
+    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
+    g_autofree char *quoted = g_strdup_printf("\"%s\"", text);
+    for (guint i = 0; i < tokens->len; i++)
+        if (token_is(&g_array_index(tokens, Token, i), quoted))
+            return unit_origin(unit, g_array_index(tokens, Token, i).line);
+    return NULL;
+}
+
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel)
 {
     kernel = kernel ?: json_string(json_first(json_get(review->evidence, "kernels")), "name", "");

@@ -32,6 +32,9 @@ const Unit *comment_kernel_unit(const Review *review, const char *kernel);
 /* Where a function is first named; NULL when that cannot be seen. */
 const SourceLine *comment_function_place(const Unit *unit, const char *name);
 
+/* Where a string with just that text first stands; NULL if nowhere. */
+const SourceLine *comment_string_place(const Unit *unit, const char *text);
+
 /* Where a kernel is defined; NULL when that cannot be seen. A NULL kernel means the first. */
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel);
 

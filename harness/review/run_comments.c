@@ -1,6 +1,7 @@
 #include "review/run_comments.h"
 
 #include "base/language.h"
+#include "plan/refusal.h"
 #include "review/hints.h"
 #include "source/tokens.h"
 
@@ -46,9 +47,11 @@ static cJSON *add_failure(Review *review, const cJSON *failure)
         return add_timeout(review, was_running, shape, detail);
     if (json_string_is(failure, "kind", "crash"))
         return add_crash(review, failure, shape, detail);
-    if (json_string_is(failure, "kind", "plan"))
-        return comment_add(review, rule, "error", _("At %s the launch plan is refused: %s."), shape,
-                           detail);
+    if (json_get(failure, "refusal")) {
+        g_autofree char *reason = refusal_describe(json_get(failure, "refusal"));
+        return comment_add(review, json_string_is(failure, "kind", "launch") ? "bad-launch" : rule,
+                           "error", _("At %s the launch plan is refused: %s."), shape, reason);
+    }
     if (json_string_is(failure, "kind", "device"))
         return comment_add(review, rule, "error",
                            _("The device cannot launch this: %s. Check the size of the work-group "
@@ -68,6 +71,14 @@ static cJSON *add_failure(Review *review, const cJSON *failure)
                        detail);
 }
 
+/* The string that a refusal is about, or else the function. */
+static const SourceLine *launch_place(const Unit *launch, const cJSON *refusal)
+{
+    const char *subject = cJSON_GetStringValue(json_first(json_get(refusal, "subjects")));
+    return (subject && *subject ? comment_string_place(launch, subject) : NULL)
+               ?: comment_function_place(launch, "launch");
+}
+
 void run_comments_failure(Review *review, const cJSON *failure)
 {
     cJSON *comment = add_failure(review, failure);
@@ -75,7 +86,7 @@ void run_comments_failure(Review *review, const cJSON *failure)
     if (json_string_is(failure, "stage", "plan") && launch) {
         json_set_string(comment, "path", launch->file->path);
         if (!review->submission->launch_is_inferred)
-            comment_place(comment, comment_function_place(launch, "launch"));
+            comment_place(comment, launch_place(launch, json_get(failure, "refusal")));
     } else if (json_string_is(failure, "stage", "run")) {
         comment_place(comment, comment_kernel_place(review, json_string(failure, "kernel", NULL)));
     }

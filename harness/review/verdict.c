@@ -20,7 +20,7 @@ static const struct {
     {"not_submitted", N_("Nothing has been submitted yet"), true},
     {"over_limit", N_("The submission is over a limit"), true},
     {"build_error", N_("The code does not compile"), true},
-    {"bad_signature", N_("The kernel's signature is not the task's"), true},
+    {"bad_signature", N_("The kernel does not fit its launch"), true},
     {"timeout", N_("It does not finish in time"), true},
     {"crashed", N_("The run crashed"), true},
     {"wrong_answer", N_("The output is wrong"), true},
@@ -102,6 +102,8 @@ static const char *decide_failure(Review *review, const cJSON *failure)
     run_comments_failure(review, failure);
     if (json_string_is(failure, "kind", "crash"))
         return json_string_is(failure, "stage", "build") ? "build_error" : "crashed";
+    if (json_string_is(failure, "kind", "launch"))
+        return "bad_signature";
     return json_string_is(failure, "kind", "timeout") ? "timeout" : "over_limit";
 }
 

@@ -178,6 +178,19 @@ TEST(limits_on_the_source_give_over_limit)
     }
 }
 
+#define BUFFERS "clg_buffer(p, \"a\"), clg_buffer(p, \"b\"), clg_buffer(p, \"c\")"
+
+static Run *check_launch(const char *folder, const char *body, const char *options)
+{
+    g_autofree char *source = g_strdup_printf(
+        "void launch(clg_plan *p, const clg_shape *s, const clg_device *d)\n{ %s }\n", body);
+    folder_put(folder, "launch.c", source);
+    return run_shell(folder,
+                     "cp " EXAMPLES "early-return.cl aplusb.cl;"
+                     " $CLGRADE check . --json --task aplusb %s",
+                     options);
+}
+
 TEST(a_faulty_launch_file_is_the_students_fault)
 {
     static const struct {
@@ -186,26 +199,39 @@ TEST(a_faulty_launch_file_is_the_students_fault)
         {"oops", "build_error", "oops"},
         {"*(volatile int *)0 = 0;", "crashed", "launch.c crashed"},
         {"clg_scratch(p, 1ULL << 40);", "over_limit", "scratch buffers"},
-        {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1), 1000);", "over_limit",
+        {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1), 1000);", "bad_signature",
          "clg_integer"},
-        {"clg_option(p, \"-I/etc\");", "over_limit", "is not allowed"},
-        {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1 << 20), clg_buffer(p, \"a\"),"
-         " clg_buffer(p, \"b\"), clg_buffer(p, \"c\"), clg_integer(\"n\", 1));",
+        {"clg_option(p, \"-I/etc\");", "bad_signature", "`-I/etc` is not allowed"},
+        {"clg_define(p, \"N\", s->size[0]);", "bad_signature", "depend on the shape"},
+        {"clg_launch(p, \"aplusb\", CLG_RANGE(s->size[0] / 4), CLG_RANGE(1), " BUFFERS ");",
+         "bad_signature", "At n = 1 the launch plan is refused: in step 1, the global size"},
+        {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1 << 20), " BUFFERS
+         ", clg_integer(\"n\", 1));",
          "over_limit", "cannot launch"},
     };
     g_autoptr(Folder) folder = folder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autofree char *source = g_strdup_printf(
-            "void launch(clg_plan *p, const clg_shape *s, const clg_device *d)\n{ %s }\n",
-            cases[i].body);
-        folder_put(folder, "launch.c", source);
-        g_autoptr(Run) run = run_shell(folder, "cp " EXAMPLES "early-return.cl aplusb.cl;"
-                                               " $CLGRADE check . --json --task aplusb");
+        g_autoptr(Run) run = check_launch(folder, cases[i].body, "");
         assert_verdict(run, cases[i].verdict);
         assert_contains(run->out, cases[i].says);
         if (strstr(run->out, "plan is refused"))
-            assert_comment_at(run, "over-limit", "launch.c", 1);
+            assert_comment_at(run, strstr(run->out, "over_limit") ? "over-limit" : "bad-launch",
+                              "launch.c", strstr(cases[i].body, "clg_option") ? 2 : 1);
     }
+}
+
+/* The second run reads the first one's evidence from the cache. */
+TEST(a_mistyped_buffer_is_shown_on_its_line_in_either_language)
+{
+    g_autoptr(Folder) folder = folder_new();
+    const char *body = "\nclg_fill(p, clg_buffer(p, \"C %s\"), 0, 4, 0);";
+    g_autoptr(Run) english = check_launch(folder, body, "");
+    assert_verdict(english, "bad_signature");
+    assert_comment_at(english, "bad-launch", "launch.c", 3);
+    assert_contains(message_of(english, "bad-launch"), "no buffer `C %s`, only `a`, `b`, `c`.");
+    g_autoptr(Run) russian = check_launch(folder, body, "--lang ru");
+    assert_contains(message_of(russian, "bad-launch"),
+                    "на шаге 1 в задаче нет буфера `C %s`, есть только `a`, `b`, `c`.");
 }
 
 TEST(a_fault_in_the_second_kernel_file_is_shown_there)
@@ -386,6 +412,7 @@ int main(void)
         cmocka_unit_test(includes_stay_inside_the_submission),
         cmocka_unit_test(limits_on_the_source_give_over_limit),
         cmocka_unit_test(a_faulty_launch_file_is_the_students_fault),
+        cmocka_unit_test(a_mistyped_buffer_is_shown_on_its_line_in_either_language),
         cmocka_unit_test(a_fault_in_the_second_kernel_file_is_shown_there),
         cmocka_unit_test(what_the_machine_lacks_is_never_a_low_score),
         cmocka_unit_test(a_machine_without_oclgrind_uses_a_cached_simulation),
