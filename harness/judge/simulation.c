@@ -1,11 +1,14 @@
 #include "judge/simulation.h"
 
+#include <math.h>
+
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "judge/build.h"
 #include "judge/oclgrind_log.h"
 #include "judge/warps.h"
+#include "source/tokens.h"
 
 static const Limits shape_limits = {6, WORKER_MEMORY_BYTES, 1};
 
@@ -33,6 +36,16 @@ static bool build_for_simulator(const Candidate *candidate, Process *simulator, 
     return true;
 }
 
+/* Where the kernel first takes that buffer among its arguments; NAN if it does not. */
+static double argument_of(const clg_plan *plan, const char *kernel, double buffer)
+{
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (guint32 i = 0; g_str_equal(step->kernel, kernel) && i < step->argument_count; i++)
+            if (step->arguments[i].kind == CLG_BUFFER && step->arguments[i].value == buffer)
+                return i;
+    return NAN;
+}
+
 static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *problem)
 {
     for (cJSON *finding = findings->child; finding; finding = finding->next) {
@@ -43,6 +56,8 @@ static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *
         const clg_plan_buffer *buffer =
             index < plan->buffer_count ? &plan->buffers[(int)index] : NULL;
         json_set_string(finding, "buffer", buffer ? buffer->name : NULL);
+        json_set_number(finding, "argument",
+                        argument_of(plan, json_string(finding, "kernel", ""), index));
         if (buffer)
             json_set_number(finding, "length", (guint64)(buffer->bytes / sizeof(guint32)));
     }
@@ -104,25 +119,31 @@ static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
     return simulation;
 }
 
-static bool mentions(const Candidate *candidate, const char *pattern)
+static bool uses_long_vectors(const Candidate *candidate)
 {
-    for (guint i = 0; i < candidate->submission->units->len; i++)
-        if (g_regex_match_simple(pattern,
-                                 ((const Unit *)candidate->submission->units->pdata[i])->text->str,
-                                 G_REGEX_RAW, 0))
-            return true;
+    g_autoptr(GRegex) name =
+        g_regex_new("(char|short|int|long|float|double|load)(8|16)\\b", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < candidate->submission->units->len; i++) {
+        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
+        g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
+        for (guint t = 0; t < tokens->len; t++) {
+            const Token *token = &g_array_index(tokens, Token, t);
+            if (g_regex_match_full(name, token->text, token->length, 0, 0, NULL, NULL))
+                return true;
+        }
+    }
     return false;
 }
 
 /* Oclgrind 21.10 tracks initialisation wrongly through vector shuffles: an unused lane crashes it,
- * and lane 11, which only vectors of 8 or 16 reach, always counts as uninitialised. */
-static bool tracking_went_wrong(const Candidate *candidate, const cJSON *simulation)
+ * and lane 11, which only vectors of 8 or 16 reach, always counts as uninitialised. Gives the
+ * simulation's "untracked", or NULL when it can be believed. */
+static cJSON *tracking_mishap(const Candidate *candidate, const cJSON *simulation)
 {
     JSON_FOREACH (finding, json_get(simulation, "findings"))
-        if (json_string_is(finding, "kind", "uninitialised") &&
-            mentions(candidate, "(char|short|int|long|float|double|load)(8|16)\\b"))
-            return true;
-    return json_string_is(simulation, "obstacle", "SIGSEGV");
+        if (json_string_is(finding, "kind", "uninitialised") && uses_long_vectors(candidate))
+            return cJSON_Duplicate(finding, true);
+    return json_string_is(simulation, "obstacle", "SIGSEGV") ? cJSON_CreateObject() : NULL;
 }
 
 /* Not of the device, so that a machine without Oclgrind can use another's simulation. */
@@ -148,9 +169,11 @@ cJSON *simulation_run(const Candidate *candidate)
     if (simulation)
         return simulation;
     simulation = simulate(candidate, true);
-    if (tracking_went_wrong(candidate, simulation)) {
+    cJSON *mishap = tracking_mishap(candidate, simulation);
+    if (mishap) {
         cJSON_Delete(simulation);
         simulation = simulate(candidate, false);
+        json_set(simulation, "untracked", mishap);
     }
     if (!json_get(simulation, "fault") && json_flag(candidate->lab->environment, "sandbox"))
         cache_put_json("simulations", key, simulation);

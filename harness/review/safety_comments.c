@@ -1,6 +1,7 @@
 #include "review/safety_comments.h"
 
 #include "base/language.h"
+#include "plan/bind.h"
 #include "source/tokens.h"
 
 typedef struct {
@@ -50,6 +51,17 @@ static void append_bounds_cure(const Finding *finding, cJSON *comment)
                               "other data or crash."));
 }
 
+/* What this kernel calls the buffer, which may be scratch. */
+static const char *buffer_name(const Finding *finding)
+{
+    const cJSON *kernel = bind_find_kernel(json_get(finding->review->evidence, "kernels"),
+                                           json_string(finding->json, "kernel", ""));
+    const cJSON *parameter = cJSON_GetArrayItem(
+        json_get(kernel, "parameters"),
+        CLAMP(json_number(finding->json, "argument", -1), -1, CLG_MAX_ARGUMENTS));
+    return json_string(parameter, "name", json_string(finding->json, "buffer", ""));
+}
+
 static cJSON *add_out_of_bounds(const Finding *finding)
 {
     const cJSON *json = finding->json;
@@ -60,9 +72,8 @@ static cJSON *add_out_of_bounds(const Finding *finding)
                            _("At %s, work-item %s goes outside an array here. Compare the index "
                              "with the array's size."),
                            shape, finding->item);
-    g_autofree char *element = g_strdup_printf(
-        "%s[%.0f]", comment_buffer_name(finding->review, json_string(json, "buffer", "")),
-        json_number(json, "index", 0));
+    g_autofree char *element =
+        g_strdup_printf("%s[%.0f]", buffer_name(finding), json_number(json, "index", 0));
     /* A vector that starts inside the array can still end outside it. */
     const double last = json_number(json, "length", 0) - 1, index = json_number(json, "index", 0);
     const char *format =
@@ -167,6 +178,27 @@ static bool add_observed(Review *review, const char *key, const char *rule, cons
         return true;
     }
     return false;
+}
+
+void safety_comments_gaps(Review *review)
+{
+    const cJSON *simulation = json_get(review->evidence, "simulation");
+    const cJSON *untracked = json_get(simulation, "untracked");
+    if (json_get(simulation, "timeout"))
+        comment_add(review, "partly-simulated", "note",
+                    _("The kernel does so much work that its safety could be checked only at "
+                      "the smaller sizes."));
+    if (!untracked)
+        return;
+    cJSON *comment = comment_add(review, "partly-simulated", "note",
+                                 _("Uninitialised values were not looked for, since the simulator "
+                                   "cannot follow them through this code's vectors. The other "
+                                   "safety checks passed."));
+    const Unit *unit = comment_kernel_unit(review, json_string(untracked, "kernel", ""));
+    const SourceLine *suspect = unit_origin(unit, json_number(untracked, "line", 0));
+    if (suspect)
+        comment_append(comment, _("It suspected one on this line, so make sure of that yourself."));
+    comment_place(comment, suspect);
 }
 
 bool safety_comments_add(Review *review, const char *severity)

@@ -5,3 +5,6 @@
 
 /* Returns whether there was any. */
 bool safety_comments_add(Review *review, const char *severity);
+
+/* For a kernel that passed: says which of the checks could not run in full. */
+void safety_comments_gaps(Review *review);

@@ -145,10 +145,7 @@ static const char *excuse_simulation(Review *review, Outcome *outcome)
     const bool ran = json_number(simulation, "shapes", 0) > 0;
     if (ran && !obstacle && !json_get(simulation, "fault")) {
         outcome->safety = CHECK_PASSED;
-        if (timeout)
-            comment_add(review, "partly-simulated", "note",
-                        _("The kernel does so much work that its safety could be checked only at "
-                          "the smaller sizes."));
+        safety_comments_gaps(review);
         return NULL;
     }
     if (review->task->rubric.safety == 0)
