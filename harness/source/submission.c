@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
+#include "source/launch_file.h"
 
 enum {
     MAX_TOTAL_BYTES = 4 * SOURCE_MAX_BYTES,
@@ -114,6 +115,9 @@ static bool add_launch(Gatherer *gatherer, GError **error)
     g_autofree char *shared = g_strdup_printf("%.*slaunch.c", (int)(name - kernel), kernel);
     const char *const candidates[] = {own, shared};
     for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
+        if (candidates[i] == shared &&
+            launch_file_is_anothers(gatherer->tree, shared, gatherer->submission->units))
+            break;
         g_autoptr(GError) cause = NULL;
         const SourceFile *file = read_file(candidates[i], gatherer, &cause);
         if (file)

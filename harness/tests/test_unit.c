@@ -112,9 +112,34 @@ TEST(every_marker_keeps_its_line_in_random_text)
     }
 }
 
+TEST(a_shared_launch_file_serves_only_the_kernels_that_it_names)
+{
+    static const char add[] = "kernel void add() { uint sum = sum(1); }";
+    static const struct {
+        const char *file, *launch, *neighbour;
+        bool applies;
+    } cases[] = {
+        {"cl/launch.c", "f(\"add\")", "cl/sum.cl", true},
+        {"cl/launch.c", "f(\"sum\") /* \"add\" */", "cl/sum.cl", false},
+        {"cl/launch.c", "f(both ? \"sum\" : \"add\")", "cl/sum.cl", true},
+        {"cl/launch.c", "f(\"mistyped\")", "cl/sum.cl", true},
+        {"cl/launch.c", "f(\"sum\")", "elsewhere/sum.cl", true},
+        {"cl/add.launch.c", "f(\"sum\")", "cl/sum.cl", true},
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
+        g_autoptr(Submission) submission =
+            submit((const char *[]){"cl/add.cl", add, cases[i].file, cases[i].launch,
+                                    cases[i].neighbour, "kernel void sum() {}", NULL});
+        if ((submission->launch != NULL) != cases[i].applies ||
+            submission->files->len != 1U + cases[i].applies)
+            fail_msg("%s with %s", cases[i].file, cases[i].launch);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
+        cmocka_unit_test(a_shared_launch_file_serves_only_the_kernels_that_it_names),
         cmocka_unit_test(lines_are_physical_however_they_are_written),
         cmocka_unit_test(includes_are_found_beside_and_above_and_may_be_circular),
         cmocka_unit_test(the_limits_hold_at_their_edges),
