@@ -60,8 +60,9 @@ static char *describe_standing(const cJSON *performance)
     if (!json_get(performance, "of_peak") || !json_get(performance, "peak"))
         return g_strdup_printf(_("%.2f× a plain kernel"), ratio);
     g_autofree char *peak = figures_rate(performance, json_number(performance, "peak", 0));
-    return g_strdup_printf(_("%.2f× a plain kernel, %.0f%% of the device's peak (%s)"), ratio,
-                           100 * json_number(performance, "of_peak", 0), peak);
+    const double percent = 100 * json_number(performance, "of_peak", 0);
+    return g_strdup_printf(_("%.2f× a plain kernel, %.*f%% of the device's peak (%s)"), ratio,
+                           percent < 1 ? 2 : 0, percent, peak);
 }
 
 /* Only NVIDIA's compiler tells. */

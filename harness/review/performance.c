@@ -2,6 +2,38 @@
 
 #include <math.h>
 
+/* Two timings of one kernel differ by this much. */
+static const double noise = 1.15;
+
+/* No honest kernel beats the task's own by this much. */
+static const double impossible_lead = 4;
+
+/* On a small problem a lap is mostly the launch, whose time varies severalfold. */
+static const double small_problem = 1 << 20, launch_seconds = 5e-4;
+
+/* Of the faster of tuned.cl and plain.cl; NAN without the first. */
+static double best_known_seconds(const cJSON *timing)
+{
+    const double tuned = json_number(timing, "peak_seconds", NAN);
+    const double plain = json_number(timing, "seconds", NAN) * json_number(timing, "vs_plain", NAN);
+    return plain < tuned ? plain : tuned;
+}
+
+bool performance_is_impossible(const cJSON *timing)
+{
+    const double best = best_known_seconds(timing);
+    return best > impossible_lead * json_number(timing, "seconds", 0) &&
+           (best > launch_seconds || json_number(timing, "n", 0) > small_problem);
+}
+
+/* tuned.cl is made for large sizes. Where another kernel clearly beats it, the peak is not known.
+ */
+static double peak_seconds_of(const cJSON *timing)
+{
+    const double fastest = fmin(best_known_seconds(timing), json_number(timing, "seconds", NAN));
+    return json_number(timing, "peak_seconds", NAN) <= noise * fastest ? fastest : NAN;
+}
+
 /* Past four digits a timing is noise. What is not there, or zero, is null. */
 static void set_figure(cJSON *performance, const char *key, double value)
 {
@@ -13,7 +45,7 @@ static void set_figure(cJSON *performance, const char *key, double value)
 cJSON *performance_from_timing(const cJSON *timing)
 {
     const double seconds = json_number(timing, "seconds", NAN);
-    const double peak_seconds = json_number(timing, "peak_seconds", NAN);
+    const double peak_seconds = peak_seconds_of(timing);
     const double bytes = json_number(timing, "bytes", 0), flops = json_number(timing, "flops", 0);
     const double keys = json_number(timing, "keys", 0);
     /* With more operations than bytes, arithmetic is what limits a kernel. */

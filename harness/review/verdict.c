@@ -3,15 +3,13 @@
 #include "base/language.h"
 #include "review/build_comments.h"
 #include "review/host_verdict.h"
+#include "review/performance.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
 #include "review/warp_checks.h"
 #include "review/warp_comments.h"
 #include "review/warp_counts.h"
 #include "task/starter.h"
-
-/* No honest kernel beats the tuned one by this much, so the measurement cannot be believed. */
-static const double impossible_share_of_peak = 4;
 
 static const struct {
     const char *name, *title;
@@ -183,8 +181,7 @@ static const char *decide_bandwidth(Review *review, Outcome *outcome)
     const Rubric *rubric = &review->task->rubric;
     if (!timing)
         return verdict_grader_error(review, "nothing was timed");
-    if (json_number(timing, "peak_seconds", 0) >
-        impossible_share_of_peak * json_number(timing, "seconds", 0)) {
+    if (performance_is_impossible(timing)) {
         comment_add(review, "impossible-figure", "error",
                     _("The measured speed is far beyond the best kernel known for this device, so "
                       "it is not reported."));
