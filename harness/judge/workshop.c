@@ -42,9 +42,16 @@ static void add_device_variables(GStrvBuilder *variables)
      */
     g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");
     add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
-    static const char *const choices[] = {
-        "OCL_ICD_VENDORS",    "OCL_ICD_FILENAMES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES",
-        "GPU_DEVICE_ORDINAL", "ZE_AFFINITY_MASK",  "POCL_DEVICES"};
+    /* CUDA's loader finds nothing in a folder whose name lacks the final slash. */
+    const char *vendors = g_getenv("OCL_ICD_VENDORS");
+    if (vendors) {
+        g_autofree char *variable = g_strconcat(
+            "OCL_ICD_VENDORS=", vendors, g_file_test(vendors, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+        g_strv_builder_add(variables, variable);
+    }
+    static const char *const choices[] = {"OCL_ICD_FILENAMES",    "CUDA_VISIBLE_DEVICES",
+                                          "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+                                          "ZE_AFFINITY_MASK",     "POCL_DEVICES"};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (spawn_inherit(choices[i]))
             g_strv_builder_add(variables, spawn_inherit(choices[i]));
