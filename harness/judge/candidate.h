@@ -11,6 +11,7 @@
  *   cases        [{shape, group, kernel, ...}] with the findings of task/dataset.h. kernel is
  *                there when the plan launches no other.
  *   simulation   See judge/simulation.h.
+ *   work_items   See judge/warps.h.
  *   timing       See judge/bench.h. */
 #pragma once
 

@@ -5,6 +5,7 @@
 #include "judge/planning.h"
 #include "judge/runner.h"
 #include "judge/simulation.h"
+#include "judge/warps.h"
 
 typedef struct {
     Lane *lane;
@@ -35,6 +36,8 @@ static void examine(Candidate *candidate)
     const bool built = build_compile(candidate);
     if (hiring)
         candidate->runner = g_thread_join(hiring);
+    if (built)
+        json_set(candidate->evidence, "work_items", warps_scaled_work_items(candidate));
     GThread *simulation = built ? g_thread_new("simulation", simulate, candidate) : NULL;
     if (!built || !build_extract(candidate) || !runner_start(candidate) ||
         !runner_check_cases(candidate))

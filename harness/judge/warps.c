@@ -38,3 +38,23 @@ void warps_collect(const Candidate *candidate, Process *simulator, cJSON *simula
     sample->blob = plan_to_bytes(plan);
     ask(simulator, sample, &sample_limits, simulation, "warps_at_size");
 }
+
+cJSON *warps_scaled_work_items(const Candidate *candidate)
+{
+    const Lab *lab = candidate->lab;
+    const guint timed = lab_benchmark_index(lab);
+    double scale = 0;
+    for (guint i = lab->checked_count; i < timed; i++)
+        if (!candidate_skips(candidate, i))
+            scale += lab_problem(lab, i)->n / lab_problem(lab, timed)->n;
+    cJSON *items = cJSON_CreateObject();
+    const clg_plan *plan = candidate->plans->pdata[timed];
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        const guint64 *global = step->global.size;
+        if (step->kind == CLG_LAUNCH)
+            json_set_number(items, step->kernel,
+                            json_number(items, step->kernel, 0) +
+                                scale * global[0] * global[1] * global[2]);
+    }
+    return items;
+}

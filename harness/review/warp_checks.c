@@ -29,7 +29,8 @@ bool warp_check_passes(const Review *review, const WarpCheck *check)
     const WarpCount count = warp_counts_total(review, check->kernel, check->rule);
     if (check->bound == WARP_MIN_RATIO)
         return warp_count_ratio(count) >= check->limit;
-    return (check->bound == WARP_MAX_COUNT ? count.cost : warp_count_ratio(count)) <= check->limit;
+    return (check->bound == WARP_MAX_COUNT ? count.at_size : warp_count_ratio(count)) <=
+           check->limit;
 }
 
 static void name_check(cJSON *json, const WarpCheck *check)

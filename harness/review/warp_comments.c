@@ -170,10 +170,10 @@ static void add_missed_bound(Review *review, const WarpCheck *check)
                               check->kernel);
     } else if (check->bound == WARP_MAX_COUNT && site) {
         comment = add_site(review, "error", entry, site, check->rule);
-        comment_append(comment, _(rules[check->rule].over_count), count.cost, check->limit);
+        comment_append(comment, _(rules[check->rule].over_count), count.at_size, check->limit);
     } else if (check->bound == WARP_MAX_COUNT) {
-        comment = comment_add(review, name, "error", _(rules[check->rule].over_count), count.cost,
-                              check->limit);
+        comment = comment_add(review, name, "error", _(rules[check->rule].over_count),
+                              count.at_size, check->limit);
     } else if (check->bound == WARP_MIN_RATIO) {
         comment = comment_add(review, name, "error",
                               _("This kernel is meant to show the slow way, yet on a GPU it costs "

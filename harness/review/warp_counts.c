@@ -1,5 +1,7 @@
 #include "review/warp_counts.h"
 
+#include <math.h>
+
 #include "plan/bind.h"
 
 enum {
@@ -20,6 +22,19 @@ const cJSON *warp_counts_find(const cJSON *list, const char *kernel)
     return NULL;
 }
 
+/* A grid that stops growing with the size has an atomic outside any loop run less often for each
+ * element than the simulation's small sizes show: once for each work-item at most. */
+static double turns_saved_at_size(const Review *review, const cJSON *entry)
+{
+    const double work_items = json_number(json_get(review->evidence, "work_items"),
+                                          json_string(entry, "kernel", ""), INFINITY);
+    double saved = 0;
+    JSON_FOREACH (site, json_get(entry, "sites"))
+        if (json_string_is(site, "action", "atomic") && !json_flag(site, "may_repeat"))
+            saved += fmax(0, json_number(site, "cost", 0) - ceil(work_items));
+    return saved;
+}
+
 WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule rule)
 {
     WarpCount total = {0};
@@ -31,6 +46,9 @@ WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule r
             continue;
         const cJSON *count = json_get(json_get(entry, "totals"), warp_rule_name(rule));
         total.cost += json_number(count, "cost", 0);
+        total.at_size +=
+            json_number(count, "cost", 0) -
+            (rule == WARP_RULE_ATOMIC_CONTENTION ? turns_saved_at_size(review, entry) : 0);
         total.needed += json_number(count, "needed", 0);
     }
     return total;

@@ -5,6 +5,7 @@
 
 typedef struct {
     double cost, needed;
+    double at_size; /* The cost, less what is known to vanish at the timed size. */
 } WarpCount;
 
 /* The counts over the simulated shapes; NULL when the simulation did not get to the end. */

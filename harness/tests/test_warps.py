@@ -142,6 +142,26 @@ class WarpTest(StudentTest):
                 self.assertEqual(sum(c["max_score"] for c in result["checks"]), result["max_score"])
                 self.assertEqual([c["severity"] for c in result["comments"]], severities)
 
+    def test_a_fixed_grid_has_its_atomics_counted_as_at_the_timed_size(self):
+        """At 100,000 elements, 1,024 work-items are 8 for the 781 simulated ones."""
+        self.put_task(warps=[{"rule": "atomic-contention", "max_count": 20, "points": 1}])
+        self.put("launch.c", LAUNCH.replace("n != 1", "0") % """
+            clg_launch(plan, "count", CLG_RANGE(n < 1024 ? n : 1024), CLG_RANGE(32), p,
+                       clg_integer("n", n));""")
+        each = "for (uint i = G; i < n; i += 1024)"
+        for body, verdict in [
+            (f"int s = 0; {each} s++; atomic_add(p, s);", "accepted"),
+            (f"int s = 0; {each} s++; if (s) add(p, s);", "accepted"),
+            (f"{each} atomic_inc(p);", "too_slow"),
+            (f"{each} add(p, 1);", "too_slow"),
+            ("uint i = G; do atomic_inc(p); while ((i += 1024) < n);", "too_slow"),
+        ]:
+            with self.subTest(body):
+                result = self.check(
+                    PRELUDE + RIGHT + "void add(__global int *p, int s) { atomic_add(p, s); }\n"
+                    f"__kernel void count(__global int *p, uint n) {{ {body} }}")
+                self.assertEqual(result["verdict"], verdict, result["comments"])
+
     def test_a_bad_rubric_names_its_fault(self):
         self.put("k.cl", RIGHT)
         for check, cause in [

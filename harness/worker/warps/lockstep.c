@@ -58,8 +58,9 @@ static LaneMask first_lanes(const Replay *replay, LaneMask lanes)
 static Site *site_of(const LaneEvent *event, WarpRule rule)
 {
     Site **site = &event->point->sites[event->action][event->is_local];
+    const Point *point = event->point;
     if (!*site)
-        *site = tally_site(rule, event->action, event->point->line, event->point->position);
+        *site = tally_site(rule, event->action, point->line, point->position, point->may_repeat);
     return *site;
 }
 

@@ -9,6 +9,7 @@
 typedef struct {
     uint32_t position; /* In its function. */
     unsigned line;
+    bool may_repeat;              /* In one work-item. */
     Site *sites[WARP_ACTIONS][2]; /* By is_local; found when first needed. */
 } Point;
 

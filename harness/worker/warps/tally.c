@@ -17,7 +17,7 @@ struct Site {
     WarpRule rule;
     WarpAction action;
     unsigned line;
-    bool is_loop;
+    bool is_loop, may_repeat;
     uint64_t requests, cost, needed;
     uint64_t regular_requests, regular_waste;
     WarpRequest example; /* The most wasteful regular request. */
@@ -56,7 +56,8 @@ void tally_select_kernel(const char *name)
     g_ptr_array_add(kernels, selected);
 }
 
-Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position)
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position,
+                 bool may_repeat)
 {
     const gint64 key =
         (((gint64)line << 24 | (position & 0xFFFFFF)) * WARP_RULES + rule) * WARP_ACTIONS + action;
@@ -66,6 +67,7 @@ Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t posit
         *site = (Site){.key = key, .rule = rule, .action = action, .line = line};
         g_hash_table_insert(selected->sites, &site->key, site);
     }
+    site->may_repeat |= may_repeat;
     return site;
 }
 
@@ -110,6 +112,7 @@ static cJSON *site_json(const Site *site)
     cJSON_AddStringToObject(json, "action", action_names[site->action]);
     cJSON_AddNumberToObject(json, "line", site->line);
     cJSON_AddNumberToObject(json, "requests", (double)site->requests);
+    cJSON_AddBoolToObject(json, "may_repeat", site->may_repeat);
     add_cost(json, site->cost, site->needed);
     if (!site->regular_requests || site->is_loop)
         return json;

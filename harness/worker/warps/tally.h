@@ -10,7 +10,8 @@ void tally_select_kernel(const char *name);
 
 /* An instruction of the selected kernel, by its line and its position in its function: a macro puts
  * many in one column. It lasts until the report is taken. */
-Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position);
+Site *tally_site(WarpRule rule, WarpAction action, unsigned line, uint32_t position,
+                 bool may_repeat);
 
 void tally_request(Site *site, const WarpRequest *request, WarpCost cost);
 

@@ -15,6 +15,8 @@ const void *LLVMGetFirstBasicBlock(const void *function);
 const void *LLVMGetNextBasicBlock(const void *block);
 const void *LLVMGetFirstInstruction(const void *block);
 const void *LLVMGetNextInstruction(const void *instruction);
+unsigned LLVMGetNumSuccessors(const void *terminator);
+const void *LLVMGetSuccessor(const void *terminator, unsigned index);
 const char *LLVMGetValueName2(const void *value, size_t *length);
 unsigned LLVMGetDebugLocLine(const void *value);
 
@@ -30,19 +32,54 @@ static struct {
     const void *last_instruction;
 } running;
 
-static void add_points(const void *function)
+/* NULL unless the instruction calls one of the program's own functions. */
+static const void *function_entered_by(const void *instruction)
 {
-    if (!g_hash_table_size(running.points))
-        tally_select_kernel(LLVMGetValueName2(function, &(size_t){0}));
-    uint32_t position = 0;
+    const void *callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
+    return callee && LLVMIsAFunction(callee) && !LLVMIsDeclaration(callee) ? callee : NULL;
+}
+
+static Point *point_at_start_of(const void *block)
+{
+    return g_hash_table_lookup(running.points, LLVMGetFirstInstruction(block));
+}
+
+static GPtrArray *instructions_of(const void *function)
+{
+    GPtrArray *instructions = g_ptr_array_new();
     for (const void *block = LLVMGetFirstBasicBlock(function); block;
          block = LLVMGetNextBasicBlock(block))
-        for (const void *at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at)) {
-            Point *point = g_new0(Point, 1);
-            point->position = position++;
-            point->line = LLVMGetDebugLocLine(at);
-            g_hash_table_insert(running.points, (void *)at, point);
-        }
+        for (const void *at = LLVMGetFirstInstruction(block); at; at = LLVMGetNextInstruction(at))
+            g_ptr_array_add(instructions, (void *)at);
+    return instructions;
+}
+
+/* Covers the functions that it calls too. An instruction can run twice only if a jump at or after
+ * it goes back to it or beyond, or if its function is called twice. */
+static void add_points(const void *function, bool may_repeat)
+{
+    const Point *known = point_at_start_of(LLVMGetFirstBasicBlock(function));
+    if (known && known->may_repeat)
+        return;
+    g_autoptr(GPtrArray) instructions = instructions_of(function);
+    for (guint i = 0; !known && i < instructions->len; i++) {
+        const Point point = {.position = i, .line = LLVMGetDebugLocLine(instructions->pdata[i])};
+        g_hash_table_insert(running.points, instructions->pdata[i],
+                            g_memdup2(&point, sizeof point));
+    }
+    uint32_t loop_start = may_repeat || known ? 0 : UINT32_MAX;
+    for (guint i = instructions->len; i-- > 0;) {
+        const void *at = instructions->pdata[i];
+        for (unsigned way = 0; LLVMIsATerminatorInst(at) && way < LLVMGetNumSuccessors(at); way++)
+            loop_start = MIN(loop_start, point_at_start_of(LLVMGetSuccessor(at, way))->position);
+        ((Point *)g_hash_table_lookup(running.points, at))->may_repeat = loop_start <= i;
+    }
+    for (guint i = 0; i < instructions->len; i++) {
+        const void *callee = function_entered_by(instructions->pdata[i]);
+        const Point *call = g_hash_table_lookup(running.points, instructions->pdata[i]);
+        if (callee)
+            add_points(callee, call->may_repeat);
+    }
 }
 
 static void record(const void *instruction, LaneEvent event)
@@ -54,7 +91,11 @@ static void record(const void *instruction, LaneEvent event)
     }
     event.point = g_hash_table_lookup(running.points, instruction);
     if (!event.point) {
-        add_points(LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction)));
+        const void *function = LLVMGetBasicBlockParent(LLVMGetInstructionParent(instruction));
+        const bool is_kernel = g_hash_table_size(running.points) == 0;
+        if (is_kernel)
+            tally_select_kernel(LLVMGetValueName2(function, &(size_t){0}));
+        add_points(function, !is_kernel);
         event.point = g_hash_table_lookup(running.points, instruction);
     }
     event.depth = running.depth;
@@ -101,18 +142,12 @@ void trace_switch_item(size_t item)
     running.trace.first_item = item - running.lane;
 }
 
-static bool enters_function(const void *instruction)
-{
-    const void *callee = LLVMIsACallInst(instruction) ? LLVMGetCalledValue(instruction) : NULL;
-    return callee && LLVMIsAFunction(callee) && !LLVMIsDeclaration(callee);
-}
-
 void trace_instruction(const void *instruction)
 {
     running.work++;
     running.last_instruction = instruction;
     const bool ends_block = LLVMIsATerminatorInst(instruction);
-    if (!ends_block && !enters_function(instruction))
+    if (!ends_block && !function_entered_by(instruction))
         return;
     record(instruction, (LaneEvent){.action = WARP_BRANCH});
     running.depth += ends_block ? -(LLVMIsAReturnInst(instruction) != NULL) : 1;
