@@ -102,8 +102,9 @@ Message *candidate_plan_request(const Candidate *candidate, const char *operatio
                                 Region *const *regions)
 {
     Message *request = message_new(operation);
-    request->blob = plan_to_bytes(candidate->plans->pdata[problem]);
-    for (int i = 0; i < candidate->lab->reference->buffer_count; i++)
+    const clg_plan *plan = candidate->plans->pdata[problem];
+    request->blob = plan_to_bytes(plan);
+    for (guint i = 0; i < plan->task_buffer_count; i++)
         request->descriptors[request->descriptor_count++] = regions[i]->descriptor;
     return request;
 }

@@ -143,15 +143,30 @@ static void add_own_launch(Host *host, Entry *entry)
         entry->evidence = g_steal_pointer(&replay);
         return;
     }
+    const bool has_same_lines = cJSON_Compare(programs, json_get(take->host, "programs"), true);
     json_set_copy(take->host, "programs", programs);
-    if (!json_get(entry->evidence, "timing") ||
-        json_first(json_get(json_get(entry->evidence, "simulation"), "findings"))) {
+    cJSON *simulation = json_get(entry->evidence, "simulation");
+    if (!json_get(entry->evidence, "timing") || json_first(json_get(simulation, "findings"))) {
         take_doubt(take, "own-interface", NULL, NULL);
     } else if (replay) {
         json_set_copy(entry->evidence, "timing", json_get(replay, "timing"));
         JSON_FOREACH (found, json_get(replay, "cases"))
             cJSON_AddItemToArray(json_get(entry->evidence, "cases"), cJSON_Duplicate(found, true));
+        json_set_copy(simulation, "findings", json_get(json_get(replay, "simulation"), "findings"));
+        JSON_FOREACH (finding, has_same_lines ? NULL : json_get(simulation, "findings"))
+            json_set((cJSON *)finding, "line", NULL);
     }
+}
+
+/* Installing a tool that the build lacks would not change the key, but installing Oclgrind does.
+ * Only a fixed interface can borrow another machine's simulation in the meantime. */
+static bool is_lasting(const Host *host, const cJSON *evidence)
+{
+    if (json_string_is(json_get(json_get(evidence, "host"), "doubt"), "rule", "machine-lacks"))
+        return false;
+    g_autofree char *simulator = device_find_simulator(NULL);
+    return simulator || host->bench.settings->fixed_interface ? !has_fault(evidence)
+                                                              : !json_get(evidence, "fault");
 }
 
 static void conclude(Host *host, Entry *entry)
@@ -172,9 +187,7 @@ static void conclude(Host *host, Entry *entry)
     if (take->fault)
         json_set_string(entry->evidence, "fault", take->fault->message);
     json_set_copy(entry->evidence, "host", take->host);
-    /* Installing what is missing would not change the key. */
-    if (!has_fault(entry->evidence) &&
-        !json_string_is(json_get(take->host, "doubt"), "rule", "machine-lacks"))
+    if (is_lasting(host, entry->evidence))
         cache_put_json("evidence", entry->key, entry->evidence);
 }
 

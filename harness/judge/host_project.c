@@ -183,16 +183,15 @@ static bool unpack_files(HostProject *project, Selection selection, GError **err
 
 /* A snapshot is the folder's path, a NUL and a bundle. It is empty when there is nothing to keep.
  */
-static GBytes *make_snapshot(const HostProject *model, GError **error)
+static GBytes *make_snapshot(const HostProject *model, HostOutcome *outcome, GError **error)
 {
     g_autoptr(HostProject) project = project_new(model->bench, model->files, error);
-    g_auto(HostOutcome) outcome = {0};
     if (!project || !unpack_files(project, SHARED_FILES, error) ||
-        !run_build(project, &outcome, error))
+        !run_build(project, outcome, error))
         return NULL;
     g_autoptr(Message) request = message_new("pack");
     json_set_string(request->json, "folder", PROJECT_FOLDER);
-    g_autoptr(Message) reply = outcome.end.ending == JOB_EXITED
+    g_autoptr(Message) reply = outcome->end.ending == JOB_EXITED
                                    ? process_call(project->clerk, request, CLERK_LIMITS, NULL)
                                    : NULL;
     GByteArray *snapshot = g_byte_array_new();
@@ -204,7 +203,7 @@ static GBytes *make_snapshot(const HostProject *model, GError **error)
     return g_byte_array_free_to_bytes(snapshot);
 }
 
-static GBytes *find_snapshot(const HostProject *project, GError **error)
+static GBytes *find_snapshot(const HostProject *project, HostOutcome *outcome, GError **error)
 {
     g_autoptr(GBytes) inputs = bundle_files(project, SHARED_FILES);
     g_autoptr(GChecksum) checksum = cache_key_new();
@@ -218,24 +217,28 @@ static GBytes *find_snapshot(const HostProject *project, GError **error)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
         g_mutex_locker_new(&makers[g_str_hash(key) % G_N_ELEMENTS(makers)]);
     GBytes *snapshot = cache_get(SHELF, key);
-    if (!snapshot && (snapshot = make_snapshot(project, error)) && g_bytes_get_size(snapshot))
+    if (!snapshot && (snapshot = make_snapshot(project, outcome, error)) &&
+        g_bytes_get_size(snapshot))
         cache_put(SHELF, key, g_bytes_get_data(snapshot, NULL), g_bytes_get_size(snapshot));
     return snapshot;
 }
 
-/* Leaves outcome->output NULL when there is no snapshot. */
-static bool build_on_snapshot(HostProject *project, HostOutcome *outcome, GError **error)
+/* Returns whether the outcome stands. A failure may be the snapshot's doing, but a build from
+ * nothing has more to do, so it would only run out of time again. */
+static bool build_on_snapshot(HostProject *project, HostOutcome *outcome)
 {
-    g_autoptr(GBytes) snapshot = find_snapshot(project, error);
+    host_outcome_clear(outcome);
+    g_autoptr(GBytes) snapshot = find_snapshot(project, outcome, NULL);
     const size_t header = strlen(project->folder) + 1;
     if (!snapshot || g_bytes_get_size(snapshot) <= header)
-        return snapshot != NULL;
+        return outcome->end.ending == JOB_OVER_TIME;
     g_autofree char *from = g_strndup(g_bytes_get_data(snapshot, NULL), header);
     g_autoptr(Message) request = message_new("unpack");
     json_set_string(request->json, "from", from);
     request->blob = g_bytes_new_from_bytes(snapshot, header, g_bytes_get_size(snapshot) - header);
-    return tell_clerk(project, request, error) && unpack_files(project, OWN_FILES, error) &&
-           run_build(project, outcome, error);
+    return tell_clerk(project, request, NULL) && unpack_files(project, OWN_FILES, NULL) &&
+           run_build(project, outcome, NULL) &&
+           (host_outcome_succeeded(outcome) || outcome->end.ending == JOB_OVER_TIME);
 }
 
 HostProject *host_project_build(const HostBench *bench, const GPtrArray *files, bool from_nothing,
@@ -248,8 +251,7 @@ HostProject *host_project_build(const HostBench *bench, const GPtrArray *files, 
         return unpack_files(project, ALL_FILES, error) && run_build(project, outcome, error)
                    ? g_steal_pointer(&project)
                    : NULL;
-    if (build_on_snapshot(project, outcome, NULL) && outcome->output &&
-        host_outcome_succeeded(outcome))
+    if (build_on_snapshot(project, outcome))
         return g_steal_pointer(&project);
     g_clear_pointer(&project, host_project_free);
     return host_project_build(bench, files, true, outcome, error);

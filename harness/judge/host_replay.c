@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "judge/bench.h"
 #include "judge/build.h"
+#include "judge/host_safety.h"
 #include "judge/runner.h"
 #include "plan/bind.h"
 #include "source/project.h"
@@ -254,18 +255,23 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
     replayer->spent_seconds = 0;
     g_autoptr(Trial) best = NULL;
     double best_rate = 0;
+    g_autoptr(cJSON) simulation = host_safety_new();
     bool is_unsafe = false;
     for (guint i = 0; i < take->readings->len; i++) {
         g_autoptr(Trial) trial = try_pass(replayer, take, i);
         if (!trial || !is_right(trial))
             return trial ? hand_over(trial, take) : NULL;
-        const double size = replay_size(replayer->lab->reference->task, &trial->shape);
-        const bool overruns = json_get(trial_case(trial), "overrun");
-        if (!is_worth_a_grade(replayer->lab, &trial->shape) || is_unsafe ||
-            (best && !overruns && size / trial->seconds <= best_rate))
+        if (is_unsafe || !is_worth_a_grade(replayer->lab, &trial->shape))
             continue;
-        is_unsafe = overruns;
-        best_rate = size / trial->seconds;
+        /* Comments are on one pass's source, so an unsafe pass stays the best. */
+        is_unsafe = !host_safety_check(trial->candidate, simulation);
+        if (json_get(trial->candidate->evidence, "fault"))
+            return hand_over(trial, take);
+        const double rate =
+            replay_size(replayer->lab->reference->task, &trial->shape) / trial->seconds;
+        if (best && !is_unsafe && rate <= best_rate)
+            continue;
+        best_rate = rate;
         g_clear_pointer(&best, trial_free);
         best = g_steal_pointer(&trial);
     }
@@ -274,6 +280,10 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
         return NULL;
     }
     time_trial(replayer, best);
+    /* The student is told how many launches were simulated, so this matters only if none was. */
+    if (json_get(simulation, "shapes"))
+        json_set(simulation, "timeout", NULL);
+    json_set_copy(best->candidate->evidence, "simulation", simulation);
     json_set_number(take->host, "passes", take->readings->len);
     return hand_over(best, take);
 }

@@ -8,8 +8,8 @@ typedef struct Replayer Replayer;
 
 Replayer *replayer_new(Lab *lab);
 
-/* Checks every pass and times the fastest. Nothing else of ours may be running. Returns NULL when
- * it has set a doubt on the take. */
+/* Checks every pass, for safety too, and times the fastest. Nothing else of ours may be running.
+ * Returns NULL when it has set a doubt on the take. */
 cJSON *replayer_run(Replayer *replayer, Take *take);
 
 /* The evidence of building the kernels that the program failed to build; NULL, with a doubt, if

@@ -106,8 +106,9 @@ static void explain_failed_build(Take *take)
 static bool deserves_plain_run(const HostOutcome *outcome)
 {
     const JobEnding ending = outcome->end.ending;
+    /* A probe doubles the memory, and the first is made before any call is recorded. */
     if (ending == JOB_OVER_TIME || ending == JOB_OVER_MEMORY)
-        return outcome->recording->calls->len > 0;
+        return ending == JOB_OVER_MEMORY || outcome->recording->calls->len > 0;
     return (ending == JOB_EXITED || ending == JOB_CRASHED) &&
            (!host_outcome_succeeded(outcome) || !recording_find(outcome->recording, RECORD_LAUNCH));
 }

@@ -63,6 +63,22 @@ static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *
     }
 }
 
+bool simulation_ask(Process *simulator, const Message *request, const clg_plan *plan,
+                    const Problem *problem, cJSON *simulation, GError **error)
+{
+    g_autoptr(Message) reply = process_call(simulator, request, &shape_limits, error);
+    if (!reply)
+        return false;
+    g_autofree char *log = text_from_bytes(reply->blob);
+    /* Later shapes are still counted, but their faults would mostly repeat the first. */
+    g_autoptr(cJSON) repeats = cJSON_CreateArray();
+    cJSON *findings = json_get(simulation, "findings");
+    findings = findings->child ? repeats : findings;
+    const bool completed = oclgrind_log_parse(log, json_get(reply->json, "addresses"), findings);
+    name_findings(findings, plan, problem);
+    return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
+}
+
 static bool simulate_shape(const Candidate *candidate, Process *simulator, guint index,
                            cJSON *simulation, GError **error)
 {
@@ -73,24 +89,37 @@ static bool simulate_shape(const Candidate *candidate, Process *simulator, guint
         return false;
     g_autoptr(Message) request =
         candidate_plan_request(candidate, "simulate", index, dataset->regions);
-    g_autoptr(Message) reply = process_call(simulator, request, &shape_limits, error);
-    if (!reply)
-        return false;
-    g_autofree char *log = text_from_bytes(reply->blob);
-    /* Later shapes are still counted, but their faults would mostly repeat the first. */
-    g_autoptr(cJSON) repeats = cJSON_CreateArray();
-    cJSON *findings = json_get(simulation, "findings");
-    findings = findings->child ? repeats : findings;
-    const bool completed = oclgrind_log_parse(log, json_get(reply->json, "addresses"), findings);
-    name_findings(findings, candidate->plans->pdata[index], dataset->problem);
-    return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
+    return simulation_ask(simulator, request, candidate->plans->pdata[index], dataset->problem,
+                          simulation, error);
 }
 
-static bool stop_tracking_initialisation(Process *simulator, GError **error)
+/* mode is an operation that changes the simulator's checks, or NULL. */
+static Process *hire(const Candidate *candidate, const char *mode, guint64 buffer_bytes,
+                     GError **error)
 {
-    g_autoptr(Message) request = message_new("stop_tracking");
-    g_autoptr(Message) reply = process_call(simulator, request, LIMITS_TRUSTED, error);
-    return reply;
+    g_autoptr(Process) simulator =
+        workshop_hire(candidate->lab->workshop, ROLE_SIMULATOR, buffer_bytes, error);
+    g_autoptr(Message) request = message_new(mode);
+    g_autoptr(Message) reply =
+        simulator && mode ? process_call(simulator, request, LIMITS_TRUSTED, error) : NULL;
+    if (!simulator || (mode && !reply) || !build_for_simulator(candidate, simulator, error))
+        return NULL;
+    process_distrust(simulator);
+    return g_steal_pointer(&simulator);
+}
+
+Process *simulation_hire_for_groups(const Candidate *candidate, GError **error)
+{
+    return hire(candidate, "only_groups", plan_total_bytes(candidate->plans->pdata[0]), error);
+}
+
+void simulation_note_error(cJSON *simulation, const GError *error)
+{
+    if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
+        json_set_string(simulation, "timeout", error->message);
+    else if (error)
+        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
+                        error->message);
 }
 
 static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
@@ -99,23 +128,16 @@ static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
     cJSON *simulation = cJSON_CreateObject();
     json_set(simulation, "findings", cJSON_CreateArray());
     g_autoptr(GError) error = NULL;
-    g_autoptr(Process) simulator = workshop_hire(lab->workshop, ROLE_SIMULATOR, 0, &error);
+    g_autoptr(Process) simulator =
+        hire(candidate, tracks_initialisation ? NULL : "stop_tracking", 0, &error);
     guint done = 0;
-    if (simulator && (tracks_initialisation || stop_tracking_initialisation(simulator, &error)) &&
-        build_for_simulator(candidate, simulator, &error)) {
-        process_distrust(simulator);
-        for (guint i = lab->checked_count; !error && i < lab_benchmark_index(lab); i++)
-            if (!candidate_skips(candidate, i))
-                done += simulate_shape(candidate, simulator, i, simulation, &error);
-        if (!error)
-            warps_collect(candidate, simulator, simulation);
-    }
+    for (guint i = lab->checked_count; !error && i < lab_benchmark_index(lab); i++)
+        if (!candidate_skips(candidate, i))
+            done += simulate_shape(candidate, simulator, i, simulation, &error);
+    if (!error)
+        warps_collect(candidate, simulator, simulation);
     json_set_number(simulation, "shapes", done);
-    if (error && g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
-        json_set_string(simulation, "timeout", error->message);
-    else if (error)
-        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
-                        error->message);
+    simulation_note_error(simulation, error);
     return simulation;
 }
 

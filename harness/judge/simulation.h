@@ -12,3 +12,14 @@
  *
  * Reads only the candidate's submission and plans, so it may run beside the other stages. */
 cJSON *simulation_run(const Candidate *candidate);
+
+/* A simulator with the candidate's programs, which runs only the first and last group of a launch.
+ * It looks for no races or unset values, whose checks keep state for every byte of a buffer. */
+Process *simulation_hire_for_groups(const Candidate *candidate, GError **error);
+
+/* Sends a request to simulate that plan, and adds what it finds. */
+bool simulation_ask(Process *simulator, const Message *request, const clg_plan *plan,
+                    const Problem *problem, cJSON *simulation, GError **error);
+
+/* Files an error, which may be NULL, under timeout, obstacle or fault. */
+void simulation_note_error(cJSON *simulation, const GError *error);

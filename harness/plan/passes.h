@@ -34,6 +34,7 @@ typedef struct {
     const RecordedCall *call;      /* The first that made this step. */
 } PassStep;
 
+/* It is compared as bytes, so it must have no padding. */
 typedef struct {
     const RecordedObject *object;
     uint64_t sent_bytes;   /* How far the host's data reaches; zero if none was sent. */

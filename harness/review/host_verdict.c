@@ -102,30 +102,27 @@ static void add_build_errors(Review *review, const char *log)
 /* NULL when no limit was passed. */
 static const char *explain_limit(Review *review, const cJSON *stop)
 {
-    const double limit = json_number(stop, "detail", 0);
-    g_autofree char *message =
-        json_string_is(stop, "kind", "time")
-            ? g_strdup_printf(_("It did not finish in %.0f s."), limit)
-        : json_string_is(stop, "kind", "tasks")
-            ? g_strdup_printf(_("It had more than %.0f processes and threads at once."), limit)
-        : json_string_is(stop, "kind", "memory")
-            ? g_strdup_printf(_("It used more than %.0f MiB of memory."), limit)
-        : json_string_is(stop, "kind", "disk")
-            ? g_strdup_printf(_("It wrote more than %.0f MiB to disk, or too many files."), limit)
-        : json_string_is(stop, "kind", "file")
-            ? g_strdup_printf(_("It wrote a file of more than %.0f MiB."), limit)
-        : json_string_is(stop, "kind", "output")
-            ? g_strdup_printf(_("It printed more than %.0f MiB."), limit)
-            : NULL;
-    if (!message)
-        return NULL;
+    static const struct {
+        const char *kind, *format;
+    } limits[] = {
+        {"time", N_("It did not finish in %.0f s.")},
+        {"tasks", N_("It had more than %.0f processes and threads at once.")},
+        {"memory", N_("It used more than %.0f MiB of memory.")},
+        {"disk", N_("It wrote more than %.0f MiB to disk, or too many files.")},
+        {"file", N_("It wrote a file of more than %.0f MiB.")},
+        {"output", N_("It printed more than %.0f MiB.")},
+    };
     const bool is_timeout = json_string_is(stop, "kind", "time");
-    comment_append(add_error(review, is_timeout ? "timeout" : "over-limit",
-                             json_string_is(stop, "stage", "build") ? _("The build was stopped.")
-                                                                    : _("The program was stopped."),
-                             NULL),
-                   "%s", message);
-    return is_timeout ? "timeout" : "over_limit";
+    const char *what = json_string_is(stop, "stage", "build") ? _("The build was stopped.")
+                                                              : _("The program was stopped.");
+    for (size_t i = 0; i < G_N_ELEMENTS(limits); i++) {
+        if (!json_string_is(stop, "kind", limits[i].kind))
+            continue;
+        comment_append(add_error(review, is_timeout ? "timeout" : "over-limit", what, NULL),
+                       _(limits[i].format), json_number(stop, "detail", 0));
+        return is_timeout ? "timeout" : "over_limit";
+    }
+    return NULL;
 }
 
 static const char *explain_stop(Review *review, const cJSON *stop)
@@ -153,13 +150,19 @@ static const char *explain_stop(Review *review, const cJSON *stop)
 static Outcome decide_replay(Review *review, const cJSON *host)
 {
     const Outcome outcome = verdict_decide_kernels(review);
-    if (outcome.correctness == CHECK_PASSED && !review->task->host->fixed_interface)
-        json_set(comment_add(review, "replayed", "note",
-                             _("The launches were replayed on new inputs at the program's own size "
-                               "(variants checked: %.0f; the fastest is timed). Other sizes were "
-                               "not tried."),
-                             json_number(host, "passes", 1)),
-                 "path", NULL);
+    if (outcome.correctness != CHECK_PASSED || review->task->host->fixed_interface)
+        return outcome;
+    cJSON *note = comment_add(review, "replayed", "note",
+                              _("The launches were replayed on new inputs at the program's own "
+                                "size (variants checked: %.0f; the fastest is timed). Other sizes "
+                                "were not tried."),
+                              json_number(host, "passes", 1));
+    json_set(note, "path", NULL);
+    if (outcome.safety == CHECK_PASSED)
+        comment_append(note,
+                       _("Memory safety was simulated only in the first and last work-group "
+                         "(launches checked: %.0f), and races were not looked for."),
+                       json_number(json_get(review->evidence, "simulation"), "shapes", 0));
     return outcome;
 }
 

@@ -10,7 +10,7 @@
 enum {
     MESSAGE_MAX_JSON_BYTES = 4 << 20,
     MESSAGE_MAX_BLOB_BYTES = 32 << 20,
-    MESSAGE_MAX_DESCRIPTORS = 8,
+    MESSAGE_MAX_DESCRIPTORS = 64,
 };
 
 typedef struct {

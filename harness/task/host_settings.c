@@ -122,10 +122,9 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
 
 bool host_settings_suit_rubric(const HostSettings *settings, const cJSON *rubric, GError **error)
 {
-    return settings->fixed_interface ||
-           (json_number(rubric, "safety", 0) == 0 && !json_first(json_get(rubric, "warps"))) ||
+    return settings->fixed_interface || !json_first(json_get(rubric, "warps")) ||
            error_set(error, ERROR_USAGE,
-                     "points for \"safety\" or \"warps\" need \"fixed_interface\" in \"host\": a "
+                     "points for \"warps\" need \"fixed_interface\" in \"host\": a "
                      "program's own size is too large for the simulator");
 }
 

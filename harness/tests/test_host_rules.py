@@ -119,6 +119,9 @@ class FixedInterface(HostTest):
                                     ("if (i < n)\n        c[i] = a[i] + b[i];",
                                      "for (size_t j = i; j < n; j += get_global_size(0))\n"
                                      "        c[j] = a[j] + b[j];")),
+            "own-overrun": program(
+                ("global = (N + local - 1) / local * local", "global = N / local * local + 4096"),
+                ("if (i < n)", "if (i > n + 3000) { volatile float unused = a[i]; }\nif (i < n)")),
             "bad-kernel": program(("c[i] = a[i] + b[i];", "c[i] = a[i] + d[i];")),
             "bad-host": program(("int wrong = 0;", "int wrong = nothing;")),
             "kernel-only": {KERNEL: program()[KERNEL]},
@@ -136,6 +139,8 @@ class FixedInterface(HostTest):
     def test_the_programs_own_launch_is_replayed(self):
         self.expect("half-range", "wrong_answer", 0, "wrong-answer")
         self.expect("own-geometry", "accepted", 5)
+        self.expect("own-overrun", "unsafe", 4, "out-of-bounds")
+        self.expect_comment("own-overrun", "out-of-bounds", "unused", f"n = {N}")
         self.assertEqual(self.results["own-geometry"]["performance"]["n"], N)
 
     def test_build_errors_are_on_their_lines(self):
@@ -149,9 +154,29 @@ class FixedInterface(HostTest):
         self.expect("starter", "not_submitted", 0, "no-launch")
 
 
+def indirect(stray=""):
+    """One kernel writes indices to scratch, and the other is safe only once they are all there."""
+    return program(
+        ("__kernel void", "__kernel void number(__global uint *order, uint n)\n{\n"
+         f"    uint i = get_global_id(0);\n    if (i < n) order[n - 1 - i] = i;\n{stray}\n}}\n"
+         "__kernel void"),
+        ("uint n)\n{\n    const", "uint n, __global uint *order)\n{\n    const"),
+        ("c[i] = a[i] + b[i];", "c[order[i]] = a[order[i]] + b[order[i]];"),
+        (LAUNCH, """    cl_mem order = clCreateBuffer(context, 0, 4 * N, NULL, &status);
+    check(status);
+    cl_kernel number = clCreateKernel(program, "number", &status);
+    check(status);
+    check(clSetKernelArg(number, 0, sizeof order, &order));
+    check(clSetKernelArg(number, 1, sizeof n, &n));
+    check(clSetKernelArg(kernel, 4, sizeof order, &order));
+    check(clEnqueueNDRangeKernel(queue, number, 1, NULL, &(size_t){(N + 63) / 64 * 64},
+                                 &(size_t){64}, 0, NULL, NULL));
+""" + LAUNCH + "    check(clReleaseKernel(number));\n    check(clReleaseMemObject(order));\n"))
+
+
 class OwnInterface(HostTest):
     settings = {"fixed_interface": False, "figures": []}
-    rubric = {"correctness": 5}
+    rubric = {"correctness": 4, "safety": 1}
 
     @classmethod
     def students(cls):
@@ -166,6 +191,9 @@ class OwnInterface(HostTest):
             "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];"),
                              ("__kernel void",
                               "__kernel void idle(__global int *c) { c[0] = 0; }\n__kernel void")),
+            "indirect": indirect(),
+            "reads-past": indirect("    if (i == n) { volatile uint unused = order[i]; }"),
+            "writes-past": indirect("    if (i == n / 2) order[n] = 0;"),
             "host-helps": program(("c[i] = a[i] + b[i];", "c[i] = a[i];"),
                                   ("c[i] != a[i] + b[i]", "c[i] + b[i] != a[i] + b[i]")),
             "peeks": program((LAUNCH, LAUNCH + "    check(clEnqueueReadBuffer(queue, buffers[2], "
@@ -174,6 +202,16 @@ class OwnInterface(HostTest):
 
     def test_repeats_that_are_not_laps(self):
         self.expect("accumulates", "accepted", 5)
+
+    def test_launches_are_simulated_on_what_earlier_ones_left(self):
+        self.expect("indirect", "accepted", 5)
+        self.expect_comment("indirect", "replayed", None, "launches checked: 2")
+        self.expect("reads-past", "unsafe", 4, "out-of-bounds")
+        self.expect_comment("reads-past", "out-of-bounds", "unused", f"reads `order[{N}]`")
+
+    def test_any_group_that_overruns_scratch_is_caught(self):
+        self.expect("writes-past", "unsafe", 4, "out-of-bounds")
+        self.expect_comment("writes-past", "out-of-bounds", "void", f"`scratch[{N}]`")
 
     def test_a_wrong_replay_fails_only_a_program_that_failed_too(self):
         self.expect("wrong", "wrong_answer", 0, "wrong-answer", "program-failed")
@@ -198,7 +236,7 @@ class OwnInterface(HostTest):
                 ({"libraries": ["../x"]}, "not inside"), ({"min_size": 0}, '"min_size"'),
                 ({"penalties": {"leaks": 1}}, "leaks"), ({"penalties": {"leak": -1}}, "negative"),
                 ({"figures": [{"label": "", "time": "", "of": "keys"}]}, '"of"'),
-                ({"fixed_interface": False}, "simulator"), ({"course": "nowhere"}, "nowhere")]:
+                ({"course": "nowhere"}, "nowhere")]:
             with self.subTest(settings):
                 put_task(folder, settings)
                 put(folder / "project", program())

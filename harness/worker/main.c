@@ -76,6 +76,8 @@ static const struct {
     {"disassemble", operation_disassemble},
     {"simulate", operation_simulate},
     {"stop_tracking", operation_stop_tracking},
+    {"only_groups", operation_only_groups},
+    {"simulate_groups", operation_simulate_groups},
     {"report_warps", operation_report_warps},
     {"sample_warps", operation_sample_warps},
     {"build_launch", operation_build_launch},

@@ -1,12 +1,15 @@
 /* Runs a plan on Oclgrind, and collects what it logs. */
 #include <fcntl.h>
 #include <string.h>
+#include <sys/mman.h>
 #include <unistd.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "worker/compile.h"
 #include "worker/execute.h"
+
+#define LOG_FILE "simulation.log"
 
 enum {
     MAX_LOG_BYTES = 8 << 20,
@@ -38,17 +41,57 @@ static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
     return worker_check(status, "locate the simulated buffers", error);
 }
 
+/* Oclgrind logs to standard error, and kernels print to standard output. */
+static bool start_log(GError **error)
+{
+    g_auto(Descriptor) log = open(LOG_FILE, O_RDWR | O_CREAT | O_TRUNC, 0600);
+    return (log >= 0 && dup2(log, STDERR_FILENO) >= 0) ||
+           error_from_errno(error, "cannot open the simulator's log");
+}
+
 bool operation_simulate(Worker *worker, const Message *request, Message *reply, GError **error)
 {
-    /* Oclgrind logs to standard error, and kernels print to standard output. */
-    g_auto(Descriptor) log = open("simulation.log", O_RDWR | O_CREAT | O_TRUNC, 0600);
-    if (log < 0 || dup2(log, STDERR_FILENO) < 0)
-        return error_from_errno(error, "cannot open the simulator's log");
-    if (!operation_prepare(worker, request, reply, error) ||
+    if (!start_log(error) || !operation_prepare(worker, request, reply, error) ||
         !locate_buffers(worker, json_set(reply->json, "addresses", cJSON_CreateArray()), error) ||
         !operation_run(worker, request, reply, error))
         return false;
-    reply->blob = file_read("simulation.log", MAX_LOG_BYTES, error);
+    reply->blob = file_read(LOG_FILE, MAX_LOG_BYTES, error);
+    return reply->blob;
+}
+
+bool operation_simulate_groups(Worker *worker, const Message *request, Message *reply,
+                               GError **error)
+{
+    if (!start_log(error) || (!worker->execution && !execution_start(worker, error)))
+        return false;
+    Execution *execution = worker->execution;
+    g_free(execution->plan);
+    const clg_plan *plan = execution->plan =
+        g_memdup2(g_bytes_get_data(request->blob, NULL), g_bytes_get_size(request->blob));
+    cl_int status = CL_SUCCESS;
+    for (guint32 i = 0; i < plan->buffer_count && status == CL_SUCCESS; i++) {
+        DeviceBuffer *buffer = &execution->buffers[i];
+        g_auto(Descriptor) shared = request->descriptors[i];
+        const size_t offset = cJSON_GetArrayItem(json_get(request->json, "offsets"), i)->valueint;
+        if (buffer->host)
+            munmap(buffer->host, buffer->bytes);
+        buffer->bytes = offset + plan->buffers[i].bytes;
+        /* Private, so only the pages that the groups write are copied. */
+        buffer->host = mmap(NULL, buffer->bytes, PROT_READ | PROT_WRITE,
+                            MAP_PRIVATE | MAP_NORESERVE, shared, 0);
+        if (buffer->host == MAP_FAILED)
+            return error_from_errno(error, "cannot map a buffer");
+        buffer->argument =
+            clCreateBuffer(worker->context, CL_MEM_USE_HOST_PTR, plan->buffers[i].bytes,
+                           (char *)buffer->host + offset, &status);
+    }
+    if (!worker_check(status, "create a buffer", error) ||
+        !execution_find_kernel(worker, plan->steps[0].kernel, error) ||
+        !locate_buffers(worker, json_set(reply->json, "addresses", cJSON_CreateArray()), error) ||
+        !worker_check(execution_launch(execution, plan->steps, NULL) ?: clFinish(execution->queue),
+                      "simulate a launch", error))
+        return false;
+    reply->blob = file_read(LOG_FILE, MAX_LOG_BYTES, error);
     return reply->blob;
 }
 
@@ -60,4 +103,12 @@ bool operation_stop_tracking(Worker *worker, const Message *request G_GNUC_UNUSE
     cl_int status;
     worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, &status);
     return worker_check(status, "open the simulator", error);
+}
+
+bool operation_only_groups(Worker *worker, const Message *request, Message *reply, GError **error)
+{
+    g_unsetenv("OCLGRIND_DATA_RACES");
+    g_unsetenv("OCLGRIND_PLUGINS");
+    g_setenv("OCLGRIND_QUICK", "1", true);
+    return operation_stop_tracking(worker, request, reply, error);
 }

@@ -45,6 +45,10 @@ Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 /* simulate.c */
 Operation operation_simulate;      /* As prepare, then run -> addresses, blob: Oclgrind's log */
 Operation operation_stop_tracking; /* Before any build: do not look for uninitialised values. */
+Operation operation_only_groups;   /* Before any build: see simulation_hire_for_groups. */
+/* blob: a bound plan of one launch; descriptors, offsets: its buffers, which are left as they are
+ * -> as simulate */
+Operation operation_simulate_groups;
 
 /* disassemble.c */
 Operation operation_disassemble; /* blob: one of POCL's binaries -> blob: its IR as text */
