@@ -115,7 +115,7 @@ Process *simulation_hire_for_groups(const Candidate *candidate, GError **error)
 
 void simulation_note_error(cJSON *simulation, const GError *error)
 {
-    if (g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
+    if (error && g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
         json_set_string(simulation, "timeout", error->message);
     else if (error)
         json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
