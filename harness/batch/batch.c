@@ -15,7 +15,6 @@
 #include "batch/steps.h"
 #include "batch/summary.h"
 #include "batch/terms.h"
-#include "source/roster.h"
 
 void batch_clear(Batch *batch)
 {
@@ -75,26 +74,36 @@ static bool configure(Batch *batch, GError **error)
     if (options->roster || !batch->course->roster)
         batch->roster_path = given_or_remembered(batch, options->roster, "roster");
     const char *roster = batch->roster_path ? batch->roster_path : batch->course->roster;
-    return !roster || (batch->intake->roster = roster_load(roster, error));
+    return !roster || intake_load_roster(batch->intake, roster, error);
 }
 
 static void identify_students(Batch *batch)
 {
     Intake *intake = batch->intake;
     batch->students = students_new(intake->roster);
-    g_autoptr(GPtrArray) strangers = g_ptr_array_new();
     for (guint i = 0; i < intake->handins->len; i++) {
         Handin *handin = intake->handins->pdata[i];
-        handin->student = students_admit(batch->students, handin->person, handin->alias);
-        students_add_attempt(batch->students, handin->student, handin->task->task->name,
-                             handin->submission->id);
-        if (intake->roster && !students_is_on_roster(batch->students, handin->student))
-            g_ptr_array_add(strangers, handin->submission->id);
+        const char *task = handin->task->task->name;
+        handin->student = students_admit(batch->students, handin->person, handin->alias, task);
+        students_add_attempt(batch->students, handin->student, task, handin->submission->id);
+    }
+    batch->carried_tasks = index_carry_over(batch->ledger, intake, batch->students);
+    for (guint i = 0; i < intake->staff->len; i++)
+        students_mark_staff(batch->students, intake->staff->pdata[i]);
+
+    g_autoptr(GPtrArray) strangers = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; intake->roster && i < intake->handins->len; i++) {
+        const Handin *handin = intake->handins->pdata[i];
+        const char *id = handin->submission->id,
+                   *login = json_string(handin->person, "login", NULL);
+        if (student_is_stranger(handin->student))
+            g_ptr_array_add(strangers,
+                            login ? g_strdup_printf("%s (%s)", id, login) : g_strdup(id));
     }
     intake_notice_list(intake, "From nobody on the roster, so in rows of their own", strangers);
     if (strangers->len)
-        intake_notice(intake, "Absentees who could have sent those get an empty cell, not 0.");
-    batch->carried_tasks = index_carry_over(batch->ledger, intake, batch->students);
+        intake_notice(intake, "Absentees who could have sent those get an empty cell, not 0, until "
+                              "the roster has a row for each sender.");
 }
 
 static GPtrArray *all_task_names(const Batch *batch)
@@ -152,8 +161,7 @@ typedef struct {
 static void *copy_file(const void *original, void *data G_GNUC_UNUSED)
 {
     const SourceFile *file = original;
-    const SourceFile copy = {g_strdup(file->path), g_bytes_ref(file->bytes)};
-    return g_memdup2(&copy, sizeof copy);
+    return source_file_new(file->path, g_bytes_ref(file->bytes));
 }
 
 /* The kernels, and those files of a whole program that the comments are about. */

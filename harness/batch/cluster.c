@@ -225,6 +225,8 @@ static bool merge_and_tidy(const Cluster *cluster, const char *out, BatchOutcome
             file_remove_tree(path);
         }
     }
+    g_autofree char *store = g_build_filename(cluster->work, SHARE_STORE, NULL);
+    file_remove_tree(store);
     unlink(cluster->plan_path);
     return true;
 }

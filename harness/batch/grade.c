@@ -5,6 +5,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "batch/lateness.h"
+#include "batch/students.h"
 #include "report/class.h"
 #include "report/markdown.h"
 #include "review/review.h"
@@ -80,7 +81,7 @@ cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evi
     if (cJSON_IsObject(late))
         json_set_number(late, "penalty", penalty);
 
-    const cJSON *grade = json_get(json_get(handin->student, "grades"), handin->task->task->name);
+    const cJSON *grade = student_grade(handin->student, handin->task->task->name);
     const cJSON *override = json_get(grade, "override");
     const double score = class_shown_score(json_number(override, "score", earned - penalty));
     json_set_number(result, "score", score);

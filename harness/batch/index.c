@@ -19,15 +19,10 @@ cJSON *index_task(const cJSON *index, const char *name)
     return NULL;
 }
 
-static const cJSON *grade_in(const cJSON *student, const char *task)
-{
-    return json_get(json_get(student, "grades"), task);
-}
-
 static bool has_all_results(Ledger *ledger, const char *task, GError **error)
 {
     JSON_FOREACH (student, json_get(ledger_index(ledger), "students"))
-        JSON_FOREACH (id, json_get(grade_in(student, task), "attempts"))
+        JSON_FOREACH (id, student_attempts(student, task))
             if (!ledger_attempt(ledger, task, cJSON_GetStringValue(id) ?: "", error))
                 return false;
     return true;
@@ -45,19 +40,16 @@ static void carry_grade(const Intake *intake, Students *students, const cJSON *e
                         const char *task)
 {
     const bool is_regraded = index_task_named(intake->tasks, task) != NULL;
-    const cJSON *grade = grade_in(earlier, task);
-    const cJSON *override = is_regraded ? NULL : json_get(grade, "override");
     const char *alias = json_string(earlier, "id", NULL);
     /* Groups come afresh from the roster and the course file. */
     g_autoptr(cJSON) person = cJSON_Duplicate(earlier, true);
     cJSON_DeleteItemFromObjectCaseSensitive(person, "group");
-    JSON_FOREACH (id, json_get(grade, "attempts"))
+    JSON_FOREACH (id, student_attempts(earlier, task))
         if (cJSON_IsString(id) && !(is_regraded && is_replaced(intake, id->valuestring)))
-            students_add_attempt(students, students_admit(students, person, alias), task,
+            students_add_attempt(students, students_admit(students, person, alias, task), task,
                                  id->valuestring);
-    if (override)
-        json_set_copy(students_grade(students_admit(students, person, alias), task), "override",
-                      override);
+    if (!is_regraded && student_has_overrides(earlier, task))
+        student_copy_overrides(students_admit(students, person, alias, task), earlier, task);
 }
 
 cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students)

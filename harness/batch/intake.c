@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "source/archive.h"
 #include "source/repo.h"
+#include "source/roster.h"
 #include "source/url.h"
 
 enum {
@@ -32,6 +33,7 @@ Intake *intake_new(const BatchOptions *options)
     intake->handins = g_ptr_array_new_with_free_func(handin_free);
     intake->starters = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     intake->notices = g_ptr_array_new_with_free_func(g_free);
+    intake->staff = g_ptr_array_new_with_free_func(g_free);
     return intake;
 }
 
@@ -43,8 +45,16 @@ void intake_free(Intake *intake)
     g_ptr_array_unref(intake->notices);
     g_clear_pointer(&intake->github, github_free);
     cJSON_Delete(intake->roster);
+    g_ptr_array_unref(intake->staff);
     g_free(intake->title);
     g_free(intake);
+}
+
+bool intake_load_roster(Intake *intake, const char *path, GError **error)
+{
+    cJSON_Delete(intake->roster);
+    intake->roster = roster_load(path, intake->staff, error);
+    return intake->roster != NULL;
 }
 
 void intake_notice(Intake *intake, const char *format, ...)

@@ -23,6 +23,7 @@ typedef struct {
     const Course *course;
     GPtrArray *tasks; /* CourseTask: those that this run grades. */
     cJSON *roster;    /* NULL when there is none. */
+    GPtrArray *staff; /* The logins that it lists as no student's. */
     char *title;
     GPtrArray *handins;
     GHashTable *starters; /* CourseTask -> GPtrArray of GBytes, from its branch. */
@@ -33,6 +34,9 @@ typedef struct {
 } Intake;
 
 Intake *intake_new(const BatchOptions *options);
+
+/* Replaces the roster. */
+bool intake_load_roster(Intake *intake, const char *path, GError **error);
 
 /* Reads options->source for the tasks. A roster as the source also becomes intake->roster. */
 bool intake_gather(Intake *intake, GError **error);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "batch/collect.h"
 #include "source/pulls.h"
 #include "source/url.h"
@@ -20,8 +21,9 @@ typedef struct {
     GArray *targets;
     char *repository;      /* OWNER/NAME, or NULL. */
     cJSON *listing;        /* From the API; NULL without it. */
-    GHashTable *by_number; /* Its entries that are not yet matched to a ref. */
-    GPtrArray *moved, *misdirected;
+    GHashTable *by_number; /* Its entries. */
+    GPtrArray *strays;     /* Pull: opened against the default branch, which is no task's. */
+    GPtrArray *moved, *misdirected, *placed_by_files, *untold; /* Ids, for the notices. */
     int skipped;
 } CourseRepository;
 
@@ -33,6 +35,9 @@ static void course_repository_clear(CourseRepository *course)
     g_hash_table_unref(course->by_number);
     g_ptr_array_unref(course->moved);
     g_ptr_array_unref(course->misdirected);
+    g_ptr_array_unref(course->placed_by_files);
+    g_ptr_array_unref(course->untold);
+    g_ptr_array_unref(course->strays);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
@@ -151,7 +156,12 @@ static void describe_from_api(CourseRepository *course, Handin *handin, const Pu
         g_ptr_array_add(course->moved, g_strdup(handin->submission->id));
 }
 
-static void add_pull(CourseRepository *course, Target *target, const Pull *pull, const cJSON *entry)
+static const cJSON *entry_of(const CourseRepository *course, const Pull *pull)
+{
+    return g_hash_table_lookup(course->by_number, GINT_TO_POINTER(pull->number));
+}
+
+static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pull)
 {
     g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
     g_autoptr(GError) error = NULL;
@@ -173,8 +183,9 @@ static void add_pull(CourseRepository *course, Target *target, const Pull *pull,
         json_set_printf(handin->facts, "url", "%s/%s/pull/%d", server, course->repository,
                         pull->number);
     }
-    if (entry)
-        describe_from_api(course, handin, pull, entry);
+    if (entry_of(course, pull))
+        describe_from_api(course, handin, pull, entry_of(course, pull));
+    return handin;
 }
 
 static bool is_task_branch(const CourseRepository *course, const char *name)
@@ -190,8 +201,7 @@ static const char *base_in(const cJSON *entry)
 
 static void place_pull(CourseRepository *course, const Pull *pull)
 {
-    const cJSON *entry = g_hash_table_lookup(course->by_number, GINT_TO_POINTER(pull->number));
-    g_hash_table_remove(course->by_number, GINT_TO_POINTER(pull->number));
+    const cJSON *entry = entry_of(course, pull);
     g_autoptr(GError) error = NULL;
     const Branch *guess = pulls_guess_base(course->pulls, pull, &error);
     if (!base_in(entry) && !guess) {
@@ -203,13 +213,98 @@ static void place_pull(CourseRepository *course, const Pull *pull)
     for (guint i = 0; i < course->targets->len; i++) {
         Target *target = &g_array_index(course->targets, Target, i);
         if (g_str_equal(target->branch->name, base))
-            add_pull(course, target, pull, entry);
+            add_pull(course, target, pull);
     }
     if (is_task_branch(course, base))
         return;
+    const Branch *usual = course->pulls->branches->pdata[0];
+    if (g_str_equal(base, usual->name) && (guess == usual || (guess && guess->has_task))) {
+        g_ptr_array_add(course->strays, (void *)pull);
+        return;
+    }
     course->skipped++;
-    if (guess && guess->has_task && guess->own_commits)
+    if (guess && guess->has_task && guess != usual)
         g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+}
+
+/* Whether it has an answer that is neither the task branch's nor what it started with. */
+static bool holds_answer(const Pulls *pulls, const Target *target, const Pull *pull)
+{
+    g_autoptr(Tree) tree = repo_tree(pulls->repo, &pull->head, NULL);
+    g_autoptr(Tree) start = pulls_starting_tree(pulls, pull, target->branch);
+    g_autoptr(Tree) tip = repo_tree(pulls->repo, &target->branch->tip, NULL);
+    Tree *const befores[] = {start, tip};
+    for (size_t i = 0; tree && i < G_N_ELEMENTS(befores); i++) {
+        g_autoptr(Submission) submission =
+            collect_submission("", target->task, &(Work){.tree = tree, .start = befores[i]});
+        if (submission->state == SUBMISSION_MISSING)
+            return false;
+    }
+    return tree != NULL;
+}
+
+/* With --pr, the author's other pull requests are out of sight. */
+static bool may_have_another(const Intake *intake, const Target *target, const cJSON *entry)
+{
+    const char *login = json_string(json_get(entry, "user"), "login", "");
+    for (guint i = 0; i < intake->handins->len; i++) {
+        const Handin *handin = intake->handins->pdata[i];
+        if (handin->task == target->task && json_string_is(handin->person, "login", login))
+            return true;
+    }
+    return intake->options->pull_requests != NULL;
+}
+
+/* From git alone, its files are all that can tell its task. When GitHub says that it was opened
+ * against the wrong branch, whether it counts is for the instructor to say. */
+static void place_stray(CourseRepository *course, const Pull *pull)
+{
+    const cJSON *entry = entry_of(course, pull);
+    const char *base = base_in(entry);
+    bool is_placed = false;
+    for (guint i = 0; i < course->targets->len; i++) {
+        Target *target = &g_array_index(course->targets, Target, i);
+        if (!holds_answer(course->pulls, target, pull))
+            continue;
+        if (base && may_have_another(course->intake, target, entry)) {
+            g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+            continue;
+        }
+        is_placed = true;
+        Submission *submission = add_pull(course, target, pull)->submission;
+        if (base)
+            submission_restate(
+                submission, SUBMISSION_UNUSABLE,
+                g_strdup_printf(_("the pull request is opened against %s instead of %s"), base,
+                                target->branch->name));
+    }
+    course->skipped += base && !is_placed;
+    if (!base)
+        g_ptr_array_add(is_placed ? course->placed_by_files : course->untold,
+                        g_strdup_printf("pr-%d", pull->number));
+}
+
+static void note_unfetched(CourseRepository *course)
+{
+    Intake *intake = course->intake;
+    const GArray *fetched = course->pulls->list, *named = intake->options->pull_requests;
+    for (guint i = 0; i < fetched->len; i++)
+        g_hash_table_remove(course->by_number,
+                            GINT_TO_POINTER(g_array_index(fetched, Pull, i).number));
+    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
+    JSON_FOREACH (entry, course->listing) {
+        const int number = (int)json_number(entry, "number", 0);
+        if (g_hash_table_contains(course->by_number, GINT_TO_POINTER(number)) &&
+            is_task_branch(course, base_in(entry)))
+            g_ptr_array_add(absent, g_strdup_printf("pr-%d", number));
+    }
+    intake_notice_list(intake, "On GitHub but not in what was fetched, so not graded", absent);
+    intake->unplaced += absent->len;
+    if (!course->listing && named && named->len > fetched->len) {
+        intake_notice(intake, "Named by --pr but not in the repository: %u.",
+                      named->len - fetched->len);
+        intake->unplaced += named->len - fetched->len;
+    }
 }
 
 static void write_notices(CourseRepository *course)
@@ -223,25 +318,16 @@ static void write_notices(CourseRepository *course)
     if (course->skipped)
         intake_notice(intake, "Pull requests skipped as they are for other branches: %d.",
                       course->skipped);
-    intake_notice_list(intake, "Begun from a task's branch but opened against another, so skipped",
+    intake_notice_list(intake, "Begun from no task's branch, but counted as they hold an answer",
+                       course->placed_by_files);
+    intake_notice_list(intake, "Begun from no task's branch, and skipped as no answer was found",
+                       course->untold);
+    intake_notice_list(intake,
+                       "Look like this task's but are opened against another branch, so skipped",
                        course->misdirected);
     intake_notice_list(intake, "These have a newer commit than the one fetched and graded",
                        course->moved);
-    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
-    JSON_FOREACH (entry, course->listing) {
-        const int number = (int)json_number(entry, "number", 0);
-        if (g_hash_table_contains(course->by_number, GINT_TO_POINTER(number)) &&
-            is_task_branch(course, base_in(entry)))
-            g_ptr_array_add(absent, g_strdup_printf("pr-%d", number));
-    }
-    intake_notice_list(intake, "On GitHub but not in what was fetched, so not graded", absent);
-    intake->unplaced += absent->len;
-    const GArray *named = intake->options->pull_requests;
-    if (!course->listing && named && named->len > course->pulls->list->len) {
-        const guint missing = named->len - course->pulls->list->len;
-        intake_notice(intake, "Named by --pr but not in the repository: %u.", missing);
-        intake->unplaced += missing;
-    }
+    note_unfetched(course);
     if (!course->listing)
         intake_notice(intake, "Without %s, each pull request counts as its own student.",
                       course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
@@ -293,6 +379,9 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
         .by_number = g_hash_table_new(NULL, NULL),
         .moved = g_ptr_array_new_with_free_func(g_free),
         .misdirected = g_ptr_array_new_with_free_func(g_free),
+        .placed_by_files = g_ptr_array_new_with_free_func(g_free),
+        .untold = g_ptr_array_new_with_free_func(g_free),
+        .strays = g_ptr_array_new(),
     };
     if (!find_targets(&course, error) || !ask_github(&course, error))
         return false;
@@ -300,6 +389,8 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
     intake->lacks_authors = !course.listing;
     for (guint i = 0; i < pulls->list->len; i++)
         place_pull(&course, &g_array_index(pulls->list, Pull, i));
+    for (guint i = 0; i < course.strays->len; i++)
+        place_stray(&course, course.strays->pdata[i]);
     write_notices(&course);
     return true;
 }

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "base/parallel.h"
 #include "batch/collect.h"
 #include "batch/progress.h"
 #include "source/repo.h"
-#include "source/roster.h"
 #include "source/url.h"
 
 enum {
@@ -20,6 +20,8 @@ typedef struct {
     const CourseTask *task;
     char *location; /* NULL when the student has no repository. */
     char *ref;
+    bool has_own_ref;  /* From the student's row, not the task's branch. */
+    bool lacks_branch; /* The repository has no such ref. */
     Submission *submission;
 } Place;
 
@@ -74,17 +76,24 @@ static void split_page_address(Place *place)
     g_autofree char *number = g_match_info_fetch(match, 3);
     place->location = g_match_info_fetch(match, 1);
     g_free(place->ref);
+    place->has_own_ref = true;
     place->ref = *ref ? g_steal_pointer(&ref) : g_strdup_printf("refs/pull/%s/head", number);
 }
 
 static Place locate(const Intake *intake, const cJSON *row, const CourseTask *task)
 {
     const char *branch = intake->options->branch ? intake->options->branch : task->branch;
-    Place place = {row, task, .ref = g_strdup(json_string(row, "ref", branch))};
+    Place place = {row, task, .ref = g_strdup(json_string(row, "ref", branch)),
+                   .has_own_ref = json_get(row, "ref") != NULL};
     const char *pattern = pattern_of(intake, task);
     g_autofree char *written = g_strdup(json_string(row, "repository", NULL));
     if (!written && pattern)
         written = fill_pattern(pattern, row);
+    if (!written && pattern) {
+        place.submission = submission_new(json_string(row, "id", ""));
+        submission_restate(place.submission, SUBMISSION_UNUSABLE,
+                           g_strdup(_("the roster has no GitHub login to find the repository by")));
+    }
     if (!written)
         return place;
     g_autofree char *roster = g_canonicalize_filename(intake->options->source, NULL);
@@ -120,6 +129,7 @@ static void collect_from_repository(Place *first, const Place *end)
         const Work work = {.tree = tree, .cause = unreachable ? unreachable : error};
         place->submission =
             collect_submission(json_string(place->row, "id", ""), place->task, &work);
+        place->lacks_branch = place->ref && error_is(error, ERROR_MISSING);
     }
 }
 
@@ -134,11 +144,25 @@ static void fetch_student(size_t index, void *context)
     progress_step(fetcher->progress);
 }
 
+/* A student may not have begun the task's branch. A ref of the student's own, or a branch that
+ * nobody has, may as well be mistyped. */
+static void question_missing_branches(Place *first, const Place *end, size_t stride)
+{
+    bool somebody_has_it = false;
+    for (const Place *place = first; place < end; place += stride)
+        somebody_has_it |= !place->has_own_ref && place->submission && place->submission->commit;
+    for (Place *place = first; place < end; place += stride)
+        if (place->lacks_branch && (place->has_own_ref || !somebody_has_it))
+            place->submission->state = SUBMISSION_UNUSABLE;
+}
+
 static void add_place(Intake *intake, const Place *place)
 {
     Handin *handin = intake_add(intake, place->task, place->submission);
     handin->alias = g_strdup(json_string(place->row, "id", NULL));
     json_set_string(handin->person, "id", handin->alias);
+    if (!place->location)
+        return;
     g_autofree char *repository = url_github_repository(place->location);
     g_autofree char *url = url_without_credentials(place->location);
     if (repository)
@@ -147,12 +171,32 @@ static void add_place(Intake *intake, const Place *place)
         json_set_string(handin->facts, "url", url);
 }
 
+/* A task with nowhere to look may not be out yet, and must not give the whole class 0. */
+static bool keep_tasks_with_repositories(Intake *intake, GError **error)
+{
+    JSON_FOREACH (row, intake->roster)
+        if (json_get(row, "repository"))
+            return true;
+    for (guint t = intake->tasks->len; t-- > 0;) {
+        const CourseTask *task = intake->tasks->pdata[t];
+        if (!pattern_of(intake, task)) {
+            intake_notice(intake, "%s is not graded, because it has no \"repositories\".",
+                          task->task->name);
+            g_ptr_array_remove_index(intake->tasks, t);
+        }
+    }
+    return intake->tasks->len ||
+           error_set(
+               error, ERROR_USAGE,
+               "%s names no repositories: add a \"repository\" column, or give a pattern such "
+               "as --repositories 'ORG/gpu-aplusb-{username}'",
+               intake->options->source);
+}
+
 bool intake_roster(Intake *intake, GError **error)
 {
-    const char *source = intake->options->source;
-    cJSON_Delete(intake->roster);
-    intake->roster = roster_load(source, error);
-    if (!intake->roster)
+    if (!intake_load_roster(intake, intake->options->source, error) ||
+        !keep_tasks_with_repositories(intake, error))
         return false;
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
     JSON_FOREACH (row, intake->roster)
@@ -164,16 +208,14 @@ bool intake_roster(Intake *intake, GError **error)
     g_autoptr(Progress) progress = progress_new("Fetching", students);
     Fetcher fetcher = {(Place *)places->data, intake->tasks->len, progress};
     parallel_for(students, PARALLEL_FETCHES, fetch_student, &fetcher);
-    for (Place *place = fetcher.places; place < fetcher.places + places->len; place++) {
+    const Place *end = fetcher.places + places->len;
+    for (size_t t = 0; t < fetcher.task_count; t++)
+        question_missing_branches(fetcher.places + t, end, fetcher.task_count);
+    for (Place *place = fetcher.places; place < end; place++) {
         if (place->submission)
             add_place(intake, place);
         g_free(place->location);
         g_free(place->ref);
     }
-    return intake->handins->len > 0 ||
-           error_set(
-               error, ERROR_USAGE,
-               "%s names no repositories: add a \"repository\" column, or give a pattern such "
-               "as --repositories 'ORG/gpu-aplusb-{username}'",
-               source);
+    return true;
 }

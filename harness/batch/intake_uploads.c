@@ -22,20 +22,27 @@ static GHashTable *ids_by_name(const GPtrArray *uploads)
 static void add_upload(Intake *intake, const CourseTask *task, const Upload *upload,
                        GHashTable *ids)
 {
-    const Work work = {.tree = upload->tree, .upload_for = intake->course};
+    const Work work = {.tree = upload->tree, .cause = upload->cause, .upload_for = intake->course};
     Handin *handin = intake_add(intake, task, collect_submission(upload->id, task, &work));
     json_set_string(handin->person, "id", upload->id);
     json_set_string(handin->person, "name", upload->name);
     json_set_string(handin->person, "lms_id", upload->lms_id);
     g_autofree char *name = upload->name ? text_fold(upload->name) : NULL;
-    if (!name || g_str_equal(g_hash_table_lookup(ids, name), upload->id))
-        handin->alias = g_strdup(name ? name : upload->id);
+    if (!name)
+        handin->alias = g_strdup(upload->id);
+    else if (!g_str_equal(g_hash_table_lookup(ids, name), upload->id))
+        return;
+    else if (upload->lms_id)
+        handin->alias = g_steal_pointer(&name);
+    else
+        json_set_string(handin->person, "moodle_name", upload->name);
 }
 
 bool intake_uploads(Intake *intake, GError **error)
 {
     const char *source = intake->options->source;
-    g_autoptr(Uploads) uploads = uploads_open(source, intake->options->out, error);
+    const CourseTask *first = intake->tasks->pdata[0];
+    g_autoptr(Uploads) uploads = uploads_open(source, first->paths[0], intake->options->out, error);
     if (!uploads)
         return false;
     if (uploads->list->len == 0)
@@ -55,7 +62,7 @@ bool intake_uploads(Intake *intake, GError **error)
             g_ptr_array_add(marked_late, upload->id);
     }
     intake_notice_list(intake, "Skipped, as they are not submissions", uploads->skipped);
-    intake_notice_list(intake, "Canvas marks these late but gives no time, so nothing is taken off",
+    intake_notice_list(intake, "Canvas marks these late, but its export does not say how late",
                        marked_late);
     if (uploads->escaped_count)
         intake_notice(intake,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "batch/progress.h"
+#include "batch/students.h"
 #include "task/deadline.h"
 
 enum {
@@ -16,7 +17,7 @@ static GDateTime *time_at(const cJSON *object, const char *key)
 
 static GDateTime *deadline_of(const Course *course, const Handin *handin)
 {
-    const cJSON *grade = json_get(json_get(handin->student, "grades"), handin->task->task->name);
+    const cJSON *grade = student_grade(handin->student, handin->task->task->name);
     return course_deadline(course, handin->task, json_string(handin->student, "group", NULL),
                            json_get(grade, "extension"));
 }
@@ -30,8 +31,12 @@ static bool depends_on_push(const Handin *handin, GDateTime *deadline)
     return !updated || g_date_time_compare(updated, deadline) > 0;
 }
 
-static GDateTime *handed_in(const Handin *handin, GDateTime *deadline)
+static GDateTime *handed_in(const Course *course, const Handin *handin, GDateTime *deadline)
 {
+    const cJSON *grade = student_grade(handin->student, handin->task->task->name);
+    const char *by_instructor = json_string(grade, "handed_in", NULL);
+    if (by_instructor)
+        return deadline_parse(by_instructor, course->zone, NULL);
     g_autoptr(GDateTime) opened = time_at(handin->facts, "opened_at");
     if (!depends_on_push(handin, deadline))
         return g_steal_pointer(&opened);
@@ -54,7 +59,7 @@ cJSON *lateness_of(const Course *course, const Handin *handin)
     g_autoptr(GDateTime) deadline = deadline_of(course, handin);
     if (!deadline && !course_task_has_deadline(handin->task))
         return NULL;
-    g_autoptr(GDateTime) time = deadline ? handed_in(handin, deadline) : NULL;
+    g_autoptr(GDateTime) time = deadline ? handed_in(course, handin, deadline) : NULL;
     const int days = time ? deadline_days_late(deadline, time) : 0;
     cJSON *late = cJSON_CreateObject();
     json_set_string(late, "status", !time ? "unknown" : days ? "late" : "on_time");

@@ -7,6 +7,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "batch/students.h"
 #include "source/submission.h"
 
 enum {
@@ -125,9 +126,8 @@ static bool retire(const Ledger *ledger, const char *task, const char *id, GErro
 /* A repository that is out of reach today may never come back, so its last score is kept. */
 static bool would_erase_score(const char *path, const cJSON *result)
 {
-    g_autoptr(cJSON) earlier = json_string_is(result, "verdict", "grader_error")
-                                   ? json_load(path, LEDGER_FILE_MAX_BYTES, NULL)
-                                   : NULL;
+    g_autoptr(cJSON) earlier =
+        json_get(result, "earned") ? NULL : json_load(path, LEDGER_FILE_MAX_BYTES, NULL);
     return json_get(earlier, "earned") != NULL;
 }
 
@@ -171,11 +171,9 @@ const LedgerAttempt *ledger_attempt(Ledger *ledger, const char *task, const char
     /* Without its sources, the report still has the grade. */
     g_autoptr(cJSON) sources = json_load(sources_path, LEDGER_FILE_MAX_BYTES, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
-    JSON_FOREACH (item, sources) {
-        const SourceFile file = {g_strdup(json_string(item, "path", "")),
-                                 ledger_decode(json_get(item, "base64"))};
-        g_ptr_array_add(files, g_memdup2(&file, sizeof file));
-    }
+    JSON_FOREACH (item, sources)
+        g_ptr_array_add(files, source_file_new(json_string(item, "path", ""),
+                                               ledger_decode(json_get(item, "base64"))));
     return keep(ledger, task, id, result, files);
 }
 
@@ -195,7 +193,7 @@ static bool tidy_task(const Ledger *ledger, const char *task, GPtrArray *removed
 {
     g_autoptr(GHashTable) listed = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_FOREACH (student, json_get(ledger->index, "students"))
-        JSON_FOREACH (id, json_get(json_get(json_get(student, "grades"), task), "attempts"))
+        JSON_FOREACH (id, student_attempts(student, task))
             g_hash_table_add(listed, id->valuestring);
     g_autofree char *results = g_build_filename(ledger->folder, "results", task, NULL);
     g_autofree char *sources = g_build_filename(ledger->folder, "sources", task, NULL);

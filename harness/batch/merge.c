@@ -63,8 +63,32 @@ static bool check_overrides(const Merge *merge, const Ledger *part, GError **err
                               ledger_folder(part), path);
 }
 
+/* Drops from the list what an earlier part had too, but for students with work in this part. */
+static void drop_repeats(cJSON *list, const char *label, const cJSON *tasks, GHashTable *seen)
+{
+    for (cJSON *item = list ? list->child : NULL, *next; item; item = next) {
+        next = item->next;
+        bool has_work = false;
+        JSON_FOREACH (task, tasks)
+            has_work |= json_first(student_attempts(item, json_string(task, "name", ""))) != NULL;
+        g_autofree char *text = json_print(item, false);
+        if (!has_work && !g_hash_table_add(seen, g_strconcat(label, text, NULL)))
+            cJSON_Delete(cJSON_DetachItemViaPointer(list, item));
+    }
+}
+
+/* Each shard lists the whole class, which must be held once however many shards there are. */
+static void keep_only_news(const cJSON *index, GHashTable *seen)
+{
+    const cJSON *tasks = json_get(index, "tasks");
+    drop_repeats(json_get(index, "students"), "", tasks, seen);
+    JSON_FOREACH (task, tasks)
+        drop_repeats(json_get(task, "everyone"), json_string(task, "name", ""), NULL, seen);
+}
+
 static bool open_parts(Merge *merge, const char *const *folders, GError **error)
 {
+    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (; *folders; folders++) {
         Ledger *part = ledger_open(*folders, error);
         if (!part)
@@ -75,6 +99,7 @@ static bool open_parts(Merge *merge, const char *const *folders, GError **error)
                              *folders);
         if (!check_overrides(merge, part, error))
             return false;
+        keep_only_news(ledger_index(part), seen);
     }
     return true;
 }
@@ -121,27 +146,30 @@ static bool check_shards(const GPtrArray *parts, const char *task, GError **erro
                      missing->str);
 }
 
-static cJSON *admit(Merge *merge, const cJSON *student)
+static cJSON *admit(Merge *merge, const cJSON *student, const char *task)
 {
-    cJSON *known = students_admit(merge->students, student, json_string(student, "id", NULL));
-    if (json_flag(student, "on_roster"))
-        json_set_flag(known, "on_roster", true);
+    cJSON *known = students_admit(merge->students, student, json_string(student, "id", NULL), task);
+    static const char *const flags[] = {"on_roster", "is_staff"};
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        if (json_flag(student, flags[i]))
+            json_set_flag(known, flags[i], true);
     return known;
 }
 
-/* Adds a part's attempts to the table of id -> Piece and to the ids in order, and its overrides to
- * the students. */
-static bool collect(Merge *merge, Ledger *part, const char *task, GHashTable *pieces,
-                    GPtrArray *ids, GError **error)
+/* Those who have no attempt in the part, and everybody's overrides. */
+static void admit_the_rest(Merge *merge, const Ledger *part, const char *task)
+{
+    JSON_FOREACH (student, json_get(ledger_index(part), "students"))
+        if (part != merge->out || student_has_overrides(student, task))
+            student_copy_overrides(admit(merge, student, task), student, task);
+}
+
+/* Adds a part's attempts to the table of id -> Piece and to the ids in order. */
+static bool collect(Ledger *part, const char *task, GHashTable *pieces, GPtrArray *ids,
+                    GError **error)
 {
     JSON_FOREACH (student, json_get(ledger_index(part), "students")) {
-        const cJSON *grade = json_get(json_get(student, "grades"), task);
-        if (json_get(grade, "override"))
-            json_set_copy(students_grade(admit(merge, student), task), "override",
-                          json_get(grade, "override"));
-        else if (part != merge->out)
-            admit(merge, student);
-        JSON_FOREACH (item, json_get(grade, "attempts")) {
+        JSON_FOREACH (item, student_attempts(student, task)) {
             const Piece piece = {part, student, task, cJSON_GetStringValue(item) ?: ""};
             const Piece *earlier = g_hash_table_lookup(pieces, piece.id);
             if (earlier)
@@ -186,7 +214,7 @@ static bool join_task(Merge *merge, const GPtrArray *parts, const char *task, GE
             g_ptr_array_add(ids, cJSON_GetStringValue(id) ?: "");
     g_autoptr(GHashTable) pieces = g_hash_table_new_full(g_str_hash, g_str_equal, NULL, g_free);
     for (guint i = 0; i < parts->len; i++)
-        if (!collect(merge, parts->pdata[i], task, pieces, ids, error))
+        if (!collect(parts->pdata[i], task, pieces, ids, error))
             return false;
 
     g_autoptr(GHashTable) placed = g_hash_table_new(NULL, NULL);
@@ -198,10 +226,13 @@ static bool join_task(Merge *merge, const GPtrArray *parts, const char *task, GE
                              "source: run the shards again",
                              task, (char *)ids->pdata[i]);
         if (g_hash_table_add(placed, piece)) {
-            students_add_attempt(merge->students, admit(merge, piece->student), task, piece->id);
+            students_add_attempt(merge->students, admit(merge, piece->student, task), task,
+                                 piece->id);
             g_array_append_val(merge->pieces, *piece);
         }
     }
+    for (guint i = 0; i < parts->len; i++)
+        admit_the_rest(merge, parts->pdata[i], task);
     note_devices(merge, task, pieces);
     return true;
 }
@@ -232,7 +263,11 @@ static bool join_tasks_of(Merge *merge, const Ledger *folder, GError **error)
 static void start_index(Merge *merge)
 {
     const cJSON *first = ledger_index(merge->parts->pdata[0]);
-    merge->students = students_new(json_get(first, "students"));
+    g_autoptr(cJSON) roster = cJSON_CreateArray();
+    JSON_FOREACH (student, json_get(first, "students"))
+        if (json_flag(student, "on_roster"))
+            cJSON_AddItemReferenceToArray(roster, (cJSON *)student);
+    merge->students = students_new(roster);
     merge->index = cJSON_Duplicate(first, true);
     cJSON_DeleteItemFromObjectCaseSensitive(merge->index, "shard");
     json_set(merge->index, "tasks", cJSON_CreateArray());

@@ -1,12 +1,13 @@
 #include "batch/parcel.h"
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "batch/index.h"
-#include "batch/ledger.h"
+#include "source/project.h"
 
 typedef struct {
-    cJSON *contents;     /* Each distinct file, in base64. */
+    GPtrArray *contents; /* GBytes: each distinct file. */
     GHashTable *numbers; /* GBytes -> its place in contents. */
 } Packer;
 
@@ -15,11 +16,11 @@ static cJSON *pack_files(Packer *packer, const GPtrArray *files)
     cJSON *list = files ? cJSON_CreateArray() : NULL;
     for (guint i = 0; files && i < files->len; i++) {
         const SourceFile *file = files->pdata[i];
-        void *number = GUINT_TO_POINTER(g_hash_table_size(packer->numbers));
+        void *number;
         if (!g_hash_table_lookup_extended(packer->numbers, file->bytes, NULL, &number)) {
-            number = GUINT_TO_POINTER(g_hash_table_size(packer->numbers));
+            number = GUINT_TO_POINTER(packer->contents->len);
             g_hash_table_insert(packer->numbers, file->bytes, number);
-            cJSON_AddItemToArray(packer->contents, ledger_encode(file->bytes));
+            g_ptr_array_add(packer->contents, file->bytes);
         }
         /* A path need not be UTF-8. */
         g_autofree char *path = g_uri_escape_string(file->path, "/", false);
@@ -49,17 +50,36 @@ static cJSON *pack_submission(Packer *packer, const Submission *submission)
     json_set(json, "files", pack_files(packer, submission->files));
     json_set(json, "project", pack_files(packer, submission->project));
     json_set(json, "launch", pack_unit(submission, submission->launch));
+    json_set_flag(json, "launch_is_inferred", submission->launch_is_inferred);
     cJSON *units = json_set(json, "units", cJSON_CreateArray());
     for (guint i = 0; i < submission->units->len; i++)
         cJSON_AddItemToArray(units, pack_unit(submission, submission->units->pdata[i]));
     return json;
 }
 
-cJSON *parcel_pack(const GPtrArray *handins)
+static bool store_contents(const GPtrArray *contents, const char *store, cJSON *hashes,
+                           size_t *total, GError **error)
 {
-    cJSON *parcel = cJSON_CreateObject();
+    *total = 0;
+    for (guint i = 0; i < contents->len; i++) {
+        size_t size;
+        const void *data = g_bytes_get_data(contents->pdata[i], &size);
+        g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, contents->pdata[i]);
+        g_autofree char *path = g_build_filename(store, hash, NULL);
+        if (!file_update(path, data, size, error))
+            return false;
+        cJSON_AddItemToArray(hashes, cJSON_CreateString(hash));
+        *total += size;
+    }
+    return true;
+}
+
+cJSON *parcel_pack(const GPtrArray *handins, const char *store, size_t *size, GError **error)
+{
+    g_autoptr(cJSON) parcel = cJSON_CreateObject();
+    g_autoptr(GPtrArray) contents = g_ptr_array_new();
     g_autoptr(GHashTable) numbers = g_hash_table_new(g_bytes_hash, g_bytes_equal);
-    Packer packer = {json_set(parcel, "contents", cJSON_CreateArray()), numbers};
+    Packer packer = {contents, numbers};
     cJSON *list = json_set(parcel, "handins", cJSON_CreateArray());
     for (guint i = 0; i < handins->len; i++) {
         const Handin *handin = handins->pdata[i];
@@ -69,7 +89,8 @@ cJSON *parcel_pack(const GPtrArray *handins)
         json_set_copy(item, "facts", handin->facts);
         json_set_copy(item, "student", handin->student);
     }
-    return parcel;
+    cJSON *hashes = json_set(parcel, "contents", cJSON_CreateArray());
+    return store_contents(contents, store, hashes, size, error) ? g_steal_pointer(&parcel) : NULL;
 }
 
 static void *item_at(const GPtrArray *array, const cJSON *number)
@@ -83,11 +104,11 @@ static bool unpack_files(const cJSON *list, const GPtrArray *contents, GPtrArray
 {
     JSON_FOREACH (item, list) {
         GBytes *bytes = item_at(contents, json_get(item, "content"));
-        char *path = bytes ? g_uri_unescape_string(json_string(item, "path", NULL), NULL) : NULL;
+        g_autofree char *path =
+            bytes ? g_uri_unescape_string(json_string(item, "path", NULL), NULL) : NULL;
         if (!path)
             return false;
-        const SourceFile file = {path, g_bytes_ref(bytes)};
-        g_ptr_array_add(files, g_memdup2(&file, sizeof file));
+        g_ptr_array_add(files, source_file_new(path, g_bytes_ref(bytes)));
     }
     return true;
 }
@@ -113,6 +134,7 @@ static Submission *unpack_submission(const cJSON *json, const GPtrArray *content
     submission->state = (SubmissionState)json_number(json, "state", SUBMISSION_UNREADABLE);
     submission->problem = g_strdup(json_string(json, "problem", NULL));
     submission->sha256 = g_strdup(json_string(json, "sha256", NULL));
+    submission->launch_is_inferred = json_flag(json, "launch_is_inferred");
     if (json_get(json, "project"))
         submission->project = g_ptr_array_new_with_free_func(source_file_free);
     if (!unpack_files(json_get(json, "files"), contents, submission->files) ||
@@ -128,11 +150,20 @@ static Submission *unpack_submission(const cJSON *json, const GPtrArray *content
     return submission->launch || !json_get(json, "launch") ? g_steal_pointer(&submission) : NULL;
 }
 
-bool parcel_unpack(const cJSON *parcel, Intake *intake, GError **error)
+static GBytes *read_content(const char *store, const char *hash)
+{
+    g_autofree char *path = g_build_filename(store, hash, NULL);
+    g_autoptr(GBytes) bytes = file_read(path, PROJECT_MAX_BYTES, NULL);
+    g_autofree char *found = bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+    return g_strcmp0(found, hash) == 0 ? g_steal_pointer(&bytes) : NULL;
+}
+
+bool parcel_unpack(const cJSON *parcel, const char *store, Intake *intake, GError **error)
 {
     g_autoptr(GPtrArray) contents = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    JSON_FOREACH (content, json_get(parcel, "contents"))
-        g_ptr_array_add(contents, ledger_decode(content));
+    /* One that is missing or damaged is NULL, which fails the submission that needs it. */
+    JSON_FOREACH (hash, json_get(parcel, "contents"))
+        g_ptr_array_add(contents, read_content(store, cJSON_GetStringValue(hash) ?: ""));
     JSON_FOREACH (item, json_get(parcel, "handins")) {
         const CourseTask *task = index_task_named(intake->tasks, json_string(item, "task", ""));
         Submission *submission =

@@ -68,10 +68,10 @@ char *shard_rules(const Course *course, const CourseTask *task, const BatchOptio
 /* A student who has only just turned up has none of these, so does not set shards at odds. */
 static void hash_student_terms(GChecksum *key, const cJSON *student, const char *task)
 {
-    const cJSON *grade = json_get(json_get(student, "grades"), task);
+    const cJSON *grade = student_grade(student, task);
     const cJSON *terms[] = {json_get(student, "group"), json_get(grade, "extension"),
-                            json_get(grade, "override")};
-    if (!terms[0] && !terms[1] && !terms[2])
+                            json_get(grade, "override"), json_get(grade, "handed_in")};
+    if (!terms[0] && !terms[1] && !terms[2] && !terms[3])
         return;
     hash_json(key, json_get(student, "id"));
     for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
@@ -86,7 +86,7 @@ static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, 
     cJSON *everyone = json_set(entry, "everyone", cJSON_CreateArray());
     JSON_FOREACH (student, students) {
         hash_student_terms(terms, student, task);
-        cJSON *attempts = json_get(json_get(json_get(student, "grades"), task), "attempts");
+        cJSON *attempts = student_attempts(student, task);
         for (cJSON *id = attempts ? attempts->child : NULL, *next; id; id = next) {
             next = id->next;
             cJSON_AddItemToArray(everyone, cJSON_Duplicate(id, false));

@@ -53,7 +53,8 @@ static cJSON *describe_rules(const Batch *batch)
     return rules;
 }
 
-static cJSON *describe_job(const Batch *batch, Shard shard, const GPtrArray *handins)
+static cJSON *describe_job(const Batch *batch, Shard shard, const GPtrArray *handins,
+                           cJSON *taken_parcel)
 {
     const BatchOptions *options = batch->options;
     cJSON *job = cJSON_CreateObject();
@@ -64,8 +65,9 @@ static cJSON *describe_job(const Batch *batch, Shard shard, const GPtrArray *han
     json_set_string(job, "seed", options->judge.seed);
     json_set_number(job, "size", options->judge.size);
     json_set_flag(job, "no_sandbox", options->judge.no_sandbox);
+    json_set_flag(job, "no_cache", options->judge.no_cache);
     json_set(job, "rules", describe_rules(batch));
-    json_set(job, "parcel", parcel_pack(handins));
+    json_set(job, "parcel", taken_parcel);
     cJSON *index = json_set(job, "index", batch_index(batch));
     /* Earlier runs' tasks stay in the results folder, where the merge finds them. */
     JSON_FOREACH (task, batch->carried_tasks)
@@ -75,16 +77,23 @@ static cJSON *describe_job(const Batch *batch, Shard shard, const GPtrArray *han
     return job;
 }
 
-static char *save_job(const cJSON *job, const char *work, int number, GError **error)
+static char *save_job(const Batch *batch, Shard shard, const GPtrArray *handins, const char *work,
+                      GError **error)
 {
+    g_autofree char *store = g_build_filename(work, SHARE_STORE, NULL);
+    size_t stored_bytes = 0;
+    cJSON *parcel = parcel_pack(handins, store, &stored_bytes, error);
+    if (!parcel)
+        return NULL;
+    g_autoptr(cJSON) job = describe_job(batch, shard, handins, parcel);
     g_autofree char *text = json_print(job, false);
-    if (!text || strlen(text) > JOB_MAX_BYTES) {
+    if (!text || strlen(text) + stored_bytes > JOB_MAX_BYTES) {
         error_set(error, ERROR_LIMIT, "a job's files are larger than %d MiB: ask for more --jobs",
                   JOB_MAX_BYTES >> 20);
         return NULL;
     }
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    g_autofree char *name = g_strdup_printf("shard-%d-%.16s", number, hash);
+    g_autofree char *name = g_strdup_printf("shard-%d-%.16s", shard.number, hash);
     g_autofree char *path = g_build_filename(work, name, "job.json", NULL);
     return file_update(path, text, strlen(text), error) ? g_steal_pointer(&name) : NULL;
 }
@@ -105,8 +114,7 @@ GPtrArray *share_prepare_all(const BatchOptions *options, const char *work, int 
         g_autoptr(GPtrArray) handins = g_ptr_array_new();
         for (guint i = number - 1; i < answers->len; i += count)
             g_ptr_array_extend(handins, answers->pdata[i], NULL, NULL);
-        g_autoptr(cJSON) job = describe_job(&batch, (Shard){number, count}, handins);
-        char *name = save_job(job, work, number, error);
+        char *name = save_job(&batch, (Shard){number, count}, handins, work, error);
         if (!name)
             return NULL;
         g_ptr_array_add(names, name);
@@ -141,6 +149,7 @@ static BatchOptions options_of(const cJSON *job, const char *folder)
         .judge.seed = json_string(job, "seed", NULL),
         .judge.size = json_number(job, "size", 0),
         .judge.no_sandbox = json_flag(job, "no_sandbox"),
+        .judge.no_cache = json_flag(job, "no_cache"),
     };
 }
 
@@ -164,7 +173,8 @@ bool share_run(const char *folder, BatchOutcome *outcome, GError **error)
         return error_set(error, ERROR_USAGE,
                          "the course, a task or clgrade has changed since this job was submitted: "
                          "run the batch again");
-    return parcel_unpack(json_get(job, "parcel"), batch.intake, error) &&
+    g_autofree char *store = g_build_filename(folder, "..", SHARE_STORE, NULL);
+    return parcel_unpack(json_get(job, "parcel"), store, batch.intake, error) &&
            batch_grade(&batch, batch.intake->handins, error) &&
            batch_finish(&batch, cJSON_Duplicate(json_get(job, "index"), true), outcome, error);
 }

@@ -4,6 +4,9 @@
 
 #include "batch/batch.h"
 
+/* The folder, beside the shards', that holds the submissions' files. */
+#define SHARE_STORE "files"
+
 /* Reads the source once, and deals the class out to folders in work, count of them or with zero as
  * many as suit the class. A folder is named by its contents, so one that is already there is the
  * same job. Returns their names, and sets the number of submissions. */

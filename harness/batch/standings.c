@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "batch/absence.h"
+#include "batch/students.h"
 #include "report/class.h"
 
 /* Owns all that a Class borrows, but for what is the ledger's. */
@@ -66,7 +68,7 @@ static bool build_grade(Builder *builder, const cJSON *task, const cJSON *studen
                         ClassGrade *grade, GError **error)
 {
     const char *name = json_string(task, "name", "");
-    const cJSON *entry = json_get(json_get(student, "grades"), name);
+    const cJSON *entry = student_grade(student, name);
     const cJSON *ids = json_get(entry, "attempts"), *override = json_get(entry, "override");
     ClassAttempt *attempts = allocate(builder, ids, sizeof *attempts);
     grade->attempts = attempts;
@@ -109,24 +111,14 @@ static bool build_student(Builder *builder, const cJSON *tasks, const cJSON *jso
     return true;
 }
 
-/* Work that matched nobody on the roster may be an absentee's, unless both have an id of one kind.
- * Such a student has no grade yet, where a zero would go into Moodle or Canvas. */
-static void withhold_doubtful_zeros(const cJSON *list, ClassStudent *students, size_t task)
+static void withhold_doubtful_zeros(const cJSON *list, ClassStudent *student, const char *task,
+                                    size_t column)
 {
-    bool from_github = false, from_canvas = false, from_anybody = false;
-    const ClassStudent *student = students;
-    for (const cJSON *json = json_first(list); json; json = json->next, student++)
-        if (!json_flag(json, "on_roster") && student->grades[task].attempt_count)
-            *(student->github_id ? &from_github
-              : student->lms_id  ? &from_canvas
-                                 : &from_anybody) = true;
-    student = students;
-    for (const cJSON *json = json_first(list); json; json = json->next, student++) {
-        ClassGrade *grade = (ClassGrade *)&student->grades[task];
-        if (json_flag(json, "on_roster") && !grade->attempt_count && !grade->overridden &&
-            (from_anybody || (from_github && !student->github_id && !student->login) ||
-             (from_canvas && !student->lms_id)))
-            grade->score = NAN;
+    g_autoptr(GHashTable) in_doubt = absence_in_doubt(list, task);
+    JSON_FOREACH (json, list) {
+        if (g_hash_table_contains(in_doubt, json))
+            ((ClassGrade *)student->grades)[column].score = NAN;
+        student++;
     }
 }
 
@@ -159,6 +151,6 @@ bool standings_write_views(Ledger *ledger, GError **error)
         if (!build_student(&builder, task_list, student, &students[class.student_count++], error))
             return false;
     for (size_t i = 0; i < class.task_count; i++)
-        withhold_doubtful_zeros(json_get(index, "students"), students, i);
+        withhold_doubtful_zeros(json_get(index, "students"), students, tasks[i].name, i);
     return class_write_views(&class, ledger_folder(ledger), error);
 }

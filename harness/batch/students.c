@@ -9,15 +9,15 @@
 
 struct Students {
     GPtrArray *list;
-    GHashTable *on_roster; /* A set of students. */
-    GHashTable *index;     /* "kind:value" -> student, or SEVERAL. */
+    guint listed;      /* How many of the first are the roster's. */
+    GHashTable *index; /* "kind:value" -> student, or SEVERAL. */
 };
 
 static cJSON several_marker;
 #define SEVERAL (&several_marker)
 
-static const char *const PERSON_KEYS[] = {"name",      "group",  "email", "login",
-                                          "github_id", "lms_id", "sis_id"};
+static const char *const PERSON_KEYS[] = {"name",      "group",  "email",  "login",
+                                          "github_id", "lms_id", "sis_id", "moodle_name"};
 
 /* In the order that students_find tries them. A name in a commit can be forged, so it is last. */
 static const char *const KINDS[] = {"exact",  "id",    "login",   "github_id",   "lms_id",
@@ -83,30 +83,46 @@ static cJSON *add(Students *students, const cJSON *person)
 
 Students *students_new(const cJSON *roster)
 {
-    Students *students = g_new(Students, 1);
+    Students *students = g_new0(Students, 1);
     students->list = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
-    students->on_roster = g_hash_table_new(NULL, NULL);
     students->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     JSON_FOREACH (row, roster) {
         cJSON *student = add(students, row);
         learn(students, student, row);
         index_as(students, student, "roster_name", json_string(row, "name", NULL));
-        g_hash_table_add(students->on_roster, student);
+        students->listed++;
         json_set_flag(student, "on_roster", true);
     }
     return students;
 }
 
-bool students_is_on_roster(const Students *students, const cJSON *student)
+void students_mark_staff(Students *students, const char *login)
 {
-    return g_hash_table_contains(students->on_roster, student);
+    cJSON *student = only_one(students, "login", login);
+    if (student)
+        json_set_flag(student, "is_staff", true);
+}
+
+bool student_is_stranger(const cJSON *student)
+{
+    return !json_flag(student, "on_roster") && !json_flag(student, "is_staff");
+}
+
+cJSON *student_grade(const cJSON *student, const char *task)
+{
+    return json_get(json_get(student, "grades"), task);
+}
+
+cJSON *student_attempts(const cJSON *student, const char *task)
+{
+    return json_get(student_grade(student, task), "attempts");
 }
 
 static cJSON *find_any(const Students *students, const char *text, bool on_roster_only)
 {
     for (size_t i = 0; text && i < G_N_ELEMENTS(KINDS); i++) {
         cJSON *student = look_up(students, KINDS[i], text);
-        if (student && (!on_roster_only || students_is_on_roster(students, student)))
+        if (student && (!on_roster_only || json_flag(student, "on_roster")))
             return student;
     }
     return NULL;
@@ -123,15 +139,31 @@ static cJSON *recognise(const Students *students, const cJSON *person, const cha
     }
     const char *lms_id = json_string(person, "lms_id", NULL);
     student = student ?: only_one(students, "lms_id", lms_id);
-    cJSON *namesake = student ? NULL : find_any(students, alias, true);
-    if (namesake && !(lms_id && json_get(namesake, "lms_id")))
+    cJSON *namesake = find_any(students, alias, true)
+                          ?: find_any(students, json_string(person, "moodle_name", NULL), true);
+    if (!student && namesake && !(lms_id && json_get(namesake, "lms_id")))
         student = namesake;
     return student ?: only_one(students, "exact", json_string(person, "id", NULL));
 }
 
-cJSON *students_admit(Students *students, const cJSON *person, const char *alias)
+/* Moodle numbers its students afresh in each assignment. The row keeps the lowest of the ids,
+ * whichever assignment was graded last. */
+static cJSON *join_by_moodle_name(Students *students, const cJSON *person, const char *task)
 {
-    cJSON *student = recognise(students, person, alias) ?: add(students, person);
+    cJSON *student = only_one(students, "moodle_name", json_string(person, "moodle_name", NULL));
+    if (!student || json_flag(student, "on_roster") || student_attempts(student, task))
+        return NULL;
+    const char *id = json_string(person, "id", "");
+    index_as(students, student, "exact", id);
+    if (strverscmp(id, json_string(student, "id", "")) < 0)
+        json_set_string(student, "id", id);
+    return student;
+}
+
+cJSON *students_admit(Students *students, const cJSON *person, const char *alias, const char *task)
+{
+    cJSON *student = recognise(students, person, alias)
+                         ?: join_by_moodle_name(students, person, task) ?: add(students, person);
     learn(students, student, person);
     return student;
 }
@@ -141,14 +173,29 @@ static cJSON *member_object(cJSON *object, const char *key)
     return json_get(object, key) ?: json_set(object, key, cJSON_CreateObject());
 }
 
-cJSON *students_grade(cJSON *student, const char *task)
+cJSON *student_open_grade(cJSON *student, const char *task)
 {
     return member_object(member_object(student, "grades"), task);
 }
 
+bool student_has_overrides(const cJSON *student, const char *task)
+{
+    const cJSON *grade = student_grade(student, task);
+    return json_get(grade, "override") || json_get(grade, "handed_in");
+}
+
+void student_copy_overrides(cJSON *student, const cJSON *from, const char *task)
+{
+    const cJSON *grade = student_grade(from, task);
+    static const char *const keys[] = {"override", "handed_in"};
+    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
+        if (json_get(grade, keys[i]))
+            json_set_copy(student_open_grade(student, task), keys[i], json_get(grade, keys[i]));
+}
+
 void students_add_attempt(Students *students, cJSON *student, const char *task, const char *id)
 {
-    cJSON *grade = students_grade(student, task);
+    cJSON *grade = student_open_grade(student, task);
     cJSON *attempts =
         json_get(grade, "attempts") ?: json_set(grade, "attempts", cJSON_CreateArray());
     cJSON_AddItemToArray(attempts, cJSON_CreateString(id));
@@ -174,7 +221,7 @@ static int compare_ids(const void *left, const void *right)
 
 cJSON *students_as_json(const Students *students)
 {
-    const guint listed = g_hash_table_size(students->on_roster);
+    const guint listed = students->listed;
     GPtrArray *list = students->list;
     if (list->len > listed)
         qsort(list->pdata + listed, list->len - listed, sizeof(void *), compare_ids);
@@ -187,7 +234,6 @@ cJSON *students_as_json(const Students *students)
 void students_free(Students *students)
 {
     g_ptr_array_unref(students->list);
-    g_hash_table_unref(students->on_roster);
     g_hash_table_unref(students->index);
     g_free(students);
 }

@@ -1,6 +1,7 @@
 /* students.h: who is who. A student is a JSON object with an "id" that no other has, the optional
- * keys of report/class.h's ClassStudent, "on_roster", and
- * "grades": task -> {"attempts": [id], "override"}. */
+ * keys of report/class.h's ClassStudent, "on_roster", "is_staff", "moodle_name" when it was the
+ * only one of that name in an export, and "grades": task -> {"attempts": [id], "override",
+ * "extension", "handed_in"}. */
 #pragma once
 
 #include "base/json.h"
@@ -11,13 +12,26 @@ typedef struct Students Students;
 Students *students_new(const cJSON *roster);
 
 /* The student that this person is, added if new. The GitHub id decides, then the login, the Canvas
- * id, the alias among the roster's students, and last the exact id. alias may be NULL. */
-cJSON *students_admit(Students *students, const cJSON *person, const char *alias);
+ * id, the alias or Moodle name among the roster's students, the exact id, and last the Moodle name
+ * among those who have nothing yet in the task. alias may be NULL. */
+cJSON *students_admit(Students *students, const cJSON *person, const char *alias, const char *task);
 
-bool students_is_on_roster(const Students *students, const cJSON *student);
+/* Does nothing when nobody has the login. */
+void students_mark_staff(Students *students, const char *login);
 
-/* The student's entry in "grades" for the task, made if missing. */
-cJSON *students_grade(cJSON *student, const char *task);
+/* Whether the roster lists the student neither as one nor as staff. */
+bool student_is_stranger(const cJSON *student);
+
+/* The student's entry in "grades" for the task, and its "attempts"; NULL when there is none. */
+cJSON *student_grade(const cJSON *student, const char *task);
+cJSON *student_attempts(const cJSON *student, const char *task);
+
+/* That entry, made if missing. */
+cJSON *student_open_grade(cJSON *student, const char *task);
+
+/* Whether the instructor set a score or a time in the task, and copying those. */
+bool student_has_overrides(const cJSON *student, const char *task);
+void student_copy_overrides(cJSON *student, const cJSON *from, const char *task);
 
 /* Records an attempt, by whose id the student can then be found too. */
 void students_add_attempt(Students *students, cJSON *student, const char *task, const char *id);

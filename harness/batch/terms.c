@@ -1,9 +1,12 @@
 #include "batch/terms.h"
 
+#include <string.h>
+
 #include "base/error.h"
 #include "base/text.h"
 #include "batch/index.h"
 #include "source/table.h"
+#include "task/deadline.h"
 
 /* Sets *student to NULL for somebody unknown, which is a fault only when everybody must be known.
  */
@@ -67,7 +70,7 @@ static bool apply_task(const Course *course, const CourseTask *task, Intake *int
             g_prefix_error(error, "extensions: ");
             return false;
         }
-        cJSON *grade = student ? students_grade(student, task->task->name) : NULL;
+        cJSON *grade = student ? student_open_grade(student, task->task->name) : NULL;
         if (json_get(grade, "extension"))
             return error_set(error, ERROR_USAGE, "extensions: %s has two", extension->string);
         if (grade)
@@ -99,6 +102,7 @@ static const TableColumn OVERRIDE_COLUMNS[] = {
     {"student", "|student|id|login|username|submission|студент|"},
     {"task", "|task|assignment|задача|задание|"},
     {"score", "|score|points|grade|балл|баллы|оценка|"},
+    {"handed in", "|handedin|сдано|"},
     {"reason", "|reason|comment|note|причина|комментарий|"},
     {NULL, NULL},
 };
@@ -137,25 +141,48 @@ static void note_if_waiting(const cJSON *row, const char *task, Intake *intake,
                             const Students *students)
 {
     const char *who = json_string(row, "student", "");
-    const cJSON *grade = json_get(json_get(students_find(students, who, NULL), "grades"), task);
-    g_autofree char *written = g_strdelimit(g_strdup(json_string(row, "score", "")), ",", '.');
-    if (grade &&
-        json_number(json_get(grade, "override"), "score", -1) != g_ascii_strtod(written, NULL))
+    const cJSON *grade = student_grade(students_find(students, who, NULL), task);
+    g_autofree char *written = g_strdelimit(g_strdup(json_string(row, "score", "-1")), ",", '.');
+    const bool is_applied =
+        json_number(json_get(grade, "override"), "score", -1) == g_ascii_strtod(written, NULL) &&
+        g_strcmp0(json_string(grade, "handed_in", NULL), json_string(row, "handed in", NULL)) == 0;
+    if (grade && !is_applied)
         intake_notice(intake, "The override for %s in %s waits until that task is graded again.",
                       who, task);
+}
+
+static bool check_cells(const cJSON *row, GError **error)
+{
+    const char *missing = !json_get(row, "student")                                ? "student"
+                          : !json_get(row, "score") && !json_get(row, "handed in") ? "score"
+                                                                                   : NULL;
+    return !missing || table_refuse(row, error,
+                                    table_has_column(row, missing) ? "the %s is empty"
+                                                                   : "there is no \"%s\" column",
+                                    missing);
+}
+
+static bool check_time(const cJSON *row, const Course *course, const CourseTask *task,
+                       GError **error)
+{
+    const char *text = json_string(row, "handed in", NULL);
+    if (!text)
+        return true;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GDateTime) time = deadline_parse(text, course->zone, &cause);
+    if (!time)
+        return table_refuse(row, error, "%s", cause->message);
+    if (!strchr(text, ':'))
+        return table_refuse(row, error, "\"%s\" needs its time of day", text);
+    return course_task_has_deadline(task) ||
+           table_refuse(row, error, "%s has no deadline to compare that time with",
+                        task->task->name);
 }
 
 static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake *intake,
                            Students *students, GError **error)
 {
-    static const char *const required[] = {"student", "score"};
-    for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
-        if (!json_get(row, required[i]))
-            return table_refuse(row, error,
-                                table_has_column(row, required[i]) ? "the %s is empty"
-                                                                   : "there is no \"%s\" column",
-                                required[i]);
-    const char *name = read_task(row, task_names, error);
+    const char *name = check_cells(row, error) ? read_task(row, task_names, error) : NULL;
     if (!name)
         return false;
     const CourseTask *task = index_task_named(intake->tasks, name);
@@ -164,7 +191,8 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
         return true;
     }
     double score = 0;
-    if (!read_score(row, task, &score, error))
+    if ((json_get(row, "score") && !read_score(row, task, &score, error)) ||
+        !check_time(row, intake->course, task, error))
         return false;
     g_autoptr(GError) cause = NULL;
     cJSON *student;
@@ -173,12 +201,17 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
         return table_refuse(row, error, "%s", cause->message);
     if (!student)
         return true;
-    cJSON *grade = students_grade(student, task->task->name);
-    if (json_get(grade, "override"))
-        return table_refuse(row, error, "%s already has an override for %s", who, task->task->name);
-    cJSON *override = json_set(grade, "override", cJSON_CreateObject());
-    json_set_number(override, "score", score);
-    json_set_string(override, "reason", json_string(row, "reason", NULL));
+    cJSON *grade = student_open_grade(student, name);
+    if ((json_get(row, "score") && json_get(grade, "override")) ||
+        (json_get(row, "handed in") && json_get(grade, "handed_in")))
+        return table_refuse(row, error, "%s already has an override for %s", who, name);
+    if (json_get(row, "handed in"))
+        json_set_copy(grade, "handed_in", json_get(row, "handed in"));
+    if (json_get(row, "score")) {
+        cJSON *override = json_set(grade, "override", cJSON_CreateObject());
+        json_set_number(override, "score", score);
+        json_set_string(override, "reason", json_string(row, "reason", NULL));
+    }
     return true;
 }
 

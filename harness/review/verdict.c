@@ -82,6 +82,10 @@ static const char *decide_submission(Review *review)
                       "with sizes in plain arithmetic, or put a `launch.c` beside the kernels."),
                     problem);
         return "needs_review";
+    case SUBMISSION_UNUSABLE:
+        comment_add(review, "unusable", "error", _("This cannot be graded as it stands: %s."),
+                    problem);
+        return "needs_review";
     case SUBMISSION_UNREADABLE:
         return verdict_grader_error(review, problem);
     case SUBMISSION_READY:

@@ -55,7 +55,7 @@ static GBytes *entry_read(void *entries, const char *path, size_t max_bytes, GEr
     if (entry->is_link)
         return tree_refuse_link(path, error);
     if (entry->damage) {
-        error_set(error, ERROR_MACHINE, "cannot unpack %s: %s", path, entry->damage);
+        error_set(error, ERROR_UNUSABLE, _("%s cannot be unpacked (%s)"), path, entry->damage);
         return NULL;
     }
     if (!entry->bytes || g_bytes_get_size(entry->bytes) > max_bytes)
@@ -148,7 +148,7 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
     }
     if (status == ARCHIVE_EOF)
         return tree_new(&operations, g_steal_pointer(&entries), NULL);
-    error_set(error, ERROR_USAGE, "%s is not a whole zip or tar file: %s", name,
+    error_set(error, ERROR_USAGE, _("%s is not a whole zip or tar file (%s)"), name,
               last_error(expansion->archive));
     return NULL;
 }

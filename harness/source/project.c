@@ -58,16 +58,15 @@ GPtrArray *project_read(Tree *tree, GError **error)
             files->len < PROJECT_MAX_FILES ? tree_read(tree, paths->pdata[i], room, &cause) : NULL;
         if (!bytes) {
             if (cause && !error_is(cause, ERROR_LIMIT))
-                error_set(error, ERROR_MACHINE, "%s", cause->message);
+                error_set(error, error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
+                          "%s", cause->message);
             else
                 error_set(error, ERROR_LIMIT, "the project is larger than %d MiB or %d files",
                           PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
             return NULL;
         }
         room -= g_bytes_get_size(bytes);
-        SourceFile *file = g_new(SourceFile, 1);
-        *file = (SourceFile){g_strdup(paths->pdata[i]), share_bytes(bytes)};
-        g_ptr_array_add(files, file);
+        g_ptr_array_add(files, source_file_new(paths->pdata[i], share_bytes(bytes)));
     }
     return g_steal_pointer(&files);
 }
@@ -172,12 +171,11 @@ void submission_add_project(Submission *submission, Tree *tree)
         g_clear_pointer(&submission->project, g_ptr_array_unref);
         return;
     }
-    g_clear_pointer(&submission->problem, g_free);
     if (!submission->project) {
         submission_set_problem(submission, error);
         return;
     }
-    submission->state = SUBMISSION_READY;
+    submission_restate(submission, SUBMISSION_READY, NULL);
     g_free(submission->sha256);
     submission->sha256 = source_files_hash(submission->project);
 }

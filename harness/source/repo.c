@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "source/fetch.h"
 #include "source/url.h"
 
@@ -43,10 +44,14 @@ static bool folder_has(const char *folder, const char *name)
     return g_file_test(path, G_FILE_TEST_EXISTS);
 }
 
+bool repo_is_bare(const char *folder)
+{
+    return folder_has(folder, "HEAD") && folder_has(folder, "objects");
+}
+
 bool repo_is_at(const char *location)
 {
-    return url_is_url(location) || folder_has(location, ".git") ||
-           (folder_has(location, "HEAD") && folder_has(location, "objects"));
+    return url_is_url(location) || folder_has(location, ".git") || repo_is_bare(location);
 }
 
 GStrv repo_refspecs(const char *ref)
@@ -87,7 +92,9 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
     if (status == 0)
         return g_steal_pointer(&repo);
     if (status == GIT_ENOTFOUND)
-        error_set(error, ERROR_USAGE, "%s is not a git repository", repo->name);
+        error_set(error, ERROR_USAGE, "%s %s", repo->name,
+                  g_file_test(folder, G_FILE_TEST_EXISTS) ? "is not a git repository"
+                                                          : "does not exist");
     else
         error_set(error, ERROR_MACHINE, "cannot open %s: %s", repo->name, repo_last_error());
     return NULL;
@@ -96,6 +103,14 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
 git_repository *repo_handle(const Repo *repo)
 {
     return repo->handle;
+}
+
+static bool has_references(Repo *repo)
+{
+    git_strarray names = {0};
+    const bool has_none = git_reference_list(&names, repo->handle) == 0 && names.count == 0;
+    git_strarray_dispose(&names);
+    return !has_none;
 }
 
 bool repo_resolve(Repo *repo, const char *ref, git_oid *commit, GError **error)
@@ -118,6 +133,11 @@ bool repo_resolve(Repo *repo, const char *ref, git_oid *commit, GError **error)
     if (status == GIT_EAMBIGUOUS)
         return error_set(error, ERROR_USAGE, "%s has several objects that begin with %s",
                          repo->name, name);
+    if (status == GIT_ENOTFOUND && !ref)
+        return has_references(repo)
+                   ? error_set(error, ERROR_USAGE, _("%s has branches, but none is its default"),
+                               repo->name)
+                   : error_set(error, ERROR_MISSING, _("%s has no commits"), repo->name);
     if (status == GIT_ENOTFOUND || status == GIT_EINVALIDSPEC || status == GIT_EPEEL)
         return error_set(error, ERROR_MISSING, "%s has no branch, tag or commit \"%s\"", repo->name,
                          name);

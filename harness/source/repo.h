@@ -16,6 +16,8 @@ typedef struct Repo Repo;
 /* Whether the location is a URL, or a folder that is itself a checkout or a bare repository. */
 bool repo_is_at(const char *location);
 
+bool repo_is_bare(const char *folder);
+
 /* What to fetch so that the ref (NULL for HEAD) means the same in the copy as on the server. */
 GStrv repo_refspecs(const char *ref);
 

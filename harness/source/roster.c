@@ -38,11 +38,17 @@ static const char *first_of(const cJSON *row, const char *const *keys)
 }
 #define FIRST_OF(row, ...) first_of(row, (const char *const[]){__VA_ARGS__, NULL})
 
-static bool is_not_a_student(const cJSON *row)
+static bool is_staff(const cJSON *row)
 {
-    static const char *const staff[] = {"teacher", "instructor", "ta", "hta", "staff", NULL};
+    static const char *const roles[] = {"teacher", "instructor", "ta", "hta",
+                                        "staff",   "guest",      NULL};
     g_autofree char *role = text_fold(json_string(row, "role", ""));
-    return g_strv_contains(staff, role) || json_string_is(row, "student", "Points Possible") ||
+    return g_strv_contains(roles, role);
+}
+
+static bool is_nobody(const cJSON *row)
+{
+    return json_string_is(row, "student", "Points Possible") ||
            !FIRST_OF(row, "id", "name", "student", "first_name", "last_name", "email", "github",
                      "username", "github_id", "canvas_id", "sis_user_id", "id_number",
                      "repository");
@@ -122,7 +128,7 @@ static bool check_is_new(GHashTable *lines, const cJSON *row, GError **error)
     return true;
 }
 
-cJSON *roster_load(const char *path, GError **error)
+cJSON *roster_load(const char *path, GPtrArray *staff, GError **error)
 {
     g_autoptr(cJSON) rows = table_load(path, COLUMNS, error);
     if (!rows)
@@ -130,7 +136,10 @@ cJSON *roster_load(const char *path, GError **error)
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     for (cJSON *row = rows->child, *next; row; row = next) {
         next = row->next;
-        if (is_not_a_student(row)) {
+        if (is_staff(row) || is_nobody(row)) {
+            settle_login(row);
+            if (json_get(row, "login"))
+                g_ptr_array_add(staff, g_strdup(json_string(row, "login", NULL)));
             cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
         } else if (!settle(row, error) || !check_is_new(lines, row, error)) {
             g_prefix_error(error, "%s: ", path);

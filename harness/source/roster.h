@@ -6,5 +6,6 @@
 
 /* An array of students. Each has a unique "id" and the "line" it is on, and may have "name",
  * "group", "email", "login", "github_id", "lms_id", "sis_id", "repository" and "ref". Staff are
- * left out. Faults are ERROR_USAGE and name the file and line. */
-cJSON *roster_load(const char *path, GError **error);
+ * left out, and their logins added to that array. Faults are ERROR_USAGE and name the file and
+ * line. */
+cJSON *roster_load(const char *path, GPtrArray *staff, GError **error);

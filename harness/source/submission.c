@@ -18,6 +18,13 @@ typedef struct {
     size_t total_bytes;
 } Gatherer;
 
+SourceFile *source_file_new(const char *path, GBytes *taken_bytes)
+{
+    SourceFile *file = g_new(SourceFile, 1);
+    *file = (SourceFile){g_strdup(path), taken_bytes};
+    return file;
+}
+
 void source_file_free(void *data)
 {
     SourceFile *file = data;
@@ -37,10 +44,12 @@ Submission *submission_new(const char *id)
 
 void submission_set_problem(Submission *submission, const GError *cause)
 {
-    submission->state = error_is(cause, ERROR_MISSING) ? SUBMISSION_MISSING
-                        : error_is(cause, ERROR_LIMIT) ? SUBMISSION_OVER_LIMIT
-                                                       : SUBMISSION_UNREADABLE;
-    submission->problem = g_strdup(cause->message);
+    const bool needs_a_person = error_is(cause, ERROR_UNUSABLE) || error_is(cause, ERROR_USAGE);
+    const SubmissionState state = error_is(cause, ERROR_MISSING) ? SUBMISSION_MISSING
+                                  : error_is(cause, ERROR_LIMIT) ? SUBMISSION_OVER_LIMIT
+                                  : needs_a_person               ? SUBMISSION_UNUSABLE
+                                                                 : SUBMISSION_UNREADABLE;
+    submission_restate(submission, state, g_strdup(cause->message));
 }
 
 Submission *submission_from_error(const char *id, const GError *cause)
@@ -76,8 +85,7 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
                   MAX_TOTAL_BYTES >> 20);
         return NULL;
     }
-    SourceFile *file = g_new(SourceFile, 1);
-    *file = (SourceFile){g_strdup(path), g_bytes_ref(bytes)};
+    SourceFile *file = source_file_new(path, g_bytes_ref(bytes));
     g_ptr_array_add(gatherer->submission->files, file);
     return file;
 }

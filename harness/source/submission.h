@@ -15,6 +15,7 @@ typedef enum {
     SUBMISSION_UNSUPPORTED,    /* The answer is in CUDA or Vulkan. */
     SUBMISSION_UNCLEAR_LAUNCH, /* Its host program launches it in a way that cannot be read. */
     SUBMISSION_UNREADABLE,     /* Our fault, the machine's or the network's. */
+    SUBMISSION_UNUSABLE, /* Damaged, or not where it should be: grading again will not help. */
 } SubmissionState;
 
 typedef struct {
@@ -51,7 +52,7 @@ char *submission_repository_of(const char *file, const char *const *paths);
 /* One kernel file, whatever its name, that can include nothing. */
 Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes);
 
-/* A submission that could not be had. ERROR_MISSING and ERROR_LIMIT give their own states. */
+/* A submission that could not be had. Only ERROR_MACHINE makes it unreadable. */
 Submission *submission_from_error(const char *id, const GError *cause);
 
 void submission_set_problem(Submission *submission, const GError *cause);
@@ -61,6 +62,8 @@ char *source_files_hash(const GPtrArray *files);
 void submission_restate(Submission *submission, SubmissionState state, char *taken_problem);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
+
+SourceFile *source_file_new(const char *path, GBytes *taken_bytes);
 
 /* Frees a SourceFile, as an array of them needs. */
 void source_file_free(void *file);

@@ -20,7 +20,8 @@ Tree *tree_view(Tree *whole, GHashTable *paths, GHashTable *shared);
 Tree *tree_open_git(const char *location, const char *ref, GError **error);
 
 /* Fails with ERROR_MISSING when no regular file is there (the message says so when a link is in
- * the way), with ERROR_LIMIT past max_bytes, and with ERROR_MACHINE when it cannot be read. */
+ * the way), with ERROR_LIMIT past max_bytes, with ERROR_UNUSABLE when an archive's copy is damaged,
+ * and with ERROR_MACHINE when it cannot be read. */
 GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error);
 
 /* Every file's path, sorted and owned by the tree. Too many or too deep is ERROR_LIMIT. */

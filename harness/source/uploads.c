@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "source/archive.h"
+#include "source/repo.h"
+#include "source/unit.h"
 
 typedef struct {
     Uploads *uploads;
@@ -52,6 +54,7 @@ static void upload_free(void *data)
     g_free(upload->name);
     g_free(upload->lms_id);
     tree_free(upload->tree);
+    g_clear_error(&upload->cause);
     g_free(upload);
 }
 
@@ -128,6 +131,17 @@ static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const c
     g_hash_table_insert(paths, original, g_strdup(path));
 }
 
+/* A bare repository, as git clone --mirror makes, has its files only in its commits. */
+static void open_folder(Upload *upload, const char *folder)
+{
+    /* By its name too, which is not the student's to choose: a repository can point at another. */
+    const bool is_bare = g_str_has_suffix(upload->id, ".git") && repo_is_bare(folder);
+    upload->tree = is_bare ? tree_open_git(folder, NULL, &upload->cause)
+                           : tree_open_folder(folder, &upload->cause);
+    if (is_bare)
+        *strrchr(upload->id, '.') = '\0';
+}
+
 /* name is the path without the folder that an archive wraps everything in. */
 static void sort_entry(Sorter *sorter, const char *name, const char *path)
 {
@@ -148,7 +162,8 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
         else
             g_ptr_array_add(sorter->uploads->skipped, g_strdup(entry));
         upload_free(upload);
-    } else if (S_ISDIR(status.st_mode) && (upload->tree = tree_open_folder(on_disk, NULL))) {
+    } else if (S_ISDIR(status.st_mode)) {
+        open_folder(upload, on_disk);
         g_ptr_array_add(sorter->uploads->list, upload);
     } else {
         g_autofree char *key = own_name ? g_strconcat("/", upload->id, NULL) : g_strdup(entry);
@@ -160,15 +175,45 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
     }
 }
 
+static bool is_named_like(const char *path, const char *other)
+{
+    const char *names[] = {strrchr(path, '/'), strrchr(other, '/')};
+    return g_ascii_strcasecmp(names[0] ? names[0] + 1 : path, names[1] ? names[1] + 1 : other) == 0;
+}
+
+/* Whether what follows the prefix in each path is one student's work: the kernel is at its place or
+ * at the top, and nothing beside it could be another student's. */
+static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *kernel)
+{
+    bool is_at_top = false, is_at_its_place = false, has_other_work = false;
+    for (guint i = 0; paths && i < paths->len; i++) {
+        const char *path = (char *)paths->pdata[i] + prefix;
+        const bool is_loose = !strchr(path, '/'), is_namesake = is_named_like(path, kernel);
+        if (*path == '.' || g_str_has_prefix(path, "build/"))
+            continue;
+        if (is_loose && is_namesake)
+            is_at_top = true;
+        else if (g_str_equal(path, kernel))
+            is_at_its_place = true;
+        else if (is_loose ? is_work(path) : is_namesake)
+            return false;
+        else
+            has_other_work |= is_work(path);
+    }
+    return is_at_its_place || (is_at_top && !has_other_work);
+}
+
 /* The length of the one folder that holds everything, as `zip -r class.zip class` leaves it. */
-static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths)
+static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths, const char *kernel)
 {
     const char *first = paths->len ? paths->pdata[0] : "";
     const size_t length = strcspn(first, "/") + 1;
     if (!strchr(first, '/') || strncmp(first, paths->pdata[paths->len - 1], length) != 0)
         return 0;
     g_autofree char *folder = g_strndup(first, length - 1);
-    return g_regex_match(sorter->moodle, folder, 0, NULL) ? 0 : length;
+    return g_regex_match(sorter->moodle, folder, 0, NULL) || is_one_project(paths, length, kernel)
+               ? 0
+               : length;
 }
 
 /* A plain name can look like Canvas's by chance, but not most of them. */
@@ -193,7 +238,49 @@ static bool is_same_file(const char *folder, const char *name, const struct stat
            status.st_ino == other->st_ino;
 }
 
-Uploads *uploads_open(const char *path, const char *excluded, GError **error)
+static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *kernel,
+                         const struct stat *excluded)
+{
+    g_autoptr(GRegex) moodle =
+        g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) canvas =
+        g_regex_new("^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))"
+                    "(?<file>[^/]+)$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) paths_by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    sorter->moodle = moodle;
+    sorter->paths_by_key = paths_by_key;
+    sorter->shared = shared;
+    const size_t wrapper = wrapper_length(sorter, paths, kernel);
+    sorter->canvas = is_canvas_export(canvas, paths, wrapper) ? canvas : NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *name = (char *)paths->pdata[i] + wrapper;
+        if (*name != '.' && !g_str_equal(name, "__MACOSX") &&
+            !(sorter->folder && is_same_file(sorter->folder, name, excluded)))
+            sort_entry(sorter, name, paths->pdata[i]);
+    }
+}
+
+/* The source itself may be one student's project, which then goes by the source's name. */
+static bool add_if_one_project(const Sorter *sorter, const char *source, const char *kernel)
+{
+    g_autoptr(GBytes) at_its_place = tree_read(sorter->whole, kernel, SOURCE_MAX_BYTES, NULL);
+    if (!at_its_place || !strchr(kernel, '/') ||
+        !is_one_project(tree_paths(sorter->whole, NULL), 0, kernel))
+        return false;
+    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
+    g_autofree char *name = g_path_get_basename(absolute);
+    Upload *upload = g_new0(Upload, 1);
+    upload->id = sorter->folder ? g_strdup(name) : without_extension(name);
+    upload->tree = tree_ref(sorter->whole);
+    g_ptr_array_add(sorter->uploads->list, upload);
+    return true;
+}
+
+Uploads *uploads_open(const char *path, const char *kernel, const char *excluded, GError **error)
 {
     g_autoptr(Uploads) uploads = g_new0(Uploads, 1);
     uploads->list = g_ptr_array_new_with_free_func(upload_free);
@@ -205,32 +292,15 @@ Uploads *uploads_open(const char *path, const char *excluded, GError **error)
                                       : archive_open(path, names, &uploads->unsafe_count, error);
     if (!whole)
         return NULL;
-
-    g_autoptr(GRegex) moodle =
-        g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) canvas = g_regex_new(
-        "^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))(?<file>[^/"
-        "]+)$",
-        G_REGEX_RAW, 0, NULL);
-    g_autoptr(GHashTable) paths_by_key =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    Sorter sorter = {uploads, whole, is_folder ? path : NULL, moodle, NULL, paths_by_key, shared};
-    const size_t wrapper = wrapper_length(&sorter, names);
-    sorter.canvas = is_canvas_export(canvas, names, wrapper) ? canvas : NULL;
     struct stat excluded_status = {0};
     stat(excluded, &excluded_status);
     if (is_folder && is_same_file(path, ".", &excluded_status)) {
         error_set(error, ERROR_USAGE, "the results need a folder other than %s itself", path);
         return NULL;
     }
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = (char *)names->pdata[i] + wrapper;
-        if (*name != '.' && !g_str_equal(name, "__MACOSX") &&
-            !(is_folder && is_same_file(path, name, &excluded_status)))
-            sort_entry(&sorter, name, names->pdata[i]);
-    }
+    Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL};
+    if (!add_if_one_project(&sorter, path, kernel))
+        sort_entries(&sorter, names, kernel, &excluded_status);
     for (guint i = 0; i < uploads->list->len; i++)
         escape_id(uploads, uploads->list->pdata[i]);
     return g_steal_pointer(&uploads);

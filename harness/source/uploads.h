@@ -12,7 +12,8 @@ typedef struct {
     char *lms_id;     /* Canvas's user id, or NULL. */
     bool marked_late; /* By Canvas. */
     bool is_loose;    /* Files, not a folder. */
-    Tree *tree;
+    Tree *tree;       /* NULL when it could not be had... */
+    GError *cause;    /* ...and then why. */
 } Upload;
 
 typedef struct {
@@ -22,8 +23,9 @@ typedef struct {
     int unsafe_count;   /* Entries of an archive that point outside it. */
 } Uploads;
 
-/* excluded is a folder to pass over, such as the results folder. */
-Uploads *uploads_open(const char *path, const char *excluded, GError **error);
+/* kernel is where a project keeps its kernel, which tells one student's project from a class.
+ * excluded is a folder to pass over, such as the results folder. */
+Uploads *uploads_open(const char *path, const char *kernel, const char *excluded, GError **error);
 
 /* Whether the name ends in .cl, or in .cl.txt as Notepad saves it. */
 bool uploads_is_opencl(const char *name);

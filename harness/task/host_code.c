@@ -124,7 +124,7 @@ void host_code_apply(const Task *task, Tree *tree, Submission *submission)
         if (error_is(error, ERROR_LIMIT))
             submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, g_strdup(path));
         else if (!error_is(error, ERROR_MISSING))
-            submission_restate(submission, SUBMISSION_UNREADABLE, g_strdup(error->message));
+            submission_set_problem(submission, error);
         return;
     }
     g_autoptr(HostReading) reading =

@@ -286,12 +286,12 @@ class Jobs(CappedBatch):
         self.assertIn("from 1 to 256", self.pack(257)[0])
 
     def test_size_of_a_job(self):
-        caps = {"memory_mib": 6144, "seconds": 300}
-        self.put_answers(range(767), MIB)
+        caps = {"memory_mib": 3584, "seconds": 300}
+        self.put_answers(range(1023), MIB)
         output, sizes = self.pack(1, **caps)
         self.assertIn("No cluster here", output)
-        self.assertIn(sizes[0], range(1022 * MIB, 1024 * MIB + 1))
-        self.put_answers([767], MIB)
+        self.assertEqual((len(sizes), len(list(self.out.glob("slurm/files/*")))), (1, 1023))
+        self.put_answers([1023], MIB)
         self.assertIn("ask for more --jobs", self.pack(1, **caps)[0])
         self.assertEqual(len(self.pack(2, **caps)[1]), 2)
 

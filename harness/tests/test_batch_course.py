@@ -120,6 +120,17 @@ class OverrideTest(BatchTest):
         self.assertEqual(self.gradebook()["ann"]["aplusb override"], "Ill, in private")
         self.assertNotIn("private", json.dumps(results["ann"]))
 
+    def test_the_instructor_can_say_when_work_came_in(self):
+        self.put_course({**DUE, "extensions": {"bob": 2}})
+        self.assertIn('"handed in"', self.batch("class"))
+        self.put("overrides.csv", "student,handed in\nann,2024-10-28 0:01\nbob,28.10.2024 9:00\n")
+        self.batch("class")
+        self.assertEqual(self.scores(), {"ann": "3", "bob": "4"})
+        self.assertEqual(self.results()["bob"]["late"]["status"], "on_time")
+        for time, message in (("2024-10-28", "time of day"), ("10/11/24 9:00", "cannot read")):
+            self.put("overrides.csv", f"student,handed in\nann,{time}\n")
+            self.assertIn(message, self.batch("class", status=2))
+
     def test_a_forgotten_course_option_changes_nothing(self):
         self.put("other/course.json", '{"tasks": [{"task": "aplusb", "points": 10}]}')
         self.put("other/overrides.csv", "student,score\nbob,9\n")

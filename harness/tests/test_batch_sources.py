@@ -72,6 +72,50 @@ class UploadTest(BatchTest):
             "a@example.org": "5", "b@example.org": "4", "c@example.org": "",
             "Cy Twin_13": "5", "Cy Twin_14": "0"})
 
+    def test_moodle_assignments_join_by_unique_names_without_a_roster(self):
+        for export, people in {"one": ("Ann Lee_9", "Cy Twin_10", "Cy Twin_11", "Di Once_12"),
+                               "two": ("Ann Lee_21", "Cy Twin_22")}.items():
+            self.put(f"{export}.zip", zipped({
+                f"{person}_assignsubmission_file/k.cl": STARTER for person in people}))
+        self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}])
+        self.put("overrides.csv", "student,task,score\nAnn Lee,aplusb,3\n")
+        self.batch("one.zip", "--task=aplusb")
+        for export, task in (("two.zip", "sum"), ("one.zip", "aplusb"), ("two.zip", "sum")):
+            self.batch(export, f"--task={task}")
+            self.assertEqual(
+                {name: (row["aplusb"], row["sum"]) for name, row in self.gradebook().items()},
+                {"Ann Lee_9": ("3", "0"), "Di Once_12": ("0", "0"), "Cy Twin_10": ("0", ""),
+                 "Cy Twin_11": ("0", ""), "Cy Twin_22": ("", "0")})
+        self.put("roster.csv", "id,name\ns1,Ann Lee\n")
+        self.batch("two.zip", "--task=sum", "--roster=roster.csv")
+        self.assertEqual(self.scores()["s1"], "3")
+
+    def test_a_class_of_one(self):
+        for names, ids in (([f"ann/{PATH}", "ann/libs/other.cl", "ann/README.md"], ["ann"]),
+                           (["ann/aplusb.cl"], ["ann"]), ([f"all/ann/{PATH}"], ["ann"]),
+                           (["all/ann.cl"], ["ann"]), ([PATH, "libs/a.h"], ["work"]),
+                           (["all/aplusb.cl", "all/ann/k.cl"], ["ann", "aplusb"]),
+                           ([PATH, f"ann/{PATH}"], ["ann", "src"])):
+            self.put("work.zip", zipped(dict.fromkeys(names, RIGHT)))
+            self.batch("work.zip")
+            self.assertEqual(self.scores(), dict.fromkeys(ids, "5"))
+
+    def test_a_folder_of_bare_clones(self):
+        work = self.hub.create("ann/work")
+        work.commit("main", {PATH: RIGHT})
+        subprocess.run(["git", "clone", "-q", "--mirror", work.folder,
+                        self.folder / "class/ann.git"], check=True)
+        self.batch("class")
+        self.assertEqual(self.scores(), {"ann": "5"})
+
+    def test_a_damaged_archive_waits_for_the_instructor(self):
+        whole = zipped({PATH: RIGHT}, zipfile.ZIP_STORED)
+        for name, data in {"empty": b"", "cut": whole[:-30], "text": b"Sorry",
+                           "flipped": whole.replace(b"size_t", b"size_u")}.items():
+            self.put(f"class/{name}.zip", data)
+        self.assertIn("overrides.csv", self.batch("class", status=3))
+        self.assertEqual(list(self.verdicts().values()), ["needs_review"] * 4)
+
     def test_a_canvas_export_keeps_its_user_ids(self):
         self.put("submissions.zip", zipped({
             "leeanna_41_901_aplusb-2.cl": '#include "body.h"\n', "leeanna_41_902_body-1.h": RIGHT,
@@ -141,7 +185,7 @@ class UploadTest(BatchTest):
         self.put("class.zip", data.replace(b"PAYLOAD", b"PAYLOAX"))
         self.assertIn("leaves the archive: 1", self.batch("class.zip", status=3))
         self.assertEqual(self.verdicts(), {
-            "ann": "accepted", "link": "not_submitted", "damaged": "grader_error",
+            "ann": "accepted", "link": "not_submitted", "damaged": "needs_review",
             "huge": "over_limit", "bomb": "over_limit", "deep": "over_limit"})
         self.assertEqual(list(self.folder.rglob("*.cl")), [])
         self.put("cut.zip", data[:len(data) // 2])
@@ -162,13 +206,38 @@ class RosterTest(BatchTest):
                                f"s3,,local/cy\ns4,,\ns5,empty,\ns6,,{with_password}/gone/gone\n")
         output = self.batch("roster.csv", "--repositories", "school/gpu-{username}", status=3)
         self.assertEqual(self.scores(),
-                         {"s1": "5", "s2": "4", "s3": "5", "s4": "0", "s5": "0", "s6": ""})
+                         {"s1": "5", "s2": "4", "s3": "5", "s4": "", "s5": "0", "s6": ""})
         self.assertEqual(self.results()["s1"]["submission"]["repository"], "school/gpu-ann")
         self.assertRegex(output, "s6: .*gone/gone")
         written = "".join(path.read_text() for path in self.out.rglob("*.*") if path.is_file())
         for secret in ("hunter2", self.environment["GITHUB_TOKEN"]):
             self.assertNotIn(secret, output + written)
         self.assertEqual(list((self.folder / "tmp").glob("clgrade-fetch*")), [])
+
+    def test_no_zero_where_the_roster_may_be_wrong(self):
+        self.use_token()
+        self.hub.create("ann/work").commit("task01", {PATH: RIGHT})
+        idle = self.hub.create("bob/work")
+        idle.commit("main", {"README.md": ""})
+        self.put("roster.csv", "id,repository,ref\nann,ann/work\nbob,bob/work\ncy,ann/wrok\n"
+                               "di,./nowhere\ned,ann/work,taks01\nflo,\n")
+        self.batch("roster.csv", "--branch=task01", status=3)
+        self.assertEqual(self.scores(),
+                         {"ann": "5", "bob": "0", "cy": "", "di": "", "ed": "", "flo": "0"})
+        self.assertNotIn("grader_error", self.verdicts().values())
+        self.batch("roster.csv", "--branch=task1", status=3)
+        self.assertEqual(set(self.verdicts().values()), {"needs_review"})
+
+        idle.git("symbolic-ref", "HEAD", "refs/heads/master")
+        self.put("roster.csv", f"id,repository\nbob,{idle.folder}\n")
+        self.assertIn("none is its default", self.batch("roster.csv", status=3))
+
+    def test_a_task_with_no_repositories_is_left_out(self):
+        self.put(f"work/ann/{PATH}", RIGHT)
+        self.put("roster.csv", "id\nann\n")
+        self.put_course(tasks=[{"task": "aplusb", "repositories": "work/{id}"}, {"task": "sum"}])
+        self.assertIn("sum is not graded", self.batch("roster.csv"))
+        self.assertEqual(self.gradebook()["ann"]["total"], "5")
 
     def test_a_misspelt_repository_column_is_an_error(self):
         self.put("roster.csv", "id,repositry\nann,local/ann\n")
@@ -184,11 +253,14 @@ class CourseRepositoryTest(BatchTest):
         course.open_pull("cy", "main", course.commit(None, {"README.md": "Typo"}, "main"))
         course.open_pull("di", "task01", course.commit(None, {"src/cu/aplusb.cu": "x"}, "task01"))
         self.hand_in(course, "ed", STARTER)
+        course.open_pull("flo", "task01", course.commit(None, {PATH: UNSAFE}, "main"))
         for source in (course.url, course.folder):
             output = self.batch(source, status=3)
             self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsafe",
-                                               "pr-5": "unsupported", "pr-6": "not_submitted"})
-            self.assertIn("other branches: 2.", output)
+                                               "pr-5": "unsupported", "pr-6": "not_submitted",
+                                               "pr-7": "unsafe"})
+            for words in ("other branches: 1.", "an answer: pr-7.", "no answer was found: pr-4."):
+                self.assertIn(words, output)
         self.assertEqual(self.results()["pr-2"]["submission"]["pull_request"], 2)
         self.assertEqual(self.hub.calls, [])
 
@@ -204,12 +276,13 @@ class CourseRepositoryTest(BatchTest):
         self.put("roster.csv", f"id,github,github_id\ns1,ann,{self.hub.user('ann-renamed')['id']}\n"
                                "s2,bob,\n")
         self.put_course(roster="roster.csv")
-        self.assertIn("pr-6 (main)", self.batch(course.url))
+        self.assertIn("against main instead of task01", self.batch(course.url, status=3))
         self.assertEqual(self.scores(),
                          {"s1": "5", "s2": "", "ann": "0", "pr-4": "4", "pr-5": "4"})
         self.put_course(roster="roster.csv", attempt="latest")
-        self.batch(course.url)
-        self.assertEqual(self.scores()["s1"], "4")
+        self.hand_in(course, "bob", UNSAFE)
+        self.assertIn("pr-6 (main)", self.batch(course.url))
+        self.assertEqual((self.scores()["s1"], self.scores()["s2"]), ("4", "4"))
 
     def test_a_forgotten_token_leaves_the_grades_alone(self):
         self.use_token()
@@ -220,7 +293,21 @@ class CourseRepositoryTest(BatchTest):
         self.batch(course.url, "--roster", "roster.csv")
         self.environment["GITHUB_TOKEN"] = ""
         self.assertIn("set GITHUB_TOKEN", self.batch(course.url, status=2))
-        self.assertEqual(self.scores(), {"ann": "5", "bob": "0", "visitor": "5"})
+        self.assertEqual(self.scores(), {"ann": "5", "bob": "", "visitor": "5"})
+
+    def test_a_mistyped_login_or_number_is_not_a_zero(self):
+        self.use_token()
+        course = self.course_repository()
+        self.hand_in(course, "ann", RIGHT)
+        for ann, scores in (("anne,,", {"s1": "", "s2": "", "s3": "0", "ann": "5"}),
+                            ("ann,7,", {"s1": "", "s2": "", "s3": "0", "ann": "5"}),
+                            ("ann,,teacher", {"s2": "0", "s3": "0", "ann": "5"}),
+                            ("ann,,", {"s1": "5", "s2": "0", "s3": "0"})):
+            self.put("roster.csv", f"id,github,github_id,role\ns1,{ann}\ns2,bob\ns3,cy,3\n")
+            output = self.batch(course.url, "--roster", "roster.csv")
+            self.assertEqual(self.scores(), scores)
+            for words in ("pr-1 (ann)", "s1, s2: No score"):
+                self.assertEqual(words in output, scores["s2"] == "")
 
     def test_one_pull_request_updates_only_itself(self):
         self.use_token()

@@ -145,7 +145,8 @@ static char *describe_roster(const char *text)
     folder_put(folder, "roster.csv", text);
     g_autofree char *path = g_build_filename(folder, "roster.csv", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(cJSON) roster = roster_load(path, &error);
+    g_autoptr(GPtrArray) staff = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(cJSON) roster = roster_load(path, staff, &error);
     GString *description = g_string_new(error ? error->message : "");
     JSON_FOREACH (row, roster)
         g_string_append_printf(description, "<%s|%s|%s|%s|%s>", json_string(row, "id", ""),

@@ -58,7 +58,7 @@ class PageTest(ViewsTest):
         self.assertEqual(page.texts(".concern h3"), ["Waiting for your decision"])
         self.assertIn("1 handed in", page.texts("body")[0])
         page.click(".concern .student")
-        self.assertIn("nobody on the roster", page.texts("p.summary")[0])
+        self.assertIn("in another row", page.texts("p.summary")[0])
 
     def test_what_holds_for_everybody_singles_nobody_out(self):
         for each, hint in ((grade(), "Nothing has been handed in"),

@@ -28,6 +28,7 @@ static Intake *sample_intake(void)
         const char *paths[] = {i < 2 ? "cl/k.cl" : "missing.cl", NULL};
         Handin *handin = intake_add(intake, &course_task, submission_from_tree("id", tree, paths));
         json_set_number(handin->facts, "pull_request", i);
+        handin->submission->launch_is_inferred = i == 0;
         if (i == 1)
             submission_add_project(handin->submission, tree);
     }
@@ -47,12 +48,14 @@ static void assert_same_files(const GPtrArray *left, const GPtrArray *right)
 TEST(submissions_come_back_as_they_were)
 {
     g_autoptr(Intake) before = sample_intake();
-    g_autoptr(cJSON) packed = parcel_pack(before->handins);
+    g_autoptr(Folder) store = folder_new();
+    size_t size = 0;
+    g_autoptr(cJSON) packed = parcel_pack(before->handins, store, &size, NULL);
     assert_int_equal(cJSON_GetArraySize(json_get(packed, "contents")), 4);
     g_autofree char *text = json_print(packed, false);
     g_autoptr(cJSON) parcel = json_parse(text, strlen(text), NULL);
     g_autoptr(Intake) after = empty_intake();
-    assert_true(parcel_unpack(parcel, after, NULL));
+    assert_true(parcel_unpack(parcel, store, after, NULL));
     assert_int_equal(after->handins->len, 3);
 
     for (guint i = 0; i < 3; i++) {
@@ -63,6 +66,7 @@ TEST(submissions_come_back_as_they_were)
         assert_int_equal(g_strcmp0(a->problem, b->problem), 0);
         assert_int_equal(g_strcmp0(a->sha256, b->sha256), 0);
         assert_int_equal(b->project != NULL, i == 1);
+        assert_int_equal(b->launch_is_inferred, i == 0);
         assert_same_files(a->files, b->files);
         assert_same_files(a->project, b->project);
         assert_int_equal(b->units->len, i < 2);
@@ -82,15 +86,20 @@ TEST(a_damaged_parcel_is_refused)
         {"\"aplusb\"", "\"sum\""},          {"%E0", "%ZZ"},
     };
     g_autoptr(Intake) before = sample_intake();
-    g_autoptr(cJSON) packed = parcel_pack(before->handins);
+    g_autoptr(Folder) store = folder_new();
+    size_t size = 0;
+    g_autoptr(cJSON) packed = parcel_pack(before->handins, store, &size, NULL);
     g_autofree char *whole = json_print(packed, false);
     for (size_t i = 0; i < G_N_ELEMENTS(damage); i++) {
         g_autoptr(GString) text = g_string_new(whole);
         assert_int_equal(g_string_replace(text, damage[i][0], damage[i][1], 1), 1);
         g_autoptr(cJSON) parcel = json_parse(text->str, text->len, NULL);
         g_autoptr(Intake) after = empty_intake();
-        assert_false(parcel_unpack(parcel, after, NULL));
+        assert_false(parcel_unpack(parcel, store, after, NULL));
     }
+    folder_put(store, json_first(json_get(packed, "contents"))->valuestring, "cut sh");
+    g_autoptr(Intake) after = empty_intake();
+    assert_false(parcel_unpack(packed, store, after, NULL));
 }
 
 int main(void)

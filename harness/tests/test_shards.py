@@ -48,7 +48,7 @@ class ShardTest(BatchTest):
         self.put(name, json.dumps(value))
 
     def test_shards_join_into_the_very_same_files(self):
-        self.put("roster.csv", "id,name\ns7,Seven\nabsent,Nobody\ns1,One\n")
+        self.put("roster.csv", "id,name\ns7,Seven\nabsent,Nobody\ns1,One\ns03,Mistyped\n")
         self.put("overrides.csv", "student,task,score,reason\ns2,aplusb,3,a\nabsent,aplusb,1,b\n")
         self.put_course({"points": 10}, roster="roster.csv")
         parts = self.shards(3)
@@ -57,6 +57,7 @@ class ShardTest(BatchTest):
         self.assertTrue(all(self.ids_in(part) for part in parts))
         self.assertEqual(list(self.folder.glob("part*/gradebook*")), [])
         self.assertIn("12 submissions", self.merge(*reversed(parts)))
+        self.assertEqual(self.scores()["s03"], "")
         self.assert_same_as_one_run("class")
 
     def test_the_attempt_that_counts_is_chosen_across_shards(self):
@@ -144,6 +145,28 @@ class ShardTest(BatchTest):
                   lambda result: result["environment"].update(device="Another"))
         self.assertIn("timed on 2 different devices", self.merge("a", "b"))
         self.assertEqual(len(self.scores()), 13)
+
+    def test_moodle_namesakes_in_two_sections_stay_apart(self):
+        for number, kernel in ((1, RIGHT), (2, UNSAFE)):
+            self.put(f"section{number}/Cy Twin_{number}_assignsubmission_file/k.cl", kernel)
+            self.batch(f"section{number}", f"--out=part{number}")
+        self.merge("part1", "part2")
+        self.assertEqual(self.scores(), {"Cy Twin_1": "5", "Cy Twin_2": "4"})
+
+    def test_memory_does_not_grow_with_the_number_of_shards(self):
+        self.put("roster.csv", "id\n" + "".join(f"s{number}\n" for number in range(4000)))
+        self.put_course(roster="roster.csv")
+        self.put("none/s0.cl", "")
+        self.shards(64, "none", only=[1])
+        index = json.loads((self.folder / "part1/class.json").read_text())
+        index["tasks"][0]["everyone"] = []
+        index["students"][0].pop("grades")
+        for number in range(1, 65):
+            self.put(f"part{number}/class.json", json.dumps({**index, "shard": f"{number}/64"}))
+        subprocess.run(["prlimit", f"--data={48 << 20}", os.environ["CLGRADE"], "merge",
+                        *(f"part{number}" for number in range(1, 65)), "--out=out"],
+                       cwd=self.folder, check=True, capture_output=True)
+        self.assertEqual(len(self.scores()), 4000)
 
     def test_a_merge_keeps_the_folders_other_tasks(self):
         self.batch("class")

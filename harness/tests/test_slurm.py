@@ -83,7 +83,7 @@ class SlurmTest(ClusterTest):
         self.assertIn("no batch has finished in shard-2",
                       (self.out / "slurm/merge.log").read_text())
         self.assertEqual(self.scores(), {"right": "5", "same": "5", "unsafe": "0"})
-        self.assertEqual(list(self.out.glob("slurm/shard-*")), [])
+        self.assertEqual([*self.out.glob("slurm/shard-*"), *self.out.glob("slurm/files")], [])
 
     def test_cancelled_jobs_stay_cancelled(self):
         process = self.start_queued()

@@ -82,7 +82,8 @@ function speedSection(view) {
   const benches = benchesOf(view.rows);
   if (!benches.length) return section("speed", "Speed", "No kernel was timed.");
   const { name, unit } = metricOf(benches[0].speed.metric);
-  return section("speed", name, `In ${unit}. The peak is what the task's tuned kernel reaches`,
+  const peak = benches[0].speed.peak ? ". The peak is what the task's tuned kernel reaches" : "";
+  return section("speed", name, `In ${unit}${peak}`,
     benches.map((bench) => speedPlot(view, bench)));
 }
 

@@ -1,0 +1,61 @@
+#include "batch/absence.h"
+
+#include "base/text.h"
+#include "batch/students.h"
+
+/* What is known of those who handed work in and are not on the roster. */
+typedef struct {
+    bool from_github, from_canvas, from_anybody;
+    GHashTable *logins, *names; /* Folded. */
+} Strangers;
+
+static void remember(GHashTable *set, const cJSON *student, const char *key)
+{
+    if (json_string(student, key, NULL))
+        g_hash_table_add(set, text_fold(json_string(student, key, NULL)));
+}
+
+static bool is_among(GHashTable *set, const cJSON *student, const char *key)
+{
+    const char *value = json_string(student, key, NULL);
+    g_autofree char *folded = value ? text_fold(value) : NULL;
+    return folded && g_hash_table_contains(set, folded);
+}
+
+/* Only numeric ids tell two people apart: names and logins get mistyped. */
+static bool could_be_a_stranger(const Strangers *strangers, const cJSON *student)
+{
+    const bool has_github_id = json_get(student, "github_id");
+    const bool has_canvas_id = json_get(student, "lms_id");
+    if (!json_flag(student, "on_roster"))
+        return !has_github_id && !has_canvas_id && is_among(strangers->names, student, "name");
+    return strangers->from_anybody || (strangers->from_canvas && !has_canvas_id) ||
+           (strangers->from_github && !has_github_id) ||
+           is_among(strangers->logins, student, "login");
+}
+
+GHashTable *absence_in_doubt(const cJSON *students, const char *task)
+{
+    g_autoptr(GHashTable) logins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    Strangers strangers = {.logins = logins, .names = names};
+    JSON_FOREACH (student, students) {
+        if (!student_is_stranger(student) || !json_first(student_attempts(student, task)))
+            continue;
+        if (json_get(student, "github_id"))
+            strangers.from_github = true;
+        else if (json_get(student, "lms_id"))
+            strangers.from_canvas = true;
+        else
+            strangers.from_anybody = true;
+        remember(logins, student, "login");
+        remember(names, student, "name");
+    }
+    GHashTable *in_doubt = g_hash_table_new(NULL, NULL);
+    JSON_FOREACH (student, students)
+        if (!json_first(student_attempts(student, task)) &&
+            !json_get(student_grade(student, task), "override") &&
+            could_be_a_stranger(&strangers, student))
+            g_hash_table_add(in_doubt, (void *)student);
+    return in_doubt;
+}

@@ -1,0 +1,8 @@
+/* absence.h: whether having no submission really means that nothing was handed in. A zero goes on
+ * into Moodle or Canvas, so a student whose work may be in another row gets no grade instead. */
+#pragma once
+
+#include "base/json.h"
+
+/* The set of those students (students.h) for a task, borrowed from the array. */
+GHashTable *absence_in_doubt(const cJSON *students, const char *task);
