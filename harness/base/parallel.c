@@ -1,6 +1,5 @@
 #include "base/parallel.h"
 
-#include <glib.h>
 #include <sched.h>
 #include <stdatomic.h>
 
@@ -10,6 +9,12 @@ typedef struct {
     void (*job)(size_t index, void *context);
     void *context;
 } Jobs;
+
+typedef struct {
+    bool (*job)(size_t index, void *context, GError **error);
+    void *context;
+    GError *error;
+} Tries;
 
 int parallel_cores(void)
 {
@@ -40,4 +45,23 @@ void parallel_for(size_t count, int threads, void (*job)(size_t index, void *con
     take_jobs(&jobs);
     for (guint i = 0; i < others->len; i++)
         g_thread_join(others->pdata[i]);
+}
+
+static void try_job(size_t index, void *context)
+{
+    Tries *tries = context;
+    GError *error = NULL;
+    if (!tries->job(index, tries->context, &error) &&
+        !g_atomic_pointer_compare_and_exchange(&tries->error, NULL, error))
+        g_error_free(error);
+}
+
+bool parallel_try(size_t count, bool (*job)(size_t index, void *context, GError **error),
+                  void *context, GError **error)
+{
+    Tries tries = {job, context, NULL};
+    parallel_for(count, parallel_cores(), try_job, &tries);
+    if (tries.error)
+        g_propagate_error(error, tries.error);
+    return !tries.error;
 }

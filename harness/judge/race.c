@@ -5,13 +5,16 @@ enum {
 };
 
 /* How long to go on for a precise figure, and for a sure grade. */
-static const double precision_seconds = 0.1, decision_seconds = 8;
+static const double precision_seconds = 0.15, decision_seconds = 8;
 
 /* Laps that lost more than this share to other programs are trusted less. */
 static const double calm = 0.1;
 
 /* A loss shorter than this in all could be one hiccup of the scheduler's. */
 static const double convincing_seconds = 0.03;
+
+/* A machine's speed holds for this long. */
+static const double fresh_seconds = 0.1;
 
 static Estimate estimate_seconds(const Race *race, bool by_wall)
 {
@@ -80,10 +83,14 @@ bool race_needs_lap(const Race *race, double spent_seconds)
            spent_seconds < 10 * precision_seconds;
 }
 
-bool race_shares_baseline(const Race *race)
+bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds)
 {
-    return race->count % 2 == 1 && race->least_laps == 0 && !was_disturbed(race) &&
-           race_ratio(race).median > 2 * race->pass_mark;
+    if (race->least_laps > 0)
+        return false;
+    if (race->count == 0)
+        return last->disturbance <= calm && age_seconds < MAX(fresh_seconds, 3 * last->seconds);
+    return race->pass_mark == 0 || (!race->shared_last && !was_disturbed(race) &&
+                                    race_ratio(race).median > 2 * race->pass_mark);
 }
 
 bool race_is_too_noisy(const Race *race)

@@ -15,6 +15,7 @@ typedef struct {
     double precision;  /* The standard error worth stopping at. */
     size_t least_laps; /* To be run if time allows, even once the result is clear. */
     bool is_glance;    /* Stop after the first lap. */
+    bool shared_last;  /* The last lap went against an earlier one's baseline. */
     size_t count;
     Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
 } Race;
@@ -35,8 +36,9 @@ bool race_is_decided(const Race *race);
 /* spent_seconds is the wall time of the laps so far, with their checks. */
 bool race_needs_lap(const Race *race, double spent_seconds);
 
-/* Whether the next lap can go against the baseline's last: every second one, far above the mark. */
-bool race_shares_baseline(const Race *race);
+/* Whether the next lap can go against the baseline's last, which ended that long ago: every second
+ * one far above the mark, and the first if it closely follows another race. */
+bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds);
 
 /* Whether the laps, when they have run out, still cannot tell which side of the mark it is on. */
 bool race_is_too_noisy(const Race *race);

@@ -89,8 +89,8 @@ static bool simulate_shape(const Candidate *candidate, Process *simulator, guint
         return false;
     g_autoptr(Message) request =
         candidate_plan_request(candidate, "simulate", index, dataset->regions);
-    return simulation_ask(simulator, request, candidate->plans->pdata[index], dataset->problem,
-                          simulation, error);
+    return simulation_ask(simulator, request, candidate->plans->pdata[index],
+                          lab_problem(lab, index), simulation, error);
 }
 
 /* mode is an operation that changes the simulator's checks, or NULL. */

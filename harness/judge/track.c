@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "sandbox/usage.h"
+#include "task/challenge.h"
 
 enum {
     /* A lap may take this long, or this many times the baseline's if that is more. */
@@ -14,10 +15,12 @@ struct Track {
     const Lab *lab;
     guint problem;
     Dataset *dataset;
+    Challenge *challenge;
     bool is_spoilt; /* A run ended before its inputs could be checked. */
-    guint64 rounds;
     Candidate *baseline;
     Region *baseline_outputs[CLG_MAX_TASK_BUFFERS];
+    Lap baseline_lap; /* Its last. */
+    double baseline_ended;
 };
 
 typedef struct {
@@ -34,8 +37,7 @@ Track *track_new(const Lab *lab, GError **error)
     track->problem = lab_benchmark_index(lab);
     track->dataset = dataset_new(lab->reference, lab_problem(lab, track->problem),
                                  lab->device->flushes_denormals, error);
-    if (!track->dataset ||
-        !dataset_generate(track->dataset, dataset_seed(lab->secret, "benchmark", 0), error))
+    if (!track->dataset || !(track->challenge = challenge_new(track->dataset, lab->secret, error)))
         return NULL;
     return g_steal_pointer(&track);
 }
@@ -44,6 +46,12 @@ Track *track_new(const Lab *lab, GError **error)
 static bool blame_machine(const GError *cause, GError **error)
 {
     return error_set(error, ERROR_MACHINE, "the kernel to compare with failed: %s", cause->message);
+}
+
+static void pin_threads(const Candidate *candidate)
+{
+    if (candidate->lab->device->is_pocl)
+        process_spread(candidate->runner);
 }
 
 bool track_seat_baseline(Track *track, Candidate *baseline, GError **error)
@@ -57,16 +65,26 @@ bool track_seat_baseline(Track *track, Candidate *baseline, GError **error)
             return false;
         regions[b] = *own ?: shared;
     }
+    pin_threads(baseline);
     track->baseline = baseline;
+    track->baseline_ended = -G_MAXDOUBLE;
     g_autoptr(GError) cause = NULL;
     return runner_prepare(baseline, track->problem, regions, &cause) || blame_machine(cause, error);
 }
 
-static bool run_baseline(Track *track, Lap *lap, GError **error)
+/* Gives the race's next lap a baseline. */
+static bool run_baseline(Track *track, Race *race, GError **error)
 {
-    g_autoptr(GError) cause = NULL;
-    return runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause) ||
-           blame_machine(cause, error);
+    Lap *lap = &track->baseline_lap;
+    race->shared_last = race_shares_baseline(race, lap, usage_now() - track->baseline_ended);
+    if (!race->shared_last) {
+        g_autoptr(GError) cause = NULL;
+        if (!runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause))
+            return blame_machine(cause, error);
+        track->baseline_ended = usage_now();
+    }
+    race->baseline[race->count] = *lap;
+    return true;
 }
 
 static bool run_attempt(void *context, GError **error)
@@ -101,15 +119,11 @@ static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, G
     const double copying = plan_total_bytes(attempt->candidate->plans->pdata[track->problem]) / 5e8;
     const double start = usage_now();
     while (!json_get(found, "wrong") && race_needs_lap(race, usage_now() - start)) {
-        Lap *baseline = &race->baseline[race->count];
-        if (race_shares_baseline(race))
-            *baseline = baseline[-1];
-        else if (!run_baseline(track, baseline, error))
+        if (!run_baseline(track, race, error))
             return false;
-        attempt->limit_seconds = MAX(LAP_SECONDS, LAP_FACTOR * baseline->seconds) +
+        attempt->limit_seconds = MAX(LAP_SECONDS, LAP_FACTOR * track->baseline_lap.seconds) +
                                  (track->lab->device->facts.is_gpu ? copying : 0);
-        if (!dataset_challenge(dataset, track->lab->secret, track->rounds++, run_attempt, attempt,
-                               found, error) ||
+        if (!challenge_round(track->challenge, run_attempt, attempt, found, error) ||
             (repairs_each_lap && !dataset_check(dataset, found, error)))
             return false;
         race->own[race->count++] = attempt->lap;
@@ -117,26 +131,24 @@ static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, G
     if (!samples)
         return true;
     return json_get(found, "wrong") ? explain_wrong(track, attempt, found, error)
-                                    : dataset_check(dataset, found, error);
+                                    : repairs_each_lap || dataset_check(dataset, found, error);
 }
 
-static bool reset(Track *track, GError **error)
+static bool reset(Track *track, const Race *race, GError **error)
 {
-    Dataset *dataset = track->dataset;
-    if (track->is_spoilt) {
-        g_autoptr(cJSON) ignored = cJSON_CreateObject();
-        if (!dataset_check(dataset, ignored, error))
-            return false;
-    }
-    dataset_poison(dataset);
-    return true;
+    if (race->count == 0)
+        challenge_restart(track->challenge);
+    /* Any other task's rounds fill every buffer anew. */
+    return !track->is_spoilt || !track->lab->reference->task->elementwise ||
+           dataset_generate(track->dataset, track->dataset->seed, error);
 }
 
 bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GError **error)
 {
     Attempt attempt = {.candidate = candidate, .problem = track->problem};
+    pin_threads(candidate);
     const bool finished =
-        reset(track, error) &&
+        reset(track, race, error) &&
         runner_prepare(candidate, track->problem, track->dataset->regions, error) &&
         run_laps(track, &attempt, race, found, error);
     /* A worker that failed may still be running, with the buffers mapped. */
@@ -152,6 +164,7 @@ void track_free(Track *track)
 {
     for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++)
         g_clear_pointer(&track->baseline_outputs[b], region_free);
+    g_clear_pointer(&track->challenge, challenge_free);
     g_clear_pointer(&track->dataset, dataset_free);
     g_free(track);
 }

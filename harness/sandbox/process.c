@@ -3,7 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <sched.h>
 #include <signal.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -278,6 +280,26 @@ Message *process_call(Process *process, const Message *request, const Limits *li
 {
     Usage start;
     return call_from(process, request, limits, &start, error);
+}
+
+void process_spread(Process *process)
+{
+    cpu_set_t allowed;
+    if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
+        return;
+    g_autoptr(GPtrArray) threads = usage_threads(process->pid);
+    for (guint i = 0, core = -1; i < threads->len; i++) {
+        const pid_t thread = strtol(threads->pdata[i], NULL, 10);
+        if (thread == process->pid)
+            continue;
+        do
+            core = (core + 1) % CPU_SETSIZE;
+        while (!CPU_ISSET(core, &allowed));
+        cpu_set_t one;
+        CPU_ZERO(&one);
+        CPU_SET(core, &one);
+        sched_setaffinity(thread, sizeof one, &one);
+    }
 }
 
 bool process_pause(Process *process, GError **error)

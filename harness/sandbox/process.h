@@ -51,6 +51,10 @@ void process_distrust(Process *process);
 Message *process_call(Process *process, const Message *request, const Limits *limits,
                       GError **error);
 
+/* Gives each thread but the first a core of its own. Threads that are woken together would often
+ * share one until the scheduler's next tick, which is a third of a lap. */
+void process_spread(Process *process);
+
 /* Stops every thread until the next call. */
 bool process_pause(Process *process, GError **error);
 

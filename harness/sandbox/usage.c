@@ -1,6 +1,5 @@
 #include "sandbox/usage.h"
 
-#include <glib.h>
 #include <string.h>
 #include <time.h>
 
@@ -25,7 +24,7 @@ static char *read_thread_file(pid_t pid, const char *thread, const char *name)
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-static GPtrArray *list_threads(pid_t pid)
+GPtrArray *usage_threads(pid_t pid)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
     return file_list(folder);
@@ -44,7 +43,7 @@ Usage usage_read(pid_t pid)
     clockid_t clock;
     if (clock_getcpuclockid(pid, &clock) == 0)
         usage.cpu_seconds = clock_seconds(clock);
-    g_autoptr(GPtrArray) threads = list_threads(pid);
+    g_autoptr(GPtrArray) threads = usage_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
         g_autofree char *schedule = read_thread_file(pid, threads->pdata[i], "schedstat");
         usage.waiting_seconds += numeric_field(schedule, 1) / 1e9;
@@ -105,7 +104,7 @@ size_t usage_private_bytes(pid_t pid)
 
 bool usage_is_asleep(pid_t pid)
 {
-    g_autoptr(GPtrArray) threads = list_threads(pid);
+    g_autoptr(GPtrArray) threads = usage_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
         g_autofree char *status = read_thread_file(pid, threads->pdata[i], "stat");
         const char *name_end = strrchr(status, ')');

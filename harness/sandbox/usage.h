@@ -1,6 +1,7 @@
 /* usage.h: what the operating system says that a process has used. The process cannot forge it. */
 #pragma once
 
+#include <glib.h>
 #include <stdbool.h>
 #include <stddef.h>
 #include <sys/types.h>
@@ -20,6 +21,9 @@ typedef struct {
 double usage_now(void);
 
 Usage usage_read(pid_t pid);
+
+/* The ids of its threads, as text. */
+GPtrArray *usage_threads(pid_t pid);
 
 /* Roughly how long the span would have taken had the process had its cores to itself. */
 double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores);

@@ -2,236 +2,175 @@
 
 #include <string.h>
 
-#include "base/error.h"
 #include "base/parallel.h"
-#include "task/compare.h"
 
 enum {
-    /* An elementwise task is worked through in slices that stay in the cache. */
-    SLICE_LENGTH = 4096,
-    SLICES_PER_JOB = 64,
-    /* A lap that skips 1% of the work survives this many secret elements once in 30,000. */
-    PROBES = 1024,
+    /* An elementwise task is worked through in slices so short that the next can be fetched from
+     * memory while it is being solved. */
+    SLICE_LENGTH = 256,
+    JOB_LENGTH = 1 << 18,
+    CACHE_LINE_LENGTH = 16,
 };
 
-/* A part of the problem, or a small problem of its own, in memory that we choose. */
-typedef struct {
-    const Dataset *dataset;
-    clg_shape shape;
-    guint64 seed;
-    size_t lengths[CLG_MAX_TASK_BUFFERS];
-    void *buffers[CLG_MAX_TASK_BUFFERS];
-    float *slack[CLG_MAX_TASK_BUFFERS];
-} Slice;
+/* One pass over the whole dataset, on all cores. */
+typedef struct Pass Pass;
 
-/* One pass over the whole dataset. */
-typedef struct {
+/* Works on the elements from an index on, up to JOB_LENGTH of each buffer. */
+typedef bool PassJob(Pass *pass, size_t from, GError **error);
+
+struct Pass {
     Dataset *dataset;
+    PassJob *job;
     GMutex lock;
-    GError *error;
     Difference differences[CLG_MAX_TASK_BUFFERS];
-} Pass;
+};
 
-#define FOR_BUFFERS(b, dataset) for (int(b) = 0; (b) < (dataset)->reference->buffer_count; (b)++)
-
-static const clg_task_buffer *buffer_of(const Dataset *dataset, int index)
+static bool run_job(size_t index, void *context, GError **error)
 {
-    return &dataset->reference->task->buffers[index];
+    Pass *pass = context;
+    return pass->job(pass, index * JOB_LENGTH, error);
 }
 
-static bool is_input(const Dataset *dataset, int index)
+static bool pass_run(Pass *pass, GError **error)
 {
-    return buffer_of(dataset, index)->role == CLG_INPUT;
+    const Subject *subject = &pass->dataset->subject;
+    size_t longest = 1;
+    FOR_BUFFERS (b, subject)
+        longest = MAX(longest, subject->problem->lengths[b]);
+    return parallel_try((longest - 1) / JOB_LENGTH + 1, run_job, pass, error);
 }
 
-static bool is_elementwise(const Dataset *dataset)
+/* How many of a buffer's elements there are from an index on, up to most. */
+static size_t length_from(const Dataset *dataset, int buffer, size_t from, size_t most)
 {
-    return dataset->reference->task->elementwise;
+    const size_t length = dataset->regions[buffer]->length;
+    return from < length ? MIN(length - from, most) : 0;
 }
 
-static size_t slice_count(const Dataset *dataset)
+static void poison_outputs(const Dataset *dataset, size_t from, size_t most)
 {
-    return is_elementwise(dataset) ? (dataset->problem->lengths[0] - 1) / SLICE_LENGTH + 1 : 1;
+    FOR_BUFFERS (b, &dataset->subject)
+        if (!subject_is_input(&dataset->subject, b) && length_from(dataset, b, from, most))
+            region_poison(dataset->regions[b]->data + from, length_from(dataset, b, from, most));
 }
 
-static void slice_resize(Slice *slice, size_t length)
+/* Makes it the slice that starts at from, unless that is past the end. */
+static bool select_slice(Slice *slice, const Dataset *dataset, size_t from)
 {
-    slice->shape = (clg_shape){{length, 1, 1, 1}, slice->dataset->problem->shape.variant};
-    FOR_BUFFERS(b, slice->dataset)
-    slice->lengths[b] = length;
+    slice->seed = clg_stream(dataset->seed, from / SLICE_LENGTH);
+    slice_resize(slice, length_from(dataset, 0, from, SLICE_LENGTH));
+    return slice->lengths[0];
 }
 
-static void slice_select(Slice *slice, size_t index)
+static bool generate_slices(Pass *pass, size_t from, GError **error)
 {
-    const Problem *problem = slice->dataset->problem;
-    slice->seed = clg_stream(slice->dataset->seed, index);
-    slice->shape = problem->shape;
-    FOR_BUFFERS(b, slice->dataset)
-    slice->lengths[b] = problem->lengths[b];
-    if (is_elementwise(slice->dataset))
-        slice_resize(slice, MIN(SLICE_LENGTH, problem->lengths[0] - index * SLICE_LENGTH));
-}
-
-/* Gives the slice private memory for its present lengths. */
-static void slice_allocate(Slice *slice)
-{
-    FOR_BUFFERS(b, slice->dataset)
-    {
-        slice->buffers[b] = g_new0(guint32, slice->lengths[b]);
-        slice->slack[b] = is_input(slice->dataset, b) ? NULL : g_new(float, slice->lengths[b]);
+    const Dataset *dataset = pass->dataset;
+    Slice slice = {.subject = &dataset->subject};
+    for (size_t at = from; at < from + JOB_LENGTH && select_slice(&slice, dataset, at);
+         at += SLICE_LENGTH) {
+        FOR_BUFFERS (b, slice.subject)
+            slice.buffers[b] = dataset->regions[b]->data + at;
+        if (!reference_guard(slice_generate, &slice, error))
+            return false;
+        poison_outputs(dataset, at, SLICE_LENGTH);
     }
+    return true;
 }
 
-static void slice_clear(Slice *slice)
+static bool copy_solution(Pass *pass, size_t from, GError **error G_GNUC_UNUSED)
 {
-    FOR_BUFFERS(b, slice->dataset)
-    {
-        g_free(slice->buffers[b]);
-        g_free(slice->slack[b]);
+    const Dataset *dataset = pass->dataset;
+    FOR_BUFFERS (b, &dataset->subject) {
+        const size_t length = length_from(dataset, b, from, JOB_LENGTH);
+        if (length && subject_is_input(&dataset->subject, b))
+            memcpy(dataset->regions[b]->data + from,
+                   (guint32 *)dataset->solution->buffers[b] + from, length * sizeof(guint32));
     }
+    poison_outputs(dataset, from, JOB_LENGTH);
+    return true;
 }
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Slice, slice_clear)
 
-static void slice_generate(void *context)
+/* Holds up to most elements of each buffer, from an index on, against the slice's from start on. */
+static void compare_part(Pass *pass, size_t from, size_t most, const Slice *slice, size_t start)
 {
-    Slice *slice = context;
-    const Dataset *dataset = slice->dataset;
-    dataset->reference->task->generate(&slice->shape, slice->seed, slice->buffers);
-    FOR_BUFFERS(b, dataset)
-    {
-        if (!dataset->flushes_denormals || !is_input(dataset, b) ||
-            buffer_of(dataset, b)->type != CLG_FLOAT)
+    FOR_BUFFERS (b, slice->subject) {
+        const size_t length = length_from(pass->dataset, b, from, most);
+        if (length == 0)
             continue;
-        guint32 *words = slice->buffers[b];
-        for (size_t i = 0; i < slice->lengths[b]; i++)
-            words[i] = compare_is_denormal(words[i]) ? 0 : words[i];
+        guint32 *actual = pass->dataset->regions[b]->data + from;
+        const Difference difference = slice_compare(slice, b, start, actual, length);
+        if (difference.count == 0)
+            continue;
+        if (subject_is_input(slice->subject, b))
+            memcpy(actual, (guint32 *)slice->buffers[b] + start, length * sizeof *actual);
+        g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
+        compare_merge(&pass->differences[b], &difference, from);
     }
 }
 
-static void slice_expect(void *context)
+static void prefetch(const Dataset *dataset, size_t from)
 {
-    Slice *slice = context;
-    FOR_BUFFERS(b, slice->dataset)
-    if (slice->slack[b])
-        memset(slice->slack[b], 0, slice->lengths[b] * sizeof(float));
-    slice->dataset->reference->task->expect(&slice->shape, slice->buffers, slice->slack);
+    FOR_BUFFERS (b, &dataset->subject)
+        for (size_t i = 0; i < SLICE_LENGTH; i += CACHE_LINE_LENGTH)
+            __builtin_prefetch(dataset->regions[b]->data + from + i, 0, 2);
 }
 
-static void slice_solve(void *context)
+static bool check_slices(Pass *pass, size_t from, GError **error)
 {
-    slice_generate(context);
-    slice_expect(context);
-}
-
-static Difference slice_compare(const Slice *slice, int buffer, const guint32 *actual)
-{
-    return compare_arrays(&(Comparison){
-        .type = buffer_of(slice->dataset, buffer)->type,
-        .flushes_denormals = slice->dataset->flushes_denormals,
-        .expected = slice->buffers[buffer],
-        .actual = actual,
-        .slack = slice->slack[buffer],
-        .length = slice->lengths[buffer],
-    });
-}
-
-static bool pass_guard(Pass *pass, void (*function)(void *), Slice *slice)
-{
-    GError *error = NULL;
-    if (reference_guard(function, slice, &error))
-        return true;
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
-    g_propagate_error(pass->error ? NULL : &pass->error, error);
-    return false;
-}
-
-static bool pass_run(Pass *pass, void (*job)(size_t, void *), GError **error)
-{
-    parallel_for((slice_count(pass->dataset) - 1) / SLICES_PER_JOB + 1, parallel_cores(), job,
-                 pass);
-    if (pass->error)
-        g_propagate_error(error, pass->error);
-    return !pass->error;
-}
-
-#define FOR_SLICES(index, job, dataset)                                                            \
-    for (size_t(index) = (job)*SLICES_PER_JOB;                                                     \
-         (index) < MIN(((job) + 1) * SLICES_PER_JOB, slice_count(dataset)); (index)++)
-
-static void generate_job(size_t job, void *context)
-{
-    Pass *pass = context;
-    Slice slice = {.dataset = pass->dataset};
-    FOR_SLICES(index, job, pass->dataset)
-    {
-        slice_select(&slice, index);
-        FOR_BUFFERS(b, pass->dataset)
-        slice.buffers[b] = pass->dataset->regions[b]->data + index * SLICE_LENGTH;
-        if (!pass_guard(pass, slice_generate, &slice))
-            return;
+    const Dataset *dataset = pass->dataset;
+    g_autoptr(Slice) slice = slice_new(&dataset->subject, SLICE_LENGTH);
+    for (size_t at = from; at < from + JOB_LENGTH && select_slice(slice, dataset, at);
+         at += SLICE_LENGTH) {
+        prefetch(dataset, at);
+        if (!reference_guard(slice_solve, slice, error))
+            return false;
+        compare_part(pass, at, SLICE_LENGTH, slice, 0);
+        poison_outputs(dataset, at, SLICE_LENGTH);
     }
+    return true;
 }
 
-static void poison_job(size_t job, void *context)
+static bool check_solution(Pass *pass, size_t from, GError **error G_GNUC_UNUSED)
 {
-    const Dataset *dataset = ((Pass *)context)->dataset;
-    Slice slice = {.dataset = dataset};
-    FOR_SLICES(index, job, dataset)
-    {
-        slice_select(&slice, index);
-        FOR_BUFFERS(b, dataset)
-        if (!is_input(dataset, b))
-            region_poison(dataset->regions[b]->data + index * SLICE_LENGTH, slice.lengths[b]);
-    }
-}
-
-static void check_job(size_t job, void *context)
-{
-    Pass *pass = context;
-    g_auto(Slice) slice = {.dataset = pass->dataset};
-    slice_select(&slice, 0);
-    slice_allocate(&slice);
-    FOR_SLICES(index, job, pass->dataset)
-    {
-        slice_select(&slice, index);
-        if (!pass_guard(pass, slice_solve, &slice))
-            return;
-        FOR_BUFFERS(b, pass->dataset)
-        {
-            guint32 *actual = pass->dataset->regions[b]->data + index * SLICE_LENGTH;
-            const Difference difference = slice_compare(&slice, b, actual);
-            if (difference.count == 0)
-                continue;
-            if (is_input(pass->dataset, b))
-                memcpy(actual, slice.buffers[b], slice.lengths[b] * sizeof *actual);
-            g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pass->lock);
-            compare_merge(&pass->differences[b], &difference, index * SLICE_LENGTH);
-        }
-    }
+    compare_part(pass, from, JOB_LENGTH, pass->dataset->solution, from);
+    return true;
 }
 
 Dataset *dataset_new(const Reference *reference, const Problem *problem, bool flushes_denormals,
                      GError **error)
 {
     g_autoptr(Dataset) dataset = g_new(Dataset, 1);
-    *dataset = (Dataset){reference, problem, flushes_denormals, 0, {0}};
-    FOR_BUFFERS(b, dataset)
-    if (!(dataset->regions[b] = region_new(problem->lengths[b], b, error)))
-        return NULL;
+    *dataset = (Dataset){.subject = {reference, problem, flushes_denormals}};
+    FOR_BUFFERS (b, &dataset->subject)
+        if (!(dataset->regions[b] = region_new(problem->lengths[b], b, error)))
+            return NULL;
     return g_steal_pointer(&dataset);
 }
 
-void dataset_poison(Dataset *dataset)
+static bool fill(Dataset *dataset, guint64 seed, PassJob *job, GError **error)
 {
-    pass_run(&(Pass){.dataset = dataset}, poison_job, NULL);
+    dataset->seed = seed;
+    FOR_BUFFERS (b, &dataset->subject)
+        region_poison_guards(dataset->regions[b]);
+    return pass_run(&(Pass){.dataset = dataset, .job = job}, error);
+}
+
+void dataset_load(Dataset *dataset, Slice *solution)
+{
+    g_autoptr(Slice) earlier G_GNUC_UNUSED = dataset->solution;
+    dataset->solution = slice_ref(solution);
+    fill(dataset, solution->seed, copy_solution, NULL);
 }
 
 bool dataset_generate(Dataset *dataset, guint64 seed, GError **error)
 {
-    dataset->seed = seed;
-    if (!pass_run(&(Pass){.dataset = dataset}, generate_job, error))
+    if (subject_is_elementwise(&dataset->subject))
+        return fill(dataset, seed, generate_slices, error);
+    g_autoptr(Slice) solution = slice_new_whole(&dataset->subject);
+    solution->seed = seed;
+    if (!reference_guard(slice_solve, solution, error))
         return false;
-    dataset_poison(dataset);
+    dataset_load(dataset, solution);
     return true;
 }
 
@@ -239,8 +178,8 @@ static cJSON *add_finding(cJSON *found, const char *kind, const Dataset *dataset
                           double index)
 {
     cJSON *finding = json_set(found, kind, cJSON_CreateObject());
-    json_set_string(finding, "buffer", buffer_of(dataset, buffer)->name);
-    json_set_number(finding, "length", dataset->problem->lengths[buffer]);
+    json_set_string(finding, "buffer", subject_buffer(&dataset->subject, buffer)->name);
+    json_set_number(finding, "length", dataset->regions[buffer]->length);
     json_set_number(finding, "index", index);
     return finding;
 }
@@ -251,65 +190,42 @@ static void set_value(cJSON *object, const char *key, const clg_task_buffer *buf
     json_set_string(object, key, text);
 }
 
-static cJSON *add_wrong(cJSON *found, const Dataset *dataset, int buffer, const Difference *how)
+cJSON *dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, cJSON *found)
 {
+    const Subject *subject = &dataset->subject;
     cJSON *wrong = add_finding(found, "wrong", dataset, buffer, how->first);
     json_set_number(wrong, "last", how->last);
     json_set_number(wrong, "count", how->count);
     json_set_number(wrong, "unwritten", how->unwritten);
     json_set_number(wrong, "slack", how->slack);
-    set_value(wrong, "expected", buffer_of(dataset, buffer), how->expected);
+    set_value(wrong, "expected", subject_buffer(subject, buffer), how->expected);
     if (how->actual != REGION_POISON)
-        set_value(wrong, "actual", buffer_of(dataset, buffer), how->actual);
+        set_value(wrong, "actual", subject_buffer(subject, buffer), how->actual);
     cJSON *inputs = json_set(wrong, "inputs", cJSON_CreateObject());
-    FOR_BUFFERS(b, dataset)
-    if (is_elementwise(dataset) && is_input(dataset, b))
-        set_value(inputs, buffer_of(dataset, b)->name, buffer_of(dataset, b),
-                  dataset->regions[b]->data[how->first]);
+    FOR_BUFFERS (b, subject)
+        if (subject_is_elementwise(subject) && subject_is_input(subject, b))
+            set_value(inputs, subject_buffer(subject, b)->name, subject_buffer(subject, b),
+                      dataset->regions[b]->data[how->first]);
     return wrong;
 }
 
 bool dataset_check(Dataset *dataset, cJSON *found, GError **error)
 {
-    Pass pass = {.dataset = dataset};
-    if (!pass_run(&pass, check_job, error))
+    Pass pass = {.dataset = dataset, .job = dataset->solution ? check_solution : check_slices};
+    if (!pass_run(&pass, error))
         return false;
     /* Backwards, so that the first buffer's finding is the one that stays. */
-    for (int b = dataset->reference->buffer_count - 1; b >= 0; b--) {
+    for (int b = dataset->subject.reference->buffer_count - 1; b >= 0; b--) {
         const Difference *difference = &pass.differences[b];
-        if (difference->count && is_input(dataset, b))
+        if (difference->count && subject_is_input(&dataset->subject, b))
             add_finding(found, "changed_input", dataset, b, difference->first);
         else if (difference->count)
-            add_wrong(found, dataset, b, difference);
+            dataset_add_wrong(dataset, b, difference, found);
         gint64 index = 0;
         if (region_find_overrun(dataset->regions[b], &index))
             add_finding(found, "overrun", dataset, b, index);
     }
     return true;
-}
-
-static void put_probes(Dataset *dataset, const Slice *probes, const size_t *places, clg_role role)
-{
-    FOR_BUFFERS(b, dataset)
-    for (size_t i = 0; buffer_of(dataset, b)->role == role && i < probes->lengths[b]; i++)
-        dataset->regions[b]->data[places[i]] = ((guint32 *)probes->buffers[b])[i];
-}
-
-static void check_probes(const Dataset *dataset, const Slice *probes, const size_t *places,
-                         cJSON *found)
-{
-    FOR_BUFFERS(b, dataset)
-    {
-        guint32 actual[PROBES];
-        for (size_t i = 0; i < probes->lengths[b]; i++)
-            actual[i] = dataset->regions[b]->data[places[i]];
-        Difference difference = slice_compare(probes, b, actual);
-        if (difference.count == 0 || is_input(dataset, b))
-            continue;
-        difference.first = places[difference.first];
-        difference.last = places[difference.last];
-        json_set_number(add_wrong(found, dataset, b, &difference), "sampled", probes->lengths[b]);
-    }
 }
 
 guint64 dataset_seed(const char *secret, const char *purpose, guint64 index)
@@ -320,48 +236,10 @@ guint64 dataset_seed(const char *secret, const char *purpose, guint64 index)
     return g_ascii_strtoull(hash, NULL, 16);
 }
 
-bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
-                       bool (*run)(void *context, GError **error), void *context, cJSON *found,
-                       GError **error)
-{
-    const guint64 seed = dataset_seed(secret, "values", round);
-    if (!is_elementwise(dataset))
-        return dataset_generate(dataset, seed, error) && run(context, error) &&
-               dataset_check(dataset, found, error);
-
-    const size_t length = dataset->problem->lengths[0], count = MIN(PROBES, length);
-    const guint64 placement = dataset_seed(secret, "places", round);
-    size_t places[PROBES] = {0};
-    for (size_t i = 0; i < count; i++) {
-        const size_t from = i * length / count, to = (i + 1) * length / count;
-        places[i] = from + clg_stream(placement, i) % (to - from);
-    }
-    g_auto(Slice) probes = {.dataset = dataset, .seed = seed};
-    g_auto(Slice) earlier = {.dataset = dataset};
-    slice_resize(&probes, count);
-    slice_resize(&earlier, count);
-    slice_allocate(&probes);
-    slice_allocate(&earlier);
-    FOR_BUFFERS(b, dataset)
-    for (size_t i = 0; is_input(dataset, b) && i < count; i++)
-        ((guint32 *)earlier.buffers[b])[i] = dataset->regions[b]->data[places[i]];
-    if (!reference_guard(slice_solve, &probes, error) ||
-        !reference_guard(slice_expect, &earlier, error))
-        return false;
-
-    /* Outputs are left as they are: a mark there would show a kernel where to look. */
-    put_probes(dataset, &probes, places, CLG_INPUT);
-    const bool ran = run(context, error);
-    if (ran)
-        check_probes(dataset, &probes, places, found);
-    put_probes(dataset, &earlier, places, CLG_INPUT);
-    put_probes(dataset, &earlier, places, CLG_OUTPUT);
-    return ran;
-}
-
 void dataset_free(Dataset *dataset)
 {
-    FOR_BUFFERS(b, dataset)
-    g_clear_pointer(&dataset->regions[b], region_free);
+    g_clear_pointer(&dataset->solution, slice_unref);
+    FOR_BUFFERS (b, &dataset->subject)
+        g_clear_pointer(&dataset->regions[b], region_free);
     g_free(dataset);
 }

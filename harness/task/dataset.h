@@ -1,5 +1,5 @@
 /* dataset.h: a problem's buffers, shared with a worker. Expected values never enter them: they are
- * worked out again, in private memory, from the seed.
+ * worked out in private memory, from the seed.
  *
  * Checks add what they find to a case of the evidence:
  *   wrong          {buffer, length, index, last, count, unwritten, expected, actual, slack, inputs}
@@ -8,14 +8,13 @@
 #pragma once
 
 #include "base/json.h"
-#include "task/reference.h"
 #include "task/region.h"
+#include "task/slice.h"
 
 typedef struct {
-    const Reference *reference;
-    const Problem *problem;
-    bool flushes_denormals;
+    Subject subject;
     guint64 seed;
+    Slice *solution; /* NULL for an elementwise task, which is solved again slice by slice. */
     Region *regions[CLG_MAX_TASK_BUFFERS];
 } Dataset;
 
@@ -26,19 +25,18 @@ guint64 dataset_seed(const char *secret, const char *purpose, guint64 index);
 Dataset *dataset_new(const Reference *reference, const Problem *problem, bool flushes_denormals,
                      GError **error);
 
-/* Fills the inputs and poisons the outputs. */
+/* Fills the inputs, and poisons the outputs and guards. */
 bool dataset_generate(Dataset *dataset, guint64 seed, GError **error);
 
-void dataset_poison(Dataset *dataset);
+/* The same from a whole problem that has been solved, of a task that is not elementwise. */
+void dataset_load(Dataset *dataset, Slice *solution);
 
-/* Checks every element and guard, and repairs inputs that were changed. */
+/* Checks every element and guard, and repairs inputs that were changed. An elementwise task's
+ * outputs are poisoned again while they are in the cache, ready for another run. */
 bool dataset_check(Dataset *dataset, cJSON *found, GError **error);
 
-/* Changes the inputs, calls run, and checks that the outputs followed. An elementwise task changes
- * only some secret elements, and puts them back afterwards, outputs too. */
-bool dataset_challenge(Dataset *dataset, const char *secret, guint64 round,
-                       bool (*run)(void *context, GError **error), void *context, cJSON *found,
-                       GError **error);
+/* Gives found its "wrong", and returns that. */
+cJSON *dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, cJSON *found);
 
 void dataset_free(Dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)

@@ -66,7 +66,7 @@ void region_poison(guint32 *words, size_t count)
     wmemset((wchar_t *)words, (wchar_t)REGION_POISON, count);
 }
 
-static void poison_guards(Region *region)
+void region_poison_guards(Region *region)
 {
     region_poison(region->data - GUARD_LENGTH, GUARD_LENGTH);
     region_poison(region->data + region->length, GUARD_LENGTH);
@@ -86,7 +86,7 @@ Region *region_new(size_t length, int slot, GError **error)
         return NULL;
     if (region->size >= HUGE_PAGE)
         use_huge_pages(region);
-    poison_guards(region);
+    region_poison_guards(region);
     return g_steal_pointer(&region);
 }
 
@@ -108,11 +108,20 @@ bool region_find_overrun(Region *region, gint64 *index)
         const gint64 after = region->length + distance, before = -1 - distance;
         if (region->data[after] != REGION_POISON || region->data[before] != REGION_POISON) {
             *index = region->data[after] != REGION_POISON ? after : before;
-            poison_guards(region);
+            region_poison_guards(region);
             return true;
         }
     }
     return false;
+}
+
+void *region_private_memory(size_t bytes)
+{
+    char *memory = g_malloc0(bytes);
+    char *first_huge_page = (char *)round_up((size_t)memory, HUGE_PAGE);
+    if (bytes >= 2 * (size_t)HUGE_PAGE)
+        madvise(first_huge_page, memory + bytes - first_huge_page, MADV_HUGEPAGE);
+    return memory;
 }
 
 void region_free(Region *region)

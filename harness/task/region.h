@@ -29,8 +29,13 @@ Region *region_open(int descriptor, size_t length, int slot, GError **error);
 
 void region_poison(guint32 *words, size_t count);
 
+void region_poison_guards(Region *region);
+
 /* Finds the overwritten guard element nearest to the data, and repairs the guards. */
 bool region_find_overrun(Region *region, gint64 *index);
+
+/* Zeroed memory of this process's own, as quick to fill as a region. For g_free. */
+void *region_private_memory(size_t bytes);
 
 void region_free(Region *region);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Region, region_free)

@@ -234,7 +234,7 @@ bool operation_transfer(Worker *worker, const Message *request, Message *reply, 
 {
     const Execution *execution = worker->execution;
     const DeviceBuffer *buffer = &execution->buffers[(int)json_number(request->json, "buffer", 0)];
-    g_autofree char *target = g_malloc(buffer->bytes);
+    g_autofree char *target = region_private_memory(buffer->bytes);
     double best = G_MAXDOUBLE;
     for (int lap = 0; lap < 3; lap++) {
         const double start = usage_now();

@@ -67,8 +67,7 @@ gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(co
     /* The module is lazy, and the linker reads a link-once function only if something uses it. */
     g_autoptr(GHashTable) weakened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     size_t length = 0;
-    FOR_FUNCTIONS(function, whole)
-    {
+    FOR_FUNCTIONS (function, whole) {
         const char *name = llvm.GetValueName2(function, &length);
         if (llvm.IsDeclaration(function) || llvm.GetLinkage(function) != EXTERNAL_LINKAGE ||
             keep(name))
@@ -79,8 +78,8 @@ gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(co
     void *part = llvm.ModuleCreateWithNameInContext("slim", context);
     if (llvm.LinkModules2(part, whole))
         return false;
-    FOR_FUNCTIONS(function, part)
-    if (g_hash_table_contains(weakened, llvm.GetValueName2(function, &length)))
-        llvm.SetLinkage(function, EXTERNAL_LINKAGE);
+    FOR_FUNCTIONS (function, part)
+        if (g_hash_table_contains(weakened, llvm.GetValueName2(function, &length)))
+            llvm.SetLinkage(function, EXTERNAL_LINKAGE);
     return llvm.WriteBitcodeToFile(part, copy) == 0;
 }
