@@ -40,9 +40,12 @@ $(BUILD)/bin/clgrade: $(call objects,cli) $(ARCHIVE)
 $(BUILD)/clgrade: $(BUILD)/bin/clgrade
 	ln -sf bin/clgrade $@
 
+# POCL must find the worker's open and posix_spawn, and a kernel the maths library: see slim*.c.
+WORKER_LIBS := -lOpenCL -Wl,--export-dynamic-symbol=open,--export-dynamic-symbol=posix_spawn \
+    -Wl,--no-as-needed -lm
 $(HELPERS)/clgrade-worker: $(call objects,worker) $(ARCHIVE)
 	@mkdir -p $(@D)
-	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lOpenCL -Wl,--export-dynamic-symbol=open -o $@
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) $(WORKER_LIBS) -o $@
 
 $(DATA_LINKS):
 	@mkdir -p $(@D)

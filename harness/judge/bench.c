@@ -4,6 +4,7 @@
 
 #include "base/cache.h"
 #include "base/error.h"
+#include "base/parallel.h"
 #include "judge/build.h"
 #include "judge/code_hash.h"
 #include "judge/planning.h"
@@ -64,24 +65,37 @@ static bool refuse_plain(const Bench *bench, GError **error)
                      objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
 }
 
+static bool start_plain(Bench *bench, GError **error)
+{
+    /* Before blaming any student, see that a right kernel passes here. */
+    if (!entrant_start(&bench->plain, bench->lab, "plain.cl") ||
+        !(bench->calibration ? runner_check_first_case
+                             : runner_check_cases)(bench->plain.candidate))
+        return refuse_plain(bench, error);
+    return (bench->track = track_new(bench->lab, error)) &&
+           track_seat_baseline(bench->track, bench->plain.candidate, error);
+}
+
+static void start_tuned(Bench *bench)
+{
+    entrant_start(&bench->tuned, bench->lab, "tuned.cl");
+}
+
+static bool start_entrant(size_t index, void *bench, GError **error)
+{
+    if (index == 0)
+        return start_plain(bench, error);
+    start_tuned(bench);
+    return true;
+}
+
 Bench *bench_new(Lab *lab, GError **error)
 {
     g_autoptr(Bench) bench = g_new0(Bench, 1);
     bench->lab = lab;
     bench->calibration = cache_get_json("calibrations", lab->fingerprint);
-    /* Before blaming any student, see that a right kernel passes here. */
-    if (!entrant_start(&bench->plain, lab, "plain.cl") ||
-        !(bench->calibration ? runner_check_first_case
-                             : runner_check_cases)(bench->plain.candidate)) {
-        refuse_plain(bench, error);
-        return NULL;
-    }
-    if (!(bench->track = track_new(lab, error)) ||
-        !track_seat_baseline(bench->track, bench->plain.candidate, error))
-        return NULL;
-    if (!bench->calibration)
-        entrant_start(&bench->tuned, lab, "tuned.cl");
-    return g_steal_pointer(&bench);
+    const size_t entrants = bench->calibration ? 1 : 2;
+    return parallel_try(entrants, start_entrant, bench, error) ? g_steal_pointer(&bench) : NULL;
 }
 
 static Race new_race(const Bench *bench, double pass_mark)
@@ -109,7 +123,7 @@ static double measure_transfer(const Bench *bench)
 static Race race_tuned(Bench *bench)
 {
     if (!bench->tuned.candidate)
-        entrant_start(&bench->tuned, bench->lab, "tuned.cl");
+        start_tuned(bench);
     Race race = new_race(bench, 0);
     g_autoptr(cJSON) found = cJSON_CreateObject();
     const bool ran = candidate_is_sound(bench->tuned.candidate) &&

@@ -65,7 +65,7 @@ static bool bind_plans(Candidate *candidate)
     return true;
 }
 
-static bool make_slim(const Candidate *candidate, GError **error)
+static Message *make_slim(const Candidate *candidate, GError **error)
 {
     GString *words = g_string_new(((const clg_plan *)candidate->plans->pdata[0])->options);
     for (guint i = 0; i < candidate->submission->units->len; i++) {
@@ -74,7 +74,18 @@ static bool make_slim(const Candidate *candidate, GError **error)
     }
     g_autoptr(Message) request = message_new("slim");
     request->blob = g_string_free_to_bytes(words);
-    g_autoptr(Message) reply = process_call(candidate->compiler, request, &build_limits, error);
+    return process_call(candidate->compiler, request, &build_limits, error);
+}
+
+static bool hire_compiler(Candidate *candidate, Role role, bool slim, GError **error)
+{
+    g_clear_pointer(&candidate->compiler, process_free);
+    candidate->compiler = workshop_hire(candidate->lab->workshop, role, 0, error);
+    if (!candidate->compiler || !slim)
+        return candidate->compiler;
+    g_autoptr(Message) reply = make_slim(candidate, error);
+    if (reply && role == ROLE_WARM_COMPILER && !json_flag(reply->json, "covered"))
+        return hire_compiler(candidate, ROLE_COMPILER, slim, error);
     return reply;
 }
 
@@ -82,9 +93,8 @@ bool build_units(Candidate *candidate, bool slim, GError **error)
 {
     json_set(candidate->evidence, "builds", cJSON_CreateArray());
     json_set(candidate->evidence, "kernels", cJSON_CreateArray());
-    g_clear_pointer(&candidate->compiler, process_free);
-    candidate->compiler = workshop_hire(candidate->lab->workshop, ROLE_COMPILER, 0, error);
-    if (!candidate->compiler || (slim && !make_slim(candidate, error)))
+    const Role quickest = slim ? workshop_compiler(candidate->lab->workshop) : ROLE_COMPILER;
+    if (!hire_compiler(candidate, quickest, slim, error))
         return false;
     for (guint i = 0; i < candidate->submission->units->len; i++)
         if (!compile_unit(candidate, i, error))

@@ -104,8 +104,7 @@ void judge_warm_up(Judge *judge)
     Lane *lane = &judge->lane;
     if (!lane->bench && !judge->host)
         lane->bench = bench_new(lane->lab, NULL);
-    for (Role role = 0; role < ROLE_COUNT; role++)
-        workshop_hire_ahead(lane->lab->workshop, role);
+    workshop_hire_ahead(lane->lab->workshop);
 }
 
 Judge *judge_new(const Task *task, const JudgeOptions *options, GError **error)

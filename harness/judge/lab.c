@@ -2,6 +2,7 @@
 
 #include "base/cache.h"
 #include "base/install.h"
+#include "base/parallel.h"
 #include "sandbox/janitor.h"
 
 static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
@@ -20,14 +21,45 @@ static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
     return g_strdup(g_checksum_get_string(key));
 }
 
+typedef struct {
+    Lab *lab;
+    const JudgeOptions *options;
+    bool is_first_use;
+} Opening;
+
+static bool load_reference(Lab *lab, GError **error)
+{
+    g_autofree char *scratch = janitor_new_folder(error);
+    lab->reference =
+        scratch ? reference_load(lab->task, lab->reference_hash, scratch, error) : NULL;
+    return lab->reference;
+}
+
+/* On its first use a task's own kernels are built too, so the compiler is warmed meanwhile. */
+static bool open_workshop(const Opening *opening, GError **error)
+{
+    Workshop *workshop = opening->lab->workshop = workshop_new(opening->options, error);
+    if (workshop && opening->is_first_use) {
+        workshop_expect_many(workshop);
+        workshop_prepare(workshop, workshop_compiler(workshop));
+    }
+    return workshop;
+}
+
+static bool open_part(size_t index, void *context, GError **error)
+{
+    const Opening *opening = context;
+    return index == 0 ? load_reference(opening->lab, error) : open_workshop(opening, error);
+}
+
 Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
 {
     g_autoptr(Lab) lab = g_new0(Lab, 1);
     lab->task = task;
-    const char *hash = lab->reference_hash = reference_hash(task, error);
-    g_autofree char *scratch = hash ? janitor_new_folder(error) : NULL;
-    if (!scratch || !(lab->reference = reference_load(task, hash, scratch, error)) ||
-        !(lab->workshop = workshop_new(options, error)))
+    if (!(lab->reference_hash = reference_hash(task, error)))
+        return NULL;
+    Opening opening = {lab, options, !reference_is_compiled(lab->reference_hash)};
+    if (!parallel_try(2, open_part, &opening, error))
         return NULL;
     lab->device = workshop_device(lab->workshop);
     lab->problems = reference_problems(lab->reference, &lab->device->facts, options->size,

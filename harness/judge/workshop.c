@@ -13,7 +13,7 @@ static const guint64 base_address_space = (guint64)3 << 30, thread_address_space
 typedef struct {
     GMutex lock;
     Process *process;
-    bool is_ready, is_warm;
+    bool is_ready;
     Process *spare; /* Hired ahead, for buffers as large as last time. */
     guint64 last_buffer_bytes;
 } Template;
@@ -127,13 +127,13 @@ static bool confine(const Workshop *workshop, Process *worker, Role role, guint6
                     GError **error)
 {
     const Device *device = workshop->device;
-    const bool uses_device = role == ROLE_COMPILER || role == ROLE_RUNNER;
+    const bool uses_device = role != ROLE_SIMULATOR && role != ROLE_PLANNER;
     g_autofree char *library = role == ROLE_SIMULATOR ? device_find_simulator(NULL)
                                : uses_device          ? g_strdup(device->library)
                                                       : NULL;
     g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
     g_autoptr(Message) request = message_new("confine");
-    json_set_flag(request->json, "runs_tools", role == ROLE_COMPILER || role == ROLE_PLANNER);
+    json_set_flag(request->json, "runs_tools", role != ROLE_SIMULATOR && role != ROLE_RUNNER);
     json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
     json_set_string(request->json, "driver_folder", folder);
     json_set_number(request->json, "memory_bytes",
@@ -149,19 +149,25 @@ static bool has_template(const Workshop *workshop, Role role)
     return role == ROLE_SIMULATOR || (role != ROLE_PLANNER && workshop->device->is_pocl);
 }
 
+static Process *fork_template(Workshop *workshop, Role role, GError **error);
+
 static bool prepare_template(Workshop *workshop, Role role, GError **error)
 {
     Template *template = &workshop->templates[role];
-    if (!template->process && !(template->process = spawn(workshop, role, error)))
+    if (template->is_ready)
+        return true;
+    if (!template->process)
+        template->process = role == ROLE_WARM_COMPILER
+                                ? fork_template(workshop, ROLE_COMPILER, error)
+                                : spawn(workshop, role, error);
+    Process *worker = template->process;
+    if (!worker)
         return false;
-    if (!template->is_ready)
-        template->is_ready = role == ROLE_RUNNER
-                                 ? tell(template->process, "preload", error)
-                                 : open_device(workshop, template->process, role, error);
-    const bool wants_warmth = role == ROLE_SIMULATOR ||
-                              (role == ROLE_COMPILER && g_atomic_int_get(&workshop->expects_many));
-    if (template->is_ready && wants_warmth && !template->is_warm)
-        return template->is_warm = tell(template->process, "warm", error);
+    if (role == ROLE_RUNNER || role == ROLE_WARM_COMPILER)
+        template->is_ready = tell(worker, role == ROLE_RUNNER ? "preload" : "warm", error);
+    else
+        template->is_ready = open_device(workshop, worker, role, error) &&
+                             (role != ROLE_SIMULATOR || tell(worker, "warm_simulator", error));
     return template->is_ready;
 }
 
@@ -169,7 +175,7 @@ static void discard_template(Template *template)
 {
     g_clear_pointer(&template->spare, process_free);
     g_clear_pointer(&template->process, process_free);
-    template->is_ready = template->is_warm = false;
+    template->is_ready = false;
 }
 
 void workshop_prepare(Workshop *workshop, Role role)
@@ -219,11 +225,14 @@ Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GErr
     return fits ? g_steal_pointer(&spare) : hire(workshop, role, buffer_bytes, error);
 }
 
-void workshop_hire_ahead(Workshop *workshop, Role role)
+void workshop_hire_ahead(Workshop *workshop)
 {
-    Template *template = &workshop->templates[role];
-    if (!template->spare)
-        template->spare = hire(workshop, role, template->last_buffer_bytes, NULL);
+    const Role roles[] = {workshop_compiler(workshop), ROLE_RUNNER, ROLE_SIMULATOR, ROLE_PLANNER};
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        Template *template = &workshop->templates[roles[i]];
+        if (!template->spare)
+            template->spare = hire(workshop, roles[i], template->last_buffer_bytes, NULL);
+    }
 }
 
 bool workshop_seal(const Workshop *workshop, Process *worker, GError **error)
@@ -241,10 +250,14 @@ Workshop *workshop_new(const JudgeOptions *options, GError **error)
     workshop->expects_many = options->keep_warm;
     if (workshop->confines && !confine_available(error))
         return NULL;
-    /* Listing devices loads the driver, so the same worker goes on as the compilers' template. */
-    Template *first = &workshop->templates[ROLE_COMPILER];
-    if (!(first->process = spawn(workshop, ROLE_COMPILER, error)) ||
-        !(workshop->devices = device_list(first->process, error)) ||
+    /* One worker loads the driver for both templates. Listing devices starts the driver's threads,
+     * so the runners' is forked before that. */
+    Process *first = workshop->templates[ROLE_COMPILER].process =
+        spawn(workshop, ROLE_COMPILER, error);
+    if (!first || !tell(first, "preload", error))
+        return NULL;
+    workshop->templates[ROLE_RUNNER].process = process_fork(first, NULL);
+    if (!(workshop->devices = device_list(first, error)) ||
         !(workshop->device = device_choose(workshop->devices, options->device, error)))
         return NULL;
     workshop->device = device_twin(workshop->devices, workshop->device, options->twin);
@@ -252,8 +265,6 @@ Workshop *workshop_new(const JudgeOptions *options, GError **error)
         error_set(error, ERROR_MACHINE, "a device has disappeared");
         return NULL;
     }
-    if (!has_template(workshop, ROLE_COMPILER))
-        discard_template(first);
     return g_steal_pointer(&workshop);
 }
 
@@ -272,16 +283,27 @@ void workshop_expect_many(Workshop *workshop)
     g_atomic_int_set(&workshop->expects_many, true);
 }
 
+Role workshop_compiler(const Workshop *workshop)
+{
+    return workshop->device->is_pocl && g_atomic_int_get(&workshop->expects_many)
+               ? ROLE_WARM_COMPILER
+               : ROLE_COMPILER;
+}
+
+static void discard_role(size_t role, void *workshop)
+{
+    discard_template(&((Workshop *)workshop)->templates[role]);
+}
+
 void workshop_rest(Workshop *workshop)
 {
-    for (int role = 0; role < ROLE_COUNT && !workshop->expects_many; role++)
-        discard_template(&workshop->templates[role]);
+    if (!workshop->expects_many)
+        parallel_for(ROLE_COUNT, parallel_cores(), discard_role, workshop);
 }
 
 void workshop_free(Workshop *workshop)
 {
-    for (int role = 0; role < ROLE_COUNT; role++)
-        discard_template(&workshop->templates[role]);
+    parallel_for(ROLE_COUNT, parallel_cores(), discard_role, workshop);
     g_clear_pointer(&workshop->devices, g_ptr_array_unref);
     g_free(workshop);
 }

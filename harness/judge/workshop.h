@@ -8,6 +8,7 @@
 
 typedef enum {
     ROLE_COMPILER,
+    ROLE_WARM_COMPILER, /* POCL's, with only the usual built-ins loaded: see worker/slim.h. */
     ROLE_RUNNER,
     ROLE_SIMULATOR,
     ROLE_PLANNER, /* Compiles and calls a launch.c. */
@@ -32,6 +33,9 @@ GStrv workshop_environment(const Workshop *workshop, Role role, GError **error);
 /* Spends a build's time now to save most of it in every later one. */
 void workshop_expect_many(Workshop *workshop);
 
+/* The quickest kind of compiler to start with. */
+Role workshop_compiler(const Workshop *workshop);
+
 /* Gives back the templates' memory, unless many submissions are expected. */
 void workshop_rest(Workshop *workshop);
 
@@ -41,8 +45,8 @@ void workshop_prepare(Workshop *workshop, Role role);
 /* buffer_bytes is what the worker's buffers will need. Every failure is ERROR_MACHINE. */
 Process *workshop_hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error);
 
-/* Has a worker waiting for the next hire. No other thread may be hiring. */
-void workshop_hire_ahead(Workshop *workshop, Role role);
+/* Has workers waiting for the next submission. No other thread may be hiring. */
+void workshop_hire_ahead(Workshop *workshop);
 
 /* Takes away a worker's right to write files or start anything, before a student's code runs. */
 bool workshop_seal(const Workshop *workshop, Process *worker, GError **error);

@@ -90,6 +90,13 @@ static char *library_key(const char *hash)
     return g_strdup(g_checksum_get_string(key));
 }
 
+bool reference_is_compiled(const char *hash)
+{
+    g_autofree char *key = library_key(hash);
+    g_autoptr(GBytes) bytes = cache_get("references", key);
+    return bytes;
+}
+
 static bool compile(const Task *task, const char *scratch, const char *output, GError **error)
 {
     g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);

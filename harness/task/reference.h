@@ -28,6 +28,9 @@ typedef struct {
 /* A hash of every file in the task's reference folder. A missing reference.c is ERROR_USAGE. */
 char *reference_hash(const Task *task, GError **error);
 
+/* Whether loading it will need no compiler. */
+bool reference_is_compiled(const char *hash);
+
 /* The compiler keeps its temporary files in scratch. */
 Reference *reference_load(const Task *task, const char *hash, const char *scratch, GError **error);
 

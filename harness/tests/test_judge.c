@@ -9,7 +9,7 @@
 #include "judge/planning.h"
 #include "judge/race.h"
 #include "sandbox/usage.h"
-#include "task/compare.h"
+#include "task/challenge.h"
 
 static char *hash_of_build(Lab *lab, const char *source, bool slim)
 {
@@ -41,6 +41,76 @@ TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
     assert_string_equal(slim, full);
     assert_string_equal(slim, same);
     assert_string_not_equal(slim, other);
+}
+
+TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
+{
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .keep_warm = true}, NULL);
+    assert_int_equal(workshop_compiler(lab->workshop), ROLE_WARM_COMPILER);
+    static const char *const sources[] = {
+        "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(min(a[0], 2.0f)); }",
+        "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(cospi(a[0])); }",
+    };
+    for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
+        g_autofree char *warm = hash_of_build(lab, sources[i], true);
+        g_autofree char *full = hash_of_build(lab, sources[i], false);
+        assert_string_equal(warm, full);
+    }
+}
+
+TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
+{
+    static const char source[] =
+        "typedef struct { float x[999]; } Block;"
+        "kernel void aplusb(global const float *a, global const float *b, global float *c, uint n) "
+        "{"
+        " uint i = get_global_id(0); if (n == 3000000000u) *(global Block *)c = *(global Block *)a;"
+        " if (i < n) c[i] = n == 3000000001u ? __builtin_fmodf(a[i], b[i]) : a[i] + b[i]; }";
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    g_autoptr(Judge) judge = judge_new(task, &(JudgeOptions){.device = "POCL", .size = 999}, NULL);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
+    g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
+    g_autoptr(cJSON) evidence = judge_one(judge, submission);
+    assert_non_null(json_get(evidence, "timing"));
+}
+
+typedef struct {
+    const Dataset *dataset;
+    GHashTable *seen;
+    guint32 mistake;
+} Summer;
+
+static bool add_up(void *context, GError **error G_GNUC_UNUSED)
+{
+    const Summer *summer = context;
+    Region *const *regions = summer->dataset->regions;
+    assert_int_equal(regions[1]->data[0], REGION_POISON);
+    regions[1]->data[0] = summer->mistake;
+    for (size_t i = 0; i < regions[0]->length; i++)
+        regions[1]->data[0] += regions[0]->data[i];
+    assert_true(g_hash_table_add(summer->seen, GUINT_TO_POINTER(regions[0]->data[0])));
+    return true;
+}
+
+TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
+{
+    g_autoptr(Task) task = task_load("sum", NULL);
+    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .size = 300000}, NULL);
+    g_autoptr(Dataset) dataset =
+        dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
+    g_autoptr(Challenge) challenge = challenge_new(dataset, "secret", NULL);
+    static const int laps[] = {3, 8, 1, 4};
+    for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
+        g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+        challenge_restart(challenge);
+        for (int lap = 1; lap <= laps[worker]; lap++) {
+            g_autoptr(cJSON) found = cJSON_CreateObject();
+            Summer summer = {dataset, seen, lap == laps[worker]};
+            assert_true(challenge_round(challenge, add_up, &summer, found, NULL));
+            assert_int_equal(json_get(found, "wrong") != NULL, summer.mistake);
+        }
+    }
 }
 
 static bool note_seed(size_t index G_GNUC_UNUSED, cJSON *evidence, void *seeds)
@@ -117,6 +187,21 @@ TEST(a_disturbed_lap_never_beats_the_peak_or_sets_it)
     assert_true(race_best_calm_seconds(&race) == 0);
     assert_true(race_best_calm_seconds(&(Race){.count = 3, .own = {{1, 0.5}, {3, 0}, {2, 0.05}}}) ==
                 2);
+}
+
+TEST(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark)
+{
+    const Lap calm = {0.01, 0}, disturbed = {0.01, 0.5};
+    Race race = {.pass_mark = 1.0 / 3};
+    assert_true(race_shares_baseline(&race, &calm, 0.02));
+    assert_false(race_shares_baseline(&race, &calm, 1));
+    assert_false(race_shares_baseline(&race, &disturbed, 0.02));
+    race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {calm}, .baseline = {calm}};
+    assert_true(race_shares_baseline(&race, &calm, 0.02));
+    race.shared_last = true;
+    assert_false(race_shares_baseline(&race, &calm, 0.02));
+    race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {{0.02, 0}}, .baseline = {calm}};
+    assert_false(race_shares_baseline(&race, &calm, 0.02));
 }
 
 TEST(a_few_tiny_laps_do_not_cost_a_point)
@@ -217,6 +302,10 @@ int main(void)
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
         cmocka_unit_test(a_disturbed_lap_never_beats_the_peak_or_sets_it),
+        cmocka_unit_test(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins),
+        cmocka_unit_test(a_kernel_finds_the_c_library_once_it_is_loaded),
+        cmocka_unit_test(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked),
+        cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "worker/signature.h"
+#include "worker/slim.h"
 
 enum {
     MAX_LOG_BYTES = 64 << 10,
@@ -39,10 +40,9 @@ bool operation_warm(Worker *worker, const Message *request G_GNUC_UNUSED,
                     Message *reply G_GNUC_UNUSED, GError **error)
 {
     static const char source[] = "kernel void warm(global int *p) { p[get_global_id(0)] = 0; }";
+    slim_to_usual();
     cl_int status;
-    cl_program program = compile_source(worker, source, strlen(source), "", &status);
-    if (status == CL_SUCCESS)
-        binary_size(program, &status);
+    compile_source(worker, source, strlen(source), "", &status);
     return worker_check(status, "build a trivial kernel", error);
 }
 

@@ -74,6 +74,7 @@ static const struct {
     {"run", operation_run},
     {"transfer", operation_transfer},
     {"disassemble", operation_disassemble},
+    {"warm_simulator", operation_warm_simulator},
     {"simulate", operation_simulate},
     {"stop_tracking", operation_stop_tracking},
     {"only_groups", operation_only_groups},

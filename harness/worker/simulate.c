@@ -16,14 +16,20 @@ enum {
 };
 
 /* The log speaks of addresses, and only a kernel can tell which buffer is at which. */
-static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
+bool operation_warm_simulator(Worker *worker, const Message *request G_GNUC_UNUSED,
+                              Message *reply G_GNUC_UNUSED, GError **error)
 {
     static const char source[] =
         "kernel void clgrade_locate(global ulong *out, global char *p) { *out = (ulong)p; }";
+    cl_int status;
+    worker->locator = clCreateKernel(compile_source(worker, source, strlen(source), "", &status),
+                                     "clgrade_locate", &status);
+    return worker_check(status, "build a trivial kernel", error);
+}
+
+static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
+{
     cl_int status = CL_SUCCESS;
-    if (!worker->locator)
-        worker->locator = clCreateKernel(
-            compile_source(worker, source, strlen(source), "", &status), "clgrade_locate", &status);
     const Execution *execution = worker->execution;
     cl_ulong address = 0;
     cl_mem out = clCreateBuffer(worker->context, 0, sizeof address, NULL, NULL);
@@ -96,13 +102,13 @@ bool operation_simulate_groups(Worker *worker, const Message *request, Message *
 }
 
 /* Oclgrind chooses its checks when a context is created. */
-bool operation_stop_tracking(Worker *worker, const Message *request G_GNUC_UNUSED,
-                             Message *reply G_GNUC_UNUSED, GError **error)
+bool operation_stop_tracking(Worker *worker, const Message *request, Message *reply, GError **error)
 {
     g_unsetenv("OCLGRIND_UNINITIALIZED");
     cl_int status;
     worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, &status);
-    return worker_check(status, "open the simulator", error);
+    return worker_check(status, "open the simulator", error) &&
+           operation_warm_simulator(worker, request, reply, error);
 }
 
 bool operation_only_groups(Worker *worker, const Message *request, Message *reply, GError **error)

@@ -13,20 +13,51 @@ enum {
     MAX_HEADER_BYTES = 8 << 20,
 };
 
+/* What courses' kernels mostly call. Each name lengthens the warming, by all its overloads. */
+static const char usual_names[] =
+    "get_global_id barrier atomic_add atomic_inc min max mad fma sqrt log";
+
 /* Every word in the sources; NULL while builds are left alone. */
 static GHashTable *words;
 
-bool operation_slim(Worker *worker G_GNUC_UNUSED, const Message *request,
-                    Message *reply G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+/* The built-ins that the library lacks, once POCL has read it; it does so only once. */
+static GHashTable *left_out;
+
+static GHashTable *new_word_set(void)
 {
-    g_autoptr(GArray) tokens =
-        tokens_scan(g_bytes_get_data(request->blob, NULL), g_bytes_get_size(request->blob));
-    words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+}
+
+/* Returns whether they can all be had. */
+static bool take_words(const char *text, size_t size)
+{
+    g_autoptr(GArray) tokens = tokens_scan(text, size);
+    g_clear_pointer(&words, g_hash_table_unref);
+    words = new_word_set();
+    left_out = left_out ?: new_word_set();
+    bool is_covered = true;
     for (guint i = 0; i < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
-        if (token->kind == TOKEN_WORD)
-            g_hash_table_add(words, g_strndup(token->text, token->length));
+        if (token->kind != TOKEN_WORD)
+            continue;
+        char *word = g_strndup(token->text, token->length);
+        is_covered &= !g_hash_table_contains(left_out, word);
+        g_hash_table_add(words, word);
     }
+    return is_covered;
+}
+
+void slim_to_usual(void)
+{
+    take_words(usual_names, strlen(usual_names));
+}
+
+bool operation_slim(Worker *worker G_GNUC_UNUSED, const Message *request, Message *reply,
+                    GError **error G_GNUC_UNUSED)
+{
+    json_set_flag(
+        reply->json, "covered",
+        take_words(g_bytes_get_data(request->blob, NULL), g_bytes_get_size(request->blob)));
     return true;
 }
 
@@ -74,9 +105,11 @@ static gboolean is_needed_symbol(const char *symbol)
     size_t length = strtoul(symbol + 2, &name, 10);
     length = MIN(length, strlen(name));
     const size_t prefix = g_str_has_prefix(name, "_cl_") && length > 4 ? 4 : 0;
-    return g_str_has_prefix(name, "get_")
-               ? !g_str_has_prefix(name, "get_image") || is_named(name, length)
-               : is_named(name + prefix, length - prefix);
+    if ((g_str_has_prefix(name, "get_") && !g_str_has_prefix(name, "get_image")) ||
+        is_named(name + prefix, length - prefix))
+        return true;
+    g_hash_table_add(left_out, g_strndup(name + prefix, length - prefix));
+    return false;
 }
 
 static const char *substitute(const char *path)

@@ -8,6 +8,10 @@
 
 #include <glib.h>
 
+/* As the "slim" operation, with the built-ins that most kernels need: for a template, whose forks
+ * then skip reading the library. */
+void slim_to_usual(void);
+
 /* Writes a copy of a bitcode library with the functions that keep accepts, and all that they use.
  * It calls the LLVM that POCL has loaded, and fails where that cannot be reached. */
 gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(const char *symbol));

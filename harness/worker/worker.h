@@ -29,13 +29,13 @@ Operation operation_describe; /* -> devices */
 Operation operation_open;     /* platform, device, simulates */
 
 /* compile.c */
-Operation operation_warm;    /* Builds something small, so that forks start with a warm compiler. */
+Operation operation_warm;    /* Builds something small, so that forks start warm; for POCL. */
 Operation operation_build;   /* options, blob: source -> built, log, kernels */
 Operation operation_extract; /* program -> blob: its binary */
 Operation operation_load;    /* blob: a binary */
 
 /* slim.c */
-Operation operation_slim; /* blob: all the sources to be built */
+Operation operation_slim; /* blob: all the sources to be built -> covered */
 
 /* execute.c */
 Operation operation_prepare;  /* blob: a bound plan; descriptors: the task's regions */
@@ -43,9 +43,10 @@ Operation operation_run;      /* -> device_seconds */
 Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 
 /* simulate.c */
-Operation operation_simulate;      /* As prepare, then run -> addresses, blob: Oclgrind's log */
-Operation operation_stop_tracking; /* Before any build: do not look for uninitialised values. */
-Operation operation_only_groups;   /* Before any build: see simulation_hire_for_groups. */
+Operation operation_warm_simulator; /* Builds the locator, which also warms the compiler. */
+Operation operation_simulate;       /* As prepare, then run -> addresses, blob: Oclgrind's log */
+Operation operation_stop_tracking;  /* Before any build: do not look for uninitialised values. */
+Operation operation_only_groups;    /* Before any build: see simulation_hire_for_groups. */
 /* blob: a bound plan of one launch; descriptors, offsets: its buffers, which are left as they are
  * -> as simulate */
 Operation operation_simulate_groups;
