@@ -38,6 +38,8 @@ static void add_device_variables(GStrvBuilder *variables)
      * The cache follows each fork into its own folder; POCL refuses a plain ".". */
     g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
                             "CUDA_CACHE_DISABLE=1", NULL);
+    /* A worker has one queue, and setting up channels for eight doubles a context's start. */
+    g_strv_builder_add(variables, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     /* To sort several drivers the loader would start their threads, too early to fork or confine.
      */
     g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");

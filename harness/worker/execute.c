@@ -4,6 +4,10 @@
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
 
+enum {
+    WORTH_PINNING_BYTES = 4 << 20,
+};
+
 static void release_buffers(Execution *execution)
 {
     for (DeviceBuffer *buffer = execution->buffers; buffer < execution->buffers + CLG_MAX_BUFFERS;
@@ -12,6 +16,8 @@ static void release_buffers(Execution *execution)
             clReleaseMemObject(buffer->argument);
         if (buffer->whole)
             clReleaseMemObject(buffer->whole);
+        if (buffer->pin)
+            clReleaseMemObject(buffer->pin);
         if (buffer->region)
             region_free(buffer->region);
         *buffer = (DeviceBuffer){0};
@@ -33,6 +39,9 @@ static cl_int create_task_buffer(const Worker *worker, DeviceBuffer *buffer, siz
     if (guard && status == CL_SUCCESS)
         buffer->argument = clCreateSubBuffer(buffer->whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
                                              &(cl_buffer_region){guard, bytes}, &status);
+    if (guard && bytes >= WORTH_PINNING_BYTES)
+        buffer->pin =
+            clCreateBuffer(worker->context, CL_MEM_USE_HOST_PTR, buffer->bytes, buffer->host, NULL);
     return status;
 }
 

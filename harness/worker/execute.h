@@ -9,6 +9,7 @@ typedef struct {
     Region *region;  /* NULL for scratch. */
     cl_mem whole;    /* With the guard bands, where there are any. */
     cl_mem argument; /* What kernels get. */
+    cl_mem pin;      /* Never used: it makes the driver lock host in memory, for quick copies. */
     void *host;      /* What whole is a copy of. */
     size_t bytes;    /* Of whole. */
 } DeviceBuffer;

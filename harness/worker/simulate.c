@@ -15,7 +15,6 @@ enum {
     MAX_LOG_BYTES = 8 << 20,
 };
 
-/* The log speaks of addresses, and only a kernel can tell which buffer is at which. */
 bool operation_warm_simulator(Worker *worker, const Message *request G_GNUC_UNUSED,
                               Message *reply G_GNUC_UNUSED, GError **error)
 {
@@ -27,6 +26,7 @@ bool operation_warm_simulator(Worker *worker, const Message *request G_GNUC_UNUS
     return worker_check(status, "build a trivial kernel", error);
 }
 
+/* The log speaks of addresses, and only a kernel can tell which buffer is at which. */
 static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
 {
     cl_int status = CL_SUCCESS;
