@@ -62,7 +62,7 @@ class FetchTest(BatchTest):
         commits.update({"fix/guard~1": commits[None], "refs/pull/2/head": None})
         self.put("roster.csv", "id,repository,ref\n" + "".join(
             f"{number},{course.url},{ref or ''}\n" for number, ref in enumerate(commits)))
-        self.batch("roster.csv")
+        self.batch("roster.csv", status=3)
         self.assertEqual([result["submission"]["commit"]
                           for _, result in sorted(self.results().items())], list(commits.values()))
 
