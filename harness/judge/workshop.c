@@ -37,7 +37,9 @@ static void add_device_variables(GStrvBuilder *variables)
     /* One generic build serves every group size, so a runner never has to compile or link.
      * The cache follows each fork into its own folder; POCL refuses a plain ".". */
     g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
-                            "CUDA_CACHE_DISABLE=1", NULL);
+                            NULL);
+    /* With no cache to write, NVIDIA's driver takes five times as long to open a context. */
+    g_strv_builder_add(variables, "CUDA_CACHE_PATH=cuda-cache");
     /* A worker has one queue, and setting up channels for eight doubles a context's start. */
     g_strv_builder_add(variables, "CUDA_DEVICE_MAX_CONNECTIONS=1");
     /* To sort several drivers the loader would start their threads, too early to fork or confine.
