@@ -19,6 +19,8 @@ $(BUILD)/bin-test/%: $(BUILD)/obj/harness/tests/test_%.o $(call objects,tests/su
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka -o $@
 
+$(BUILD)/bin-test/nvidia_text: $(BUILD)/obj/harness/worker/ptx.o
+
 $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 	@$(TEST_ENVIRONMENT) $<
 

@@ -5,6 +5,7 @@
 #include "review/warp_comments.h"
 #include "review/warp_counts.h"
 #include "tests/support/support.h"
+#include "worker/ptx.h"
 
 static char *ptx_listing(const char *comment, const char *helper, const char *tile, int stride)
 {
@@ -61,11 +62,24 @@ TEST(test_registers_and_spills)
     assert_contains(json_string(comments->child, "message", ""), "spills 4680 bytes");
 }
 
+TEST(test_only_kernels_without_parameters_lose_their_description)
+{
+#define NAMES ".metadata 0 {\n\t\"cl_kernel_arg_name\",\n\t\"p\"\n}\n"
+#define INFO(kernel, count)                                                                        \
+    ".metadata 12 {\n\t\"cl_kernel_arg_info\",\n\t\"" kernel "\",\n\t.b32 " count                  \
+    ",\n\t.metadata_index 0\n}\n"
+    assert_null(ptx_mend(NAMES INFO("some", "10")));
+    g_autofree char *mended = ptx_mend(
+        ".metadata 9 {\n\t\"cl_kernel_arg_name\"\n}\n" INFO("none", "0") NAMES INFO("some", "1"));
+    assert_string_equal(mended, "\n\n" NAMES INFO("some", "1"));
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_ptx_ignores_names_even_one_that_is_an_opcode),
         cmocka_unit_test(test_registers_and_spills),
+        cmocka_unit_test(test_only_kernels_without_parameters_lose_their_description),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

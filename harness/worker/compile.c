@@ -4,21 +4,14 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "sandbox/process.h"
+#include "worker/ptx.h"
 #include "worker/signature.h"
 #include "worker/slim.h"
 
 enum {
     MAX_LOG_BYTES = 64 << 10,
 };
-
-cl_program compile_source(const Worker *worker, const char *text, size_t size, const char *options,
-                          cl_int *status)
-{
-    cl_program program = clCreateProgramWithSource(worker->context, 1, &text, &size, status);
-    if (program)
-        *status = clBuildProgram(program, 1, &worker->device, options, NULL, NULL);
-    return program;
-}
 
 static char *build_log(const Worker *worker, cl_program program)
 {
@@ -29,11 +22,50 @@ static char *build_log(const Worker *worker, cl_program program)
     return text_shorten(log, MAX_LOG_BYTES);
 }
 
-static size_t binary_size(cl_program program, cl_int *status)
+/* Followed by a NUL that its size does not count. */
+static GBytes *program_binary(cl_program program, cl_int *status)
 {
     size_t size = 0;
     *status = clGetProgramInfo(program, CL_PROGRAM_BINARY_SIZES, sizeof size, &size, NULL);
-    return size;
+    unsigned char *binary = g_malloc0(size + 1);
+    if (*status == CL_SUCCESS)
+        *status = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    return g_bytes_new_take(binary, size);
+}
+
+static cl_program build_binary(const Worker *worker, const void *binary, size_t size,
+                               const char *options, cl_int *status)
+{
+    cl_program program = clCreateProgramWithBinary(worker->context, 1, &worker->device, &size,
+                                                   (const unsigned char *[]){binary}, NULL, status);
+    if (program)
+        *status = clBuildProgram(program, 1, &worker->device, options, NULL, NULL);
+    return program;
+}
+
+static char *mended_ptx(const Worker *worker, cl_program failed)
+{
+    g_autofree char *log = build_log(worker, failed);
+    cl_int status;
+    g_autoptr(GBytes) ptx =
+        strstr(log, "ptxas application ptx input") ? program_binary(failed, &status) : NULL;
+    return ptx ? ptx_mend(g_bytes_get_data(ptx, NULL)) : NULL;
+}
+
+cl_program compile_source(const Worker *worker, const char *text, size_t size, const char *options,
+                          cl_int *status)
+{
+    cl_program program = clCreateProgramWithSource(worker->context, 1, &text, &size, status);
+    if (program)
+        *status = clBuildProgram(program, 1, &worker->device, options, NULL, NULL);
+    g_autofree char *ptx = *status == CL_BUILD_PROGRAM_FAILURE ? mended_ptx(worker, program) : NULL;
+    if (!ptx)
+        return program;
+    program = build_binary(worker, ptx, strlen(ptx) + 1, options, status);
+    /* Any fault that is left comes from the source. */
+    if (*status == CL_INVALID_BINARY && program)
+        *status = CL_BUILD_PROGRAM_FAILURE;
+    return program;
 }
 
 bool operation_warm(Worker *worker, const Message *request G_GNUC_UNUSED,
@@ -55,6 +87,12 @@ bool operation_build(Worker *worker, const Message *request, Message *reply, GEr
     if (status != CL_BUILD_PROGRAM_FAILURE && !worker_check(status, "build", error))
         return false;
     g_autofree char *log = build_log(worker, program);
+    /* NVIDIA refuses here what other drivers refuse at the launch. */
+    if (status != CL_SUCCESS && strstr(log, "' uses too much shared data (")) {
+        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_DEVICE, "%s (%d)",
+                    worker_status_name(CL_OUT_OF_RESOURCES), CL_OUT_OF_RESOURCES);
+        return false;
+    }
     json_set_string(reply->json, "log", log);
     json_set_flag(reply->json, "built", status == CL_SUCCESS);
     if (status != CL_SUCCESS)
@@ -69,24 +107,16 @@ bool operation_extract(Worker *worker, const Message *request, Message *reply, G
 {
     cl_program program = worker->programs->pdata[(int)json_number(request->json, "program", 0)];
     cl_int status;
-    const size_t size = binary_size(program, &status);
-    unsigned char *binary = g_malloc0(size);
-    reply->blob = g_bytes_new_take(binary, size);
-    if (status == CL_SUCCESS)
-        status = clGetProgramInfo(program, CL_PROGRAM_BINARIES, sizeof binary, &binary, NULL);
+    reply->blob = program_binary(program, &status);
     return worker_check(status, "get the program's binary", error);
 }
 
 bool operation_load(Worker *worker, const Message *request, Message *reply G_GNUC_UNUSED,
                     GError **error)
 {
-    size_t size = 0;
-    const unsigned char *binary = g_bytes_get_data(request->blob, &size);
     cl_int status;
-    cl_program program = clCreateProgramWithBinary(worker->context, 1, &worker->device, &size,
-                                                   &binary, NULL, &status);
-    if (program)
-        status = clBuildProgram(program, 1, &worker->device, "", NULL, NULL);
+    cl_program program = build_binary(worker, g_bytes_get_data(request->blob, NULL),
+                                      g_bytes_get_size(request->blob), "", &status);
     g_ptr_array_add(worker->programs, program);
     return worker_check(status, "load the program's binary", error);
 }
