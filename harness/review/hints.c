@@ -169,12 +169,21 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
     return NULL;
 }
 
-char *hint_for_build_error(const Unit *unit, int line, const char *message)
+char *hint_for_message(const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(by_message); i++)
         if (g_regex_match_simple(by_message[i].pattern, valid, 0, 0))
             return g_strdup(_(by_message[i].hint));
+    return NULL;
+}
+
+char *hint_for_build_error(const Unit *unit, int line, const char *message)
+{
+    char *hint = hint_for_message(message);
+    if (hint)
+        return hint;
+    g_autofree char *valid = g_utf8_make_valid(message, -1);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     return line_hint(tokens, line, valid);
 }

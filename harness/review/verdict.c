@@ -1,4 +1,5 @@
 #include "review/verdict.h"
+#include "review/hints.h"
 
 #include "base/language.h"
 #include "review/build_comments.h"
@@ -160,6 +161,10 @@ static const char *excuse_simulation(Review *review, Outcome *outcome)
                                    "safety cannot run this code to the end."));
     if (obstacle)
         comment_set_detail(comment, obstacle);
+    /* POCL 5 and later accept some mistakes, such as a pointer that has lost its __global. */
+    g_autofree char *hint = obstacle ? hint_for_message(obstacle) : NULL;
+    if (hint)
+        comment_append(comment, "%s", hint);
     return "needs_review";
 }
 
