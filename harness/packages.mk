@@ -10,15 +10,18 @@ BROWSER_PACKAGES := $(shell grep -qsx ID=debian /etc/os-release && echo chromium
 TEST_PACKAGES := procps cmark-gfm python3-yaml libcmocka-dev git python3 python3-jsonschema \
     openssl slurmctld slurmd slurm-client munge $(BROWSER_PACKAGES) $(DIST_PACKAGES)
 LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescript libclblast-dev
+BENCH_PACKAGES := jq libclblast-dev
 FUZZ_PACKAGES := clang libclang-rt-dev
 
-.PHONY: setup setup-test setup-lint libraries-present
+.PHONY: setup setup-test setup-lint setup-bench libraries-present
 setup:
 	@harness/install-packages $(RUN_PACKAGES) $(BUILD_PACKAGES)
 setup-test: setup
 	@harness/install-packages $(TEST_PACKAGES)
 setup-lint: setup-test
 	@harness/install-packages $(LINT_PACKAGES)
+setup-bench: setup-test
+	@harness/install-packages $(BENCH_PACKAGES)
 
 libraries-present:
 	@missing=$$(for name in $(LIBRARIES); do \

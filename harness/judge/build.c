@@ -4,10 +4,6 @@
 #include "base/text.h"
 #include "plan/bind.h"
 
-enum {
-    MAX_LOG_BYTES = 64 << 10,
-};
-
 const Limits build_limits = {10, WORKER_MEMORY_BYTES, 1};
 
 GBytes *build_source(const Unit *unit)
@@ -17,7 +13,7 @@ GBytes *build_source(const Unit *unit)
 
 cJSON *build_note(cJSON *note, const Message *reply)
 {
-    g_autofree char *log = text_shorten(json_string(reply->json, "log", ""), MAX_LOG_BYTES);
+    g_autofree char *log = text_shorten(json_string(reply->json, "log", ""), MESSAGE_MAX_LOG_BYTES);
     /* Bounded, or a log of dots would take quadratic time. */
     g_autoptr(GRegex) temporary =
         g_regex_new("[./]{0,16}tempfile_\\w{1,16}\\.cl", G_REGEX_RAW, 0, NULL);

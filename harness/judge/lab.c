@@ -1,6 +1,9 @@
 #include "judge/lab.h"
 
+#include <unistd.h>
+
 #include "base/cache.h"
+#include "base/error.h"
 #include "base/install.h"
 #include "base/parallel.h"
 #include "sandbox/janitor.h"
@@ -19,6 +22,16 @@ static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
     cache_key_add(key, &facts, sizeof facts);
     cache_key_add(key, &options->size, sizeof options->size);
     return g_strdup(g_checksum_get_string(key));
+}
+
+/* Not from GLib's generator, which also names the folders that workers can see. */
+static char *draw_secret(GError **error)
+{
+    guint64 bits = 0;
+    if (getentropy(&bits, sizeof bits) == 0)
+        return g_strdup_printf("%016" G_GINT64_MODIFIER "x", bits);
+    error_from_errno(error, "cannot draw a random seed");
+    return NULL;
 }
 
 typedef struct {
@@ -64,10 +77,8 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
     lab->device = workshop_device(lab->workshop);
     lab->problems = reference_problems(lab->reference, &lab->device->facts, options->size,
                                        &lab->checked_count, error);
-    if (!lab->problems)
+    if (!lab->problems || !(lab->secret = g_strdup(options->seed) ?: draw_secret(error)))
         return NULL;
-    lab->secret = options->seed ? g_strdup(options->seed)
-                                : g_strdup_printf("%08x%08x", g_random_int(), g_random_int());
     lab->fingerprint = make_fingerprint(lab, options);
     lab->reads_cache = !options->no_cache && !options->seed;
 

@@ -28,8 +28,7 @@ static void examine(Candidate *candidate)
 {
     if (!planning_run(candidate))
         return;
-    /* A GPU takes a second to open, which the build hides. If that fails it is tried again later.
-     */
+    /* The build hides the opening of a GPU. If that fails, it is tried again later. */
     GThread *hiring = candidate->lab->device->facts.is_gpu
                           ? g_thread_new("hiring", hire_runner, candidate)
                           : NULL;

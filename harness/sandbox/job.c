@@ -24,7 +24,6 @@
 #define TICK_SECONDS 0.04
 
 enum {
-    STARVATION_FACTOR = 20,
     /* Files that are deleted but still open cannot be counted, so the disk is watched as well. */
     UNCOUNTED_DISK_FACTOR = 8,
     MAX_OPEN_FOLDERS = 32,
@@ -133,13 +132,6 @@ static void kill_tasks(Supervisor *supervisor)
             kill(task, SIGKILL);
 }
 
-static char *read_task_file(pid_t task, const char *name)
-{
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", task, task, name);
-    char *text = NULL;
-    return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
-}
-
 /* The name, on the first line, is escaped, so a job cannot forge a field. */
 static const char *status_field(const char *status, const char *key)
 {
@@ -155,8 +147,9 @@ static void check_time_and_memory(Supervisor *supervisor, double elapsed)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, supervisor->tasks);
     for (void *task, *seen; g_hash_table_iter_next(&iterator, &task, &seen);) {
-        g_autofree char *status = read_task_file(GPOINTER_TO_INT(task), "status");
-        g_autofree char *schedule = read_task_file(GPOINTER_TO_INT(task), "schedstat");
+        const pid_t thread = GPOINTER_TO_INT(task);
+        g_autofree char *status = usage_thread_file(thread, thread, "status");
+        g_autofree char *schedule = usage_thread_file(thread, thread, "schedstat");
         const double resident = g_ascii_strtod(status_field(status, "\nVmRSS:"), NULL) * 1024;
         const gint64 process = g_ascii_strtoll(status_field(status, "\nTgid:"), NULL, 10);
         if (resident > 0 && g_hash_table_add(processes, GINT_TO_POINTER(process)))
@@ -173,7 +166,7 @@ static void check_time_and_memory(Supervisor *supervisor, double elapsed)
         end_job(supervisor, JOB_OVER_MEMORY, job->memory_bytes >> 20);
     if (supervisor->charged_seconds > job->seconds)
         end_job(supervisor, JOB_OVER_TIME, job->seconds);
-    if (usage_now() - supervisor->started > job->seconds * STARVATION_FACTOR)
+    if (usage_now() - supervisor->started > job->seconds * USAGE_STARVATION_FACTOR)
         give_up(supervisor, "this machine is too busy to run a submission's program");
 }
 

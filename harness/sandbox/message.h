@@ -10,6 +10,7 @@
 enum {
     MESSAGE_MAX_JSON_BYTES = 4 << 20,
     MESSAGE_MAX_BLOB_BYTES = 32 << 20,
+    MESSAGE_MAX_LOG_BYTES = 64 << 10, /* Of a compiler's log; the rest is cut. */
     MESSAGE_MAX_DESCRIPTORS = 64,
 };
 

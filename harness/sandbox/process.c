@@ -5,7 +5,6 @@
 #include <poll.h>
 #include <sched.h>
 #include <signal.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/socket.h>
 #include <sys/wait.h>
@@ -20,8 +19,6 @@
 enum {
     TICK_MS = 25,
     KEPT_OUTPUT_BYTES = 16 << 10,
-    /* A worker that gets this much wall time without using up its limit is being starved. */
-    STARVATION_FACTOR = 20,
 };
 
 struct Process {
@@ -200,7 +197,7 @@ static bool check_limits(Process *process, const Call *call, GError **error)
     g_autofree char *limit = g_strdup_printf("%.0f", limits->seconds);
     if (had_its_time)
         return blame(error, PROCESS_TIMEOUT, limit);
-    return wall < limits->seconds * STARVATION_FACTOR ||
+    return wall < limits->seconds * USAGE_STARVATION_FACTOR ||
            error_set(error, ERROR_MACHINE, "this machine is too busy to run a worker");
 }
 
@@ -287,9 +284,9 @@ void process_spread(Process *process)
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return;
-    g_autoptr(GPtrArray) threads = usage_threads(process->pid);
+    g_autoptr(GArray) threads = usage_threads(process->pid);
     for (guint i = 0, core = -1; i < threads->len; i++) {
-        const pid_t thread = strtol(threads->pdata[i], NULL, 10);
+        const pid_t thread = g_array_index(threads, pid_t, i);
         if (thread == process->pid)
             continue;
         do

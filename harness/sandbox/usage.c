@@ -17,17 +17,23 @@ double usage_now(void)
     return clock_seconds(CLOCK_MONOTONIC);
 }
 
-static char *read_thread_file(pid_t pid, const char *thread, const char *name)
+char *usage_thread_file(pid_t pid, pid_t thread, const char *name)
 {
-    g_autofree char *path = g_strdup_printf("/proc/%d/task/%s/%s", pid, thread, name);
+    g_autofree char *path = g_strdup_printf("/proc/%d/task/%d/%s", pid, thread, name);
     char *text = NULL;
     return g_file_get_contents(path, &text, NULL, NULL) ? text : g_strdup("");
 }
 
-GPtrArray *usage_threads(pid_t pid)
+GArray *usage_threads(pid_t pid)
 {
     g_autofree char *folder = g_strdup_printf("/proc/%d/task", pid);
-    return file_list(folder);
+    g_autoptr(GPtrArray) names = file_list(folder);
+    GArray *threads = g_array_new(false, false, sizeof(pid_t));
+    for (guint i = 0; i < names->len; i++) {
+        const pid_t thread = g_ascii_strtoll(names->pdata[i], NULL, 10);
+        g_array_append_val(threads, thread);
+    }
+    return threads;
 }
 
 static double numeric_field(char *text, int index)
@@ -43,16 +49,16 @@ Usage usage_read(pid_t pid)
     clockid_t clock;
     if (clock_getcpuclockid(pid, &clock) == 0)
         usage.cpu_seconds = clock_seconds(clock);
-    g_autoptr(GPtrArray) threads = usage_threads(pid);
+    g_autoptr(GArray) threads = usage_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
-        g_autofree char *schedule = read_thread_file(pid, threads->pdata[i], "schedstat");
+        g_autofree char *schedule =
+            usage_thread_file(pid, g_array_index(threads, pid_t, i), "schedstat");
         usage.waiting_seconds += numeric_field(schedule, 1) / 1e9;
         if (i < USAGE_MAX_THREADS)
             usage.eager_seconds[i] =
                 (numeric_field(schedule, 0) + numeric_field(schedule, 1)) / 1e9;
     }
-    g_autofree char *self = g_strdup_printf("%d", gettid());
-    g_autofree char *own = read_thread_file(getpid(), self, "schedstat");
+    g_autofree char *own = usage_thread_file(getpid(), gettid(), "schedstat");
     usage.own_waiting_seconds = numeric_field(own, 1) / 1e9;
     usage.wall_seconds = usage_now();
     return usage;
@@ -86,8 +92,7 @@ double usage_lap_seconds(const Usage *before, const Usage *after, int cores)
 
 static double memory_field(pid_t pid, int index)
 {
-    g_autofree char *main_thread = g_strdup_printf("%d", pid);
-    g_autofree char *pages = read_thread_file(pid, main_thread, "statm");
+    g_autofree char *pages = usage_thread_file(pid, pid, "statm");
     return numeric_field(pages, index) * sysconf(_SC_PAGESIZE);
 }
 
@@ -104,9 +109,9 @@ size_t usage_private_bytes(pid_t pid)
 
 bool usage_is_asleep(pid_t pid)
 {
-    g_autoptr(GPtrArray) threads = usage_threads(pid);
+    g_autoptr(GArray) threads = usage_threads(pid);
     for (guint i = 0; i < threads->len; i++) {
-        g_autofree char *status = read_thread_file(pid, threads->pdata[i], "stat");
+        g_autofree char *status = usage_thread_file(pid, g_array_index(threads, pid_t, i), "stat");
         const char *name_end = strrchr(status, ')');
         if (name_end && !g_str_has_prefix(name_end, ") S") && !g_str_has_prefix(name_end, ") Z"))
             return false;

@@ -8,6 +8,8 @@
 
 enum {
     USAGE_MAX_THREADS = 512,
+    /* What takes this many times its time limit without using it up is being starved. */
+    USAGE_STARVATION_FACTOR = 20,
 };
 
 typedef struct {
@@ -22,8 +24,11 @@ double usage_now(void);
 
 Usage usage_read(pid_t pid);
 
-/* The ids of its threads, as text. */
-GPtrArray *usage_threads(pid_t pid);
+/* An array of pid_t, in the same order for as long as the threads are the same. */
+GArray *usage_threads(pid_t pid);
+
+/* One of a thread's files under /proc; empty once the thread has gone. */
+char *usage_thread_file(pid_t pid, pid_t thread, const char *name);
 
 /* Roughly how long the span would have taken had the process had its cores to itself. */
 double usage_undisturbed_seconds(const Usage *before, const Usage *after, int cores);

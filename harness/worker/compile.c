@@ -9,17 +9,13 @@
 #include "worker/signature.h"
 #include "worker/slim.h"
 
-enum {
-    MAX_LOG_BYTES = 64 << 10,
-};
-
 static char *build_log(const Worker *worker, cl_program program)
 {
     size_t size = 0;
     clGetProgramBuildInfo(program, worker->device, CL_PROGRAM_BUILD_LOG, 0, NULL, &size);
     g_autofree char *log = g_malloc0(size + 1);
     clGetProgramBuildInfo(program, worker->device, CL_PROGRAM_BUILD_LOG, size, log, NULL);
-    return text_shorten(log, MAX_LOG_BYTES);
+    return text_shorten(log, MESSAGE_MAX_LOG_BYTES);
 }
 
 /* Followed by a NUL that its size does not count. */

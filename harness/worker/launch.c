@@ -9,10 +9,6 @@
 #include "sandbox/process.h"
 #include "worker/worker.h"
 
-enum {
-    MAX_LOG_BYTES = 64 << 10,
-};
-
 typedef void LaunchFunction(clg_plan *plan, const clg_shape *shape, const clg_device *device);
 
 bool operation_build_launch(Worker *worker G_GNUC_UNUSED, const Message *request, Message *reply,
@@ -44,7 +40,7 @@ bool operation_build_launch(Worker *worker G_GNUC_UNUSED, const Message *request
     if (!g_spawn_sync(NULL, argv, NULL, G_SPAWN_LEAVE_DESCRIPTORS_OPEN, NULL, NULL, NULL, &log,
                       &status, error))
         return false;
-    g_autofree char *shown = text_shorten(log, MAX_LOG_BYTES);
+    g_autofree char *shown = text_shorten(log, MESSAGE_MAX_LOG_BYTES);
     json_set_string(reply->json, "log", shown);
     json_set_flag(reply->json, "built", status == 0);
     return true;
