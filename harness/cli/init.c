@@ -10,6 +10,9 @@
 static bool write_course(const WorkflowOptions *options, GError **error)
 {
     const WorkflowKind *kind = options->kind;
+    if (options->branch && !kind->has_course_file)
+        return error_set(error, ERROR_USAGE, "--workflow %s grades every branch: drop --branch",
+                         kind->name);
     g_autoptr(Task) task = task_load(options->task, error);
     if (!task)
         return false;
@@ -26,11 +29,9 @@ static bool write_course(const WorkflowOptions *options, GError **error)
         if (!cli_create_file(path, texts->pdata[i], strlen(texts->pdata[i]), error))
             return false;
     }
-    g_autofree char *course = course_starter_text((const char *[]){options->task, NULL});
-    const char *fork_step = "Fork clgrade, under that name, to the account that owns this "
-                            "repository: the workflows build it from there.\n";
-    g_autofree char *steps =
-        g_strconcat("\n", options->harness ? "" : fork_step, kind->next_steps, NULL);
+    g_autofree char *course =
+        course_starter_text(options->task, options->branch, options->language);
+    g_autofree char *steps = workflows_next_steps(options);
     return (!kind->has_course_file ||
             cli_create_file("course.json", course, strlen(course), error)) &&
            cli_print(steps, error);
@@ -55,6 +56,7 @@ ExitStatus command_init(int argc, char **argv)
     g_autofree char *harness = NULL;
     g_autofree char *repository = NULL;
     g_autofree char *task = NULL;
+    g_autofree char *branch = NULL;
     g_autofree char *language = NULL;
     const GOptionEntry entries[] = {
         {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
@@ -62,10 +64,13 @@ ExitStatus command_init(int argc, char **argv)
          "your own GPU; or write a gradebook on several runners",
          "forks|push|gpu|matrix"},
         {"task", 0, 0, G_OPTION_ARG_FILENAME, &task,
-         "Alone, write this task's starter; with --workflow, the course's task (default: aplusb)",
+         "Alone, write this task's starter; with --branch or --workflow, the course's task "
+         "(default: aplusb)",
          "NAME"},
-        {"lang", 0, 0, G_OPTION_ARG_STRING, &language, "The language of the starter's statement",
-         "en|ru"},
+        {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch,
+         "The branch that the task's pull requests are opened against", "NAME"},
+        {"lang", 0, 0, G_OPTION_ARG_STRING, &language,
+         "The language of the reviews, or of the starter's statement", "en|ru"},
         {"harness", 0, 0, G_OPTION_ARG_STRING, &harness,
          "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
         {"repo", 0, 0, G_OPTION_ARG_STRING, &repository,
@@ -81,9 +86,15 @@ ExitStatus command_init(int argc, char **argv)
     }
     if (language && !language_select(language, &error))
         return cli_fail(error);
-    if (task && !workflow && !harness && !repository)
+    if (task && !branch && !workflow && !harness && !repository)
         return write_starter(task, &error) ? STATUS_OK : cli_fail(error);
-    const WorkflowOptions options = {workflows_kind(workflow ? workflow : "forks", &error), harness,
-                                     repository, task ? task : "aplusb"};
+    const WorkflowOptions options = {
+        .kind = workflows_kind(workflow ?: "forks", &error),
+        .harness = harness,
+        .repository = repository,
+        .task = task ?: "aplusb",
+        .branch = branch,
+        .language = language_current(),
+    };
     return options.kind && write_course(&options, &error) ? STATUS_OK : cli_fail(error);
 }

@@ -2,33 +2,55 @@
 
 #include <string.h>
 
-#include "github/marker.h"
+#include "base/text.h"
+#include "github/authors.h"
 
 static char *review_key(int number, const char *commit, const char *task)
 {
     return g_strdup_printf("%d %s %s", number, commit, task);
 }
 
-static bool may_be_for(const cJSON *pull, const CourseTask *task)
+static const char *base_of(const cJSON *pull)
 {
-    return !task->branch || json_string_is(json_get(pull, "base"), "ref", task->branch);
+    return json_string(json_get(pull, "base"), "ref", "");
 }
 
+static bool is_reviewed(const cJSON *pull, const CourseTask *task, GHashTable *reviewed)
+{
+    g_autofree char *key =
+        review_key((int)json_number(pull, "number", 0),
+                   json_string(json_get(pull, "head"), "sha", ""), task->task->name);
+    return reviewed && g_hash_table_contains(reviewed, key);
+}
+
+/* Every task of its branch needs a review. Only a batch can tell which of the tasks that name no
+ * branch is its own, so one review settles those. With no table, nothing is reviewed. */
 static bool is_pending(const cJSON *pull, const Course *course, GHashTable *reviewed)
 {
-    bool has_task = false;
+    bool may_have_task = false, has_review = false;
     for (guint i = 0; i < course->tasks->len; i++) {
         const CourseTask *task = course->tasks->pdata[i];
-        if (!may_be_for(pull, task))
+        if (task->branch && !g_str_equal(task->branch, base_of(pull)))
             continue;
-        g_autofree char *key =
-            review_key((int)json_number(pull, "number", 0),
-                       json_string(json_get(pull, "head"), "sha", ""), task->task->name);
-        if (g_hash_table_contains(reviewed, key))
-            return false;
-        has_task = true;
+        const bool is_done = is_reviewed(pull, task, reviewed);
+        if (task->branch && !is_done)
+            return true;
+        may_have_task = true;
+        has_review |= is_done;
     }
-    return has_task;
+    return may_have_task && !has_review;
+}
+
+/* A mistyped branch in the course file would otherwise look like a quiet class. */
+static void mention_other_branches(const cJSON *pulls, const Course *course)
+{
+    g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
+    JSON_FOREACH (pull, pulls) {
+        if (is_pending(pull, course, NULL) || !g_hash_table_add(seen, (char *)base_of(pull)))
+            continue;
+        g_autofree char *name = text_for_terminal(base_of(pull));
+        g_printerr("Pull requests against %s are not graded: no task has that \"branch\".\n", name);
+    }
 }
 
 static bool find_reviews(GitHub *github, const char *repository, const char *since,
@@ -62,9 +84,10 @@ GArray *pending_pull_requests(const char *repository, const Course *course, bool
                : NULL;
     if (!pulls)
         return NULL;
+    mention_other_branches(pulls, course);
     g_autoptr(GHashTable) reviewed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     const cJSON *oldest = json_first(pulls);
-    while (oldest && !is_pending(oldest, course, reviewed))
+    while (oldest && !is_pending(oldest, course, NULL))
         oldest = oldest->next;
     if (oldest && !all &&
         !find_reviews(github, repository, json_string(oldest, "created_at", "1970-01-01T00:00:00Z"),

@@ -1,7 +1,7 @@
 /* posting.h: one result on its way to one place: what publish.c and inline.c share. */
 #pragma once
 
-#include "github/marker.h"
+#include "github/authors.h"
 
 typedef struct {
     GitHub *github;

@@ -2,6 +2,7 @@
 
 #include "github/inline.h"
 #include "github/results.h"
+#include "github/status.h"
 #include "github/wording.h"
 
 enum {
@@ -35,20 +36,15 @@ static bool is_outdated(const Posting *posting, const cJSON *pull)
 
 static bool set_status(Posting *posting, GError **error)
 {
-    g_autoptr(cJSON) wanted = wording_status(posting->result);
+    g_autoptr(cJSON) wanted = status_of_result(posting->result);
     g_autoptr(cJSON) statuses =
         posting->is_offline
             ? cJSON_CreateArray()
-            : marker_list_statuses(posting->github, posting->repository, posting->commit, error);
+            : status_list(posting->github, posting->repository, posting->commit, error);
     if (!statuses)
         return false;
-    const cJSON *latest = json_first(statuses);
-    while (latest && !json_string_is(latest, "context", json_string(wanted, "context", NULL)))
-        latest = latest->next;
-    if (json_string_is(latest, "state", json_string(wanted, "state", NULL)) &&
-        json_string_is(latest, "description", json_string(wanted, "description", NULL)))
-        return true;
-    return posting_write(posting, "POST", wanted, error, "/statuses/%s", posting->commit);
+    return status_is_latest(statuses, wanted) ||
+           posting_write(posting, "POST", wanted, error, "/statuses/%s", posting->commit);
 }
 
 static bool write_summary(Posting *posting, const OwnComment *old, const Marker *marker,

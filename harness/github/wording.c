@@ -4,7 +4,6 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "github/marker.h"
 #include "github/results.h"
 #include "report/markdown.h"
 #include "source/url.h"
@@ -12,7 +11,6 @@
 enum {
     MAX_BODY_BYTES = 60000, /* Of GitHub's 65,536 characters; the rest is for marker and footer. */
     MAX_FIELD_BYTES = 4000, /* Escaping makes a field at most five times as long. */
-    MAX_DESCRIPTION_CHARACTERS = 140,
 };
 
 static cJSON *with_short_fields(const cJSON *object)
@@ -95,25 +93,4 @@ char *wording_review(const cJSON *result)
 {
     return g_strdup_printf(_("Comments on commit %s. The score is in clgrade's summary comment."),
                            result_commit(result));
-}
-
-static const char *status_state(const cJSON *result)
-{
-    if (result_is_graded(result))
-        return json_string_is(result, "verdict", "accepted") ? "success" : "failure";
-    return json_string_is(result, "verdict", "grader_error") ? "error" : "pending";
-}
-
-cJSON *wording_status(const cJSON *result)
-{
-    const char *summary = json_string(result, "summary", "");
-    g_autofree char *description =
-        g_utf8_substring(summary, 0, MIN(g_utf8_strlen(summary, -1), MAX_DESCRIPTION_CHARACTERS));
-    g_autofree char *context = marker_status_context(json_string(result, "task", ""));
-
-    cJSON *status = cJSON_CreateObject();
-    json_set_string(status, "state", status_state(result));
-    json_set_string(status, "context", context);
-    json_set_string(status, "description", description);
-    return status;
 }

@@ -14,6 +14,3 @@ char *wording_retired_comment(const char *old_body, const char *commit);
 
 /* The body of the review that carries the inline comments. */
 char *wording_review(const cJSON *result);
-
-/* A commit status: its state, context and description. */
-cJSON *wording_status(const cJSON *result);

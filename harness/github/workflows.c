@@ -16,8 +16,7 @@ static const WorkflowKind kinds[] = {
      {"clgrade.yml", "clgrade-request.yml"},
      .has_course_file = true,
      .next_steps =
-         "Give each task in course.json its \"branch\", and push these files to the default "
-         "branch.\n"
+         "Push these files to the default branch.\n"
          "Add clgrade-request.yml to every task branch too, or reviews wait for the next sweep.\n"},
     {"push",
      {"clgrade-push.yml"},
@@ -27,15 +26,13 @@ static const WorkflowKind kinds[] = {
      {"clgrade-gpu.yml"},
      .has_course_file = true,
      .names_repository = true,
-     .next_steps = "Give each task in course.json its \"branch\", and push these files to a "
-                   "private repository.\n"
+     .next_steps = "Push these files to a private repository.\n"
                    "There, add a runner with the label gpu and the secret CLGRADE_TOKEN.\n"},
     {"matrix",
      {"clgrade-matrix.yml"},
      .has_course_file = true,
      .names_repository = true,
-     .next_steps = "Give each task in course.json its \"branch\", and push these files to a "
-                   "private repository.\n"
+     .next_steps = "Push these files to a private repository.\n"
                    "There, run the workflow \"clgrade gradebook\" from the Actions tab.\n"},
 };
 
@@ -95,7 +92,21 @@ char *workflows_text(const WorkflowOptions *options, const char *file, GError **
         return NULL;
     g_autoptr(GString) text = g_string_new(g_bytes_get_data(template, NULL));
     if (!fill_harness(text, options->harness, error) || !fill_repository(text, options, error) ||
-        !fill(text, "@TASK@", options->task, error))
+        !fill(text, "@TASK@", options->task, error) ||
+        !fill(text, "@LANGUAGE@", options->language, error))
         return NULL;
     return g_string_free(g_steal_pointer(&text), false);
+}
+
+char *workflows_next_steps(const WorkflowOptions *options)
+{
+    GString *steps = g_string_new("\n");
+    if (!options->harness)
+        g_string_append(steps, "Fork clgrade, under that name, to the account that owns this "
+                               "repository: the workflows build it from there.\n");
+    if (options->kind->has_course_file && !options->branch)
+        g_string_append(steps, "In course.json, name the \"branch\" that each task's pull requests "
+                               "are opened against.\n");
+    g_string_append(steps, options->kind->next_steps);
+    return g_string_free(steps, false);
 }

@@ -17,6 +17,8 @@ typedef struct {
     const char *harness;    /* OWNER/NAME[@REF] of clgrade; NULL is the owner's fork. */
     const char *repository; /* When the kind names one. */
     const char *task;
+    const char *branch; /* The task's, for the course file; may be NULL. */
+    const char *language;
 } WorkflowOptions;
 
 /* An unknown name is an ERROR_USAGE that lists the kinds. */
@@ -24,3 +26,6 @@ const WorkflowKind *workflows_kind(const char *name, GError **error);
 
 /* The text of one of the kind's files. A bad option is ERROR_USAGE. */
 char *workflows_text(const WorkflowOptions *options, const char *file, GError **error);
+
+/* What is left to do once the files are written. Free it. */
+char *workflows_next_steps(const WorkflowOptions *options);

@@ -31,7 +31,7 @@ static const JsonField COURSE_FIELDS[] = {
 static const JsonField TASK_FIELDS[] = {
     {"task", cJSON_String, true},
     {"title", cJSON_String, false},
-    {"branch", cJSON_String, false},
+    {"branch", cJSON_String | cJSON_NULL, false},
     {"repositories", cJSON_String, false},
     {"paths", cJSON_Array, false},
     {"points", cJSON_Number, false},
@@ -268,25 +268,28 @@ Course *course_of_task(const char *name_or_folder, GError **error)
     return course_from_json(json, NULL, error);
 }
 
-char *course_starter_text(const char *const *task_names)
+static char *quoted(const char *text)
 {
-    GString *text = g_string_new("{\n"
-                                 "  \"name\": \"GPU programming\",\n"
-                                 "  \"language\": \"en\",\n"
-                                 "  \"timezone\": \"UTC\",\n"
-                                 "  \"attempt\": \"best\",\n"
-                                 "  \"on_time_by\": \"last_push\",\n"
-                                 "  \"late_penalty\": {\"points\": 1},\n"
-                                 "  \"tasks\": [");
-    for (const char *const *name = task_names; *name; name++) {
-        g_autoptr(cJSON) string = cJSON_CreateString(*name);
-        g_autofree char *quoted = json_print(string, false);
-        g_string_append_printf(text,
-                               "%s\n    {\"task\": %s, \"deadline\": null, \"extensions\": {}}",
-                               name == task_names ? "" : ",", quoted);
-    }
-    g_string_append(text, "\n  ]\n}\n");
-    return g_string_free(text, false);
+    g_autoptr(cJSON) json = text ? cJSON_CreateString(text) : cJSON_CreateNull();
+    return json_print(json, false);
+}
+
+char *course_starter_text(const char *task, const char *branch, const char *language)
+{
+    g_autofree char *task_json = quoted(task), *branch_json = quoted(branch);
+    return g_strdup_printf("{\n"
+                           "  \"name\": \"GPU programming\",\n"
+                           "  \"language\": \"%s\",\n"
+                           "  \"timezone\": \"UTC\",\n"
+                           "  \"attempt\": \"best\",\n"
+                           "  \"on_time_by\": \"last_push\",\n"
+                           "  \"late_penalty\": {\"points\": 1},\n"
+                           "  \"tasks\": [\n"
+                           "    {\"task\": %s, \"branch\": %s, \"deadline\": null, "
+                           "\"extensions\": {}}\n"
+                           "  ]\n"
+                           "}\n",
+                           language, task_json, branch_json);
 }
 
 bool course_task_has_deadline(const CourseTask *task)

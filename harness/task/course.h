@@ -39,8 +39,8 @@ Course *course_load(const char *path, GError **error);
 /* A course of one task, with no deadline. */
 Course *course_of_task(const char *name_or_folder, GError **error);
 
-/* The text of a course file to start from, for the NULL-terminated tasks. It is valid as it is. */
-char *course_starter_text(const char *const *task_names);
+/* The text of a course file to start from, which is valid as it is. branch may be NULL. */
+char *course_starter_text(const char *task, const char *branch, const char *language);
 
 bool course_task_has_deadline(const CourseTask *task);
 

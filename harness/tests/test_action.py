@@ -17,7 +17,7 @@ class Init(PublishCase):
         steps = re.search(r"(?s)```sh\n(.*?)```", (CHECKOUT / "docs/github.md").read_text())[1]
         subprocess.run(
             ["sh", "-ec", f"git clone {new.folder} new; cd new; git config user.name Instructor\n"
-             + steps.replace("../clgrade/build/clgrade", os.environ["CLGRADE"])],
+             + steps.replace("../clgrade/harness/quickstart", os.environ["CLGRADE"])],
             cwd=self.hub.folder, env={**self.hub.environment(), "EMAIL": "a@example.org"},
             check=True, capture_output=True)
         (task,) = json.loads(new.git("show", "main:course.json"))["tasks"]
@@ -41,11 +41,20 @@ class Init(PublishCase):
         text = (self.hub.folder / ".github/workflows/clgrade.yml").read_text()
         self.assertEqual(text.count("repository: 'school/tools'\n          ref: 'v1.2'\n"), 2)
 
+    def test_language_reaches_the_course_file_or_the_workflow(self):
+        self.clgrade("init", "--task", "sum", "--branch", "задача", "--lang", "ru")
+        course = json.loads((self.hub.folder / "course.json").read_text())
+        self.assertEqual((course["language"], course["tasks"][0]["branch"]), ("ru", "задача"))
+        self.clgrade("init", "--workflow", "push", "--lang", "ru")
+        self.assertIn("language: 'ru'",
+                      (self.hub.folder / ".github/workflows/clgrade-push.yml").read_text())
+
     def test_bad_option_writes_nothing(self):
         for options, cause in ((["--workflow=fork"], "forks, push, gpu or matrix"),
                                (["--workflow=gpu"], "--repo"),
                                (["--repo=school/course"], "only with"),
                                (["--workflow=push", "--task=aplusc"], "unknown task"),
+                               (["--workflow=push", "--branch=task01"], "every branch"),
                                (["--harness=clgrade"], "OWNER/NAME"),
                                (["--harness=a/b@${{ x }}'"], "cannot go into a workflow")):
             self.assertIn(cause, self.clgrade("init", *options, status=2))
@@ -54,10 +63,18 @@ class Init(PublishCase):
 
 
 class Pending(PublishCase):
-    def pending(self, *options):
+    def pending(self, *options, tasks=("aplusb",)):
         (self.hub.folder / "course.json").write_text(
-            json.dumps({"tasks": [{"task": "aplusb", "branch": "task01"}]}))
-        return self.clgrade("action", "pending", *options, "school/course", "course.json").split()
+            json.dumps({"tasks": [{"task": task, "branch": "task01"} for task in tasks]}))
+        self.log = self.clgrade("action", "pending", *options, "school/course", "course.json")
+        return re.findall(r"^\d+$", self.log, re.M)
+
+    def test_each_task_of_a_branch_needs_its_review(self):
+        self.publish(result_for(self.pull))
+        self.publish(result_for(self.pull, task="sum", verdict="grader_error", score=None))
+        self.assertEqual(self.pending(tasks=("aplusb", "sum")), ["1"])
+        self.publish(result_for(self.pull, task="sum"))
+        self.assertEqual(self.pending(tasks=("aplusb", "sum")), [])
 
     def test_only_open_unreviewed_pull_requests_for_a_task_are_pending(self):
         commit = self.pull["head"]["sha"]
@@ -70,6 +87,7 @@ class Pending(PublishCase):
         self.course.push(6, self.solution({20: "newer"}))
         self.assertEqual(self.pending(), ["4", "6"])
         self.assertEqual(self.pending("--all"), ["1", "4", "5", "6"])
+        self.assertIn("against main are not graded", self.log)
 
     def test_override_of_a_grader_error_is_a_review(self):
         self.publish(result_for(self.pull, verdict="grader_error", score=None))

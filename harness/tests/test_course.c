@@ -132,7 +132,7 @@ TEST(test_groups_extensions_and_penalties_combine)
 
 TEST(test_the_starter_course_file_loads)
 {
-    g_autofree char *text = course_starter_text((const char *const[]){"aplusb", NULL});
+    g_autofree char *text = course_starter_text("aplusb", NULL, "en");
     g_autoptr(Course) course = load(text, NULL);
     assert_int_equal(course->tasks->len, 1);
     assert_false(course_task_has_deadline(course->tasks->pdata[0]));

@@ -26,13 +26,13 @@ class WorkflowCase(unittest.TestCase):
         self.runner = Runner(self.hub)
 
     def init(self, *options):
-        """The files that init writes, with the task's branch filled in as it asks."""
+        """The files that init writes."""
         folder = self.hub.folder / "init"
         folder.mkdir()
-        subprocess.run([os.environ["CLGRADE"], "init", *options], cwd=folder, check=True,
+        branch = [] if "push" in options else ["--branch", "task01"]
+        subprocess.run([os.environ["CLGRADE"], "init", *branch, *options], cwd=folder, check=True,
                        stdout=subprocess.DEVNULL)
-        return {str(path.relative_to(folder)):
-                path.read_text().replace('"task": "aplusb"', '"task": "aplusb", "branch": "task01"')
+        return {str(path.relative_to(folder)): path.read_text()
                 for path in folder.rglob("*") if path.is_file()}
 
     def run_workflow(self, *arguments, jobs=("grade", "publish"), failing=None, **more):

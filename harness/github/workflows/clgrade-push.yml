@@ -34,6 +34,7 @@ jobs:
         with:
           path: submission
           task: '@TASK@'
+          language: '@LANGUAGE@'
       - if: ${{ !cancelled() && steps.grade.outputs.count > 0 }}
         uses: actions/upload-artifact@v7
         with:

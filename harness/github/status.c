@@ -1,0 +1,55 @@
+#include "github/status.h"
+
+#include "base/error.h"
+#include "github/results.h"
+
+enum {
+    MAX_DESCRIPTION_CHARACTERS = 140,
+};
+
+char *status_context(const char *task)
+{
+    return g_strconcat("clgrade/", task, NULL);
+}
+
+cJSON *status_list(GitHub *github, const char *repository, const char *commit, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    cJSON *statuses =
+        github_list(github, NULL, &cause, "/repos/%s/commits/%s/statuses", repository, commit);
+    if (error_is(cause, ERROR_MISSING) || github_status(github) == 422)
+        return cJSON_CreateArray();
+    if (!statuses)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return statuses;
+}
+
+static const char *status_state(const cJSON *result)
+{
+    if (result_is_graded(result))
+        return json_string_is(result, "verdict", "accepted") ? "success" : "failure";
+    return json_string_is(result, "verdict", "grader_error") ? "error" : "pending";
+}
+
+cJSON *status_of_result(const cJSON *result)
+{
+    const char *summary = json_string(result, "summary", "");
+    g_autofree char *description =
+        g_utf8_substring(summary, 0, MIN(g_utf8_strlen(summary, -1), MAX_DESCRIPTION_CHARACTERS));
+    g_autofree char *context = status_context(json_string(result, "task", ""));
+
+    cJSON *status = cJSON_CreateObject();
+    json_set_string(status, "state", status_state(result));
+    json_set_string(status, "context", context);
+    json_set_string(status, "description", description);
+    return status;
+}
+
+bool status_is_latest(const cJSON *statuses, const cJSON *wanted)
+{
+    JSON_FOREACH (status, statuses)
+        if (json_string_is(status, "context", json_string(wanted, "context", NULL)))
+            return json_string_is(status, "state", json_string(wanted, "state", NULL)) &&
+                   json_string_is(status, "description", json_string(wanted, "description", NULL));
+    return false;
+}
