@@ -177,10 +177,15 @@ static bool has_stated_comment(const Trial *trial)
     return !rule && isnan(line);
 }
 
+bool trial_is_mutant(const Trial *trial)
+{
+    return trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT;
+}
+
 char *trial_disappointment(const Trial *trial)
 {
     const char *verdict = json_string(trial->result, "verdict", "");
-    if (trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT) {
+    if (trial_is_mutant(trial)) {
         static const char *const caught[] = {"wrong_answer", "unsafe",      "crashed", "timeout",
                                              "over_limit",   "build_error", NULL};
         return g_strv_contains(caught, verdict) ? NULL : g_strdup("wrong_answer or unsafe");

@@ -30,3 +30,5 @@ GPtrArray *trials_of_examples(const Task *task, GError **error);
 
 /* What the result should have been, in words; NULL when it is as it should be. */
 char *trial_disappointment(const Trial *trial);
+
+bool trial_is_mutant(const Trial *trial);

@@ -39,7 +39,7 @@ static Fairness describe(const Trial *trial, GString *report)
 {
     const cJSON *result = trial->result;
     g_autofree char *wanted = trial_disappointment(trial);
-    const bool is_mutant = trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT;
+    const bool is_mutant = trial_is_mutant(trial);
     const bool is_undecided = wanted && json_string_is(result, "verdict", "grader_error");
     const bool fails = wanted && trial->kind != TRIAL_HARMLESS_MUTANT;
     if (is_mutant && !wanted)
@@ -79,8 +79,8 @@ static void describe_all(const GPtrArray *trials, GString *report, Fairness *fai
         *fairness = MAX(*fairness, found);
         g_autofree char *wanted = trial_disappointment(trial);
         /* One that does not compile has tested nothing. */
-        const bool counts = (trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT) &&
-                            !json_string_is(trial->result, "verdict", "build_error");
+        const bool counts =
+            trial_is_mutant(trial) && !json_string_is(trial->result, "verdict", "build_error");
         mutants += counts;
         caught += counts && !wanted;
     }

@@ -45,13 +45,14 @@ static cJSON *grade(const Task *task, Submission *submission, GError **error)
 
 static bool print_result(const cJSON *result, const Task *task, GError **error)
 {
-    g_autoptr(cJSON) converted = NULL;
-    if (options.format && !(converted = graders_convert(options.format, result, task, error)))
-        return false;
-    const bool as_json = options.json || converted;
-    g_autofree char *text = as_json ? json_print(converted ? converted : result, true)
-                                    : terminal_report(result, terminal_wants_colour());
-    return cli_print(text, error) && (!as_json || cli_print("\n", error));
+    if (options.format) {
+        g_autoptr(cJSON) converted = graders_convert(options.format, result, task, error);
+        return converted && cli_print_json(converted, error);
+    }
+    if (options.json)
+        return cli_print_json(result, error);
+    g_autofree char *text = terminal_report(result, terminal_wants_colour());
+    return cli_print(text, error);
 }
 
 static cJSON *check(int argc, char **argv, Task **task, GError **error)

@@ -56,6 +56,12 @@ bool cli_print(const char *text, GError **error)
            error_from_errno(error, "cannot write to standard output");
 }
 
+bool cli_print_json(const cJSON *json, GError **error)
+{
+    g_autofree char *text = json_print(json, true);
+    return cli_print(text, error) && cli_print("\n", error);
+}
+
 bool cli_create_file(const char *path, const void *data, size_t size, GError **error)
 {
     g_autofree char *folder = g_path_get_dirname(path);

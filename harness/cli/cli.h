@@ -27,6 +27,9 @@ ExitStatus cli_fail(const GError *error);
 /* Writes to standard output; a full disk or closed pipe is an error. */
 bool cli_print(const char *text, GError **error);
 
+/* The same for indented JSON and a newline. */
+bool cli_print_json(const cJSON *json, GError **error);
+
 /* Creates a file and its folders, and says so. One that is already there, even as a dangling link,
  * is kept. */
 bool cli_create_file(const char *path, const void *data, size_t size, GError **error);

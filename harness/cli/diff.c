@@ -51,6 +51,15 @@ static cJSON *compare(const char *old_name, const char *new_name, GError **error
     return duel ? comparison_result(task, old, new, duel) : NULL;
 }
 
+static bool print_comparison(const cJSON *comparison, GError **error)
+{
+    if (options.json)
+        return cli_print_json(comparison, error);
+    g_autofree char *words = changes_compared(comparison);
+    g_autofree char *text = text_for_terminal(words);
+    return cli_print(text, error);
+}
+
 static ExitStatus status_of(const cJSON *comparison)
 {
     if (json_get(comparison, "fault") ||
@@ -72,10 +81,6 @@ ExitStatus command_diff(int argc, char **argv)
         return cli_fail(error);
     }
     g_autoptr(cJSON) comparison = compare(argv[1], argv[2], &error);
-    if (!comparison)
-        return cli_fail(error);
-    g_autofree char *words = options.json ? NULL : changes_compared(comparison);
-    g_autofree char *text = words ? text_for_terminal(words) : json_print(comparison, true);
-    return cli_print(text, &error) && (words || cli_print("\n", &error)) ? status_of(comparison)
-                                                                         : cli_fail(error);
+    return comparison && print_comparison(comparison, &error) ? status_of(comparison)
+                                                              : cli_fail(error);
 }

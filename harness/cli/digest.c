@@ -24,8 +24,7 @@ static bool print_digest(const Digest *digest, bool as_json, GError **error)
 {
     if (as_json) {
         g_autoptr(cJSON) json = digest_view_json(digest);
-        g_autofree char *text = json_print(json, true);
-        return cli_print(text, error);
+        return cli_print_json(json, error);
     }
     g_autofree char *text = digest_view_text(digest);
     g_autofree char *safe = text_for_terminal(text);

@@ -1,5 +1,9 @@
 #include "plan/bind.h"
 
+enum {
+    GPU_CONSTANT_BYTES = 64 << 10,
+};
+
 /* One launch being fitted to its kernel. */
 typedef struct {
     const clg_task *task;
@@ -98,6 +102,7 @@ static bool refuse(const Fit *fit, const char *reason, const cJSON *parameter)
 typedef enum {
     BY_POSITION,
     BY_NAME,
+    BY_SHORT_NAME, /* Of scalars only: w and h for width and height. */
     BY_CONST,
     BY_KIND,
 } Rule;
@@ -113,8 +118,12 @@ static bool suits(const Fit *fit, Rule rule, int parameter_index, int argument_i
         return false;
     if (rule == BY_POSITION)
         return parameter_index == argument_index;
+    const char *name = json_string(parameter, "name", "");
     if (rule == BY_NAME)
-        return g_ascii_strcasecmp(json_string(parameter, "name", ""), argument->name) == 0;
+        return g_ascii_strcasecmp(name, argument->name) == 0;
+    if (rule == BY_SHORT_NAME)
+        return argument->kind != CLG_BUFFER && *name &&
+               g_ascii_strncasecmp(name, argument->name, strlen(name)) == 0;
     return rule == BY_KIND || argument->kind != CLG_BUFFER ||
            is_read_only(parameter) == has_role(fit, argument, CLG_INPUT);
 }
@@ -175,6 +184,35 @@ static cJSON *member(cJSON *object, const char *key)
     return json_get(object, key) ?: json_set(object, key, cJSON_CreateObject());
 }
 
+/* Whether the parameter could as well have been meant for another of the arguments. */
+static bool could_be_mixed_up(const Fit *fit, const Order order, int p, bool by_role)
+{
+    if (suits(fit, BY_NAME, p, order[p]))
+        return false;
+    for (int other = 0; other < fit->count; other++)
+        if (other != order[p] && suits(fit, by_role ? BY_CONST : BY_NAME, p, other))
+            return true;
+    return false;
+}
+
+static void note_doubtful_matches(const Fit *fit, const Order order, bool by_role)
+{
+    for (int p = 0; p < fit->count; p++)
+        if (could_be_mixed_up(fit, order, p, by_role))
+            json_set_string(member(fit->notes, "matched"),
+                            json_string(fit->parameters[p], "name", ""),
+                            fit->step->arguments[order[p]].name);
+}
+
+static void note_large_constant(const Fit *fit, const Order order)
+{
+    for (int p = 0; p < fit->count; p++)
+        if (json_string_is(fit->parameters[p], "space", "constant") &&
+            fit->plan->buffers[fit->step->arguments[order[p]].value].bytes > GPU_CONSTANT_BYTES &&
+            !json_get(fit->notes, "large_constant"))
+            add_note(fit, "large_constant", fit->parameters[p]);
+}
+
 static void take_notes(const Fit *fit, const Order order)
 {
     g_autoptr(cJSON) writable = cJSON_CreateArray();
@@ -225,6 +263,8 @@ static bool bind_launch(Fit *fit, const cJSON *kernel, bool by_role)
         if (!order_kind(fit, kind, by_role, order))
             return false;
     take_notes(fit, order);
+    note_doubtful_matches(fit, order, by_role);
+    note_large_constant(fit, order);
 
     const clg_step given = *fit->step;
     for (int p = 0; p < fit->count; p++) {
@@ -240,8 +280,9 @@ bool bind_plan(clg_plan *plan, const clg_task *task, const cJSON *kernels, bool 
 {
     for (clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         Fit fit = {task, plan, step, step->argument_count, {0}, notes};
-        if (step->kind == CLG_LAUNCH &&
-            !bind_launch(&fit, bind_find_kernel(kernels, step->kernel), by_role))
+        if (step->kind != CLG_LAUNCH)
+            json_set_flag(notes, "fills", true);
+        else if (!bind_launch(&fit, bind_find_kernel(kernels, step->kernel), by_role))
             return false;
     }
     return true;

@@ -1,8 +1,5 @@
 #include "report/changes.h"
 
-#include <math.h>
-#include <string.h>
-
 #include "base/language.h"
 #include "base/text.h"
 #include "report/figures.h"
@@ -55,12 +52,6 @@ static void add_grade(GString *out, const cJSON *before, const cJSON *after)
     add_missing_rules(out, _("New:"), after, before);
 }
 
-static char *rate_of(const cJSON *performance)
-{
-    return figures_rate(performance,
-                        json_number(performance, json_string(performance, "metric", ""), 0));
-}
-
 char *changes_in_grade(const cJSON *before, const cJSON *after)
 {
     GString *out = g_string_new(NULL);
@@ -76,12 +67,12 @@ char *changes_in_speed(const cJSON *before, const cJSON *after)
     if (!old || !new)
         return g_strdup("");
     GString *out = g_string_new(NULL);
-    g_autofree char *old_rate = rate_of(old), *new_rate = rate_of(new);
+    g_autofree char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
     const bool overlap =
         json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
         json_number(new, "vs_plain_low", 0) <= json_number(old, "vs_plain_high", 0);
-    /* Equal code has one measurement, which the cache keeps to 15 digits. */
-    if (fabs(json_number(old, "seconds", 0) / json_number(new, "seconds", 1) - 1) < 1e-12)
+    /* Equal code has one measurement. Its time alone could agree by chance, to four digits. */
+    if (cJSON_Compare(old, new, true))
         add_line(out, "%s", _("The compiled code is the same."));
     else if (overlap)
         add_line(out, _("Speed: %s → %s, which is within the noise."), old_rate, new_rate);

@@ -21,15 +21,21 @@ static void append_rate(GString *text, double value, const char *unit)
                                unit);
 }
 
-char *figures_rate(const cJSON *performance, double value)
+static char *describe_in_metric(const cJSON *performance, double value)
 {
     GString *text = g_string_new(NULL);
     if (json_string_is(performance, "metric", "keys_per_s"))
         append_rate(text, value / 1e6, _("million keys/s"));
     else
         append_rate(text, value,
-                    json_string_is(performance, "metric", "gflops") ? "GFlops" : "GB/s");
+                    json_string_is(performance, "metric", "gflops") ? _("GFlops") : _("GB/s"));
     return g_string_free(text, false);
+}
+
+char *figures_rate(const cJSON *performance)
+{
+    return describe_in_metric(performance,
+                              json_number(performance, json_string(performance, "metric", ""), 0));
 }
 
 static char *describe_time(const cJSON *performance)
@@ -46,11 +52,11 @@ static char *describe_rates(const cJSON *performance)
 {
     GString *text = g_string_new(NULL);
     append_rate(text, json_number(performance, "keys_per_s", 0) / 1e6, _("million keys/s"));
-    append_rate(text, json_number(performance, "gb_per_s", 0), "GB/s");
+    append_rate(text, json_number(performance, "gb_per_s", 0), _("GB/s"));
     const double binary = json_number(performance, "gib_per_s", 0);
     if (binary > 0)
-        g_string_append_printf(text, " (%.*f GiB/s)", decimals(binary), binary);
-    append_rate(text, json_number(performance, "gflops", 0), "GFlops");
+        g_string_append_printf(text, " (%.*f %s)", decimals(binary), binary, _("GiB/s"));
+    append_rate(text, json_number(performance, "gflops", 0), _("GFlops"));
     return g_string_free(text, false);
 }
 
@@ -59,7 +65,7 @@ static char *describe_standing(const cJSON *performance)
     const double ratio = json_number(performance, "vs_plain", 0);
     if (!json_get(performance, "of_peak") || !json_get(performance, "peak"))
         return g_strdup_printf(_("%.2f× a plain kernel"), ratio);
-    g_autofree char *peak = figures_rate(performance, json_number(performance, "peak", 0));
+    g_autofree char *peak = describe_in_metric(performance, json_number(performance, "peak", 0));
     const double percent = 100 * json_number(performance, "of_peak", 0);
     return g_strdup_printf(_("%.2f× a plain kernel, %.*f%% of the device's peak (%s)"), ratio,
                            percent < 1 ? 2 : 0, percent, peak);
@@ -90,7 +96,7 @@ GArray *figures_of(const cJSON *result)
         {_("Rate"), describe_rates(performance)},
         {_("Compared"), describe_standing(performance)},
         {_("To the host"),
-         transfer > 0 ? g_strdup_printf("%.*f GB/s", decimals(transfer), transfer) : NULL},
+         transfer > 0 ? g_strdup_printf("%.*f %s", decimals(transfer), transfer, _("GB/s")) : NULL},
         {_("Registers"), describe_registers(result)},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(all); i++)

@@ -11,5 +11,5 @@ typedef struct {
 /* An array of Figure, empty for a result without performance. */
 GArray *figures_of(const cJSON *result);
 
-/* "18.3 GB/s": a value in the performance's own metric. */
-char *figures_rate(const cJSON *performance, double value);
+/* "18.3 GB/s": the figure that the task is ranked by. */
+char *figures_rate(const cJSON *performance);

@@ -128,8 +128,7 @@ static void put_figures(Page *page, const cJSON *result)
     g_autoptr(GArray) figures = figures_of(result);
     const cJSON *performance = json_get(result, "performance");
     if (json_get(performance, "of_peak")) {
-        g_autofree char *rate = figures_rate(
-            performance, json_number(performance, json_string(performance, "metric", ""), 0));
+        g_autofree char *rate = figures_rate(performance);
         put(page, NULL, "  ");
         put_bar(page, json_number(performance, "of_peak", 0));
         put(page, BOLD, " %s", rate);

@@ -33,6 +33,13 @@ static cJSON *add_missing_include(Review *review, const char *message)
     if (!*name)
         return comment_add(review, "missing-include", "error",
                            _("Write the name of the included file in quotes, not as a macro."));
+    if (g_regex_match_simple("^(c?(std(io|lib|int|def|bool)|math|float|limits|string)(\\.h)?|"
+                             "iostream|vector|algorithm|CL/.*)$",
+                             name, G_REGEX_RAW, 0))
+        return comment_add(review, "missing-include", "error",
+                           _("Remove this line: `%s` is for host programs. In a kernel, `printf`, "
+                             "the mathematical functions and their constants are built in."),
+                           name);
     return comment_add(review, "missing-include", "error",
                        _("The included file `%s` is not in the submission. Only the submission's "
                          "own files can be included, by a relative path."),
@@ -121,6 +128,18 @@ static bool add_undefined_function(Review *review, const Unit *unit, const char 
     return true;
 }
 
+static bool add_missing_launch(Review *review, const Unit *unit, const char *log)
+{
+    if (unit != review->submission->launch || !strstr(log, "required symbol `launch'"))
+        return false;
+    cJSON *comment = comment_add(review, "build-error", "error",
+                                 _("`%s` must define the function below."), unit->file->path);
+    json_set_string(comment, "path", unit->file->path);
+    comment_set_detail(
+        comment, "void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)");
+    return true;
+}
+
 static bool add_build(Review *review, const Unit *unit, const cJSON *build)
 {
     const char *log = json_string(build, "log", "");
@@ -131,6 +150,7 @@ static bool add_build(Review *review, const Unit *unit, const cJSON *build)
     if (built) {
         add_diagnostics(review, unit, digest, DIAGNOSTIC_WARNING, MAX_WARNINGS);
     } else if (!add_undefined_function(review, unit, log) &&
+               !add_missing_launch(review, unit, log) &&
                !add_diagnostics(review, unit, digest, DIAGNOSTIC_ERROR, MAX_ERRORS)) {
         cJSON *comment =
             comment_add(review, "build-error", "error", _("The file does not compile."));
@@ -194,11 +214,29 @@ static cJSON *add_signature_reason(Review *review, const cJSON *note, const cJSO
                        _("The type of `%s` is not the one that the task passes."), parameter);
 }
 
+static void append_signature_cure(const Review *review, cJSON *comment, const cJSON *kernel)
+{
+    const Submission *submission = review->submission;
+    if (submission->launch && !submission->launch_is_inferred) {
+        comment_append(comment, _("The launch comes from your `%s`, so the slip may be there."),
+                       submission->launch->file->path);
+        return;
+    }
+    JSON_FOREACH (parameter, json_get(kernel, "parameters"))
+        if (json_string_is(parameter, "space", "local")) {
+            comment_append(comment,
+                           _("Declare the `__local` array in the kernel's body, or pass it "
+                             "with `clg_local` from a `launch.c`."));
+            return;
+        }
+}
+
 void build_comments_signature(Review *review, const cJSON *note)
 {
     const cJSON *kernels = json_get(review->evidence, "kernels");
     const cJSON *own = bind_find_kernel(kernels, json_string(note, "kernel", ""));
     cJSON *comment = add_signature_reason(review, note, kernels);
+    append_signature_cure(review, comment, own);
     comment_place(comment, comment_kernel_place(review, json_string(own, "name", NULL)));
 
     g_autoptr(GString) detail = g_string_new(NULL);
@@ -214,8 +252,16 @@ void build_comments_signature(Review *review, const cJSON *note)
     comment_set_detail(comment, detail->str);
 }
 
-void build_comments_missing_const(Review *review)
+void build_comments_qualifiers(Review *review)
 {
+    const cJSON *constant = json_get(review->evidence, "large_constant");
+    if (constant)
+        comment_place(comment_add(review, "large-constant", "warning",
+                                  _("`%s` is `__constant`, but many GPUs have only 64 KiB of such "
+                                    "memory, and the launch would fail there. Declare it `__global "
+                                    "const`."),
+                                  json_string(constant, "parameter", "")),
+                      comment_kernel_place(review, json_string(constant, "kernel", NULL)));
     JSON_FOREACH (inputs, json_get(review->evidence, "writable_inputs")) {
         g_autoptr(GString) names = g_string_new(NULL);
         JSON_FOREACH (name, inputs)

@@ -10,7 +10,8 @@ bool build_comments_add(Review *review);
 /* For evidence with a "signature" or "mistyped" note, which is passed in. */
 void build_comments_signature(Review *review, const cJSON *note);
 
-void build_comments_missing_const(Review *review);
+/* Advice on `const` and `__constant`, for kernels that are right. */
+void build_comments_qualifiers(Review *review);
 
 /* A comment with no line yet. */
 cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic);

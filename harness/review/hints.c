@@ -44,6 +44,12 @@ static const struct {
     {"call to '(_cl_)?(min|max|clamp)' is ambiguous",
      N_("The arguments must have one type. Cast one of them: `get_global_id` gives `size_t`, and "
         "a plain number is `int`.")},
+    {"subscripted value is not an array", N_("A buffer has one dimension, with the rows one after "
+                                             "another: write `a[y * width + x]`, not "
+                                             "`a[y][x]`.")},
+    {"undeclared identifier '(work_group|sub_group|get_sub_group)_",
+     N_("This function is not in OpenCL C 1.2, and this device lacks it. Exchange the values "
+        "through a `__local` array, with barriers.")},
     {"read-only variable is not assignable",
      N_("This array is declared `const`. Inputs should be, but the output must not.")},
 };
@@ -125,6 +131,19 @@ static bool is_cxx(const Token *token)
     return false;
 }
 
+static bool is_defined_later(const GArray *tokens, const Token *name)
+{
+    int depth = 0;
+    for (guint i = 0; i + 1 < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        depth += token_is(token, "{") - token_is(token, "}");
+        if (token > name && depth == 0 && token->length == name->length &&
+            memcmp(token->text, name->text, name->length) == 0 && token_is(token + 1, "("))
+            return true;
+    }
+    return false;
+}
+
 static char *undeclared_hint(const GArray *tokens, const Token *token)
 {
     bool is_constant = token->length > 1;
@@ -133,6 +152,8 @@ static char *undeclared_hint(const GArray *tokens, const Token *token)
     if (is_constant)
         return g_strdup(_("If your host program passes this constant with `-D`, also give it a "
                           "default in the kernel file, between `#ifndef` and `#endif`."));
+    if (is_defined_later(tokens, token))
+        return g_strdup(_("A function must stand above its first use: move it up."));
     /* The declaration may be the one with the wrong letter. */
     for (const Token *other = token; other-- > (const Token *)tokens->data;) {
         g_autofree char *hint = other->kind == TOKEN_WORD ? foreign_character_hint(other) : NULL;
@@ -157,6 +178,9 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
         if (is_cxx(token))
             return g_strdup(_("Kernels are written in OpenCL C, not C++: there are no templates, "
                               "references or `std::`, and `min`, `max` and `sqrt` are built in."));
+        if (i + 2 < tokens->len && token->length > 4 && memcmp(token->text, "get_", 4) == 0 &&
+            token_is(token + 2, ")") && strstr(message, "too few arguments"))
+            return g_strdup(_("Name the dimension, as in `get_global_id(0)`."));
         const bool is_named = token->kind == TOKEN_WORD && is_quoted_in(message, token);
         char *hint = is_named || is_about_characters ? word_hint(token) : NULL;
         if (!hint && is_named && may_look_back) {
@@ -199,13 +223,15 @@ static int call_line(const GArray *tokens, const char *function, const char *arg
     return 0;
 }
 
-char *hint_for_wrong_answer(const Unit *unit, int *line)
+static char *index_hint(const GArray *tokens, int *line)
 {
-    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     const int global = call_line(tokens, "get_global_id", NULL);
     const int local = call_line(tokens, "get_local_id", NULL);
     const int group = call_line(tokens, "get_group_id", NULL);
     *line = global ? global : MAX(local, group);
+    if (!*line && (*line = call_line(tokens, "get_global_size", NULL)))
+        return g_strdup(_("`get_global_size` is the number of work-items, the same for all of "
+                          "them. The index of one is `get_global_id(0)`."));
     if (local && !global && !group)
         return g_strdup(_("`get_local_id` starts again from 0 in every work-group, so all groups "
                           "work on the same few elements. The index in the whole array is "
@@ -217,4 +243,35 @@ char *hint_for_wrong_answer(const Unit *unit, int *line)
         return g_strdup(_("Dimensions are counted from 0, and the first is never asked for. In a "
                           "one-dimensional launch the index is `get_global_id(0)`."));
     return NULL;
+}
+
+/* The line that adds to the array, when no other use in a function's body could have set it. */
+static int accumulation_line(const GArray *tokens, const char *array)
+{
+    const Token *token = (const Token *)tokens->data;
+    int line = 0, depth = 0;
+    for (guint i = 0; i < tokens->len; i++) {
+        depth += token_is(&token[i], "{") - token_is(&token[i], "}");
+        if (depth <= 0 || i < 2 || !token_is(&token[i], array))
+            continue;
+        const bool is_atomic = token_is(&token[i - 2], "atomic_add");
+        while (i + 1 < tokens->len && !token_is(&token[i], "+=") && !token_is(&token[i], "=") &&
+               !token_is(&token[i], ";"))
+            i++;
+        if (!is_atomic && !token_is(&token[i], "+="))
+            return 0;
+        line = token[i].line;
+    }
+    return line;
+}
+
+char *hint_for_wrong_answer(const Unit *unit, const char *unset_output, int *line)
+{
+    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
+    char *hint = index_hint(tokens, line);
+    if (!hint && unset_output && (*line = accumulation_line(tokens, unset_output)))
+        return g_strdup_printf(_("`%s` starts as garbage, not as zeros, and this line adds to it. "
+                                 "Assign to it, or clear it first."),
+                               unset_output);
+    return hint;
 }

@@ -38,6 +38,26 @@ static cJSON *add_crash(Review *review, const cJSON *failure, const char *shape,
                        detail);
 }
 
+static cJSON *add_excess(Review *review, const cJSON *failure, bool was_running, const char *shape)
+{
+    const char *rule = "over-limit";
+    g_autoptr(GString) limit = g_string_new(json_string(failure, "detail", ""));
+    g_string_replace(limit, "MiB", _("MiB"), 1);
+    g_string_replace(limit, "KiB", _("KiB"), 1);
+    if (was_running && json_string_is(failure, "kind", "output"))
+        return comment_add(review, rule, "error",
+                           _("At %s the kernel printed more than %s. Remove the `printf`, or let "
+                             "only one work-item print."),
+                           shape, limit->str);
+    if (was_running)
+        return comment_add(review, rule, "error",
+                           _("At %s the kernel used more than %s of memory."), shape, limit->str);
+    return comment_add(review, rule, "error",
+                       _("Building this code needs more than %s. Look for macros that expand "
+                         "enormously, or for huge constant arrays."),
+                       limit->str);
+}
+
 static cJSON *add_failure(Review *review, const cJSON *failure)
 {
     const char *shape = json_string(failure, "shape", ""), *rule = "over-limit";
@@ -57,18 +77,7 @@ static cJSON *add_failure(Review *review, const cJSON *failure)
                            _("The device cannot launch this: %s. Check the size of the work-group "
                              "and of its local memory."),
                            detail);
-    if (was_running && json_string_is(failure, "kind", "output"))
-        return comment_add(review, rule, "error",
-                           _("At %s the kernel printed more than %s. Remove the `printf`, or let "
-                             "only one work-item print."),
-                           shape, detail);
-    if (was_running)
-        return comment_add(review, rule, "error",
-                           _("At %s the kernel used more than %s of memory."), shape, detail);
-    return comment_add(review, rule, "error",
-                       _("Building this code needs more than %s. Look for macros that expand "
-                         "enormously, or for huge constant arrays."),
-                       detail);
+    return add_excess(review, failure, was_running, shape);
 }
 
 /* The string that a refusal is about, or else the function. */
@@ -133,6 +142,8 @@ static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wron
                                   "changed inputs. Every run must do all of the work."));
         return;
     }
+    if (length == 1)
+        return;
     comment_append(comment, _("Wrong elements: %.0f of %.0f."), count, length);
     if (all_unwritten && count == length)
         comment_append(comment, _("Nothing was written to the output at all."));
@@ -150,15 +161,26 @@ static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wron
         comment_append(comment, _("None of them was written: some indices are never reached."));
 }
 
-static void append_hint(const Review *review, const char *kernel, cJSON *comment)
+/* A mistake that the code shows, or else the guess at its arguments, which may be the cause. */
+static void append_cause(const Review *review, const char *kernel, const char *output,
+                         cJSON *comment)
 {
     const Unit *unit = comment_kernel_unit(review, kernel);
     int line = 0;
-    g_autofree char *hint = hint_for_wrong_answer(unit, &line);
-    if (!hint || (!kernel && review->submission->units->len > 1))
+    const bool is_unset = kernel && !json_flag(review->evidence, "fills");
+    g_autofree char *hint = hint_for_wrong_answer(unit, is_unset ? output : NULL, &line);
+    if (hint && (kernel || review->submission->units->len == 1)) {
+        comment_append(comment, "%s", hint);
+        comment_place(comment, unit_origin(unit, line));
         return;
-    comment_append(comment, "%s", hint);
-    comment_place(comment, unit_origin(unit, line));
+    }
+    g_autoptr(GString) pairs = g_string_new(NULL);
+    JSON_FOREACH (pair, json_get(review->evidence, "matched"))
+        g_string_append_printf(pairs, "%s`%s` ← `%s`", pairs->len ? ", " : "", pair->string,
+                               cJSON_GetStringValue(pair) ?: "");
+    if (pairs->len)
+        comment_append(comment, _("Check that the arguments were passed as you meant: %s."),
+                       pairs->str);
 }
 
 static void append_right_shapes(const Review *review, cJSON *comment)
@@ -180,7 +202,9 @@ static const cJSON *clearest_case(const Review *review)
     const cJSON *clearest = NULL;
     JSON_FOREACH (found, json_get(review->evidence, "cases")) {
         const cJSON *wrong = json_get(found, "wrong");
-        if (wrong)
+        if (json_number(wrong, "length", 0) >
+                json_number(json_get(clearest, "wrong"), "length", -1) &&
+            wrong)
             clearest = found;
         if (json_number(wrong, "length", 0) >= 2 * json_number(found, "group", 1))
             break;
@@ -206,7 +230,7 @@ void run_comments_wrong_answer(Review *review)
     comment_place(comment, output_place(review, kernel, name));
     append_values(review, comment, wrong);
     append_pattern(comment, found, wrong);
-    append_hint(review, kernel, comment);
+    append_cause(review, kernel, name, comment);
     append_right_shapes(review, comment);
     comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
                    json_string(json_get(review->evidence, "environment"), "seed", ""));

@@ -68,10 +68,11 @@ static cJSON *add_out_of_bounds(const Finding *finding)
     const bool writes = json_string_is(json, "access", "write");
     const char *shape = json_string(json, "shape", ""), *rule = "out-of-bounds";
     if (!json_get(json, "buffer"))
-        return comment_add(finding->review, rule, finding->severity,
-                           _("At %s, work-item %s goes outside an array here. Compare the index "
-                             "with the array's size."),
-                           shape, finding->item);
+        return comment_add(
+            finding->review, rule, finding->severity,
+            _("At %s, work-item %s goes outside an array here. Compare the index with the array's "
+              "size; a `__local` one may be too small for the work-group."),
+            shape, finding->item);
     g_autofree char *element =
         g_strdup_printf("%s[%.0f]", buffer_name(finding), json_number(json, "index", 0));
     /* A vector that starts inside the array can still end outside it. */
@@ -87,6 +88,23 @@ static cJSON *add_out_of_bounds(const Finding *finding)
     return comment;
 }
 
+/* A barrier between the two lines that does not order local memory; zero if none. */
+static int weak_barrier_line(const Finding *finding)
+{
+    const double one = json_number(finding->json, "line", 0);
+    const double other = json_number(finding->json, "other_line", 0);
+    g_autoptr(GArray) tokens = tokens_scan(finding->unit->text->str, finding->unit->text->len);
+    for (guint i = 0; i + 3 < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        const SourceLine *place = unit_origin(finding->unit, token->line);
+        if (place && token->line >= MIN(one, other) && token->line <= MAX(one, other) &&
+            token_is(token, "barrier") && token_is(token + 2, "CLK_GLOBAL_MEM_FENCE") &&
+            token_is(token + 3, ")"))
+            return place->line;
+    }
+    return 0;
+}
+
 static cJSON *add_race(const Finding *finding)
 {
     const cJSON *json = finding->json;
@@ -96,10 +114,17 @@ static cJSON *add_race(const Finding *finding)
         _("Work-item %s here and work-item %s on line %d use the same memory, and at least one "
           "writes to it. Nothing orders them, so the result depends on which comes first."),
         finding->item, json_string(json, "other_item", "?"), other ? other->line : 0);
-    if (json_string_is(json, "space", "local"))
-        comment_append(comment, _("Put `barrier(CLK_LOCAL_MEM_FENCE)` between the two."));
+    const int weak_barrier = weak_barrier_line(finding);
+    if (!json_string_is(json, "space", "local"))
+        comment_append(comment, _("Give each work-item its own element, or use an atomic for every "
+                                  "access: no barrier reaches beyond its own work-group."));
+    else if (weak_barrier)
+        comment_append(comment,
+                       _("The barrier on line %d orders only global memory: pass it "
+                         "`CLK_LOCAL_MEM_FENCE`."),
+                       weak_barrier);
     else
-        comment_append(comment, _("Give each work-item its own element, or use an atomic."));
+        comment_append(comment, _("Put `barrier(CLK_LOCAL_MEM_FENCE)` between the two."));
     return comment;
 }
 
@@ -142,12 +167,13 @@ static void add_simulated(Review *review, const cJSON *findings, const char *sev
     static const struct {
         const char *kind;
         cJSON *(*add)(const Finding *);
+        bool has_one_cause; /* Work-items that have left miss every later barrier too. */
     } kinds[] = {
-        {"out-of-bounds", add_out_of_bounds},
-        {"misaligned", add_misaligned},
-        {"barrier", add_barrier},
-        {"race", add_race},
-        {"uninitialised", add_uninitialised},
+        {"out-of-bounds", add_out_of_bounds, false},
+        {"misaligned", add_misaligned, false},
+        {"barrier", add_barrier, true},
+        {"race", add_race, false},
+        {"uninitialised", add_uninitialised, false},
     };
     /* Each of those leaves values unset, so that would be the same cause again. */
     const bool explains_unset = has_kind(findings, "out-of-bounds") || has_kind(findings, "race") ||
@@ -159,6 +185,8 @@ static void add_simulated(Review *review, const cJSON *findings, const char *sev
             const Unit *unit = comment_kernel_unit(review, json_string(json, "kernel", ""));
             const Finding finding = {review, severity, json, unit, json_string(json, "item", "?")};
             comment_place(kinds[k].add(&finding), unit_origin(unit, json_number(json, "line", 0)));
+            if (kinds[k].has_one_cause)
+                break;
         }
 }
 

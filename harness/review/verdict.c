@@ -1,8 +1,8 @@
 #include "review/verdict.h"
-#include "review/hints.h"
 
 #include "base/language.h"
 #include "review/build_comments.h"
+#include "review/hints.h"
 #include "review/host_verdict.h"
 #include "review/performance.h"
 #include "review/run_comments.h"
@@ -94,9 +94,10 @@ static const char *decide_submission(Review *review)
     }
     if (!starter_is_untouched(review->task, review->submission))
         return NULL;
-    comment_add(review, "not-submitted", "error",
-                _("This file is empty or still the starter. Write the kernel, save it, and "
-                  "check again."));
+    comment_add(
+        review, "not-submitted", "error",
+        _("`%s` is empty or still the starter. Write the kernel, save it, and check again."),
+        ((const SourceFile *)review->submission->files->pdata[0])->path);
     return "not_submitted";
 }
 
@@ -159,12 +160,15 @@ static const char *excuse_simulation(Review *review, Outcome *outcome)
     cJSON *comment = comment_add(review, "not-simulated", "error",
                                  _("The output is right, but the simulator that checks memory "
                                    "safety cannot run this code to the end."));
-    if (obstacle)
-        comment_set_detail(comment, obstacle);
+    if (!obstacle)
+        return "needs_review";
     /* POCL 5 and later accept some mistakes, such as a pointer that has lost its __global. */
-    g_autofree char *hint = obstacle ? hint_for_message(obstacle) : NULL;
-    if (hint)
-        comment_append(comment, "%s", hint);
+    g_autofree char *hint = hint_for_message(obstacle);
+    comment_append(comment, "%s",
+                   hint
+                       ?: _("It knows OpenCL C 1.2: if you keep to that, the grade needs no "
+                            "teacher."));
+    comment_set_detail(comment, obstacle);
     return "needs_review";
 }
 
@@ -203,7 +207,8 @@ static const char *decide_bandwidth(Review *review, Outcome *outcome)
     comment_place(comment_add(review, "too-slow", rubric->bandwidth > 0 ? "error" : "warning",
                               _("The kernel runs at %.2g of a plain kernel's speed, and the pass "
                                 "mark is %.2g. Let neighbouring work-items use neighbouring "
-                                "elements, and do each piece of work once."),
+                                "elements, do each piece of work once, and keep `double` and `pow` "
+                                "out of loops."),
                               ratio, rubric->min_vs_plain),
                   comment_kernel_place(review, NULL));
     return NULL;
@@ -226,7 +231,7 @@ static const char *decide_code(Review *review, Outcome *outcome)
     const char *untimed = decide_bandwidth(review, outcome);
     const bool misses_bound = warp_comments_add(review);
     if (!is_unsafe)
-        build_comments_missing_const(review);
+        build_comments_qualifiers(review);
     if (unchecked || untimed)
         return unchecked ?: untimed;
     if (is_unsafe && rubric->safety > 0)

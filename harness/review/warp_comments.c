@@ -1,7 +1,6 @@
 #include "review/warp_comments.h"
 
 #include "base/language.h"
-
 #include "review/warp_checks.h"
 #include "review/warp_counts.h"
 #include "review/warp_picture.h"

@@ -1,12 +1,9 @@
 #include "review/warp_picture.h"
 
 #include "base/language.h"
+#include "task/warp_model.h"
 
 enum {
-    LANES = 32,
-    SECTOR_BYTES = 32,
-    WORD_BYTES = 4,
-    BANKS = 32,
     SHOWN_LANES = 8,
     SHOWN_SECTORS = 5,
     LABEL_WIDTH = 10,
@@ -15,7 +12,7 @@ enum {
 /* The active lanes, in order. */
 typedef struct {
     int count;
-    guint64 lane[LANES], offset[LANES], size;
+    guint64 lane[WARP_LANES], offset[WARP_LANES], size;
 } Lanes;
 
 static Lanes read_lanes(const cJSON *example)
@@ -23,7 +20,7 @@ static Lanes read_lanes(const cJSON *example)
     Lanes lanes = {.size = CLAMP(json_number(example, "size", 0), 1, G_MAXUINT32)};
     int lane = 0;
     JSON_FOREACH (item, json_get(example, "lanes")) {
-        if (lane < LANES && item->valuedouble >= 0) {
+        if (lane < WARP_LANES && item->valuedouble >= 0) {
             lanes.lane[lanes.count] = lane;
             lanes.offset[lanes.count++] = MIN(item->valuedouble, G_MAXUINT32);
         }
@@ -41,7 +38,7 @@ static void start_row(GString *out, const char *label)
 static void append_row(GString *out, const char *label, const Lanes *lanes, const guint64 *values,
                        guint64 unit, guint64 period)
 {
-    guint64 widest = LANES;
+    guint64 widest = WARP_LANES;
     for (int i = 0; i < MIN(lanes->count, SHOWN_LANES); i++)
         widest = MAX(widest, lanes->offset[i]);
     const int width = g_snprintf(NULL, 0, "%lu", widest);
@@ -55,7 +52,7 @@ static void append_row(GString *out, const char *label, const Lanes *lanes, cons
 static GString *start_picture(const Lanes *lanes)
 {
     GString *out = g_string_new(NULL);
-    append_row(out, _("lane"), lanes, lanes->lane, 1, LANES);
+    append_row(out, _("lane"), lanes, lanes->lane, 1, WARP_LANES);
     append_row(out, _("byte"), lanes, lanes->offset, 1, G_MAXUINT64);
     return out;
 }
@@ -63,7 +60,7 @@ static GString *start_picture(const Lanes *lanes)
 static bool is_used(const Lanes *lanes, guint64 word_start)
 {
     for (int i = 0; i < lanes->count; i++)
-        if (lanes->offset[i] < word_start + WORD_BYTES &&
+        if (lanes->offset[i] < word_start + WARP_BANK_BYTES &&
             word_start < lanes->offset[i] + lanes->size)
             return true;
     return false;
@@ -82,14 +79,14 @@ char *warp_picture_sectors(const cJSON *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
-    append_row(out, _("sector"), &lanes, lanes.offset, SECTOR_BYTES, G_MAXUINT64);
+    append_row(out, _("sector"), &lanes, lanes.offset, WARP_SECTOR_BYTES, G_MAXUINT64);
     start_row(out, _("moved"));
     for (int i = 0, shown = 0; i < lanes.count && shown < SHOWN_SECTORS; i++) {
-        if (first_in_unit(&lanes, i, SECTOR_BYTES) != i)
+        if (first_in_unit(&lanes, i, WARP_SECTOR_BYTES) != i)
             continue;
-        const guint64 start = lanes.offset[i] / SECTOR_BYTES * SECTOR_BYTES;
+        const guint64 start = lanes.offset[i] / WARP_SECTOR_BYTES * WARP_SECTOR_BYTES;
         g_string_append_c(out, '[');
-        for (guint64 word = start; word < start + SECTOR_BYTES; word += WORD_BYTES)
+        for (guint64 word = start; word < start + WARP_SECTOR_BYTES; word += WARP_BANK_BYTES)
             g_string_append_c(out, is_used(&lanes, word) ? '#' : '.');
         g_string_append(out, "] ");
         shown++;
@@ -103,12 +100,13 @@ char *warp_picture_banks(const cJSON *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
-    append_row(out, _("bank"), &lanes, lanes.offset, WORD_BYTES, BANKS);
-    int queue[BANKS] = {0};
+    append_row(out, _("bank"), &lanes, lanes.offset, WARP_BANK_BYTES, WARP_BANKS);
+    int queue[WARP_BANKS] = {0};
     for (int i = 0; i < lanes.count; i++)
-        queue[lanes.offset[i] / WORD_BYTES % BANKS] += first_in_unit(&lanes, i, WORD_BYTES) == i;
+        queue[lanes.offset[i] / WARP_BANK_BYTES % WARP_BANKS] +=
+            first_in_unit(&lanes, i, WARP_BANK_BYTES) == i;
     start_row(out, _("per bank"));
-    for (int bank = 0; bank < BANKS; bank++) {
+    for (int bank = 0; bank < WARP_BANKS; bank++) {
         if (queue[bank])
             g_string_append_printf(out, "%d ", queue[bank]);
         else
@@ -121,7 +119,7 @@ char *warp_picture_turns(const cJSON *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
-    guint64 turn[LANES] = {0};
+    guint64 turn[WARP_LANES] = {0};
     for (int i = 0; i < lanes.count; i++)
         for (int before = 0; before <= i; before++)
             turn[i] += lanes.offset[before] == lanes.offset[i];

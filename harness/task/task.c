@@ -14,7 +14,6 @@ enum {
     FORMAT = 1,
     MAX_FILE_BYTES = 1 << 20,
     MAX_PATHS = 16,
-    MAX_POINTS = 10000,
 };
 
 static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
@@ -31,9 +30,10 @@ static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
     if (!json_check_fields(json, fields, error))
         return false;
     JSON_FOREACH (item, json)
-        if (cJSON_IsNumber(item) && (item->valuedouble < 0 || item->valuedouble > MAX_POINTS))
+        if (cJSON_IsNumber(item) &&
+            (item->valuedouble < 0 || item->valuedouble > RUBRIC_MAX_POINTS))
             return error_set(error, ERROR_USAGE, "\"%s\" must be from 0 to %d", item->string,
-                             MAX_POINTS);
+                             RUBRIC_MAX_POINTS);
     rubric->correctness = json_number(json, "correctness", 0);
     rubric->partly_correct = json_number(json, "partly_correct", 0);
     rubric->safety = json_number(json, "safety", 0);

@@ -2,10 +2,6 @@
 
 #include "base/error.h"
 
-enum {
-    MAX_POINTS = 10000
-};
-
 const char *warp_rule_name(WarpRule rule)
 {
     static const char *const names[] = WARP_RULE_NAMES;
@@ -32,8 +28,8 @@ static bool read_bound(WarpCheck *check, const cJSON *json, GError **error)
         return !json_get(json, "points") ||
                error_set(error, ERROR_USAGE, "an exemption has no \"points\"");
     check->points = json_number(json, "points", -1);
-    if (check->points < 0 || check->points > MAX_POINTS)
-        return error_set(error, ERROR_USAGE, "\"points\" must be from 0 to %d", MAX_POINTS);
+    if (check->points < 0 || check->points > RUBRIC_MAX_POINTS)
+        return error_set(error, ERROR_USAGE, "\"points\" must be from 0 to %d", RUBRIC_MAX_POINTS);
     return check->limit >= 1 ||
            error_set(error, ERROR_USAGE, "\"%s\" must be at least 1", keys[check->bound]);
 }

@@ -16,6 +16,10 @@
 
 #include "base/json.h"
 
+enum {
+    RUBRIC_MAX_POINTS = 10000, /* For any one check. */
+};
+
 typedef enum {
     WARP_RULE_UNCOALESCED,
     WARP_RULE_BANK_CONFLICT,

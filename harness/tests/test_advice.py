@@ -1,4 +1,5 @@
 """What a review says, beyond the verdict, about code that builds."""
+import subprocess
 import unittest
 
 from support.batch import RIGHT
@@ -24,6 +25,37 @@ class AdviceTest(StudentTest):
 
     def test_a_vector_in_a_comment_turns_no_check_off(self):
         self.comment(self.check(UNSET + "// TODO: try float16."), "uninitialised")
+
+    def test_a_guess_at_the_arguments_is_shown_with_a_wrong_answer(self):
+        result = self.check("kernel void aplusb(global float *sum, global float *x, "
+                            "global float *y, uint n)"
+                            "{ uint i = get_global_id(0); if (i < n) sum[i] = x[i]; }")
+        self.assertIn("`sum` ← `a`, `x` ← `b`.",
+                      self.comment(result, "wrong-answer")["message"])
+
+    def test_sizes_are_matched_by_short_names(self):
+        self.put("task/task.json", (self.folder / "task/task.json").read_text().replace(
+            "reference/aplusb", "reference/transpose"))
+        self.put("k.cl", "kernel void transpose(global const float *a, global float *t, uint h,"
+                 " uint w) { uint x = get_global_id(0), y = get_global_id(1);"
+                 " if (x < w && y < h) t[x * h + y] = a[y * w + x]; }")
+        run = subprocess.run(self.command("check", "k.cl") + ["--size", "64"], cwd=self.folder,
+                             capture_output=True, text=True)
+        self.assertEqual(run.returncode, 0, run.stdout + run.stderr)
+
+    def test_constant_memory_that_a_gpu_lacks(self):
+        result = self.check(RIGHT.replace("__global const float *b", "__constant float *b"))
+        self.assertIn("`b` is `__constant`", self.comment(result, "large-constant")["message"])
+
+    def test_barriers(self):
+        weak = RIGHT.replace("    if (i", """__local int t[128]; t[i % 128] = 1;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            i *= t[0]; if (i""")
+        self.assertIn("barrier on line 6 orders only global",
+                      self.comment(self.check(weak), "data-race")["message"])
+        missed = RIGHT.replace("    if (i", "if (i >= n) return;"
+                               + "\nbarrier(CLK_LOCAL_MEM_FENCE);" * 2 + "if (i")
+        self.assertEqual(self.comment(self.check(missed), "barrier-divergence")["line"], 6)
 
 
 if __name__ == "__main__":

@@ -30,6 +30,13 @@ MISTAKES = [
     ("get_global_id", "get_local_id", 4, "starts again from 0"),
     ("get_global_id", "get_group_id", 4, "same for a whole work-group"),
     ("get_global_id(0)", "get_global_id(1)", 4, "counted from 0"),
+    ("get_global_id", "get_global_size", 4, "number of work-items"),
+    ("get_global_id(0)", "get_global_id()", 4, "Name the dimension"),
+    ("c[i] =", "c[i][0] =", 6, "one dimension"),
+    ("c[i] =", "c[i] +=", 6, "`c` starts as garbage"),
+    ("a[i] + b[i];", "f(a[i], b[i]); } float f(float x, float y) { return x + y;", 6, "move it up"),
+    ("__kernel", "#include <math.h>\n__kernel", 1, "`math.h` is for host programs"),
+    ("uint n", "uint n, __local float *t", 1, "`clg_local`"),
 ]
 
 

@@ -35,6 +35,17 @@ TEST(test_every_message_is_translated)
         fail_msg("Run make update-po and fill in the empty translations:\n%s", run->err);
 }
 
+/* A statement may give the English term once, in brackets. */
+TEST(test_russian_keeps_to_its_glossary)
+{
+    g_autoptr(Run) run = run_shell(
+        NULL, "(msgexec -i harness/po/ru.po 0 | tr '\\0' '\\n';"
+              " cat tasks/*/statement.ru.md harness/authoring/template/statement.ru.md) |"
+              " grep -P '(?<!\\()work-item|Gi?B/s|[KM]iB|GFlops|идеокарт|анк-конфл|томик|ядр[оа]'");
+    assert_string_equal(run->out, "");
+    assert_string_equal(run->err, "");
+}
+
 TEST(test_full_marks_in_russian)
 {
     g_autoptr(Run) run = run_shell(
@@ -42,6 +53,8 @@ TEST(test_full_marks_in_russian)
     assert_string_equal(json_string(run->json, "summary", ""),
                         "Всё хорошо, задача зачтена, 5/5 баллов");
     assert_contains(json_string(run->json, "review", ""), "Верный результат");
+    assert_contains(json_string(run->json, "review", ""), "ГиБ/с");
+    assert_lacks(json_string(run->json, "review", ""), "B/s");
 }
 
 int main(void)
@@ -50,6 +63,7 @@ int main(void)
         cmocka_unit_test(test_russian_needs_no_locale_and_english_ignores_one),
         cmocka_unit_test(test_language_changes_both_ways),
         cmocka_unit_test(test_every_message_is_translated),
+        cmocka_unit_test(test_russian_keeps_to_its_glossary),
         cmocka_unit_test(test_full_marks_in_russian),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

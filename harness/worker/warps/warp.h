@@ -1,15 +1,10 @@
-/* warp.h: the model of a GPU that the counts rest on, and what its parts pass to each other. */
+/* warp.h: what the plugin's parts pass to each other. */
 #pragma once
 
 #include <stdbool.h>
 #include <stdint.h>
 
-enum {
-    WARP_LANES = 32,
-    WARP_SECTOR_BYTES = 32,
-    WARP_BANKS = 32,
-    WARP_BANK_BYTES = 4,
-};
+#include "task/warp_model.h"
 
 typedef uint32_t LaneMask;
 
