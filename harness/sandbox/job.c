@@ -38,7 +38,7 @@ typedef struct {
     GError *error;
     GByteArray *output;
     double started, last_check, charged_seconds;
-    double least_free_bytes;
+    double least_free_bytes, last_memory_bytes;
 } Supervisor;
 
 static void end_job(Supervisor *supervisor, JobEnding ending, long detail)
@@ -162,8 +162,10 @@ static void check_time_and_memory(Supervisor *supervisor, double elapsed)
     }
     const Job *job = supervisor->job;
     supervisor->charged_seconds += asleep ? elapsed : MIN(elapsed, cpu_seconds);
-    if (memory_bytes > job->memory_bytes)
+    /* Between vfork and exec a child shows its parent's memory again, as when POCL links. */
+    if (memory_bytes > job->memory_bytes && supervisor->last_memory_bytes > job->memory_bytes)
         end_job(supervisor, JOB_OVER_MEMORY, job->memory_bytes >> 20);
+    supervisor->last_memory_bytes = memory_bytes;
     if (supervisor->charged_seconds > job->seconds)
         end_job(supervisor, JOB_OVER_TIME, job->seconds);
     if (usage_now() - supervisor->started > job->seconds * USAGE_STARVATION_FACTOR)

@@ -47,11 +47,23 @@ GBytes *message_encode(const Message *message)
     return g_byte_array_free_to_bytes(bytes);
 }
 
-Message *message_decode(GByteArray *received, bool *garbled)
+static Header header_so_far(const GByteArray *received)
 {
     Header header = {.magic = MAGIC};
     if (received->len)
         memcpy(&header, received->data, MIN(received->len, sizeof header));
+    return header;
+}
+
+bool message_is_too_large(const GByteArray *received)
+{
+    const Header header = header_so_far(received);
+    return header.magic == MAGIC && header.blob_bytes > MESSAGE_MAX_BLOB_BYTES;
+}
+
+Message *message_decode(GByteArray *received, bool *garbled)
+{
+    const Header header = header_so_far(received);
     *garbled = header.magic != MAGIC || header.json_bytes > MESSAGE_MAX_JSON_BYTES ||
                header.blob_bytes > MESSAGE_MAX_BLOB_BYTES;
     const size_t total = sizeof header + header.json_bytes + header.blob_bytes;

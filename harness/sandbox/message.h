@@ -31,6 +31,9 @@ GBytes *message_encode(const Message *message);
 /* Takes one message off the front of untrusted bytes. NULL without garbled means "not all here". */
 Message *message_decode(GByteArray *received, bool *garbled);
 
+/* Whether those bytes are garbled only in that they announce too large a blob. */
+bool message_is_too_large(const GByteArray *received);
+
 /* Sends from offset on, the descriptors with the first byte. Returns what send(2) does. */
 ssize_t message_send_part(int socket, const Message *message, GBytes *encoded, size_t offset);
 

@@ -240,6 +240,10 @@ static Message *await_reply(Process *process, Call *call, GError **error)
             return NULL;
         bool garbled = false;
         g_autoptr(Message) reply = message_decode(call->received, &garbled);
+        if (garbled && message_is_too_large(call->received)) {
+            blame_size(error, PROCESS_OVER_OUTPUT, MESSAGE_MAX_BLOB_BYTES);
+            return NULL;
+        }
         if (garbled || (reply && call->received->len)) {
             blame(error, PROCESS_CRASH, "stray writes to clgrade's descriptors");
             return NULL;

@@ -49,6 +49,9 @@ static void on_cell(void *data, size_t size, void *context)
         reader->row_line = reader->line;
     if (reader->cells->len < TABLE_MAX_COLUMNS)
         g_ptr_array_add(reader->cells, g_strndup(start, end - start));
+    else if (start < end && reader->rows && !reader->error)
+        error_set(&reader->error, ERROR_USAGE, "line %d: the limit is %d columns", reader->line,
+                  TABLE_MAX_COLUMNS);
 }
 
 static void on_row(int terminator G_GNUC_UNUSED, void *context)
@@ -57,7 +60,7 @@ static void on_row(int terminator G_GNUC_UNUSED, void *context)
     GPtrArray *cells = reader->cells;
     while (cells->len && !*(char *)cells->pdata[cells->len - 1])
         g_ptr_array_set_size(cells, cells->len - 1);
-    if (cells->len && !reader->is_done) {
+    if (cells->len && !reader->is_done && !reader->error) {
         reader->rows_seen++;
         reader->take_row(reader);
     }

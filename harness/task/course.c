@@ -100,8 +100,9 @@ static bool check_date(const Course *course, const cJSON *item, bool may_be_days
     if (may_be_days && cJSON_IsNumber(item))
         return (item->valueint == item->valuedouble && item->valueint >= 0 &&
                 item->valueint <= MAX_EXTENSION_DAYS) ||
-               error_set(error, ERROR_USAGE, "\"%s\" must be a date or a whole number of days",
-                         item->string);
+               error_set(error, ERROR_USAGE,
+                         "\"%s\" must be a date or a whole number of days, at most %d",
+                         item->string, MAX_EXTENSION_DAYS);
     if (!cJSON_IsString(item))
         return error_set(error, ERROR_USAGE, "\"%s\" must be a date in quotes", item->string);
     g_autoptr(GDateTime) date = deadline_parse(item->valuestring, course->zone, error);

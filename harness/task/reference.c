@@ -67,7 +67,8 @@ char *reference_hash(const Task *task, GError **error)
         }
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(task->reference_folder, names->pdata[i], NULL);
-        g_autoptr(GBytes) bytes = file_read(path, MAX_FILE_BYTES, NULL);
+        g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
+        g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
         cache_key_add_text(key, names->pdata[i]);
         if (bytes)
             cache_key_add(key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
@@ -207,6 +208,7 @@ typedef struct {
     guint64 requested_size;
     GArray *problems;
     guint checked_count;
+    bool has_long_list;
 } Listing;
 
 static void add_problem(Listing *listing, const clg_shape *shape, bool is_for_host_code)
@@ -231,8 +233,10 @@ static void add_problem(Listing *listing, const clg_shape *shape, bool is_for_ho
 
 static void add_problems(Listing *listing, const clg_shape *shapes, bool is_for_host_code)
 {
-    for (int i = 0; shapes && i < MAX_SHAPES && shapes[i].size[0]; i++)
-        add_problem(listing, &shapes[i], is_for_host_code);
+    int count = 0;
+    for (; shapes && count < MAX_SHAPES && shapes[count].size[0]; count++)
+        add_problem(listing, &shapes[count], is_for_host_code);
+    listing->has_long_list |= shapes && shapes[count].size[0];
 }
 
 static void list_problems(void *context)
@@ -264,9 +268,14 @@ GArray *reference_problems(const Reference *reference, const clg_device *device,
                            guint64 requested_size, guint *checked_count, GError **error)
 {
     g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
-    Listing listing = {reference, device, requested_size, problems, 0};
+    Listing listing = {reference, device, requested_size, problems, 0, false};
     if (!reference_guard(list_problems, &listing, error))
         return NULL;
+    if (listing.has_long_list) {
+        error_set(error, ERROR_USAGE, "a list in the task's reference.c has more than %d shapes",
+                  MAX_SHAPES);
+        return NULL;
+    }
     for (guint i = 0; i < problems->len; i++)
         if (!check_fits(&listing, &g_array_index(problems, Problem, i), error))
             return NULL;
