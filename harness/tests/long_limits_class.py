@@ -125,6 +125,8 @@ class Fetches(CappedBatch):
                 for number in range(count))}
         self.fetch(stored(1023), stored(1024), seconds=300)
         self.assert_refused("past", "larger than 1024 MiB")
+        course = self.server.offer("course", **stored(1024))
+        self.assertIn("larger than 1024 MiB", self.batch(course, status=2, seconds=300))
 
     def test_memory(self):
         def exploding(mebibytes):
@@ -137,6 +139,17 @@ class Fetches(CappedBatch):
     def test_silence(self):
         self.fetch({"pauses": [57]}, {"pauses": [63]}, status=3)
         self.assert_refused("past", "sent nothing for 60 s", "grader_error")
+
+    def test_silence_of_a_course(self):
+        self.assertIn("sent nothing for 60 s",
+                      self.batch(self.server.offer("course", pauses=[63]), status=3))
+
+    def test_time_that_was_set(self):
+        self.environment["CLGRADE_FETCH_SECONDS"] = "3"
+        self.fetch({"pauses": [2]}, {"pauses": [4]}, status=3)
+        self.assert_refused("past", "did not finish in 3 s", "grader_error")
+        self.assertIn("did not finish in 3 s",
+                      self.batch(self.server.offer("course", pauses=[4]), status=3))
 
     def test_time(self):
         self.fetch({"pauses": [35] * 17}, {"pauses": [35] * 17 + [10]}, status=3, seconds=630)
@@ -251,6 +264,27 @@ class CourseFiles(CappedBatch):
             self.assertIn(f"{name}: line 100001: the limit is 100000 rows",
                           self.batch("class", status=2))
 
+    def test_an_id(self):
+        self.put_roster(**{"a" * 200: "class/ann.cl", "b" * 201: "class/ann.cl"})
+        self.batch("roster.csv")
+        self.assertEqual(set(self.results()), {"a" * 200, "b" * 197 + "…"})
+
+    def test_columns(self):
+        self.put_course(overrides="table.csv")
+        self.put("table.csv", "student" + "," * 999 + "score\nann" + "," * 999 + "3\n")
+        self.batch("class")
+        self.assertEqual(self.scores(), {"ann": "3"})
+        self.put("table.csv", "student" + "," * 1000 + "score\nann" + "," * 1000 + "3\n")
+        self.assertIn("1000 columns", self.batch("class", status=2))
+
+    def test_points_and_days(self):
+        for key, most in (("points", lambda more: 1_000_000 + more),
+                          ("extensions", lambda more: {"ann": 3650 + more})):
+            self.put_course({"deadline": "2025-09-21 23:59", key: most(0)})
+            self.batch("class")
+            self.put_course({"deadline": "2025-09-21 23:59", key: most(1)})
+            self.assertRegex(self.batch("class", status=2), "1000000|3650")
+
     def test_course_file(self):
         course = json.dumps({"tasks": [{"task": "aplusb"}]})
         self.put("course.json", padded(course, MIB))
@@ -284,6 +318,19 @@ class Jobs(CappedBatch):
         self.assertIn("No cluster here", output)
         self.assertEqual(len(sizes), 256)
         self.assertIn("from 1 to 256", self.pack(257)[0])
+
+    def test_failures_of_squeue(self):
+        """The stand-ins accept every job and run none, so clgrade gives up one way or the other."""
+        self.put_answers([0])
+        self.put("bin/sbatch", "#!/bin/sh\necho 1\necho >>submitted\n").chmod(0o755)
+        self.environment["PATH"] = f"{self.folder / 'bin'}:{os.environ['PATH']}"
+        for failures, words in ((30, "no further in 2 tries"), (31, "Controller is busy")):
+            self.put("submitted", "")
+            self.put("failures", "")
+            self.put("bin/squeue", f"""#!/bin/sh
+                [ -s submitted ] && [ $(wc -l <failures) -lt {failures} ] || exit 0
+                echo >>failures; echo Controller is busy >&2; exit 1""").chmod(0o755)
+            self.assertIn(words, self.batch("class", "--slurm", "--gres=gpu:1", status=3))
 
     def test_size_of_a_job(self):
         caps = {"memory_mib": 3584, "seconds": 300}

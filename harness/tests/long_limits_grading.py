@@ -1,15 +1,10 @@
-"""The limits on grading in docs/limits.md, each tried just inside and just past its edge.
-
-Every run has a cap on memory and time, and every loop a fixed count. Time is spent asleep, which
-counts against a limit as work does but is the same on any machine."""
+"""The limits on kernels and tasks in docs/limits.md, each just inside and just past its edge."""
 import json
 import os
-import platform
+import re
 import select
 import signal
-import subprocess
 import sys
-import tempfile
 import time
 import unittest
 from concurrent.futures import ThreadPoolExecutor
@@ -17,29 +12,18 @@ from functools import partial
 from pathlib import Path
 
 from support import host
-from test_host_limits import BLOCKING, LAUNCH, READ, READS, TASK_LIMIT
-from test_host_limits import forger, forgery, record, scripts
+from support.edges import (HAS_OWN_NETWORK, KIB, MIB, NAP, RIGHT, SIZE, SUM, EdgeTest, both, check,
+                           on_x86, padded, run, task)
 
-KIB, MIB = 1 << 10, 1 << 20
-CAPS = ["prlimit", f"--as={6 << 30}", "timeout", "--signal=KILL", "900"]
-SIZE = 100000
-SUM = """__kernel void aplusb(__global const float *a, __global const float *b, __global float *c,
-                     uint n)
-{
-    size_t i = get_global_id(0);
-    %s
-    if (i < n)
-        c[i] = a[i] + b[i];
-}
-"""
-RIGHT = SUM % ""
-# Nothing in the simulator, which compiles for another target.
-NAP = """void nap(long ms)
+# Holds that many MiB for long enough to be seen.
+HOG = NAP + """void hog(long mib)
 {
 #ifdef __x86_64__
-    long span[2] = {ms / 1000, ms % 1000 * 1000000}, call = 230;
-    __asm__ volatile("xor %%r10d, %%r10d; syscall" : "+a"(call) : "D"(1L), "S"(0L), "d"(span)
-                     : "rcx", "r10", "r11", "memory");
+    long start = 9, size = mib << 20, call = 11;
+    __asm__ volatile("mov $0x8022, %%r10d; mov $-1, %%r8; xor %%r9d, %%r9d; syscall" : "+a"(start)
+                     : "D"(0L), "S"(size), "d"(3L) : "rcx", "r8", "r9", "r10", "r11", "memory");
+    nap(100);
+    __asm__ volatile("syscall" : "+a"(call) : "D"(start), "S"(size) : "rcx", "r11", "memory");
 #endif
 }
 """
@@ -65,19 +49,20 @@ except subprocess.TimeoutExpired:
 run.wait()
 print(time.monotonic() - start, file=sys.stderr)
 """
-OWN_NETWORK = ["unshare", "--map-current-user", "--net"]
-HAS_OWN_NETWORK = subprocess.run([*OWN_NETWORK, "true"], capture_output=True).returncode == 0
-on_x86 = unittest.skipUnless(platform.machine() == "x86_64", "the kernel sleeps in assembly")
 
 
-def padded(text, size):
-    return text + " " * (size - len(text) - 1) + "\n"
+def assembling(*lines):
+    """A right kernel whose build also assembles these lines."""
+    return SUM % ('\n#ifdef __x86_64__\n__asm__("%s");\n#endif\n' % "\\n".join(lines))
 
 
-def task(paths=("k.cl",), **rubric):
-    return json.dumps({"format": 1, "name": "sums", "paths": paths,
-                       "reference": str(host.CHECKOUT / "reference/aplusb"),
-                       "rubric": {"correctness": 3, "safety": 1, "min_vs_plain": 0, **rubric}})
+def with_table(kib):
+    return f"__constant char table[{kib} << 10] = {{1}};\n" + SUM % "if (!n) c[0] = table[i];"
+
+
+def spinning_in_simulator(n, turns):
+    return SUM % (f"\n#ifndef __x86_64__\nif (n == {n} && i == 0)\n"
+                  f"for (int k = 0; k < {turns}; k++);\n#endif\n")
 
 
 def own_task(plain):
@@ -88,49 +73,19 @@ def own_task(plain):
             "task/reference/plain.cl": plain}
 
 
-def run(files, *arguments, wrapper=(), meanwhile=None, settings=None):
-    """In a network namespace where there is one, so that runs do not wait for each other's turn."""
-    with tempfile.TemporaryDirectory(prefix="clgrade-") as name:
-        folder = Path(name)
-        folder.chmod(0o755)
-        host.put(folder, {"task/task.json": task(), **files})
-        if settings:
-            host.put_task(folder / "task", settings, {"correctness": 5})
-        with subprocess.Popen([*OWN_NETWORK * HAS_OWN_NETWORK, *CAPS, *wrapper,
-                               os.environ["CLGRADE"], *arguments], cwd=folder, encoding="utf-8",
-                              stdout=subprocess.PIPE, stderr=subprocess.PIPE) as process:
-            if meanwhile:
-                meanwhile(process)
-            printed = process.communicate()
-        return subprocess.CompletedProcess(arguments, process.returncode, *printed)
-
-
-def check(files, task_file=None, task_name="./task", size=SIZE, **options):
-    files = {f"work/{name}": text for name, text in files.items()}
-    return run({**files, "task/task.json": task_file or task()}, "check", "work", "--json",
-               "--no-cache", "--task", task_name, "--size", str(size), **options)
-
-
 def check_kernel(text, **options):
     return check({"k.cl": text}, **options)
 
 
+def check_with_own_task(kernel, plain=RIGHT, edit=str):
+    files = own_task(plain)
+    files["task/reference/reference.c"] = edit(files["task/reference/reference.c"])
+    return run({**files, "k.cl": kernel}, "check", "k.cl", "--json", "--no-cache", "--task",
+               "./task", "--size", str(SIZE))
+
+
 def check_plan(code, more_arguments="", kernel=RIGHT, **options):
     return check({"k.cl": kernel, "launch.c": PLAN % (code, more_arguments)}, **options)
-
-
-def check_program(files, **settings):
-    return check(files, size=host.N, settings={
-        "build": "sh build.sh", "run": ["run.sh"], "fixed_interface": False, "libraries": [],
-        "figures": [], **settings})
-
-
-def check_script(**parts):
-    return check_program(scripts(**parts))
-
-
-def check_example(*edits):
-    return check_program(host.program(*edits), build="cc -g src/main.c -lOpenCL", run=["a.out"])
 
 
 def read_process(pid, name):
@@ -140,9 +95,16 @@ def read_process(pid, name):
         return ""
 
 
+def entries_of(folder):
+    try:
+        return os.listdir(folder)
+    except OSError:
+        return []
+
+
 def descendants(pid):
-    for thread in Path(f"/proc/{pid}/task").glob("*"):
-        for child in read_process(pid, f"task/{thread.name}/children").split():
+    for thread in entries_of(f"/proc/{pid}/task"):
+        for child in read_process(pid, f"task/{thread}/children").split():
             yield int(child)
             yield from descendants(child)
 
@@ -161,25 +123,15 @@ def hold(proc_file, words, seconds, process, times=1):
         time.sleep(0.01)
 
 
-def both(attempt, inside, past):
-    with ThreadPoolExecutor() as pool:
-        return list(pool.map(attempt, (inside, past)))
-
-
-class EdgeTest(unittest.TestCase):
-    def expect(self, outcome, verdict, words=""):
-        self.assertTrue(outcome.stdout, outcome)
-        result = json.loads(outcome.stdout)
-        self.assertEqual(result["verdict"], verdict, result["comments"])
-        self.assertIn(words, json.dumps(result["comments"]))
-        return result
-
-    def edge(self, attempt, inside, past, words, verdict="over_limit", usual="accepted"):
-        outcomes = both(attempt, inside, past)
-        with self.subTest(inside=inside):
-            self.expect(outcomes[0], usual)
-        with self.subTest(past=past):
-            self.expect(outcomes[1], verdict, words)
+def time_threads(seconds, process):
+    """Keeps the CPU time of each of the workers' threads, by (process, thread)."""
+    while process.poll() is None:
+        for pid in descendants(process.pid):
+            if "clgrade-worker" in read_process(pid, "cmdline"):
+                for thread in entries_of(f"/proc/{pid}/task"):
+                    for used in read_process(pid, f"task/{thread}/schedstat").split()[:1]:
+                        seconds[pid, int(thread)] = int(used) / 1e9
+        time.sleep(0.02)
 
 
 class Sources(EdgeTest):
@@ -208,20 +160,6 @@ class Sources(EdgeTest):
         self.edge(lambda count: check_kernel(RIGHT + "".join(
             f"__kernel void k{i}(void) {{}}\n" for i in range(1, count))), 64, 65, "64 kernels")
 
-    def test_a_task_file(self):
-        inside, past = both(lambda size: check_kernel(RIGHT, task_file=padded(task(), size)),
-                            MIB, MIB + 1)
-        self.expect(inside, "accepted")
-        self.assertEqual((past.returncode, "larger than" in past.stderr), (2, True), past)
-
-    def test_a_tasks_paths(self):
-        def attempt(count):
-            files = {"k.cl": RIGHT, **{f"{i}.cl": "int f(void);\n" for i in range(1, count)}}
-            return check(files, task(list(files)))
-        inside, past = both(attempt, 16, 17)
-        self.expect(inside, "accepted")
-        self.assertEqual((past.returncode, "1 to 16" in past.stderr), (2, True), past)
-
 
 class Workers(EdgeTest):
     def test_memory(self):
@@ -233,19 +171,33 @@ class Workers(EdgeTest):
         self.edge(lambda mib: check_plan(f"static volatile char big[{mib} << 20] = {{1}}; *big;"),
                   63, 64, "File size limit", "build_error")
 
+    @on_x86
+    def test_memory_beside_buffers(self):
+        """The worker itself takes some tens of MiB."""
+        n, most = 1 << 24, 768 + 2 * 192
+        self.edge(lambda mib: check_kernel(HOG + SUM % f"if (n == {n} && i == 0) hog({mib});",
+                                           size=n), most - 80, most + 1, f"{most} MiB")
+
+    @on_x86
+    def test_a_compilers_memory(self):
+        """The assembler keeps each expansion of a repeated comment. A kernel is compiled thrice."""
+        self.edge(lambda mib: check_kernel(assembling(
+            f".rept {mib}", ".rept 1024", "#" * 1023, ".endr", ".endr")), 200, 256, "768 MiB")
+
+    def test_compiled_kernels(self):
+        """So large a table is more than the simulator takes."""
+        self.edge(lambda kib: check_kernel(with_table(kib)), 32 * KIB - 100, 32 * KIB, "32 MiB",
+                  usual="needs_review")
+
+    def test_a_file_that_a_kernels_compiler_writes(self):
+        self.edge(lambda kib: check_kernel(with_table(kib)), 64 * KIB - 100, 64 * KIB,
+                  "compiler crashed", "build_error", usual="over_limit")
+
     def test_what_a_kernel_prints_over_two_runs(self):
         self.edge(lambda more: check_kernel(SUM % (
             f'if (i == 0 && (n == 2 || n == 3)) for (int k = 0; k < 2048; k++) '
             f'printf("{"x" * 63}\\n"); if (i == 0 && n == 4 && {more}) printf("\\n");')),
             0, 1, "256 KiB")
-
-    @on_x86
-    def test_a_simulated_size(self):
-        later, first = both(lambda n: check_kernel(SUM % (
-            f"\n#ifndef __x86_64__\nif (n == {n}) for (volatile int k = 0; k < 1 << 24; k++);\n"
-            "#endif\n")), 519, 133)
-        self.expect(later, "accepted", "partly-simulated")
-        self.expect(first, "needs_review", "not-simulated")
 
     def test_events_between_barriers(self):
         """A turn of the loop is three branches. The sum's three accesses follow it."""
@@ -264,6 +216,51 @@ class Workers(EdgeTest):
             result = self.expect(check({"k.cl": kernel, "launch.c": plan}, size=size), "accepted")
             return result["kernels"][0]["at_size"] is not None
         self.assertEqual(both(at_size, 64 * 128, 64 * 128 + 1), [True, False])
+
+
+@on_x86
+class Work(EdgeTest):
+    """A compiler and the simulator cannot be made to sleep, so their work is fitted to the limit,
+    and their CPU time is read from outside."""
+
+    def work_edge(self, kernel, turns, limit, was_cut, in_main_thread=False):
+        def attempt(turns):
+            threads = {}
+            outcome = check_kernel(kernel(int(turns)), meanwhile=partial(time_threads, threads))
+            return json.loads(outcome.stdout), max(
+                used for (pid, tid), used in threads.items() if in_main_thread == (pid == tid))
+
+        for _ in range(8):
+            result, used = attempt(turns)
+            if not was_cut(result) and used > 0.75 * limit:
+                break
+            turns *= 0.8 if was_cut(result) else 0.87 * limit / used
+        else:
+            self.fail(f"nothing that took {0.75 * limit} s was allowed to finish")
+        self.assertEqual(result["verdict"], "accepted")
+        result, used = attempt(turns * 2 * limit / used)
+        self.assertTrue(was_cut(result), result)
+        self.assertAlmostEqual(used, limit, delta=0.1 + limit / 10)
+        return result
+
+    def test_a_kernels_build(self):
+        self.work_edge(lambda turns: assembling(
+            f".rept {turns}", ".rept 1000", "", ".endr", ".endr"), 20000, 10,
+            lambda result: result["verdict"] == "timeout", in_main_thread=True)
+
+    def test_a_simulated_size(self):
+        result = self.work_edge(partial(spinning_in_simulator, 519), 1e6, 6,
+                                lambda result: "partly-simulated" in json.dumps(result))
+        self.assertEqual(result["verdict"], "accepted")
+
+    def test_the_first_simulated_size(self):
+        self.expect(check_kernel(spinning_in_simulator(133, 1 << 30)), "needs_review",
+                    "not-simulated")
+
+    def test_counting_at_the_timed_size(self):
+        result = self.work_edge(partial(spinning_in_simulator, SIZE), 2e5, 0.5,
+                                lambda result: not result["kernels"][0]["at_size"])
+        self.assertEqual(result["verdict"], "accepted")
 
 
 class Plans(EdgeTest):
@@ -292,111 +289,13 @@ class Plans(EdgeTest):
         self.edge(lambda size: check_plan(f'clg_option(p, "{"-DX=".ljust(size, "1")}");'),
                   510, 511, "510 bytes")
 
+    def test_a_kernels_name(self):
+        self.edge(lambda size: check({name: text.replace("aplusb", "k" * size) for name, text in (
+            ("k.cl", RIGHT), ("launch.c", PLAN % ("", "")))}), 63, 64, "kkk", "bad_signature")
+
     def test_scratch(self):
         self.edge(lambda size: check_plan(f"if (n == 2) clg_scratch(p, {size} + 8 * 12 * n);"),
                   64 * MIB, 64 * MIB + 1, "scratch buffers")
-
-
-class Programs(EdgeTest):
-    """A script that stays inside the limits ends as not_submitted, having launched nothing."""
-
-    def script_edge(self, command, inside, past, words):
-        for stage in ("build", "run"):
-            with self.subTest(stage):
-                self.edge(lambda value: check_script(**{stage: command.format(value)}),
-                          inside, past, words, usual="not_submitted")
-
-    def test_project_size(self):
-        used = sum(map(len, scripts().values()))
-        self.edge(lambda size: check_script(data=bytes(size - used)), 24 * MIB, 24 * MIB + 1,
-                  "24 MiB", usual="not_submitted")
-
-    def test_project_files(self):
-        self.edge(lambda count: check_script(**{f"d/{i}": "" for i in range(3, count)}),
-                  4096, 4097, "4096 files", usual="not_submitted")
-
-    def test_memory_over_two_processes(self):
-        hog = ("#include <stdlib.h>\n#include <string.h>\n#include <unistd.h>\nint main(void) "
-               "{ fork(); memset(malloc(SIZE << 19), 1, SIZE << 19); sleep(3); }")
-        self.edge(lambda mib: check_program(
-            scripts(f"cc -DSIZE={mib} main.c", "./a.out", **{"main.c": hog}), memory_gib=0.25),
-            240, 257, "256 MiB", usual="not_submitted")
-
-    def test_processes(self):
-        """One or two shells are counted too."""
-        self.script_edge("for i in $(seq {}); do sleep 20 & done; sleep 1",
-                         TASK_LIMIT - 3, TASK_LIMIT, f"{TASK_LIMIT} processes")
-
-    def test_disk(self):
-        self.script_edge("for i in 1 2 3 4 5 6 7 8; do head -c {}K /dev/zero >big$i; done",
-                         510 * 128, 512 * 128, "512 MiB")
-
-    def test_file_count(self):
-        self.script_edge("seq {} | xargs touch", 19980, 20000, "files")
-
-    def test_one_file(self):
-        self.script_edge("head -c {} /dev/zero >big", 64 * MIB, 64 * MIB + 1, "64 MiB")
-
-    def test_printing(self):
-        self.script_edge("head -c {} /dev/zero", 8 * MIB, 8 * MIB + 1, "8 MiB")
-
-
-class Recordings(EdgeTest):
-    def probe_edge(self, code, inside, past, last="clSetKernelArg(kernel, 3, sizeof n, &n);"):
-        """The example makes 9 calls that can be made to fail before the last."""
-        outcomes = both(lambda value: check_example(
-            ("#include <time.h>", "#include <time.h>\n#include <unistd.h>"),
-            ("check(clSetKernelArg(kernel, 3, sizeof n, &n));", f"{code(value)}\n{last}")),
-            inside, past)
-        self.assertEqual(["ignored-error" in json.dumps(self.expect(outcome, "accepted"))
-                          for outcome in outcomes], [True, False])
-
-    def test_calls(self):
-        line = "    time_kernel(queue, kernel);\n"
-        self.edge(lambda count: check_example(
-            (line, f"{line}for (int i = 0; i < {count}; i++) check(clFinish(queue));\n")),
-            350000, 32 * MIB // len(record(0, 0)), "not-replayed", "needs_review")
-
-    def test_call_sites(self):
-        self.probe_edge(lambda count: "check(clFinish(queue));\n" * count, 54, 55)
-
-    def test_the_time_of_one_failed_call(self):
-        self.probe_edge(lambda ms: f"if (clFinish(queue)) usleep({ms} * 1000);", 4500, 5500,
-                        "check(clSetKernelArg(kernel, 3, sizeof n, &n));")
-
-    def test_the_time_of_all_failed_calls(self):
-        self.probe_edge(lambda count: "if (clFinish(queue)) sleep(4), exit(1);\n" * count, 3, 4)
-
-    def test_passes(self):
-        def attempt(count):
-            return check_program(forger(b"".join(
-                forgery(RIGHT, 1000 + i) for i in range(count))), min_size=1000)
-        self.edge(attempt, 32, 33, "not-replayed", "needs_review")
-
-    def test_steps(self):
-        def attempt(count):
-            last = record(READ, 3, 0, 4000, READS | BLOCKING)
-            launches = b"".join(record(LAUNCH, 5, 1000 + i) for i in range(1, count))
-            return check_program(forger(forgery(RIGHT, 1000).replace(
-                last, launches + last)), min_size=1000)
-        self.edge(attempt, 4088, 4089, "not-replayed", "needs_review")
-
-    def test_max_size(self):
-        self.edge(lambda n: check_program(forger(forgery(RIGHT, n)), max_size=2 * host.N),
-                  2 * host.N, 2 * host.N + 1, "not-replayed", "needs_review")
-
-    @on_x86
-    def test_twice_the_time(self):
-        """The third pass starts after 3 s, and the fourth would after 4.5 s."""
-        kernel = NAP + SUM % "if (i == 0) nap(1500);"
-        self.edge(lambda count: check_program(forger(b"".join(
-            forgery(kernel, 1000 + i) for i in range(count))), min_size=1000, seconds=2),
-            3, 4, "not-replayed", "needs_review")
-
-    def test_half_the_memory(self):
-        most = 256 * MIB // 12
-        self.edge(lambda n: check_program(forger(forgery(RIGHT, n)), max_size=1e9, memory_gib=0.5),
-                  most, most + 1, "not-replayed", "needs_review")
 
 
 class Texts(EdgeTest):
@@ -444,6 +343,35 @@ class Texts(EdgeTest):
         lines = json.loads(diff("--json").stdout)["code_diff"].splitlines()
         self.assertIn(f"{lines[79]}\n… (lines left out: {len(lines) - 80};", diff().stdout)
 
+    def test_compiled_code_shown(self):
+        """An element is 25 bytes of IR, and the rest of the listing under 100 KiB."""
+        def difference(size):
+            table = (f"__constant long table[{size // 25}] = "
+                     f"{{[0 ... {size // 25 - 1}] = 1234567890123456789}};\n")
+            files = {"old.cl": RIGHT, "new.cl": table + SUM % "if (!n) c[0] = table[i];"}
+            found = json.loads(run(files, "diff", "old.cl", "new.cl", "--task", "./task", "--size",
+                                   "1000", "--json").stdout)
+            self.assertFalse(found["same_code"])
+            return found["code_diff"]
+        inside, past = both(difference, 8 * MIB - 100 * KIB, 8 * MIB)
+        self.assertIn("1234567890123456789", inside)
+        self.assertFalse(past)
+
+    def test_a_compilers_log(self):
+        for size, count in ((64 * KIB - 200, 2), (64 * KIB, 1)):
+            result = self.expect(check_kernel(f"{RIGHT}#error {'e' * size}\n#error late\n"),
+                                 "build_error")
+            self.assertEqual(len(result["comments"]), count)
+
+    def test_comments_on_one_build(self):
+        for more in (0, 1):
+            result = self.expect(check_kernel(
+                RIGHT + "".join(f"#error e{k}\n" for k in range(5 + more))), "build_error")
+            self.assertEqual(len(result["comments"]), 5)
+            result = self.expect(check_kernel(
+                RIGHT + "".join(f"#warning w{k}\n" for k in range(3 + more))), "accepted")
+            self.assertEqual(len(result["comments"]), 3)
+
     def test_comments(self):
         """Each file gives 3 warnings, and the last file's errors come after them all."""
         for errors in (2, 3):
@@ -452,6 +380,34 @@ class Texts(EdgeTest):
             result = self.expect(check(files, task(list(files))), "build_error")
             self.assertEqual([comment["severity"] for comment in result["comments"]],
                              ["error"] * errors + ["warning"] * (20 - errors))
+
+
+class Tasks(EdgeTest):
+    def test_a_task_file(self):
+        self.usage_edge(lambda size: check_kernel(RIGHT, task_file=padded(task(), size)),
+                        MIB, MIB + 1, "larger than")
+
+    def test_paths(self):
+        def attempt(count):
+            files = {"k.cl": RIGHT, **{f"{i}.cl": "int f(void);\n" for i in range(1, count)}}
+            return check(files, task(list(files)))
+        self.usage_edge(attempt, 16, 17, "1 to 16")
+
+    def test_points(self):
+        self.usage_edge(lambda points: check_kernel(RIGHT, task_file=task(correctness=points)),
+                        10000, 10001, "10000")
+
+    def test_shapes_in_a_list(self):
+        self.usage_edge(lambda count: check_with_own_task(RIGHT, edit=partial(
+            re.sub, r"(?s)(?<=checked\[\] = \{).*?(?=\};)",
+            "".join(f"{{{{{i + 1}}}}}, " for i in range(count)) + "{}")), 256, 257, "256 shapes")
+
+    def test_a_compiled_reference(self):
+        inside, past = both(lambda kib: check_with_own_task(
+            RIGHT, edit=lambda text: f"{text}char table[{kib} << 10] = {{1}};"),
+            16 * KIB - 100, 16 * KIB)
+        self.expect(inside, "accepted")
+        self.assertIn("larger than the limit of 16", past.stdout + past.stderr)
 
     def test_mutants(self):
         for count in (12, 13):
@@ -486,8 +442,7 @@ class Waits(EdgeTest):
         """The margins are wide: any error in plain's lap of 0.1 s is multiplied by 100."""
         def attempt(ms):
             plain, own = (NAP + SUM % f"if (n == {SIZE} && i == 0) nap({t});" for t in (100, ms))
-            return run({**own_task(plain), "k.cl": own}, "check", "k.cl", "--json", "--no-cache",
-                       "--task", "./task", "--size", str(SIZE))
+            return check_with_own_task(own, plain)
         self.edge(attempt, 7500, 12000, "still running", "timeout")
 
     def test_waiting_for_a_core(self):
@@ -499,25 +454,20 @@ class Waits(EdgeTest):
 
 
 class LongWaits(EdgeTest):
-    """All start at once."""
+    """All start at once, and sleep for two minutes."""
 
     @classmethod
     def setUpClass(cls):
-        start = cls.enterClassContext(ThreadPoolExecutor(8)).submit
-        cls.builds = [start(check_script, build=f"sleep {seconds}") for seconds in (290, 310)]
-        cls.runs = [start(check_script, run=f"sleep {seconds}") for seconds in (115, 125)]
-        cls.raised = start(check_program, scripts(run="sleep 125"), seconds=135)
+        start = cls.enterClassContext(ThreadPoolExecutor(16)).submit
+        cls.plain_laps = [start(check_with_own_task, RIGHT, NAP + SUM % (
+            f"if (n == {SIZE} && i == 0 && is_first()) nap({ms});")) for ms in (117000, 123000)]
         cls.turns = [start(check_kernel, RIGHT, wrapper=[sys.executable, "-c", HOLDER, seconds])
                      for seconds in ("110", "200") if HAS_OWN_NETWORK]
 
-    def test_a_programs_build(self):
-        self.expect(self.builds[0].result(), "not_submitted")
-        self.expect(self.builds[1].result(), "timeout", "300")
-
-    def test_a_programs_run(self):
-        self.expect(self.runs[0].result(), "not_submitted")
-        self.expect(self.runs[1].result(), "timeout", "120")
-        self.expect(self.raised.result(), "not_submitted")
+    @on_x86
+    def test_a_lap_of_the_plain_kernel(self):
+        self.expect(self.plain_laps[0].result(), "accepted")
+        self.expect(self.plain_laps[1].result(), "grader_error", "120")
 
     @unittest.skipUnless(HAS_OWN_NETWORK, "it would hold up every clgrade on the machine")
     def test_the_turn_to_time(self):

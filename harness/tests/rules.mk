@@ -39,3 +39,4 @@ long-limits-class: test-programs
 .PHONY: long-limits-grading
 long-limits-grading: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_grading.py
+	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_programs.py
