@@ -3,14 +3,6 @@
 #include "base/file.h"
 #include "source/pulls.h"
 
-const CourseTask *index_task_named(const GPtrArray *tasks, const char *name)
-{
-    for (guint i = 0; i < tasks->len; i++)
-        if (g_str_equal(((CourseTask *)tasks->pdata[i])->task->name, name))
-            return tasks->pdata[i];
-    return NULL;
-}
-
 cJSON *index_task(const cJSON *index, const char *name)
 {
     JSON_FOREACH (task, json_get(index, "tasks"))
@@ -39,7 +31,7 @@ static bool is_replaced(const Intake *intake, const char *id)
 static void carry_grade(const Intake *intake, Students *students, const cJSON *earlier,
                         const char *task)
 {
-    const bool is_regraded = index_task_named(intake->tasks, task) != NULL;
+    const bool is_regraded = course_task_named(intake->tasks, task) != NULL;
     const char *alias = json_string(earlier, "id", NULL);
     /* Groups come afresh from the roster and the course file. */
     g_autoptr(cJSON) person = cJSON_Duplicate(earlier, true);
@@ -57,7 +49,7 @@ cJSON *index_carry_over(Ledger *ledger, Intake *intake, Students *students)
     cJSON *carried = cJSON_CreateArray();
     JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
         const char *name = json_string(task, "name", "");
-        const bool is_regraded = index_task_named(intake->tasks, name) != NULL;
+        const bool is_regraded = course_task_named(intake->tasks, name) != NULL;
         g_autoptr(GError) error = NULL;
         if (is_regraded && !intake->options->pull_requests)
             continue;
@@ -103,11 +95,11 @@ static cJSON *list_tasks(const Course *course, const Intake *intake, const cJSON
 {
     cJSON *tasks = cJSON_CreateArray();
     JSON_FOREACH (carried, carried_tasks)
-        if (!index_task_named(course->tasks, json_string(carried, "name", "")))
+        if (!course_task_named(course->tasks, json_string(carried, "name", "")))
             cJSON_AddItemToArray(tasks, cJSON_Duplicate(carried, true));
     for (guint i = 0; i < course->tasks->len; i++) {
         const CourseTask *task = course->tasks->pdata[i];
-        if (index_task_named(intake->tasks, task->task->name))
+        if (course_task_named(intake->tasks, task->task->name))
             cJSON_AddItemToArray(tasks, describe_task(intake, task));
         JSON_FOREACH (carried, carried_tasks)
             if (json_string_is(carried, "name", task->task->name))

@@ -5,9 +5,6 @@
 #include "batch/ledger.h"
 #include "batch/students.h"
 
-/* The CourseTask of that name, or NULL. */
-const CourseTask *index_task_named(const GPtrArray *tasks, const char *name);
-
 /* The index's entry for a task, or NULL. */
 cJSON *index_task(const cJSON *index, const char *name);
 

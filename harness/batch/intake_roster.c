@@ -152,7 +152,7 @@ static void question_missing_branches(Place *first, const Place *end, size_t str
     for (const Place *place = first; place < end; place += stride)
         somebody_has_it |= !place->has_own_ref && place->submission && place->submission->commit;
     for (Place *place = first; place < end; place += stride)
-        if (place->lacks_branch && (place->has_own_ref || !somebody_has_it))
+        if (place->submission && place->lacks_branch && (place->has_own_ref || !somebody_has_it))
             place->submission->state = SUBMISSION_UNUSABLE;
 }
 

@@ -56,7 +56,11 @@ Ledger *ledger_open(const char *folder, GError **error)
     if (!take_lock(ledger, error))
         return NULL;
     g_autofree char *path = g_build_filename(folder, "class.json", NULL);
-    ledger->index = json_load(path, LEDGER_FILE_MAX_BYTES, NULL);
+    g_autoptr(GError) cause = NULL;
+    ledger->index = json_load(path, LEDGER_FILE_MAX_BYTES, &cause);
+    if (!ledger->index && !error_is(cause, ERROR_MISSING))
+        fprintf(stderr, "class.json is damaged, so this folder has forgotten its --course, its "
+                        "--roster and its other tasks. Grade those again.\n");
     return g_steal_pointer(&ledger);
 }
 

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
-#include "batch/index.h"
 #include "source/project.h"
 
 typedef struct {
@@ -165,7 +164,7 @@ bool parcel_unpack(const cJSON *parcel, const char *store, Intake *intake, GErro
     JSON_FOREACH (hash, json_get(parcel, "contents"))
         g_ptr_array_add(contents, read_content(store, cJSON_GetStringValue(hash) ?: ""));
     JSON_FOREACH (item, json_get(parcel, "handins")) {
-        const CourseTask *task = index_task_named(intake->tasks, json_string(item, "task", ""));
+        const CourseTask *task = course_task_named(intake->tasks, json_string(item, "task", ""));
         Submission *submission =
             task ? unpack_submission(json_get(item, "submission"), contents) : NULL;
         if (!submission)

@@ -97,8 +97,9 @@ static void append_advice(GString *text, const Tally *tally)
         g_string_append(text, "  Only GitHub's times are trusted. Give others in overrides.csv, "
                               "under \"handed in\".\n");
     if (tally->awaits_instructor)
-        g_string_append(text, "  To set a score yourself, put it in overrides.csv "
-                              "(student,task,score,reason) and run this again.\n");
+        g_string_append(
+            text, "  To set a score yourself, put student,task,score,reason in overrides.csv,\n"
+                  "  beside the course file or the gradebook, and run this again.\n");
 }
 
 static size_t append_task(GString *text, Ledger *ledger, const char *task)

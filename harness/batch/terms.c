@@ -4,7 +4,6 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "batch/index.h"
 #include "source/table.h"
 #include "task/deadline.h"
 
@@ -185,7 +184,7 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
     const char *name = check_cells(row, error) ? read_task(row, task_names, error) : NULL;
     if (!name)
         return false;
-    const CourseTask *task = index_task_named(intake->tasks, name);
+    const CourseTask *task = course_task_named(intake->tasks, name);
     if (!task) {
         note_if_waiting(row, name, intake, students);
         return true;

@@ -5,7 +5,7 @@
 
 #include <glib.h>
 
-/* How that #error starts; the include's name follows. */
+/* How the #error that stands for a missing include starts; the include's name follows. */
 #define UNIT_MISSING_INCLUDE "clgrade-missing-include"
 
 enum {

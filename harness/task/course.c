@@ -158,6 +158,14 @@ static void course_task_free(void *data)
     g_free(task);
 }
 
+const CourseTask *course_task_named(const GPtrArray *tasks, const char *name)
+{
+    for (guint i = 0; i < tasks->len; i++)
+        if (g_str_equal(((CourseTask *)tasks->pdata[i])->task->name, name))
+            return tasks->pdata[i];
+    return NULL;
+}
+
 static Task *load_task(const char *name, const char *folder, GError **error)
 {
     g_autofree char *path =
@@ -175,9 +183,8 @@ static bool add_task(Course *course, const cJSON *json, const char *folder, GErr
     task->task = load_task(json_string(json, "task", NULL), folder, error);
     if (!task->task)
         return false;
-    for (CourseTask **other = (CourseTask **)course->tasks->pdata; *other != task; other++)
-        if (g_str_equal((*other)->task->name, task->task->name))
-            return error_set(error, ERROR_USAGE, "%s is listed twice", task->task->name);
+    if (course_task_named(course->tasks, task->task->name) != task)
+        return error_set(error, ERROR_USAGE, "%s is listed twice", task->task->name);
     task->title = json_string(json, "title", NULL);
     task->branch = json_string(json, "branch", NULL);
     task->repositories = json_string(json, "repositories", NULL);

@@ -42,6 +42,9 @@ Course *course_of_task(const char *name_or_folder, GError **error);
 /* The text of a course file to start from, which is valid as it is. branch may be NULL. */
 char *course_starter_text(const char *task, const char *branch, const char *language);
 
+/* The one of those CourseTasks with that name, or NULL. */
+const CourseTask *course_task_named(const GPtrArray *tasks, const char *name);
+
 bool course_task_has_deadline(const CourseTask *task);
 
 /* A student's deadline, or NULL when none applies. group may be NULL, and so may extension, which

@@ -1,6 +1,7 @@
 #include "task/deadline.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 #include "base/error.h"
 
@@ -18,13 +19,38 @@ GTimeZone *deadline_zone(const char *name, GError **error)
 
 #define YEAR_FIRST "(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)"
 #define DAY_FIRST "(?<day>\\d\\d?)\\.(?<month>\\d\\d?)\\.(?<year>\\d{4})"
-#define CLOCK "(?<hour>\\d\\d?):(?<minute>\\d\\d)(:(?<second>\\d\\d)(\\.\\d+)?)?"
+/* As Moodle shows a date, after its weekday. */
+#define IN_WORDS "([a-z]+, )?(?<day>\\d\\d?) (?<month_name>[a-z]{3,9}) (?<year>\\d{4})"
+#define CLOCK                                                                                      \
+    "(?<hour>\\d\\d?):(?<minute>\\d\\d)(:(?<second>\\d\\d)(\\.\\d+)?)?(\\s*(?<half>[AP]M))?"
 #define OFFSET "(?<offset>Z|[+-]\\d\\d(:?\\d\\d)?)"
 
 static int number_or(const GMatchInfo *match, const char *part, int fallback)
 {
     g_autofree char *text = g_match_info_fetch_named(match, part);
     return text && *text ? (int)strtol(text, NULL, 10) : fallback;
+}
+
+/* Zero, which no date has, for a name that is not an English month's. */
+static int month_of(const GMatchInfo *match)
+{
+    static const char *const names[] = {"January",   "February", "March",    "April",
+                                        "May",       "June",     "July",     "August",
+                                        "September", "October",  "November", "December"};
+    g_autofree char *name = g_match_info_fetch_named(match, "month_name");
+    for (int i = 0; name && *name && i < (int)G_N_ELEMENTS(names); i++)
+        if (g_ascii_strncasecmp(name, names[i], strlen(name)) == 0)
+            return i + 1;
+    return number_or(match, "month", 0);
+}
+
+static int hour_of(const GMatchInfo *match)
+{
+    g_autofree char *half = g_match_info_fetch_named(match, "half");
+    const int hour = number_or(match, "hour", 23);
+    if (!half || !*half)
+        return hour;
+    return hour < 1 || hour > 12 ? -1 : hour % 12 + (g_ascii_toupper(*half) == 'P' ? 12 : 0);
 }
 
 static GDateTime *moment_from(const GMatchInfo *match, GTimeZone *zone)
@@ -34,19 +60,18 @@ static GDateTime *moment_from(const GMatchInfo *match, GTimeZone *zone)
         offset && *offset ? g_time_zone_new_identifier(offset) : g_time_zone_ref(zone);
     if (!written_in)
         return NULL;
-    g_autoptr(GDateTime) moment =
-        g_date_time_new(written_in, number_or(match, "year", 0), number_or(match, "month", 0),
-                        number_or(match, "day", 0), number_or(match, "hour", 23),
-                        number_or(match, "minute", 59), number_or(match, "second", 59));
+    g_autoptr(GDateTime) moment = g_date_time_new(
+        written_in, number_or(match, "year", 0), month_of(match), number_or(match, "day", 0),
+        hour_of(match), number_or(match, "minute", 59), number_or(match, "second", 59));
     return moment && g_date_time_get_year(moment) < 9000 ? g_date_time_to_timezone(moment, zone)
                                                          : NULL;
 }
 
 GDateTime *deadline_parse(const char *text, GTimeZone *zone, GError **error)
 {
-    g_autoptr(GRegex) form =
-        g_regex_new("^\\s*(" YEAR_FIRST "|" DAY_FIRST ")((T|,? +)" CLOCK " ?" OFFSET "?)?\\s*$",
-                    G_REGEX_DUPNAMES | G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) form = g_regex_new(
+        "^\\s*(" YEAR_FIRST "|" DAY_FIRST "|" IN_WORDS ")((T|,? +)" CLOCK " ?" OFFSET "?)?\\s*$",
+        G_REGEX_DUPNAMES | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GDateTime *deadline = g_regex_match(form, text, 0, &match) ? moment_from(match, zone) : NULL;
     if (!deadline)

@@ -64,7 +64,7 @@ class FolderFaultTest(BatchTest):
             if path.is_file():
                 data = path.read_bytes()
                 path.write_bytes(data[:len(data) // 2] + b"7" + data[len(data) // 2:-9])
-        self.batch("class")
+        self.assertIn("forgotten its --course", self.batch("class"))
         self.assertEqual(self.verdicts(), {"ann": "accepted", "bob": "build_error"})
 
     def test_a_result_that_left_the_source_is_moved_aside(self):
