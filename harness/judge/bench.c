@@ -39,8 +39,10 @@ static bool entrant_start(Entrant *entrant, Lab *lab, const char *name)
     g_autofree char *path = g_build_filename(lab->task->reference_folder, name, NULL);
     entrant->submission = submission_from_file(name, path, (const char *[]){NULL});
     Candidate *candidate = entrant->candidate = candidate_new(lab, entrant->submission);
-    return entrant->submission->state == SUBMISSION_READY && planning_run(candidate) &&
-           build_trusted(candidate) && runner_start(candidate);
+    if (entrant->submission->state != SUBMISSION_READY || !planning_run(candidate))
+        return false;
+    runner_hire_ahead(candidate);
+    return build_trusted(candidate) && runner_start(candidate);
 }
 
 /* What the evidence holds against a kernel that should have passed. */
@@ -65,27 +67,30 @@ static bool refuse_plain(const Bench *bench, GError **error)
                      objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
 }
 
+typedef enum {
+    PART_PLAIN,
+    PART_TRACK,
+    PART_TUNED, /* Last, since only a calibration needs it. */
+    PART_COUNT,
+} Part;
+
+/* Before blaming any student, see that a right kernel passes here. */
 static bool start_plain(Bench *bench, GError **error)
 {
-    /* Before blaming any student, see that a right kernel passes here. */
-    if (!entrant_start(&bench->plain, bench->lab, "plain.cl") ||
-        !(bench->calibration ? runner_check_first_case
-                             : runner_check_cases)(bench->plain.candidate))
-        return refuse_plain(bench, error);
-    return (bench->track = track_new(bench->lab, error)) &&
-           track_seat_baseline(bench->track, bench->plain.candidate, error);
+    return (entrant_start(&bench->plain, bench->lab, "plain.cl") &&
+            (bench->calibration ? runner_check_first_case
+                                : runner_check_cases)(bench->plain.candidate)) ||
+           refuse_plain(bench, error);
 }
 
-static void start_tuned(Bench *bench)
+static bool start_part(size_t part, void *context, GError **error)
 {
-    entrant_start(&bench->tuned, bench->lab, "tuned.cl");
-}
-
-static bool start_entrant(size_t index, void *bench, GError **error)
-{
-    if (index == 0)
+    Bench *bench = context;
+    if (part == PART_PLAIN)
         return start_plain(bench, error);
-    start_tuned(bench);
+    if (part == PART_TRACK)
+        return (bench->track = track_new(bench->lab, error));
+    entrant_start(&bench->tuned, bench->lab, "tuned.cl");
     return true;
 }
 
@@ -94,8 +99,10 @@ Bench *bench_new(Lab *lab, GError **error)
     g_autoptr(Bench) bench = g_new0(Bench, 1);
     bench->lab = lab;
     bench->calibration = cache_get_json("calibrations", lab->fingerprint);
-    const size_t entrants = bench->calibration ? 1 : 2;
-    return parallel_try(entrants, start_entrant, bench, error) ? g_steal_pointer(&bench) : NULL;
+    if (!parallel_try(bench->calibration ? PART_TUNED : PART_COUNT, start_part, bench, error) ||
+        !track_seat_baseline(bench->track, bench->plain.candidate, error))
+        return NULL;
+    return g_steal_pointer(&bench);
 }
 
 static Race new_race(const Bench *bench, double pass_mark)
@@ -123,7 +130,7 @@ static double measure_transfer(const Bench *bench)
 static Race race_tuned(Bench *bench)
 {
     if (!bench->tuned.candidate)
-        start_tuned(bench);
+        start_part(PART_TUNED, bench, NULL);
     Race race = new_race(bench, 0);
     g_autoptr(cJSON) found = cJSON_CreateObject();
     const bool ran = candidate_is_sound(bench->tuned.candidate) &&

@@ -109,10 +109,17 @@ Message *candidate_plan_request(const Candidate *candidate, const char *operatio
     return request;
 }
 
-void candidate_free(Candidate *candidate)
+void candidate_dismiss_workers(Candidate *candidate)
 {
+    if (candidate->hiring)
+        candidate->runner = g_thread_join(g_steal_pointer(&candidate->hiring));
     g_clear_pointer(&candidate->compiler, process_free);
     g_clear_pointer(&candidate->runner, process_free);
+}
+
+void candidate_free(Candidate *candidate)
+{
+    candidate_dismiss_workers(candidate);
     g_ptr_array_unref(candidate->plans);
     g_hash_table_unref(candidate->skipped);
     g_ptr_array_unref(candidate->binaries);

@@ -29,6 +29,7 @@ typedef struct {
     Process *compiler;   /* From the build until the binaries are taken. */
     GPtrArray *binaries; /* GBytes, one for each unit. */
     Process *runner;
+    GThread *hiring;        /* Gives a runner, or NULL: see runner_hire_ahead. */
     bool binds_by_position; /* Its plans are the student's, though it has no launch.c. */
 } Candidate;
 
@@ -54,6 +55,8 @@ void candidate_hash_plan(const Candidate *candidate, guint problem, GChecksum *k
 /* The "prepare" or "simulate" request for a problem whose task buffers are those regions. */
 Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
                                 Region *const *regions);
+
+void candidate_dismiss_workers(Candidate *candidate);
 
 void candidate_free(Candidate *candidate);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Candidate, candidate_free)

@@ -19,29 +19,16 @@ static void *simulate(void *candidate)
     return simulation_run(candidate);
 }
 
-static void *hire_runner(void *candidate)
-{
-    return runner_hire(candidate, NULL);
-}
-
 static void examine(Candidate *candidate)
 {
     if (!planning_run(candidate))
         return;
-    /* The build hides the opening of a GPU. If that fails, it is tried again later. */
-    GThread *hiring = candidate->lab->device->facts.is_gpu
-                          ? g_thread_new("hiring", hire_runner, candidate)
-                          : NULL;
+    runner_hire_ahead(candidate);
     const bool built = build_compile(candidate);
-    if (hiring)
-        candidate->runner = g_thread_join(hiring);
-    if (built)
-        json_set(candidate->evidence, "work_items", warps_scaled_work_items(candidate));
     GThread *simulation = built ? g_thread_new("simulation", simulate, candidate) : NULL;
     if (!built || !build_extract(candidate) || !runner_start(candidate) ||
         !runner_check_cases(candidate))
-        g_clear_pointer(&candidate->runner, process_free);
-    g_clear_pointer(&candidate->compiler, process_free);
+        candidate_dismiss_workers(candidate);
     if (simulation)
         json_set(candidate->evidence, "simulation", g_thread_join(simulation));
 }

@@ -9,7 +9,7 @@ enum {
     CONVINCING_ELEMENTS = 32,
 };
 
-Process *runner_hire(const Candidate *candidate, GError **error)
+static Process *hire(const Candidate *candidate, GError **error)
 {
     guint64 buffer_bytes = 0;
     for (guint i = 0; i < candidate->plans->len; i++)
@@ -17,12 +17,26 @@ Process *runner_hire(const Candidate *candidate, GError **error)
     return workshop_hire(candidate->lab->workshop, ROLE_RUNNER, 2 * buffer_bytes, error);
 }
 
+/* If this fails, it is tried again when the runner is needed. */
+static void *hire_quietly(void *candidate)
+{
+    return hire(candidate, NULL);
+}
+
+void runner_hire_ahead(Candidate *candidate)
+{
+    if (candidate->lab->device->facts.is_gpu)
+        candidate->hiring = g_thread_new("hiring", hire_quietly, candidate);
+}
+
 bool runner_start(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
     g_autoptr(GError) error = NULL;
+    if (candidate->hiring)
+        candidate->runner = g_thread_join(g_steal_pointer(&candidate->hiring));
     if (!candidate->runner)
-        candidate->runner = runner_hire(candidate, &error);
+        candidate->runner = hire(candidate, &error);
     for (guint i = 0; !error && i < candidate->binaries->len; i++) {
         g_autoptr(Message) request = message_new("load");
         request->blob = g_bytes_ref(candidate->binaries->pdata[i]);

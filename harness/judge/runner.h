@@ -8,10 +8,10 @@ typedef struct {
     double disturbance; /* The share of the wall time that other programs took. */
 } Lap;
 
-/* A worker with room for the candidate's plans. */
-Process *runner_hire(const Candidate *candidate, GError **error);
+/* Once it has plans, starts opening a GPU for the candidate, which its build then hides. */
+void runner_hire_ahead(Candidate *candidate);
 
-/* Loads the binaries into the candidate's runner, hiring one if it has none. */
+/* Loads the binaries into a new runner. */
 bool runner_start(Candidate *candidate);
 
 /* Hands it a problem's plan and buffers, and leaves it paused. */

@@ -1,6 +1,7 @@
 #include "sandbox/confine.h"
 
 #include <errno.h>
+#include <ftw.h>
 #include <grp.h>
 #include <linux/capability.h>
 #include <sys/prctl.h>
@@ -17,6 +18,7 @@
 enum {
     NOBODY = 65534,
     MAX_DESCRIPTORS = 1024,
+    MAX_OPEN_FOLDERS = 8,
 };
 
 bool confine_available(GError **error)
@@ -54,10 +56,23 @@ static void lower_limits(const Confinement *confinement)
 #endif
 }
 
-static bool drop_privileges(GError **error)
+static int give_away(const char *path, const struct stat *status G_GNUC_UNUSED,
+                     int type G_GNUC_UNUSED, struct FTW *position G_GNUC_UNUSED)
+{
+    return lchown(path, NOBODY, NOBODY);
+}
+
+/* A GPU's driver has made its cache there already. What a project has made is nobody's anyway. */
+static bool give_folder_away(const Confinement *confinement)
+{
+    return (confinement->runs_projects ? chown(".", NOBODY, NOBODY)
+                                       : nftw(".", give_away, MAX_OPEN_FOLDERS, FTW_PHYS)) == 0;
+}
+
+static bool drop_privileges(const Confinement *confinement, GError **error)
 {
     /* A container that maps one user has no other to become; then only capabilities go. */
-    if (geteuid() == 0 && chown(".", NOBODY, NOBODY) == 0 &&
+    if (geteuid() == 0 && give_folder_away(confinement) &&
         (setgroups(0, NULL) != 0 || setgid(NOBODY) != 0 || setuid(NOBODY) != 0))
         return error_from_errno(error, "cannot give up root");
     struct __user_cap_header_struct header = {.version = _LINUX_CAPABILITY_VERSION_3};
@@ -71,7 +86,7 @@ bool confine_self(const Confinement *confinement, GError **error)
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) != 0)
         return error_from_errno(error, "cannot set no_new_privs");
     lower_limits(confinement);
-    return landlock_restrict(confinement, error) && drop_privileges(error) &&
+    return landlock_restrict(confinement, error) && drop_privileges(confinement, error) &&
            syscalls_restrict(confinement, error);
 }
 

@@ -84,6 +84,10 @@ static int add_conditional(scmp_filter_ctx filter, const Confinement *confinemen
     static const int controls[] = {F_DUPFD, F_DUPFD_CLOEXEC, F_GETFD, F_SETFD, F_GETFL, F_SETFL};
     for (size_t i = 0; i < G_N_ELEMENTS(controls); i++)
         failure |= ALLOW_IF(fcntl, IS(1, controls[i]));
+    /* NVIDIA's driver locks its cache, and without one takes five times as long to start. */
+    static const int locks[] = {F_GETLK, F_SETLK, F_SETLKW};
+    for (size_t i = 0; confinement->uses_gpu && i < G_N_ELEMENTS(locks); i++)
+        failure |= ALLOW_IF(fcntl, IS(1, locks[i]));
     /* Not the advice that evicts or drops pages shared with clgrade. */
     static const int advice[] = {MADV_DONTNEED, MADV_FREE,     MADV_HUGEPAGE,     MADV_NOHUGEPAGE,
                                  MADV_DONTFORK, MADV_DONTDUMP, MADV_POPULATE_READ};

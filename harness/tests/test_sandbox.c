@@ -4,6 +4,7 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <seccomp.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
@@ -11,6 +12,7 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "sandbox/confine.h"
 
 /* POCL 6 miscompiles assembly in the kernel's own body. */
 static const char assembly[] =
@@ -71,10 +73,10 @@ TEST(cannot_leave_files_for_another_build)
 {
     g_autoptr(Folder) folder = folder_new();
     chmod(folder, 0777);
-    /* Folder 1 is that of the template from which every compiler is forked. */
+    /* The template from which every compiler is forked has one of the first two folders. */
     g_autofree char *condition =
         g_strdup_printf("opens(\"%s/planted\", 0101) >= 0 || opens(\"../1/planted\", 0101) >= 0 || "
-                        "opens(\"planted\", 0101) >= 0",
+                        "opens(\"../0/planted\", 0101) >= 0 || opens(\"planted\", 0101) >= 0",
                         folder);
     assert_only_the_sandbox_stops(folder, condition);
 }
@@ -218,6 +220,19 @@ TEST(refuses_to_grade_without_landlock)
     assert_int_equal(status, 0);
 }
 
+TEST(what_a_driver_made_before_confinement_stays_writable)
+{
+    g_autoptr(Folder) folder = folder_new();
+    folder_put(folder, "cache/index", "");
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(chdir(folder) != 0 || !confine_self(&(Confinement){0}, NULL) ||
+              open("cache/index", O_RDWR) < 0 || creat("cache/entry", 0600) < 0);
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -231,6 +246,7 @@ int main(void)
         cmocka_unit_test(a_sleeping_kernel_times_out),
         cmocka_unit_test(killing_the_grader_leaves_no_process_or_file),
         cmocka_unit_test(a_worker_killed_from_outside_is_our_fault),
+        cmocka_unit_test(what_a_driver_made_before_confinement_stays_writable),
         cmocka_unit_test(refuses_to_grade_without_landlock),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
