@@ -227,7 +227,7 @@ TEST(what_a_driver_made_before_confinement_stays_writable)
     const pid_t child = fork();
     if (child == 0)
         _exit(chdir(folder) != 0 || !confine_self(&(Confinement){0}, NULL) ||
-              open("cache/index", O_RDWR) < 0 || creat("cache/entry", 0600) < 0);
+              open("cache/index", O_RDWR) < 0 || open("cache/entry", O_WRONLY | O_CREAT, 0600) < 0);
     int status = -1;
     waitpid(child, &status, 0);
     assert_int_equal(status, 0);
