@@ -10,7 +10,7 @@ override CPPFLAGS += -Iharness -Iharness/task -I$(BUILD)/generated -D_GNU_SOURCE
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 override CFLAGS += -std=gnu17 -Wall -Wextra $(EXTRA_FLAGS)
 override LDFLAGS += -Wl,--as-needed $(EXTRA_FLAGS)
-LDLIBS := $(shell pkg-config --libs $(filter-out OpenCL,$(LIBRARIES)) 2>/dev/null) -lcsv -lm
+LDLIBS = $(shell pkg-config --libs $(filter-out OpenCL,$(LIBRARIES)) 2>/dev/null) -lcsv -lm
 
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=harness/%/*.c)))
 ARCHIVE := $(BUILD)/obj/libclgrade.a

@@ -13,7 +13,9 @@ LINT_PACKAGES := clang-format clang-tidy shellcheck flake8 eslint node-typescrip
 BENCH_PACKAGES := jq libclblast-dev
 FUZZ_PACKAGES := clang libclang-rt-dev
 
-.PHONY: setup setup-test setup-lint setup-bench libraries-present
+.PHONY: setup-run setup setup-test setup-lint setup-bench libraries-present
+setup-run:
+	@harness/install-packages $(RUN_PACKAGES)
 setup:
 	@harness/install-packages $(RUN_PACKAGES) $(BUILD_PACKAGES)
 setup-test: setup

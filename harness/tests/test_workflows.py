@@ -55,10 +55,12 @@ class ForkCourse(WorkflowCase):
         self.course.commit("other", {"README": "No task"}, "main")
         self.course.open_pull("visitor", "other", self.course.commit(None, {"a": "b"}, "other"))
 
-        self.assertEqual(self.sweep()["grade"].builds, 1)
+        self.assertIn("Build clgrade", self.sweep()["grade"].seconds)
         self.first_review()
         self.hub.calls.clear()
-        self.sweep()
+        with self.runner.lacking("libcjson1", "oclgrind", "libcjson-dev") as installed:
+            self.sweep()
+        self.assertEqual(installed, ["libcjson1"])
         self.assertEqual(self.hub.writes(), [])
         self.assertLess(len(self.hub.calls), 10)
         self.fix_and_refused_line()
@@ -116,7 +118,8 @@ class ForkCourse(WorkflowCase):
         self.assertEqual(self.course.issue_comments[249]["body"], forged)
         self.assertFalse(canary.exists())
         for job in jobs.values():
-            self.assertEqual((workflow_commands(job.log), job.builds), ([], 0))
+            self.assertEqual(workflow_commands(job.log), [])
+            self.assertNotIn("Build clgrade", job.seconds)
 
     def fix_and_refused_line(self):
         """One run also finds a pull request that sent no request, whose diff GitHub misreports."""
@@ -127,7 +130,9 @@ class ForkCourse(WorkflowCase):
         self.course.push(self.pull["number"],
                          self.course.commit(None, {KERNEL: RIGHT}, self.pull["head"]["sha"]))
 
-        jobs = self.request(self.pull)
+        with self.runner.lacking("libcjson1", "oclgrind", "libcjson-dev") as installed:
+            jobs = self.request(self.pull)
+        self.assertEqual(installed, ["libcjson1", "oclgrind", "libcjson1"])
         (fixed,), (refused,) = self.summaries(self.pull), self.summaries(missed)
         self.assertIn("5/5", fixed)
         self.assertEqual(self.states(self.pull), ["success"])

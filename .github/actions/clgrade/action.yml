@@ -63,10 +63,8 @@ runs:
   using: composite
   steps:
     - id: prepare
-      name: Install packages
+      name: Name the build
       shell: bash
-      env:
-        INPUT_COMMAND: ${{ inputs.command }}
       run: '"$GITHUB_ACTION_PATH/prepare.sh"'
     - id: cache
       uses: actions/cache/restore@v5
@@ -78,7 +76,7 @@ runs:
       shell: bash
       env:
         PREFIX: ${{ steps.prepare.outputs.prefix }}
-      run: make -s -j"$(nproc)" -C "$GITHUB_ACTION_PATH/../../.." install
+      run: '"$GITHUB_ACTION_PATH/build.sh"'
     # Saved now, not at the end of the job, so that no submission has run yet.
     - if: ${{ steps.cache.outputs.cache-hit != 'true' }}
       uses: actions/cache/save@v5
@@ -89,7 +87,7 @@ runs:
       name: Run clgrade
       shell: bash
       env:
-        CLGRADE: ${{ steps.prepare.outputs.prefix }}/bin/clgrade
+        PREFIX: ${{ steps.prepare.outputs.prefix }}
         GITHUB_TOKEN: ${{ inputs.token }}
         INPUT_COMMAND: ${{ inputs.command }}
         INPUT_PATH: ${{ inputs.path }}

@@ -2,9 +2,18 @@
 # Runs the command that the Action was given. Inputs come as variables, never as script text.
 set -euo pipefail
 
+harness=$GITHUB_ACTION_PATH/../../..
+clgrade=$PREFIX/bin/clgrade
 graded_status=0
+
+# Installing takes most of a job's time, so the compilers wait until there is something to grade.
+install_libraries() {
+    [[ ! -f $PREFIX/packages ]] || xargs -a "$PREFIX/packages" "$harness/harness/install-packages"
+}
+
 grade() {
-    "$CLGRADE" "$@" ${INPUT_DEVICE:+"--device=$INPUT_DEVICE"} ${INPUT_SIZE:+"--size=$INPUT_SIZE"} ||
+    [[ ! -f $PREFIX/packages ]] || make -s -C "$harness" setup-run >&2
+    "$clgrade" "$@" ${INPUT_DEVICE:+"--device=$INPUT_DEVICE"} ${INPUT_SIZE:+"--size=$INPUT_SIZE"} ||
         graded_status=$?
 }
 
@@ -15,7 +24,7 @@ report() {
     first=$(find "$1" -name '*.json' -size +0 -print -quit)
     [[ -n $first ]] || ((graded_status == 0)) || exit "$graded_status"
     echo "result=$1" >>"$GITHUB_OUTPUT"
-    "$CLGRADE" action report "$1"
+    "$clgrade" action report "$1"
     [[ $graded_status == [013] ]] || exit "$graded_status"
 }
 
@@ -33,8 +42,8 @@ check() {
 batch() {
     local text=$INPUT_PULL_REQUESTS numbers
     case $text in
-    pending) text=$("$CLGRADE" action pending "$INPUT_REPOSITORY" "$INPUT_COURSE") ;;
-    all) text=$("$CLGRADE" action pending --all "$INPUT_REPOSITORY" "$INPUT_COURSE") ;;
+    pending) text=$("$clgrade" action pending "$INPUT_REPOSITORY" "$INPUT_COURSE") ;;
+    all) text=$("$clgrade" action pending --all "$INPUT_REPOSITORY" "$INPUT_COURSE") ;;
     esac
     read -ra numbers <<<"${text//[$'\n',#]/ }"
     if ((${#numbers[@]})); then
@@ -50,7 +59,7 @@ report_folder() {
     [[ -f $out/class.json ]] || exit "$graded_status"
     mkdir -p "$out/results"
     echo "result=$out" >>"$GITHUB_OUTPUT"
-    "$CLGRADE" action report "$out/results"
+    "$clgrade" action report "$out/results"
 }
 
 shard() {
@@ -62,7 +71,7 @@ shard() {
 merge() {
     local folders
     mapfile -d '' folders < <(find "$INPUT_PATH" -maxdepth 2 -name class.json -printf '%h\0')
-    "$CLGRADE" merge "--out=$out" "${folders[@]:-$INPUT_PATH}" || graded_status=$?
+    "$clgrade" merge "--out=$out" "${folders[@]:-$INPUT_PATH}" || graded_status=$?
     [[ -f $out/report/index.html ]] || exit "$graded_status"
     report_folder
 }
@@ -70,9 +79,10 @@ merge() {
 publish() {
     local options=("--repo=$INPUT_REPOSITORY")
     [[ $INPUT_PULL_REQUESTS == pending ]] || options+=("--pr=$INPUT_PULL_REQUESTS")
-    "$CLGRADE" publish "${options[@]}" "$INPUT_PATH"
+    "$clgrade" publish "${options[@]}" "$INPUT_PATH"
 }
 
+install_libraries
 out=$(mktemp -d "$RUNNER_TEMP/clgrade-XXXXXX")
 case $INPUT_COMMAND in
 check) check ;;

@@ -8,6 +8,8 @@ import os
 import re
 import shutil
 import subprocess
+import time
+from contextlib import contextmanager
 from pathlib import Path
 from types import SimpleNamespace
 from urllib.parse import unquote
@@ -73,16 +75,17 @@ class Job:
         self.folder = self.hub.folder / f"job-{self.hub.new_id()}"
         self.workspace = self.folder / "work"
         self.workspace.mkdir(parents=True)
-        self.log, self.builds = "", 0
+        self.log, self.seconds = "", {}  # Of each shell step, by its name.
         self.writes = [scope for scope, level in definition["permissions"].items()
                        if level == "write" and not run.runner.read_only]
         self.token = self.hub.token(writes=self.writes)
         # Timing needs the real clock, and only publishing waits.
-        self.environment = self.hub.environment(fast_clock=name == "publish")
+        self.environment = self.hub.environment(
+            fast_clock=name == "publish" and run.runner.skips_waits)
         del self.environment["GITHUB_TOKEN"]
         self.environment.update(
             PATH=f"{run.runner.tools}:{os.environ['PATH']}", CI="true", GITHUB_ACTIONS="true",
-            BUILD=os.path.relpath(Path(os.environ["CLGRADE"]).parent, CHECKOUT),
+            BUILD=os.path.relpath(run.runner.build, CHECKOUT),
             GITHUB_EVENT_NAME=run.github["event_name"], GITHUB_EVENT_PATH=str(run.event_file),
             GITHUB_REPOSITORY=run.repository.name, GITHUB_WORKSPACE=str(self.workspace),
             GITHUB_STEP_SUMMARY=str(self.folder / "summary"), RUNNER_TEMP=str(self.folder))
@@ -114,12 +117,13 @@ class Job:
         script, outputs = self.folder / "step.sh", self.folder / "outputs"
         script.write_text(expand(step["run"], context))
         outputs.write_text("")
-        self.builds += step.get("name") == "Build clgrade"
+        start = time.monotonic()
         process = subprocess.run(
             ["bash", "--noprofile", "--norc", "-e", "-o", "pipefail", script], cwd=self.workspace,
             stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True,
             env={**self.environment, **environment, **expand_all(step.get("env"), context),
                  "GITHUB_OUTPUT": str(outputs)})
+        self.seconds[step.get("name")] = time.monotonic() - start
         self.log += process.stdout
         return process.returncode == 0, dict(
             line.split("=", 1) for line in outputs.read_text().splitlines())
@@ -176,10 +180,27 @@ class Job:
 class Runner:
     def __init__(self, hub):
         self.hub, self.secrets, self.read_only = hub, {}, False
+        self.build, self.skips_waits = Path(os.environ["CLGRADE"]).parent, True
         self.cache, self.tools = hub.folder / "actions-cache", hub.folder / "tools"
         self.tools.mkdir()
-        for name in ("apt-get", "sudo"):
-            (self.tools / name).symlink_to(shutil.which("true"))
+        self.put_tool("apt-get", f'[ "$1" != install ] || echo "$@" >>{self.tools}/installed')
+        self.put_tool("apt-cache", "")
+        self.put_tool("sudo", 'exec "$@"')
+
+    def put_tool(self, name, command):
+        (self.tools / name).write_text(f"#!/bin/sh\n{command}\n")
+        (self.tools / name).chmod(0o755)
+
+    @contextmanager
+    def lacking(self, *packages):
+        """Hides packages from every job. Gives a list, later filled with those they asked for."""
+        self.put_tool("dpkg-query", f"""{shutil.which("dpkg-query")} "$@" |
+                                        grep -vE ' ({"|".join(packages)})$'""")
+        log, asked = self.tools / "installed", []
+        log.write_text("")
+        yield asked
+        asked += [word for word in log.read_text().split() if word in packages]
+        (self.tools / "dpkg-query").unlink()
 
     def run(self, repository, file, event_name, event=None, branch="main"):
         """Runs the workflow as it is on that branch. Returns the jobs that ran, by name."""
