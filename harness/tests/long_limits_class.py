@@ -333,7 +333,8 @@ class Jobs(CappedBatch):
             self.assertIn(words, self.batch("class", "--slurm", "--gres=gpu:1", status=3))
 
     def test_size_of_a_job(self):
-        caps = {"memory_mib": 3584, "seconds": 300}
+        # The class is held as files and as units, and a string of 1 MiB reserves 2.
+        caps = {"memory_mib": 4352, "seconds": 300}
         self.put_answers(range(1023), MIB)
         output, sizes = self.pack(1, **caps)
         self.assertIn("No cluster here", output)
