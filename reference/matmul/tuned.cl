@@ -15,8 +15,9 @@ static inline float4 load_four(__global const float *matrix, uint row, uint colu
     if (whole)
         return *(__global const float4 *)at;
     const uint count = row < rows && column < columns ? columns - column : 0;
-    return (float4)(count > 0 ? at[0] : 0, count > 1 ? at[1] : 0, count > 2 ? at[2] : 0,
-                    count > 3 ? at[3] : 0);
+    if (count > 3)
+        return vload4(0, at);
+    return (float4)(count > 0 ? at[0] : 0, count > 1 ? at[1] : 0, count > 2 ? at[2] : 0, 0);
 }
 
 static inline void store_four(float4 four, __global float *matrix, uint row, uint column, uint rows,
