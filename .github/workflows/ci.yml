@@ -26,3 +26,15 @@ jobs:
           create-args: -c conda-forge actionlint
       - run: .ci/run
         shell: bash -el {0}
+
+  # The Action runs here, with another compiler, POCL and libgit2.
+  ubuntu:
+    runs-on: ubuntu-24.04
+    timeout-minutes: 20
+    steps:
+      - uses: actions/checkout@v7
+        with:
+          persist-credentials: false
+      - run: harness/quickstart test
+        env:
+          EXTRA_FLAGS: -Werror
