@@ -80,7 +80,8 @@ static const char *decide_submission(Review *review)
     case SUBMISSION_UNCLEAR_LAUNCH:
         comment_add(review, "unclear-launch", "error",
                     _("How each kernel is launched cannot be read from `%s`. Launch each one there "
-                      "with sizes in plain arithmetic, or put a `launch.c` beside the kernels."),
+                      "by its own name, in one way only, with sizes in plain arithmetic; or put a "
+                      "`launch.c` beside the kernels."),
                     problem);
         return "needs_review";
     case SUBMISSION_UNUSABLE:

@@ -9,12 +9,14 @@ enum {
     MAX_EXPRESSION_TOKENS = 256,
     MAX_VALUE_BYTES = 1024,
     MAX_ARGUMENTS = 15,
+    MAX_PARAMETERS = 4,
 };
 
 /* A variable or macro. Its value is C in terms of the task's sizes, or NULL when unknown. */
 typedef struct Binding {
     char *name, *value;
     bool is_geometry;
+    int parameters; /* Of a function, in whose value they are $0, $1 and so on. */
     int depth;
     struct Binding *shadowed;
 } Binding;
@@ -89,7 +91,7 @@ static void binding_free(void *data)
 static Binding *declare(Reader *reader, guint at)
 {
     Binding *binding = g_new(Binding, 1);
-    *binding = (Binding){text_at(reader, at), NULL, false, reader->depth, look_up(reader, at)};
+    *binding = (Binding){text_at(reader, at), NULL, false, 0, reader->depth, look_up(reader, at)};
     g_ptr_array_add(reader->stack, binding);
     g_hash_table_replace(reader->visible, binding->name, binding);
     return binding;
@@ -112,8 +114,10 @@ static void leave_block(Reader *reader)
 
 static void forget(Binding *binding)
 {
-    if (binding)
-        g_clear_pointer(&binding->value, g_free);
+    if (!binding)
+        return;
+    g_clear_pointer(&binding->value, g_free);
+    binding->parameters = 0;
 }
 
 /* Up to the comma, semicolon or closing bracket that ends it. Empty if long, or if it assigns. */
@@ -147,15 +151,22 @@ static int arguments_at(const Reader *reader, guint bracket, Span *arguments)
     return count;
 }
 
+/* The first token after the words of an integer type. */
+static guint past_integer_type(const Reader *reader, guint first)
+{
+    guint end = first;
+    while (end < first + 5 && IS_ONE_OF(reader, end, "unsigned", "int", "long", "uint", "size_t",
+                                        "uint32_t", "uint64_t", "std", ":", "const"))
+        end++;
+    return end;
+}
+
 /* The length of a cast to an integer type, which changes nothing at these sizes; else zero. */
 static guint cast_length(const Reader *reader, guint at)
 {
     const bool is_named = is(reader, at, "static_cast");
     const guint first = at + 1 + is_named;
-    guint end = first;
-    while (end < first + 4 && IS_ONE_OF(reader, end, "unsigned", "int", "long", "uint", "size_t",
-                                        "uint32_t", "uint64_t", "std", ":"))
-        end++;
+    const guint end = past_integer_type(reader, first);
     return end > first && is(reader, first - 1, is_named ? "<" : "(") &&
                    is(reader, end, is_named ? ">" : ")")
                ? end + 1 - at
@@ -170,13 +181,34 @@ static bool append_operand(const Reader *reader, guint at, GString *value)
     const guint64 number = g_ascii_strtoull(text, &suffix, 0);
     if (is_size(reader, at))
         g_string_append(value, text);
-    else if (binding && binding->value && !binding->is_geometry)
+    else if (binding && binding->value && !binding->is_geometry && !binding->parameters)
         g_string_append(value, binding->value);
     else if (suffix > text && number <= G_MAXUINT32 && !suffix[strspn(suffix, "uUlL")])
         g_string_append_printf(value, "%uLL", (unsigned)number);
     else
         return false;
     return true;
+}
+
+static char *translate(const Reader *reader, Span span);
+
+/* Returns the call's last token, or zero when it is not one of a known function. */
+static guint append_call(const Reader *reader, guint name, GString *value)
+{
+    const Binding *function = is(reader, name + 1, "(") ? look_up(reader, name) : NULL;
+    Span spans[MAX_ARGUMENTS];
+    const int count = function ? function->parameters : 0;
+    if (!count || arguments_at(reader, name + 1, spans) != count)
+        return 0;
+    g_autoptr(GString) call = g_string_new(function->value);
+    for (int i = 0; i < count; i++) {
+        g_autofree char *argument = translate(reader, spans[i]);
+        if (!argument)
+            return 0;
+        g_string_replace(call, (char[]){'$', '0' + i, '\0'}, argument, 0);
+    }
+    g_string_append(value, call->str);
+    return spans[count - 1].end;
 }
 
 /* Only numbers, sizes and binary operators come out, so the result is always valid C. */
@@ -192,6 +224,10 @@ static char *translate(const Reader *reader, Span span)
         } else if (is(reader, at, wants_operand ? "(" : ")")) {
             open += wants_operand ? 1 : -1;
             g_string_append_c(value, *token->text);
+        } else if (wants_operand && is(reader, at + 1, "(")) {
+            if (!(at = append_call(reader, at, value)))
+                return NULL;
+            wants_operand = false;
         } else if (wants_operand && append_operand(reader, at, value)) {
             wants_operand = false;
         } else if (!wants_operand && IS_ONE_OF(reader, at, "+", "-", "*", "/", "%", "<<", ">>")) {
@@ -328,6 +364,43 @@ static void read_assignment(Reader *reader, guint name)
     g_free(value);
 }
 
+/* Of `(int a, int b) { return EXPRESSION; }`, when the expression names only the parameters. */
+static char *translate_function(Reader *reader, guint bracket, int *count)
+{
+    Reader body = *reader;
+    g_autoptr(GHashTable) visible = body.visible = g_hash_table_new(g_str_hash, g_str_equal);
+    g_autoptr(GPtrArray) stack = body.stack = g_ptr_array_new_with_free_func(binding_free);
+    guint at = bracket;
+    for (*count = 0; *count < MAX_PARAMETERS && is(reader, at, *count ? "," : "("); ++*count) {
+        const guint name = past_integer_type(reader, at + 1);
+        if (name == at + 1 || !is_word(reader, name) || is_size(reader, name))
+            return NULL;
+        declare(&body, name)->value = g_strdup_printf("$%d", *count);
+        at = name + 1;
+    }
+    if (!is(reader, at, ")") || !is(reader, at + 1, "{") || !is(reader, at + 2, "return"))
+        return NULL;
+    return translate(&body, expression_at(reader, at + 3));
+}
+
+/* A lambda that captures nothing, or a function that returns an integer. */
+static bool read_function(Reader *reader, guint name)
+{
+    const bool is_lambda = is(reader, name - 1, "auto") && is(reader, name + 1, "=") &&
+                           is(reader, name + 2, "[") && is(reader, name + 3, "]");
+    if (!is_lambda && (is(reader, name - 1, ":") || past_integer_type(reader, name - 1) != name))
+        return false;
+    int count = 0;
+    g_autofree char *value = translate_function(reader, name + (is_lambda ? 4 : 1), &count);
+    /* A second definition is an overload, or the other branch of an #if. */
+    if (!value || look_up(reader, name) || reader->conditionals)
+        return false;
+    Binding *function = declare(reader, name);
+    function->value = g_steal_pointer(&value);
+    function->parameters = count;
+    return true;
+}
+
 static void read_word(Reader *reader, guint at)
 {
     if (is(reader, at + 1, "=")) {
@@ -413,10 +486,10 @@ HostReading *host_reader_read(const cJSON *settings, const char *text, size_t si
     for (guint at = 0; at < reader.count; at++) {
         if (reader.tokens[at].starts_directive)
             at = read_directive(&reader, at);
-        else if (is_word(&reader, at))
-            read_word(&reader, at);
-        else
+        else if (!is_word(&reader, at))
             read_symbol(&reader, at);
+        else if (!read_function(&reader, at))
+            read_word(&reader, at);
     }
     return reading;
 }

@@ -1,5 +1,6 @@
 /* host_reader.h: reads launches out of a C++ host program's text, without compiling or running it.
- * It follows integer arithmetic through variables and macros, and gives up rather than guess. */
+ * It follows integer arithmetic through variables, macros and one-line functions, and gives up
+ * rather than guess. */
 #pragma once
 
 #include <glib.h>

@@ -24,6 +24,12 @@ TEST(arithmetic_is_followed_through_variables_and_macros)
          RANGES("height, 1LL", "4LL, (4LL << 1LL)")},
         {"auto w = gpu::WorkSize((size_t)2, static_cast<int>(width));" GOOD,
          RANGES("(width)", "2LL")},
+        {"auto up = [](unsigned x, int y) { return (x + y - 1) / y; };"
+         "WorkSize w(8, up(width, 2 * 4) * 8);" GOOD,
+         RANGES("(((width + (2LL * 4LL) - 1LL) / (2LL * 4LL)) * 8LL)", "8LL")},
+        {"static size_t twice(const size_t g) { return 2 * g; } int g = 3;"
+         "WorkSize w(twice(twice(g)), width);" GOOD,
+         RANGES("width", "(2LL * (2LL * 3LL))")},
         {"int g = 1; { int g = 2; } WorkSize w(g, width);" GOOD, RANGES("width", "1LL")},
         {"int g = 1; g = 64; WorkSize w(g, width); g = 2;" GOOD, RANGES("width", "64LL")},
         {"WorkSize w(8, width); // WorkSize w(1, 1);\n" GOOD GOOD
@@ -44,6 +50,13 @@ TEST(what_cannot_be_known_is_not_guessed)
 {
     static const char *const texts[] = {
         "WorkSize w(choose(), width);",
+        "int f(float x) { return x / 2 * 2; } WorkSize w(f(3), width);",
+        "float f(int x) { return x; } WorkSize w(f(3) / 2 * 2, width);",
+        "int g = 1; int f(int x) { return x * g; } g = 2; WorkSize w(f(3), width);",
+        "int f(int x) { return x; } int f(long x) { return 1; } WorkSize w(f(3), width);",
+        "int f(int width) { return width; } WorkSize w(1, f(height));",
+        "int f(int x) { if (x) return 1; return x; } WorkSize w(f(3), width);",
+        "int f(int x) { return x; } WorkSize w(f, width);",
         "WorkSize w(16, 16, 16384, 8192);",
         "int size = 64; int width = size * 256; WorkSize w(size, width);",
         "int g = 1; if (fast) g = 256; WorkSize w(g, width);",
