@@ -95,10 +95,11 @@ static const char *decide_submission(Review *review)
     }
     if (!starter_is_untouched(review->task, review->submission))
         return NULL;
+    const GPtrArray *files = review->submission->files;
     comment_add(
         review, "not-submitted", "error",
         _("`%s` is empty or still the starter. Write the kernel, save it, and check again."),
-        ((const SourceFile *)review->submission->files->pdata[0])->path);
+        files->len ? ((const SourceFile *)files->pdata[0])->path : review->task->paths[0]);
     return "not_submitted";
 }
 
