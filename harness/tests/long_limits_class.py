@@ -265,9 +265,10 @@ class CourseFiles(CappedBatch):
                           self.batch("class", status=2))
 
     def test_an_id(self):
-        self.put_roster(**{"a" * 200: "class/ann.cl", "b" * 201: "class/ann.cl"})
-        self.batch("roster.csv")
-        self.assertEqual(set(self.results()), {"a" * 200, "b" * 197 + "…"})
+        for name in ("a" * 200, "b" * 201):
+            self.put(f"class/{name}.cl", STARTER)
+        self.batch("class")
+        self.assertEqual(set(self.results()), {"ann", "a" * 200, "b" * 197 + "…"})
 
     def test_columns(self):
         self.put_course(overrides="table.csv")
@@ -333,13 +334,13 @@ class Jobs(CappedBatch):
             self.assertIn(words, self.batch("class", "--slurm", "--gres=gpu:1", status=3))
 
     def test_size_of_a_job(self):
-        # The class is held as files and as units, and a string of 1 MiB reserves 2.
-        caps = {"memory_mib": 4352, "seconds": 300}
-        self.put_answers(range(1023), MIB)
+        caps = {"memory_mib": 3584, "seconds": 300}
+        # A full MiB would be held in a string with room for two.
+        self.put_answers(range(1023), MIB - 64)
         output, sizes = self.pack(1, **caps)
         self.assertIn("No cluster here", output)
         self.assertEqual((len(sizes), len(list(self.out.glob("slurm/files/*")))), (1, 1023))
-        self.put_answers([1023], MIB)
+        self.put_answers([1023], MIB - 64)
         self.assertIn("ask for more --jobs", self.pack(1, **caps)[0])
         self.assertEqual(len(self.pack(2, **caps)[1]), 2)
 

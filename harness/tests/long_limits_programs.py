@@ -28,6 +28,11 @@ def check_example(*edits, **settings):
                          **settings)
 
 
+def right_after(build="", run="true"):
+    return scripts(build, run + ' && cat forged >"$CLGRADE_RECORDING"',
+                   forged=forgery(RIGHT, host.N))
+
+
 def before_reading(forged, records):
     last = len(record(READ, 0))
     return forged[:-last] + records + forged[-last:]
@@ -88,8 +93,9 @@ class Programs(EdgeTest):
     def test_libraries_that_are_kept(self):
         """Libraries are built without run.sh, and the program succeeds only if they were kept."""
         self.edge(lambda size: check_program(
-            scripts(run="test -e kept"), build=f"test -e run.sh || head -c {size} /dev/zero >kept"),
-            32 * MIB - 100 * KIB, 32 * MIB, "", "needs_review", "not_submitted")
+            right_after(run="test -e kept"),
+            build=f"test -e run.sh || head -c {size} /dev/zero >kept"),
+            32 * MIB - 100 * KIB, 32 * MIB, "exits with a failure", "needs_review")
 
     def test_processes(self):
         """One or two shells are counted too."""
@@ -204,28 +210,29 @@ class LongWaits(EdgeTest):
     @classmethod
     def setUpClass(cls):
         start = cls.enterClassContext(ThreadPoolExecutor(16)).submit
-        cls.started = time.monotonic()
-        # The task's own command is also the one that builds the libraries.
-        cls.builds = [start(check_script, build="sleep 295"),
-                      start(check_script, build="sleep 305"),
-                      start(check_program, scripts(), build="sleep 305")]
-        cls.raised_builds = [start(check_program, scripts(f"sleep {seconds}"), seconds=310)
-                             for seconds in (305, 315)]
-        cls.runs = [start(check_script, run=f"sleep {seconds}") for seconds in (115, 125)]
-        cls.raised = start(check_program, scripts(run="sleep 125"), seconds=135)
 
-    def test_a_programs_build(self):
-        self.expect(self.builds[0].result(), "not_submitted")
-        self.expect(self.builds[1].result(), "timeout", "300")
-        self.expect(self.builds[2].result(), "timeout", "300")
-        self.expect(self.raised_builds[0].result(), "not_submitted")
-        self.expect(self.raised_builds[1].result(), "timeout", "310")
+        def waiting(build=0, run=0, **settings):
+            return start(check_program, right_after(f"sleep {build}", f"sleep {run}"), **settings)
+        cls.started = time.monotonic()
+        cls.builds = waiting(build=295), waiting(build=305)
+        cls.raised_builds = waiting(build=305, seconds=310), waiting(build=315, seconds=310)
+        cls.libraries = start(check_program, scripts(), build="sleep 305")
+        cls.runs = waiting(run=115), waiting(run=125)
+        cls.raised_runs = waiting(run=125, seconds=130), waiting(run=135, seconds=130)
+
+    def expect_edge(self, pair, seconds):
+        self.expect(pair[0].result(), "accepted")
+        self.expect(pair[1].result(), "timeout", f"{seconds} s")
+
+    def test_a_build(self):
+        self.expect_edge(self.builds, 300)
+        self.expect_edge(self.raised_builds, 310)
+        self.expect(self.libraries.result(), "timeout", "300 s")
         self.assertLess(time.monotonic() - self.started, 2 * 300, "a build was tried twice")
 
-    def test_a_programs_run(self):
-        self.expect(self.runs[0].result(), "not_submitted")
-        self.expect(self.runs[1].result(), "timeout", "120")
-        self.expect(self.raised.result(), "not_submitted")
+    def test_a_run(self):
+        self.expect_edge(self.runs, 120)
+        self.expect_edge(self.raised_runs, 130)
 
 
 if __name__ == "__main__":
