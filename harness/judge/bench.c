@@ -105,12 +105,6 @@ Bench *bench_new(Lab *lab, GError **error)
     return g_steal_pointer(&bench);
 }
 
-static Race new_race(const Bench *bench, double pass_mark)
-{
-    return (Race){.pass_mark = pass_mark,
-                  .precision = bench->lab->device->facts.is_gpu ? 0.002 : 0.02};
-}
-
 static double measure_transfer(const Bench *bench)
 {
     const Lab *lab = bench->lab;
@@ -131,7 +125,8 @@ static Race race_tuned(Bench *bench)
 {
     if (!bench->tuned.candidate)
         start_part(PART_TUNED, bench, NULL);
-    Race race = new_race(bench, 0);
+    /* Only its best lap counts. */
+    Race race = {.precision = INFINITY};
     g_autoptr(cJSON) found = cJSON_CreateObject();
     const bool ran = candidate_is_sound(bench->tuned.candidate) &&
                      track_run(bench->track, bench->tuned.candidate, &race, found, NULL);
@@ -208,7 +203,8 @@ static void run(Bench *bench, Candidate *candidate, cJSON *found)
     g_auto(Descriptor) turn G_GNUC_UNUSED = turn_take(lab->device);
     if (!bench->calibration)
         calibrate(bench);
-    Race race = new_race(bench, lab->task->rubric.min_vs_plain);
+    Race race = {.pass_mark = lab->task->rubric.min_vs_plain,
+                 .precision = lab->device->facts.is_gpu ? 0.002 : 0.012};
     g_autoptr(GError) error = NULL;
     if ((!lab->preview || glance(bench, candidate, &race, found, &error)) &&
         track_run(bench->track, candidate, &race, found, &error) && json_flag(found, "right")) {

@@ -1,11 +1,13 @@
 #include "judge/race.h"
 
+#include <math.h>
+
 enum {
     USUAL_LAPS = 3,
 };
 
 /* How long to go on for a precise figure, and for a sure grade. */
-static const double precision_seconds = 0.15, decision_seconds = 8;
+static const double precision_seconds = 0.17, decision_seconds = 8;
 
 /* Laps that lost more than this share to other programs are trusted less. */
 static const double calm = 0.1;
@@ -76,11 +78,12 @@ bool race_needs_lap(const Race *race, double spent_seconds)
         return spent_seconds < decision_seconds / 2 || !race_is_decided(race);
     if (!race_is_decided(race))
         return spent_seconds < decision_seconds || race->count < 2 * USUAL_LAPS;
-    double timed_seconds = 0;
-    for (size_t i = 0; i < race->count; i++)
-        timed_seconds += race->own[i].seconds + race->baseline[i].seconds;
-    return race_ratio(race).spread > race->precision && timed_seconds < precision_seconds &&
-           spent_seconds < 10 * precision_seconds;
+    /* From the medians, lest the very lap that spoilt the figure use up the time to mend it. */
+    const Estimate ratio = race_ratio(race);
+    const double timed_seconds =
+        race->count * estimate_seconds(race, false).median * (1 + ratio.median);
+    return ratio.spread > race->precision && spent_seconds < 10 * precision_seconds &&
+           (timed_seconds < precision_seconds || race->shared_last);
 }
 
 bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds)
@@ -89,8 +92,19 @@ bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds)
         return false;
     if (race->count == 0)
         return last->disturbance <= calm && age_seconds < MAX(fresh_seconds, 3 * last->seconds);
-    return race->pass_mark == 0 || (!race->shared_last && !was_disturbed(race) &&
+    return race->pass_mark == 0 || (race->count % 2 == 1 && !was_disturbed(race) &&
                                     race_ratio(race).median > 2 * race->pass_mark);
+}
+
+void race_set_baseline(Race *race, const Lap *lap, bool is_shared)
+{
+    race->baseline[race->count] = *lap;
+    if (race->shared_last && !is_shared) {
+        Lap *between = &race->baseline[race->count - 1];
+        *between = (Lap){sqrt(between->seconds * lap->seconds),
+                         MAX(between->disturbance, lap->disturbance)};
+    }
+    race->shared_last = is_shared && race->count > 0;
 }
 
 bool race_is_too_noisy(const Race *race)

@@ -40,5 +40,8 @@ bool race_needs_lap(const Race *race, double spent_seconds);
  * one far above the mark, and the first if it closely follows another race. */
 bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds);
 
+/* For the next lap. One that shared the baseline's last now goes against the mean of both. */
+void race_set_baseline(Race *race, const Lap *lap, bool is_shared);
+
 /* Whether the laps, when they have run out, still cannot tell which side of the mark it is on. */
 bool race_is_too_noisy(const Race *race);

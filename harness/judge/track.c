@@ -76,14 +76,14 @@ bool track_seat_baseline(Track *track, Candidate *baseline, GError **error)
 static bool run_baseline(Track *track, Race *race, GError **error)
 {
     Lap *lap = &track->baseline_lap;
-    race->shared_last = race_shares_baseline(race, lap, usage_now() - track->baseline_ended);
-    if (!race->shared_last) {
+    const bool is_shared = race_shares_baseline(race, lap, usage_now() - track->baseline_ended);
+    if (!is_shared) {
         g_autoptr(GError) cause = NULL;
         if (!runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause))
             return blame_machine(cause, error);
         track->baseline_ended = usage_now();
     }
-    race->baseline[race->count] = *lap;
+    race_set_baseline(race, lap, is_shared);
     return true;
 }
 

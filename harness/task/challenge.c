@@ -5,11 +5,12 @@
 enum {
     /* A lap that skips 1% of the work survives this many secret elements once in 30,000. */
     PROBES = 1024,
-    /* Enough for the usual race, so that a class is timed on problems that are solved once. */
-    MAX_SOLVED = 3,
+    /* Enough for nearly every race, so that a class is timed on problems that are solved once. */
+    MAX_SOLVED = 9,
+    SOLVED_AT_ONCE = 3,
 };
 
-static const guint64 most_solved_bytes = (guint64)2 << 30;
+static const guint64 most_solved_bytes = (guint64)7 << 28;
 
 struct Challenge {
     Dataset *dataset;
@@ -28,24 +29,30 @@ typedef struct {
 static bool solve_round(size_t index, void *context, GError **error)
 {
     Challenge *challenge = context;
+    index += challenge->solved_count;
     g_clear_pointer(&challenge->solved[index], slice_unref);
     Slice *solution = challenge->solved[index] = slice_new_whole(&challenge->dataset->subject);
     solution->seed = dataset_seed(challenge->secret, "values", challenge->first_solved + index);
     return reference_guard(slice_solve, solution, error);
 }
 
-/* After a failure no round counts as solved. */
 static bool solve_next_rounds(Challenge *challenge, GError **error)
 {
     const Subject *subject = &challenge->dataset->subject;
     guint64 bytes = 1;
     FOR_BUFFERS (b, subject)
         bytes += subject->problem->lengths[b] * sizeof(guint32);
-    const size_t count = CLAMP(most_solved_bytes / bytes, 1, MAX_SOLVED);
+    const size_t room = CLAMP(most_solved_bytes / bytes, 1, MAX_SOLVED);
+    if (challenge->solved_count == room) {
+        challenge->first_solved = challenge->round;
+        challenge->solved_count = 0;
+    }
     g_clear_pointer(&challenge->dataset->solution, slice_unref);
-    challenge->first_solved = challenge->round;
-    challenge->solved_count = parallel_try(count, solve_round, challenge, error) ? count : 0;
-    return challenge->solved_count;
+    const size_t count = MIN(SOLVED_AT_ONCE, room - challenge->solved_count);
+    if (!parallel_try(count, solve_round, challenge, error))
+        return false;
+    challenge->solved_count += count;
+    return true;
 }
 
 static bool load_round(Challenge *challenge, GError **error)

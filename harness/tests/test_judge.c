@@ -100,7 +100,7 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
     g_autoptr(Dataset) dataset =
         dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
     g_autoptr(Challenge) challenge = challenge_new(dataset, "secret", NULL);
-    static const int laps[] = {3, 8, 1, 4};
+    static const int laps[] = {3, 8, 1, 14, 4};
     for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         challenge_restart(challenge);
@@ -198,10 +198,22 @@ TEST(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark)
     assert_false(race_shares_baseline(&race, &disturbed, 0.02));
     race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {calm}, .baseline = {calm}};
     assert_true(race_shares_baseline(&race, &calm, 0.02));
-    race.shared_last = true;
+    race = (Race){.pass_mark = 1.0 / 3, .count = 2, .own = {calm, calm}, .baseline = {calm, calm}};
     assert_false(race_shares_baseline(&race, &calm, 0.02));
     race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {{0.02, 0}}, .baseline = {calm}};
     assert_false(race_shares_baseline(&race, &calm, 0.02));
+}
+
+TEST(a_lap_between_two_of_the_baseline_goes_against_their_mean)
+{
+    Race race = {.pass_mark = 1.0 / 3, .precision = 0.01};
+    static const double baselines[] = {0.04, 0.04, 0.01};
+    for (; race.count < G_N_ELEMENTS(baselines); race.count++) {
+        race_set_baseline(&race, &(Lap){baselines[race.count], 0}, race.count == 1);
+        race.own[race.count] = (Lap){0.01, 0};
+    }
+    assert_float_equal(race_ratio(&race).median, 2, 1e-6);
+    assert_true(race_needs_lap(&race, 0.1));
 }
 
 TEST(a_few_tiny_laps_do_not_cost_a_point)
@@ -306,6 +318,7 @@ int main(void)
         cmocka_unit_test(a_kernel_finds_the_c_library_once_it_is_loaded),
         cmocka_unit_test(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked),
         cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
+        cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
