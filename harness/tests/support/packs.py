@@ -52,33 +52,41 @@ def commit_of(tree, message=b""):
 
 
 class PackHandler(BaseHTTPRequestHandler):
+    """Answers in chunks: libgit2 1.9 takes a body that ends only with its connection as empty."""
+    protocol_version = "HTTP/1.1"
+
     def log_message(self, *_):
         pass
 
     def begin(self, kind):
         self.send_response(200)
         self.send_header("Content-Type", f"application/x-git-upload-pack-{kind}")
+        self.send_header("Transfer-Encoding", "chunked")
+        self.send_header("Connection", "close")
         self.end_headers()
+
+    def send(self, data, is_last=False):
+        self.wfile.write(b"%x\r\n%s\r\n%s" % (len(data), data, b"0\r\n\r\n" * is_last))
 
     def do_GET(self):
         self.begin("advertisement")
         head = self.server.head.encode() + b" HEAD\0side-band-64k ofs-delta\n"
-        self.wfile.write(packet(b"# service=git-upload-pack\n") + b"0000" + packet(head) + b"0000")
+        self.send(packet(b"# service=git-upload-pack\n") + b"0000" + packet(head) + b"0000", True)
 
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         pauses, count, entries = self.server.repositories[self.path.split("/")[1]]
         self.begin("result")
         try:
-            self.wfile.write(packet(b"NAK\n"))
+            self.send(packet(b"NAK\n"))
             for seconds in pauses:
                 time.sleep(seconds)
-                self.wfile.write(packet(b"\2Counting objects\n"))
+                self.send(packet(b"\2Counting objects\n"))
             own = self.server.entries
             for piece in pack(len(own) + count, (e for part in (own, entries) for e in part)):
                 for at in range(0, len(piece), 65000):
-                    self.wfile.write(packet(b"\1" + piece[at:at + 65000]))
-            self.wfile.write(b"0000")
+                    self.send(packet(b"\1" + piece[at:at + 65000]))
+            self.send(b"0000", True)
         except ConnectionError:
             pass  # The client has met its limit.
 
