@@ -241,7 +241,7 @@ TEST(a_fault_in_the_second_kernel_file_is_shown_there)
         int line;
     } cases[] = {
         {"c[0] = 0;", "wrong-answer", 3},
-        {"__builtin_trap();", "crash", 1},
+        {"c[1L << 40] = 0;", "crash", 1},
     };
     g_autoptr(Folder) folder = folder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
