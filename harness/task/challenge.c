@@ -31,9 +31,9 @@ static bool solve_round(size_t index, void *context, GError **error)
     Challenge *challenge = context;
     index += challenge->solved_count;
     g_clear_pointer(&challenge->solved[index], slice_unref);
-    Slice *solution = challenge->solved[index] = slice_new_whole(&challenge->dataset->subject);
-    solution->seed = dataset_seed(challenge->secret, "values", challenge->first_solved + index);
-    return reference_guard(slice_solve, solution, error);
+    const guint64 seed = dataset_seed(challenge->secret, "values", challenge->first_solved + index);
+    challenge->solved[index] = slice_new_whole(&challenge->dataset->subject, seed);
+    return reference_guard(slice_solve, challenge->solved[index], error);
 }
 
 static bool solve_next_rounds(Challenge *challenge, GError **error)

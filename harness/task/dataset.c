@@ -5,11 +5,10 @@
 #include "base/parallel.h"
 
 enum {
-    /* An elementwise task is worked through in slices so short that the next can be fetched from
-     * memory while it is being solved. */
-    SLICE_LENGTH = 256,
-    JOB_LENGTH = 1 << 18,
-    CACHE_LINE_LENGTH = 16,
+    /* An elementwise task is worked through in slices that stay in the cache. A stored seed
+     * replays its inputs only for as long as this stays the same. */
+    SLICE_LENGTH = 4096,
+    JOB_LENGTH = 64 * SLICE_LENGTH,
 };
 
 /* One pass over the whole dataset, on all cores. */
@@ -108,20 +107,12 @@ static void compare_part(Pass *pass, size_t from, size_t most, const Slice *slic
     }
 }
 
-static void prefetch(const Dataset *dataset, size_t from)
-{
-    FOR_BUFFERS (b, &dataset->subject)
-        for (size_t i = 0; i < SLICE_LENGTH; i += CACHE_LINE_LENGTH)
-            __builtin_prefetch(dataset->regions[b]->data + from + i, 0, 2);
-}
-
 static bool check_slices(Pass *pass, size_t from, GError **error)
 {
     const Dataset *dataset = pass->dataset;
     g_autoptr(Slice) slice = slice_new(&dataset->subject, SLICE_LENGTH);
     for (size_t at = from; at < from + JOB_LENGTH && select_slice(slice, dataset, at);
          at += SLICE_LENGTH) {
-        prefetch(dataset, at);
         if (!reference_guard(slice_solve, slice, error))
             return false;
         compare_part(pass, at, SLICE_LENGTH, slice, 0);
@@ -147,9 +138,8 @@ Dataset *dataset_new(const Reference *reference, const Problem *problem, bool fl
     return g_steal_pointer(&dataset);
 }
 
-static bool fill(Dataset *dataset, guint64 seed, PassJob *job, GError **error)
+static bool fill(Dataset *dataset, PassJob *job, GError **error)
 {
-    dataset->seed = seed;
     FOR_BUFFERS (b, &dataset->subject)
         region_poison_guards(dataset->regions[b]);
     return pass_run(&(Pass){.dataset = dataset, .job = job}, error);
@@ -159,15 +149,15 @@ void dataset_load(Dataset *dataset, Slice *solution)
 {
     g_autoptr(Slice) earlier G_GNUC_UNUSED = dataset->solution;
     dataset->solution = slice_ref(solution);
-    fill(dataset, solution->seed, copy_solution, NULL);
+    fill(dataset, copy_solution, NULL);
 }
 
 bool dataset_generate(Dataset *dataset, guint64 seed, GError **error)
 {
+    dataset->seed = seed;
     if (subject_is_elementwise(&dataset->subject))
-        return fill(dataset, seed, generate_slices, error);
-    g_autoptr(Slice) solution = slice_new_whole(&dataset->subject);
-    solution->seed = seed;
+        return fill(dataset, generate_slices, error);
+    g_autoptr(Slice) solution = slice_new_whole(&dataset->subject, seed);
     if (!reference_guard(slice_solve, solution, error))
         return false;
     dataset_load(dataset, solution);

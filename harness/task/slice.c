@@ -14,9 +14,10 @@ static Slice *allocate(Slice *slice)
     return g_atomic_rc_box_dup(sizeof *slice, slice);
 }
 
-Slice *slice_new_whole(const Subject *subject)
+Slice *slice_new_whole(const Subject *subject, guint64 seed)
 {
-    Slice slice = {.subject = subject, .shape = subject->problem->shape};
+    Slice slice = {
+        .subject = subject, .shape = subject->problem->shape, .seed = clg_stream(seed, 0)};
     FOR_BUFFERS (b, subject)
         slice.lengths[b] = subject->problem->lengths[b];
     return allocate(&slice);

@@ -39,7 +39,7 @@ typedef struct {
 } Slice;
 
 /* The whole problem; or that many elements of an elementwise one. Both are counted references. */
-Slice *slice_new_whole(const Subject *subject);
+Slice *slice_new_whole(const Subject *subject, guint64 seed);
 Slice *slice_new(const Subject *subject, size_t length);
 
 /* To no more than the length that it was made with. */

@@ -75,6 +75,23 @@ TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
     assert_non_null(json_get(evidence, "timing"));
 }
 
+static float input_from_seed(const char *task_name, int buffer, size_t index)
+{
+    g_autoptr(Task) task = task_load(task_name, NULL);
+    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .size = 10000}, NULL);
+    g_autoptr(Dataset) dataset =
+        dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
+    assert_true(dataset_generate(dataset, dataset_seed("1", "case", 512), NULL));
+    return ((float *)dataset->regions[buffer]->data)[index];
+}
+
+/* Results that users have stored name their seeds. */
+TEST(a_seed_gives_the_inputs_that_it_always_gave)
+{
+    assert_true(input_from_seed("aplusb", 0, 9000) == -2.45984734e+17F);
+    assert_true(input_from_seed("spmv", 2, 9000) == -0.438759059F);
+}
+
 typedef struct {
     const Dataset *dataset;
     GHashTable *seen;
@@ -319,6 +336,7 @@ int main(void)
         cmocka_unit_test(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked),
         cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
         cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
+        cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
