@@ -56,9 +56,12 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
     return comment_add(review, "build-error", "error", _("The compiler stops here: %s"), words);
 }
 
-static void append_hint(cJSON *comment, const Unit *unit, const Diagnostic *diagnostic)
+static void append_hint(const Review *review, cJSON *comment, const Unit *unit,
+                        const Diagnostic *diagnostic)
 {
-    g_autofree char *hint = hint_for_build_error(unit, diagnostic->line, diagnostic->message);
+    g_autofree char *hint = unit == review->submission->launch
+                                ? hint_for_characters(unit, diagnostic->line)
+                                : hint_for_build_error(unit, diagnostic->line, diagnostic->message);
     if (!hint)
         return;
     g_autofree char *words = g_strdup(json_string(comment, "message", ""));
@@ -85,8 +88,8 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
         cJSON *comment = build_comments_diagnostic(review, diagnostic);
         json_set_string(comment, "path", unit->file->path);
         comment_place(comment, place);
-        if (place && severity == DIAGNOSTIC_ERROR && unit != review->submission->launch)
-            append_hint(comment, unit, diagnostic);
+        if (place && severity == DIAGNOSTIC_ERROR)
+            append_hint(review, comment, unit, diagnostic);
     }
     return g_hash_table_size(lines);
 }

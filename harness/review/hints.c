@@ -212,6 +212,18 @@ char *hint_for_build_error(const Unit *unit, int line, const char *message)
     return line_hint(tokens, line, valid);
 }
 
+char *hint_for_characters(const Unit *unit, int line)
+{
+    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
+    char *hint = NULL;
+    for (guint i = 0; !hint && i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (token->line == line && token->kind != TOKEN_STRING)
+            hint = foreign_character_hint(token);
+    }
+    return hint;
+}
+
 /* The line of the first call of function, with that argument unless it is NULL; else zero. */
 static int call_line(const GArray *tokens, const char *function, const char *argument)
 {

@@ -10,6 +10,9 @@ char *hint_for_message(const char *message);
 /* For a compiler's error at a line of the unit's text. */
 char *hint_for_build_error(const Unit *unit, int line, const char *message);
 
+/* The same for plain C, where only a stray character is recognised. */
+char *hint_for_characters(const Unit *unit, int line);
+
 /* For a wrong output, which is named unless the plan may have set it before the kernel. Sets the
  * line of the unit's text that the hint is about. */
 char *hint_for_wrong_answer(const Unit *unit, const char *unset_output, int *line);

@@ -197,6 +197,7 @@ TEST(a_faulty_launch_file_is_the_students_fault)
         const char *body, *verdict, *says;
     } cases[] = {
         {"oops", "build_error", "oops"},
+        {"int\u00A0x;", "build_error", "U+00A0"},
         {"*(volatile int *)0 = 0;", "crashed", "launch.c crashed"},
         {"clg_scratch(p, 1ULL << 40);", "over_limit", "scratch buffers"},
         {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1), 1000);", "bad_signature",
