@@ -191,9 +191,9 @@ static bool is_worth_a_grade(const Lab *lab, const clg_shape *shape)
     const clg_task *task = lab->reference->task;
     const double least = lab->task->host->min_size;
     double smallest = INFINITY;
-    int count = 0;
-    for (; count < CLG_MAX_SIZES && task->size_names[count]; count++)
-        smallest = fmin(smallest, shape->size[count]);
+    const guint count = replay_size_count(task);
+    for (guint i = 0; i < count; i++)
+        smallest = fmin(smallest, shape->size[i]);
     return replay_size(task, shape) >= least && smallest * LOPSIDEDNESS >= pow(least, 1.0 / count);
 }
 

@@ -301,11 +301,10 @@ static void reading_clear(void *reading)
 GArray *replay_readings(const Pass *pass, const clg_task *task, const clg_shape *model,
                         Obstacle *obstacle)
 {
-    Matcher matcher = {.pass = pass, .task = task, .model = model};
+    Matcher matcher = {
+        .pass = pass, .task = task, .model = model, .size_count = replay_size_count(task)};
     matcher.readings = g_array_new(FALSE, FALSE, sizeof(Reading));
     g_array_set_clear_func(matcher.readings, reading_clear);
-    while (matcher.size_count < CLG_MAX_SIZES && task->size_names[matcher.size_count])
-        matcher.size_count++;
     while (matcher.buffer_count < CLG_MAX_TASK_BUFFERS && task->buffers[matcher.buffer_count].name)
         matcher.input_count += task->buffers[matcher.buffer_count++].role == CLG_INPUT;
 
@@ -329,10 +328,18 @@ GArray *replay_readings(const Pass *pass, const clg_task *task, const clg_shape 
     return matcher.readings;
 }
 
+guint replay_size_count(const clg_task *task)
+{
+    guint count = 0;
+    while (count < CLG_MAX_SIZES && task->size_names[count])
+        count++;
+    return count;
+}
+
 double replay_size(const clg_task *task, const clg_shape *shape)
 {
     double size = 1;
-    for (guint i = 0; i < CLG_MAX_SIZES && task->size_names[i]; i++)
+    for (guint i = 0; i < replay_size_count(task); i++)
         size *= (double)shape->size[i];
     return size;
 }

@@ -23,5 +23,7 @@ GArray *replay_readings(const Pass *pass, const clg_task *task, const clg_shape 
  * nothing in the code. */
 void replay_add_options(clg_plan *plan, const char *options);
 
+guint replay_size_count(const clg_task *task);
+
 /* The product of the shape's sizes. */
 double replay_size(const clg_task *task, const clg_shape *shape);

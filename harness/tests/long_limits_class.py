@@ -325,13 +325,15 @@ class Jobs(CappedBatch):
         self.put_answers([0])
         self.put("bin/sbatch", "#!/bin/sh\necho 1\necho >>submitted\n").chmod(0o755)
         self.environment["PATH"] = f"{self.folder / 'bin'}:{os.environ['PATH']}"
-        for failures, words in ((30, "no further in 2 tries"), (31, "Controller is busy")):
+        for failures, rounds, words in ((30, 2, "no further"), (31, 1, "Controller is busy")):
             self.put("submitted", "")
             self.put("failures", "")
             self.put("bin/squeue", f"""#!/bin/sh
                 [ -s submitted ] && [ $(wc -l <failures) -lt {failures} ] || exit 0
                 echo >>failures; echo Controller is busy >&2; exit 1""").chmod(0o755)
             self.assertIn(words, self.batch("class", "--slurm", "--gres=gpu:1", status=3))
+            # A round is an array and a merge job.
+            self.assertEqual((self.folder / "submitted").read_text(), "\n\n" * rounds)
 
     def test_size_of_a_job(self):
         caps = {"memory_mib": 3584, "seconds": 300}
