@@ -25,6 +25,8 @@ static void examine(Candidate *candidate)
         return;
     runner_hire_ahead(candidate);
     const bool built = build_compile(candidate);
+    if (built)
+        json_set(candidate->evidence, "work_items", warps_scaled_work_items(candidate));
     GThread *simulation = built ? g_thread_new("simulation", simulate, candidate) : NULL;
     if (!built || !build_extract(candidate) || !runner_start(candidate) ||
         !runner_check_cases(candidate))

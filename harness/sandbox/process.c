@@ -117,11 +117,6 @@ Process *process_fork(Process *original, GError **error)
     return g_steal_pointer(&process);
 }
 
-pid_t process_id(const Process *process)
-{
-    return process->pid;
-}
-
 const char *process_folder(const Process *process)
 {
     return process->folder;

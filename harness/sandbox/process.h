@@ -40,7 +40,6 @@ Process *process_spawn(char *const *environment, GError **error);
 /* A copy of an unconfined worker, with all that it has loaded, in a new folder. */
 Process *process_fork(Process *original, GError **error);
 
-pid_t process_id(const Process *process);
 const char *process_folder(const Process *process);
 
 /* From now on a student's code may be speaking, so failures are never put down to the machine on
