@@ -223,7 +223,7 @@ static char *code_key(const Candidate *candidate)
     g_autoptr(GChecksum) key = lab_key(candidate->lab);
     for (guint i = 0; i < candidate->binaries->len; i++)
         code_hash_add(key, candidate->binaries->pdata[i]);
-    candidate_hash_plan(candidate, lab_benchmark_index(candidate->lab), key);
+    plan_add_to_key(candidate->plans->pdata[lab_benchmark_index(candidate->lab)], key);
     return g_strdup(g_checksum_get_string(key));
 }
 

@@ -50,14 +50,21 @@ static bool all_built(const Candidate *candidate)
     return true;
 }
 
+static bool bind_one(const Candidate *candidate, clg_plan *plan, cJSON *notes)
+{
+    return bind_plan(plan, candidate->lab->reference->task,
+                     json_get(candidate->evidence, "kernels"),
+                     !candidate->submission->launch && !candidate->binds_by_position, notes);
+}
+
 static bool bind_plans(Candidate *candidate)
 {
     for (guint i = 0; i < candidate->plans->len; i++)
-        if (!bind_plan(candidate->plans->pdata[i], candidate->lab->reference->task,
-                       json_get(candidate->evidence, "kernels"),
-                       !candidate->submission->launch && !candidate->binds_by_position,
-                       candidate->evidence))
+        if (!bind_one(candidate, candidate->plans->pdata[i], candidate->evidence))
             return false;
+    g_autoptr(cJSON) ignored = cJSON_CreateObject();
+    if (candidate->stretched && !bind_one(candidate, candidate->stretched, ignored))
+        g_clear_pointer(&candidate->stretched, g_free);
     return true;
 }
 

@@ -1,7 +1,5 @@
 #include "judge/candidate.h"
 
-#include "base/cache.h"
-
 Candidate *candidate_new(Lab *lab, const Submission *submission)
 {
     Candidate *candidate = g_new(Candidate, 1);
@@ -92,12 +90,6 @@ cJSON *candidate_add_case(Candidate *candidate, guint problem)
     return found;
 }
 
-void candidate_hash_plan(const Candidate *candidate, guint problem, GChecksum *key)
-{
-    g_autoptr(GBytes) plan = plan_to_bytes(candidate->plans->pdata[problem]);
-    cache_key_add(key, g_bytes_get_data(plan, NULL), g_bytes_get_size(plan));
-}
-
 Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
                                 Region *const *regions)
 {
@@ -121,6 +113,7 @@ void candidate_free(Candidate *candidate)
 {
     candidate_dismiss_workers(candidate);
     g_ptr_array_unref(candidate->plans);
+    g_free(candidate->stretched);
     g_hash_table_unref(candidate->skipped);
     g_ptr_array_unref(candidate->binaries);
     cJSON_Delete(candidate->evidence);

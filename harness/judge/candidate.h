@@ -26,6 +26,7 @@ typedef struct {
     cJSON *evidence;
     GPtrArray *plans;    /* clg_plan, one for each of the lab's problems. */
     GHashTable *skipped; /* Indices of the problems that are not for it. Their plans are empty. */
+    clg_plan *stretched; /* May be NULL: see judge/stretch.h. */
     Process *compiler;   /* From the build until the binaries are taken. */
     GPtrArray *binaries; /* GBytes, one for each unit. */
     Process *runner;
@@ -49,8 +50,6 @@ bool candidate_skips(const Candidate *candidate, guint problem);
 
 /* Appends a case to the evidence. */
 cJSON *candidate_add_case(Candidate *candidate, guint problem);
-
-void candidate_hash_plan(const Candidate *candidate, guint problem, GChecksum *key);
 
 /* The "prepare" or "simulate" request for a problem whose task buffers are those regions. */
 Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,

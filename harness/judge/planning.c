@@ -5,6 +5,7 @@
 #include "base/install.h"
 #include "base/language.h"
 #include "judge/build.h"
+#include "judge/stretch.h"
 
 static const Limits plan_limits = {2, WORKER_MEMORY_BYTES, 1};
 
@@ -143,6 +144,20 @@ static void refuse_changing_options(bool is_the_students, GError **error)
         error_set(error, ERROR_USAGE, "%s", reason);
 }
 
+typedef struct {
+    const Candidate *candidate;
+    Process *planner;
+} Asking;
+
+static clg_plan *ask_quietly(const Problem *problem, void *context)
+{
+    const Asking *asking = context;
+    clg_plan *plan = ask_planner(asking->candidate->lab, asking->planner, problem, NULL);
+    if (plan)
+        apply_host_choices(asking->candidate->submission, plan);
+    return plan;
+}
+
 bool planning_run(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
@@ -166,5 +181,7 @@ bool planning_run(Candidate *candidate)
     /* Builds take their options from the first plan, which may be a skipped one. */
     if (options)
         memmove(((clg_plan *)candidate->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
+    if (planner)
+        candidate->stretched = stretch_plan(candidate, ask_quietly, &(Asking){candidate, planner});
     return true;
 }

@@ -179,7 +179,9 @@ static char *simulation_key(const Candidate *candidate)
         cache_key_add(key, text->str, text->len);
     }
     for (guint i = lab->checked_count; i < lab_benchmark_index(lab); i++)
-        candidate_hash_plan(candidate, i, key);
+        plan_add_to_key(candidate->plans->pdata[i], key);
+    if (candidate->stretched)
+        plan_add_to_key(candidate->stretched, key);
     return g_strdup(g_checksum_get_string(key));
 }
 

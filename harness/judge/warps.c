@@ -5,8 +5,8 @@ enum {
     MAX_ELEMENTS_PER_ITEM = 64,
 };
 
-static const Limits report_limits = {6, WORKER_MEMORY_BYTES, 1};
-static const Limits sample_limits = {0.5, WORKER_MEMORY_BYTES, 1};
+static const Limits scored_limits = {6, WORKER_MEMORY_BYTES, 1};
+static const Limits advice_limits = {0.5, WORKER_MEMORY_BYTES, 1};
 
 static bool can_sample(const Lab *lab, const clg_plan *plan)
 {
@@ -29,14 +29,17 @@ static bool ask(Process *simulator, const Message *request, const Limits *limits
 
 void warps_collect(const Candidate *candidate, Process *simulator, cJSON *simulation)
 {
-    const clg_plan *plan = candidate->plans->pdata[lab_benchmark_index(candidate->lab)];
+    const clg_plan *timed = candidate->plans->pdata[lab_benchmark_index(candidate->lab)];
+    const clg_plan *stretched = candidate->stretched;
     g_autoptr(Message) report = message_new("report_warps");
-    if (!ask(simulator, report, &report_limits, simulation, "warps") ||
-        !can_sample(candidate->lab, plan))
+    if (!ask(simulator, report, &scored_limits, simulation, "warps") ||
+        (!stretched && !can_sample(candidate->lab, timed)))
         return;
     g_autoptr(Message) sample = message_new("sample_warps");
-    sample->blob = plan_to_bytes(plan);
-    ask(simulator, sample, &sample_limits, simulation, "warps_at_size");
+    sample->blob = plan_to_bytes(stretched ?: timed);
+    if (ask(simulator, sample, stretched ? &scored_limits : &advice_limits, simulation,
+            "warps_at_size"))
+        json_set_flag(simulation, "is_stretched", stretched);
 }
 
 cJSON *warps_scaled_work_items(const Candidate *candidate)

@@ -2,7 +2,8 @@
  *
  *   warps          Over all the simulated shapes, which are the same on every device.
  *   warps_at_size  Over the first and last group of the benchmark, for an elementwise task. An
- *                  index that depends on n may scatter only there.
+ *                  index that depends on n may scatter only there. With is_stretched, they are
+ *                  those of the stretched plan (judge/stretch.h), for any task.
  *
  * Each has {kernel, totals: {RULE: {cost, needed}}, sites} for each kernel. A site is
  *

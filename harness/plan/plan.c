@@ -1,5 +1,6 @@
 #include "plan/plan.h"
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/language.h"
 
@@ -244,4 +245,10 @@ clg_plan *plan_default(const Reference *reference, const Problem *problem, const
         error_set(error, ERROR_USAGE, "the task's default plan at %s: %s", problem->text,
                   cause->message);
     return plan;
+}
+
+void plan_add_to_key(const clg_plan *plan, GChecksum *key)
+{
+    g_autoptr(GBytes) bytes = plan_to_bytes(plan);
+    cache_key_add(key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
 }

@@ -27,6 +27,7 @@ clg_plan *plan_default(const Reference *reference, const Problem *problem, const
                        GError **error);
 
 GBytes *plan_to_bytes(const clg_plan *plan);
+void plan_add_to_key(const clg_plan *plan, GChecksum *key);
 
 /* Reads untrusted bytes that should extend blank. Any fault is a PLAN_REFUSAL. */
 clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error);

@@ -142,7 +142,9 @@ static cJSON *add_site(Review *review, const char *severity, const cJSON *entry,
 static const cJSON *worst_site(const Review *review, const WarpCheck *check, const cJSON **entry)
 {
     const cJSON *worst = NULL;
-    JSON_FOREACH (candidate, warp_counts_simulated(review))
+    JSON_FOREACH (simulated, warp_counts_simulated(review)) {
+        const cJSON *candidate =
+            check->bound == WARP_MAX_COUNT ? simulated : warp_counts_for_ratios(review, simulated);
         JSON_FOREACH (site, json_get(candidate, "sites"))
             if (is_about(check, json_string(candidate, "kernel", ""), check->rule) &&
                 json_string_is(site, "rule", warp_rule_name(check->rule)) &&
@@ -150,6 +152,7 @@ static const cJSON *worst_site(const Review *review, const WarpCheck *check, con
                 worst = site;
                 *entry = candidate;
             }
+    }
     return worst;
 }
 

@@ -22,6 +22,14 @@ const cJSON *warp_counts_find(const cJSON *list, const char *kernel)
     return NULL;
 }
 
+const cJSON *warp_counts_for_ratios(const Review *review, const cJSON *simulated)
+{
+    const cJSON *simulation = json_get(review->evidence, "simulation");
+    const cJSON *stretched =
+        json_flag(simulation, "is_stretched") ? json_get(simulation, "warps_at_size") : NULL;
+    return warp_counts_find(stretched, json_string(simulated, "kernel", "")) ?: simulated;
+}
+
 /* A grid that stops growing with the size has an atomic outside any loop run less often for each
  * element than the simulation's small sizes show: once for each work-item at most. */
 static double turns_saved_at_size(const Review *review, const cJSON *entry)
@@ -45,10 +53,12 @@ WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule r
             (kernel && !g_str_equal(kernel, name)))
             continue;
         const cJSON *count = json_get(json_get(entry, "totals"), warp_rule_name(rule));
-        total.cost += json_number(count, "cost", 0);
         total.at_size +=
             json_number(count, "cost", 0) -
             (rule == WARP_RULE_ATOMIC_CONTENTION ? turns_saved_at_size(review, entry) : 0);
+        count = json_get(json_get(warp_counts_for_ratios(review, entry), "totals"),
+                         warp_rule_name(rule));
+        total.cost += json_number(count, "cost", 0);
         total.needed += json_number(count, "needed", 0);
     }
     return total;

@@ -4,12 +4,15 @@
 #include "review/comment.h"
 
 typedef struct {
-    double cost, needed;
-    double at_size; /* The cost, less what is known to vanish at the timed size. */
+    double cost, needed; /* For their ratio. */
+    double at_size;      /* The simulated cost, less what is known to vanish at the timed size. */
 } WarpCount;
 
 /* The counts over the simulated shapes; NULL when the simulation did not get to the end. */
 const cJSON *warp_counts_simulated(const Review *review);
+
+/* For an entry of that list, the one whose ratios count: itself, or the stretched plan's. */
+const cJSON *warp_counts_for_ratios(const Review *review, const cJSON *simulated);
 
 /* Of one kernel, or with NULL of all the submission's. */
 WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule rule);
