@@ -25,6 +25,7 @@ dist: dist-source dist-deb
 
 # Only what git tracks: a checkout may also hold somebody's grades.
 dist-source:
+	@test -e .git || { echo "This is no git checkout. 'make dist-deb' needs none." >&2; exit 1; }
 	@mkdir -p $(DIST)
 	git archive --prefix=clgrade-$(VERSION)/ -o $(DIST)/clgrade-$(VERSION).tar.gz \
 	    "$$(git stash create | grep . || echo HEAD)"
