@@ -61,7 +61,8 @@ char *janitor_new_folder(GError **error)
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&janitor.lock);
     if (!janitor.root && !start(error))
         return NULL;
-    g_autofree char *folder = g_strdup_printf("%s/%u", janitor.root, janitor.folders++);
+    /* All of one length, so that a build made in one can be moved to another. */
+    g_autofree char *folder = g_strdup_printf("%s/%08x", janitor.root, janitor.folders++);
     if (mkdir(folder, 0700) == 0)
         return g_steal_pointer(&folder);
     error_from_errno(error, "cannot create %s", folder);
