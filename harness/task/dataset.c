@@ -158,7 +158,7 @@ bool dataset_generate(Dataset *dataset, guint64 seed, GError **error)
     if (subject_is_elementwise(&dataset->subject))
         return fill(dataset, generate_slices, error);
     g_autoptr(Slice) solution = slice_new_whole(&dataset->subject, seed);
-    if (!reference_guard(slice_solve, solution, error))
+    if (!reference_guard(slice_generate, solution, error))
         return false;
     dataset_load(dataset, solution);
     return true;
@@ -201,8 +201,10 @@ cJSON *dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *h
 
 bool dataset_check(Dataset *dataset, cJSON *found, GError **error)
 {
-    Pass pass = {.dataset = dataset, .job = dataset->solution ? check_solution : check_slices};
-    if (!pass_run(&pass, error))
+    Slice *solution = dataset->solution;
+    Pass pass = {.dataset = dataset, .job = solution ? check_solution : check_slices};
+    if ((solution && !solution->has_answer && !reference_guard(slice_expect, solution, error)) ||
+        !pass_run(&pass, error))
         return false;
     /* Backwards, so that the first buffer's finding is the one that stays. */
     for (int b = dataset->subject.reference->buffer_count - 1; b >= 0; b--) {

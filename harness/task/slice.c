@@ -57,9 +57,9 @@ void slice_expect(void *context)
     Slice *slice = context;
     /* New slack is zero already, and takes no memory for as long as nothing writes to it. */
     FOR_BUFFERS (b, slice->subject)
-        if (slice->has_slack && slice->slack[b])
+        if (slice->has_answer && slice->slack[b])
             memset(slice->slack[b], 0, slice->lengths[b] * sizeof(float));
-    slice->has_slack = true;
+    slice->has_answer = true;
     slice->subject->reference->task->expect(&slice->shape, slice->buffers, slice->slack);
 }
 

@@ -35,7 +35,7 @@ typedef struct {
     size_t lengths[CLG_MAX_TASK_BUFFERS];
     void *buffers[CLG_MAX_TASK_BUFFERS];
     float *slack[CLG_MAX_TASK_BUFFERS];
-    bool has_slack; /* Left from an earlier answer. */
+    bool has_answer; /* Whether slice_expect has ever run on it. */
 } Slice;
 
 /* The whole problem; or that many elements of an elementwise one. Both are counted references. */
