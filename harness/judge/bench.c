@@ -10,6 +10,7 @@
 #include "judge/planning.h"
 #include "judge/track.h"
 #include "judge/turn.h"
+#include "task/challenge.h"
 
 /* A candidate this much faster than the peak suggests that the peak was measured on a busy day. */
 static const double suspicious_share_of_peak = 1.15;
@@ -204,7 +205,8 @@ static void run(Bench *bench, Candidate *candidate, cJSON *found)
     if (!bench->calibration)
         calibrate(bench);
     Race race = {.pass_mark = lab->task->rubric.min_vs_plain,
-                 .precision = lab->device->facts.is_gpu ? 0.002 : 0.012};
+                 .precision = lab->device->facts.is_gpu ? 0.002 : 0.012,
+                 .most_laps = lab->reference->task->elementwise ? 0 : CHALLENGE_KEPT_ROUNDS};
     g_autoptr(GError) error = NULL;
     if ((!lab->preview || glance(bench, candidate, &race, found, &error)) &&
         track_run(bench->track, candidate, &race, found, &error) && json_flag(found, "right")) {

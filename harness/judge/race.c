@@ -78,6 +78,8 @@ bool race_needs_lap(const Race *race, double spent_seconds)
         return spent_seconds < decision_seconds / 2 || !race_is_decided(race);
     if (!race_is_decided(race))
         return spent_seconds < decision_seconds || race->count < 2 * USUAL_LAPS;
+    if (race->most_laps && race->count >= race->most_laps)
+        return false;
     /* From the medians, lest the very lap that spoilt the figure use up the time to mend it. */
     const Estimate ratio = race_ratio(race);
     const double timed_seconds =

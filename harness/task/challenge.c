@@ -5,8 +5,6 @@
 enum {
     /* A lap that skips 1% of the work survives this many secret elements once in 30,000. */
     PROBES = 1024,
-    /* Enough for nearly every race, so that a class is timed on problems that are solved once. */
-    MAX_SOLVED = 9,
     SOLVED_AT_ONCE = 3,
 };
 
@@ -18,7 +16,7 @@ struct Challenge {
     guint64 round;
     guint64 first_solved; /* The round of solved[0]. */
     size_t solved_count;
-    Slice *solved[MAX_SOLVED];
+    Slice *solved[CHALLENGE_KEPT_ROUNDS];
 };
 
 typedef struct {
@@ -42,7 +40,7 @@ static bool solve_next_rounds(Challenge *challenge, GError **error)
     guint64 bytes = 1;
     FOR_BUFFERS (b, subject)
         bytes += subject->problem->lengths[b] * sizeof(guint32);
-    const size_t room = CLAMP(most_solved_bytes / bytes, 1, MAX_SOLVED);
+    const size_t room = CLAMP(most_solved_bytes / bytes, 1, CHALLENGE_KEPT_ROUNDS);
     if (challenge->solved_count == room) {
         challenge->first_solved = challenge->round;
         challenge->solved_count = 0;
@@ -157,7 +155,7 @@ bool challenge_round(Challenge *challenge, bool (*run)(void *context, GError **e
 
 void challenge_free(Challenge *challenge)
 {
-    for (size_t i = 0; i < MAX_SOLVED; i++)
+    for (size_t i = 0; i < CHALLENGE_KEPT_ROUNDS; i++)
         g_clear_pointer(&challenge->solved[i], slice_unref);
     g_free(challenge);
 }

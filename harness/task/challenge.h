@@ -4,6 +4,11 @@
 
 #include "task/dataset.h"
 
+enum {
+    /* So many whole problems stay solved, memory allowing, and serve everybody in a class. */
+    CHALLENGE_KEPT_ROUNDS = 9,
+};
+
 typedef struct Challenge Challenge;
 
 /* Fills the dataset, and solves the first rounds. The dataset and secret must outlive it. */

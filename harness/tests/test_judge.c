@@ -230,7 +230,11 @@ TEST(a_lap_between_two_of_the_baseline_goes_against_their_mean)
         race.own[race.count] = (Lap){0.01, 0};
     }
     assert_float_equal(race_ratio(&race).median, 2, 1e-6);
-    assert_true(race_needs_lap(&race, 0.1));
+    race.own[0].seconds = race.own[2].seconds = 0.005;
+    race.baseline[2].seconds = 0.03;
+    assert_true(race_is_decided(&race) && race_needs_lap(&race, 0.1));
+    race.most_laps = 3;
+    assert_false(race_needs_lap(&race, 0.1));
 }
 
 TEST(a_few_tiny_laps_do_not_cost_a_point)
