@@ -18,7 +18,6 @@ struct Track {
     Challenge *challenge;
     bool is_spoilt; /* A run ended before its inputs could be checked. */
     Candidate *baseline;
-    Region *baseline_outputs[CLG_MAX_TASK_BUFFERS];
     Lap baseline_lap; /* Its last. */
     double baseline_ended;
 };
@@ -56,20 +55,12 @@ static void pin_threads(const Candidate *candidate)
 
 bool track_seat_baseline(Track *track, Candidate *baseline, GError **error)
 {
-    const Reference *reference = track->lab->reference;
-    Region *regions[CLG_MAX_TASK_BUFFERS];
-    for (int b = 0; b < reference->buffer_count; b++) {
-        Region **own = &track->baseline_outputs[b], *shared = track->dataset->regions[b];
-        if (reference->task->buffers[b].role == CLG_OUTPUT && !*own &&
-            !(*own = region_new(shared->length, b, error)))
-            return false;
-        regions[b] = *own ?: shared;
-    }
     pin_threads(baseline);
     track->baseline = baseline;
     track->baseline_ended = -G_MAXDOUBLE;
     g_autoptr(GError) cause = NULL;
-    return runner_prepare(baseline, track->problem, regions, &cause) || blame_machine(cause, error);
+    return runner_prepare(baseline, track->problem, track->dataset->regions, &cause) ||
+           blame_machine(cause, error);
 }
 
 /* Gives the race's next lap a baseline. */
@@ -82,6 +73,9 @@ static bool run_baseline(Track *track, Race *race, GError **error)
         if (!runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause))
             return blame_machine(cause, error);
         track->baseline_ended = usage_now();
+        /* Its answers must not pass for the candidate's. Other tasks' rounds poison them anyway. */
+        if (track->lab->reference->task->elementwise)
+            dataset_poison(track->dataset);
     }
     race_set_baseline(race, lap, is_shared);
     return true;
@@ -162,8 +156,6 @@ bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GEr
 
 void track_free(Track *track)
 {
-    for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++)
-        g_clear_pointer(&track->baseline_outputs[b], region_free);
     g_clear_pointer(&track->challenge, challenge_free);
     g_clear_pointer(&track->dataset, dataset_free);
     g_free(track);

@@ -7,7 +7,8 @@ typedef struct Track Track;
 
 Track *track_new(const Lab *lab, GError **error);
 
-/* The baseline reads the same inputs but has outputs of its own, and its laps are not verified. */
+/* The baseline works in the very same buffers, since some memory is slower than other. Its laps are
+ * not verified. */
 bool track_seat_baseline(Track *track, Candidate *baseline, GError **error);
 
 /* Runs laps until the race has enough, or until found holds a wrong answer. */

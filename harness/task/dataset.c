@@ -121,6 +121,12 @@ static bool check_slices(Pass *pass, size_t from, GError **error)
     return true;
 }
 
+static bool poison(Pass *pass, size_t from, GError **error G_GNUC_UNUSED)
+{
+    poison_outputs(pass->dataset, from, JOB_LENGTH);
+    return true;
+}
+
 static bool check_solution(Pass *pass, size_t from, GError **error G_GNUC_UNUSED)
 {
     compare_part(pass, from, JOB_LENGTH, pass->dataset->solution, from);
@@ -162,6 +168,11 @@ bool dataset_generate(Dataset *dataset, guint64 seed, GError **error)
         return false;
     dataset_load(dataset, solution);
     return true;
+}
+
+void dataset_poison(Dataset *dataset)
+{
+    pass_run(&(Pass){.dataset = dataset, .job = poison}, NULL);
 }
 
 static cJSON *add_finding(cJSON *found, const char *kind, const Dataset *dataset, int buffer,

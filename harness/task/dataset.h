@@ -31,6 +31,8 @@ bool dataset_generate(Dataset *dataset, guint64 seed, GError **error);
 /* The same from a whole problem that has its inputs, for a task that is not elementwise. */
 void dataset_load(Dataset *dataset, Slice *solution);
 
+void dataset_poison(Dataset *dataset);
+
 /* Checks every element and guard, and repairs inputs that were changed. An elementwise task's
  * outputs are poisoned again while they are in the cache, ready for another run. */
 bool dataset_check(Dataset *dataset, cJSON *found, GError **error);

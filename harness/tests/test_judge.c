@@ -59,6 +59,27 @@ TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
     }
 }
 
+static cJSON *judge_aplusb(const char *source, guint64 size)
+{
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    g_autoptr(Judge) judge = judge_new(task, &(JudgeOptions){.device = "POCL", .size = size}, NULL);
+    g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
+    g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
+    return judge_one(judge, submission);
+}
+
+TEST(the_plain_kernels_answer_never_passes_for_the_candidates)
+{
+    g_autoptr(cJSON) evidence =
+        judge_aplusb("kernel void aplusb(global const float *a, global const float *b, global "
+                     "float *c, uint n) {"
+                     " uint i = get_global_id(0); if (i < n && i != 900000) c[i] = a[i] + b[i]; }",
+                     1000000);
+    const cJSON *wrong = json_get(json_get(evidence, "cases")->child->prev, "wrong");
+    assert_int_equal(json_number(wrong, "index", 0), 900000);
+    assert_int_equal(json_number(wrong, "unwritten", 0), 1);
+}
+
 TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
 {
     static const char source[] =
@@ -67,11 +88,7 @@ TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
         "{"
         " uint i = get_global_id(0); if (n == 3000000000u) *(global Block *)c = *(global Block *)a;"
         " if (i < n) c[i] = n == 3000000001u ? __builtin_fmodf(a[i], b[i]) : a[i] + b[i]; }";
-    g_autoptr(Task) task = task_load("aplusb", NULL);
-    g_autoptr(Judge) judge = judge_new(task, &(JudgeOptions){.device = "POCL", .size = 999}, NULL);
-    g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
-    g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
-    g_autoptr(cJSON) evidence = judge_one(judge, submission);
+    g_autoptr(cJSON) evidence = judge_aplusb(source, 999);
     assert_non_null(json_get(evidence, "timing"));
 }
 
@@ -341,6 +358,7 @@ int main(void)
         cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
         cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
         cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
+        cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_candidates),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
