@@ -233,6 +233,7 @@ bool batch_open(Batch *batch, const BatchOptions *options, GError **error)
 
 bool batch_gather(Batch *batch, GError **error)
 {
+    batch->intake->earlier = ledger_index(batch->ledger);
     if (!intake_gather(batch->intake, error))
         return false;
     /* Like the course file, a forgotten token would change grades. */

@@ -196,3 +196,19 @@ Submission *collect_submission(const char *id, const CourseTask *task, const Wor
         compare_with_start(submission, work);
     return submission;
 }
+
+bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
+                            const GPtrArray *others)
+{
+    g_autoptr(Submission) submission =
+        submission_from_tree("", tree, (const char *const *)task->paths);
+    for (guint i = 0; i < submission->units->len; i++) {
+        const SourceFile *file = ((const Unit *)submission->units->pdata[i])->file;
+        bool is_new = !is_another_tasks(course, task, file->path);
+        for (guint j = 0; is_new && j < others->len; j++)
+            is_new = !is_unchanged(others->pdata[j], file->path, file->bytes);
+        if (is_new)
+            return true;
+    }
+    return false;
+}

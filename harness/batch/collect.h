@@ -15,3 +15,8 @@ typedef struct {
 } Work;
 
 Submission *collect_submission(const char *id, const CourseTask *task, const Work *work);
+
+/* Whether the tree has a kernel file of this task, and of no other, that none of the other trees
+ * has as it is. */
+bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
+                            const GPtrArray *others);

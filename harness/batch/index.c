@@ -73,6 +73,10 @@ static cJSON *describe_task(const Intake *intake, const CourseTask *task)
     json_set_string(json, "title", task->title);
     json_set_number(json, "points", task->points);
     json_set_string(json, "attempt", task->counts_latest ? "latest" : "best");
+    json_set_copy(json, "has_answers", json_get(intake->has_answers, task->task->name));
+    const cJSON *earlier = index_task(intake->earlier, task->task->name);
+    json_set_flag(json, "is_partial",
+                  intake->options->pull_requests && (!earlier || json_flag(earlier, "is_partial")));
     cJSON *starters = json_set(json, "starters", cJSON_CreateArray());
     for (char **path = task->task->paths; *path; path++) {
         g_autoptr(GBytes) starter = task_starter(task->task, *path);

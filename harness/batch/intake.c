@@ -3,7 +3,9 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/language.h"
 #include "base/text.h"
+#include "batch/index.h"
 #include "source/archive.h"
 #include "source/repo.h"
 #include "source/roster.h"
@@ -32,6 +34,7 @@ Intake *intake_new(const BatchOptions *options)
     intake->tasks = g_ptr_array_new();
     intake->handins = g_ptr_array_new_with_free_func(handin_free);
     intake->starters = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    intake->has_answers = cJSON_CreateObject();
     intake->notices = g_ptr_array_new_with_free_func(g_free);
     intake->staff = g_ptr_array_new_with_free_func(g_free);
     return intake;
@@ -44,6 +47,7 @@ void intake_free(Intake *intake)
     g_hash_table_unref(intake->starters);
     g_ptr_array_unref(intake->notices);
     g_clear_pointer(&intake->github, github_free);
+    cJSON_Delete(intake->has_answers);
     cJSON_Delete(intake->roster);
     g_ptr_array_unref(intake->staff);
     g_free(intake->title);
@@ -122,6 +126,53 @@ static void settle_ids(Intake *intake)
     }
 }
 
+/* One student may leave the kernel out. When several do and nobody has it, the path is in doubt. */
+static void look_for_answers(Intake *intake, const CourseTask *task)
+{
+    const char *name = task->task->name;
+    const bool is_whole_class = !intake->options->pull_requests;
+    g_autoptr(GHashTable) without = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < intake->handins->len; i++) {
+        const Handin *handin = intake->handins->pdata[i];
+        const Submission *submission = handin->submission;
+        if (handin->task != task || submission->state == SUBMISSION_UNSUPPORTED)
+            continue;
+        if (submission->state != SUBMISSION_MISSING && submission->files->len) {
+            json_set_flag(intake->has_answers, name, true);
+            return;
+        }
+        /* A few untouched starters say nothing of the pull requests that are out of sight. */
+        if (submission->state == SUBMISSION_MISSING && submission->has_tree &&
+            (is_whole_class || !submission->files->len))
+            g_hash_table_add(without, (char *)json_string(handin->person, "id", ""));
+    }
+    const cJSON *known = json_get(index_task(intake->earlier, name), "has_answers");
+    if (known && !is_whole_class)
+        json_set_copy(intake->has_answers, name, known);
+    else if (g_hash_table_size(without) > 1)
+        json_set(intake->has_answers, name, cJSON_CreateFalse());
+}
+
+static void question_path(Intake *intake, const CourseTask *task)
+{
+    look_for_answers(intake, task);
+    if (!cJSON_IsFalse(json_get(intake->has_answers, task->task->name)))
+        return;
+    intake_notice(
+        intake,
+        "Nobody gets 0 in %s, as no answer was found in %s: check the task's path and branch.",
+        task->task->name, task->paths[0]);
+    for (guint i = 0; i < intake->handins->len; i++) {
+        const Handin *handin = intake->handins->pdata[i];
+        if (handin->task == task && handin->submission->state == SUBMISSION_MISSING)
+            submission_restate(
+                handin->submission, SUBMISSION_UNUSABLE,
+                g_strdup_printf(
+                    _("nobody in the class has an answer in %s, so the task's path may be wrong"),
+                    task->paths[0]));
+    }
+}
+
 static bool gather_from_kind(Intake *intake, GError **error)
 {
     const BatchOptions *options = intake->options;
@@ -154,5 +205,7 @@ bool intake_gather(Intake *intake, GError **error)
     if (!gather_from_kind(intake, error))
         return false;
     settle_ids(intake);
+    for (guint i = 0; i < intake->tasks->len; i++)
+        question_path(intake, intake->tasks->pdata[i]);
     return true;
 }

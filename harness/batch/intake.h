@@ -27,6 +27,9 @@ typedef struct {
     char *title;
     GPtrArray *handins;
     GHashTable *starters; /* CourseTask -> GPtrArray of GBytes, from its branch. */
+    /* Task name -> whether anybody has an answer at its path; absent when too few could tell. */
+    cJSON *has_answers;
+    const cJSON *earlier; /* The results folder's index, or NULL. */
     GPtrArray *notices;
     size_t unplaced;                 /* Submissions that could not even be given to a task. */
     bool has_authors, lacks_authors; /* Of pull requests, from GitHub. Other sources: neither. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "batch/collect.h"
+#include "batch/students.h"
 #include "source/pulls.h"
 #include "source/url.h"
 #include "task/host_settings.h"
@@ -13,7 +14,20 @@ typedef struct {
     const CourseTask *task;
     const Branch *branch;
     int count;
+    GHashTable *authors; /* The logins that have an answer to it, borrowed. */
 } Target;
+
+/* A pull request that may hold the answer to a task whose branch it is not for. */
+typedef struct {
+    const Pull *pull;
+    const Branch *origin; /* Where its history says that it was begun, or NULL. */
+    bool is_for_no_task;  /* It is for the default branch, which is no task's. */
+} Stray;
+
+static void target_clear(void *target)
+{
+    g_hash_table_unref(((Target *)target)->authors);
+}
 
 typedef struct {
     Intake *intake;
@@ -22,7 +36,7 @@ typedef struct {
     char *repository;      /* OWNER/NAME, or NULL. */
     cJSON *listing;        /* From the API; NULL without it. */
     GHashTable *by_number; /* Its entries. */
-    GPtrArray *strays;     /* Pull: opened against the default branch, which is no task's. */
+    GArray *strays;
     GPtrArray *moved, *misdirected, *placed_by_files, *untold; /* Ids, for the notices. */
     int skipped;
 } CourseRepository;
@@ -37,7 +51,7 @@ static void course_repository_clear(CourseRepository *course)
     g_ptr_array_unref(course->misdirected);
     g_ptr_array_unref(course->placed_by_files);
     g_ptr_array_unref(course->untold);
-    g_ptr_array_unref(course->strays);
+    g_array_unref(course->strays);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
@@ -90,7 +104,7 @@ static bool find_targets(CourseRepository *course, GError **error)
             continue;
         }
         branch->has_task = true;
-        const Target target = {task, branch, 0};
+        const Target target = {task, branch, 0, g_hash_table_new(g_str_hash, g_str_equal)};
         g_array_append_val(course->targets, target);
         keep_starters(intake, course->pulls, &target);
         t++;
@@ -185,6 +199,8 @@ static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pu
     }
     if (entry_of(course, pull))
         describe_from_api(course, handin, pull, entry_of(course, pull));
+    if (json_get(handin->person, "login") && handin->submission->state != SUBMISSION_MISSING)
+        g_hash_table_add(target->authors, (char *)json_string(handin->person, "login", NULL));
     return handin;
 }
 
@@ -215,16 +231,15 @@ static void place_pull(CourseRepository *course, const Pull *pull)
         if (g_str_equal(target->branch->name, base))
             add_pull(course, target, pull);
     }
-    if (is_task_branch(course, base))
-        return;
     const Branch *usual = course->pulls->branches->pdata[0];
-    if (g_str_equal(base, usual->name) && (guess == usual || (guess && guess->has_task))) {
-        g_ptr_array_add(course->strays, (void *)pull);
-        return;
-    }
-    course->skipped++;
-    if (guess && guess->has_task && guess != usual)
-        g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+    const Stray stray = {pull, guess,
+                         g_str_equal(base, usual->name) && !usual->has_task &&
+                             (guess == usual || (guess && guess->has_task))};
+    /* From git alone it is a row by itself, whose other tasks stay empty anyway. */
+    if (stray.is_for_no_task || base_in(entry))
+        g_array_append_val(course->strays, stray);
+    else
+        course->skipped += !is_task_branch(course, base);
 }
 
 /* Whether it has an answer that is neither the task branch's nor what it started with. */
@@ -243,45 +258,79 @@ static bool holds_answer(const Pulls *pulls, const Target *target, const Pull *p
     return tree != NULL;
 }
 
-/* With --pr, the author's other pull requests are out of sight. */
-static bool may_have_another(const Intake *intake, const Target *target, const cJSON *entry)
+/* Work on another task changes shared headers and host code, so only the kernel itself counts. That
+ * task's branch may also ship this one's kernel, even a solved one. */
+static bool carries_answer(const CourseRepository *course, const Target *target, const Stray *stray)
 {
-    const char *login = json_string(json_get(entry, "user"), "login", "");
-    for (guint i = 0; i < intake->handins->len; i++) {
-        const Handin *handin = intake->handins->pdata[i];
-        if (handin->task == target->task && json_string_is(handin->person, "login", login))
-            return true;
+    const Pulls *pulls = course->pulls;
+    const Branch *branches[] = {target->branch, stray->origin,
+                                pulls_branch(pulls, base_in(entry_of(course, stray->pull)))};
+    g_autoptr(GPtrArray) given = g_ptr_array_new_with_free_func((GDestroyNotify)tree_free);
+    for (size_t i = 0; i < G_N_ELEMENTS(branches); i++) {
+        if (!branches[i])
+            continue;
+        Tree *const trees[] = {pulls_starting_tree(pulls, stray->pull, branches[i]),
+                               repo_tree(pulls->repo, &branches[i]->tip, NULL)};
+        for (size_t j = 0; j < G_N_ELEMENTS(trees); j++)
+            if (trees[j])
+                g_ptr_array_add(given, trees[j]);
     }
-    return intake->options->pull_requests != NULL;
+    g_autoptr(Tree) tree = repo_tree(pulls->repo, &stray->pull->head, NULL);
+    return tree && collect_has_new_kernel(course->intake->course, target->task, tree, given);
+}
+
+/* With --pr, the author's other pull requests are out of sight, but an earlier run saw them. */
+static bool may_have_another(const CourseRepository *course, const Target *target, const Pull *pull)
+{
+    const cJSON *user = json_get(entry_of(course, pull), "user");
+    if (g_hash_table_contains(target->authors, json_string(user, "login", "")))
+        return true;
+    if (!course->intake->options->pull_requests)
+        return false;
+    g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
+    JSON_FOREACH (student, json_get(course->intake->earlier, "students"))
+        JSON_FOREACH (attempt, student_attempts(student, target->task->task->name))
+            if (g_strcmp0(cJSON_GetStringValue(attempt), id) == 0)
+                return false;
+    return true;
 }
 
 /* From git alone, its files are all that can tell its task. When GitHub says that it was opened
  * against the wrong branch, whether it counts is for the instructor to say. */
-static void place_stray(CourseRepository *course, const Pull *pull)
+static bool try_stray(CourseRepository *course, Target *target, const Stray *stray)
 {
-    const cJSON *entry = entry_of(course, pull);
-    const char *base = base_in(entry);
-    bool is_placed = false;
-    for (guint i = 0; i < course->targets->len; i++) {
-        Target *target = &g_array_index(course->targets, Target, i);
-        if (!holds_answer(course->pulls, target, pull))
-            continue;
-        if (base && may_have_another(course->intake, target, entry)) {
-            g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
-            continue;
-        }
-        is_placed = true;
-        Submission *submission = add_pull(course, target, pull)->submission;
-        if (base)
-            submission_restate(
-                submission, SUBMISSION_UNUSABLE,
-                g_strdup_printf(_("the pull request is opened against %s instead of %s"), base,
-                                target->branch->name));
+    const Pull *pull = stray->pull;
+    const char *base = base_in(entry_of(course, pull));
+    if (g_strcmp0(base, target->branch->name) == 0)
+        return false;
+    const bool is_spare = base && may_have_another(course, target, pull);
+    if (stray->is_for_no_task || stray->origin == target->branch
+            ? !holds_answer(course->pulls, target, pull)
+            : is_spare || !carries_answer(course, target, stray))
+        return false;
+    if (is_spare) {
+        g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+        return false;
     }
-    course->skipped += base && !is_placed;
-    if (!base)
+    Submission *submission = add_pull(course, target, pull)->submission;
+    if (base)
+        submission_restate(submission, SUBMISSION_UNUSABLE,
+                           g_strdup_printf(_("the pull request is opened against %s instead of %s"),
+                                           base, target->branch->name));
+    return true;
+}
+
+static void place_stray(CourseRepository *course, const Stray *stray)
+{
+    const char *base = base_in(entry_of(course, stray->pull));
+    bool is_placed = false;
+    for (guint i = 0; i < course->targets->len; i++)
+        is_placed |= try_stray(course, &g_array_index(course->targets, Target, i), stray);
+    if (base)
+        course->skipped += !is_placed && !is_task_branch(course, base);
+    else
         g_ptr_array_add(is_placed ? course->placed_by_files : course->untold,
-                        g_strdup_printf("pr-%d", pull->number));
+                        g_strdup_printf("pr-%d", stray->pull->number));
 }
 
 static void note_unfetched(CourseRepository *course)
@@ -381,8 +430,9 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
         .misdirected = g_ptr_array_new_with_free_func(g_free),
         .placed_by_files = g_ptr_array_new_with_free_func(g_free),
         .untold = g_ptr_array_new_with_free_func(g_free),
-        .strays = g_ptr_array_new(),
+        .strays = g_array_new(false, false, sizeof(Stray)),
     };
+    g_array_set_clear_func(course.targets, target_clear);
     if (!find_targets(&course, error) || !ask_github(&course, error))
         return false;
     intake->has_authors = course.listing != NULL;
@@ -390,7 +440,7 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
     for (guint i = 0; i < pulls->list->len; i++)
         place_pull(&course, &g_array_index(pulls->list, Pull, i));
     for (guint i = 0; i < course.strays->len; i++)
-        place_stray(&course, course.strays->pdata[i]);
+        place_stray(&course, &g_array_index(course.strays, Stray, i));
     write_notices(&course);
     return true;
 }

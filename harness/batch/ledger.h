@@ -4,7 +4,8 @@
  *   results/TASK/ID.json  the result
  *   sources/TASK/ID.json  its files: [{"path", "base64"}]
  *   class.json            the index: "title", "notices", "students" (students.h), and "tasks", each
- *                         with "name", "title", "points", "attempt" and "starters" in base64
+ *                         with "name", "title", "points", "attempt", "starters" in base64,
+ *                         "has_answers" (intake.h), and "is_partial" while only --pr has graded it
  *   .unfinished           there while results may be newer than the index */
 #pragma once
 

@@ -111,7 +111,7 @@ static bool build_student(Builder *builder, const cJSON *tasks, const cJSON *jso
     return true;
 }
 
-static void withhold_doubtful_zeros(const cJSON *list, ClassStudent *student, const char *task,
+static void withhold_doubtful_zeros(const cJSON *list, ClassStudent *student, const cJSON *task,
                                     size_t column)
 {
     g_autoptr(GHashTable) in_doubt = absence_in_doubt(list, task);
@@ -150,7 +150,8 @@ bool standings_write_views(Ledger *ledger, GError **error)
     JSON_FOREACH (student, json_get(index, "students"))
         if (!build_student(&builder, task_list, student, &students[class.student_count++], error))
             return false;
-    for (size_t i = 0; i < class.task_count; i++)
-        withhold_doubtful_zeros(json_get(index, "students"), students, tasks[i].name, i);
+    size_t column = 0;
+    JSON_FOREACH (task, task_list)
+        withhold_doubtful_zeros(json_get(index, "students"), students, task, column++);
     return class_write_views(&class, ledger_folder(ledger), error);
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "batch/absence.h"
+#include "batch/index.h"
 #include "batch/students.h"
 
 enum {
@@ -72,16 +73,18 @@ static void append_count(GString *text, size_t count, const char *label)
 
 static void count_students(Tally *tally, Ledger *ledger, const char *task)
 {
+    const cJSON *entry = index_task(ledger_index(ledger), task);
     const cJSON *students = json_get(ledger_index(ledger), "students");
     /* A shard does not know who is absent. */
     const bool is_whole = !json_get(ledger_index(ledger), "shard");
-    g_autoptr(GHashTable) in_doubt = absence_in_doubt(students, task);
+    g_autoptr(GHashTable) in_doubt = absence_in_doubt(students, entry);
     JSON_FOREACH (student, students) {
         const cJSON *ids = student_attempts(student, task);
         tally->absent += is_whole && !json_first(ids);
         if (is_whole && g_hash_table_contains(in_doubt, student)) {
             note_cause(tally, json_string(student, "id", ""),
-                       "No score, since their work may be in another row.");
+                       absence_doubt_of_task(entry)
+                           ?: "No score, since their work may be in another row.");
             tally->awaits_instructor = true;
         }
         JSON_FOREACH (id, ids) {

@@ -195,6 +195,7 @@ static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GErro
 Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths)
 {
     Gatherer gatherer = {.submission = submission_new(id), .tree = tree};
+    gatherer.submission->has_tree = true;
     gatherer.submission->commit = g_strdup(tree_commit(tree));
     g_autoptr(GError) missing = NULL;
     for (; *paths; paths++) {

@@ -20,7 +20,8 @@ typedef enum {
 
 typedef struct {
     char *id;
-    char *commit; /* NULL outside git. */
+    char *commit;  /* NULL outside git. */
+    bool has_tree; /* There were files to look for the kernel in. */
     SubmissionState state;
     char *problem;           /* The cause, in any state but ready. */
     GPtrArray *files;        /* SourceFile: kernels and includes, the first kernel first. */

@@ -284,6 +284,70 @@ class CourseRepositoryTest(BatchTest):
         self.assertIn("pr-6 (main)", self.batch(course.url))
         self.assertEqual((self.scores()["s1"], self.scores()["s2"]), ("4", "4"))
 
+    def both_tasks(self):
+        return {name: (row["aplusb"], row["sum"]) for name, row in self.gradebook().items()}
+
+    def test_from_git_alone_a_rows_other_tasks_are_unknown(self):
+        course = self.course_repository()
+        self.hand_in(course, "ann", RIGHT)
+        course.open_pull("ann", "task03", course.git(
+            "-c", "user.name=Laptop", "-c", "user.email=ann@example.org", "commit-tree",
+            "task03^{tree}", "-p", "task03", "-m", "Under another name").strip())
+        self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}])
+        self.assertIn("pr-2: No score", self.batch(course.url))
+        self.assertEqual(self.both_tasks(), {"pr-1": ("5", ""), "pr-2": ("", "0")})
+        self.use_token()
+        self.batch(course.url, "--task=sum")
+        self.assertEqual(self.both_tasks(), {"pr-1": ("5", ""), "ann": ("", "0")})
+
+    def test_an_answer_opened_against_another_branch_is_not_a_zero(self):
+        self.use_token()
+        course = self.course_repository()
+        course.commit("task03", {PATH: UNSAFE}, "task03")
+        course.commit("notes", {"notes.txt": ""}, "main")
+        self.hand_in(course, "ann", RIGHT)["base"]["ref"] = "task03"
+        self.hand_in(course, "bob", RIGHT, base="task03")
+        self.hand_in(course, "cy", RIGHT, base="notes")
+        self.hand_in(course, "di", BROKEN, base="task03")
+        self.hand_in(course, "di", UNSAFE)
+        course.open_pull("ed", "task03", course.commit(None, {"notes.txt": ""}, "task03"))
+        self.hand_in(course, "flo", STARTER)
+        self.hand_in(course, "flo", RIGHT, base="task03")
+        course.open_pull("gus", "task03", course.commit(None, {"sum.cu": "x"}, "task03"))
+        course.open_pull("hal", "task03", course.commit(None, {"src/cl/sum.cl": "x"}, "task03"))
+        course.commit("task03", {PATH: BROKEN}, "task03")
+        self.put("roster.csv", "github\nann\nbob\ncy\ndi\ned\nflo\ngus\nhal\n")
+        self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}], roster="roster.csv")
+        for arguments in (["--task=aplusb"], [], ["--pr=2"]):
+            self.assertIn("against task03 instead of task01",
+                          self.batch(course.url, *arguments, status=3))
+            self.assertEqual(self.scores(), {"ann": "", "bob": "", "cy": "", "di": "4", "ed": "0",
+                                             "flo": "", "gus": "0", "hal": "0"})
+
+    def test_a_path_where_nobody_has_an_answer_gives_no_zeros(self):
+        self.use_token()
+        course = self.course_repository()
+        for author in ("ann", "ann"):
+            course.open_pull(author, "task01", course.commit(None, {"add.cl": RIGHT}, "task01"))
+        self.put("roster.csv", "github\nann\nbob\ncy\n")
+        self.put_course(roster="roster.csv")
+        self.batch(course.url)
+        self.assertEqual(self.scores(), {"ann": "0", "bob": "0", "cy": "0"})
+        course.open_pull("bob", "task01",
+                         course.commit(None, {"add.cl": RIGHT, PATH: None}, "task01"))
+        for arguments in ([], ["--pr=3"]):
+            self.assertIn(f"nobody in the class has an answer in {PATH}",
+                          self.batch(course.url, *arguments, status=3))
+            self.assertEqual(self.scores(), {"ann": "", "bob": "", "cy": ""})
+        self.out = self.folder / "action"
+        self.batch(course.url, "--pr=3", "--out=action")
+        self.assertEqual(self.verdicts(), {"pr-3": "not_submitted"})
+        self.assertEqual(self.scores(), {"ann": "", "bob": "0", "cy": ""})
+        self.hand_in(course, "cy", RIGHT)
+        for arguments in ([], ["--pr=1", "--pr=3"]):
+            self.batch(course.url, "--out=action", *arguments)
+            self.assertEqual(self.scores(), {"ann": "0", "bob": "0", "cy": "5"})
+
     def test_a_forgotten_token_leaves_the_grades_alone(self):
         self.use_token()
         course = self.course_repository()

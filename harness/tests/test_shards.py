@@ -34,8 +34,8 @@ class ShardTest(BatchTest):
     def ids_in(self, folder):
         return {path.stem for path in (self.folder / folder).glob("results/aplusb/*")}
 
-    def assert_same_as_one_run(self, source):
-        self.batch(source, "--out=whole")
+    def assert_same_as_one_run(self, source, *arguments, status=0):
+        self.batch(source, "--out=whole", *arguments, status=status)
         whole = self.folder / "whole"
         paths = [*whole.glob("gradebook*"), *whole.glob("re*/**/*.*")]
         self.assertGreater(len(paths), 5)
@@ -59,6 +59,17 @@ class ShardTest(BatchTest):
         self.assertIn("12 submissions", self.merge(*reversed(parts)))
         self.assertEqual(self.scores()["s03"], "")
         self.assert_same_as_one_run("class")
+
+    def test_a_wrong_path_is_judged_by_the_whole_class(self):
+        for name in ("ann", "bob", "cy"):
+            self.put(f"work/{name}/add.cl", RIGHT)
+        self.put("roster.csv", "id,repository\nann,work/ann\nbob,work/bob\ncy,work/cy\ndi,\n")
+        for number in (1, 2):
+            self.batch("roster.csv", f"--shard={number}/2", f"--out=part{number}", "--seed=1",
+                       status=3)
+        self.merge("part1", "part2", status=3)
+        self.assertEqual(self.scores(), dict.fromkeys(("ann", "bob", "cy", "di"), ""))
+        self.assert_same_as_one_run("roster.csv", "--seed=1", status=3)
 
     def test_the_attempt_that_counts_is_chosen_across_shards(self):
         course = self.course_repository()

@@ -102,8 +102,8 @@ function openStudent(task, row, among, chosen) {
   const { student, grade } = row;
   const attempts = attemptsOf(row);
   const absence = row.grade.score === null
-    ? "No submission is known to be this student's, but one in another row may be. Correct the " +
-      "roster, or give an override."
+    ? "No submission is known to be this student's, but one may be in another row or have been " +
+      "missed. Correct the roster or the course file, or give an override."
     : "Nothing was handed in.";
   const shown = chosen === undefined ? attempts.findIndex((each) => each.counted) : chosen;
   /** @type {(label: string, title: string, step: number) => Content} */
