@@ -80,6 +80,7 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
     if (!lab->problems || !(lab->secret = g_strdup(options->seed) ?: draw_secret(error)))
         return NULL;
     lab->fingerprint = make_fingerprint(lab, options);
+    lab->expects_many = options->keep_warm;
     lab->reads_cache = !options->no_cache && !options->seed;
 
     lab->environment = cJSON_CreateObject();

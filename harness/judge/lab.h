@@ -12,6 +12,7 @@ typedef struct {
     char *fingerprint; /* Of all that evidence depends on, but the submission. */
     char *reference_hash;
     bool reads_cache;
+    bool expects_many; /* Submissions. */
     cJSON *environment;
     Reference *reference;
     GArray *problems; /* Problem: checked_count checked, then the simulated, then the benchmark. */

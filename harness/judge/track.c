@@ -36,7 +36,8 @@ Track *track_new(const Lab *lab, GError **error)
     track->problem = lab_benchmark_index(lab);
     track->dataset = dataset_new(lab->reference, lab_problem(lab, track->problem),
                                  lab->device->flushes_denormals, error);
-    if (!track->dataset || !(track->challenge = challenge_new(track->dataset, lab->secret, error)))
+    if (!track->dataset ||
+        !(track->challenge = challenge_new(track->dataset, lab->secret, lab->expects_many, error)))
         return NULL;
     return g_steal_pointer(&track);
 }

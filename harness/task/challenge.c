@@ -13,6 +13,7 @@ static const guint64 most_solved_bytes = (guint64)7 << 28;
 struct Challenge {
     Dataset *dataset;
     const char *secret;
+    size_t most_solved;
     guint64 round;
     guint64 first_solved; /* The round of solved[0]. */
     size_t solved_count;
@@ -40,7 +41,7 @@ static bool solve_next_rounds(Challenge *challenge, GError **error)
     guint64 bytes = 1;
     FOR_BUFFERS (b, subject)
         bytes += subject->problem->lengths[b] * sizeof(guint32);
-    const size_t room = CLAMP(most_solved_bytes / bytes, 1, CHALLENGE_KEPT_ROUNDS);
+    const size_t room = CLAMP(most_solved_bytes / bytes, 1, challenge->most_solved);
     if (challenge->solved_count == room) {
         challenge->first_solved = challenge->round;
         challenge->solved_count = 0;
@@ -63,10 +64,12 @@ static bool load_round(Challenge *challenge, GError **error)
     return true;
 }
 
-Challenge *challenge_new(Dataset *dataset, const char *secret, GError **error)
+Challenge *challenge_new(Dataset *dataset, const char *secret, bool is_for_many, GError **error)
 {
     g_autoptr(Challenge) challenge = g_new(Challenge, 1);
-    *challenge = (Challenge){.dataset = dataset, .secret = secret};
+    *challenge = (Challenge){.dataset = dataset,
+                             .secret = secret,
+                             .most_solved = is_for_many ? CHALLENGE_KEPT_ROUNDS : SOLVED_AT_ONCE};
     const bool is_ready =
         subject_is_elementwise(&dataset->subject)
             ? dataset_generate(dataset, dataset_seed(secret, "benchmark", 0), error)

@@ -5,14 +5,14 @@
 #include "task/dataset.h"
 
 enum {
-    /* So many whole problems stay solved, memory allowing, and serve everybody in a class. */
+    /* For many workers, so many whole problems stay solved, memory allowing. */
     CHALLENGE_KEPT_ROUNDS = 9,
 };
 
 typedef struct Challenge Challenge;
 
 /* Fills the dataset, and solves the first rounds. The dataset and secret must outlive it. */
-Challenge *challenge_new(Dataset *dataset, const char *secret, GError **error);
+Challenge *challenge_new(Dataset *dataset, const char *secret, bool is_for_many, GError **error);
 
 /* The next rounds are for a new worker, so those that are solved already can serve again. */
 void challenge_restart(Challenge *challenge);

@@ -133,7 +133,7 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
     g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .size = 300000}, NULL);
     g_autoptr(Dataset) dataset =
         dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
-    g_autoptr(Challenge) challenge = challenge_new(dataset, "secret", NULL);
+    g_autoptr(Challenge) challenge = challenge_new(dataset, "secret", true, NULL);
     static const int laps[] = {3, 8, 1, 14, 4};
     for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
