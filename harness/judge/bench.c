@@ -127,7 +127,7 @@ static Race race_tuned(Bench *bench)
     if (!bench->tuned.candidate)
         start_part(PART_TUNED, bench, NULL);
     /* Only its best lap counts. */
-    Race race = {.precision = INFINITY};
+    Race race = {.precision = INFINITY, .needs_no_ratio = true};
     g_autoptr(cJSON) found = cJSON_CreateObject();
     const bool ran = candidate_is_sound(bench->tuned.candidate) &&
                      track_run(bench->track, bench->tuned.candidate, &race, found, NULL);

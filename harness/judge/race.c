@@ -94,7 +94,7 @@ bool race_shares_baseline(const Race *race, const Lap *last, double age_seconds)
         return false;
     if (race->count == 0)
         return last->disturbance <= calm && age_seconds < MAX(fresh_seconds, 3 * last->seconds);
-    return race->pass_mark == 0 || (race->count % 2 == 1 && !was_disturbed(race) &&
+    return race->needs_no_ratio || (race->count % 2 == 1 && !was_disturbed(race) &&
                                     race_ratio(race).median > 2 * race->pass_mark);
 }
 

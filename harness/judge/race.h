@@ -11,12 +11,13 @@ enum {
 };
 
 typedef struct {
-    double pass_mark;  /* Of the speed relative to the baseline. */
-    double precision;  /* The standard error worth stopping at. */
-    size_t least_laps; /* To be run if time allows, even once the result is clear. */
-    size_t most_laps;  /* Once the result is clear, however rough its figure. May be zero. */
-    bool is_glance;    /* Stop after the first lap. */
-    bool shared_last;  /* The last lap went against an earlier one's baseline. */
+    double pass_mark;    /* Of the speed relative to the baseline. */
+    double precision;    /* The standard error worth stopping at. */
+    size_t least_laps;   /* To be run if time allows, even once the result is clear. */
+    size_t most_laps;    /* Once the result is clear, however rough its figure. May be zero. */
+    bool is_glance;      /* Stop after the first lap. */
+    bool needs_no_ratio; /* One lap of the baseline will do, for the time limit. */
+    bool shared_last;    /* The last lap went against an earlier one's baseline. */
     size_t count;
     Lap own[RACE_MAX_LAPS], baseline[RACE_MAX_LAPS];
 } Race;

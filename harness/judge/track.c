@@ -101,8 +101,8 @@ static bool changes_inputs(const Candidate *candidate)
  * the sample's finding stays: the lap did not do its work. */
 static bool explain_wrong(Track *track, Attempt *attempt, cJSON *found, GError **error)
 {
-    return dataset_generate(track->dataset, track->dataset->seed, error) &&
-           run_attempt(attempt, error) && dataset_check(track->dataset, found, error);
+    return dataset_restore(track->dataset, error) && run_attempt(attempt, error) &&
+           dataset_check(track->dataset, found, error);
 }
 
 static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, GError **error)
@@ -133,9 +133,7 @@ static bool reset(Track *track, const Race *race, GError **error)
 {
     if (race->count == 0)
         challenge_restart(track->challenge);
-    /* Any other task's rounds fill every buffer anew. */
-    return !track->is_spoilt || !track->lab->reference->task->elementwise ||
-           dataset_generate(track->dataset, track->dataset->seed, error);
+    return !track->is_spoilt || dataset_restore(track->dataset, error);
 }
 
 bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GError **error)

@@ -170,6 +170,13 @@ bool dataset_generate(Dataset *dataset, guint64 seed, GError **error)
     return true;
 }
 
+bool dataset_restore(Dataset *dataset, GError **error)
+{
+    if (subject_is_elementwise(&dataset->subject))
+        return fill(dataset, generate_slices, error);
+    return !dataset->solution || fill(dataset, copy_solution, error);
+}
+
 void dataset_poison(Dataset *dataset)
 {
     pass_run(&(Pass){.dataset = dataset, .job = poison}, NULL);

@@ -31,6 +31,9 @@ bool dataset_generate(Dataset *dataset, guint64 seed, GError **error);
 /* The same from a whole problem that has its inputs, for a task that is not elementwise. */
 void dataset_load(Dataset *dataset, Slice *solution);
 
+/* Makes the buffers what they were when last filled. */
+bool dataset_restore(Dataset *dataset, GError **error);
+
 void dataset_poison(Dataset *dataset);
 
 /* Checks every element and guard, and repairs inputs that were changed. An elementwise task's

@@ -145,6 +145,10 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
             assert_int_equal(json_get(found, "wrong") != NULL, summer.mistake);
         }
     }
+    /* The plain kernel must not run on what a crashed worker has left. */
+    const guint32 first = dataset->regions[0]->data[0]++;
+    assert_true(dataset_restore(dataset, NULL));
+    assert_int_equal(dataset->regions[0]->data[0], first);
 }
 
 static bool note_seed(size_t index G_GNUC_UNUSED, cJSON *evidence, void *seeds)
@@ -232,7 +236,7 @@ TEST(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark)
     assert_false(race_shares_baseline(&race, &disturbed, 0.02));
     race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {calm}, .baseline = {calm}};
     assert_true(race_shares_baseline(&race, &calm, 0.02));
-    race = (Race){.pass_mark = 1.0 / 3, .count = 2, .own = {calm, calm}, .baseline = {calm, calm}};
+    race = (Race){.pass_mark = 0, .count = 2, .own = {calm, calm}, .baseline = {calm, calm}};
     assert_false(race_shares_baseline(&race, &calm, 0.02));
     race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {{0.02, 0}}, .baseline = {calm}};
     assert_false(race_shares_baseline(&race, &calm, 0.02));
