@@ -74,10 +74,10 @@ TEST(cannot_leave_files_for_another_build)
     g_autoptr(Folder) folder = folder_new();
     chmod(folder, 0777);
     /* The template from which every compiler is forked has one of the first two folders. */
-    g_autofree char *condition =
-        g_strdup_printf("opens(\"%s/planted\", 0101) >= 0 || opens(\"../1/planted\", 0101) >= 0 || "
-                        "opens(\"../0/planted\", 0101) >= 0 || opens(\"planted\", 0101) >= 0",
-                        folder);
+    g_autofree char *condition = g_strdup_printf(
+        "opens(\"%s/planted\", 0101) >= 0 || opens(\"../00000001/planted\", 0101) >= 0 || "
+        "opens(\"../00000000/planted\", 0101) >= 0 || opens(\"planted\", 0101) >= 0",
+        folder);
     assert_only_the_sandbox_stops(folder, condition);
 }
 
