@@ -196,12 +196,19 @@ static bool gather_from_kind(Intake *intake, GError **error)
                      source);
 }
 
+/* A folder called "repo" or ".git" says less than the one that holds it. */
+static char *title_of_path(const char *source)
+{
+    static const char *const generic[] = {"repo", "repo.git", "repository", ".git", NULL};
+    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
+    g_autofree char *name = g_path_get_basename(absolute), *parent = g_path_get_dirname(absolute);
+    return g_strv_contains(generic, name) ? title_of_path(parent) : g_steal_pointer(&name);
+}
+
 bool intake_gather(Intake *intake, GError **error)
 {
     const char *source = intake->options->source;
-    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
-    intake->title =
-        url_is_url(source) ? url_without_credentials(source) : g_path_get_basename(absolute);
+    intake->title = url_is_url(source) ? url_without_credentials(source) : title_of_path(source);
     if (!gather_from_kind(intake, error))
         return false;
     settle_ids(intake);

@@ -85,6 +85,7 @@ static bool build_grade(Builder *builder, const cJSON *task, const cJSON *studen
     }
     grade->overridden = override != NULL;
     grade->override_reason = json_string(override, "reason", NULL);
+    grade->handed_in = json_string(entry, "handed_in", NULL);
     grade->score = json_number(override, "score",
                                grade->attempt_count ? own_score(&attempts[grade->counted]) : 0);
     return true;

@@ -25,11 +25,10 @@ double class_shown_score(double score)
     return digits ? g_ascii_strtod(digits, NULL) : NAN;
 }
 
-static bool write_view(const char *folder, const char *name, GString *taken_text, GError **error)
+static bool write_view(const char *folder, const char *name, const GString *text, GError **error)
 {
-    g_autoptr(GString) text = taken_text;
     g_autofree char *path = g_build_filename(folder, name, NULL);
-    return text && file_update(path, text->str, text->len, error);
+    return file_update(path, text->str, text->len, error);
 }
 
 bool class_write_views(const Class *class, const char *folder, GError **error)
@@ -37,8 +36,16 @@ bool class_write_views(const Class *class, const char *folder, GError **error)
     g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *notice = class->notices; notice && *notice; notice++)
         g_ptr_array_add(notices, g_strdup(*notice));
-    return write_view(folder, "gradebook.csv", gradebook_spreadsheet(class), error) &&
-           write_view(folder, "gradebook-canvas.csv", gradebook_canvas(class), error) &&
-           write_view(folder, "gradebook-moodle.csv", gradebook_moodle(class, notices), error) &&
-           write_view(folder, "report/index.html", html_report(class, notices, error), error);
+    g_autoptr(GString) spreadsheet = gradebook_spreadsheet(class);
+    g_autoptr(GString) canvas = gradebook_canvas(class);
+    g_autoptr(GString) moodle = gradebook_moodle(class, notices);
+    const HtmlDownload gradebooks[] = {{"Gradebook", "gradebook.csv", spreadsheet},
+                                       {"Canvas", "gradebook-canvas.csv", canvas},
+                                       {"Moodle", "gradebook-moodle.csv", moodle},
+                                       {NULL, NULL, NULL}};
+    for (const HtmlDownload *gradebook = gradebooks; gradebook->label; gradebook++)
+        if (!write_view(folder, gradebook->name, gradebook->text, error))
+            return false;
+    g_autoptr(GString) page = html_report(class, notices, gradebooks, error);
+    return page && write_view(folder, "report/index.html", page, error);
 }

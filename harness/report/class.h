@@ -32,6 +32,7 @@ typedef struct {
     double score;   /* Final, in the task's points, after penalty and override; NAN: not graded. */
     bool overridden;
     const char *override_reason;
+    const char *handed_in; /* The time that the overrides give, as it is written there. */
 } ClassGrade;
 
 typedef struct {

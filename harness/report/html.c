@@ -1,5 +1,5 @@
 /* The data has two parts, typed in page/types.d.ts: an overview that the page reads at once, and
- * records, one JSON value a line, that it reads only when a submission is opened. */
+ * records, one JSON value a line, that it reads only when they are asked for. */
 #include "report/html.h"
 
 #include <string.h>
@@ -140,8 +140,11 @@ static cJSON *describe_grade(Records *records, const ClassGrade *grade)
     json_set_number(row, "score", class_shown_score(grade->score));
     json_set_string(row, "verdict", class_verdict(grade));
     json_set(row, "mistakes", describe_mistakes(result));
-    if (grade->overridden)
+    if (grade->overridden) {
         json_set_string(row, "override", grade->override_reason ? grade->override_reason : "");
+        json_set_number(row, "override_score", grade->score);
+    }
+    set_if_given(row, "handed_in", grade->handed_in);
     if (!attempt)
         return row;
     set_if_given(row, "submission", json_string(json_get(result, "submission"), "id", NULL));
@@ -186,6 +189,7 @@ static cJSON *describe_class(Records *records, const Class *class, const GPtrArr
         cJSON *task = json_append_object(tasks);
         json_set_string(task, "name", class->tasks[i].name);
         json_set_number(task, "points", class_shown_score(class->tasks[i].points));
+        json_set_number(task, "most_points", 2 * class->tasks[i].points);
         json_set(task, "similar", describe_similar(class, i));
     }
     cJSON *students = json_set(overview, "students", cJSON_CreateArray());
@@ -202,6 +206,19 @@ static cJSON *describe_class(Records *records, const Class *class, const GPtrArr
             cJSON_AddItemToArray(grades, describe_grade(records, &student->grades[j]));
     }
     return overview;
+}
+
+static cJSON *describe_downloads(Records *records, const HtmlDownload *downloads)
+{
+    cJSON *list = cJSON_CreateArray();
+    for (const HtmlDownload *download = downloads; download->label; download++) {
+        g_autoptr(cJSON) text = cJSON_CreateStringReference(download->text->str);
+        cJSON *item = json_append_object(list);
+        json_set_string(item, "label", download->label);
+        json_set_string(item, "name", download->name);
+        json_set_number(item, "text", add_record(records, text));
+    }
+    return list;
 }
 
 /* The page's files with that ending, one after another. */
@@ -236,7 +253,8 @@ static char *policy_hash(const GString *script)
     return g_base64_encode(digest, size);
 }
 
-GString *html_report(const Class *class, const GPtrArray *notices, GError **error)
+GString *html_report(const Class *class, const GPtrArray *notices, const HtmlDownload *downloads,
+                     GError **error)
 {
     g_autoptr(GString) page = read_page_files(".html", error);
     g_autoptr(GString) style = page ? read_page_files(".css", error) : NULL;
@@ -254,6 +272,7 @@ GString *html_report(const Class *class, const GPtrArray *notices, GError **erro
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     Records records = {.lines = page, .sources = sources};
     g_autoptr(cJSON) overview = describe_class(&records, class, notices);
+    json_set(overview, "downloads", describe_downloads(&records, downloads));
     g_string_append(page, "</script>\n<script id=\"overview\" type=\"application/json\">");
     append_json(page, overview);
     g_string_append(page, "</script>\n");

@@ -7,5 +7,13 @@ enum {
     HTML_MAX_SOURCE_BYTES = 128 << 10, /* Shown of one attempt's files together. */
 };
 
+/* A file that the page holds and offers. */
+typedef struct {
+    const char *label; /* NULL ends a list. */
+    const char *name;
+    GString *text;
+} HtmlDownload;
+
 /* notices holds strings. Fails when the page's files are not installed. */
-GString *html_report(const Class *class, const GPtrArray *notices, GError **error);
+GString *html_report(const Class *class, const GPtrArray *notices, const HtmlDownload *downloads,
+                     GError **error);

@@ -13,8 +13,8 @@ function stripes(rows) {
 function verdictBar(view) {
   const legend = byVerdict(view.rows).map(([verdict, rows]) => {
     const { label, tone } = verdictOf(verdict);
-    return elementWith(`button.${tone}`, { click: () => view.filter(label, rows) },
-      label, element("b", counted(rows.length)));
+    return elementWith(`button.${tone}`, { click: () => goToSubset(label) },
+      subset(view, label, rows), element("b", counted(rows.length)));
   });
   return element("div.verdicts", element("div.stripes", stripes(view.rows)),
     element("div.legend", legend));
@@ -43,16 +43,17 @@ function scoresSection(view) {
     const bin = bins.get(index) || [];
     const from = Number((index * step).toFixed(3));
     const label = `${from}${bin.some((row) => row.grade.score !== from) ? "+" : ""}`;
+    const name = subset(view, `Score ${label}`, bin);
     return elementWith("button", {
-      click: () => view.filter(`Score ${label}`, bin),
+      click: () => goToSubset(name),
       disabled: !bin.length,
-      "aria-label": `Score ${label}: ${counted(bin.length, "student")}`,
+      "aria-label": `${name}: ${counted(bin.length, "student")}`,
     }, bin.length > 0 && element("b", counted(bin.length)),
     elementWith("span.stack", { style: `--share: ${bin.length / tallest}` }, stripes(bin)),
     element("span.tick", label));
   });
   const mean = scores.reduce((a, b) => a + b) / scores.length;
-  const hint = `Median ${Number(median(scores).toFixed(2))} and mean ${Number(mean.toFixed(2))} ` +
+  const hint = `Median ${rounded(median(scores))} and mean ${rounded(mean)} ` +
     `of ${view.task.points}, after penalties and overrides`;
   return section("scores", "Scores", hint, element("div.histogram", columns));
 }
@@ -83,10 +84,11 @@ function mistakesSection(view) {
   const rules = [...groupBy(made, ({ rule }) => rule)]
     .map(([rule, cases]) => ({ rule, rows: cases.map(({ row }) => row) }))
     .sort((a, b) => b.rows.length - a.rows.length);
+  rules.forEach(({ rule, rows }) => subset(view, rule, rows));
   const list = growing(element("div.mistakes"), rules, 6, ({ rule, rows }) => {
     const tone = rows[0].grade.mistakes[rule] === "error" ? "bad" : "slow";
     const width = `width: ${percent(rows.length / rules[0].rows.length)}`;
-    return elementWith(`button.${tone}`, { click: () => view.filter(rule, rows) },
+    return elementWith(`button.${tone}`, { click: () => goToSubset(rule) },
       element("h3", rule), element("span.meter", elementWith("i", { style: width })),
       element("b", counted(rows.length)), element("span.hint", exampleOf(rows[0], rule)));
   });

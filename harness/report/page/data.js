@@ -62,6 +62,11 @@ function rateText(rate, metric) {
   return `${THREE_DIGITS.format(rate * metricOf(metric).scale)} ${metricOf(metric).unit}`;
 }
 
+/** @param {number} score */
+function rounded(score) {
+  return Number(score.toFixed(2));
+}
+
 /** @param {number} ratio */
 function ratioText(ratio) {
   return `${ratio.toFixed(2)}×`;
@@ -121,25 +126,33 @@ function verdictBadge(verdict) {
 }
 
 /**
- * @param {View} view
- * @param {Row} row
- * @param {Row[]} among
- */
-function studentButton(view, row, among) {
-  const tone = verdictOf(row.grade.verdict).tone;
-  return elementWith(`button.student.${tone}`, { click: () => view.open(row, among) },
-    nameOf(row.student));
-}
-
-/**
- * The first few students, and a way to the rest in the table.
+ * Lets an address name the rows by their label, which it returns.
  * @param {View} view
  * @param {string} label
  * @param {Row[]} rows
  */
-function someNames(view, label, rows) {
-  const named = rows.slice(0, rows.length > 8 ? 6 : 8);
-  return element("div.names", named.map((row) => studentButton(view, row, rows)),
+function subset(view, label, rows) {
+  view.subsets.set(label, rows);
+  return label;
+}
+
+/**
+ * @param {Row} row
+ * @param {string} [among] The subset that the review's arrows step through.
+ */
+function studentButton(row, among = "") {
+  return elementWith(`button.student.${verdictOf(row.grade.verdict).tone}`,
+    { click: () => goToReview(row, { among }) }, row.student.label);
+}
+
+/**
+ * The first few students of a subset, and a way to the rest in the table.
+ * @param {string} label
+ * @param {Row[]} rows
+ */
+function someNames(label, rows) {
+  const named = rows.slice(0, rows.length > 8 ? atMost(6) : 8);
+  return element("div.names", named.map((row) => studentButton(row, label)),
     named.length < rows.length && elementWith("button.link",
-      { click: () => view.filter(label, rows) }, `All ${counted(rows.length)} →`));
+      { click: () => goToSubset(label) }, `All ${counted(rows.length)} →`));
 }

@@ -53,6 +53,12 @@ function element(selector, ...content) {
   return elementWith(selector, {}, content);
 }
 
+/** @param {Attributes} attributes */
+function inputWith(attributes) {
+  return /** @type {HTMLInputElement} */ (
+    elementWith("input", { autocomplete: "off", ...attributes }));
+}
+
 /** @param {string} id */
 function byId(id) {
   return /** @type {HTMLElement} */ (document.getElementById(id));
@@ -66,7 +72,17 @@ function byId(id) {
  */
 function section(id, title, hint, ...content) {
   const heading = element("header", element("h2", title), element("p.hint", hint));
-  return elementWith("section.card", { id }, heading, content);
+  return elementWith("section.card", { id, tabindex: -1 }, heading, content);
+}
+
+const medium = { isPaper: false };
+
+/**
+ * How many items of a list to draw. On paper nobody can ask for more.
+ * @param {number} count
+ */
+function atMost(count) {
+  return medium.isPaper ? Number.MAX_SAFE_INTEGER : count;
 }
 
 /**
@@ -79,7 +95,14 @@ function section(id, title, hint, ...content) {
  */
 function growing(list, items, first, render) {
   let shown = 0;
-  const more = elementWith("button.more", { click: () => show(100) });
+  const more = elementWith("button.more", { click: showMore });
+  function showMore() {
+    const next = shown;
+    show(100);
+    const item = /** @type {HTMLElement} */ (list.children[next]);
+    item.tabIndex = item.matches("button") ? 0 : -1;
+    item.focus();
+  }
   /** @param {number} count */
   function show(count) {
     append(list, items.slice(shown, shown + count).map((item, i) => render(item, shown + i)));
@@ -87,16 +110,16 @@ function growing(list, items, first, render) {
     more.hidden = shown === items.length;
     fill(more, `Show more (${counted(items.length - shown)} left)`);
   }
-  show(first);
+  show(atMost(first));
   return [list, more];
 }
 
 /**
- * @param {{label: Content, current: boolean, click: () => void}[]} choices
+ * @param {{name: string, label: Content, current: boolean, click: () => void}[]} choices
  */
 function tabs(choices) {
-  return element("div.tabs", choices.map(({ label, current, click }) =>
-    elementWith("button", { click, "aria-current": current }, label)));
+  return element("div.tabs", choices.map(({ name, label, current, click }) =>
+    elementWith("button", { name, click, "aria-current": current }, label)));
 }
 
 /** @param {number} fraction */

@@ -19,9 +19,9 @@ function benchesOf(rows) {
 }
 
 /** @param {Bench} bench */
-function benchCaption({ speed }) {
+function benchName({ speed }) {
   const parts = [speed.device, speed.driver && `driver ${speed.driver}`, speed.shape];
-  return element("p.device", parts.filter(Boolean).join(" · "));
+  return parts.filter(Boolean).join(" · ");
 }
 
 /**
@@ -36,20 +36,27 @@ function speedColumns(view, bench, end) {
     ({ rate }) => Math.min(BINS - 1, Math.floor(rate / end * BINS)));
   const tallest = Math.max(...[...bins.values()].map((bin) => bin.length));
   const text = (/** @type {number} */ rate) => rateText(rate, bench.speed.metric);
+  // The table sorts by speed, so the keyboard need not stop at each dot.
+  const tabindex = -1;
   return [...bins].map(([index, bin]) => {
     const rows = bin.map(({ row }) => row);
     const style = `left: ${percent(index / BINS)}; width: ${percent(1 / BINS)}; ` +
       `--share: ${bin.length / tallest}`;
     if (tallest <= MOST_DOTS) {
       return elementWith("span.dots", { style }, bin.map(({ row, rate }) =>
-        elementWith(`button.${verdictOf(row.grade.verdict).tone}`,
-          { click: () => view.open(row), title: `${nameOf(row.student)}: ${text(rate)}` })));
+        elementWith(`button.${verdictOf(row.grade.verdict).tone}`, {
+          tabindex,
+          click: () => goToReview(row),
+          title: `${row.student.label}: ${text(rate)}`,
+        })));
     }
-    const label = `${text(index * end / BINS)} to ${text((index + 1) * end / BINS)}`;
+    const range = `${text(index * end / BINS)} to ${text((index + 1) * end / BINS)}`;
+    const label = subset(view, `${range} (${benchName(bench)})`, rows);
     return elementWith("button.stack", {
       style,
-      click: () => view.filter(label, rows),
-      title: `${label}: ${counted(bin.length, "student")}`,
+      tabindex,
+      click: () => goToSubset(label),
+      title: `${range}: ${counted(bin.length, "student")}`,
     }, stripes(rows));
   });
 }
@@ -74,7 +81,7 @@ function speedPlot(view, bench) {
     elementWith("span.tick", at(i * step), THREE_DIGITS.format(i * step * metricOf(metric).scale)));
   return element("figure", element("div.plot",
     mark("plain", plain), peak > 0 && mark("peak", peak),
-    speedColumns(view, bench, end), ticks), benchCaption(bench));
+    speedColumns(view, bench, end), ticks), element("p.device", benchName(bench)));
 }
 
 /** @param {View} view */
@@ -110,20 +117,20 @@ function ranked(entries) {
  */
 function leaderboard(view, bench) {
   const entries = ranked(bench.entries);
-  const rows = entries.map(({ row }) => row);
+  const among = subset(view, `Leaderboard (${benchName(bench)})`, entries.map(({ row }) => row));
   const end = entries.reduce((most, { high }) => Math.max(most, high), 0);
   return element("figure", growing(element("ol.ranking"), entries, 15, (entry) => {
     const interval =
       `left: ${percent(entry.low / end)}; width: ${percent((entry.high - entry.low) / end)}`;
     return element("li",
       element("b.rank", entry.rank, entry.tied && "="),
-      studentButton(view, entry.row, rows),
+      studentButton(entry.row, among),
       elementWith("span.meter.good", { title: `${ratioText(entry.low)}–${ratioText(entry.high)}` },
         elementWith("i", { style: `width: ${percent(entry.ratio / end)}` }),
         elementWith("u", { style: interval })),
       element("b", ratioText(entry.ratio)),
       element("span.hint", rateText(entry.rate, bench.speed.metric)));
-  }), benchCaption(bench));
+  }), element("p.device", benchName(bench)));
 }
 
 /** @param {View} view */

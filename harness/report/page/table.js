@@ -13,12 +13,6 @@ function notesOn(grade) {
   ].filter(Boolean).join(", ");
 }
 
-/** @param {Row} row */
-function totalOf({ student }) {
-  const total = student.grades.reduce((sum, { score }) => sum + (score === null ? NaN : score), 0);
-  return Number.isNaN(total) ? null : Number(total.toFixed(2));
-}
-
 /**
  * Columns that would be empty, or repeat another, are left out.
  * @param {View} view
@@ -31,7 +25,8 @@ function columnsFor(view) {
   const columns = [{
     title: "Student",
     key: ({ student }) => nameOf(student),
-    cell: ({ student }) => [element("button.name", nameOf(student)),
+    cell: ({ student }) => [
+      elementWith("button.name", { name: student.id }, nameOf(student)),
       nameOf(student) !== student.id && element("span.hint", student.id)],
   },
   plain("Group", ({ student }) => student.group),
@@ -42,7 +37,7 @@ function columnsFor(view) {
     ...plain("Score", ({ grade }) => grade.score, true),
     cell: ({ grade }) => element("b", grade.score === null ? "—" : grade.score),
   },
-  plain("All tasks", (row) => (row.student.grades.length > 1 ? totalOf(row) : null), true),
+  plain("All tasks", (row) => (row.student.rows.length > 1 ? totalOf(row.student) : null), true),
   {
     ...plain("Speed", ({ grade }) => grade.speed && grade.speed.rate, true),
     cell: ({ grade: { speed } }) => speed && speed.rate && rateText(speed.rate, speed.metric),
@@ -75,84 +70,96 @@ function sortedBy(rows, column, direction) {
   }).map(({ row }) => row);
 }
 
-/** @param {Row} row */
-function searchText({ student, grade }) {
-  return [student.id, student.name, student.group, student.email, student.login, grade.submission,
-    verdictOf(grade.verdict).label, notesOn(grade)].join(" ").toLowerCase();
-}
-
 class ClassTable {
   /** @param {View} view */
   constructor(view) {
     this.view = view;
     this.columns = columnsFor(view);
-    this.sorted = view.rows;
-    this.order = { column: -1, direction: 1 };
-    /** @type {Filter | null} */
-    this.filter = null;
-    const input = () => this.show(0);
-    this.search = /** @type {HTMLInputElement} */ (elementWith("input", {
-      type: "search", placeholder: "Search names, groups, mistakes", "aria-label": "Search", input,
-    }));
+    this.matching = view.rows;
+    this.shownKeys = "";
+    /** @type {Map<Row, string> | undefined} */
+    this.searchTexts = undefined;
+    this.search = inputWith({
+      type: "search", name: "search", placeholder: "Find a student, group or mistake",
+      "aria-label": "Search",
+      // A whole search is one step for Back.
+      input: () => go({ ...EVERYONE, search: this.search.value },
+        readAddress().search ? "replaceState" : "pushState"),
+    });
     this.verdict = /** @type {HTMLSelectElement} */ (elementWith("select",
-      { "aria-label": "Verdict", input }, elementWith("option", { value: "" }, "Every verdict"),
+      { "aria-label": "Verdict", input: () => go({ verdict: this.verdict.value, page: "" }) },
+      elementWith("option", { value: "" }, "Every verdict"),
       byVerdict(view.rows).map(([value]) =>
         elementWith("option", { value }, verdictOf(value).label))));
-    this.headings = this.columns.map((column, index) =>
-      element(column.numeric ? "th.numeric" : "th",
-        elementWith("button", { click: () => this.sort(index) }, column.title)));
+    this.headings = this.columns.map(({ title, numeric }) => {
+      const click = () =>
+        go({ sort: readAddress().sort === title ? `-${title}` : title, page: "" });
+      return element(numeric ? "th.numeric" : "th", elementWith("button", { click }, title));
+    });
     this.chip = element("span");
     this.body = element("tbody");
     this.pager = element("div.pager");
-    this.node = section("students", "Students", "Choose a row to see its source and comments",
-      element("div.controls", this.search, this.verdict, this.chip),
+    this.node = section("students", "Students", "Choose a row to see the work and set a score",
+      element("div.controls", this.verdict, this.chip),
       element("div.scroller",
         element("table", element("thead", element("tr", this.headings)), this.body)),
       this.pager);
-    this.show(0);
   }
 
-  /** @param {number} column */
-  sort(column) {
-    const direction = this.order.column === column ? -this.order.direction : 1;
-    this.order = { column, direction };
-    this.sorted = sortedBy(this.view.rows, this.columns[column], direction);
+  /** @param {Address} address */
+  show({ search, verdict, only, sort, page }) {
+    const keys = JSON.stringify([search, verdict, only, sort, page]);
+    if (keys === this.shownKeys) return;
+    this.shownKeys = keys;
+    if (this.search.value !== search) this.search.value = search;
+    this.verdict.value = verdict;
+    fill(this.chip, only && elementWith("button.chip",
+      { click: () => go({ only: "", page: "" }), title: "Show everyone" }, only, " ×"));
+    const rows = only ? this.view.subsets.get(only) || [] : this.view.rows;
+    this.matching = this.sorted(sort,
+      this.found(search, rows.filter(({ grade }) => !verdict || grade.verdict === verdict)));
+    this.showPage(Number.parseInt(page) || 1);
+  }
+
+  /**
+   * @param {string} search
+   * @param {Row[]} rows
+   */
+  found(search, rows) {
+    const words = wordsOf(search);
+    if (!words.length) return rows;
+    const texts = this.searchTexts || new Map(this.view.rows.map((row) => [row, searchText(row)]));
+    this.searchTexts = texts;
+    return rows.filter((row) => words.every((word) => String(texts.get(row)).includes(word)));
+  }
+
+  /**
+   * @param {string} sort A column's title, after "-" for descending order.
+   * @param {Row[]} rows
+   */
+  sorted(sort, rows) {
+    const index = this.columns.findIndex(({ title }) => title === sort.replace(/^-/, ""));
+    const descending = sort.startsWith("-");
     this.headings.forEach((heading) => heading.removeAttribute("aria-sort"));
-    this.headings[column].setAttribute("aria-sort", direction > 0 ? "ascending" : "descending");
-    this.show(0);
+    if (index < 0) return rows;
+    this.headings[index].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    return sortedBy(rows, this.columns[index], descending ? -1 : 1);
   }
 
-  /** @param {Filter | null} filter */
-  narrow(filter) {
-    this.filter = filter;
-    this.search.value = this.verdict.value = "";
-    fill(this.chip, filter && elementWith("button.chip",
-      { click: () => this.narrow(null), title: "Show everyone" }, filter.label, " ×"));
-    this.show(0);
-  }
-
-  matching() {
-    const words = this.search.value.toLowerCase().split(/\s+/).filter(Boolean);
-    const verdict = this.verdict.value;
-    return this.sorted.filter((row) => (!this.filter || this.filter.test(row)) &&
-      (!verdict || row.grade.verdict === verdict) &&
-      words.every((word) => searchText(row).includes(word)));
-  }
-
-  /** @param {number} page */
-  show(page) {
-    const rows = this.matching();
-    const first = page * PAGE_ROWS, end = Math.min(rows.length, first + PAGE_ROWS);
+  /** @param {number} wanted Counted from 1. */
+  showPage(wanted) {
+    const rows = this.matching, size = atMost(PAGE_ROWS), pages = Math.ceil(rows.length / size);
+    const page = Math.max(1, Math.min(wanted, pages));
+    const first = (page - 1) * size, end = Math.min(rows.length, first + size);
     fill(this.body, rows.slice(first, end).map((row) =>
-      elementWith("tr", { click: () => this.view.open(row, rows) }, this.columns.map((column) =>
+      elementWith("tr", { click: () => goToReview(row) }, this.columns.map((column) =>
         element(column.numeric ? "td.numeric" : "td", column.cell(row))))));
-    /** @type {(label: string, to: number, disabled: boolean) => Content} */
-    const turn = (label, to, disabled) =>
-      elementWith("button.plain", { click: () => this.show(to), disabled }, label);
+    /** @type {(label: string, to: number) => Content} */
+    const turn = (label, to) => elementWith("button.plain",
+      { click: () => go({ page: String(to) }), disabled: to < 1 || to > pages }, label);
     fill(this.pager,
-      element("span.hint", rows.length
+      elementWith("span.hint", { role: "status" }, rows.length
         ? `${counted(first + 1)}–${counted(end)} of ${counted(rows.length)}` : "Nobody matches."),
-      rows.length > PAGE_ROWS &&
-        [turn("Previous", page - 1, page === 0), turn("Next", page + 1, end === rows.length)]);
+      pages > 1 && [turn("Previous", page - 1), turn("Next", page + 1)]);
   }
 }

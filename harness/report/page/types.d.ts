@@ -5,6 +5,7 @@ interface Overview {
   title?: string;
   version: string;
   notices: string[];
+  downloads: { label: string; name: string; text: number }[];
   tasks: Task[];
   students: Student[];
 }
@@ -12,6 +13,7 @@ interface Overview {
 interface Task {
   name: string;
   points: number;
+  most_points: number;
   similar: SimilarGroup[];
 }
 
@@ -36,6 +38,8 @@ interface Grade {
   verdict: string;
   mistakes: Record<string, string>;
   override?: string;
+  override_score?: number;
+  handed_in?: string;
   submission?: string;
   attempts?: number;
   days_late?: number;
@@ -92,21 +96,59 @@ interface Remark {
 
 // What the page makes of it.
 
-interface Row {
-  student: Student;
-  grade: Grade;
+interface Task {
+  rows: Row[];
+  concerns: Concern[];
 }
 
-interface Filter {
+interface SimilarGroup {
+  rows: Row[];
+}
+
+interface Student {
   label: string;
-  test: (row: Row) => boolean;
+  rows: Row[];
+}
+
+interface Row {
+  student: Student;
+  task: Task;
+  saved: Grade; // As clgrade wrote it.
+  grade: Grade; // With the draft applied.
+  draft?: Draft;
+  group?: SimilarGroup;
+}
+
+interface Draft {
+  score: string;
+  reason: string;
+}
+
+interface Concern {
+  label: string;
+  advice: string;
+  tone: string;
+  rows: Row[];
 }
 
 interface View {
   task: Task;
   rows: Row[];
-  open: (row: Row, among?: Row[]) => void;
-  filter: (label: string, rows: Row[]) => void;
+  subsets: Map<string, Row[]>;
+}
+
+interface Address {
+  task: string;
+  search: string;
+  verdict: string;
+  only: string; // The subset in the table.
+  sort: string;
+  page: string;
+  student: string;
+  review: string; // The task that is open for that student.
+  attempt: string;
+  among: string; // The subset that the arrows step through.
+  beside: string; // The student to compare with.
 }
 
 interface Timed {
@@ -130,4 +172,4 @@ interface Column {
 }
 
 type Content = Node | string | number | false | null | undefined | Content[];
-type Attributes = Record<string, string | number | boolean | undefined | (() => void)>;
+type Attributes = Record<string, string | number | boolean | undefined | EventListener>;

@@ -55,6 +55,7 @@ static ClassGrade read_grade(const cJSON *json)
         .score = json_number(json, "score", NAN),
         .overridden = json_get(json, "override"),
         .override_reason = json_string(json, "override", NULL),
+        .handed_in = json_string(json, "handed_in", NULL),
     };
     const cJSON *list = json_get(json, "attempts");
     ClassAttempt *attempt = room_for(list, sizeof *attempt, &grade.attempt_count);
