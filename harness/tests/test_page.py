@@ -135,7 +135,8 @@ class OverviewTest(PageTest):
     def test_other_attempts_and_neighbours_are_a_click_away(self):
         page = self.show(small_class())
         page.click("tbody tr", "twice")
-        self.assertEqual(page.texts(".final, .sheet .tabs [aria-current]"), ["3 / 5", "pr-12counts"])
+        self.assertEqual(page.texts(".final, .sheet .tabs [aria-current]"),
+                         ["3 / 5", "pr-12counts"])
         self.assertIn("2 days late, −1", page.texts("dd"))
         page.click(".sheet .tabs button", "pr-11")
         self.assertEqual(page.texts(".line"), ["first try"])
@@ -277,16 +278,16 @@ class NavigationTest(PageTest):
         page.enter("input", "bob")
         page.click(".tabs button", "сумма")
         self.assertEqual(page.values("input") + page.texts("td:nth-child(-n + 3)"),
-                         ["bob", "Bob Raybob", "", "Not submitted"])
+                         ["bob", "Bob Raybob", "Not submitted", "0"])
 
     def test_each_view_survives_a_reload_and_back_retraces_them(self):
         page = self.show(two_task_class(), TWO_TASKS)
         shown = f".masthead .hint, .chip, th[aria-sort], {NAMES}, dialog[open]"
         views = [page.texts(shown)]
         for step in ((".tabs button", "сумма"), ("th button", "Score"),
-                     ("#mistakes button", "out-of"), (NAMES, "Ann"), (".sheet .tabs button", "pr-3"),
-                     (".tasks button", "aplusb"), (".tasks button", "Compare"),
-                     (".sheet button", "Close")):
+                     ("#mistakes button", "out-of"), (NAMES, "Ann"),
+                     (".sheet .tabs button", "pr-3"), (".tasks button", "aplusb"),
+                     (".tasks button", "Compare"), (".sheet button", "Close")):
             page.click(*step)
             self.assertNotEqual(page.texts(shown), views[-1], step)
             views.append(page.texts(shown))
@@ -309,13 +310,14 @@ class NavigationTest(PageTest):
         self.assertEqual(page.focused(), "Search")
         page.type("twice")
         self.assertEqual(page.texts(NAMES), ["twice"])
-        self.assertLess(page.evaluate("document.querySelector('td').getBoundingClientRect().y"), 500)
+        self.assertLess(page.evaluate("students.getBoundingClientRect().y"), 300)
 
     def test_the_focus_is_never_lost(self):
         page = self.show([student(f"s{i}", grade(attempt("pr-1", "unsafe")), grade(attempt("pr-2")))
                           for i in range(120)], TWO_TASKS)
         for selector, text, focused in (
-                (".tabs button", "сумма", "сумма & 2?"), ("#leaderboard .more", "", "1=s151.00×20 GB/s"),
+                (".tabs button", "сумма", "сумма & 2?"),
+                ("#leaderboard .more", "", "1=s151.00×20 GB/s"),
                 (".legend button", "", "students"), (".chip", "", "students"),
                 ("th button", "Student", "Student"), (".pager button", "Next", "Next"),
                 (".pager button", "Next", "students"), (NAMES, "s101", "drawer"),
@@ -367,7 +369,8 @@ class PrintTest(PageTest):
     def test_every_student_column_and_group_is_printed(self):
         def handed(i):
             source = UNUSUAL.replace("1.0f", f"{i // 2}.0f") if i < 14 else PLAIN
-            return grade(attempt(f"pr-{i}", "unsafe", source, comments=[OUT_OF_BOUNDS], days_late=3))
+            return grade(attempt(f"pr-{i}", "unsafe", source, comments=[OUT_OF_BOUNDS],
+                                 days_late=3))
         page = self.show([student(f"s{i}", handed(i), handed(i), group="Вечерняя группа",
                                   name=f"Александра Константинопольская {i}") for i in range(70)],
                          TWO_TASKS)
@@ -395,7 +398,8 @@ class DecisionTest(PageTest):
         page = self.show(two_task_class(), TWO_TASKS)
         page.click(".concern .student")
         page.click("#score")
-        for name, score in (("Ann Lee", "2"), ("Bob Ray", "2,5"), ("Ann Lee", "8"), ("Bob Ray", "0")):
+        for name, score in (("Ann Lee", "2"), ("Bob Ray", "2,5"), ("Ann Lee", "8"),
+                            ("Bob Ray", "0")):
             self.assertEqual(page.texts(OPEN), [name])
             page.type(score)
             page.press("Tab")
@@ -404,7 +408,7 @@ class DecisionTest(PageTest):
         self.assertEqual(page.texts(OPEN), [])
         self.assertEqual(page.texts("h2")[:2],
                          ["4 decisions not yet in the gradebooks", "Nobody needs attention"])
-        self.assertEqual(page.texts("td:nth-child(5)"), ["10", "2.5", "15"])
+        self.assertEqual(page.texts("td:nth-child(4)"), ["10", "2.5", "15"])
 
     def test_those_who_were_skipped_come_round_again(self):
         page = self.show([one_attempt(key, "unsafe") for key in "abc"])
@@ -433,7 +437,8 @@ class DecisionTest(PageTest):
         self.assertEqual(page.texts("#decisions"), [])
 
     def test_a_score_that_batch_would_refuse_is_named_and_left_out(self):
-        page = self.show([student("s1", grade(score=3, override="Ill")), one_attempt("s2", "unsafe")])
+        page = self.show([student("s1", grade(score=3, override="Ill")),
+                          one_attempt("s2", "unsafe")])
         page.click(NAMES)
         for score, problem in (("45", "at most twice"), ("4/5", "such as"), ("-1", "such as"),
                                ("1,000", "such as"), ("1e0", "such as"), ("", "needs a score")):

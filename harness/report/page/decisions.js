@@ -76,8 +76,8 @@ function decisionsSection(overview) {
   const rows = overview.tasks.flatMap((task) => task.rows.filter((row) => row.draft));
   return rows.length > 0 && section("decisions",
     `${counted(rows.length, "decision")} not yet in the gradebooks`,
-    "Download overrides.csv, which also has the overrides in force. Put it in place of the one " +
-      "or two that you have, or else in the results folder, and run clgrade batch again.",
+    "Download overrides.csv and run clgrade batch again. It also has the overrides in force, so " +
+      "it replaces your overrides file. If you have none, save it in the results folder.",
     storageWarning(),
     growing(element("ul.drafts"), rows, 5, (row) => element("li", studentButton(row),
       element("span.hint", row.task.name),

@@ -29,15 +29,15 @@ function columnsFor(view) {
       elementWith("button.name", { name: student.id }, nameOf(student)),
       nameOf(student) !== student.id && element("span.hint", student.id)],
   },
-  plain("Group", ({ student }) => student.group),
-  plain("Submission", ({ student, grade }) =>
-    (grade.submission === student.id ? null : grade.submission)),
   { title: "Verdict", key: verdictOrder, cell: ({ grade }) => verdictBadge(grade.verdict) },
   {
     ...plain("Score", ({ grade }) => grade.score, true),
     cell: ({ grade }) => element("b", grade.score === null ? "—" : grade.score),
   },
   plain("All tasks", (row) => (row.student.rows.length > 1 ? totalOf(row.student) : null), true),
+  plain("Group", ({ student }) => student.group),
+  plain("Submission", ({ student, grade }) =>
+    (grade.submission === student.id ? null : grade.submission)),
   {
     ...plain("Speed", ({ grade }) => grade.speed && grade.speed.rate, true),
     cell: ({ grade: { speed } }) => speed && speed.rate && rateText(speed.rate, speed.metric),
@@ -46,7 +46,7 @@ function columnsFor(view) {
     cell: ({ grade: { speed } }) => speed && speed.vs_plain && ratioText(speed.vs_plain),
   }, {
     ...plain("Notes", ({ grade }) => notesOn(grade)),
-    cell: ({ grade }) => element("span.hint", notesOn(grade)),
+    cell: ({ grade }) => element("p.hint.notes", notesOn(grade)),
   }];
   return columns.filter((column) => view.rows.some((row) => !isBlank(column.key(row))));
 }
