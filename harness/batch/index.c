@@ -120,6 +120,7 @@ cJSON *index_new(const Course *course, const Intake *intake, const Students *stu
     json_set_string(index, "title", course->name ? course->name : intake->title);
     json_set(index, "tasks", list_tasks(course, intake, carried_tasks));
     json_set(index, "students", students_as_json(students));
+    json_set_copy(index, "unapplied_overrides", intake->unapplied_overrides);
     cJSON *notices = json_set(index, "notices", cJSON_CreateArray());
     for (guint i = 0; i < intake->notices->len; i++)
         cJSON_AddItemToArray(notices, cJSON_CreateString(intake->notices->pdata[i]));

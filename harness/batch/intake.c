@@ -35,6 +35,7 @@ Intake *intake_new(const BatchOptions *options)
     intake->handins = g_ptr_array_new_with_free_func(handin_free);
     intake->starters = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     intake->has_answers = cJSON_CreateObject();
+    intake->unapplied_overrides = cJSON_CreateArray();
     intake->notices = g_ptr_array_new_with_free_func(g_free);
     intake->staff = g_ptr_array_new_with_free_func(g_free);
     return intake;
@@ -46,6 +47,7 @@ void intake_free(Intake *intake)
     g_ptr_array_unref(intake->handins);
     g_hash_table_unref(intake->starters);
     g_ptr_array_unref(intake->notices);
+    cJSON_Delete(intake->unapplied_overrides);
     g_clear_pointer(&intake->github, github_free);
     cJSON_Delete(intake->has_answers);
     cJSON_Delete(intake->roster);

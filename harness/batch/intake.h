@@ -31,6 +31,7 @@ typedef struct {
     cJSON *has_answers;
     const cJSON *earlier; /* The results folder's index, or NULL. */
     GPtrArray *notices;
+    cJSON *unapplied_overrides;      /* Rows for tasks or students that this run leaves alone. */
     size_t unplaced;                 /* Submissions that could not even be given to a task. */
     bool has_authors, lacks_authors; /* Of pull requests, from GitHub. Other sources: neither. */
     GitHub *github;                  /* Made on first use. */

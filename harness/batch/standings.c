@@ -143,7 +143,8 @@ bool standings_write_views(Ledger *ledger, GError **error)
     ClassTask *tasks = allocate(&builder, task_list, sizeof *tasks);
     ClassStudent *students = allocate(&builder, json_get(index, "students"), sizeof *students);
     const char **notices = allocate(&builder, json_get(index, "notices"), sizeof *notices);
-    Class class = {json_string(index, "title", NULL), tasks, 0, students, 0, notices};
+    Class class = {json_string(index, "title", NULL),     tasks, 0, students, 0, notices,
+                   json_get(index, "unapplied_overrides")};
     JSON_FOREACH (notice, json_get(index, "notices"))
         *notices++ = cJSON_GetStringValue(notice);
     JSON_FOREACH (task, task_list)

@@ -150,6 +150,18 @@ static void note_if_waiting(const cJSON *row, const char *task, Intake *intake,
                       who, task);
 }
 
+/* The overrides.csv that the report offers replaces this one, so it needs these rows too. */
+static void keep_unapplied(const cJSON *row, const char *task, Intake *intake,
+                           const Students *students)
+{
+    const char *who = json_string(row, "student", "");
+    cJSON *kept = cJSON_Duplicate(row, true);
+    json_set_string(kept, "student",
+                    json_string(students_find(students, who, NULL), "id", who + (*who == '@')));
+    json_set_string(kept, "task", task);
+    cJSON_AddItemToArray(intake->unapplied_overrides, kept);
+}
+
 static bool check_cells(const cJSON *row, GError **error)
 {
     const char *missing = !json_get(row, "student")                                ? "student"
@@ -187,6 +199,7 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
     const CourseTask *task = course_task_named(intake->tasks, name);
     if (!task) {
         note_if_waiting(row, name, intake, students);
+        keep_unapplied(row, name, intake, students);
         return true;
     }
     double score = 0;
@@ -198,8 +211,10 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
     const char *who = json_string(row, "student", "");
     if (!find(students, who, !intake->options->pull_requests, &student, &cause))
         return table_refuse(row, error, "%s", cause->message);
-    if (!student)
+    if (!student) {
+        keep_unapplied(row, name, intake, students);
         return true;
+    }
     cJSON *grade = student_open_grade(student, name);
     if ((json_get(row, "score") && json_get(grade, "override")) ||
         (json_get(row, "handed in") && json_get(grade, "handed_in")))

@@ -54,6 +54,8 @@ typedef struct {
     const ClassStudent *students; /* Written in this order. */
     size_t student_count;
     const char *const *notices; /* NULL-terminated, or NULL: what was skipped or went wrong. */
+    /* Rows of the overrides that the last run passed over, as table.h gives them; may be NULL. */
+    const cJSON *unapplied_overrides;
 } Class;
 
 /* NULL when nothing was handed in. */

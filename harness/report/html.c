@@ -184,6 +184,7 @@ static cJSON *describe_class(Records *records, const Class *class, const GPtrArr
         g_autofree char *line = text_printable(notices->pdata[i]);
         cJSON_AddItemToArray(lines, cJSON_CreateString(line));
     }
+    json_set_copy(overview, "unapplied_overrides", class->unapplied_overrides);
     cJSON *tasks = json_set(overview, "tasks", cJSON_CreateArray());
     for (size_t i = 0; i < class->task_count; i++) {
         cJSON *task = json_append_object(tasks);

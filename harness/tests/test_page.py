@@ -452,6 +452,16 @@ class DecisionTest(PageTest):
         page.click("form button", "Remove")
         self.assertEqual(self.overrides(), [])
 
+    def test_a_decision_made_in_another_tab_is_in_this_ones_download(self):
+        page = self.show([student("s1"), one_attempt("s2", "unsafe")])
+        page.click(NAMES, "s1")
+        page.enter("#score", "1")
+        page.evaluate("{const [key] = Object.keys(localStorage).filter((each) =>"
+                      "    each.includes(location.pathname));"
+                      "localStorage[key.replace('\"s1\"', '\"s2\"')] = localStorage[key];"
+                      "dispatchEvent(new Event('storage'))}")
+        self.assertEqual([line[:4] for line in self.overrides()], ['"s1"', '"s2"'])
+
     def test_a_browser_that_keeps_nothing_says_so(self):
         page = self.show([student("s1")])
         page.evaluate("Storage.prototype.setItem = () => { throw Error('full') }")
@@ -497,6 +507,16 @@ class WithBatchTest(BatchTest):
         self.assertEqual(after["bob"]["aplusb override"], 'Said "sorry", twice; ok')
         browser.reload()
         self.assertEqual(browser.texts("#decisions") + browser.problems(), [])
+
+    def test_rows_that_wait_for_another_task_stay_in_the_download(self):
+        self.put("class/ann.cl", RIGHT)
+        self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}])
+        self.put("overrides.csv", "student,task,score,reason\nANN,Sum,2,Oral\n@new,sum,1,\n")
+        self.batch("class", "--task", "aplusb")
+        browser.open(self.out / "report/index.html")
+        data = browser.download("nav button", "overrides", "overrides.csv")
+        self.assertEqual(data.decode().splitlines()[1:],
+                         ['"ann","sum","2","","Oral"', '"new","sum","1","",""'])
 
 
 if __name__ == "__main__":

@@ -6,8 +6,17 @@ interface Overview {
   version: string;
   notices: string[];
   downloads: { label: string; name: string; text: number }[];
+  unapplied_overrides?: OverrideLine[] | null;
   tasks: Task[];
   students: Student[];
+}
+
+interface OverrideLine {
+  student: string;
+  task: string;
+  score?: string | null;
+  "handed in"?: string | null;
+  reason?: string | null;
 }
 
 interface Task {
