@@ -1,7 +1,10 @@
 #include "base/cache.h"
 
+#include <fcntl.h>
 #include <string.h>
+#include <sys/stat.h>
 
+#include "base/cache_limit.h"
 #include "base/file.h"
 #include "base/install.h"
 
@@ -54,6 +57,7 @@ GBytes *cache_get(const char *shelf, const char *key)
     g_autofree char *wanted = digest(key, data + DIGEST_LENGTH, size);
     if (memcmp(data, wanted, DIGEST_LENGTH) != 0)
         return NULL;
+    utimensat(AT_FDCWD, path, NULL, 0);
     return g_bytes_new_from_bytes(entry, DIGEST_LENGTH, size);
 }
 
@@ -70,8 +74,8 @@ void cache_put(const char *shelf, const char *key, const void *data, size_t size
     g_autofree char *checksum = digest(key, data, size);
     g_autoptr(GString) entry = g_string_append_len(g_string_new(checksum), data, size);
     /* Private, since evidence quotes students' code. */
-    if (g_mkdir_with_parents(folder, 0700) == 0)
-        file_write(path, entry->str, entry->len, NULL);
+    if (g_mkdir_with_parents(folder, 0700) == 0 && file_write(path, entry->str, entry->len, NULL))
+        cache_limit_add(entry->len);
 }
 
 void cache_put_json(const char *shelf, const char *key, const cJSON *json)

@@ -1,5 +1,6 @@
 /* cache.h: a store of things that can be made again, under $XDG_CACHE_HOME/clgrade. A damaged entry
- * reads as a miss and a failed write is ignored, so the cache can cost time but never a grade. */
+ * reads as a miss and a failed write is ignored, so the cache can cost time but never a grade.
+ * Past its size limit, the entries that were used longest ago are removed. */
 #pragma once
 
 #include <glib.h>

@@ -16,12 +16,32 @@ typedef struct {
     GError *error;
 } Tries;
 
+struct ParallelJob {
+    void *(*function)(void *data);
+    void *data;
+    GThread *thread; /* NULL if none could be started. */
+};
+
 int parallel_cores(void)
 {
     cpu_set_t allowed;
     if (sched_getaffinity(0, sizeof allowed, &allowed) != 0)
         return g_get_num_processors();
     return CPU_COUNT(&allowed);
+}
+
+ParallelJob *parallel_start(void *(*function)(void *data), void *data)
+{
+    ParallelJob *job = g_new(ParallelJob, 1);
+    *job = (ParallelJob){function, data, g_thread_try_new("job", function, data, NULL)};
+    return job;
+}
+
+void *parallel_finish(ParallelJob *job)
+{
+    void *result = job->thread ? g_thread_join(job->thread) : job->function(job->data);
+    g_free(job);
+    return result;
 }
 
 static void *take_jobs(void *data)
@@ -37,14 +57,11 @@ void parallel_for(size_t count, int threads, void (*job)(size_t index, void *con
 {
     Jobs jobs = {.count = count, .job = job, .context = context};
     g_autoptr(GPtrArray) others = g_ptr_array_new();
-    for (size_t i = 1; i < MIN(count, (size_t)threads); i++) {
-        GThread *thread = g_thread_try_new("job", take_jobs, &jobs, NULL);
-        if (thread)
-            g_ptr_array_add(others, thread);
-    }
+    for (size_t i = 1; i < MIN(count, (size_t)threads); i++)
+        g_ptr_array_add(others, parallel_start(take_jobs, &jobs));
     take_jobs(&jobs);
     for (guint i = 0; i < others->len; i++)
-        g_thread_join(others->pdata[i]);
+        parallel_finish(others->pdata[i]);
 }
 
 static void try_job(size_t index, void *context)

@@ -1,6 +1,7 @@
 #include <locale.h>
 #include <signal.h>
 #include <stdio.h>
+#include <unistd.h>
 
 #include "base/error.h"
 #include "base/install.h"
@@ -23,6 +24,14 @@ static void print_usage(FILE *stream)
         fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
 }
 
+/* GLib would abort, as it does when memory runs out. Every file is written atomically. */
+static void end_with_fault(const char *domain G_GNUC_UNUSED, GLogLevelFlags level G_GNUC_UNUSED,
+                           const char *message, void *data G_GNUC_UNUSED)
+{
+    fprintf(stderr, "clgrade: this machine is short of memory or another resource (%s)\n", message);
+    _exit(STATUS_NOT_GRADED);
+}
+
 int main(int argc, char **argv)
 {
     /* Only the character set: numbers must keep their decimal point. */
@@ -30,6 +39,8 @@ int main(int argc, char **argv)
     /* A closed pipe or a full disk is an error to report, not a reason to die. */
     signal(SIGPIPE, SIG_IGN);
     signal(SIGXFSZ, SIG_IGN);
+    g_log_set_handler("GLib", G_LOG_LEVEL_ERROR | G_LOG_FLAG_FATAL | G_LOG_FLAG_RECURSION,
+                      end_with_fault, NULL);
     if (argc < 2) {
         print_usage(stderr);
         return STATUS_USAGE;

@@ -5,6 +5,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/parallel.h"
+#include "judge/blame.h"
 #include "judge/build.h"
 #include "judge/code_hash.h"
 #include "judge/planning.h"
@@ -46,26 +47,17 @@ static bool entrant_start(Entrant *entrant, Lab *lab, const char *name)
     return build_trusted(candidate) && runner_start(candidate);
 }
 
-/* What the evidence holds against a kernel that should have passed. */
-static const char *objection(const cJSON *evidence)
-{
-    const cJSON *build = json_first(json_get(evidence, "builds"));
-    if (json_get(evidence, "failure"))
-        return json_string(json_get(evidence, "failure"), "detail", "");
-    if (build && !json_flag(build, "built"))
-        return json_string(build, "log", "");
-    return json_get(evidence, "cases") ? "wrong output" : "not the kernels that the plan launches";
-}
-
 static bool refuse_plain(const Bench *bench, GError **error)
 {
     const Candidate *plain = bench->plain.candidate;
     const char *fault = json_string(plain->evidence, "fault", NULL);
+    if (!blame_check_machine(0, error))
+        return false;
     if (fault)
         return error_set(error, ERROR_MACHINE, "%s", fault);
     g_autofree char *output = plain->runner ? process_output(plain->runner) : g_strdup("");
     return error_set(error, ERROR_MACHINE, "the task's own plain.cl fails on this device (%s%s%s)",
-                     objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
+                     blame_objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
 }
 
 typedef enum {
@@ -135,7 +127,7 @@ static Race race_tuned(Bench *bench)
     return ran && json_flag(found, "right") ? race : (Race){0};
 }
 
-/* A peak from a busy machine serves for this run only. */
+/* A peak from a busy machine, or none because tuned.cl failed, serves for this run only. */
 static void calibrate(Bench *bench)
 {
     const Race race = race_tuned(bench);
@@ -149,7 +141,8 @@ static void calibrate(Bench *bench)
     json_set_number(bench->calibration, "peak_seconds", peak);
     json_set_number(bench->calibration, "transfer_bytes_per_second", transfer);
     bench->has_calibrated = true;
-    if (transfer > 0 && (calm > 0 || race.count == 0))
+    g_autofree char *tuned = g_build_filename(bench->lab->task->reference_folder, "tuned.cl", NULL);
+    if (transfer > 0 && (calm > 0 || !g_file_test(tuned, G_FILE_TEST_EXISTS)))
         cache_put_json("calibrations", bench->lab->fingerprint, bench->calibration);
 }
 
@@ -177,6 +170,7 @@ static void add_timing(Bench *bench, cJSON *evidence, const Race *race)
         {"vs_plain", ratio.median},
         {"vs_plain_low", ratio.low},
         {"vs_plain_high", ratio.high},
+        {"pass_mark", race->pass_mark},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         json_set_number(timing, figures[i].key, figures[i].value);
@@ -229,11 +223,33 @@ static char *code_key(const Candidate *candidate)
     return g_strdup(g_checksum_get_string(key));
 }
 
+cJSON *bench_cached(const Lab *lab, const char *shelf, const char *key)
+{
+    g_autoptr(cJSON) known = lab->reads_cache ? cache_get_json(shelf, key) : NULL;
+    const cJSON *timing = json_get(known, "timing");
+    const double mark = lab->task->rubric.min_vs_plain;
+    const bool decides = !timing || json_number(timing, "pass_mark", NAN) == mark ||
+                         race_is_far_from(mark, json_number(timing, "vs_plain_low", 0),
+                                          json_number(timing, "vs_plain_high", INFINITY),
+                                          json_number(timing, "laps", 1));
+    return decides ? g_steal_pointer(&known) : NULL;
+}
+
+void bench_try(Bench *bench, Candidate *candidate)
+{
+    const guint problem = lab_benchmark_index(bench->lab);
+    g_auto(Descriptor) turn G_GNUC_UNUSED = turn_take(bench->lab->device);
+    Race race = {.is_glance = true};
+    g_autoptr(GError) error = NULL;
+    if (!track_run(bench->track, candidate, &race, candidate_add_case(candidate, problem), &error))
+        candidate_fail_run(candidate, problem, error);
+}
+
 void bench_measure(Bench *bench, Candidate *candidate)
 {
     g_autofree char *key = code_key(candidate);
     cJSON *evidence = candidate->evidence;
-    g_autoptr(cJSON) known = bench->lab->reads_cache ? cache_get_json("measurements", key) : NULL;
+    g_autoptr(cJSON) known = bench_cached(bench->lab, "measurements", key);
     if (known) {
         cJSON_AddItemToArray(json_get(evidence, "cases"),
                              cJSON_DetachItemFromObject(known, "case"));

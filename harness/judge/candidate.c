@@ -21,7 +21,7 @@ bool candidate_fail(Candidate *candidate, const char *stage, const Problem *prob
     static const char *const kinds[] = {
         [PROCESS_TIMEOUT] = "timeout",    [PROCESS_OVER_MEMORY] = "memory",
         [PROCESS_OVER_OUTPUT] = "output", [PROCESS_OVER_DEVICE] = "device",
-        [PROCESS_CRASH] = "crash",
+        [PROCESS_CRASH] = "crash",        [PROCESS_STALLED] = "timeout",
     };
     static const char *const refusal_kinds[] = {
         [REFUSAL_LIMIT] = "plan", [REFUSAL_MISTAKE] = "launch"};
@@ -35,6 +35,8 @@ bool candidate_fail(Candidate *candidate, const char *stage, const Problem *prob
     json_set_string(failure, "kind", (is_refusal ? refusal_kinds : kinds)[cause->code]);
     if (is_refusal)
         json_set(failure, "refusal", refusal_to_json(cause));
+    if (g_error_matches(cause, PROCESS_ERROR, PROCESS_STALLED))
+        json_set_flag(failure, "was_idle", true);
     json_set_string(failure, "detail", cause->message);
     json_set_string(failure, "shape", problem ? problem->text : NULL);
     return false;
@@ -104,7 +106,7 @@ Message *candidate_plan_request(const Candidate *candidate, const char *operatio
 void candidate_dismiss_workers(Candidate *candidate)
 {
     if (candidate->hiring)
-        candidate->runner = g_thread_join(g_steal_pointer(&candidate->hiring));
+        candidate->runner = parallel_finish(g_steal_pointer(&candidate->hiring));
     g_clear_pointer(&candidate->compiler, process_free);
     g_clear_pointer(&candidate->runner, process_free);
 }

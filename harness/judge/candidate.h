@@ -6,6 +6,7 @@
  *   failure      {stage: plan|build|run, kind, detail, shape, kernel}: what stopped it. kind is
  *                timeout, memory, output, device, crash, plan (past a limit) or launch (a
  *                mistake); the last two add refusal, for which see plan/refusal.h.
+ *                was_idle marks a timeout that was spent waiting.
  *   builds       [{built, log}], one for each unit; launch_build is the same for launch.c.
  *   kernels      See plan/bind.h, whose notes are here too.
  *   cases        [{shape, group, kernel, ...}] with the findings of task/dataset.h. kernel is
@@ -15,6 +16,7 @@
  *   timing       See judge/bench.h. */
 #pragma once
 
+#include "base/parallel.h"
 #include "judge/lab.h"
 #include "plan/plan.h"
 #include "source/submission.h"
@@ -30,8 +32,9 @@ typedef struct {
     Process *compiler;   /* From the build until the binaries are taken. */
     GPtrArray *binaries; /* GBytes, one for each unit. */
     Process *runner;
-    GThread *hiring;        /* Gives a runner, or NULL: see runner_hire_ahead. */
+    ParallelJob *hiring;    /* Gives a runner, or NULL: see runner_hire_ahead. */
     bool binds_by_position; /* Its plans are the student's, though it has no launch.c. */
+    bool only_compiles;     /* Its examination ends once it has compiled: see judge/blame.h. */
 } Candidate;
 
 Candidate *candidate_new(Lab *lab, const Submission *submission);

@@ -1,6 +1,7 @@
 #include "judge/docket.h"
 
 #include "base/cache.h"
+#include "judge/bench.h"
 #include "task/starter.h"
 
 enum {
@@ -59,7 +60,7 @@ static cJSON *known_evidence(Lab *lab, DocketEntry *entry)
     }
     if (!entry->key)
         entry->key = evidence_key(lab, entry->submission);
-    return lab->reads_cache ? cache_get_json("evidence", entry->key) : NULL;
+    return bench_cached(lab, "evidence", entry->key);
 }
 
 static void pass_on(Docket *docket, const DocketEntry *entry, cJSON *evidence)
@@ -85,7 +86,7 @@ size_t docket_take(Docket *docket, Lab *lab, DocketEntry **entries, size_t room)
     return docket->is_stopped ? 0 : count;
 }
 
-bool docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence)
+void docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&docket->lock);
     const bool has_fault = json_get(evidence, "fault");
@@ -95,12 +96,11 @@ bool docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence)
     if ((has_fault || simulator) && ++entry->tries < TRIES) {
         cJSON_Delete(evidence);
         g_queue_push_head(&docket->waiting, entry);
-        return false;
+        return;
     }
     if (!has_fault && !is_unsimulated)
         cache_put_json("evidence", entry->key, evidence);
     pass_on(docket, entry, evidence);
-    return true;
 }
 
 bool docket_has_waiting(Docket *docket)

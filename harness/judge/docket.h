@@ -21,8 +21,8 @@ Docket *docket_new(Submission *const *submissions, size_t count, JudgeCallback c
 size_t docket_take(Docket *docket, Lab *lab, DocketEntry **entries, size_t room);
 
 /* Takes the evidence for an entry. After a first fault of the machine's, such as a worker killed
- * from outside, the entry goes back to wait instead, and the function returns false. */
-bool docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence);
+ * from outside, the entry goes back to wait instead. */
+void docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence);
 
 bool docket_has_waiting(Docket *docket);
 bool docket_is_stopped(Docket *docket);

@@ -5,7 +5,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/parallel.h"
-#include "judge/candidate.h"
+#include "judge/bench.h"
 #include "judge/host_replay.h"
 #include "source/project.h"
 #include "source/url.h"
@@ -219,9 +219,7 @@ void host_judge_all(Host *host, Submission *const *submissions, size_t count,
         const Submission *submission = submissions[i];
         const bool is_project = submission->state == SUBMISSION_READY && submission->project;
         g_autofree char *key = is_project ? evidence_key(host, submission) : NULL;
-        cJSON *known = !is_project              ? bare_evidence(host)
-                       : host->lab->reads_cache ? cache_get_json("evidence", key)
-                                                : NULL;
+        cJSON *known = is_project ? bench_cached(host->lab, "evidence", key) : bare_evidence(host);
         if (known && !callback(i, known, context))
             return;
         if (known || !is_project)

@@ -1,5 +1,6 @@
 #include "judge/judge.h"
 
+#include "base/parallel.h"
 #include "judge/duel.h"
 #include "judge/host.h"
 #include "judge/lane.h"
@@ -15,7 +16,7 @@ typedef struct {
     const Task *task;
     JudgeOptions options;
     Docket *docket;
-    GThread *thread;
+    ParallelJob *job;
 } Twin;
 
 /* A twin that cannot start leaves its share to the others. */
@@ -45,11 +46,11 @@ void judge_kernels(Judge *judge, Submission *const *submissions, size_t count,
     for (int i = 0; i < twin_count; i++) {
         twins[i] = (Twin){lab->task, judge->options, docket, NULL};
         twins[i].options.twin = i + 1;
-        twins[i].thread = g_thread_new("twin", run_twin, &twins[i]);
+        twins[i].job = parallel_start(run_twin, &twins[i]);
     }
     lane_finish(&judge->lane, docket, entries, taken);
     for (int i = 0; i < twin_count; i++)
-        g_thread_join(twins[i].thread);
+        parallel_finish(twins[i].job);
 }
 
 void judge_all(Judge *judge, Submission *const *submissions, size_t count, JudgeCallback callback,

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/install.h"
 #include "base/parallel.h"
+#include "judge/blame.h"
 #include "sandbox/janitor.h"
 
 static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
@@ -45,6 +46,13 @@ static bool load_reference(Lab *lab, GError **error)
     g_autofree char *scratch = janitor_new_folder(error);
     lab->reference =
         scratch ? reference_load(lab->task, lab->reference_hash, scratch, error) : NULL;
+    /* The compiler's failure may be the machine's, not the task's. */
+    GError *shortage = NULL;
+    if (!lab->reference && error_is(*error, ERROR_USAGE) && !blame_check_machine(0, &shortage)) {
+        g_prefix_error(&shortage, "%s\n", (*error)->message);
+        g_clear_error(error);
+        g_propagate_error(error, shortage);
+    }
     return lab->reference;
 }
 

@@ -1,6 +1,7 @@
 #include "judge/lane.h"
 
 #include "base/parallel.h"
+#include "judge/blame.h"
 #include "judge/build.h"
 #include "judge/planning.h"
 #include "judge/runner.h"
@@ -19,20 +20,23 @@ static void *simulate(void *candidate)
     return simulation_run(candidate);
 }
 
-static void examine(Candidate *candidate)
+void lane_examine_one(Candidate *candidate)
 {
     if (!planning_run(candidate))
         return;
-    runner_hire_ahead(candidate);
+    if (!candidate->only_compiles)
+        runner_hire_ahead(candidate);
     const bool built = build_compile(candidate);
+    if (candidate->only_compiles)
+        return;
     if (built)
         json_set(candidate->evidence, "work_items", warps_scaled_work_items(candidate));
-    GThread *simulation = built ? g_thread_new("simulation", simulate, candidate) : NULL;
+    ParallelJob *simulation = built ? parallel_start(simulate, candidate) : NULL;
     if (!built || !build_extract(candidate) || !runner_start(candidate) ||
         !runner_check_cases(candidate))
         candidate_dismiss_workers(candidate);
     if (simulation)
-        json_set(candidate->evidence, "simulation", g_thread_join(simulation));
+        json_set(candidate->evidence, "simulation", parallel_finish(simulation));
 }
 
 /* The first job gets ready what the others will need after their builds. */
@@ -41,7 +45,7 @@ static void group_job(size_t index, void *context)
     Group *group = context;
     Lane *lane = group->lane;
     if (index > 0) {
-        examine(group->candidates[index - 1]);
+        lane_examine_one(group->candidates[index - 1]);
     } else if (!lane->bench) {
         workshop_prepare(lane->lab->workshop, ROLE_SIMULATOR);
         lane->bench = bench_new(lane->lab, &group->error);
@@ -61,8 +65,49 @@ void lane_examine(Lane *lane, Candidate *const *candidates, size_t count)
 
 void lane_measure(Lane *lane, Candidate *candidate)
 {
-    if (candidate_is_sound(candidate))
+    if (!candidate_is_sound(candidate))
+        return;
+    g_autoptr(GError) error = NULL;
+    if (lane->bench || (lane->bench = bench_new(lane->lab, &error)))
         bench_measure(lane->bench, candidate);
+    else
+        json_set_string(candidate->evidence, "fault", error->message);
+    /* The fault may have been the bench's own. */
+    if (json_get(candidate->evidence, "fault"))
+        g_clear_pointer(&lane->bench, bench_free);
+}
+
+static cJSON *examine_again(Lane *lane, const void *submission)
+{
+    g_autoptr(Candidate) candidate = candidate_new(lane->lab, submission);
+    lane_examine_one(candidate);
+    lane_measure(lane, candidate);
+    return g_steal_pointer(&candidate->evidence);
+}
+
+/* Failures are proved last, when the other candidates' workers have gone. */
+static void settle(Lane *lane, Docket *docket, DocketEntry **entries, Candidate **candidates,
+                   size_t count)
+{
+    cJSON *unproved[LANE_MAX_GROUP] = {0};
+    for (size_t i = 0; i < count; i++) {
+        g_autoptr(Candidate) candidate = candidates[i];
+        if (docket_is_stopped(docket))
+            continue;
+        lane_measure(lane, candidate);
+        if (blame_needs_proof(candidate->evidence))
+            unproved[i] = g_steal_pointer(&candidate->evidence);
+        else
+            docket_settle(docket, entries[i], g_steal_pointer(&candidate->evidence));
+    }
+    Inquiry inquiry = {.lane = lane, .examine_again = examine_again};
+    for (size_t i = 0; i < count; i++) {
+        if (unproved[i] && !docket_is_stopped(docket))
+            docket_settle(docket, entries[i],
+                          blame_prove(&inquiry, entries[i]->submission, unproved[i]));
+        else
+            cJSON_Delete(unproved[i]);
+    }
 }
 
 size_t lane_take(Lane *lane, Docket *docket, DocketEntry *entries[LANE_MAX_GROUP])
@@ -77,18 +122,12 @@ void lane_finish(Lane *lane, Docket *docket, DocketEntry *entries[LANE_MAX_GROUP
         for (size_t i = 0; i < count; i++)
             candidates[i] = candidate_new(lane->lab, entries[i]->submission);
         lane_examine(lane, candidates, count);
-        workshop_rest(lane->lab->workshop);
-        bool all_settled = true;
-        for (size_t i = 0; i < count; i++) {
-            g_autoptr(Candidate) candidate = candidates[i];
-            if (docket_is_stopped(docket))
-                continue;
-            lane_measure(lane, candidate);
-            all_settled &= docket_settle(docket, entries[i], g_steal_pointer(&candidate->evidence));
-        }
-        /* The fault may have been the bench's own. */
-        if (!all_settled)
-            g_clear_pointer(&lane->bench, bench_free);
+        bool needs_workers = false;
+        for (size_t i = 0; i < count; i++)
+            needs_workers |= blame_needs_proof(candidates[i]->evidence);
+        if (!needs_workers)
+            workshop_rest(lane->lab->workshop);
+        settle(lane, docket, entries, candidates, count);
     }
 }
 

@@ -17,6 +17,9 @@ typedef struct {
 /* Builds, checks and simulates the candidates side by side. */
 void lane_examine(Lane *lane, Candidate *const *candidates, size_t count);
 
+/* The same for one, on this thread. */
+void lane_examine_one(Candidate *candidate);
+
 /* Times an examined candidate, if it has got that far. */
 void lane_measure(Lane *lane, Candidate *candidate);
 

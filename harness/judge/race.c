@@ -57,15 +57,26 @@ static bool was_disturbed(const Race *race)
     return 2 * disturbed >= race->count;
 }
 
+static double doubt_after(double laps, bool is_disturbed)
+{
+    return 1 + (is_disturbed ? 3.0 : 1.0) / laps;
+}
+
 /* Losing a point takes more proof than keeping it, and a few laps can agree by chance. */
 bool race_is_decided(const Race *race)
 {
     const Estimate ratio = race_ratio(race);
-    const double doubt = 1 + (was_disturbed(race) ? 3.0 : 1.0) / race->count;
+    const double doubt = doubt_after(race->count, was_disturbed(race));
     if (ratio.median >= race->pass_mark)
         return ratio.low > race->pass_mark && ratio.median > race->pass_mark * doubt;
     return ratio.high < race->pass_mark && ratio.median * doubt * doubt < race->pass_mark &&
            estimate_seconds(race, false).median * race->count > convincing_seconds;
+}
+
+bool race_is_far_from(double pass_mark, double low, double high, double laps)
+{
+    const double doubt = doubt_after(laps, true);
+    return low > pass_mark * doubt || high * doubt * doubt < pass_mark;
 }
 
 bool race_needs_lap(const Race *race, double spent_seconds)

@@ -35,6 +35,9 @@ Estimate race_ratio(const Race *race);
 /* Whether the laps so far show which side of the pass mark it is on. */
 bool race_is_decided(const Race *race);
 
+/* The same for laps that were run for another mark, and of which only the ratio's range is left. */
+bool race_is_far_from(double pass_mark, double low, double high, double laps);
+
 /* spent_seconds is the wall time of the laps so far, with their checks. */
 bool race_needs_lap(const Race *race, double spent_seconds);
 

@@ -26,7 +26,7 @@ static void *hire_quietly(void *candidate)
 void runner_hire_ahead(Candidate *candidate)
 {
     if (candidate->lab->device->facts.is_gpu)
-        candidate->hiring = g_thread_new("hiring", hire_quietly, candidate);
+        candidate->hiring = parallel_start(hire_quietly, candidate);
 }
 
 bool runner_start(Candidate *candidate)
@@ -34,7 +34,7 @@ bool runner_start(Candidate *candidate)
     const Lab *lab = candidate->lab;
     g_autoptr(GError) error = NULL;
     if (candidate->hiring)
-        candidate->runner = g_thread_join(g_steal_pointer(&candidate->hiring));
+        candidate->runner = parallel_finish(g_steal_pointer(&candidate->hiring));
     if (!candidate->runner)
         candidate->runner = hire(candidate, &error);
     for (guint i = 0; !error && i < candidate->binaries->len; i++) {
@@ -73,7 +73,7 @@ bool runner_lap(Candidate *candidate, guint problem, double limit_seconds, Lap *
         return reply;
     /* Our clock would time the copies too. The GPU's own is out of a kernel's reach. */
     const double wall_seconds = lap->seconds / (1 - lap->disturbance);
-    *lap = (Lap){MAX(json_number(reply->json, "device_seconds", 0), 1e-9), 0};
+    *lap = (Lap){json_number(reply->json, "device_seconds", 0), 0};
     return lap->seconds <= wall_seconds ||
            error_set(error, ERROR_MACHINE, "the device's clock disagrees with the machine's");
 }
@@ -85,11 +85,13 @@ static bool run_case(Candidate *candidate, guint index, guint rounds, cJSON *fou
         dataset_new(lab->reference, lab_problem(lab, index), lab->device->flushes_denormals, error);
     if (!dataset || !runner_prepare(candidate, index, dataset->regions, error))
         return false;
+    /* The only shape of a replay is as large as the benchmark's. */
+    const double seconds = index < lab->checked_count ? CASE_SECONDS : RUNNER_TRUSTED_SECONDS;
     for (guint round = 0; round < rounds && !json_get(found, "wrong"); round++) {
         Lap lap;
         const guint64 seed = dataset_seed(lab->secret, "case", index * CONVINCING_ELEMENTS + round);
         if (!dataset_generate(dataset, seed, error) ||
-            !runner_lap(candidate, index, CASE_SECONDS, &lap, error) ||
+            !runner_lap(candidate, index, seconds, &lap, error) ||
             !dataset_check(dataset, found, error))
             return false;
     }

@@ -3,8 +3,12 @@
 
 #include "judge/candidate.h"
 
+enum {
+    RUNNER_TRUSTED_SECONDS = 120, /* For a lap of the task's own kernel at the benchmark size. */
+};
+
 typedef struct {
-    double seconds;
+    double seconds;     /* Zero if the device's clock saw nothing. */
     double disturbance; /* The share of the wall time that other programs took. */
 } Lap;
 

@@ -8,7 +8,6 @@ enum {
     /* A lap may take this long, or this many times the baseline's if that is more. */
     LAP_SECONDS = 5,
     LAP_FACTOR = 100,
-    BASELINE_SECONDS = 120,
 };
 
 struct Track {
@@ -71,7 +70,7 @@ static bool run_baseline(Track *track, Race *race, GError **error)
     const bool is_shared = race_shares_baseline(race, lap, usage_now() - track->baseline_ended);
     if (!is_shared) {
         g_autoptr(GError) cause = NULL;
-        if (!runner_lap(track->baseline, track->problem, BASELINE_SECONDS, lap, &cause))
+        if (!runner_lap(track->baseline, track->problem, RUNNER_TRUSTED_SECONDS, lap, &cause))
             return blame_machine(cause, error);
         track->baseline_ended = usage_now();
         /* Its answers must not pass for the candidate's. Other tasks' rounds poison them anyway. */
@@ -121,6 +120,9 @@ static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, G
         if (!challenge_round(track->challenge, run_attempt, attempt, found, error) ||
             (repairs_each_lap && !dataset_check(dataset, found, error)))
             return false;
+        if (!json_get(found, "wrong") &&
+            MIN(attempt->lap.seconds, track->baseline_lap.seconds) <= 0)
+            return error_set(error, ERROR_MACHINE, "the device's clock gives a launch no time");
         race->own[race->count++] = attempt->lap;
     }
     if (!samples)

@@ -159,6 +159,8 @@ static bool explain_end(const siginfo_t *end, GError **error)
     if (code == SIGKILL || code == SIGTERM || code == SIGINT || code == SIGHUP || code == SIGQUIT)
         return error_set(error, ERROR_MACHINE, "a worker was killed from outside (SIG%s)",
                          sigabbrev_np(code));
+    if (code == SIGXCPU)
+        return error_set(error, ERROR_MACHINE, "a worker ran out of CPU time: raise `ulimit -t`");
     if (code == SIGXFSZ)
         return blame_size(error, PROCESS_OVER_OUTPUT, PROCESS_MAX_FILE_BYTES);
     g_autofree char *text = g_strdup_printf("SIG%s", sigabbrev_np(code) ?: "RT");
@@ -185,13 +187,13 @@ static bool check_limits(Process *process, const Call *call, GError **error)
     if (wall < limits->seconds)
         return true;
     const Usage now = usage_read(process->pid);
+    const bool computed = now.cpu_seconds - call->start.cpu_seconds >= limits->seconds / 2;
     const bool had_its_time =
         usage_undisturbed_seconds(&call->start, &now, limits->cores) >= limits->seconds &&
-        (now.cpu_seconds - call->start.cpu_seconds >= limits->seconds / 2 ||
-         usage_is_asleep(process->pid));
+        (computed || usage_is_asleep(process->pid));
     g_autofree char *limit = g_strdup_printf("%.0f", limits->seconds);
     if (had_its_time)
-        return blame(error, PROCESS_TIMEOUT, limit);
+        return blame(error, computed ? PROCESS_TIMEOUT : PROCESS_STALLED, limit);
     return wall < limits->seconds * USAGE_STARVATION_FACTOR ||
            error_set(error, ERROR_MACHINE, "this machine is too busy to run a worker");
 }
@@ -310,7 +312,10 @@ bool process_pause(Process *process, GError **error)
 Message *process_call_timed(Process *process, const Message *request, const Limits *limits,
                             double *seconds, double *disturbance, GError **error)
 {
-    g_assert(process->paused);
+    if (!process->paused) {
+        error_set(error, ERROR_MACHINE, "a worker has failed before");
+        return NULL;
+    }
     Usage start;
     g_autoptr(Message) reply = call_from(process, request, limits, &start, error);
     if (!reply || !process_pause(process, error))

@@ -16,6 +16,7 @@ typedef enum {
     PROCESS_OVER_OUTPUT, /* Likewise. */
     PROCESS_OVER_DEVICE, /* The device refused a launch; the message is the driver's word. */
     PROCESS_CRASH,       /* The message says how. */
+    PROCESS_STALLED,     /* A timeout that was spent waiting, not computing. */
 } ProcessErrorCode;
 
 enum {

@@ -1,4 +1,5 @@
 /* clgrade-worker: the only program that calls OpenCL. It holds no secret and decides nothing. */
+#include <pthread.h>
 #include <sched.h>
 #include <signal.h>
 #include <stdio.h>
@@ -6,6 +7,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/shortage.h"
 #include "sandbox/confine.h"
 #include "sandbox/janitor.h"
 #include "sandbox/process.h"
@@ -114,6 +116,16 @@ static bool serve_one(Worker *worker)
     return is_new_fork || message_send(SPAWN_SOCKET, reply);
 }
 
+/* Kernels run on the driver's threads, which get only 2 MiB when `ulimit -s` is unlimited. */
+static void fix_thread_stacks(void)
+{
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    pthread_attr_setstacksize(&attributes, SHORTAGE_STACK_BYTES);
+    pthread_setattr_default_np(&attributes);
+    pthread_attr_destroy(&attributes);
+}
+
 int main(int argc, char **argv)
 {
     if (argc == 3 && g_str_equal(argv[1], "janitor")) {
@@ -124,6 +136,7 @@ int main(int argc, char **argv)
         fputs("clgrade-worker is started by clgrade.\n", stderr);
         return 2;
     }
+    fix_thread_stacks();
     Worker worker = {.programs = g_ptr_array_new()};
     while (serve_one(&worker))
         continue;

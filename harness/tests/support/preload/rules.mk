@@ -1,8 +1,8 @@
-PRELOADS := $(addprefix $(BUILD)/bin-test/,fast_clock.so full_disk.so)
+PRELOADS := $(addprefix $(BUILD)/bin-test/,fast_clock.so faults.so full_disk.so)
 
 $(PRELOADS): $(BUILD)/bin-test/%.so: harness/tests/support/preload/%.c
 	@mkdir -p $(@D)
-	@$(CC) -O2 -Wall -Wextra -shared -fPIC $< -o $@
+	@$(CC) -D_GNU_SOURCE -O2 -Wall -Wextra -shared -fPIC $< -o $@
 
 test-programs $(patsubst harness/tests/test_%.py,test-%,$(wildcard harness/tests/test_*.py)): \
     $(PRELOADS)

@@ -1,0 +1,246 @@
+#include "judge/blame.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "base/shortage.h"
+#include "base/text.h"
+#include "judge/planning.h"
+
+enum {
+    MAX_EXAMINATIONS = 3,
+    /* A compiler with its tools, a simulator, and a runner with a thread for each core. */
+    TASKS = 32,
+    TASKS_PER_CORE = 2,
+};
+
+/* How far plain.cl has to go. */
+typedef enum {
+    STAGE_NONE,
+    STAGE_PLAN,
+    STAGE_COMPILE,
+    STAGE_CASES,
+    STAGE_BENCHMARK,
+} Stage;
+
+/* What went wrong, leaving out whatever a faulty kernel may vary from run to run. */
+typedef struct {
+    Stage stage;
+    const char *kind; /* Of the failure; NULL if there was none. */
+    bool has_right_case, stopped_simulator;
+    bool is_self_evident;
+} Charge;
+
+static const cJSON *failed_build(const cJSON *evidence)
+{
+    const cJSON *launch = json_get(evidence, "launch_build");
+    if (launch && !json_flag(launch, "built"))
+        return launch;
+    JSON_FOREACH (build, json_get(evidence, "builds"))
+        if (!json_flag(build, "built"))
+            return build;
+    return NULL;
+}
+
+/* A refused plan is our own reading of what the submission asked for. */
+static const cJSON *worker_failure(const cJSON *evidence)
+{
+    const cJSON *failure = json_get(evidence, "failure");
+    return json_get(failure, "refusal") ? NULL : failure;
+}
+
+static bool stopped_simulator(const cJSON *evidence)
+{
+    const cJSON *simulation = json_get(evidence, "simulation");
+    return json_get(simulation, "obstacle") || json_get(simulation, "timeout");
+}
+
+bool blame_needs_proof(const cJSON *evidence)
+{
+    return !json_get(evidence, "fault") &&
+           (worker_failure(evidence) || failed_build(evidence) || stopped_simulator(evidence));
+}
+
+/* POCL puts the severity first, and other compilers put the place first. */
+static bool names_a_line(const cJSON *build)
+{
+    return g_regex_match_simple("^error: kernel\\.cl:\\d+:|^[^\\s:/]{1,99}:\\d+:\\d+: error: ",
+                                json_string(build, "log", ""), G_REGEX_RAW | G_REGEX_MULTILINE, 0);
+}
+
+static Stage stage_of(const Lab *lab, const cJSON *evidence)
+{
+    const cJSON *failure = worker_failure(evidence), *build = failed_build(evidence);
+    if (!blame_needs_proof(evidence))
+        return STAGE_NONE;
+    if (json_string_is(failure, "stage", "plan") ||
+        (build && build == json_get(evidence, "launch_build")))
+        return STAGE_PLAN;
+    if (build)
+        return STAGE_COMPILE;
+    return json_string_is(failure, "shape", lab_problem(lab, lab_benchmark_index(lab))->text)
+               ? STAGE_BENCHMARK
+               : STAGE_CASES;
+}
+
+static Charge charge_of(const Lab *lab, const cJSON *evidence)
+{
+    const cJSON *failure = worker_failure(evidence), *build = failed_build(evidence);
+    Charge charge = {stage_of(lab, evidence), json_string(failure, "kind", NULL),
+                     .stopped_simulator = stopped_simulator(evidence)};
+    JSON_FOREACH (found, json_get(evidence, "cases"))
+        charge.has_right_case |= json_flag(found, "right");
+    /* A worker also spins while it waits for a GPU that somebody else is using. */
+    const bool computed_too_long = json_string_is(failure, "kind", "timeout") &&
+                                   !json_flag(failure, "was_idle") && !lab->device->facts.is_gpu;
+    charge.is_self_evident = failure ? computed_too_long
+                             : build ? names_a_line(build)
+                                     : !json_get(json_get(evidence, "simulation"), "obstacle");
+    return charge;
+}
+
+static bool same_charge(const Charge *a, const Charge *b)
+{
+    return a->stage == b->stage && g_strcmp0(a->kind, b->kind) == 0 &&
+           a->has_right_case == b->has_right_case && a->stopped_simulator == b->stopped_simulator;
+}
+
+const char *blame_objection(const cJSON *evidence)
+{
+    if (json_get(evidence, "fault"))
+        return json_string(evidence, "fault", "");
+    if (json_get(evidence, "failure"))
+        return json_string(json_get(evidence, "failure"), "detail", "");
+    if (failed_build(evidence))
+        return json_string(failed_build(evidence), "log", "");
+    return json_get(evidence, "cases") ? "wrong output" : "not the kernels that the plan launches";
+}
+
+bool blame_check_machine(guint64 buffer_bytes, GError **error)
+{
+    const Needs needs = {WORKER_MEMORY_BYTES + buffer_bytes, PROCESS_MAX_FILE_BYTES,
+                         PROCESS_MAX_FILE_BYTES, TASKS + TASKS_PER_CORE * parallel_cores()};
+    return shortage_check(&needs, error);
+}
+
+/* A runner may hold the task's buffers twice, and a plan's scratch beside them. */
+static guint64 buffer_bytes(const Lab *lab)
+{
+    guint64 elements = 0;
+    for (int b = 0; b < lab->reference->buffer_count; b++)
+        elements += lab_problem(lab, lab_benchmark_index(lab))->lengths[b];
+    return 4 * elements * sizeof(guint32);
+}
+
+/* A task need not have a launch.c of its own, so this one asks for nothing. Its plan is refused,
+ * but only after it has been built, loaded and called. */
+static Submission *idle_launch(void)
+{
+    static const char *const files[][2] = {
+        {"kernel.cl", "kernel void idle(void) {}\n"},
+        {"launch.c", "void launch(clg_plan *p, const clg_shape *s, const clg_device *d) {}\n"},
+    };
+    GHashTable *table =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
+        g_hash_table_insert(table, g_strdup(files[i][0]),
+                            g_bytes_new_static(files[i][1], strlen(files[i][1])));
+    g_autoptr(Tree) tree = tree_from_memory(table);
+    return submission_from_tree("control", tree, (const char *[]){files[0][0], NULL});
+}
+
+/* The evidence of known-good code at that stage. */
+static cJSON *examine_control(Lane *lane, Stage stage)
+{
+    g_autofree char *path = g_build_filename(lane->lab->task->reference_folder, "plain.cl", NULL);
+    g_autoptr(Submission) submission =
+        stage == STAGE_PLAN ? idle_launch()
+                            : submission_from_file("plain.cl", path, (const char *[]){NULL});
+    g_autoptr(Candidate) control = candidate_new(lane->lab, submission);
+    control->only_compiles = stage == STAGE_COMPILE;
+    if (submission->state != SUBMISSION_READY)
+        json_set_string(control->evidence, "fault", submission->problem);
+    else if (stage == STAGE_PLAN)
+        planning_run(control);
+    else
+        lane_examine_one(control);
+    if (stage == STAGE_BENCHMARK && lane->bench && candidate_is_sound(control))
+        bench_try(lane->bench, control);
+    return g_steal_pointer(&control->evidence);
+}
+
+static bool check_control(Inquiry *inquiry, const Charge *charge, cJSON *evidence, GError **error)
+{
+    if (charge->stage == STAGE_COMPILE && charge->is_self_evident && inquiry->has_compiled)
+        return true;
+    g_autoptr(cJSON) control = examine_control(inquiry->lane, charge->stage);
+    if (json_get(control, "fault") || worker_failure(control) || failed_build(control)) {
+        g_autofree char *words = text_shorten(blame_objection(control), 500);
+        return blame_check_machine(0, error) &&
+               error_set(error, ERROR_MACHINE,
+                         "code that is known to be right fails on this machine too (%s). Run "
+                         "`clgrade doctor`, and grade again",
+                         g_strstrip(words));
+    }
+    inquiry->has_compiled |= charge->stage >= STAGE_COMPILE;
+    /* The rest of the evidence may still give a grade, though not one to keep. */
+    if (charge->stopped_simulator &&
+        (stopped_simulator(control) || json_get(json_get(control, "simulation"), "fault"))) {
+        cJSON *simulation = json_get(evidence, "simulation");
+        json_set(simulation, "obstacle", NULL);
+        json_set(simulation, "timeout", NULL);
+        json_set_string(simulation, "fault", "the task's own plain.cl cannot be simulated here");
+    }
+    return true;
+}
+
+/* Examines the submission until two examinations agree, with plain.cl before each. */
+static cJSON *find_agreement(Inquiry *inquiry, const void *subject, GPtrArray *examinations,
+                             GError **error)
+{
+    const Lab *lab = inquiry->lane->lab;
+    const Charge first = charge_of(lab, examinations->pdata[0]);
+    while (examinations->len < MAX_EXAMINATIONS) {
+        if (!blame_check_machine(buffer_bytes(lab), error) ||
+            !check_control(inquiry, &first, examinations->pdata[0], error))
+            return NULL;
+        if (!blame_needs_proof(examinations->pdata[0]))
+            return g_ptr_array_steal_index(examinations, 0);
+        cJSON *evidence = inquiry->examine_again(inquiry->lane, subject);
+        const Charge charge = charge_of(lab, evidence);
+        bool is_final = json_get(evidence, "fault");
+        for (guint i = 0; i < examinations->len; i++) {
+            const Charge earlier = charge_of(lab, examinations->pdata[i]);
+            is_final |= same_charge(&charge, &earlier);
+        }
+        if (is_final)
+            return evidence;
+        g_ptr_array_add(examinations, evidence);
+    }
+    error_set(error, ERROR_MACHINE,
+              "%d runs ended in %d different ways, so the cause is not known. Grade again",
+              MAX_EXAMINATIONS, MAX_EXAMINATIONS);
+    return NULL;
+}
+
+cJSON *blame_prove(Inquiry *inquiry, const void *subject, cJSON *evidence)
+{
+    const Charge charge = charge_of(inquiry->lane->lab, evidence);
+    if (charge.stage == STAGE_NONE)
+        return evidence;
+    g_autoptr(GPtrArray) examinations =
+        g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
+    g_ptr_array_add(examinations, evidence);
+    g_autoptr(GError) error = NULL;
+    if (charge.is_self_evident) {
+        check_control(inquiry, &charge, evidence, &error);
+    } else {
+        cJSON *agreed = find_agreement(inquiry, subject, examinations, &error);
+        if (agreed)
+            return agreed;
+    }
+    if (error)
+        json_set_string(evidence, "fault", error->message);
+    return g_ptr_array_steal_index(examinations, 0);
+}
