@@ -142,9 +142,10 @@ static gboolean has_label(const void *trial, const void *name)
 
 GPtrArray *trials_of_examples(const Task *task, GError **error)
 {
-    static const TableColumn columns[] = {{"file", "|file|"},    {"verdict", "|verdict|"},
-                                          {"score", "|score|"},  {"rule", "|rule|"},
-                                          {"at_line", "|line|"}, {0}};
+    static const TableColumn columns[] = {
+        {"file", "|file|", TABLE_TEXT},    {"verdict", "|verdict|", TABLE_TEXT},
+        {"score", "|score|", TABLE_TEXT},  {"rule", "|rule|", TABLE_TEXT},
+        {"at_line", "|line|", TABLE_TEXT}, {0}};
     g_autofree char *path = g_build_filename(task->examples_folder, "expected.tsv", NULL);
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
     const bool has_table = g_file_test(path, G_FILE_TEST_EXISTS);

@@ -48,6 +48,8 @@ static bool could_be_a_stranger(const Strangers *strangers, const cJSON *student
 
 const char *absence_doubt_of_task(const cJSON *task_entry)
 {
+    if (json_flag(task_entry, "is_ungraded"))
+        return "No score until the task is graded.";
     if (cJSON_IsFalse(json_get(task_entry, "has_answers")))
         return "No score until the task's path is right.";
     return json_flag(task_entry, "is_partial") ? "No score until a run without --pr." : NULL;
@@ -76,7 +78,9 @@ GHashTable *absence_in_doubt(const cJSON *students, const cJSON *task_entry)
     JSON_FOREACH (student, students)
         if (!json_first(student_attempts(student, task)) &&
             !json_get(student_grade(student, task), "override") &&
-            (absence_doubt_of_task(task_entry) || could_be_a_stranger(&strangers, student)))
+            (absence_doubt_of_task(task_entry) ||
+             json_flag(student_grade(student, task), "is_lost") ||
+             could_be_a_stranger(&strangers, student)))
             g_hash_table_add(in_doubt, (void *)student);
     return in_doubt;
 }

@@ -1,15 +1,18 @@
 #include "batch/batch.h"
 
 #include <stdio.h>
-#include <stdlib.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "base/text.h"
+#include "batch/carry.h"
 #include "batch/grade.h"
 #include "batch/index.h"
-#include "batch/lateness.h"
+#include "batch/on_time_commit.h"
 #include "batch/progress.h"
+#include "batch/rescore.h"
+#include "batch/settings.h"
 #include "batch/shard.h"
 #include "batch/standings.h"
 #include "batch/steps.h"
@@ -18,26 +21,37 @@
 
 void batch_clear(Batch *batch)
 {
-    cJSON_Delete(batch->override_paths);
-    cJSON_Delete(batch->carried_tasks);
+    g_clear_pointer(&batch->kept, g_ptr_array_unref);
+    g_clear_pointer(&batch->scored, g_hash_table_unref);
+    g_clear_pointer(&batch->override_paths, g_ptr_array_unref);
+    g_clear_pointer(&batch->tasks, g_array_unref);
+    cJSON_Delete(batch->recovered);
     g_clear_pointer(&batch->students, students_free);
     g_clear_pointer(&batch->intake, intake_free);
     g_clear_pointer(&batch->course, course_free);
+    g_clear_pointer(&batch->times, times_free);
     g_clear_pointer(&batch->ledger, ledger_free);
     g_free(batch->course_path);
     g_free(batch->roster_path);
+    g_free(batch->source_hash);
+    g_free(batch->read_at);
 }
 
-/* A folder remembers these files, or a forgotten option would silently lift every penalty. */
-static char *given_or_remembered(const Batch *batch, const char *given, const char *key)
+static bool given_or_remembered(const Batch *batch, const char *given, const char *key, char **path,
+                                GError **error)
 {
-    const char *path = given ? given : json_string(ledger_index(batch->ledger), key, NULL);
-    if (!path || !*path)
-        return NULL;
-    g_autofree char *shown = text_for_terminal(path);
-    if (!given)
+    if (given) {
+        *path = *given ? g_canonicalize_filename(given, NULL) : NULL;
+    } else if ((*path = settings_remembered(batch->ledger, key))) {
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            return error_set(error, ERROR_USAGE,
+                             "%1$s was graded with %2$s, which is gone: give its new place with "
+                             "--%3$s, or --%3$s '' for none",
+                             batch->options->out, *path, key);
+        g_autofree char *shown = text_for_terminal(*path);
         fprintf(stderr, "Using %s as before (--%s '' stops that).\n", shown, key);
-    return g_canonicalize_filename(path, NULL);
+    }
+    return settings_check_not_output(*path, batch->options->out, error);
 }
 
 static bool choose_tasks(Batch *batch, GError **error)
@@ -55,29 +69,49 @@ static bool choose_tasks(Batch *batch, GError **error)
            error_set(error, ERROR_USAGE, "%s has no task %s", batch->course_path, options->task);
 }
 
+/* A roster as the source is remembered too, but not in place of one that was asked for. */
+static bool choose_roster(Batch *batch, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    const cJSON *index = ledger_index(batch->ledger);
+    batch->roster_was_source = !options->roster && json_flag(index, "roster_was_source");
+    if (options->roster || !intake_is_roster(options->source) ||
+        (json_get(index, "roster") && !batch->roster_was_source))
+        return given_or_remembered(batch, options->roster, "roster", &batch->roster_path, error);
+    batch->roster_path = g_canonicalize_filename(options->source, NULL);
+    batch->roster_was_source = true;
+    return true;
+}
+
 static bool configure(Batch *batch, GError **error)
 {
     const BatchOptions *options = batch->options;
-    batch->course_path = given_or_remembered(batch, options->course, "course");
+    if (!settings_check_not_output(options->source, options->out, error) ||
+        !given_or_remembered(batch, options->course, "course", &batch->course_path, error))
+        return false;
     if (batch->course_path)
         batch->course = course_load(batch->course_path, error);
     else if (options->task)
         batch->course = course_of_task(options->task, error);
+    else if (!options->source)
+        batch->course = course_of_nothing();
     else
         error_set(error, ERROR_USAGE, "say what to grade, with --task NAME or --course FILE");
     batch->intake->course = batch->course;
-    if (!batch->course || !choose_tasks(batch, error))
+    if (!batch->course ||
+        ((options->source || options->shard.count) && !choose_tasks(batch, error)))
         return false;
     const char *language = options->language ? options->language : batch->course->language;
     if (language && !language_select(language, error))
         return false;
-    if (options->roster || !batch->course->roster)
-        batch->roster_path = given_or_remembered(batch, options->roster, "roster");
+    if ((options->roster || !batch->course->roster) && !choose_roster(batch, error))
+        return false;
     const char *roster = batch->roster_path ? batch->roster_path : batch->course->roster;
-    return !roster || intake_load_roster(batch->intake, roster, error);
+    return !roster || (settings_check_not_output(roster, options->out, error) &&
+                       intake_load_roster(batch->intake, roster, error));
 }
 
-static void identify_students(Batch *batch)
+static bool identify_students(Batch *batch, GError **error)
 {
     Intake *intake = batch->intake;
     batch->students = students_new(intake->roster);
@@ -87,7 +121,10 @@ static void identify_students(Batch *batch)
         handin->student = students_admit(batch->students, handin->person, handin->alias, task);
         students_add_attempt(batch->students, handin->student, task, handin->submission->id);
     }
-    batch->carried_tasks = index_carry_over(batch->ledger, intake, batch->students);
+    g_autofree char *earlier_course = settings_remembered(batch->ledger, "course");
+    index_list_tasks(batch, earlier_course && g_strcmp0(earlier_course, batch->course_path) == 0);
+    if (!carry_over(batch, error))
+        return false;
     for (guint i = 0; i < intake->staff->len; i++)
         students_mark_staff(batch->students, intake->staff->pdata[i]);
 
@@ -104,51 +141,15 @@ static void identify_students(Batch *batch)
     if (strangers->len)
         intake_notice(intake, "Absentees who could have sent those get an empty cell, not 0, until "
                               "the roster has a row for each sender.");
+    return true;
 }
 
-static GPtrArray *all_task_names(const Batch *batch)
+/* What GitHub has answered is kept even when a later question fails. */
+static bool settle_times(Batch *batch, GError **error)
 {
-    GPtrArray *names = g_ptr_array_new();
-    for (guint i = 0; i < batch->course->tasks->len; i++)
-        g_ptr_array_add(names, ((CourseTask *)batch->course->tasks->pdata[i])->task->name);
-    JSON_FOREACH (task, batch->carried_tasks) {
-        const char *name = json_string(task, "name", "");
-        if (!g_ptr_array_find_with_equal_func(names, name, g_str_equal, NULL))
-            g_ptr_array_add(names, (char *)name);
-    }
-    return names;
-}
-
-/* The course's file, by default overrides.csv beside it, and the results folder's. */
-static bool apply_overrides(Batch *batch, GError **error)
-{
-    g_autofree char *usual = g_strconcat(batch->course_path, "/../overrides.csv", NULL);
-    g_autofree char *beside_course = usual ? g_canonicalize_filename(usual, NULL) : NULL;
-    g_autofree char *in_results = g_build_filename(batch->options->out, "overrides.csv", NULL);
-    const char *named = batch->course->overrides;
-    g_autofree char *first = beside_course ? realpath(named ? named : beside_course, NULL) : NULL;
-    g_autofree char *second = realpath(in_results, NULL);
-    if (named && !first)
-        return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist", batch->course_path,
-                         named);
-    batch->override_paths = cJSON_CreateArray();
-    cJSON_AddItemToArray(batch->override_paths, first ? cJSON_CreateString(first) : NULL);
-    cJSON_AddItemToArray(batch->override_paths, second ? cJSON_CreateString(second) : NULL);
-    g_autoptr(GPtrArray) names = all_task_names(batch);
-    return (!first || terms_apply_overrides(first, names, batch->intake, batch->students, error)) &&
-           (!second || g_strcmp0(first, second) == 0 ||
-            terms_apply_overrides(second, names, batch->intake, batch->students, error));
-}
-
-static bool settle_terms(Batch *batch, GError **error)
-{
-    if (!terms_apply_course(batch->course, batch->intake, batch->students, error)) {
-        g_prefix_error(error, "%s: ", batch->course_path);
-        return false;
-    }
-    g_autofree char *push_times = g_build_filename(batch->options->out, "push-times.json", NULL);
-    return apply_overrides(batch, error) &&
-           lateness_find_pushes(batch->course, batch->intake, push_times, error);
+    const bool succeeded =
+        rescore_find_pushes(batch, error) && on_time_commit_add_all(batch, error);
+    return times_save(batch->times, succeeded ? error : NULL) && succeeded;
 }
 
 typedef struct {
@@ -189,10 +190,16 @@ static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
     if (round->error)
         return false;
     progress_step(round->progress);
-    cJSON *result = grade_result(round->batch->course, handin, evidence);
+    Batch *batch = round->batch;
+    const char *task = handin->task->task->name, *id = handin->submission->id;
+    g_autoptr(cJSON) result = grade_result(batch->course, handin, evidence);
+    const bool task_is_in_doubt = cJSON_IsFalse(json_get(batch->intake->has_answers, task));
+    if (!batch->options->shard.count && carry_keeps_earlier(batch->ledger, result, task_is_in_doubt,
+                                                            batch->kept, &batch->intake->unplaced))
+        return true;
+    g_hash_table_add(batch->scored, g_strconcat(task, "/", id, NULL));
     g_autoptr(GPtrArray) files = files_to_show(handin->submission, result);
-    return ledger_save(round->batch->ledger, handin->task->task->name, handin->submission->id,
-                       result, files, &round->error);
+    return ledger_save(batch->ledger, task, id, g_steal_pointer(&result), files, &round->error);
 }
 
 static bool grade_task(Batch *batch, const CourseTask *task, const GPtrArray *all, GError **error)
@@ -226,16 +233,32 @@ bool batch_open(Batch *batch, const BatchOptions *options, GError **error)
 {
     batch->options = options;
     batch->intake = intake_new(options);
+    batch->tasks = g_array_new(false, false, sizeof(FolderTask));
+    batch->override_paths = g_ptr_array_new_with_free_func(g_free);
+    batch->scored = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    batch->kept = g_ptr_array_new_with_free_func(g_free);
     batch->ledger = ledger_open(options->out, error);
+    batch->times = times_load(options->out);
     return batch->ledger && shard_check_folder(batch->ledger, options->shard, error) &&
            configure(batch, error);
 }
 
 bool batch_gather(Batch *batch, GError **error)
 {
-    batch->intake->earlier = ledger_index(batch->ledger);
-    if (!intake_gather(batch->intake, error))
+    const char *source = batch->options->source;
+    batch->intake->earlier =
+        ledger_index(batch->ledger) ?: (batch->recovered = index_from_results(batch->ledger));
+    if (!source && !batch->intake->earlier)
+        return error_set(error, ERROR_USAGE, "%s has no results yet: give a source to grade",
+                         batch->options->out);
+    if (source && !intake_gather(batch->intake, error))
         return false;
+    if (source) {
+        g_autofree char *place = g_canonicalize_filename(source, NULL);
+        batch->source_hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    }
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    batch->read_at = g_date_time_format(now, "%FT%TZ");
     /* Like the course file, a forgotten token would change grades. */
     if (batch->intake->lacks_authors && json_flag(ledger_index(batch->ledger), "asked_github"))
         return error_set(error, ERROR_USAGE,
@@ -243,8 +266,8 @@ bool batch_gather(Batch *batch, GError **error)
                          "would lose: set GITHUB_TOKEN (and --repo, if it was given), or choose "
                          "another --out",
                          batch->options->out);
-    identify_students(batch);
-    return settle_terms(batch, error);
+    return identify_students(batch, error) && terms_apply(batch, error) &&
+           settle_times(batch, error);
 }
 
 bool batch_grade(Batch *batch, const GPtrArray *handins, GError **error)
@@ -255,35 +278,23 @@ bool batch_grade(Batch *batch, const GPtrArray *handins, GError **error)
     return true;
 }
 
-cJSON *batch_index(const Batch *batch)
-{
-    cJSON *index = index_new(batch->course, batch->intake, batch->students, batch->carried_tasks);
-    json_set_string(index, "course", batch->course_path);
-    json_set_string(index, "roster", batch->roster_path);
-    json_set_copy(index, "overrides", batch->override_paths);
-    json_set_flag(index, "asked_github",
-                  batch->intake->has_authors ||
-                      json_flag(ledger_index(batch->ledger), "asked_github"));
-    json_set_number(index, "unplaced", batch->intake->unplaced);
-    return index;
-}
-
 bool batch_finish(Batch *batch, cJSON *index, BatchOutcome *outcome, GError **error)
 {
     Intake *intake = batch->intake;
     g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
     if (!ledger_finish(batch->ledger, index, removed, error) ||
-        (!batch->options->shard.count && !standings_write_views(batch->ledger, error)))
+        (!batch->options->shard.count && !standings_write_views(batch->ledger, notices, error)))
         return false;
     if (removed->len)
-        fprintf(stderr, "Results moved to removed/, as the source no longer has them: %u.\n",
-                removed->len);
+        fprintf(stderr, "Results moved to removed/, as they no longer count: %u.\n", removed->len);
     g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(1, NULL, true);
     for (guint i = 0; i < intake->tasks->len; i++)
         g_ptr_array_add(names, ((CourseTask *)intake->tasks->pdata[i])->task->name);
     outcome->ungraded = intake->unplaced;
     outcome->summary =
-        summary_text(batch->ledger, (const char *const *)names->pdata, &outcome->ungraded);
+        summary_text(batch->ledger, names->len ? (const char *const *)names->pdata : NULL, notices,
+                     &outcome->ungraded);
     return true;
 }
 
@@ -298,7 +309,11 @@ bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **erro
             g_ptr_array_add(own, batch.intake->handins->pdata[i]);
     if (!batch_grade(&batch, own, error))
         return false;
-    cJSON *index = batch_index(&batch);
+    g_ptr_array_sort(batch.kept, file_compare_names);
+    intake_notice_list(batch.intake, CARRY_KEPT_NOTICE, batch.kept);
+    if (!options->shard.count && !rescore_folder(&batch, error))
+        return false;
+    cJSON *index = index_new(&batch);
     if (options->shard.count)
         shard_narrow_index(index, options->shard, batch.course, batch.intake, own);
     return batch_finish(&batch, index, outcome, error);

@@ -11,7 +11,8 @@ typedef struct {
 } Shard;
 
 typedef struct {
-    const char *source, *out;
+    const char *source; /* NULL only scores the folder again. */
+    const char *out;
     const char *task, *course, *roster, *language; /* Each may be NULL, as may the next three. */
     const char *branch;
     const char *repositories;

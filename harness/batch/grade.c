@@ -6,26 +6,50 @@
 #include "base/text.h"
 #include "batch/lateness.h"
 #include "batch/students.h"
+#include "batch/versions.h"
 #include "report/class.h"
 #include "report/markdown.h"
 #include "review/review.h"
 
-static void scale_scores(cJSON *scored, double scale)
+/* Scaling starts from the rubric's own scores each time, so that no rounding adds up. */
+static void scale(cJSON *scored, const char *score_key, double factor)
 {
-    static const char *const keys[] = {"score", "max_score"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_set_number(scored, keys[i],
-                        class_shown_score(json_number(scored, keys[i], NAN) * scale));
+    const cJSON *rubric = json_get(scored, "rubric");
+    json_set_number(scored, score_key,
+                    class_shown_score(json_number(rubric, "score", NAN) * factor));
+    json_set_number(scored, "max_score",
+                    class_shown_score(json_number(rubric, "max_score", NAN) * factor));
 }
 
-static cJSON *result_in_points(const Handin *handin, const cJSON *evidence)
+static void note_rubric_score(cJSON *scored, const char *score_key)
 {
-    cJSON *result = review_result(handin->task->task, handin->submission, evidence);
-    const double scale = handin->task->points / json_number(result, "max_score", NAN);
-    scale_scores(result, scale);
-    JSON_FOREACH (check, json_get(result, "checks"))
-        scale_scores((cJSON *)check, scale);
-    return result;
+    if (json_get(scored, "rubric"))
+        return;
+    cJSON *rubric = json_set(scored, "rubric", cJSON_CreateObject());
+    json_set_number(rubric, "score", json_number(scored, score_key, NAN));
+    json_set_number(rubric, "max_score", json_number(scored, "max_score", NAN));
+}
+
+static void scale_to_points(cJSON *result, double points)
+{
+    note_rubric_score(result, "earned");
+    const double factor = points / json_number(json_get(result, "rubric"), "max_score", NAN);
+    scale(result, "earned", factor);
+    JSON_FOREACH (check, json_get(result, "checks")) {
+        note_rubric_score((cJSON *)check, "score");
+        scale((cJSON *)check, "score", factor);
+    }
+}
+
+static void remove_notes(cJSON *result)
+{
+    static const char *const rules[] = {"late", "override", "on-time-version", NULL};
+    cJSON *comments = json_get(result, "comments");
+    for (cJSON *comment = comments->child, *next; comment; comment = next) {
+        next = comment->next;
+        if (g_strv_contains(rules, json_string(comment, "rule", "")))
+            cJSON_Delete(cJSON_DetachItemViaPointer(comments, comment));
+    }
 }
 
 static void add_note(cJSON *result, const char *rule, char *taken_message)
@@ -55,46 +79,74 @@ static char *late_message(const cJSON *late, double penalty)
                            handed_in, deadline, (int)json_number(late, "days", 0), points);
 }
 
-static void describe_origin(cJSON *result, const Handin *handin)
+static void describe_student(cJSON *result, const cJSON *student)
 {
-    /* A pull request's "updated_at" moves with every review, our own included. */
-    JSON_FOREACH (fact, handin->facts)
-        if (!g_str_equal(fact->string, "updated_at"))
-            json_set_copy(json_get(result, "submission"), fact->string, fact);
     static const char *const keys[] = {"id", "name", "login", "github_id", "group"};
-    cJSON *student = json_set(result, "student", cJSON_CreateObject());
+    cJSON *json = json_set(result, "student", cJSON_CreateObject());
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_set_copy(student, keys[i], json_get(handin->student, keys[i]));
+        json_set_copy(json, keys[i], json_get(student, keys[i]));
 }
 
-cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evidence)
+/* Returns the points that lateness takes off. */
+static double settle_lateness(cJSON *result, const Course *course, const CourseTask *task,
+                              const cJSON *student)
 {
-    cJSON *result = result_in_points(handin, evidence);
-    describe_origin(result, handin);
-    const double earned = json_number(result, "score", NAN);
-    json_set_number(result, "earned", earned);
+    const DatedWork work = {course, task, student, json_get(result, "submission")};
+    if (task)
+        json_set(result, "late", lateness_of(&work));
+    cJSON *late = json_get(result, "late");
+    if (!cJSON_IsObject(late))
+        return 0;
+    const double earned = json_number(result, "earned", 0);
+    const double due = task ? course_penalty(task, (int)json_number(late, "days", 0))
+                            : json_number(late, "penalty", 0) + json_number(late, "waived", 0);
+    const double penalty = class_shown_score(fmin(due, earned));
+    const bool is_waived = json_flag(result, "overridden");
+    json_set_number(late, "penalty", is_waived ? 0 : penalty);
+    json_set_number(late, "waived", is_waived ? penalty : 0);
+    return is_waived ? 0 : penalty;
+}
 
-    cJSON *late = json_set(result, "late", lateness_of(course, handin));
-    const int days = (int)json_number(late, "days", 0);
-    const double penalty =
-        isnan(earned) ? 0 : class_shown_score(fmin(course_penalty(handin->task, days), earned));
-    if (cJSON_IsObject(late))
-        json_set_number(late, "penalty", penalty);
-
-    const cJSON *grade = student_grade(handin->student, handin->task->task->name);
-    const cJSON *override = json_get(grade, "override");
+void grade_score(cJSON *result, const Course *course, const CourseTask *task, const cJSON *student)
+{
+    const char *name = json_string(result, "task", "");
+    const cJSON *override = json_get(student_grade(student, name), "override");
+    if (task)
+        scale_to_points(result, task->points);
+    describe_student(result, student);
+    json_set_flag(result, "overridden", override != NULL);
+    const double penalty = settle_lateness(result, course, task, student);
+    const double earned = json_number(result, "earned", NAN);
     const double score = class_shown_score(json_number(override, "score", earned - penalty));
     json_set_number(result, "score", score);
-    json_set_flag(result, "overridden", override != NULL);
+
+    remove_notes(result);
+    const cJSON *late = json_get(result, "late");
     if (override) {
         /* The reason stays out, since a review may be public. */
         g_autofree char *points = text_score(score);
         add_note(result, "override",
                  g_strdup_printf(_("The instructor set the score to %s."), points));
-    } else if (days) {
+    } else if (json_number(late, "days", 0)) {
         add_note(result, "late", late_message(late, penalty));
     }
+    if (!override &&
+        versions_exist(student, name, json_string(json_get(result, "submission"), "id", "")))
+        add_note(result, "on-time-version",
+                 g_strdup(_("An earlier version of this work is graded too, and the better score "
+                            "counts.")));
     review_summarise(result);
     markdown_attach_review(result);
+}
+
+cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evidence)
+{
+    cJSON *result = review_result(handin->task->task, handin->submission, evidence);
+    cJSON *facts = json_get(result, "submission");
+    JSON_FOREACH (fact, handin->facts)
+        if (!json_get(facts, fact->string))
+            json_set_copy(facts, fact->string, fact);
+    json_set_number(result, "earned", json_number(result, "score", NAN));
+    grade_score(result, course, handin->task, handin->student);
     return result;
 }

@@ -37,6 +37,7 @@ Intake *intake_new(const BatchOptions *options)
     intake->has_answers = cJSON_CreateObject();
     intake->unapplied_overrides = cJSON_CreateArray();
     intake->notices = g_ptr_array_new_with_free_func(g_free);
+    intake->pulls_read = g_array_new(false, false, sizeof(int));
     intake->staff = g_ptr_array_new_with_free_func(g_free);
     return intake;
 }
@@ -48,6 +49,7 @@ void intake_free(Intake *intake)
     g_hash_table_unref(intake->starters);
     g_ptr_array_unref(intake->notices);
     cJSON_Delete(intake->unapplied_overrides);
+    g_array_unref(intake->pulls_read);
     g_clear_pointer(&intake->github, github_free);
     cJSON_Delete(intake->has_answers);
     cJSON_Delete(intake->roster);
@@ -175,6 +177,13 @@ static void question_path(Intake *intake, const CourseTask *task)
     }
 }
 
+bool intake_is_roster(const char *source)
+{
+    return source && g_file_test(source, G_FILE_TEST_EXISTS) &&
+           !g_file_test(source, G_FILE_TEST_IS_DIR) &&
+           g_regex_match_simple("\\.(csv|tsv|txt)$", source, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
 static bool gather_from_kind(Intake *intake, GError **error)
 {
     const BatchOptions *options = intake->options;
@@ -190,7 +199,7 @@ static bool gather_from_kind(Intake *intake, GError **error)
         return error_set(error, ERROR_USAGE, "--pr needs a course repository as the source");
     if (g_file_test(source, G_FILE_TEST_IS_DIR) || archive_has_suffix(source))
         return intake_uploads(intake, error);
-    if (g_regex_match_simple("\\.(csv|tsv|txt)$", source, G_REGEX_CASELESS | G_REGEX_RAW, 0))
+    if (intake_is_roster(source))
         return intake_roster(intake, error);
     return error_set(error, ERROR_USAGE,
                      "%s is not a repository, a folder, a .zip or a roster saved as .csv (clgrade "

@@ -31,13 +31,17 @@ typedef struct {
     cJSON *has_answers;
     const cJSON *earlier; /* The results folder's index, or NULL. */
     GPtrArray *notices;
-    cJSON *unapplied_overrides;      /* Rows for tasks or students that this run leaves alone. */
-    size_t unplaced;                 /* Submissions that could not even be given to a task. */
+    cJSON *unapplied_overrides; /* Rows for tasks or students that this run leaves alone. */
+    GArray *pulls_read;         /* The numbers (int) of the pull requests whose task was decided. */
+    size_t unplaced;            /* Submissions that could not even be given to a task. */
     bool has_authors, lacks_authors; /* Of pull requests, from GitHub. Other sources: neither. */
     GitHub *github;                  /* Made on first use. */
 } Intake;
 
 Intake *intake_new(const BatchOptions *options);
+
+/* source may be NULL. */
+bool intake_is_roster(const char *source);
 
 /* Replaces the roster. */
 bool intake_load_roster(Intake *intake, const char *path, GError **error);

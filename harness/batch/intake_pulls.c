@@ -225,6 +225,7 @@ static void place_pull(CourseRepository *course, const Pull *pull)
         course->intake->unplaced++;
         return;
     }
+    g_array_append_val(course->intake->pulls_read, pull->number);
     const char *base = base_in(entry) ? base_in(entry) : guess->name;
     for (guint i = 0; i < course->targets->len; i++) {
         Target *target = &g_array_index(course->targets, Target, i);

@@ -3,9 +3,14 @@
  *
  *   results/TASK/ID.json  the result
  *   sources/TASK/ID.json  its files: [{"path", "base64"}]
- *   class.json            the index: "title", "notices", "students" (students.h), and "tasks", each
- *                         with "name", "title", "points", "attempt", "starters" in base64,
- *                         "has_answers" (intake.h), and "is_partial" while only --pr has graded it
+ *   removed/TASK/         ID.json and ID.sources: the last result that was replaced or left the
+ *                         index; ID.older/N.json and N.sources: those before it
+ *   class.json            the index: "title", "notices", "students" (students.h), the paths of
+ *                         settings.h, "tasks", and "dropped" tasks with their own "students"
+ *                         A task has "name", "title", "points", "attempt", "starters" in base64,
+ *                         "has_answers" (intake.h), "is_partial" while only --pr has graded it,
+ *                         "is_ungraded" while it only has overrides, a hash of its last "source",
+ *                         and which "course" file gives its terms: "this", an "other" or "none"
  *   .unfinished           there while results may be newer than the index */
 #pragma once
 
@@ -30,9 +35,21 @@ const cJSON *ledger_index(const Ledger *ledger);
  */
 bool ledger_is_finished(const char *folder);
 
-/* Takes the result, and a reference to the files. */
+/* Takes the result, and a reference to the files, without writing them. */
+void ledger_hold(Ledger *ledger, const char *task, const char *id, cJSON *result, GPtrArray *files);
+
+/* Writes an attempt as it now stands. A grade or work that this replaces goes to removed/. */
+bool ledger_write(Ledger *ledger, const char *task, const char *id, GError **error);
+
+/* Both of those. */
 bool ledger_save(Ledger *ledger, const char *task, const char *id, cJSON *result, GPtrArray *files,
                  GError **error);
+
+/* The LedgerAttempts in removed/ for a submission and its versions, oldest first. */
+GPtrArray *ledger_replaced(const Ledger *ledger, const char *task, const char *id);
+
+/* The ids of a task's results on the disk. */
+GPtrArray *ledger_list(const Ledger *ledger, const char *task);
 
 /* One that was saved, now or by an earlier run. The ledger owns it. */
 const LedgerAttempt *ledger_attempt(Ledger *ledger, const char *task, const char *id,

@@ -3,7 +3,10 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "batch/carry.h"
 #include "batch/index.h"
+#include "batch/rescore.h"
+#include "batch/settings.h"
 #include "batch/shard.h"
 #include "batch/standings.h"
 #include "batch/summary.h"
@@ -14,6 +17,7 @@ typedef struct {
     Students *students;
     cJSON *index;
     GArray *pieces;
+    GHashTable *pulls_read; /* By any shard. */
 } Merge;
 
 /* One attempt, and where it comes from. */
@@ -26,6 +30,7 @@ typedef struct {
 static void merge_clear(Merge *merge)
 {
     g_array_unref(merge->pieces);
+    g_hash_table_unref(merge->pulls_read);
     cJSON_Delete(merge->index);
     g_clear_pointer(&merge->students, students_free);
     g_ptr_array_unref(merge->parts);
@@ -100,6 +105,9 @@ static bool open_parts(Merge *merge, const char *const *folders, GError **error)
         if (!check_overrides(merge, part, error))
             return false;
         keep_only_news(ledger_index(part), seen);
+        JSON_FOREACH (number, json_get(ledger_index(part), "pulls_read"))
+            g_hash_table_add(merge->pulls_read, GINT_TO_POINTER(number->valueint));
+        cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)ledger_index(part), "pulls_read");
     }
     return true;
 }
@@ -149,10 +157,12 @@ static bool check_shards(const GPtrArray *parts, const char *task, GError **erro
 static cJSON *admit(Merge *merge, const cJSON *student, const char *task)
 {
     cJSON *known = students_admit(merge->students, student, json_string(student, "id", NULL), task);
-    static const char *const flags[] = {"on_roster", "is_staff"};
+    static const char *const flags[] = {"on_roster", "was_on_roster", "is_staff"};
     for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
         if (json_flag(student, flags[i]))
             json_set_flag(known, flags[i], true);
+    if (json_flag(student_grade(student, task), "is_lost"))
+        json_set_flag(student_open_grade(known, task), "is_lost", true);
     return known;
 }
 
@@ -160,7 +170,8 @@ static cJSON *admit(Merge *merge, const cJSON *student, const char *task)
 static void admit_the_rest(Merge *merge, const Ledger *part, const char *task)
 {
     JSON_FOREACH (student, json_get(ledger_index(part), "students"))
-        if (part != merge->out || student_has_overrides(student, task))
+        if (part != merge->out || student_has_overrides(student, task) ||
+            json_flag(student_grade(student, task), "is_lost"))
             student_copy_overrides(admit(merge, student, task), student, task);
 }
 
@@ -203,6 +214,27 @@ static void note_devices(Merge *merge, const char *task, GHashTable *pieces)
     cJSON_AddItemToArray(json_get(merge->index, "notices"), cJSON_CreateString(notice));
 }
 
+/* As in one run, the output folder's results stay unless a part has graded the same submission. */
+static void keep_earlier(Merge *merge, const char *task, GHashTable *pieces)
+{
+    const cJSON *index = ledger_index(merge->out), *dropped = index_dropped_task(index, task);
+    JSON_FOREACH (student, json_get(dropped ?: index, "students")) {
+        JSON_FOREACH (item, student_attempts(student, task)) {
+            const char *id = cJSON_GetStringValue(item) ?: "";
+            if (g_hash_table_contains(pieces, id))
+                continue;
+            const LedgerAttempt *attempt = ledger_attempt(merge->out, task, id, NULL);
+            const cJSON *facts = attempt ? json_get(attempt->result, "submission") : NULL;
+            const int number = (int)json_number(facts, "pull_request", 0);
+            if (!attempt)
+                json_set_flag(student_open_grade(admit(merge, student, task), task), "is_lost",
+                              true);
+            else if (!g_hash_table_contains(merge->pulls_read, GINT_TO_POINTER(number)))
+                students_add_attempt(merge->students, admit(merge, student, task), task, id);
+        }
+    }
+}
+
 static bool join_task(Merge *merge, const GPtrArray *parts, const char *task, GError **error)
 {
     if (!check_shards(parts, task, error))
@@ -233,8 +265,22 @@ static bool join_task(Merge *merge, const GPtrArray *parts, const char *task, GE
     }
     for (guint i = 0; i < parts->len; i++)
         admit_the_rest(merge, parts->pdata[i], task);
+    if (parts->pdata[0] != merge->out)
+        keep_earlier(merge, task, pieces);
     note_devices(merge, task, pieces);
     return true;
+}
+
+static bool is_graded_in(const Ledger *folder, const char *task)
+{
+    const cJSON *entry = index_task(ledger_index(folder), task);
+    return entry && !json_flag(entry, "is_ungraded");
+}
+
+static bool has_same_course(const Merge *merge)
+{
+    g_autofree char *earlier = settings_remembered(merge->out, "course");
+    return earlier && json_string_is(merge->index, "course", earlier);
 }
 
 /* Joins each task of the folder that has not been joined yet. */
@@ -242,11 +288,11 @@ static bool join_tasks_of(Merge *merge, const Ledger *folder, GError **error)
 {
     JSON_FOREACH (entry, json_get(ledger_index(folder), "tasks")) {
         const char *task = json_string(entry, "name", "");
-        if (index_task(merge->index, task))
+        if (index_task(merge->index, task) || !is_graded_in(folder, task))
             continue;
         g_autoptr(GPtrArray) parts = g_ptr_array_new();
         for (guint i = 0; i < merge->parts->len; i++)
-            if (index_task(ledger_index(merge->parts->pdata[i]), task))
+            if (is_graded_in(merge->parts->pdata[i], task))
                 g_ptr_array_add(parts, merge->parts->pdata[i]);
         if (!parts->len)
             g_ptr_array_add(parts, merge->out);
@@ -255,6 +301,9 @@ static bool join_tasks_of(Merge *merge, const Ledger *folder, GError **error)
         cJSON *joined = cJSON_Duplicate(index_task(ledger_index(parts->pdata[0]), task), true);
         cJSON_DeleteItemFromObjectCaseSensitive(joined, "everyone");
         cJSON_DeleteItemFromObjectCaseSensitive(joined, "terms");
+        if (parts->pdata[0] == merge->out && json_string_is(joined, "course", "this") &&
+            !has_same_course(merge))
+            json_set_string(joined, "course", "other");
         cJSON_AddItemToArray(json_get(merge->index, "tasks"), joined);
     }
     return true;
@@ -270,6 +319,9 @@ static void start_index(Merge *merge)
     merge->students = students_new(roster);
     merge->index = cJSON_Duplicate(first, true);
     cJSON_DeleteItemFromObjectCaseSensitive(merge->index, "shard");
+    g_autofree char *course_path = settings_remembered(merge->parts->pdata[0], "course");
+    g_autofree char *roster_path = settings_remembered(merge->parts->pdata[0], "roster");
+    settings_remember(merge->index, merge->out, course_path, roster_path);
     json_set(merge->index, "tasks", cJSON_CreateArray());
     cJSON *notices = json_set(merge->index, "notices", cJSON_CreateArray());
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
@@ -285,25 +337,93 @@ static void start_index(Merge *merge)
 
 static bool save(Merge *merge, GError **error)
 {
+    g_autoptr(GPtrArray) kept = g_ptr_array_new_with_free_func(g_free);
+    size_t unplaced = json_number(merge->index, "unplaced", 0);
     for (guint i = 0; i < merge->pieces->len; i++) {
         const Piece *piece = &g_array_index(merge->pieces, Piece, i);
         const LedgerAttempt *attempt = ledger_attempt(piece->part, piece->task, piece->id, NULL);
+        const cJSON *has_answers = json_get(index_task(merge->index, piece->task), "has_answers");
         if (piece->part != merge->out &&
+            !carry_keeps_earlier(merge->out, attempt->result, cJSON_IsFalse(has_answers), kept,
+                                 &unplaced) &&
             !ledger_save(merge->out, piece->task, piece->id, cJSON_Duplicate(attempt->result, true),
                          attempt->files, error))
             return false;
     }
+    for (guint i = 0; i < kept->len; i++) {
+        g_autofree char *notice =
+            g_strdup_printf(CARRY_KEPT_NOTICE ": %s.", (char *)kept->pdata[i]);
+        cJSON_AddItemToArray(json_get(merge->index, "notices"), cJSON_CreateString(notice));
+    }
+    json_set_number(merge->index, "unplaced", unplaced);
+    cJSON *dropped = json_set(merge->index, "dropped", cJSON_CreateArray());
+    JSON_FOREACH (task, json_get(ledger_index(merge->out), "dropped"))
+        if (!index_task(merge->index, json_string(task, "name", "")))
+            cJSON_AddItemToArray(dropped, cJSON_Duplicate(task, true));
     json_set(merge->index, "students", students_as_json(merge->students));
     g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
-    return ledger_finish(merge->out, g_steal_pointer(&merge->index), removed, error) &&
-           standings_write_views(merge->out, error);
+    return ledger_finish(merge->out, g_steal_pointer(&merge->index), removed, error);
+}
+
+/* Whether a run in the output folder would read all the settings that the parts were graded with.
+ */
+static bool has_all_settings(const Merge *merge)
+{
+    const char *const paths[] = {json_string(merge->index, "course", NULL),
+                                 json_string(merge->index, "roster", NULL)};
+    for (size_t i = 0; i < G_N_ELEMENTS(paths); i++)
+        if (paths[i] && !g_file_test(paths[i], G_FILE_TEST_EXISTS))
+            return false;
+    for (guint i = 0; i < merge->parts->len; i++) {
+        const Ledger *part = merge->parts->pdata[i];
+        g_autofree char *own = g_build_filename(ledger_folder(part), "overrides.csv", NULL);
+        g_autofree char *course = settings_remembered(part, "course");
+        g_autofree char *roster = settings_remembered(part, "roster");
+        if (g_file_test(own, G_FILE_TEST_EXISTS) || g_strcmp0(course, paths[0]) != 0 ||
+            g_strcmp0(roster, paths[1]) != 0)
+            return false;
+        JSON_FOREACH (path, json_get(ledger_index(part), "overrides"))
+            if (!g_file_test(cJSON_GetStringValue(path) ?: "", G_FILE_TEST_EXISTS))
+                return false;
+    }
+    return true;
+}
+
+static bool write_views(Ledger *ledger, const GPtrArray *tasks, BatchOutcome *outcome,
+                        GError **error)
+{
+    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
+    if (!standings_write_views(ledger, notices, error))
+        return false;
+    outcome->ungraded = json_number(ledger_index(ledger), "unplaced", 0);
+    outcome->summary =
+        summary_text(ledger, (const char *const *)tasks->pdata, notices, &outcome->ungraded);
+    return true;
+}
+
+/* The parts have scored only their own results, and knew nothing of the folder's earlier ones. */
+static bool rescore(const char *out, const GPtrArray *tasks, BatchOutcome *outcome, GError **error)
+{
+    const BatchOptions options = {.out = out};
+    g_auto(Batch) batch = {0};
+    if (!batch_open(&batch, &options, error))
+        return false;
+    const cJSON *merged = ledger_index(batch.ledger);
+    JSON_FOREACH (notice, json_get(merged, "notices"))
+        intake_notice(batch.intake, "%s", cJSON_GetStringValue(notice) ?: "");
+    batch.intake->unplaced = json_number(merged, "unplaced", 0);
+    g_autoptr(GPtrArray) removed = g_ptr_array_new_with_free_func(g_free);
+    return batch_gather(&batch, error) && rescore_folder(&batch, error) &&
+           ledger_finish(batch.ledger, index_new(&batch), removed, error) &&
+           write_views(batch.ledger, tasks, outcome, error);
 }
 
 bool merge_folders(const char *const *folders, const char *out, BatchOutcome *outcome,
                    GError **error)
 {
     g_auto(Merge) merge = {.parts = g_ptr_array_new_with_free_func((GDestroyNotify)ledger_free),
-                           .pieces = g_array_new(false, false, sizeof(Piece))};
+                           .pieces = g_array_new(false, false, sizeof(Piece)),
+                           .pulls_read = g_hash_table_new(NULL, NULL)};
     if (!check_paths(folders, out, error) || !(merge.out = ledger_open(out, error)) ||
         !shard_check_folder(merge.out, (Shard){0}, error) || !open_parts(&merge, folders, error))
         return false;
@@ -317,10 +437,18 @@ bool merge_folders(const char *const *folders, const char *out, BatchOutcome *ou
         JSON_FOREACH (task, json_get(ledger_index(merge.parts->pdata[i]), "tasks"))
             g_ptr_array_add(names, (char *)json_string(task, "name", ""));
     }
-    outcome->ungraded = json_number(merge.index, "unplaced", 0);
+    const bool can_rescore = has_all_settings(&merge), has_earlier = ledger_index(merge.out);
+    if (has_earlier && !can_rescore)
+        cJSON_AddItemToArray(
+            json_get(merge.index, "notices"),
+            cJSON_CreateString(
+                "Earlier results keep their scores, as the parts' settings are not here: "
+                "run clgrade batch with --out and --course alone."));
+    const bool needs_rescoring = has_earlier || json_first(json_get(merge.index, "overrides"));
     if (!save(&merge, error))
         return false;
-    outcome->summary =
-        summary_text(merge.out, (const char *const *)names->pdata, &outcome->ungraded);
-    return true;
+    if (!can_rescore || !needs_rescoring)
+        return write_views(merge.out, names, outcome, error);
+    g_clear_pointer(&merge.out, ledger_free);
+    return rescore(out, names, outcome, error);
 }

@@ -78,7 +78,8 @@ static void hash_student_terms(GChecksum *key, const cJSON *student, const char 
         hash_json(key, terms[i]);
 }
 
-static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, GHashTable *own_ids)
+static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, GHashTable *all_ids,
+                        GHashTable *own_ids)
 {
     const char *task = json_string(entry, "name", "");
     g_autoptr(GChecksum) terms = cache_key_new();
@@ -89,7 +90,8 @@ static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, 
         cJSON *attempts = student_attempts(student, task);
         for (cJSON *id = attempts ? attempts->child : NULL, *next; id; id = next) {
             next = id->next;
-            cJSON_AddItemToArray(everyone, cJSON_Duplicate(id, false));
+            if (g_hash_table_contains(all_ids, id->valuestring))
+                cJSON_AddItemToArray(everyone, cJSON_Duplicate(id, false));
             if (!g_hash_table_contains(own_ids, id->valuestring))
                 cJSON_Delete(cJSON_DetachItemViaPointer(attempts, id));
         }
@@ -97,20 +99,31 @@ static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, 
     json_set_string(entry, "terms", g_checksum_get_string(terms));
 }
 
+static GHashTable *ids_for(const GPtrArray *handins, const CourseTask *task)
+{
+    GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < handins->len; i++) {
+        const Handin *handin = handins->pdata[i];
+        if (handin->task == task)
+            g_hash_table_add(ids, handin->submission->id);
+    }
+    return ids;
+}
+
 void shard_narrow_index(cJSON *index, Shard shard, const Course *course, const Intake *intake,
                         const GPtrArray *handins)
 {
     json_set_printf(index, "shard", "%d/%d", shard.number, shard.count);
+    json_set(index, "pulls_read",
+             intake->pulls_read->len ? cJSON_CreateIntArray((const int *)intake->pulls_read->data,
+                                                            intake->pulls_read->len)
+                                     : NULL);
     for (guint i = 0; i < intake->tasks->len; i++) {
         const CourseTask *task = intake->tasks->pdata[i];
-        g_autoptr(GHashTable) own_ids = g_hash_table_new(g_str_hash, g_str_equal);
-        for (guint j = 0; j < handins->len; j++) {
-            const Handin *handin = handins->pdata[j];
-            if (handin->task == task)
-                g_hash_table_add(own_ids, handin->submission->id);
-        }
+        g_autoptr(GHashTable) all_ids = ids_for(intake->handins, task);
+        g_autoptr(GHashTable) own_ids = ids_for(handins, task);
         g_autofree char *rules = shard_rules(course, task, intake->options);
         narrow_task(index_task(index, task->task->name), json_get(index, "students"), rules,
-                    own_ids);
+                    all_ids, own_ids);
     }
 }

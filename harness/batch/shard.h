@@ -2,6 +2,7 @@
  * student but only its own attempts, and has in addition:
  *
  *   "shard"                  "I/N"
+ *   "pulls_read"             as in intake.h
  *   in each task, "everyone" the ids of all the class's attempts, in order
  *   in each task, "terms"    a hash of all that the shards must agree on */
 #pragma once

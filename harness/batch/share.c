@@ -68,11 +68,14 @@ static cJSON *describe_job(const Batch *batch, Shard shard, const GPtrArray *han
     json_set_flag(job, "no_cache", options->judge.no_cache);
     json_set(job, "rules", describe_rules(batch));
     json_set(job, "parcel", taken_parcel);
-    cJSON *index = json_set(job, "index", batch_index(batch));
+    cJSON *index = json_set(job, "index", index_new(batch));
     /* Earlier runs' tasks stay in the results folder, where the merge finds them. */
-    JSON_FOREACH (task, batch->carried_tasks)
-        cJSON_Delete(cJSON_DetachItemViaPointer(json_get(index, "tasks"),
-                                                index_task(index, json_string(task, "name", ""))));
+    for (guint i = 0; i < batch->tasks->len; i++) {
+        const FolderTask *task = &g_array_index(batch->tasks, FolderTask, i);
+        if (task->state != TASK_GRADED)
+            cJSON_Delete(cJSON_DetachItemViaPointer(json_get(index, "tasks"),
+                                                    index_task(index, task->name)));
+    }
     shard_narrow_index(index, shard, batch->course, batch->intake, handins);
     return job;
 }

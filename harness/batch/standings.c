@@ -19,9 +19,11 @@ static void *allocate(Builder *builder, const cJSON *one_for_each, size_t size)
     return block;
 }
 
+/* As without an override, which must not change the attempt that is shown. */
 static double own_score(const ClassAttempt *attempt)
 {
-    return json_number(attempt->result, "earned", NAN) - attempt->penalty;
+    const double waived = json_number(json_get(attempt->result, "late"), "waived", 0);
+    return json_number(attempt->result, "earned", NAN) - attempt->penalty - waived;
 }
 
 static bool is_empty(const ClassAttempt *attempt)
@@ -33,6 +35,8 @@ static bool is_later(const ClassAttempt *attempt, const ClassAttempt *other)
 {
     const cJSON *facts[] = {json_get(attempt->result, "submission"),
                             json_get(other->result, "submission")};
+    if (!json_get(facts[0], "version_of") != !json_get(facts[1], "version_of"))
+        return !json_get(facts[0], "version_of");
     return json_number(facts[0], "pull_request", 0) >= json_number(facts[1], "pull_request", 0);
 }
 
@@ -133,7 +137,7 @@ static ClassTask build_task(Builder *builder, const cJSON *json)
                        json_number(json, "points", 0), starters};
 }
 
-bool standings_write_views(Ledger *ledger, GError **error)
+bool standings_write_views(Ledger *ledger, GPtrArray *new_notices, GError **error)
 {
     g_autoptr(GPtrArray) blocks = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) starter_lists =
@@ -155,5 +159,5 @@ bool standings_write_views(Ledger *ledger, GError **error)
     size_t column = 0;
     JSON_FOREACH (task, task_list)
         withhold_doubtful_zeros(json_get(index, "students"), students, task, column++);
-    return class_write_views(&class, ledger_folder(ledger), error);
+    return class_write_views(&class, ledger_folder(ledger), new_notices, error);
 }

@@ -3,5 +3,6 @@
 
 #include "batch/ledger.h"
 
-/* Writes the gradebooks and the report. Fails when a result that the index lists is missing. */
-bool standings_write_views(Ledger *ledger, GError **error);
+/* Writes the gradebooks and the report. What they leave out or keep is added to new_notices.
+ * Fails when a result that the index lists is missing. */
+bool standings_write_views(Ledger *ledger, GPtrArray *new_notices, GError **error);

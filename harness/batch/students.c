@@ -96,6 +96,16 @@ Students *students_new(const cJSON *roster)
     return students;
 }
 
+guint students_count(const Students *students)
+{
+    return students->list->len;
+}
+
+cJSON *students_at(const Students *students, guint position)
+{
+    return students->list->pdata[position];
+}
+
 void students_mark_staff(Students *students, const char *login)
 {
     cJSON *student = only_one(students, "login", login);
@@ -105,7 +115,8 @@ void students_mark_staff(Students *students, const char *login)
 
 bool student_is_stranger(const cJSON *student)
 {
-    return !json_flag(student, "on_roster") && !json_flag(student, "is_staff");
+    return !json_flag(student, "on_roster") && !json_flag(student, "was_on_roster") &&
+           !json_flag(student, "is_staff");
 }
 
 cJSON *student_grade(const cJSON *student, const char *task)
@@ -189,7 +200,7 @@ void student_copy_overrides(cJSON *student, const cJSON *from, const char *task)
     const cJSON *grade = student_grade(from, task);
     static const char *const keys[] = {"override", "handed_in"};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (json_get(grade, keys[i]))
+        if (json_get(grade, keys[i]) && !json_get(student_grade(student, task), keys[i]))
             json_set_copy(student_open_grade(student, task), keys[i], json_get(grade, keys[i]));
 }
 
@@ -198,6 +209,9 @@ void students_add_attempt(Students *students, cJSON *student, const char *task, 
     cJSON *grade = student_open_grade(student, task);
     cJSON *attempts =
         json_get(grade, "attempts") ?: json_set(grade, "attempts", cJSON_CreateArray());
+    JSON_FOREACH (known, attempts)
+        if (g_str_equal(known->valuestring, id))
+            return;
     cJSON_AddItemToArray(attempts, cJSON_CreateString(id));
     index_as(students, student, "attempt", id);
 }

@@ -1,7 +1,7 @@
 /* students.h: who is who. A student is a JSON object with an "id" that no other has, the optional
- * keys of report/class.h's ClassStudent, "on_roster", "is_staff", "moodle_name" when it was the
- * only one of that name in an export, and "grades": task -> {"attempts": [id], "override",
- * "extension", "handed_in"}. */
+ * keys of report/class.h's ClassStudent, "on_roster", "was_on_roster", "is_staff", "moodle_name"
+ * when it was the only one of that name in an export, and "grades": task -> {"attempts": [id],
+ * "override", "extension", "handed_in", "is_lost" when its result is gone}. */
 #pragma once
 
 #include "base/json.h"
@@ -16,10 +16,13 @@ Students *students_new(const cJSON *roster);
  * among those who have nothing yet in the task. alias may be NULL. */
 cJSON *students_admit(Students *students, const cJSON *person, const char *alias, const char *task);
 
+guint students_count(const Students *students);
+cJSON *students_at(const Students *students, guint position);
+
 /* Does nothing when nobody has the login. */
 void students_mark_staff(Students *students, const char *login);
 
-/* Whether the roster lists the student neither as one nor as staff. */
+/* Whether no roster has listed the student, as one or as staff. */
 bool student_is_stranger(const cJSON *student);
 
 /* The student's entry in "grades" for the task, and its "attempts"; NULL when there is none. */
@@ -29,7 +32,8 @@ cJSON *student_attempts(const cJSON *student, const char *task);
 /* That entry, made if missing. */
 cJSON *student_open_grade(cJSON *student, const char *task);
 
-/* Whether the instructor set a score or a time in the task, and copying those. */
+/* Whether the instructor set a score or a time in the task, and copying those that the
+ * student lacks. */
 bool student_has_overrides(const cJSON *student, const char *task);
 void student_copy_overrides(cJSON *student, const cJSON *from, const char *task);
 

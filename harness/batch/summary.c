@@ -19,7 +19,7 @@ static const char *const VERDICTS[] = {
 
 typedef struct {
     size_t by_verdict[G_N_ELEMENTS(VERDICTS)];
-    size_t submissions, absent, late, lateness_unknown, ungraded;
+    size_t submissions, versions, absent, late, lateness_unknown, ungraded;
     bool awaits_instructor;
     cJSON *ids_by_cause;
 } Tally;
@@ -36,7 +36,9 @@ static void note_cause(Tally *tally, const char *id, const char *message)
 
 static void count_result(Tally *tally, const char *id, const cJSON *result)
 {
+    const bool is_version = json_get(json_get(result, "submission"), "version_of");
     tally->submissions++;
+    tally->versions += is_version;
     for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
         tally->by_verdict[i] += json_string_is(result, "verdict", VERDICTS[i]);
     tally->late += json_string_is(json_get(result, "late"), "status", "late");
@@ -84,7 +86,9 @@ static void count_students(Tally *tally, Ledger *ledger, const char *task)
         if (is_whole && g_hash_table_contains(in_doubt, student)) {
             note_cause(tally, json_string(student, "id", ""),
                        absence_doubt_of_task(entry)
-                           ?: "No score, since their work may be in another row.");
+                           ?: json_flag(student_grade(student, task), "is_lost")
+                              ? "No score until their work is graded again."
+                              : "No score, since their work may be in another row.");
             tally->awaits_instructor = true;
         }
         JSON_FOREACH (id, ids) {
@@ -114,6 +118,7 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
                            tally.submissions, tally.submissions == 1 ? "" : "s");
     for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
         append_count(text, tally.by_verdict[i], VERDICTS[i]);
+    append_count(text, tally.versions, "of them earlier versions, which compete with late ones");
     append_count(text, tally.late, "of them late");
     append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
     append_count(text, tally.absent, "more on the list have no submission");
@@ -122,11 +127,14 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
     return tally.ungraded;
 }
 
-char *summary_text(Ledger *ledger, const char *const *tasks, size_t *ungraded)
+char *summary_text(Ledger *ledger, const char *const *tasks, const GPtrArray *notices,
+                   size_t *ungraded)
 {
     g_autoptr(GString) text = g_string_new(NULL);
     JSON_FOREACH (notice, json_get(ledger_index(ledger), "notices"))
         g_string_append_printf(text, "%s\n", cJSON_GetStringValue(notice) ?: "");
+    for (guint i = 0; i < notices->len; i++)
+        g_string_append_printf(text, "%s\n", (char *)notices->pdata[i]);
     JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
         const char *name = json_string(task, "name", "");
         if (!tasks || g_strv_contains(tasks, name))

@@ -1,9 +1,11 @@
 #include "batch/terms.h"
 
+#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
+#include "batch/settings.h"
 #include "source/table.h"
 #include "task/deadline.h"
 
@@ -81,16 +83,17 @@ static bool apply_task(const Course *course, const CourseTask *task, Intake *int
     return true;
 }
 
-bool terms_apply_course(const Course *course, Intake *intake, Students *students, GError **error)
+static bool apply_course(Batch *batch, GError **error)
 {
-    if (!apply_groups(course, intake, students, error)) {
+    if (!apply_groups(batch->course, batch->intake, batch->students, error)) {
         g_prefix_error(error, "groups: ");
         return false;
     }
-    for (guint i = 0; i < intake->tasks->len; i++) {
-        const CourseTask *task = intake->tasks->pdata[i];
-        if (!apply_task(course, task, intake, students, error)) {
-            g_prefix_error(error, "%s: ", task->task->name);
+    for (guint i = 0; i < batch->tasks->len; i++) {
+        const FolderTask *task = &g_array_index(batch->tasks, FolderTask, i);
+        if (task->course_task && task->state != TASK_UNGRADED &&
+            !apply_task(batch->course, task->course_task, batch->intake, batch->students, error)) {
+            g_prefix_error(error, "%s: ", task->name);
             return false;
         }
     }
@@ -98,15 +101,18 @@ bool terms_apply_course(const Course *course, Intake *intake, Students *students
 }
 
 static const TableColumn OVERRIDE_COLUMNS[] = {
-    {"student", "|student|id|login|username|submission|студент|"},
-    {"task", "|task|assignment|задача|задание|"},
-    {"score", "|score|points|grade|балл|баллы|оценка|"},
-    {"handed in", "|handedin|сдано|"},
-    {"reason", "|reason|comment|note|причина|комментарий|"},
-    {NULL, NULL},
+    {"student", "|student|id|login|username|submission|студент|", TABLE_TEXT},
+    {"task", "|task|assignment|задача|задание|", TABLE_TEXT},
+    {"score", "|score|points|grade|балл|баллы|оценка|", TABLE_NUMBER},
+    /* Not read, but a number here is not the fraction of a score before it. */
+    {"out of", "|outof|max|maximum|maxscore|maxpoints|maxgrade|pointspossible|из|максимум|",
+     TABLE_NUMBER},
+    {"handed in", "|handedin|сдано|", TABLE_TEXT},
+    {"reason", "|reason|comment|note|причина|комментарий|", TABLE_TEXT},
+    {NULL, NULL, TABLE_TEXT},
 };
 
-static bool read_score(const cJSON *row, const CourseTask *task, double *score, GError **error)
+static bool read_score(const cJSON *row, const FolderTask *task, double *score, GError **error)
 {
     const char *written = json_string(row, "score", "");
     /* "1,000" could be a thousand or one. */
@@ -118,48 +124,29 @@ static bool read_score(const cJSON *row, const CourseTask *task, double *score, 
     /* Room for a bonus, but not for 45 in place of 4.5. */
     return *score <= 2 * task->points ||
            table_refuse(row, error, "%s is more than twice the %g points of %s", written,
-                        task->points, task->task->name);
+                        task->points, task->name);
 }
 
-/* The one of the names that the row means. */
-static const char *read_task(const cJSON *row, const GPtrArray *names, GError **error)
+/* The one that the row means. A row may leave it out while the gradebook can have only one. */
+static const FolderTask *read_task(const cJSON *row, const GArray *tasks, GError **error)
 {
-    const char *name = json_string(row, "task", names->len == 1 ? names->pdata[0] : "");
+    const char *name = json_string(row, "task", NULL);
     g_autoptr(GString) known = g_string_new(NULL);
-    for (guint i = 0; i < names->len; i++) {
-        if (text_equal_folded(names->pdata[i], name))
-            return names->pdata[i];
-        g_string_append_printf(known, "%s%s", i ? ", " : "", (char *)names->pdata[i]);
+    const FolderTask *last = NULL;
+    int count = 0;
+    for (guint i = 0; i < tasks->len; i++) {
+        const FolderTask *task = &g_array_index(tasks, FolderTask, i);
+        if (name && text_equal_folded(task->name, name))
+            return task;
+        if (task->state == TASK_DROPPED)
+            continue;
+        g_string_append_printf(known, "%s%s", count++ ? ", " : "", task->name);
+        last = task;
     }
-    table_refuse(row, error, "the task must be one of %s, not \"%s\"", known->str, name);
+    if (!name && count == 1)
+        return last;
+    table_refuse(row, error, "the task must be one of %s, not \"%s\"", known->str, name ?: "");
     return NULL;
-}
-
-/* The grades of a task that this run leaves alone stay as they were. */
-static void note_if_waiting(const cJSON *row, const char *task, Intake *intake,
-                            const Students *students)
-{
-    const char *who = json_string(row, "student", "");
-    const cJSON *grade = student_grade(students_find(students, who, NULL), task);
-    g_autofree char *written = g_strdelimit(g_strdup(json_string(row, "score", "-1")), ",", '.');
-    const bool is_applied =
-        json_number(json_get(grade, "override"), "score", -1) == g_ascii_strtod(written, NULL) &&
-        g_strcmp0(json_string(grade, "handed_in", NULL), json_string(row, "handed in", NULL)) == 0;
-    if (grade && !is_applied)
-        intake_notice(intake, "The override for %s in %s waits until that task is graded again.",
-                      who, task);
-}
-
-/* The overrides.csv that the report offers replaces this one, so it needs these rows too. */
-static void keep_unapplied(const cJSON *row, const char *task, Intake *intake,
-                           const Students *students)
-{
-    const char *who = json_string(row, "student", "");
-    cJSON *kept = cJSON_Duplicate(row, true);
-    json_set_string(kept, "student",
-                    json_string(students_find(students, who, NULL), "id", who + (*who == '@')));
-    json_set_string(kept, "task", task);
-    cJSON_AddItemToArray(intake->unapplied_overrides, kept);
 }
 
 static bool check_cells(const cJSON *row, GError **error)
@@ -173,7 +160,7 @@ static bool check_cells(const cJSON *row, GError **error)
                                     missing);
 }
 
-static bool check_time(const cJSON *row, const Course *course, const CourseTask *task,
+static bool check_time(const cJSON *row, const Course *course, const FolderTask *task,
                        GError **error)
 {
     const char *text = json_string(row, "handed in", NULL);
@@ -185,36 +172,64 @@ static bool check_time(const cJSON *row, const Course *course, const CourseTask 
         return table_refuse(row, error, "%s", cause->message);
     if (!strchr(text, ':'))
         return table_refuse(row, error, "\"%s\" needs its time of day", text);
-    return course_task_has_deadline(task) ||
-           table_refuse(row, error, "%s has no deadline to compare that time with",
-                        task->task->name);
+    return (task->course_task ? course_task_has_deadline(task->course_task) : task->keeps_terms) ||
+           table_refuse(row, error, "%s has no deadline to compare that time with", task->name);
 }
 
-static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake *intake,
-                           Students *students, GError **error)
+/* Until all of a task's work has been read, its students may be unknown. */
+static bool must_know_student(const Batch *batch, const FolderTask *task)
 {
-    const char *name = check_cells(row, error) ? read_task(row, task_names, error) : NULL;
-    if (!name)
+    if (task->state == TASK_GRADED)
+        return !batch->options->pull_requests;
+    return task->state == TASK_CARRIED && !batch->options->pull_requests &&
+           !json_flag(task->earlier, "is_partial");
+}
+
+/* The overrides.csv that the report offers replaces this one, so it needs these rows too. */
+static void keep_unapplied(const cJSON *row, const char *task, Batch *batch)
+{
+    const char *who = json_string(row, "student", "");
+    cJSON *kept = cJSON_Duplicate(row, true);
+    json_set_string(
+        kept, "student",
+        json_string(students_find(batch->students, who, NULL), "id", who + (*who == '@')));
+    json_set_string(kept, "task", task);
+    cJSON_AddItemToArray(batch->intake->unapplied_overrides, kept);
+}
+
+static bool apply_override(const cJSON *row, Batch *batch, GPtrArray *unused, GError **error)
+{
+    const FolderTask *task = check_cells(row, error) ? read_task(row, batch->tasks, error) : NULL;
+    if (!task)
         return false;
-    const CourseTask *task = course_task_named(intake->tasks, name);
-    if (!task) {
-        note_if_waiting(row, name, intake, students);
-        keep_unapplied(row, name, intake, students);
+    const char *name = task->name, *who = json_string(row, "student", "");
+    if (task->state == TASK_DROPPED) {
+        g_ptr_array_add(unused, g_strdup_printf("%s in %s (not in the course)", who, name));
+        keep_unapplied(row, name, batch);
         return true;
     }
     double score = 0;
     if ((json_get(row, "score") && !read_score(row, task, &score, error)) ||
-        !check_time(row, intake->course, task, error))
+        !check_time(row, batch->course, task, error))
         return false;
     g_autoptr(GError) cause = NULL;
     cJSON *student;
-    const char *who = json_string(row, "student", "");
-    if (!find(students, who, !intake->options->pull_requests, &student, &cause))
+    if (!find(batch->students, who, must_know_student(batch, task), &student, &cause))
         return table_refuse(row, error, "%s", cause->message);
     if (!student) {
-        keep_unapplied(row, name, intake, students);
+        if (!batch->options->pull_requests)
+            g_ptr_array_add(unused, g_strdup_printf("%s in %s (no such student yet)", who, name));
+        keep_unapplied(row, name, batch);
         return true;
     }
+    /* A time alone gives a task no place in the gradebook. */
+    if (task->state == TASK_UNGRADED && !json_get(row, "score")) {
+        keep_unapplied(row, name, batch);
+        return true;
+    }
+    if (json_get(row, "handed in") && !task->course_task)
+        g_ptr_array_add(unused,
+                        g_strdup_printf("%s in %s (a time needs its course file)", who, name));
     cJSON *grade = student_open_grade(student, name);
     if ((json_get(row, "score") && json_get(grade, "override")) ||
         (json_get(row, "handed in") && json_get(grade, "handed_in")))
@@ -229,14 +244,77 @@ static bool apply_override(const cJSON *row, const GPtrArray *task_names, Intake
     return true;
 }
 
-bool terms_apply_overrides(const char *path, const GPtrArray *task_names, Intake *intake,
-                           Students *students, GError **error)
+static bool apply_file(const char *path, Batch *batch, GPtrArray *unused, GError **error)
 {
+    if (!settings_check_not_output(path, batch->options->out, error))
+        return false;
     g_autoptr(cJSON) rows = table_load(path, OVERRIDE_COLUMNS, error);
     JSON_FOREACH (row, rows)
-        if (!apply_override(row, task_names, intake, students, error)) {
+        if (!apply_override(row, batch, unused, error)) {
             g_prefix_error(error, "%s: ", path);
             return false;
         }
     return rows != NULL;
+}
+
+/* The course's file, by default overrides.csv beside it, and the results folder's. */
+static bool find_files(Batch *batch, GError **error)
+{
+    g_autoptr(GPtrArray) misnamed = g_ptr_array_new_with_free_func(g_free);
+    const char *named = batch->course->overrides;
+    g_autofree char *beside_course =
+        batch->course_path ? g_path_get_dirname(batch->course_path) : NULL;
+    if (named) {
+        char *real = realpath(named, NULL);
+        if (!real)
+            return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist",
+                             batch->course_path, named);
+        g_ptr_array_add(batch->override_paths, real);
+    } else if (beside_course) {
+        settings_find_overrides(beside_course, batch->override_paths, misnamed);
+    }
+    settings_find_overrides(batch->options->out, batch->override_paths, misnamed);
+    /* People also leave the file where they run the command. */
+    g_autofree char *here = realpath("overrides.csv", NULL);
+    if (here && !batch->course_path &&
+        !g_ptr_array_find_with_equal_func(batch->override_paths, here, g_str_equal, NULL))
+        g_ptr_array_add(misnamed, g_steal_pointer(&here));
+    intake_notice_list(batch->intake,
+                       "Not read, as overrides are in overrides.csv beside the course file or the "
+                       "gradebook",
+                       misnamed);
+    return true;
+}
+
+/* Their file went with a course file that this run does not read. */
+static void keep_earlier_overrides(Batch *batch, const FolderTask *task)
+{
+    JSON_FOREACH (earlier, task->earlier_students) {
+        cJSON *student = student_has_overrides(earlier, task->name)
+                             ? students_find(batch->students, json_string(earlier, "id", ""), NULL)
+                             : NULL;
+        if (student)
+            student_copy_overrides(student, earlier, task->name);
+    }
+}
+
+bool terms_apply(Batch *batch, GError **error)
+{
+    if (!apply_course(batch, error)) {
+        g_prefix_error(error, "%s: ", batch->course_path);
+        return false;
+    }
+    if (!find_files(batch, error))
+        return false;
+    g_autoptr(GPtrArray) unused = g_ptr_array_new_with_free_func(g_free);
+    for (guint i = 0; i < batch->override_paths->len; i++)
+        if (!apply_file(batch->override_paths->pdata[i], batch, unused, error))
+            return false;
+    intake_notice_list(batch->intake, "Overrides that do not apply", unused);
+    for (guint i = 0; i < batch->tasks->len; i++) {
+        const FolderTask *task = &g_array_index(batch->tasks, FolderTask, i);
+        if (task->keeps_terms && task->state == TASK_CARRIED)
+            keep_earlier_overrides(batch, task);
+    }
+    return true;
 }

@@ -78,14 +78,16 @@ static bool check_cluster_options(GError **error)
 static bool read_arguments(int argc, char **argv, GError **error)
 {
     const GOptionEntry *const groups[] = {entries, cli_judge_entries, cluster_entries, NULL};
-    if (!cli_parse(&argc, &argv, "REPOSITORY|ROSTER.csv|FOLDER|ZIP", groups, error))
+    if (!cli_parse(&argc, &argv, "[REPOSITORY|ROSTER.csv|FOLDER|ZIP]", groups, error))
         return false;
-    if (argc != 2 || !options.out || !*options.out)
+    const bool needs_source = options.task || options.branch || options.repositories ||
+                              options.pull_requests || shard || on_slurm;
+    if (argc > 2 || (argc < 2 && needs_source) || !options.out || !*options.out)
         return error_set(error, ERROR_USAGE,
                          "give one source and --out FOLDER (see clgrade batch --help)");
     if (options.github_repository && !github_is_repository(options.github_repository))
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
-    options.source = argv[1];
+    options.source = argc == 2 ? argv[1] : NULL;
     options.judge = cli_judge_options;
     return check_cluster_options(error);
 }

@@ -18,7 +18,9 @@ static bool load_file(const char *path, cJSON *results, GError **error)
         (score && !(cJSON_IsNumber(score) && cJSON_IsNumber(json_get(result, "max_score")))))
         return error_set(error, ERROR_USAGE,
                          "%s is not a result of `clgrade check --json` or `clgrade batch`", path);
-    cJSON_AddItemToArray(results, g_steal_pointer(&result));
+    /* An earlier version of some work counts in the gradebook, but only the latest is reviewed. */
+    if (!json_get(json_get(result, "submission"), "version_of"))
+        cJSON_AddItemToArray(results, g_steal_pointer(&result));
     return true;
 }
 

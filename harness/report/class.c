@@ -5,6 +5,7 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "report/gradebook.h"
+#include "report/gradebook_files.h"
 #include "report/html.h"
 
 const ClassAttempt *class_counted_attempt(const ClassGrade *grade)
@@ -25,17 +26,13 @@ double class_shown_score(double score)
     return digits ? g_ascii_strtod(digits, NULL) : NAN;
 }
 
-static bool write_view(const char *folder, const char *name, const GString *text, GError **error)
-{
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return file_update(path, text->str, text->len, error);
-}
-
-bool class_write_views(const Class *class, const char *folder, GError **error)
+bool class_write_views(const Class *class, const char *folder, GPtrArray *new_notices,
+                       GError **error)
 {
     g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *notice = class->notices; notice && *notice; notice++)
         g_ptr_array_add(notices, g_strdup(*notice));
+    const guint known = notices->len;
     g_autoptr(GString) spreadsheet = gradebook_spreadsheet(class);
     g_autoptr(GString) canvas = gradebook_canvas(class);
     g_autoptr(GString) moodle = gradebook_moodle(class, notices);
@@ -43,9 +40,11 @@ bool class_write_views(const Class *class, const char *folder, GError **error)
                                        {"Canvas", "gradebook-canvas.csv", canvas},
                                        {"Moodle", "gradebook-moodle.csv", moodle},
                                        {NULL, NULL, NULL}};
-    for (const HtmlDownload *gradebook = gradebooks; gradebook->label; gradebook++)
-        if (!write_view(folder, gradebook->name, gradebook->text, error))
-            return false;
+    if (!gradebook_write_files(class, gradebooks, folder, notices, error))
+        return false;
+    for (guint i = known; new_notices && i < notices->len; i++)
+        g_ptr_array_add(new_notices, g_strdup(notices->pdata[i]));
     g_autoptr(GString) page = html_report(class, notices, gradebooks, error);
-    return page && write_view(folder, "report/index.html", page, error);
+    g_autofree char *path = g_build_filename(folder, "report/index.html", NULL);
+    return page && file_update(path, page->str, page->len, error);
 }

@@ -67,6 +67,7 @@ const char *class_verdict(const ClassGrade *grade);
 /* A score rounded as text_score spells it. NAN stays NAN. */
 double class_shown_score(double score);
 
-/* Atomically replaces, in the folder, each of gradebook.csv, gradebook-canvas.csv,
- * gradebook-moodle.csv and report/index.html. The same class always gives the same bytes. */
-bool class_write_views(const Class *class, const char *folder, GError **error);
+/* Atomically replaces, in the folder, each gradebook and report/index.html. The same class always
+ * gives the same bytes. Notices that arise are added to the array, unless it is NULL. */
+bool class_write_views(const Class *class, const char *folder, GPtrArray *new_notices,
+                       GError **error);

@@ -60,16 +60,62 @@ static void end_row(GString *out)
     g_string_append(out, "\r\n");
 }
 
-static void add_titles(GString *out, const Class *class)
+static bool has_score(const ClassStudent *student, size_t task)
 {
-    for (size_t i = 0; i < class->task_count; i++)
-        add_text(out, class->tasks[i].title ? class->tasks[i].title : class->tasks[i].name);
+    return !isnan(student->grades[task].score);
 }
 
-static void add_scores(GString *out, const Class *class, const ClassStudent *student)
+/* Canvas and Moodle both take an empty cell as an order to erase the grade, and leave alone the
+ * students and assignments that a file lacks. So an import file has only the tasks in which
+ * somebody has a score (size_t), and only the students who have all of those. */
+static GArray *tasks_to_import(const Class *class)
 {
-    for (size_t i = 0; i < class->task_count; i++)
-        add_score(out, student->grades[i].score);
+    GArray *tasks = g_array_new(false, false, sizeof(size_t));
+    for (size_t task = 0; task < class->task_count; task++) {
+        size_t i = 0;
+        while (i < class->student_count && !has_score(&class->students[i], task))
+            i++;
+        if (i < class->student_count)
+            g_array_append_val(tasks, task);
+    }
+    return tasks;
+}
+
+static size_t count_scores(const ClassStudent *student, const GArray *tasks)
+{
+    size_t count = 0;
+    for (guint i = 0; i < tasks->len; i++)
+        count += has_score(student, g_array_index(tasks, size_t, i));
+    return count;
+}
+
+static bool can_import(const ClassStudent *student, const GArray *tasks)
+{
+    return tasks->len && count_scores(student, tasks) == tasks->len;
+}
+
+size_t gradebook_count_incomplete(const Class *class)
+{
+    g_autoptr(GArray) tasks = tasks_to_import(class);
+    size_t count = 0;
+    for (size_t i = 0; i < class->student_count; i++)
+        count +=
+            count_scores(&class->students[i], tasks) && !can_import(&class->students[i], tasks);
+    return count;
+}
+
+static void add_titles(GString *out, const Class *class, const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++) {
+        const ClassTask *task = &class->tasks[g_array_index(tasks, size_t, i)];
+        add_text(out, task->title ? task->title : task->name);
+    }
+}
+
+static void add_scores(GString *out, const ClassStudent *student, const GArray *tasks)
+{
+    for (guint i = 0; i < tasks->len; i++)
+        add_score(out, student->grades[g_array_index(tasks, size_t, i)].score);
 }
 
 /* Adds up the scores as they are shown, so that the row agrees with itself. */
@@ -119,7 +165,8 @@ GString *gradebook_spreadsheet(const Class *class)
         add_text(out, student->group);
         add_text(out, student->email);
         add_text(out, student->login);
-        add_scores(out, class, student);
+        for (size_t j = 0; j < class->task_count; j++)
+            add_score(out, student->grades[j].score);
         add_score(out, total_of(class, student));
         for (size_t j = 0; j < class->task_count; j++)
             add_details(out, &student->grades[j]);
@@ -130,16 +177,19 @@ GString *gradebook_spreadsheet(const Class *class)
 
 GString *gradebook_canvas(const Class *class)
 {
+    g_autoptr(GArray) tasks = tasks_to_import(class);
     GString *out = g_string_new("Student,ID,SIS User ID,SIS Login ID,Section,");
-    add_titles(out, class);
+    add_titles(out, class, tasks);
     end_row(out);
     g_string_append(out, "Points Possible,,,,,");
-    for (size_t i = 0; i < class->task_count; i++)
-        add_score(out, class->tasks[i].points);
+    for (size_t i = 0; i < tasks->len; i++)
+        add_score(out, class->tasks[g_array_index(tasks, size_t, i)].points);
     end_row(out);
 
     for (size_t i = 0; i < class->student_count; i++) {
         const ClassStudent *student = &class->students[i];
+        if (!can_import(student, tasks))
+            continue;
         /* Canvas takes any row with these words in its first cell as the assignments' points. */
         g_autoptr(GString) name =
             without_formulas(is_given(student->name) ? student->name : student->id);
@@ -149,7 +199,7 @@ GString *gradebook_canvas(const Class *class)
         add_text(out, student->sis_id);
         add_text(out, student->email);
         add_text(out, student->group);
-        add_scores(out, class, student);
+        add_scores(out, student, tasks);
         end_row(out);
     }
     return out;
@@ -189,10 +239,11 @@ static const MoodleKey *choose_moodle_key(const Class *class)
 GString *gradebook_moodle(const Class *class, GPtrArray *notices)
 {
     const MoodleKey *key = choose_moodle_key(class);
+    g_autoptr(GArray) tasks = tasks_to_import(class);
     GString *out = g_string_new(NULL);
     add_text(out, key->heading);
     add_text(out, "Full name");
-    add_titles(out, class);
+    add_titles(out, class, tasks);
     end_row(out);
 
     g_autoptr(GString) left_out = g_string_new(NULL);
@@ -202,9 +253,11 @@ GString *gradebook_moodle(const Class *class, GPtrArray *notices)
             g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", student->id);
             continue;
         }
+        if (!can_import(student, tasks))
+            continue;
         add_text(out, key_of(key, student));
         add_text(out, student->name);
-        add_scores(out, class, student);
+        add_scores(out, student, tasks);
         end_row(out);
     }
     if (left_out->len)

@@ -8,24 +8,26 @@
 #include "source/url.h"
 
 static const TableColumn COLUMNS[] = {
-    {"id", "|id|identifier|rosteridentifier|studentid|"},
-    {"name", "|name|fullname|studentname|фио|"},
-    {"student", "|student|студент|"},
-    {"first_name", "|firstname|givenname|имя|"},
-    {"last_name", "|lastname|surname|familyname|фамилия|"},
-    {"group", "|group|groups|section|группа|группы|"},
-    {"email", "|email|emailaddress|почта|адресэлектроннойпочты|"},
-    {"github", "|github|githubusername|githublogin|"},
-    {"username", "|username|login|логин|"},
-    {"github_id", "|githubid|"},
-    {"canvas_id", "|canvasid|"},
-    {"sis_user_id", "|sisuserid|"},
-    {"id_number", "|idnumber|индивидуальныйномер|"},
-    {"role", "|role|"},
-    {"repository", "|repository|repo|url|repositoryurl|repourl|githubrepo|githubrepository|"
-                   "studentrepositoryurl|repositorylink|repolink|giturl|cloneurl|репозиторий|"},
-    {"ref", "|ref|branch|commit|"},
-    {NULL, NULL},
+    {"id", "|id|identifier|rosteridentifier|studentid|", TABLE_TEXT},
+    {"name", "|name|fullname|studentname|фио|", TABLE_TEXT},
+    {"student", "|student|студент|", TABLE_TEXT},
+    {"first_name", "|firstname|givenname|имя|", TABLE_TEXT},
+    {"last_name", "|lastname|surname|familyname|фамилия|", TABLE_TEXT},
+    {"group", "|group|groups|section|группа|группы|", TABLE_TEXT},
+    {"email", "|email|emailaddress|почта|адресэлектроннойпочты|", TABLE_TEXT},
+    {"github", "|github|githubusername|githublogin|", TABLE_TEXT},
+    {"username", "|username|login|логин|", TABLE_TEXT},
+    {"github_id", "|githubid|", TABLE_TEXT},
+    {"canvas_id", "|canvasid|", TABLE_TEXT},
+    {"sis_user_id", "|sisuserid|", TABLE_TEXT},
+    {"id_number", "|idnumber|индивидуальныйномер|", TABLE_TEXT},
+    {"role", "|role|", TABLE_TEXT},
+    {"repository",
+     "|repository|repo|url|repositoryurl|repourl|githubrepo|githubrepository|"
+     "studentrepositoryurl|repositorylink|repolink|giturl|cloneurl|репозиторий|",
+     TABLE_TEXT},
+    {"ref", "|ref|branch|commit|", TABLE_TEXT},
+    {NULL, NULL, TABLE_TEXT},
 };
 
 /* The first of the NULL-terminated keys that has a value. */

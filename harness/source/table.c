@@ -146,6 +146,32 @@ static bool is_decoration(const GPtrArray *cells)
     return cells->len == 1 && (g_str_has_prefix(text, "# ") || !text[strspn(text, "-=_*`~")]);
 }
 
+static bool is_digits(const char *text)
+{
+    return *text && !text[strspn(text, "0123456789")];
+}
+
+static bool holds_numbers(const Reader *reader, guint position)
+{
+    for (const TableColumn *column = reader->columns; column->key; column++)
+        if (position < reader->header->len && column->key == reader->header->pdata[position])
+            return column->kind == TABLE_NUMBER;
+    return false;
+}
+
+/* A decimal comma without quotes puts the fraction into the next cell. */
+static void check_split_numbers(Reader *reader, const cJSON *row)
+{
+    char **cells = (char **)reader->cells->pdata;
+    for (guint i = 0; reader->separator == ',' && i + 1 < reader->cells->len && !reader->error; i++)
+        if (holds_numbers(reader, i) && !holds_numbers(reader, i + 1) &&
+            is_digits(cells[i] + (*cells[i] == '+')) && is_digits(cells[i + 1]))
+            table_refuse(row, &reader->error,
+                         "%1$s,%2$s could be one number or two cells: write %1$s.%2$s for one, or "
+                         "%1$s.0,%2$s for two",
+                         cells[i], cells[i + 1]);
+}
+
 static void add_row(Reader *reader)
 {
     const GPtrArray *cells = reader->cells;
@@ -153,6 +179,9 @@ static void add_row(Reader *reader)
         return;
     cJSON *row = json_append_object(reader->rows);
     json_set_number(row, "line", reader->row_line);
+    check_split_numbers(reader, row);
+    if (reader->error)
+        return;
     if (reader->rows_seen > TABLE_MAX_ROWS)
         table_refuse(row, &reader->error, "the limit is %d rows", TABLE_MAX_ROWS);
     else if (cells->len > reader->header->len)

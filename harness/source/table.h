@@ -4,9 +4,15 @@
 
 #include "base/json.h"
 
+typedef enum {
+    TABLE_TEXT,
+    TABLE_NUMBER, /* A comma that may have split one in two is a fault. */
+} TableKind;
+
 typedef struct {
     const char *key;      /* NULL ends a list. */
     const char *headings; /* Lower case, letters and digits only, each between two "|". */
+    TableKind kind;
 } TableColumn;
 
 /* An array with an object for each row: its "line", and its cells under their columns' keys. An

@@ -186,6 +186,14 @@ static bool add_task(Course *course, const cJSON *json, const char *folder, GErr
     if (course_task_named(course->tasks, task->task->name) != task)
         return error_set(error, ERROR_USAGE, "%s is listed twice", task->task->name);
     task->title = json_string(json, "title", NULL);
+    for (guint i = 0; i + 1 < course->tasks->len; i++) {
+        const CourseTask *other = course->tasks->pdata[i];
+        const char *title = task->title ?: task->task->name;
+        if (g_str_equal(title, other->title ?: other->task->name))
+            return error_set(error, ERROR_USAGE,
+                             "%s has the title \"%s\" too, so Canvas could not tell them apart",
+                             other->task->name, title);
+    }
     task->branch = json_string(json, "branch", NULL);
     task->repositories = json_string(json, "repositories", NULL);
     task->points = json_number(json, "points", task_max_score(task->task));
@@ -265,6 +273,14 @@ Course *course_load(const char *path, GError **error)
     Course *course = course_from_json(json, folder, error);
     if (!course)
         g_prefix_error(error, "%s: ", path);
+    return course;
+}
+
+Course *course_of_nothing(void)
+{
+    Course *course = g_new0(Course, 1);
+    course->zone = g_time_zone_new_utc();
+    course->tasks = g_ptr_array_new();
     return course;
 }
 

@@ -39,6 +39,8 @@ Course *course_load(const char *path, GError **error);
 /* A course of one task, with no deadline. */
 Course *course_of_task(const char *name_or_folder, GError **error);
 
+Course *course_of_nothing(void);
+
 /* The text of a course file to start from, which is valid as it is. branch may be NULL. */
 char *course_starter_text(const char *task, const char *branch, const char *language);
 

@@ -67,11 +67,18 @@ static GDateTime *moment_from(const GMatchInfo *match, GTimeZone *zone)
                                                          : NULL;
 }
 
+static void *compile_form(void *unused G_GNUC_UNUSED)
+{
+    return g_regex_new("^\\s*(" YEAR_FIRST "|" DAY_FIRST "|" IN_WORDS ")((T|,? +)" CLOCK " ?" OFFSET
+                       "?)?\\s*$",
+                       G_REGEX_DUPNAMES | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+}
+
 GDateTime *deadline_parse(const char *text, GTimeZone *zone, GError **error)
 {
-    g_autoptr(GRegex) form = g_regex_new(
-        "^\\s*(" YEAR_FIRST "|" DAY_FIRST "|" IN_WORDS ")((T|,? +)" CLOCK " ?" OFFSET "?)?\\s*$",
-        G_REGEX_DUPNAMES | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
+    /* Each student's deadline is read several times in a run. */
+    static GOnce compiled = G_ONCE_INIT;
+    const GRegex *form = g_once(&compiled, compile_form, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     GDateTime *deadline = g_regex_match(form, text, 0, &match) ? moment_from(match, zone) : NULL;
     if (!deadline)

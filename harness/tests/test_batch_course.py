@@ -80,8 +80,8 @@ class LatenessTest(BatchTest):
         self.assertEqual((result["submission"]["commit"], result["verdict"], self.statuses()),
                          (fetched, "unsafe", {"ann": "on_time"}))
         self.batch(self.course.url)
-        self.assertEqual(self.verdicts(), {"pr-1": "accepted"})
-        self.assertEqual(self.statuses(), {"ann": "late"})
+        self.assertEqual(self.verdicts(), {"pr-1": "accepted", f"pr-1@{fetched[:10]}": "unsafe"})
+        self.assertEqual(self.results()["pr-1"]["late"]["status"], "late")
 
     def test_groups_extensions_and_the_best_attempt(self):
         for student in ("ann", "bob", "cy", "di"):
@@ -169,12 +169,6 @@ class OverrideTest(BatchTest):
         self.assertEqual({name: (row["aplusb"], row["again submission"], row["again verdict"])
                           for name, row in self.gradebook().items()},
                          {"ann": ("5", "", "not_submitted"), "bob": ("4", "bob", "not_submitted")})
-
-        self.put("overrides.csv", "student;task;score\nbob;aplusb;4,5\n")
-        self.assertIn("bob in aplusb waits", self.batch("second", "--task", "again"))
-        self.batch("class", "--task", "aplusb")
-        self.assertNotIn("waits", self.batch("second", "--task", "again"))
-        self.assertEqual(self.scores()["bob"], "4.5")
 
 
 if __name__ == "__main__":

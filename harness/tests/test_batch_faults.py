@@ -67,13 +67,6 @@ class FolderFaultTest(BatchTest):
         self.assertIn("forgotten its --course", self.batch("class"))
         self.assertEqual(self.verdicts(), {"ann": "accepted", "bob": "build_error"})
 
-    def test_a_result_that_left_the_source_is_moved_aside(self):
-        self.batch("class")
-        (self.folder / "class/bob.cl").unlink()
-        self.batch("class")
-        self.assertEqual((self.scores(), list(self.results())), ({"ann": "5"}, ["ann"]))
-        self.assertTrue((self.out / "removed/aplusb/bob.json").exists())
-
     def test_a_repository_that_vanishes_does_not_erase_its_score(self):
         self.put("work/ann/aplusb.cl", RIGHT)
         self.put("roster.csv", "id,repository\nann,work/ann\n")
@@ -82,8 +75,8 @@ class FolderFaultTest(BatchTest):
         (self.folder / "work/ann").rename(self.folder / "work/gone")
         for _ in range(2):
             self.batch("roster.csv", status=3)
-        self.assertEqual(self.scores(), {"ann": ""})
-        self.assertEqual((self.out / "removed/aplusb/ann.json").read_text(), graded)
+        self.assertEqual(self.scores(), {"ann": "5"})
+        self.assertEqual((self.out / "results/aplusb/ann.json").read_text(), graded)
 
 
 if __name__ == "__main__":

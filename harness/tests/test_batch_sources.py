@@ -1,5 +1,6 @@
 """clgrade batch on each kind of source."""
 import io
+import shutil
 import subprocess
 import unittest
 import zipfile
@@ -99,6 +100,7 @@ class UploadTest(BatchTest):
             self.put("work.zip", zipped(dict.fromkeys(names, RIGHT)))
             self.batch("work.zip")
             self.assertEqual(self.scores(), dict.fromkeys(ids, "5"))
+            shutil.rmtree(self.out)
 
     def test_a_folder_of_bare_clones(self):
         work = self.hub.create("ann/work")
@@ -139,7 +141,7 @@ class UploadTest(BatchTest):
         self.put("class/Anna Lee_2_assignsubmission_file_/a.cl", RIGHT)
         self.batch("class")
         self.assertEqual(self.gradebook()["a@example.org"]["aplusb verdict"], "needs_review")
-        self.assertIn("a@example.org,Ann Lee,\n", (self.out / "gradebook-moodle.csv").read_text())
+        self.assertNotIn("a@example.org", (self.out / "gradebook-moodle.csv").read_text())
 
     def test_untidy_work_is_found_or_left_to_the_instructor(self):
         for name, text in {
@@ -226,7 +228,9 @@ class RosterTest(BatchTest):
                          {"ann": "5", "bob": "0", "cy": "", "di": "", "ed": "", "flo": "0"})
         self.assertNotIn("grader_error", self.verdicts().values())
         self.batch("roster.csv", "--branch=task1", status=3)
-        self.assertEqual(set(self.verdicts().values()), {"needs_review"})
+        self.assertEqual(self.scores(),
+                         {"ann": "5", "bob": "", "cy": "", "di": "", "ed": "", "flo": "0"})
+        shutil.rmtree(self.out)
 
         idle.git("symbolic-ref", "HEAD", "refs/heads/master")
         self.put("roster.csv", f"id,repository\nbob,{idle.folder}\n")

@@ -97,6 +97,7 @@ TEST(test_a_fault_in_a_course_file_is_named)
         {WITH_TASK("'points': 5,"), "line 1 is not valid JSON"},
         {"{'tasks': [{'task': 'aplusb', 'deadline': '2025-09-21'}]}", "\"timezone\""},
         {"{'tasks': [{'task': 'aplusb'}, {'task': 'aplusb'}]}", "listed twice"},
+        {"{'tasks': [{'task': 'sum'}, {'task': 'aplusb', 'title': 'sum'}]}", "title \"sum\" too"},
         {"{'tasks': [{'task': 'aplusc'}]}", "unknown task \"aplusc\""},
         {"{'groups': {'A': 'ann'}, 'tasks': []}", "\"A\" must be a list"},
         {"{'tasks': []}", "is empty"},
@@ -209,7 +210,8 @@ static char *random_text(GRand *random, int max_pieces)
 
 TEST(test_any_quoted_cell_comes_back_and_any_text_gets_an_answer)
 {
-    static const TableColumn columns[] = {{"id", "|id|"}, {"name", "|name|"}, {NULL, NULL}};
+    static const TableColumn columns[] = {
+        {"id", "|id|", TABLE_TEXT}, {"name", "|name|", TABLE_TEXT}, {NULL, NULL, TABLE_TEXT}};
     g_autoptr(GRand) random = g_rand_new_with_seed(3);
     for (int round = 0; round < 1000; round++) {
         g_autofree char *cell = random_text(random, 12);

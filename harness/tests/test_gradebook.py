@@ -39,7 +39,6 @@ class GradebookTest(ViewsTest):
             ["Student", "ID", "SIS User ID", "SIS Login ID", "Section", "aplusb", "Lab 2, sum"],
             ["Points Possible", "", "", "", "", "5", "7.5"],
             ["Студент Первый", "11", "007", "s1@example.org", "A", "3", "7.5"],
-            ["s2", "", "", "s2@example.org", "", "", "0"],
             ["s3", "", "", "", "", "4.5", "0"]])
 
     def test_no_name_can_set_the_points_in_canvas(self):
@@ -50,9 +49,23 @@ class GradebookTest(ViewsTest):
         self.write_three()
         self.assertEqual(self.table(BOOKS[2]), [
             ["Email address", "Full name", "aplusb", "Lab 2, sum"],
-            ["s1@example.org", "Студент Первый", "3", "7.5"], ["s2@example.org", "", "", "0"]])
-        self.assertEqual(self.overview()["notices"],
-                         ['gradebook-moodle.csv leaves out those with no "Email address": s3'])
+            ["s1@example.org", "Студент Первый", "3", "7.5"]])
+        self.assertEqual(self.overview()["notices"][0],
+                         'gradebook-moodle.csv leaves out those with no "Email address": s3')
+
+    def test_no_import_file_has_an_empty_score_and_every_score_is_in_one(self):
+        self.write_three()
+        self.assertIn("only some of their scores: 1", self.overview()["notices"][1])
+        self.assertEqual({task: [(row[0], row[5]) for row in self.table(
+            f"gradebook-canvas-{task}.csv")[1:]] for task in ("aplusb", "sum")}, {
+            "aplusb": [("Points Possible", "5"), ("Студент Первый", "3"), ("s3", "4.5")],
+            "sum": [("Points Possible", "7.5"), ("Студент Первый", "7.5"), ("s2", "0"),
+                    ("s3", "0")]})
+        self.assertEqual([row[2:] for row in self.table("gradebook-moodle-sum.csv")],
+                         [["Lab 2, sum"], ["7.5"], ["0"]])
+        self.write([student("s1", grade(attempt("pr-2", "grader_error")), grade())], TASKS)
+        self.assertEqual(self.table(BOOKS[2]),
+                         [["Username", "Full name", "Lab 2, sum"], ["s1", "", "0"]])
 
     def test_moodle_matches_by_what_most_students_have(self):
         self.write([student("a", sis_id="1", email="a@example.org"), student("b", sis_id="2"),

@@ -190,6 +190,21 @@ class ShardTest(BatchTest):
         self.assertEqual([[self.gradebook()[name][task] for task in ("earlier", "aplusb")]
                           for name in ("s0", "s1")], [["5", "0"], ["4", "4"]])
 
+    def test_a_merge_keeps_and_rescores_earlier_results_as_one_run_does(self):
+        self.put_course({"deadline": "2024-10-26"})
+        for out in ("out", "whole"):
+            self.batch("class", f"--out={out}")
+        self.put_course({"deadline": "2024-10-26", "points": 10})
+        for name, text in {"s0.cl": BROKEN, "s3/notes.txt": "", "new.cl": UNSAFE}.items():
+            self.put(f"late/{name}", text)
+        self.merge(*self.shards(2, "late"))
+        merged = self.scores()
+        self.assertEqual([merged[name] for name in ("s0", "s1", "s3", "new")],
+                         ["10", "8", "10", "8"])
+        self.batch("late", "--out=whole")
+        self.out = self.folder / "whole"
+        self.assertEqual(self.scores(), merged)
+
 
 if __name__ == "__main__":
     unittest.main()

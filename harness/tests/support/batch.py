@@ -54,10 +54,12 @@ class BatchTest(unittest.TestCase):
             {"timezone": "Europe/Berlin", "tasks": [{"task": "aplusb", **(task or {})}], **keys}))
 
     def start(self, source, *arguments, **popen):
+        """A source of None only scores the folder again."""
         which = ["--course", "course.json"] if (self.folder / "course.json").exists() else [
             "--task", "aplusb"]
+        which = [str(source), *which] if source else []
         return self.enterContext(subprocess.Popen(
-            [os.environ["CLGRADE"], "batch", str(source), "--out", "out", *which, *arguments],
+            [os.environ["CLGRADE"], "batch", "--out", "out", *which, *arguments],
             cwd=self.folder, env=self.environment, stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT, encoding="utf-8", **popen))
 

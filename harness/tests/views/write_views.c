@@ -126,7 +126,7 @@ int main(int argc, char **argv)
     g_assert_no_error(error);
     const Class class = read_class(json);
     const gint64 start = g_get_monotonic_time();
-    if (!class_write_views(&class, argv[2], &error)) {
+    if (!class_write_views(&class, argv[2], NULL, &error)) {
         fprintf(stderr, "%s\n", error->message);
         return 1;
     }

@@ -1,0 +1,64 @@
+#include "batch/times.h"
+
+enum {
+    TIMES_MAX_BYTES = 256 << 20
+};
+
+struct Times {
+    char *path;
+    cJSON *json;
+    GHashTable *values; /* Borrowed from the JSON, which has no quick look-up. */
+    bool has_news;
+};
+
+Times *times_load(const char *folder)
+{
+    Times *times = g_new0(Times, 1);
+    times->path = g_build_filename(folder, "push-times.json", NULL);
+    times->json = json_load(times->path, TIMES_MAX_BYTES, NULL);
+    if (!cJSON_IsObject(times->json)) {
+        cJSON_Delete(times->json);
+        times->json = cJSON_CreateObject();
+    }
+    times->values = g_hash_table_new(g_str_hash, g_str_equal);
+    JSON_FOREACH (item, times->json)
+        g_hash_table_insert(times->values, item->string, cJSON_GetStringValue(item));
+    return times;
+}
+
+const char *times_get(const Times *times, const char *key)
+{
+    return g_hash_table_lookup(times->values, key);
+}
+
+const char *times_keep_first(Times *times, const char *key, const char *value)
+{
+    if (value && !times_get(times, key)) {
+        const cJSON *item = cJSON_AddStringToObject(times->json, key, value);
+        g_hash_table_insert(times->values, item->string, item->valuestring);
+        times->has_news = true;
+    }
+    return times_get(times, key);
+}
+
+bool times_save(Times *times, GError **error)
+{
+    if (times->has_news && !json_save(times->json, times->path, error))
+        return false;
+    times->has_news = false;
+    return true;
+}
+
+GDateTime *times_at(const cJSON *object, const char *key)
+{
+    const char *text = json_string(object, key, NULL);
+    return text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+}
+
+void times_free(Times *times)
+{
+    g_hash_table_unref(times->values);
+    cJSON_Delete(times->json);
+    g_free(times->path);
+    g_free(times);
+}

@@ -1,0 +1,122 @@
+#include "report/gradebook_files.h"
+
+#include <stdio.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "report/gradebook.h"
+
+enum {
+    GRADEBOOK_MAX_BYTES = 256 << 20,
+    RECORD_MAX_BYTES = 1 << 20,
+};
+
+typedef struct {
+    const char *folder;
+    cJSON *before, *now; /* File name -> the hash of what clgrade wrote there. */
+    GPtrArray *notices;
+} Writer;
+
+bool gradebook_is_file_name(const char *name)
+{
+    return g_regex_match_simple("^gradebook(-(canvas|moodle)(-.+)?)?\\.csv$", name, G_REGEX_RAW, 0);
+}
+
+static char *hash_of_file(const char *path)
+{
+    g_autoptr(GBytes) bytes = file_read(path, GRADEBOOK_MAX_BYTES, NULL);
+    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
+}
+
+/* new_hash is of the text that is about to replace the file, or NULL. */
+static bool save_if_edited(Writer *writer, const char *name, const char *new_hash, GError **error)
+{
+    g_autofree char *path = g_build_filename(writer->folder, name, NULL);
+    g_autofree char *hash = hash_of_file(path);
+    if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
+        (hash && (g_strcmp0(hash, new_hash) == 0 || json_string_is(writer->before, name, hash))))
+        return true;
+    g_autofree char *folder = g_build_filename(writer->folder, "edited", NULL);
+    g_autofree char *copy = NULL;
+    for (int number = 1; !copy || g_file_test(copy, G_FILE_TEST_EXISTS); number++) {
+        g_free(copy);
+        copy = g_strdup_printf("%s/%d-%s", folder, number, name);
+    }
+    if (g_mkdir_with_parents(folder, 0777) != 0 || rename(path, copy) != 0)
+        return error_from_errno(error, "cannot move %s to %s", path, copy);
+    g_ptr_array_add(writer->notices,
+                    g_strdup_printf("%s may have been edited, so it is kept as edited/%s. Scores "
+                                    "typed there do not count: put them in overrides.csv.",
+                                    name, strrchr(copy, '/') + 1));
+    return true;
+}
+
+static bool write_file(Writer *writer, const char *name, const GString *text, GError **error)
+{
+    g_autofree char *path = g_build_filename(writer->folder, name, NULL);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+    json_set_string(writer->now, name, hash);
+    return save_if_edited(writer, name, hash, error) &&
+           file_update(path, text->str, text->len, error);
+}
+
+static bool write_one_task(Writer *writer, const Class *class, size_t task, GError **error)
+{
+    g_autofree ClassStudent *students =
+        g_memdup2(class->students, class->student_count * sizeof *students);
+    for (size_t i = 0; i < class->student_count; i++)
+        students[i].grades += task;
+    const Class one = {.tasks = &class->tasks[task],
+                       .task_count = 1,
+                       .students = students,
+                       .student_count = class->student_count};
+    g_autofree char *canvas = g_strdup_printf("gradebook-canvas-%s.csv", one.tasks->name);
+    g_autofree char *moodle = g_strdup_printf("gradebook-moodle-%s.csv", one.tasks->name);
+    g_autoptr(GPtrArray) said_already = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GString) canvas_text = gradebook_canvas(&one);
+    g_autoptr(GString) moodle_text = gradebook_moodle(&one, said_already);
+    return write_file(writer, canvas, canvas_text, error) &&
+           write_file(writer, moodle, moodle_text, error);
+}
+
+/* An import file left over from an earlier run would upload old grades. */
+static bool remove_stale(Writer *writer, GError **error)
+{
+    JSON_FOREACH (item, writer->before) {
+        const char *name = item->string;
+        if (!name || json_get(writer->now, name) || !gradebook_is_file_name(name) ||
+            strchr(name, '/'))
+            continue;
+        if (!save_if_edited(writer, name, NULL, error))
+            return false;
+        g_autofree char *path = g_build_filename(writer->folder, name, NULL);
+        unlink(path);
+    }
+    return true;
+}
+
+bool gradebook_write_files(const Class *class, const HtmlDownload *whole, const char *folder,
+                           GPtrArray *notices, GError **error)
+{
+    g_autofree char *record = g_build_filename(folder, ".gradebooks.json", NULL);
+    g_autoptr(cJSON) before = json_load(record, RECORD_MAX_BYTES, NULL);
+    g_autoptr(cJSON) now = cJSON_CreateObject();
+    Writer writer = {folder, before, now, notices};
+    for (; whole->label; whole++)
+        if (!write_file(&writer, whole->name, whole->text, error))
+            return false;
+    for (size_t i = 0; class->task_count > 1 && i < class->task_count; i++)
+        if (!write_one_task(&writer, class, i, error))
+            return false;
+    const size_t incomplete = gradebook_count_incomplete(class);
+    if (incomplete)
+        g_ptr_array_add(notices,
+                        g_strdup_printf("Students with only some of their scores: %zu. An empty "
+                                        "cell would erase a grade in Canvas or Moodle, so they are "
+                                        "only in the files for single tasks, such as "
+                                        "gradebook-canvas-TASK.csv.",
+                                        incomplete));
+    return remove_stale(&writer, error) &&
+           (cJSON_Compare(before, now, true) || json_save(now, record, error));
+}
