@@ -51,7 +51,9 @@ const char *absence_doubt_of_task(const cJSON *task_entry)
     if (json_flag(task_entry, "is_ungraded"))
         return "No score until the task is graded.";
     if (cJSON_IsFalse(json_get(task_entry, "has_answers")))
-        return "No score until the task's path is right.";
+        return "No score until the task fits the class.";
+    if (json_flag(task_entry, "hides_teammates"))
+        return "No score, since they may belong to a group that handed work in.";
     return json_flag(task_entry, "is_partial") ? "No score until a run without --pr." : NULL;
 }
 

@@ -9,12 +9,10 @@ typedef struct {
     Tree *tree;    /* NULL when it could not be had... */
     GError *cause; /* ...and then why. */
     Tree *start;   /* Where the student branched off, or NULL. */
-    /* Set for an upload, whose kernel may be inside an archive, or have any name but that of
-     * another of this course's kernels. */
-    const Course *upload_for;
 } Work;
 
-Submission *collect_submission(const char *id, const CourseTask *task, const Work *work);
+Submission *collect_submission(const char *id, const Course *course, const CourseTask *task,
+                               const Work *work);
 
 /* Whether the tree has a kernel file of this task, and of no other, that none of the other trees
  * has as it is. */

@@ -92,6 +92,10 @@ static cJSON *describe_graded(const Batch *batch, const FolderTask *graded)
     json_set_string(json, "name", task->task->name);
     json_set_string(json, "source", batch->source_hash);
     json_set_copy(json, "has_answers", json_get(intake->has_answers, task->task->name));
+    /* A latecomer's folder says nothing about the groups in the earlier export. */
+    if (intake->hides_teammates || (json_flag(graded->earlier, "hides_teammates") &&
+                                    !json_string_is(graded->earlier, "source", batch->source_hash)))
+        json_set_flag(json, "hides_teammates", true);
     json_set_flag(json, "is_partial",
                   intake->options->pull_requests &&
                       (!graded->earlier || json_flag(graded->earlier, "is_partial")));
@@ -106,9 +110,10 @@ static cJSON *describe_graded(const Batch *batch, const FolderTask *graded)
     g_autoptr(GBytes) plain = file_read(plain_path, SOURCE_MAX_BYTES, NULL);
     if (plain)
         cJSON_AddItemToArray(starters, ledger_encode(plain));
-    const GPtrArray *on_branch = g_hash_table_lookup(intake->starters, task);
-    for (guint i = 0; on_branch && i < on_branch->len; i++)
-        cJSON_AddItemToArray(starters, ledger_encode(on_branch->pdata[i]));
+    const Submission *on_branch = g_hash_table_lookup(intake->starters, task);
+    for (guint i = 0; on_branch && i < on_branch->files->len; i++)
+        cJSON_AddItemToArray(starters,
+                             ledger_encode(((SourceFile *)on_branch->files->pdata[i])->bytes));
     return json;
 }
 

@@ -3,9 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/language.h"
 #include "base/text.h"
-#include "batch/index.h"
 #include "source/archive.h"
 #include "source/repo.h"
 #include "source/roster.h"
@@ -33,7 +31,8 @@ Intake *intake_new(const BatchOptions *options)
     intake->options = options;
     intake->tasks = g_ptr_array_new();
     intake->handins = g_ptr_array_new_with_free_func(handin_free);
-    intake->starters = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    intake->starters = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)submission_free);
+    intake->misfits = g_hash_table_new_full(NULL, NULL, NULL, g_free);
     intake->has_answers = cJSON_CreateObject();
     intake->unapplied_overrides = cJSON_CreateArray();
     intake->notices = g_ptr_array_new_with_free_func(g_free);
@@ -47,6 +46,7 @@ void intake_free(Intake *intake)
     g_ptr_array_unref(intake->tasks);
     g_ptr_array_unref(intake->handins);
     g_hash_table_unref(intake->starters);
+    g_hash_table_unref(intake->misfits);
     g_ptr_array_unref(intake->notices);
     cJSON_Delete(intake->unapplied_overrides);
     g_array_unref(intake->pulls_read);
@@ -95,6 +95,8 @@ Handin *intake_add(Intake *intake, const CourseTask *task, Submission *submissio
     Handin *handin = g_new(Handin, 1);
     *handin =
         (Handin){task, submission, .person = cJSON_CreateObject(), .facts = cJSON_CreateObject()};
+    if (g_hash_table_contains(intake->misfits, task))
+        submission_doubt(submission, "%s", (char *)g_hash_table_lookup(intake->misfits, task));
     g_ptr_array_add(intake->handins, handin);
     return handin;
 }
@@ -127,53 +129,6 @@ static void settle_ids(Intake *intake)
         }
         g_free(handin->submission->id);
         handin->submission->id = id;
-    }
-}
-
-/* One student may leave the kernel out. When several do and nobody has it, the path is in doubt. */
-static void look_for_answers(Intake *intake, const CourseTask *task)
-{
-    const char *name = task->task->name;
-    const bool is_whole_class = !intake->options->pull_requests;
-    g_autoptr(GHashTable) without = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < intake->handins->len; i++) {
-        const Handin *handin = intake->handins->pdata[i];
-        const Submission *submission = handin->submission;
-        if (handin->task != task || submission->state == SUBMISSION_UNSUPPORTED)
-            continue;
-        if (submission->state != SUBMISSION_MISSING && submission->files->len) {
-            json_set_flag(intake->has_answers, name, true);
-            return;
-        }
-        /* A few untouched starters say nothing of the pull requests that are out of sight. */
-        if (submission->state == SUBMISSION_MISSING && submission->has_tree &&
-            (is_whole_class || !submission->files->len))
-            g_hash_table_add(without, (char *)json_string(handin->person, "id", ""));
-    }
-    const cJSON *known = json_get(index_task(intake->earlier, name), "has_answers");
-    if (known && !is_whole_class)
-        json_set_copy(intake->has_answers, name, known);
-    else if (g_hash_table_size(without) > 1)
-        json_set(intake->has_answers, name, cJSON_CreateFalse());
-}
-
-static void question_path(Intake *intake, const CourseTask *task)
-{
-    look_for_answers(intake, task);
-    if (!cJSON_IsFalse(json_get(intake->has_answers, task->task->name)))
-        return;
-    intake_notice(
-        intake,
-        "Nobody gets 0 in %s, as no answer was found in %s: check the task's path and branch.",
-        task->task->name, task->paths[0]);
-    for (guint i = 0; i < intake->handins->len; i++) {
-        const Handin *handin = intake->handins->pdata[i];
-        if (handin->task == task && handin->submission->state == SUBMISSION_MISSING)
-            submission_restate(
-                handin->submission, SUBMISSION_UNUSABLE,
-                g_strdup_printf(
-                    _("nobody in the class has an answer in %s, so the task's path may be wrong"),
-                    task->paths[0]));
     }
 }
 
@@ -224,6 +179,6 @@ bool intake_gather(Intake *intake, GError **error)
         return false;
     settle_ids(intake);
     for (guint i = 0; i < intake->tasks->len; i++)
-        question_path(intake, intake->tasks->pdata[i]);
+        intake_question_fit(intake, intake->tasks->pdata[i]);
     return true;
 }

@@ -26,15 +26,17 @@ typedef struct {
     GPtrArray *staff; /* The logins that it lists as no student's. */
     char *title;
     GPtrArray *handins;
-    GHashTable *starters; /* CourseTask -> GPtrArray of GBytes, from its branch. */
-    /* Task name -> whether anybody has an answer at its path; absent when too few could tell. */
+    GHashTable *starters; /* CourseTask -> Submission: its files on its branch. */
+    /* Task name -> whether the class's answers fit the task; absent when too few could tell. */
     cJSON *has_answers;
+    GHashTable *misfits;  /* CourseTask -> the doubt that each of its submissions gets. */
     const cJSON *earlier; /* The results folder's index, or NULL. */
     GPtrArray *notices;
     cJSON *unapplied_overrides; /* Rows for tasks or students that this run leaves alone. */
     GArray *pulls_read;         /* The numbers (int) of the pull requests whose task was decided. */
     size_t unplaced;            /* Submissions that could not even be given to a task. */
     bool has_authors, lacks_authors; /* Of pull requests, from GitHub. Other sources: neither. */
+    bool hides_teammates;            /* A group's work names only one of its members. */
     GitHub *github;                  /* Made on first use. */
 } Intake;
 
@@ -58,6 +60,9 @@ void intake_notice(Intake *intake, const char *format, ...) G_GNUC_PRINTF(2, 3);
 void intake_notice_list(Intake *intake, const char *what, const GPtrArray *names);
 
 GitHub *intake_github(Intake *intake, GError **error);
+
+/* When the starter or the class shows that the task is not this course's, nobody loses marks. */
+void intake_question_fit(Intake *intake, const CourseTask *task);
 
 /* For the sources. Takes the submission. */
 Handin *intake_add(Intake *intake, const CourseTask *task, Submission *submission);

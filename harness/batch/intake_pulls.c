@@ -6,9 +6,9 @@
 #include "base/language.h"
 #include "batch/collect.h"
 #include "batch/students.h"
+#include "batch/task_branch.h"
 #include "source/pulls.h"
 #include "source/url.h"
-#include "task/host_settings.h"
 
 typedef struct {
     const CourseTask *task;
@@ -37,7 +37,8 @@ typedef struct {
     cJSON *listing;        /* From the API; NULL without it. */
     GHashTable *by_number; /* Its entries. */
     GArray *strays;
-    GPtrArray *moved, *misdirected, *placed_by_files, *untold; /* Ids, for the notices. */
+    GPtrArray *moved, *misdirected, *placed_by_files, *placed_by_task,
+        *untold; /* Ids, for the notices. */
     int skipped;
 } CourseRepository;
 
@@ -50,66 +51,65 @@ static void course_repository_clear(CourseRepository *course)
     g_ptr_array_unref(course->moved);
     g_ptr_array_unref(course->misdirected);
     g_ptr_array_unref(course->placed_by_files);
+    g_ptr_array_unref(course->placed_by_task);
     g_ptr_array_unref(course->untold);
     g_array_unref(course->strays);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
-static Submission *files_of_branch(const Pulls *pulls, const Branch *branch, const CourseTask *task)
+static const cJSON *entry_of(const CourseRepository *course, const Pull *pull)
 {
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, &error);
-    return tree ? task_submission(task->task, "", tree, task->paths)
-                : submission_from_error("", error);
+    return g_hash_table_lookup(course->by_number, GINT_TO_POINTER(pull->number));
 }
 
-/* Later tasks often carry an earlier one's kernel along, so the first branch with it is its own. */
-static Branch *first_branch_with_kernel(const Pulls *pulls, const CourseTask *task)
+static const char *base_in(const cJSON *entry)
 {
-    for (guint i = 0; i < pulls->branches->len; i++) {
-        g_autoptr(Submission) files = files_of_branch(pulls, pulls->branches->pdata[i], task);
-        if (files->state == SUBMISSION_READY && files->units->len)
-            return pulls->branches->pdata[i];
-    }
-    return pulls->branches->len == 1 ? pulls->branches->pdata[0] : NULL;
+    return json_string(json_get(entry, "base"), "ref", NULL);
 }
 
-static void keep_starters(Intake *intake, const Pulls *pulls, const Target *target)
+static const char *stated_base(const Pull *pull, void *course)
 {
-    g_autoptr(Submission) files = files_of_branch(pulls, target->branch, target->task);
-    GPtrArray *starters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    for (guint i = 0; i < files->files->len; i++)
-        g_ptr_array_add(starters, g_bytes_ref(((SourceFile *)files->files->pdata[i])->bytes));
-    g_hash_table_insert(intake->starters, (void *)target->task, starters);
+    return base_in(entry_of(course, pull));
+}
+
+static Branch *branch_of(CourseRepository *course, const CourseTask *task, GError **error)
+{
+    const BatchOptions *options = course->intake->options;
+    const char *name = options->branch ?: task->branch;
+    if (!name)
+        return task_branch_find(course->pulls, task, options->pull_requests != NULL, stated_base,
+                                course, error);
+    Branch *branch = pulls_branch(course->pulls, name);
+    if (!branch)
+        error_set(error, ERROR_MISSING, "there is no branch %s", name);
+    return branch;
 }
 
 /* A task whose branch is not there may simply not be out yet, so it only leaves this run. */
 static bool find_targets(CourseRepository *course, GError **error)
 {
     Intake *intake = course->intake;
-    g_autofree char *problem = NULL;
+    g_autoptr(GError) problem = NULL;
     for (guint t = 0; t < intake->tasks->len;) {
         const CourseTask *task = intake->tasks->pdata[t];
-        const char *name = intake->options->branch ? intake->options->branch : task->branch;
-        Branch *branch = name ? pulls_branch(course->pulls, name)
-                              : first_branch_with_kernel(course->pulls, task);
+        g_clear_error(&problem);
+        Branch *branch = branch_of(course, task, &problem);
         if (!branch) {
-            g_free(problem);
-            problem = name ? g_strdup_printf("there is no branch %s", name)
-                           : g_strdup_printf("no branch has %s: name one with --branch or in the "
-                                             "course file",
-                                             task->paths[0]);
-            intake_notice(intake, "%s is not graded, because %s.", task->task->name, problem);
+            intake->unplaced += !error_is(problem, ERROR_MISSING);
+            intake_notice(intake, "%s is not graded, because %s.", task->task->name,
+                          problem->message);
             g_ptr_array_remove_index(intake->tasks, t);
             continue;
         }
         branch->has_task = true;
         const Target target = {task, branch, 0, g_hash_table_new(g_str_hash, g_str_equal)};
         g_array_append_val(course->targets, target);
-        keep_starters(intake, course->pulls, &target);
+        g_hash_table_insert(intake->starters, (void *)task,
+                            task_branch_files(course->pulls, branch, task));
         t++;
     }
-    return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", intake->title, problem);
+    return course->targets->len ||
+           error_set(error, ERROR_USAGE, "%s: %s", intake->title, problem->message);
 }
 
 static cJSON *get_each(GitHub *github, const char *repository, const GArray *numbers,
@@ -170,11 +170,6 @@ static void describe_from_api(CourseRepository *course, Handin *handin, const Pu
         g_ptr_array_add(course->moved, g_strdup(handin->submission->id));
 }
 
-static const cJSON *entry_of(const CourseRepository *course, const Pull *pull)
-{
-    return g_hash_table_lookup(course->by_number, GINT_TO_POINTER(pull->number));
-}
-
 static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pull)
 {
     g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
@@ -183,7 +178,8 @@ static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pu
     g_autoptr(Tree) start = tree ? pulls_starting_tree(course->pulls, pull, target->branch) : NULL;
     const Work work = {.tree = tree, .cause = error, .start = start};
     Handin *handin =
-        intake_add(course->intake, target->task, collect_submission(id, target->task, &work));
+        intake_add(course->intake, target->task,
+                   collect_submission(id, course->intake->course, target->task, &work));
     target->count++;
 
     g_autofree char *author = tree ? pulls_author(course->pulls, pull) : NULL;
@@ -210,50 +206,19 @@ static bool is_task_branch(const CourseRepository *course, const char *name)
     return branch && branch->has_task;
 }
 
-static const char *base_in(const cJSON *entry)
-{
-    return json_string(json_get(entry, "base"), "ref", NULL);
-}
-
-static void place_pull(CourseRepository *course, const Pull *pull)
-{
-    const cJSON *entry = entry_of(course, pull);
-    g_autoptr(GError) error = NULL;
-    const Branch *guess = pulls_guess_base(course->pulls, pull, &error);
-    if (!base_in(entry) && !guess) {
-        intake_notice(course->intake, "pr-%d is not graded: %s.", pull->number, error->message);
-        course->intake->unplaced++;
-        return;
-    }
-    g_array_append_val(course->intake->pulls_read, pull->number);
-    const char *base = base_in(entry) ? base_in(entry) : guess->name;
-    for (guint i = 0; i < course->targets->len; i++) {
-        Target *target = &g_array_index(course->targets, Target, i);
-        if (g_str_equal(target->branch->name, base))
-            add_pull(course, target, pull);
-    }
-    const Branch *usual = course->pulls->branches->pdata[0];
-    const Stray stray = {pull, guess,
-                         g_str_equal(base, usual->name) && !usual->has_task &&
-                             (guess == usual || (guess && guess->has_task))};
-    /* From git alone it is a row by itself, whose other tasks stay empty anyway. */
-    if (stray.is_for_no_task || base_in(entry))
-        g_array_append_val(course->strays, stray);
-    else
-        course->skipped += !is_task_branch(course, base);
-}
-
 /* Whether it has an answer that is neither the task branch's nor what it started with. */
-static bool holds_answer(const Pulls *pulls, const Target *target, const Pull *pull)
+static bool holds_answer(const CourseRepository *course, const Target *target, const Pull *pull)
 {
+    const Pulls *pulls = course->pulls;
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &pull->head, NULL);
     g_autoptr(Tree) start = pulls_starting_tree(pulls, pull, target->branch);
     g_autoptr(Tree) tip = repo_tree(pulls->repo, &target->branch->tip, NULL);
     Tree *const befores[] = {start, tip};
     for (size_t i = 0; tree && i < G_N_ELEMENTS(befores); i++) {
-        g_autoptr(Submission) submission =
-            collect_submission("", target->task, &(Work){.tree = tree, .start = befores[i]});
-        if (submission->state == SUBMISSION_MISSING)
+        g_autoptr(Submission) submission = collect_submission(
+            "", course->intake->course, target->task, &(Work){.tree = tree, .start = befores[i]});
+        if (submission->state == SUBMISSION_MISSING || submission->has_other_kernels ||
+            (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0))
             return false;
     }
     return tree != NULL;
@@ -278,6 +243,70 @@ static bool carries_answer(const CourseRepository *course, const Target *target,
     }
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &stray->pull->head, NULL);
     return tree && collect_has_new_kernel(course->intake->course, target->task, tree, given);
+}
+
+static void skip_pull(CourseRepository *course, const Stray *stray)
+{
+    course->skipped++;
+    for (guint i = 0; i < course->targets->len; i++)
+        if (carries_answer(course, &g_array_index(course->targets, Target, i), stray)) {
+            g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", stray->pull->number,
+                                                                 stray->origin->name));
+            return;
+        }
+}
+
+/* History cannot tell a task's branch from another that was cut from it, until a pull request has a
+ * commit that only one of them holds. */
+static const Branch *origin_of(CourseRepository *course, const Pull *pull, GError **error)
+{
+    g_autoptr(GPtrArray) bases = pulls_likely_bases(course->pulls, pull, error);
+    const Branch *nearest = bases ? bases->pdata[0] : NULL;
+    if (!nearest || nearest->has_task)
+        return nearest;
+    const GPtrArray *tasks = course->intake->course->tasks;
+    for (guint i = 0; i < tasks->len; i++)
+        if (g_strcmp0(((CourseTask *)tasks->pdata[i])->branch, nearest->name) == 0)
+            return nearest;
+    for (guint i = 0; i < course->targets->len; i++) {
+        const Target *target = &g_array_index(course->targets, Target, i);
+        if (g_ptr_array_find(bases, target->branch, NULL) &&
+            task_branch_suits_as_well(course->pulls, target->task, target->branch, nearest, pull)) {
+            if (!stated_base(pull, course))
+                g_ptr_array_add(course->placed_by_task,
+                                g_strdup_printf("pr-%d (%s)", pull->number, nearest->name));
+            return target->branch;
+        }
+    }
+    return nearest;
+}
+
+static void place_pull(CourseRepository *course, const Pull *pull)
+{
+    const cJSON *entry = entry_of(course, pull);
+    g_autoptr(GError) error = NULL;
+    const Branch *guess = origin_of(course, pull, &error);
+    if (!base_in(entry) && !guess) {
+        intake_notice(course->intake, "pr-%d is not graded: %s.", pull->number, error->message);
+        course->intake->unplaced++;
+        return;
+    }
+    g_array_append_val(course->intake->pulls_read, pull->number);
+    const char *base = base_in(entry) ? base_in(entry) : guess->name;
+    for (guint i = 0; i < course->targets->len; i++) {
+        Target *target = &g_array_index(course->targets, Target, i);
+        if (g_str_equal(target->branch->name, base))
+            add_pull(course, target, pull);
+    }
+    const Branch *usual = course->pulls->branches->pdata[0];
+    const Stray stray = {pull, guess,
+                         g_str_equal(base, usual->name) && !usual->has_task &&
+                             (guess == usual || (guess && guess->has_task))};
+    /* From git alone it is a row by itself, whose other tasks stay empty anyway. */
+    if (stray.is_for_no_task || base_in(entry))
+        g_array_append_val(course->strays, stray);
+    else if (!is_task_branch(course, base))
+        skip_pull(course, &stray);
 }
 
 /* With --pr, the author's other pull requests are out of sight, but an earlier run saw them. */
@@ -306,7 +335,7 @@ static bool try_stray(CourseRepository *course, Target *target, const Stray *str
         return false;
     const bool is_spare = base && may_have_another(course, target, pull);
     if (stray->is_for_no_task || stray->origin == target->branch
-            ? !holds_answer(course->pulls, target, pull)
+            ? !holds_answer(course, target, pull)
             : is_spare || !carries_answer(course, target, stray))
         return false;
     if (is_spare) {
@@ -370,10 +399,11 @@ static void write_notices(CourseRepository *course)
                       course->skipped);
     intake_notice_list(intake, "Begun from no task's branch, but counted as they hold an answer",
                        course->placed_by_files);
+    intake_notice_list(intake, "Counted, though git alone cannot rule out another branch",
+                       course->placed_by_task);
     intake_notice_list(intake, "Begun from no task's branch, and skipped as no answer was found",
                        course->untold);
-    intake_notice_list(intake,
-                       "Look like this task's but are opened against another branch, so skipped",
+    intake_notice_list(intake, "Look like this task's but are for another branch, so skipped",
                        course->misdirected);
     intake_notice_list(intake, "These have a newer commit than the one fetched and graded",
                        course->moved);
@@ -430,11 +460,12 @@ bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
         .moved = g_ptr_array_new_with_free_func(g_free),
         .misdirected = g_ptr_array_new_with_free_func(g_free),
         .placed_by_files = g_ptr_array_new_with_free_func(g_free),
+        .placed_by_task = g_ptr_array_new_with_free_func(g_free),
         .untold = g_ptr_array_new_with_free_func(g_free),
         .strays = g_array_new(false, false, sizeof(Stray)),
     };
     g_array_set_clear_func(course.targets, target_clear);
-    if (!find_targets(&course, error) || !ask_github(&course, error))
+    if (!ask_github(&course, error) || !find_targets(&course, error))
         return false;
     intake->has_authors = course.listing != NULL;
     intake->lacks_authors = !course.listing;

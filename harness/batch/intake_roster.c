@@ -28,6 +28,7 @@ typedef struct {
 typedef struct {
     Place *places; /* A row of tasks for each student. */
     size_t task_count;
+    const Course *course;
     Progress *progress;
 } Fetcher;
 
@@ -104,7 +105,7 @@ static Place locate(const Intake *intake, const cJSON *row, const CourseTask *ta
 }
 
 /* One fetch serves all of a student's tasks that share the first one's repository. */
-static void collect_from_repository(Place *first, const Place *end)
+static void collect_from_repository(const Course *course, Place *first, const Place *end)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const Place *place = first; place < end; place++) {
@@ -128,7 +129,7 @@ static void collect_from_repository(Place *first, const Place *end)
                                                  : NULL;
         const Work work = {.tree = tree, .cause = unreachable ? unreachable : error};
         place->submission =
-            collect_submission(json_string(place->row, "id", ""), place->task, &work);
+            collect_submission(json_string(place->row, "id", ""), course, place->task, &work);
         place->lacks_branch = place->ref && error_is(error, ERROR_MISSING);
     }
 }
@@ -140,7 +141,7 @@ static void fetch_student(size_t index, void *context)
     const Place *end = first + fetcher->task_count;
     for (Place *place = first; place < end; place++)
         if (place->location && !place->submission)
-            collect_from_repository(place, end);
+            collect_from_repository(fetcher->course, place, end);
     progress_step(fetcher->progress);
 }
 
@@ -206,7 +207,7 @@ bool intake_roster(Intake *intake, GError **error)
         }
     const size_t students = cJSON_GetArraySize(intake->roster);
     g_autoptr(Progress) progress = progress_new("Fetching", students);
-    Fetcher fetcher = {(Place *)places->data, intake->tasks->len, progress};
+    Fetcher fetcher = {(Place *)places->data, intake->tasks->len, intake->course, progress};
     parallel_for(students, PARALLEL_FETCHES, fetch_student, &fetcher);
     const Place *end = fetcher.places + places->len;
     for (size_t t = 0; t < fetcher.task_count; t++)

@@ -8,7 +8,8 @@
  *   class.json            the index: "title", "notices", "students" (students.h), the paths of
  *                         settings.h, "tasks", and "dropped" tasks with their own "students"
  *                         A task has "name", "title", "points", "attempt", "starters" in base64,
- *                         "has_answers" (intake.h), "is_partial" while only --pr has graded it,
+ *                         "has_answers" and "hides_teammates" (intake.h),
+ *                         "is_partial" while only --pr has graded it,
  *                         "is_ungraded" while it only has overrides, a hash of its last "source",
  *                         and which "course" file gives its terms: "this", an "other" or "none"
  *   .unfinished           there while results may be newer than the index */

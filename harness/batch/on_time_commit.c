@@ -201,7 +201,7 @@ static Submission *collect_commit(const Search *search, const Case *each, const 
     const bool is_merged =
         each->base && is_in_history &&
         git_graph_reachable_from_any(repo_handle(each->repo), &pull.head, &each->base->tip, 1) == 1;
-    return collect_submission(id, each->late->task,
+    return collect_submission(id, search->batch->course, each->late->task,
                               &(Work){.tree = tree, .start = is_merged ? NULL : start});
 }
 

@@ -45,6 +45,7 @@ static cJSON *pack_submission(Packer *packer, const Submission *submission)
     json_set_string(json, "commit", submission->commit);
     json_set_number(json, "state", submission->state);
     json_set_string(json, "problem", submission->problem);
+    json_set_string(json, "doubt", submission->doubt);
     json_set_string(json, "sha256", submission->sha256);
     json_set(json, "files", pack_files(packer, submission->files));
     json_set(json, "project", pack_files(packer, submission->project));
@@ -132,6 +133,7 @@ static Submission *unpack_submission(const cJSON *json, const GPtrArray *content
     submission->commit = g_strdup(json_string(json, "commit", NULL));
     submission->state = (SubmissionState)json_number(json, "state", SUBMISSION_UNREADABLE);
     submission->problem = g_strdup(json_string(json, "problem", NULL));
+    submission->doubt = g_strdup(json_string(json, "doubt", NULL));
     submission->sha256 = g_strdup(json_string(json, "sha256", NULL));
     submission->launch_is_inferred = json_flag(json, "launch_is_inferred");
     if (json_get(json, "project"))

@@ -258,5 +258,15 @@ Outcome verdict_decide_kernels(Review *review)
 
 Outcome verdict_decide(Review *review)
 {
-    return review->task->host ? host_verdict_decide(review) : verdict_decide_kernels(review);
+    Outcome outcome =
+        review->task->host ? host_verdict_decide(review) : verdict_decide_kernels(review);
+    const char *doubt = review->whole->doubt;
+    if (doubt && verdict_is_graded(outcome.verdict) && !g_str_equal(outcome.verdict, "accepted")) {
+        /* Summaries show the first comment as the cause. */
+        cJSON *comment = comment_add(review, "in-doubt", "error", "%s", doubt);
+        cJSON_InsertItemInArray(review->comments, 0,
+                                cJSON_DetachItemViaPointer(review->comments, comment));
+        outcome.verdict = "needs_review";
+    }
+    return outcome;
 }

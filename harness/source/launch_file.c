@@ -2,11 +2,14 @@
 
 #include <string.h>
 
+#include "base/error.h"
+#include "source/copy_name.h"
 #include "source/tokens.h"
 #include "source/unit.h"
 
 enum {
     MAX_NEIGHBOURS = 64,
+    MAX_LAUNCH_FILES = 8,
 };
 
 static GHashTable *strings_in(GBytes *source)
@@ -39,32 +42,124 @@ static bool defines_one_of(const char *text, size_t size, GHashTable *names)
     return false;
 }
 
-static bool neighbour_defines_one_of(Tree *tree, const char *path, GHashTable *names)
+typedef struct {
+    Tree *tree;
+    const GPtrArray *paths, *units;
+    const char *kernel; /* The first unit's path. */
+} Search;
+
+static bool is_other_kernel_file(const Search *search, const char *path)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
-    const GPtrArray *all = tree_paths(tree, NULL);
-    for (guint i = 0, read = 0; all && i < all->len && read < MAX_NEIGHBOURS; i++) {
-        g_autofree char *its_folder = g_path_get_dirname(all->pdata[i]);
-        if (!g_str_has_suffix(all->pdata[i], ".cl") || !g_str_equal(its_folder, folder))
+    for (guint i = 0; i < search->units->len; i++)
+        if (g_str_equal(((const Unit *)search->units->pdata[i])->file->path, path))
+            return false;
+    return g_str_has_suffix(path, ".cl");
+}
+
+static bool neighbour_defines_one_of(const Search *search, const char *path, GHashTable *names)
+{
+    for (guint i = 0, read = 0; i < search->paths->len && read < MAX_NEIGHBOURS; i++) {
+        const char *other = search->paths->pdata[i];
+        if (!is_other_kernel_file(search, other) || !path_same_folder(other, path))
             continue;
         read++;
-        g_autoptr(GBytes) bytes = tree_read(tree, all->pdata[i], SOURCE_MAX_BYTES, NULL);
+        g_autoptr(GBytes) bytes = tree_read(search->tree, other, SOURCE_MAX_BYTES, NULL);
         if (bytes && defines_one_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), names))
             return true;
     }
     return false;
 }
 
-bool launch_file_is_anothers(Tree *tree, const char *path, const GPtrArray *units)
+/* Beside our kernels, it is another's only if it names none of ours. */
+static bool launches_a_neighbour(const Search *search, const char *path, GBytes *launch)
 {
-    g_autoptr(GBytes) launch = tree ? tree_read(tree, path, SOURCE_MAX_BYTES, NULL) : NULL;
-    if (!launch)
-        return false;
     g_autoptr(GHashTable) names = strings_in(launch);
-    for (guint i = 0; i < units->len; i++) {
-        const GString *text = ((const Unit *)units->pdata[i])->text;
+    for (guint i = 0; i < search->units->len && path_same_folder(path, search->kernel); i++) {
+        const GString *text = ((const Unit *)search->units->pdata[i])->text;
         if (defines_one_of(text->str, text->len, names))
             return false;
     }
-    return neighbour_defines_one_of(tree, path, names);
+    return neighbour_defines_one_of(search, path, names);
+}
+
+static char *own_launch_path(const char *kernel)
+{
+    const char *name = path_file_name(kernel);
+    const char *extension = strrchr(name, '.') ?: name + strlen(name);
+    return g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel);
+}
+
+static bool is_named_for_a_neighbour(const Search *search, const char *path)
+{
+    for (guint i = 0; i < search->paths->len; i++) {
+        const char *other = search->paths->pdata[i];
+        g_autofree char *its = is_other_kernel_file(search, other) ? own_launch_path(other) : NULL;
+        if (its && copy_name_matches(path, its))
+            return true;
+    }
+    return false;
+}
+
+bool launch_file_is_named_so(const char *path)
+{
+    const char *name = path_file_name(path);
+    return *name != '.' && strcasestr(name, "launch") &&
+           g_regex_match_simple("\\.(c|cc|cpp|txt)$", name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* One that is there but cannot be read is chosen too, so that the cause is reported. */
+static bool is_usable(const Search *search, const char *path, bool may_be_anothers)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, &error);
+    return bytes ? !may_be_anothers || !launches_a_neighbour(search, path, bytes)
+                 : !error_is(error, ERROR_MISSING);
+}
+
+/* Adds the launch files that differ from those already in the list. */
+static void add_lookalikes(const Search *search, GPtrArray *found)
+{
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    GBytes *first =
+        found->len ? tree_read(search->tree, found->pdata[0], SOURCE_MAX_BYTES, NULL) : NULL;
+    if (first)
+        g_hash_table_add(seen, first);
+    for (guint i = 0, read = 0; i < search->paths->len && read < MAX_LAUNCH_FILES; i++) {
+        char *path = search->paths->pdata[i];
+        if (!launch_file_is_named_so(path))
+            continue;
+        read++;
+        g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, NULL);
+        if (bytes && g_bytes_get_size(bytes) &&
+            memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "clg_", 4) &&
+            !is_named_for_a_neighbour(search, path) && !launches_a_neighbour(search, path, bytes) &&
+            g_hash_table_add(seen, g_bytes_ref(bytes)))
+            g_ptr_array_add(found, path);
+    }
+}
+
+LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units)
+{
+    const char *kernel = ((const Unit *)units->pdata[0])->file->path;
+    const Search search = {tree, paths, units, kernel};
+    g_autofree char *own = own_launch_path(kernel);
+    g_autofree char *shared =
+        g_strdup_printf("%.*slaunch.c", (int)(path_file_name(kernel) - kernel), kernel);
+    g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(1, NULL, true);
+    const bool has_own = is_usable(&search, own, false);
+    if (has_own || is_usable(&search, shared, true))
+        g_ptr_array_add(found, has_own ? own : shared);
+    add_lookalikes(&search, found);
+    /* A kernel's own launch file is documented to replace the folder's. */
+    guint place;
+    if (has_own && g_ptr_array_find_with_equal_func(found, shared, g_str_equal, &place))
+        g_ptr_array_remove_index(found, place);
+    if (found->len == 0)
+        return (LaunchChoice){0};
+    const char *chosen = found->pdata[0];
+    const bool is_sure =
+        found->len == 1 && (copy_name_matches(chosen, own) || copy_name_matches(chosen, shared));
+    return (LaunchChoice){g_strdup(chosen),
+                          is_sure ? NULL : g_strjoinv(", ", (char **)found->pdata)};
 }

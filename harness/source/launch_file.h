@@ -1,10 +1,18 @@
-/* launch_file.h: a folder may hold several tasks' kernels, but only one launch.c. */
+/* launch_file.h: which of a submission's files launches its kernels. */
 #pragma once
 
 #include <stdbool.h>
 
 #include "source/tree.h"
 
-/* The launch.c beside the kernels serves them unless it is another task's: it names none of their
- * functions, but does name one of another .cl file in its folder. units holds Unit. */
-bool launch_file_is_anothers(Tree *tree, const char *path, const GPtrArray *units);
+typedef struct {
+    char *path;   /* NULL when there is none. */
+    char *unsure; /* The files that may or may not have been meant, as text; or NULL. */
+} LaunchChoice;
+
+/* X.cl is launched by X.launch.c, else by the launch.c beside it, else by a file that is named like
+ * one and calls clgrade's functions. Another kernel's is left to that kernel. units holds Unit, and
+ * paths the tree's files to look among. */
+LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units);
+
+bool launch_file_is_named_so(const char *path);

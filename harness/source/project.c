@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "source/launch_file.h"
 
 /* A class is held in memory at once, and most of every project is the same libraries. */
 static GBytes *share_bytes(GBytes *taken)
@@ -134,7 +135,7 @@ Submission *project_kernels(const Submission *submission, const cJSON *programs)
     for (guint i = 0; i < submission->project->len; i++) {
         const SourceFile *file = submission->project->pdata[i];
         /* The recording says what to launch. */
-        if (!g_str_has_suffix(file->path, "launch.c"))
+        if (!g_str_has_suffix(file->path, "launch.c") && !launch_file_is_named_so(file->path))
             g_hash_table_insert(files, g_strdup(file->path), g_bytes_ref(file->bytes));
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(0, NULL, TRUE);

@@ -172,7 +172,12 @@ static bool index_branches(Pulls *pulls, GError **error)
     return true;
 }
 
-const Branch *pulls_guess_base(Pulls *pulls, const Pull *pull, GError **error)
+static int compare_lengths(const void *left, const void *right)
+{
+    return (*(Branch *const *)left)->own_commits - (*(Branch *const *)right)->own_commits;
+}
+
+GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
 {
     if (!pulls->branches_by_commit && !index_branches(pulls, error))
         return NULL;
@@ -187,17 +192,22 @@ const Branch *pulls_guess_base(Pulls *pulls, const Pull *pull, GError **error)
             shared[g_array_index(holders, guint, h)]++;
     }
     Branch **branches = (Branch **)pulls->branches->pdata;
-    guint best = 0;
+    GPtrArray *bases = g_ptr_array_new();
+    g_ptr_array_add(bases, branches[0]);
+    int most = 0;
     for (guint b = 1; b < pulls->branches->len; b++) {
         /* Students who may push to the course repository open pull requests from its branches. */
         const bool is_its_head =
             !branches[b]->has_task && git_oid_equal(&branches[b]->tip, &pull->head);
-        const bool lacks_fewer = branches[b]->own_commits < branches[best]->own_commits;
-        if (!is_its_head &&
-            (shared[b] > shared[best] || (shared[b] == shared[best] && lacks_fewer)))
-            best = b;
+        if (is_its_head || shared[b] < MAX(most, 1))
+            continue;
+        if (shared[b] > most)
+            g_ptr_array_set_size(bases, 0);
+        most = shared[b];
+        g_ptr_array_add(bases, branches[b]);
     }
-    return branches[best];
+    g_ptr_array_sort(bases, compare_lengths);
+    return bases;
 }
 
 char *pulls_author(const Pulls *pulls, const Pull *pull)

@@ -31,9 +31,9 @@ bool pulls_is_among(const GArray *numbers, int number);
 /* NULL when there is no such branch. */
 Branch *pulls_branch(const Pulls *pulls, const char *name);
 
-/* The branch that shares the most commits with the pull request, the default branch's aside, and
- * then lacks the fewest; the default branch when none shares any. */
-const Branch *pulls_guess_base(Pulls *pulls, const Pull *pull, GError **error);
+/* The branches that share the most commits with the pull request, the default branch's aside, those
+ * that lack the fewest first; the default branch alone when none shares any. */
+GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error);
 
 /* The name in the head commit, which anyone can forge; NULL when it cannot be read. */
 char *pulls_author(const Pulls *pulls, const Pull *pull);

@@ -6,16 +6,21 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
+#include "source/copy_name.h"
 #include "source/launch_file.h"
 
 enum {
     MAX_TOTAL_BYTES = 4 * SOURCE_MAX_BYTES,
+    MAX_NAMESAKES = 5,
+    MAX_SEARCHES = 64, /* For renamed includes. Each reads the whole listing. */
 };
 
 typedef struct {
     Submission *submission;
     Tree *tree; /* NULL when there is nothing to include. */
     size_t total_bytes;
+    const GPtrArray *neighbours; /* Of a single file, whose folder may be too large to list. */
+    int searches;
 } Gatherer;
 
 SourceFile *source_file_new(const char *path, GBytes *taken_bytes)
@@ -66,6 +71,16 @@ void submission_restate(Submission *submission, SubmissionState state, char *tak
     submission->problem = taken_problem;
 }
 
+void submission_doubt(Submission *submission, const char *format, ...)
+{
+    if (submission->doubt)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    submission->doubt = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+}
+
 const SourceFile *submission_file(const Submission *submission, const char *path)
 {
     for (guint i = 0; i < submission->files->len; i++) {
@@ -90,14 +105,19 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
     return file;
 }
 
-static const SourceFile *read_file(const char *path, void *context, GError **error)
+/* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
+static bool is_in_git_folder(const char *path)
 {
-    Gatherer *gatherer = context;
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_prefix(lower, ".git/") || strstr(lower, "/.git/");
+}
+
+static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError **error)
+{
     const SourceFile *known = submission_file(gatherer->submission, path);
     if (known)
         return known;
-    /* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
-    if (!gatherer->tree || g_str_has_prefix(path, ".git/") || strstr(path, "/.git/")) {
+    if (!gatherer->tree || is_in_git_folder(path)) {
         error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
         return NULL;
     }
@@ -105,37 +125,98 @@ static const SourceFile *read_file(const char *path, void *context, GError **err
     return bytes ? add_file(gatherer, path, bytes, error) : NULL;
 }
 
+/* NULL when there is no tree, or it cannot be listed. */
+static const GPtrArray *listing_of(const Gatherer *gatherer)
+{
+    return gatherer->neighbours ?: gatherer->tree ? tree_paths(gatherer->tree, NULL) : NULL;
+}
+
+static bool has_same_name(const char *path, const char *wanted)
+{
+    return g_ascii_strcasecmp(path_file_name(path), path_file_name(wanted)) == 0;
+}
+
+static bool has_copys_name(const char *path, const char *wanted)
+{
+    return copy_name_matches(path_file_name(path), path_file_name(wanted));
+}
+
+/* The first few, borrowed and NULL-terminated. */
+static GPtrArray *paths_like(const GPtrArray *paths, const char *wanted,
+                             bool (*matches)(const char *path, const char *wanted))
+{
+    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, true);
+    for (guint i = 0; paths && i < paths->len && found->len < MAX_NAMESAKES; i++)
+        if (matches(paths->pdata[i], wanted))
+            g_ptr_array_add(found, paths->pdata[i]);
+    return found;
+}
+
+static const SourceFile *read_renamed(Gatherer *gatherer, const char *path, GError **error)
+{
+    const bool may_search = gatherer->searches++ < MAX_SEARCHES;
+    g_autoptr(GPtrArray) copies =
+        paths_like(may_search ? listing_of(gatherer) : NULL, path, copy_name_matches);
+    if (copies->len > 1) {
+        g_autofree char *names = g_strjoinv(", ", (char **)copies->pdata);
+        submission_doubt(gatherer->submission,
+                         _("Any of %s may be meant by `%s`. Keep one, under that name."), names,
+                         path);
+    }
+    if (copies->len != 1) {
+        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
+        return NULL;
+    }
+    g_autoptr(GBytes) bytes = tree_read(gatherer->tree, copies->pdata[0], SOURCE_MAX_BYTES, error);
+    return bytes ? add_file(gatherer, path, bytes, error) : NULL;
+}
+
+/* An include may sit in a dead #if, so one that cannot be used only raises a doubt. */
+static const SourceFile *read_include(const char *path, void *context, GError **error)
+{
+    Gatherer *gatherer = context;
+    GError *cause = NULL;
+    const SourceFile *file = read_file(path, gatherer, &cause);
+    if (error_is(cause, ERROR_MISSING) && !is_in_git_folder(path)) {
+        g_clear_error(&cause);
+        file = read_renamed(gatherer, path, &cause);
+    }
+    if (error_is(cause, ERROR_UNUSABLE)) {
+        submission_doubt(gatherer->submission, _("%s. Hand in the file itself."), cause->message);
+        cause->code = ERROR_MISSING;
+    }
+    if (cause)
+        g_propagate_error(error, cause);
+    return file;
+}
+
 static bool add_unit(Gatherer *gatherer, const SourceFile *file, GError **error)
 {
-    Unit *unit = file ? unit_new(file, read_file, gatherer, error) : NULL;
+    Unit *unit = file ? unit_new(file, read_include, gatherer, error) : NULL;
     if (unit)
         g_ptr_array_add(gatherer->submission->units, unit);
     return unit;
 }
 
-/* X.cl is launched by X.launch.c, or else by the launch.c beside it. */
 static bool add_launch(Gatherer *gatherer, GError **error)
 {
-    const char *kernel = ((const SourceFile *)gatherer->submission->files->pdata[0])->path;
-    const char *slash = strrchr(kernel, '/'), *name = slash ? slash + 1 : kernel;
-    const char *extension = strrchr(name, '.') ?: name + strlen(name);
-    g_autofree char *own = g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel);
-    g_autofree char *shared = g_strdup_printf("%.*slaunch.c", (int)(name - kernel), kernel);
-    const char *const candidates[] = {own, shared};
-    for (size_t i = 0; i < G_N_ELEMENTS(candidates); i++) {
-        if (candidates[i] == shared &&
-            launch_file_is_anothers(gatherer->tree, shared, gatherer->submission->units))
-            break;
-        g_autoptr(GError) cause = NULL;
-        const SourceFile *file = read_file(candidates[i], gatherer, &cause);
-        if (file)
-            return (gatherer->submission->launch = unit_new(file, read_file, gatherer, error));
-        if (!error_is(cause, ERROR_MISSING)) {
-            g_propagate_error(error, g_steal_pointer(&cause));
-            return false;
-        }
-    }
-    return true;
+    Submission *submission = gatherer->submission;
+    if (!gatherer->tree)
+        return true;
+    g_autoptr(GPtrArray) none = g_ptr_array_new();
+    const LaunchChoice choice =
+        launch_file_choose(gatherer->tree, listing_of(gatherer) ?: none, submission->units);
+    g_autofree char *path = choice.path;
+    g_autofree char *unsure = choice.unsure;
+    if (!path)
+        return true;
+    if (unsure)
+        submission_doubt(submission,
+                         _("The launch was taken from `%s`, but it is not clear what was meant "
+                           "(%s). Keep one launch file, as `launch.c` beside the kernel."),
+                         path, unsure);
+    const SourceFile *file = read_file(path, gatherer, error);
+    return file && (submission->launch = unit_new(file, read_include, gatherer, error));
 }
 
 char *source_files_hash(const GPtrArray *files)
@@ -164,7 +245,7 @@ static Submission *finish(Gatherer *gatherer, GError *error)
     return submission;
 }
 
-/* The file at that path, or else the only one of its name, in any letter case. */
+/* The file at that path, or else the only one of its name, or else the only copy of that. */
 static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
@@ -174,17 +255,12 @@ static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GErro
     const GPtrArray *all = NULL;
     if (error_is(cause, ERROR_MISSING) && !(all = tree_paths(gatherer->tree, error)))
         return NULL;
-    g_autofree char *wanted = g_path_get_basename(path);
-    g_autoptr(GPtrArray) found = g_ptr_array_new();
-    for (guint i = 0; all && i < all->len && found->len < 5; i++) {
-        const char *slash = strrchr(all->pdata[i], '/');
-        if (g_ascii_strcasecmp(slash ? slash + 1 : all->pdata[i], wanted) == 0)
-            g_ptr_array_add(found, all->pdata[i]);
-    }
+    g_autoptr(GPtrArray) namesakes = paths_like(all, path, has_same_name);
+    g_autoptr(GPtrArray) found =
+        namesakes->len ? g_ptr_array_ref(namesakes) : paths_like(all, path, has_copys_name);
     if (found->len == 1)
         return read_file(found->pdata[0], gatherer, error);
     if (found->len > 1 && !gatherer->submission->problem) {
-        g_ptr_array_add(found, NULL);
         gatherer->submission->state = SUBMISSION_AMBIGUOUS;
         gatherer->submission->problem = g_strjoinv(", ", (char **)found->pdata);
     }
@@ -210,9 +286,10 @@ Submission *submission_from_tree(const char *id, Tree *tree, const char *const *
     return finish(&gatherer, gatherer.submission->units->len ? NULL : g_steal_pointer(&missing));
 }
 
-static Submission *gather_one(const char *id, Tree *tree, const char *path, GBytes *bytes)
+static Submission *gather_one(const char *id, Tree *tree, const GPtrArray *neighbours,
+                              const char *path, GBytes *bytes)
 {
-    Gatherer gatherer = {.submission = submission_new(id), .tree = tree};
+    Gatherer gatherer = {.submission = submission_new(id), .tree = tree, .neighbours = neighbours};
     GError *error = NULL;
     add_unit(&gatherer, add_file(&gatherer, path, bytes, &error), &error);
     return finish(&gatherer, error);
@@ -220,7 +297,7 @@ static Submission *gather_one(const char *id, Tree *tree, const char *path, GByt
 
 Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes)
 {
-    return gather_one(id, NULL, name, bytes);
+    return gather_one(id, NULL, NULL, name, bytes);
 }
 
 char *submission_repository_of(const char *file, const char *const *paths)
@@ -244,7 +321,13 @@ Submission *submission_from_file(const char *id, const char *file, const char *c
     if (!bytes)
         return submission_from_error(id, error);
     g_autoptr(Tree) tree = tree_open_folder(root, NULL);
-    return gather_one(id, tree, full + strlen(root), bytes);
+    g_autofree char *folder = g_strndup(full, path_file_name(full) - full);
+    g_autoptr(GPtrArray) neighbours = file_list(folder);
+    for (guint i = 0; i < neighbours->len; i++) {
+        g_autofree char *name = neighbours->pdata[i];
+        neighbours->pdata[i] = g_strconcat(folder + strlen(root), name, NULL);
+    }
+    return gather_one(id, tree, neighbours, full + strlen(root), bytes);
 }
 
 void submission_free(Submission *submission)
@@ -257,6 +340,7 @@ void submission_free(Submission *submission)
     g_free(submission->id);
     g_free(submission->commit);
     g_free(submission->problem);
+    g_free(submission->doubt);
     g_free(submission->sha256);
     g_free(submission);
 }

@@ -23,7 +23,11 @@ typedef struct {
     char *commit;  /* NULL outside git. */
     bool has_tree; /* There were files to look for the kernel in. */
     SubmissionState state;
-    char *problem;           /* The cause, in any state but ready. */
+    char *problem; /* The cause, in any state but ready. */
+    /* Why these files or this task may not be the ones meant, and what to do; or NULL. An accepted
+     * answer keeps its score, and any other gets none. */
+    char *doubt;
+    bool has_other_kernels;  /* Instead of an answer, there are kernels for something else. */
     GPtrArray *files;        /* SourceFile: kernels and includes, the first kernel first. */
     GPtrArray *units;        /* Unit: one program for each kernel file. */
     Unit *launch;            /* The student's launch.c, or NULL. */
@@ -38,9 +42,9 @@ typedef struct {
 /* One that is ready and has no files yet. */
 Submission *submission_new(const char *id);
 
-/* Takes each of the NULL-terminated paths from the tree, or else the one file of that name, with
- * their includes and the launch file. Never fails: what went wrong is in state and problem. The
- * tree is not needed afterwards. */
+/* Takes each of the NULL-terminated paths from the tree, or else the one file of that name or
+ * a copy's (copy_name.h), with their includes and the launch file. Never fails: what went wrong is
+ * in state and problem. The tree is not needed afterwards. */
 Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths);
 
 /* A kernel file on disk, whatever its name. Its includes may reach as far as its folder, or to the
@@ -61,6 +65,9 @@ void submission_set_problem(Submission *submission, const GError *cause);
 char *source_files_hash(const GPtrArray *files);
 
 void submission_restate(Submission *submission, SubmissionState state, char *taken_problem);
+
+/* Keeps the first doubt that is raised. */
+void submission_doubt(Submission *submission, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
 

@@ -152,6 +152,18 @@ GArray *tokens_scan(const char *text, size_t size)
     return tokens;
 }
 
+char *tokens_code(const char *text, size_t size, bool with_directives)
+{
+    g_autoptr(GArray) tokens = tokens_scan(text, size);
+    GString *code = g_string_new(NULL);
+    for (guint i = 0; i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (with_directives || !token->in_directive)
+            g_string_append_c(g_string_append_len(code, token->text, token->length), ' ');
+    }
+    return g_string_free(code, false);
+}
+
 bool token_is(const Token *token, const char *text)
 {
     return token->length == strlen(text) && memcmp(token->text, text, token->length) == 0;

@@ -26,4 +26,7 @@ typedef struct {
 /* An array of Token. */
 GArray *tokens_scan(const char *text, size_t size);
 
+/* The tokens joined by spaces, to compare code whatever its comments and layout. */
+char *tokens_code(const char *text, size_t size, bool with_directives);
+
 bool token_is(const Token *token, const char *text);

@@ -10,7 +10,7 @@ struct Tree {
     const TreeOperations *operations;
     void *state;
     char *commit;
-    GPtrArray *paths;
+    GPtrArray *paths, *links;
 };
 
 Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
@@ -40,7 +40,7 @@ void *tree_refuse_missing(const char *path, GError **error)
 
 void *tree_refuse_link(const char *path, GError **error)
 {
-    error_set(error, ERROR_MISSING,
+    error_set(error, ERROR_UNUSABLE,
               _("%s is behind a symbolic link or a submodule, which is never followed"), path);
     return NULL;
 }
@@ -59,7 +59,7 @@ GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error
     return tree->operations->read(tree->state, path, max_bytes, error);
 }
 
-bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GError **error)
+bool tree_listing_add(TreeListing *listing, const char *path, TreeEntry entry, GError **error)
 {
     int depth = 1;
     for (const char *at = path; *at; at++)
@@ -73,8 +73,8 @@ bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GErr
     /* macOS keeps a file's attributes in a twin named ._NAME. */
     const bool is_litter = g_str_has_prefix(path, "._") || strstr(path, "/._") ||
                            g_str_has_prefix(path, "__MACOSX/") || strstr(path, "/__MACOSX/");
-    if (is_file && tree_path_is_valid(path) && !is_litter)
-        g_ptr_array_add(listing->paths, g_strdup(path));
+    if (entry != TREE_OTHER && tree_path_is_valid(path) && !is_litter)
+        g_ptr_array_add(entry == TREE_FILE ? listing->paths : listing->links, g_strdup(path));
     return true;
 }
 
@@ -83,10 +83,18 @@ const GPtrArray *tree_paths(Tree *tree, GError **error)
     if (tree->paths)
         return tree->paths;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
-    if (!tree->operations->list(tree->state, &(TreeListing){.paths = paths}, error))
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+    if (!tree->operations->list(tree->state, &(TreeListing){paths, links, 0}, error))
         return NULL;
     g_ptr_array_sort(paths, file_compare_names);
+    g_ptr_array_sort(links, file_compare_names);
+    tree->links = g_steal_pointer(&links);
     return tree->paths = g_steal_pointer(&paths);
+}
+
+const GPtrArray *tree_links(Tree *tree)
+{
+    return tree_paths(tree, NULL) ? tree->links : NULL;
 }
 
 const char *tree_commit(const Tree *tree)
@@ -104,6 +112,7 @@ static void tree_clear(void *data)
     Tree *tree = data;
     tree->operations->free(tree->state);
     g_clear_pointer(&tree->paths, g_ptr_array_unref);
+    g_clear_pointer(&tree->links, g_ptr_array_unref);
     g_free(tree->commit);
 }
 

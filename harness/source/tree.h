@@ -19,13 +19,16 @@ Tree *tree_view(Tree *whole, GHashTable *paths, GHashTable *shared);
 /* A local repository or a URL, at ref (NULL for HEAD). An unknown ref is ERROR_MISSING. */
 Tree *tree_open_git(const char *location, const char *ref, GError **error);
 
-/* Fails with ERROR_MISSING when no regular file is there (the message says so when a link is in
- * the way), with ERROR_LIMIT past max_bytes, with ERROR_UNUSABLE when an archive's copy is damaged,
- * and with ERROR_MACHINE when it cannot be read. */
+/* Fails with ERROR_MISSING when no regular file is there, with ERROR_LIMIT past max_bytes, with
+ * ERROR_UNUSABLE when a link is in the way or an archive's copy is damaged, and with ERROR_MACHINE
+ * when it cannot be read. */
 GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error);
 
 /* Every file's path, sorted and owned by the tree. Too many or too deep is ERROR_LIMIT. */
 const GPtrArray *tree_paths(Tree *tree, GError **error);
+
+/* The same for links and submodules, or NULL. An archive lists its links as files instead. */
+const GPtrArray *tree_links(Tree *tree);
 
 /* The full commit id, or NULL outside git. */
 const char *tree_commit(const Tree *tree);

@@ -10,8 +10,14 @@ enum {
     TREE_MAX_DEPTH = 64,
 };
 
+typedef enum {
+    TREE_FILE,
+    TREE_LINK, /* Or a submodule. */
+    TREE_OTHER,
+} TreeEntry;
+
 typedef struct {
-    GPtrArray *paths;
+    GPtrArray *paths, *links;
     size_t entries;
 } TreeListing;
 
@@ -28,8 +34,8 @@ Tree *tree_new(const TreeOperations *operations, void *state, const char *commit
 /* Relative, with no empty, "." or ".." part. */
 bool tree_path_is_valid(const char *path);
 
-/* Counts a file or folder against the limits, and lists it if it is a file. */
-bool tree_listing_add(TreeListing *listing, const char *path, bool is_file, GError **error);
+/* Counts an entry against the limits, and lists it if it is a file or link. */
+bool tree_listing_add(TreeListing *listing, const char *path, TreeEntry entry, GError **error);
 
 /* The list operation for a state that is a table keyed by path. */
 bool tree_list_keys(void *files, TreeListing *listing, GError **error);

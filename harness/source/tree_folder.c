@@ -64,7 +64,8 @@ static bool list_below(int taken_fd, const char *prefix, TreeListing *listing, G
             continue;
         const int type = entry_type(folder, entry);
         g_autofree char *path = g_build_filename(prefix, entry->d_name, NULL);
-        if (!tree_listing_add(listing, path, type == DT_REG, error))
+        const TreeEntry kind = type == DT_REG ? TREE_FILE : type == DT_LNK ? TREE_LINK : TREE_OTHER;
+        if (!tree_listing_add(listing, path, kind, error))
             return false;
         if (type == DT_DIR &&
             !list_below(openat(dirfd(folder), entry->d_name, OPEN_FLAGS | O_DIRECTORY), path,

@@ -78,7 +78,10 @@ static bool list_below(Repo *repo, const git_oid *id, const char *prefix, TreeLi
         const git_tree_entry *entry = git_tree_entry_byindex((git_tree *)folder, i);
         const git_filemode_t mode = git_tree_entry_filemode(entry);
         g_autofree char *path = g_build_filename(prefix, git_tree_entry_name(entry), NULL);
-        if (!tree_listing_add(listing, path, is_regular(mode), error))
+        const TreeEntry kind = is_regular(mode)            ? TREE_FILE
+                               : mode == GIT_FILEMODE_TREE ? TREE_OTHER
+                                                           : TREE_LINK;
+        if (!tree_listing_add(listing, path, kind, error))
             return false;
         if (mode == GIT_FILEMODE_TREE &&
             !list_below(repo, git_tree_entry_id(entry), path, listing, error))

@@ -15,7 +15,7 @@ bool tree_list_keys(void *files, TreeListing *listing, GError **error)
     GHashTableIter iterator;
     g_hash_table_iter_init(&iterator, files);
     for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);)
-        if (!tree_listing_add(listing, path, true, error))
+        if (!tree_listing_add(listing, path, TREE_FILE, error))
             return false;
     return true;
 }

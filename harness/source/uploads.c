@@ -6,6 +6,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "source/archive.h"
+#include "source/canvas_names.h"
+#include "source/copy_name.h"
+#include "source/launch_file.h"
 #include "source/repo.h"
 #include "source/unit.h"
 
@@ -15,7 +18,8 @@ typedef struct {
     const char *folder; /* NULL for an archive. */
     GRegex *moodle, *canvas;
     GHashTable *paths_by_key; /* The table behind each upload's view. */
-    GHashTable *shared;       /* Loose headers and launch files, for the kernels beside them. */
+    GHashTable *shared;       /* Loose headers, for the kernels beside them. */
+    GHashTable *launches;     /* Loose launch files: name -> path. */
 } Sorter;
 
 static bool has_extension(const char *name, const char *const *extensions)
@@ -51,6 +55,7 @@ static void upload_free(void *data)
 {
     Upload *upload = data;
     g_free(upload->id);
+    g_free(upload->entry);
     g_free(upload->name);
     g_free(upload->lms_id);
     tree_free(upload->tree);
@@ -98,18 +103,11 @@ static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
     return g_match_info_fetch_named(match, "file");
 }
 
-/* Canvas renames a file that is handed in again: kernel.cl becomes kernel-1.cl. */
-static char *without_copy_number(const char *name)
-{
-    g_autoptr(GRegex) number = g_regex_new("-\\d+(?=\\.\\w+$)", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(number, name, -1, 0, "", 0, NULL);
-}
-
 static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const char *inner_path,
                         const char *path)
 {
     GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
-    char *original = upload->lms_id ? without_copy_number(inner_path) : g_strdup(inner_path);
+    char *original = g_strdup(inner_path);
     if (paths) {
         upload_free(upload);
     } else {
@@ -142,6 +140,22 @@ static void open_folder(Upload *upload, const char *folder)
         *strrchr(upload->id, '.') = '\0';
 }
 
+static void set_aside(Sorter *sorter, Upload *upload, const char *path)
+{
+    const char *name = upload->entry;
+    /* Nothing else is shared, or a compiler's message could show a student the roster. */
+    if (g_str_has_suffix(name, ".h") || launch_file_is_named_so(name)) {
+        g_hash_table_insert(launch_file_is_named_so(name) ? sorter->launches : sorter->shared,
+                            g_strdup(name), g_strdup(path));
+        upload_free(upload);
+        return;
+    }
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(paths, g_strdup(name), g_strdup(path));
+    upload->tree = tree_view(sorter->whole, paths, NULL);
+    g_ptr_array_add(sorter->uploads->skipped, upload);
+}
+
 /* name is the path without the folder that an archive wraps everything in. */
 static void sort_entry(Sorter *sorter, const char *name, const char *path)
 {
@@ -154,14 +168,10 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
         lstat(on_disk, &status);
     Upload *upload = g_new0(Upload, 1);
     upload->is_loose = !slash && !S_ISDIR(status.st_mode);
+    upload->entry = g_strdup(entry);
     g_autofree char *own_name = identify(sorter, entry, upload);
     if (upload->is_loose && !own_name && !is_work(entry) && !S_ISLNK(status.st_mode)) {
-        /* Nothing else, or a compiler's message could show a student the roster. */
-        if (g_str_has_suffix(entry, ".h") || g_str_has_suffix(entry, "launch.c"))
-            g_hash_table_insert(sorter->shared, g_strdup(entry), g_strdup(path));
-        else
-            g_ptr_array_add(sorter->uploads->skipped, g_strdup(entry));
-        upload_free(upload);
+        set_aside(sorter, upload, path);
     } else if (S_ISDIR(status.st_mode)) {
         open_folder(upload, on_disk);
         g_ptr_array_add(sorter->uploads->list, upload);
@@ -177,8 +187,7 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
 
 static bool is_named_like(const char *path, const char *other)
 {
-    const char *names[] = {strrchr(path, '/'), strrchr(other, '/')};
-    return g_ascii_strcasecmp(names[0] ? names[0] + 1 : path, names[1] ? names[1] + 1 : other) == 0;
+    return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
 }
 
 /* Whether what follows the prefix in each path is one student's work: the kernel is at its place or
@@ -238,6 +247,70 @@ static bool is_same_file(const char *folder, const char *name, const struct stat
            status.st_ino == other->st_ino;
 }
 
+/* The upload whose id is the longest start of the name, up to a separator. */
+static Upload *owner_of(GHashTable *by_id, const char *name)
+{
+    g_autofree char *id = g_ascii_strdown(name, -1);
+    for (char *end = id + strlen(id); end > id; end--) {
+        if (!strchr("._- ", *end))
+            continue;
+        *end = '\0';
+        if (g_hash_table_contains(by_id, id))
+            return g_hash_table_lookup(by_id, id);
+    }
+    return NULL;
+}
+
+static void hand_out_launch_files(Sorter *sorter, GHashTable *by_id)
+{
+    const GPtrArray *list = sorter->uploads->list;
+    GHashTableIter launches;
+    g_hash_table_iter_init(&launches, sorter->launches);
+    for (void *name, *path; g_hash_table_iter_next(&launches, &name, &path);) {
+        const Upload *owner = list->len == 1 ? list->pdata[0] : owner_of(by_id, name);
+        GHashTable *paths = owner && uploads_is_opencl(owner->entry)
+                                ? g_hash_table_lookup(sorter->paths_by_key, owner->entry)
+                                : NULL;
+        if (paths)
+            g_hash_table_insert(paths, g_strdup(name), g_strdup(path));
+        else
+            g_ptr_array_add(sorter->uploads->ownerless_launches, g_strdup(name));
+    }
+    g_ptr_array_sort(sorter->uploads->ownerless_launches, file_compare_names);
+}
+
+/* "ann (1).cl" may be Ann's second try, or a namesake's work, so it keeps a row of its own. */
+static void link_versions(const GPtrArray *list, GHashTable *by_id)
+{
+    g_autoptr(GRegex) mark =
+        g_regex_new("( ?\\(\\d+\\)|[ _-]+(final|fixed|new|copy|v\\d+))+$", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < list->len; i++) {
+        const Upload *upload = list->pdata[i];
+        g_autofree char *id = g_ascii_strdown(upload->id, -1);
+        g_autofree char *plain = g_regex_replace_literal(mark, id, -1, 0, "", 0, NULL);
+        Upload *first = plain && !g_str_equal(plain, id) ? g_hash_table_lookup(by_id, plain) : NULL;
+        if (first)
+            first->other_version = upload->entry;
+    }
+}
+
+static void relate_uploads(Sorter *sorter)
+{
+    const GPtrArray *list = sorter->uploads->list;
+    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < list->len; i++) {
+        Upload *upload = list->pdata[i];
+        g_autofree char *key = g_strconcat("/", upload->id, NULL);
+        GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
+        if (upload->lms_id && paths)
+            canvas_names_restore(sorter->whole, paths);
+        if (!upload->name)
+            g_hash_table_insert(by_id, g_ascii_strdown(upload->id, -1), upload);
+    }
+    hand_out_launch_files(sorter, by_id);
+    link_versions(list, by_id);
+}
+
 static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *kernel,
                          const struct stat *excluded)
 {
@@ -251,6 +324,8 @@ static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *ker
     g_autoptr(GHashTable) paths_by_key =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
     g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) launches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    sorter->launches = launches;
     sorter->moodle = moodle;
     sorter->paths_by_key = paths_by_key;
     sorter->shared = shared;
@@ -262,6 +337,7 @@ static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *ker
             !(sorter->folder && is_same_file(sorter->folder, name, excluded)))
             sort_entry(sorter, name, paths->pdata[i]);
     }
+    relate_uploads(sorter);
 }
 
 /* The source itself may be one student's project, which then goes by the source's name. */
@@ -284,7 +360,8 @@ Uploads *uploads_open(const char *path, const char *kernel, const char *excluded
 {
     g_autoptr(Uploads) uploads = g_new0(Uploads, 1);
     uploads->list = g_ptr_array_new_with_free_func(upload_free);
-    uploads->skipped = g_ptr_array_new_with_free_func(g_free);
+    uploads->skipped = g_ptr_array_new_with_free_func(upload_free);
+    uploads->ownerless_launches = g_ptr_array_new_with_free_func(g_free);
     const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
     g_autoptr(GPtrArray) names =
         is_folder ? file_list(path) : g_ptr_array_new_with_free_func(g_free);
@@ -310,5 +387,6 @@ void uploads_free(Uploads *uploads)
 {
     g_ptr_array_unref(uploads->list);
     g_ptr_array_unref(uploads->skipped);
+    g_ptr_array_unref(uploads->ownerless_launches);
     g_free(uploads);
 }

@@ -8,19 +8,22 @@
 
 typedef struct {
     char *id;
-    char *name;       /* The student's, in an export; otherwise NULL. */
-    char *lms_id;     /* Canvas's user id, or NULL. */
-    bool marked_late; /* By Canvas. */
-    bool is_loose;    /* Files, not a folder. */
-    Tree *tree;       /* NULL when it could not be had... */
-    GError *cause;    /* ...and then why. */
+    char *name;                /* The student's, in an export; otherwise NULL. */
+    char *lms_id;              /* Canvas's user id, or NULL. */
+    bool marked_late;          /* By Canvas. */
+    bool is_loose;             /* Files, not a folder. */
+    Tree *tree;                /* NULL when it could not be had... */
+    GError *cause;             /* ...and then why. */
+    char *entry;               /* Its name in the folder or archive. */
+    const char *other_version; /* The entry of another that is named as a later version, or NULL. */
 } Upload;
 
 typedef struct {
-    GPtrArray *list;    /* Upload, in the order of their names. */
-    GPtrArray *skipped; /* The names of files that are no submission. */
-    int escaped_count;  /* Ids spelt with %XX, since the name was not UTF-8. */
-    int unsafe_count;   /* Entries of an archive that point outside it. */
+    GPtrArray *list;               /* Upload, in the order of their names. */
+    GPtrArray *skipped;            /* Upload: loose files that are not named as a submission. */
+    GPtrArray *ownerless_launches; /* The names of loose launch files that name no student. */
+    int escaped_count;             /* Ids spelt with %XX, since the name was not UTF-8. */
+    int unsafe_count;              /* Entries of an archive that point outside it. */
 } Uploads;
 
 /* kernel is where a project keeps its kernel, which tells one student's project from a class.

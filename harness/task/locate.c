@@ -3,9 +3,13 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "source/tokens.h"
+#include "base/file.h"
+#include "source/archive.h"
+#include "source/copy_name.h"
 #include "source/url.h"
+#include "task/answer.h"
 #include "task/host_settings.h"
+#include "task/interface.h"
 #include "task/starter.h"
 
 char *locate_checkout(void)
@@ -45,41 +49,35 @@ static Submission *gather(const char *id, const Location *location, Tree *tree, 
         !tree && paths[1] ? submission_repository_of(location->path, paths) : NULL;
     g_autoptr(Tree) around = top ? tree_open_folder(top, NULL) : NULL;
     tree = tree ?: around;
-    return tree ? task_submission(task, id, tree, task->paths)
+    return tree ? answer_find(id, &(AnswerSearch){.task = task, .paths = task->paths, .tree = tree})
                 : submission_from_file(id, location->path, paths);
 }
 
-/* A task's kernel is usually named after its file. */
-static bool defines_kernel(const Submission *submission, const char *file_name)
-{
-    if (submission->units->len == 0)
-        return false;
-    const GString *text = ((const Unit *)submission->units->pdata[0])->text;
-    g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
-    g_autofree char *kernel = g_strndup(file_name, strcspn(file_name, "."));
-    for (guint i = 1; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        if (token_is(token, kernel) && token_is(token - 1, "void"))
-            return true;
-    }
-    return false;
-}
+/* Later tasks' branches ship earlier tasks' starters, so work counts for more than a starter. */
+typedef enum {
+    AFFINITY_NONE,
+    AFFINITY_STARTER,
+    AFFINITY_KERNEL, /* Work that defines the task's kernel, in a file of another name. */
+    AFFINITY_FILE,
+} Affinity;
 
-/* Zero when the files are not this task's. Later tasks' branches ship earlier tasks' starters, so
- * work counts for more than a starter. */
-static int affinity(const Task *task, const Submission *submission, const Location *location,
-                    const Tree *tree)
+static Affinity affinity(const Task *task, const Location *location, Tree *tree, Affinity to_beat)
 {
-    bool is_named = false;
-    g_autofree char *name = g_path_get_basename(location->path);
-    for (char **path = task->paths; *path; path++) {
-        g_autofree char *wanted = g_path_get_basename(*path);
-        is_named |=
-            g_ascii_strcasecmp(name, wanted) == 0 || (!tree && defines_kernel(submission, wanted));
-    }
-    if (tree ? submission->state == SUBMISSION_MISSING : !is_named)
-        return 0;
-    return submission->state == SUBMISSION_READY && starter_is_untouched(task, submission) ? 1 : 2;
+    g_autoptr(Submission) named =
+        tree ? task_submission(task, "", tree, task->paths) : gather("", location, NULL, task);
+    bool is_named = tree && named->state != SUBMISSION_MISSING;
+    for (char **path = task->paths; !tree && *path; path++)
+        is_named |= copy_name_matches(path_file_name(location->path), path_file_name(*path));
+    if (is_named && (named->state != SUBMISSION_READY || !starter_is_untouched(task, named)))
+        return AFFINITY_FILE;
+    if (to_beat == AFFINITY_FILE)
+        return AFFINITY_NONE;
+    g_autoptr(Submission) answer = gather("", location, tree, task);
+    g_autoptr(GArray) wanted = interface_kernels(task);
+    g_autoptr(GArray) found = kernels_of_units(answer->units);
+    if (!kernels_share_a_name(wanted, found))
+        return is_named ? AFFINITY_STARTER : AFFINITY_NONE;
+    return starter_is_untouched(task, answer) ? AFFINITY_STARTER : AFFINITY_KERNEL;
 }
 
 static Task *guess_task(const Location *location, Tree *tree, GError **error)
@@ -87,7 +85,7 @@ static Task *guess_task(const Location *location, Tree *tree, GError **error)
     g_autoptr(GPtrArray) names = task_list();
     g_autoptr(GString) tied = g_string_new(NULL);
     g_autoptr(Task) best = NULL;
-    int best_affinity = 1;
+    Affinity best_affinity = AFFINITY_STARTER;
     for (guint i = 0; i < names->len; i++) {
         g_autoptr(Task) task = task_load(names->pdata[i], error);
         if (!task)
@@ -95,8 +93,7 @@ static Task *guess_task(const Location *location, Tree *tree, GError **error)
         /* It shares its kernel's path with the plain task, and has to be asked for. */
         if (task->host)
             continue;
-        g_autoptr(Submission) submission = gather("", location, tree, task);
-        const int task_affinity = affinity(task, submission, location, tree);
+        const Affinity task_affinity = affinity(task, location, tree, best_affinity);
         if (task_affinity < best_affinity)
             continue;
         if (task_affinity > best_affinity || !best) {
@@ -128,6 +125,18 @@ static bool is_bare_repository(const char *path)
     return g_file_test(head, G_FILE_TEST_IS_REGULAR) && g_file_test(objects, G_FILE_TEST_IS_DIR);
 }
 
+/* As a folder that holds only the archive, which is how a batch sees a student's. */
+static Tree *open_as_folder(const char *archive, GError **error)
+{
+    GBytes *bytes = file_read(archive, ARCHIVE_MAX_INNER_BYTES, error);
+    if (!bytes)
+        return NULL;
+    GHashTable *files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_hash_table_insert(files, g_path_get_basename(archive), bytes);
+    return tree_from_memory(files);
+}
+
 Submission *locate_submission(const Location *location, Task **task, GError **error)
 {
     const char *path = location->path;
@@ -137,16 +146,18 @@ Submission *locate_submission(const Location *location, Task **task, GError **er
         error_set(error, ERROR_USAGE, "%s does not exist", path);
         return NULL;
     }
-    if (is_file && *task && (*task)->host) {
+    const bool is_archive = is_file && archive_has_suffix(path);
+    if (is_file && !is_archive && *task && (*task)->host) {
         error_set(error, ERROR_USAGE, "task %s takes a whole project: name its folder",
                   (*task)->name);
         return NULL;
     }
     g_autofree char *id = make_id(location, is_file);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Tree) tree = is_git    ? tree_open_git(path, location->ref, &cause)
-                           : is_file ? NULL
-                                     : tree_open_folder(path, &cause);
+    g_autoptr(Tree) tree = is_git       ? tree_open_git(path, location->ref, &cause)
+                           : is_archive ? open_as_folder(path, &cause)
+                           : is_file    ? NULL
+                                        : tree_open_folder(path, &cause);
     if (cause && (!*task || error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE))) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;

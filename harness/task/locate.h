@@ -4,7 +4,8 @@
 #include "source/submission.h"
 #include "task/task.h"
 
-/* A file, a folder, or a git repository or URL. A folder is read as it is unless ref is given. */
+/* A file, an archive, a folder, or a git repository or URL. A folder is read as it is unless ref is
+ * given. */
 typedef struct {
     const char *path;
     const char *ref;

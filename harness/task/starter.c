@@ -4,14 +4,7 @@
 
 static char *code_of(const char *text, size_t size)
 {
-    g_autoptr(GArray) tokens = tokens_scan(text, size);
-    GString *code = g_string_new(NULL);
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        if (!token->in_directive)
-            g_string_append_c(g_string_append_len(code, token->text, token->length), ' ');
-    }
-    return g_string_free(code, false);
+    return tokens_code(text, size, false);
 }
 
 static bool is_a_starter(const Task *task, const Unit *unit)

@@ -15,7 +15,8 @@ enum {
 static bool is_same(const Submission *a, const Submission *b)
 {
     return a->state == b->state && g_strcmp0(a->sha256, b->sha256) == 0 &&
-           g_strcmp0(a->problem, b->problem) == 0 && g_strcmp0(a->options, b->options) == 0 &&
+           g_strcmp0(a->problem, b->problem) == 0 && g_strcmp0(a->doubt, b->doubt) == 0 &&
+           g_strcmp0(a->options, b->options) == 0 &&
            memcmp(a->group, b->group, sizeof a->group) == 0;
 }
 

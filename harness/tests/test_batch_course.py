@@ -163,6 +163,7 @@ class OverrideTest(BatchTest):
         self.put("again/task.json", json.dumps(
             {**task, "name": "again", "reference": str(Path("reference/aplusb").resolve())}))
         self.put(f"second/bob/{PATH}", RIGHT)
+        self.put("second/bob/again.cl", "")
         self.batch("class")
         self.put_course(tasks=[{"task": "aplusb"}, {"task": "./again", "paths": ["again.cl"]}])
         self.batch("second", "--task", "again")

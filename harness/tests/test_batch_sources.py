@@ -1,25 +1,16 @@
 """clgrade batch on each kind of source."""
-import io
 import shutil
 import subprocess
 import unittest
 import zipfile
 
-from support.batch import BROKEN, PATH, RIGHT, STARTER, UNSAFE, BatchTest
-
-
-def zipped(files, compression=zipfile.ZIP_DEFLATED):
-    data = io.BytesIO()
-    with zipfile.ZipFile(data, "w", compression) as archive:
-        for name, content in files.items():
-            archive.writestr(name, content)
-    return data.getvalue()
+from support.batch import BROKEN, PATH, RIGHT, STARTER, UNSAFE, BatchTest, zipped
 
 
 class UploadTest(BatchTest):
     def test_a_folder_of_files_and_folders(self):
         for name, text in {"ann.cl": RIGHT, f"bob/{PATH}": UNSAFE, "cy/mine.cl": BROKEN,
-                           "di/a.cl": RIGHT, "di/b.cl": RIGHT, "ed.cu": "", "notes.txt": "",
+                           "di/a.cl": RIGHT, "di/b.cl": UNSAFE, "ed.cu": "", "notes.txt": "",
                            "flo.zip": zipped({f"work/{PATH}": RIGHT}), "gus/report.pdf": "",
                            ".DS_Store": ""}.items():
             self.put(f"class/{name}", text)
@@ -41,12 +32,12 @@ class UploadTest(BatchTest):
         (self.folder / "class/dangling.cl").symlink_to("nowhere")
         (self.folder / "class/inner/src/cl").mkdir(parents=True)
         (self.folder / "class/inner" / PATH).symlink_to(answer)
-        self.batch("class")
+        self.batch("class", status=3)
         self.assertEqual(self.verdicts(), {
-            "ann": "accepted", "huge": "over_limit", "link": "not_submitted",
-            "dangling": "not_submitted", "inner": "not_submitted"})
+            "ann": "accepted", "huge": "over_limit", "link": "needs_review",
+            "dangling": "needs_review", "inner": "needs_review"})
         for name in ("link", "dangling", "inner"):
-            self.assertIn("symbolic link", self.results()[name]["review"])
+            self.assertRegex(self.results()[name]["review"], "a (symbolic )?link")
 
     def test_markup_and_formulas_in_names_stay_text(self):
         for name in ("=1+1", "<img src=x onerror=alert(1)>", "a\x1b[2Jb", "##[error]x"):
@@ -156,8 +147,8 @@ class UploadTest(BatchTest):
             self.put(f"class/{name}", text)
         self.batch("class", status=3)
         self.assertEqual(self.verdicts(), {
-            **dict.fromkeys(("mac", "notepad", "built", "shots", "copied"), "accepted"),
-            **dict.fromkeys(("twice", "two", "hidden", "misnamed"), "needs_review")})
+            **dict.fromkeys(("mac", "notepad", "built", "shots", "copied", "hidden"), "accepted"),
+            **dict.fromkeys(("twice", "two", "misnamed"), "needs_review")})
 
     def test_loose_kernels_have_their_headers_and_launch_files_and_nothing_else(self):
         for name, text in {"ann.cl": '#include "body.h"\n', "body.h": RIGHT, "bob.cl": RIGHT,
@@ -187,7 +178,7 @@ class UploadTest(BatchTest):
         self.put("class.zip", data.replace(b"PAYLOAD", b"PAYLOAX"))
         self.assertIn("leaves the archive: 1", self.batch("class.zip", status=3))
         self.assertEqual(self.verdicts(), {
-            "ann": "accepted", "link": "not_submitted", "damaged": "needs_review",
+            "ann": "accepted", "link": "needs_review", "damaged": "needs_review",
             "huge": "over_limit", "bomb": "over_limit", "deep": "over_limit"})
         self.assertEqual(list(self.folder.rglob("*.cl")), [])
         self.put("cut.zip", data[:len(data) // 2])
@@ -259,7 +250,7 @@ class CourseRepositoryTest(BatchTest):
         self.hand_in(course, "ed", STARTER)
         course.open_pull("flo", "task01", course.commit(None, {PATH: UNSAFE}, "main"))
         for source in (course.url, course.folder):
-            output = self.batch(source, status=3)
+            output = self.batch(source, "--branch=task01", status=3)
             self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsafe",
                                                "pr-5": "unsupported", "pr-6": "not_submitted",
                                                "pr-7": "unsafe"})
@@ -321,7 +312,8 @@ class CourseRepositoryTest(BatchTest):
         course.open_pull("hal", "task03", course.commit(None, {"src/cl/sum.cl": "x"}, "task03"))
         course.commit("task03", {PATH: BROKEN}, "task03")
         self.put("roster.csv", "github\nann\nbob\ncy\ndi\ned\nflo\ngus\nhal\n")
-        self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}], roster="roster.csv")
+        self.put_course(tasks=[{"task": "aplusb", "branch": "task01"}, {"task": "sum"}],
+                        roster="roster.csv")
         for arguments in (["--task=aplusb"], [], ["--pr=2"]):
             self.assertIn("against task03 instead of task01",
                           self.batch(course.url, *arguments, status=3))
@@ -331,17 +323,17 @@ class CourseRepositoryTest(BatchTest):
     def test_a_path_where_nobody_has_an_answer_gives_no_zeros(self):
         self.use_token()
         course = self.course_repository()
+        other = RIGHT.replace("aplusb", "add")
         for author in ("ann", "ann"):
-            course.open_pull(author, "task01", course.commit(None, {"add.cl": RIGHT}, "task01"))
+            course.open_pull(author, "task01", course.commit(None, {"add.cl": other}, "task01"))
         self.put("roster.csv", "github\nann\nbob\ncy\n")
         self.put_course(roster="roster.csv")
         self.batch(course.url)
         self.assertEqual(self.scores(), {"ann": "0", "bob": "0", "cy": "0"})
         course.open_pull("bob", "task01",
-                         course.commit(None, {"add.cl": RIGHT, PATH: None}, "task01"))
+                         course.commit(None, {"add.cl": other, PATH: None}, "task01"))
         for arguments in ([], ["--pr=3"]):
-            self.assertIn(f"nobody in the class has an answer in {PATH}",
-                          self.batch(course.url, *arguments, status=3))
+            self.assertIn("does not seem to fit", self.batch(course.url, *arguments, status=3))
             self.assertEqual(self.scores(), {"ann": "", "bob": "", "cy": ""})
         self.out = self.folder / "action"
         self.batch(course.url, "--pr=3", "--out=action")

@@ -62,7 +62,7 @@ class ShardTest(BatchTest):
 
     def test_a_wrong_path_is_judged_by_the_whole_class(self):
         for name in ("ann", "bob", "cy"):
-            self.put(f"work/{name}/add.cl", RIGHT)
+            self.put(f"work/{name}/add.cl", RIGHT.replace("aplusb", "add"))
         self.put("roster.csv", "id,repository\nann,work/ann\nbob,work/bob\ncy,work/cy\ndi,\n")
         for number in (1, 2):
             self.batch("roster.csv", f"--shard={number}/2", f"--out=part{number}", "--seed=1",

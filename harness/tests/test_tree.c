@@ -36,9 +36,9 @@ static void assert_only_regular_files_exist(Tree *tree)
         const char *path, *message;
         ErrorCode code;
     } cases[] = {
-        {"src/link.cl", "symbolic link", ERROR_MISSING},
-        {"dangling.cl", "symbolic link", ERROR_MISSING},
-        {"linked/a.cl", "symbolic link", ERROR_MISSING},
+        {"src/link.cl", "symbolic link", ERROR_UNUSABLE},
+        {"dangling.cl", "symbolic link", ERROR_UNUSABLE},
+        {"linked/a.cl", "symbolic link", ERROR_UNUSABLE},
         {"src/../secret", "not in the submission", ERROR_MISSING},
         {"/secret", "not in the submission", ERROR_MISSING},
         {"src/a.cl/b", "not in the submission", ERROR_MISSING},
@@ -57,6 +57,7 @@ static void assert_only_regular_files_exist(Tree *tree)
     const GPtrArray *paths = tree_paths(tree, NULL);
     assert_int_equal(paths->len, 3);
     assert_string_equal(paths->pdata[2], "src/a.cl");
+    assert_int_equal(tree_links(tree)->len, 3);
 }
 
 TEST(test_folder_and_git_hold_only_regular_files)

@@ -1,11 +1,13 @@
 """What the tests of clgrade batch share. They use few different kernels and one evidence cache."""
 import csv
+import io
 import json
 import os
 import subprocess
 import tempfile
 import time
 import unittest
+import zipfile
 from pathlib import Path
 
 import jsonschema
@@ -25,6 +27,14 @@ BROKEN = RIGHT.replace("b[i];", "b[i]")
 STARTER = "// Write the kernel here.\n"
 PATH = "src/cl/aplusb.cl"
 SCHEMA = jsonschema.Draft202012Validator(json.loads(Path("docs/result.schema.json").read_text()))
+
+
+def zipped(files, compression=zipfile.ZIP_DEFLATED):
+    data = io.BytesIO()
+    with zipfile.ZipFile(data, "w", compression) as archive:
+        for name, content in files.items():
+            archive.writestr(name, content)
+    return data.getvalue()
 
 
 def wait_until(condition, seconds=120):

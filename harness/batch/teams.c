@@ -1,0 +1,142 @@
+#include "batch/teams.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/text.h"
+#include "batch/students.h"
+
+struct Teams {
+    Students *students;
+    GHashTable *members;   /* A group's letters -> GPtrArray of the roster's rows. */
+    GHashTable *by_lms_id; /* The roster's rows. */
+};
+
+/* Canvas keeps only these of a name. */
+static char *letters_of(const char *name)
+{
+    g_autofree char *folded = text_fold(name);
+    GString *letters = g_string_new(NULL);
+    for (const char *at = folded; *at; at = g_utf8_next_char(at))
+        if (g_unichar_isalnum(g_utf8_get_char(at)))
+            g_string_append_unichar(letters, g_utf8_get_char(at));
+    return g_string_free(letters, false);
+}
+
+static void add_member(Teams *teams, const cJSON *row)
+{
+    /* Moodle lists all of a student's groups in one cell. */
+    g_auto(GStrv) groups = g_strsplit(json_string(row, "group", ""), ",", -1);
+    for (char **group = groups; *group; group++) {
+        g_autofree char *letters = letters_of(*group);
+        if (*letters && !g_hash_table_contains(teams->members, letters))
+            g_hash_table_insert(teams->members, g_strdup(letters), g_ptr_array_new());
+        if (*letters)
+            g_ptr_array_add(g_hash_table_lookup(teams->members, letters), (void *)row);
+    }
+    if (json_string(row, "lms_id", NULL))
+        g_hash_table_insert(teams->by_lms_id, (char *)json_string(row, "lms_id", NULL),
+                            (void *)row);
+}
+
+static bool is_from_moodle(const Upload *upload)
+{
+    return upload->name && !upload->lms_id;
+}
+
+/* "Mary-Ann Lee" is not Ann Lee of the group Mary, unless every name has such a prefix. */
+static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_have_one)
+{
+    if (students_find(teams->students, upload->name, NULL))
+        return;
+    for (const char *dash = upload->name; (dash = strchr(dash, '-')); dash++) {
+        g_autofree char *prefix = g_strndup(upload->name, dash - upload->name);
+        g_autofree char *group = letters_of(prefix);
+        if ((all_have_one || g_hash_table_contains(teams->members, group)) &&
+            students_find(teams->students, dash + 1, NULL) && strchr(dash + 1, ' ')) {
+            memmove(upload->name, dash + 1, strlen(dash + 1) + 1);
+            return;
+        }
+    }
+}
+
+Teams *teams_new(const cJSON *roster, GPtrArray *uploads)
+{
+    Teams *teams = g_new(Teams, 1);
+    teams->students = students_new(roster);
+    teams->members =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    teams->by_lms_id = g_hash_table_new(g_str_hash, g_str_equal);
+    JSON_FOREACH (row, roster)
+        add_member(teams, row);
+    bool all_have_one = true;
+    for (guint i = 0; i < uploads->len; i++) {
+        const Upload *upload = uploads->pdata[i];
+        all_have_one &= !is_from_moodle(upload) || strchr(upload->name, '-');
+    }
+    for (guint i = 0; i < uploads->len; i++)
+        if (is_from_moodle(uploads->pdata[i]))
+            remove_group_prefix(teams, uploads->pdata[i], all_have_one);
+    return teams;
+}
+
+const GPtrArray *teams_members(const Teams *teams, const Upload *upload)
+{
+    g_autofree char *letters = letters_of(upload->name ?: "");
+    GPtrArray *members = g_hash_table_lookup(teams->members, letters);
+    if (!members)
+        return NULL;
+    if (!upload->lms_id)
+        return students_find(teams->students, upload->name, NULL) ? NULL : members;
+    /* Canvas gives the id of one member. */
+    const cJSON *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
+    return !sender || g_ptr_array_find(members, sender, NULL) ? members : NULL;
+}
+
+static int longest_first(const void *left, const void *right)
+{
+    return (int)strlen(*(char *const *)right) - (int)strlen(*(char *const *)left);
+}
+
+/* Whether the letters are words of the name, in any order. */
+static bool is_spelt_from(const char *letters, const char *name)
+{
+    g_autoptr(GString) rest = g_string_new(letters);
+    g_auto(GStrv) words = g_strsplit_set(name, " ,", -1);
+    qsort(words, g_strv_length(words), sizeof *words, longest_first);
+    for (char **word = words; *word; word++) {
+        g_autofree char *own = letters_of(*word);
+        if (*own)
+            g_string_replace(rest, own, "", 1);
+    }
+    return rest->len == 0;
+}
+
+bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
+{
+    /* One name may be spelt otherwise in the roster, but not half of them. */
+    guint personal = 0, other = 0;
+    for (guint i = 0; i < uploads->len; i++) {
+        const Upload *upload = uploads->pdata[i];
+        if (!upload->lms_id || !upload->name || teams_members(teams, upload))
+            continue;
+        g_autofree char *letters = letters_of(upload->name);
+        const char *name =
+            json_string(g_hash_table_lookup(teams->by_lms_id, upload->lms_id), "name", NULL);
+        if (name && is_spelt_from(letters, name))
+            personal++;
+        else if (g_regex_match_simple("group|team|группа|команда", letters, 0, 0))
+            return true;
+        else
+            other += name != NULL;
+    }
+    return other > 0 && other >= personal;
+}
+
+void teams_free(Teams *teams)
+{
+    students_free(teams->students);
+    g_hash_table_unref(teams->members);
+    g_hash_table_unref(teams->by_lms_id);
+    g_free(teams);
+}

@@ -1,0 +1,231 @@
+#include "task/answer.h"
+
+#include <string.h>
+
+#include "base/language.h"
+#include "source/archive.h"
+#include "source/copy_name.h"
+#include "task/answer_survey.h"
+#include "task/host_settings.h"
+#include "task/starter.h"
+
+enum {
+    MAX_ARCHIVES_OPENED = 3, /* Each may expand to the limit for one. */
+    MAX_PATHS_SHOWN = 5,
+};
+
+static Submission *find(const char *id, const AnswerSearch *search, bool may_unpack);
+
+bool answer_is_for_other_task(const AnswerSearch *search, const char *path)
+{
+    for (char **other = search->other_paths; other && *other; other++)
+        if (copy_name_matches(path_file_name(path), path_file_name(*other)))
+            return true;
+    return false;
+}
+
+static char *join_paths(const GPtrArray *paths)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(paths->len, MAX_PATHS_SHOWN); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)paths->pdata[i]);
+    return g_string_free(text, false);
+}
+
+static const SourceFile *first_file(const Submission *submission)
+{
+    return submission->files->len ? submission->files->pdata[0] : NULL;
+}
+
+/* A zipped project has the task's path under its own folder, whatever copies lie deeper. */
+static Submission *from_project_folder(const char *id, const AnswerSearch *search)
+{
+    const GPtrArray *all = tree_paths(search->tree, NULL);
+    g_autofree char *folder = NULL;
+    for (guint i = 0; all && i < all->len; i++) {
+        const char *path = all->pdata[i], *slash = strchr(path, '/');
+        if (!slash || !g_str_equal(slash + 1, search->paths[0]))
+            continue;
+        if (folder)
+            return NULL;
+        folder = g_strndup(path, slash - path);
+    }
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(1, g_free, true);
+    for (char **path = search->paths; folder && *path; path++)
+        g_ptr_array_add(paths, g_build_filename(folder, *path, NULL));
+    return folder ? task_submission(search->task, id, search->tree, (GStrv)paths->pdata) : NULL;
+}
+
+/* A course's own starter need not be the task's. */
+static bool is_as_given(const AnswerSearch *search, const Submission *submission)
+{
+    for (guint i = 0; i < submission->files->len; i++) {
+        const SourceFile *file = submission->files->pdata[i];
+        if (!survey_is_unchanged(search, file->path, file->bytes))
+            return false;
+    }
+    return submission->files->len > 0;
+}
+
+static Submission *under_the_tasks_names(const char *id, const AnswerSearch *search)
+{
+    Submission *named = task_submission(search->task, id, search->tree, search->paths);
+    Submission *in_folder =
+        named->state == SUBMISSION_AMBIGUOUS ? from_project_folder(id, search) : NULL;
+    if (in_folder) {
+        submission_free(named);
+        named = in_folder;
+    }
+    const SourceFile *kernel = named->state == SUBMISSION_READY ? first_file(named) : NULL;
+    if (kernel && is_as_given(search, named))
+        submission_restate(
+            named, SUBMISSION_MISSING,
+            g_strdup_printf(_("%s is the same as on the task's branch"), kernel->path));
+    else if (kernel && survey_is_only_an_address(kernel->bytes))
+        submission_restate(
+            named, SUBMISSION_UNUSABLE,
+            g_strdup_printf(_("%s is a link, so hand in the file itself"), kernel->path));
+    return named;
+}
+
+static bool has_no_work(const Task *task, const Submission *submission)
+{
+    return submission->state == SUBMISSION_MISSING ||
+           (submission->state == SUBMISSION_READY && !submission->project &&
+            starter_is_untouched(task, submission));
+}
+
+static bool has_same_files(const Submission *one, const Submission *other)
+{
+    bool is_same =
+        one->files->len == other->files->len && one->state == other->state && !one->doubt;
+    for (guint i = 0; is_same && i < one->files->len; i++)
+        is_same = g_bytes_equal(((SourceFile *)one->files->pdata[i])->bytes,
+                                ((SourceFile *)other->files->pdata[i])->bytes);
+    return is_same;
+}
+
+/* Keeps in the list the archives that may hold other work than named, and returns the last one's
+ * that was opened. */
+static Submission *open_archives(const AnswerSearch *search, GPtrArray *archives, Submission *named)
+{
+    g_autoptr(Submission) found = NULL;
+    for (guint i = 0, opened = 0; i < archives->len && opened < MAX_ARCHIVES_OPENED; opened++) {
+        g_autoptr(GError) error = NULL;
+        g_autoptr(Tree) tree = archive_open_inner(search->tree, archives->pdata[i], &error);
+        const AnswerSearch inner = {search->task, search->paths, tree, NULL, search->other_paths};
+        g_autoptr(Submission) inside =
+            tree ? find(named->id, &inner, false) : submission_from_error(named->id, error);
+        if (has_no_work(search->task, inside) || (tree && has_same_files(inside, named))) {
+            named->has_other_kernels |= inside->has_other_kernels;
+            g_ptr_array_remove_index(archives, i);
+            continue;
+        }
+        g_clear_pointer(&found, submission_free);
+        found = g_steal_pointer(&inside);
+        i++;
+    }
+    return g_steal_pointer(&found);
+}
+
+static GPtrArray *possible_answers(const Survey *survey)
+{
+    GPtrArray *const lists[] = {survey->answers, survey->archives, survey->closed,
+                                survey->misnamed};
+    GPtrArray *all = g_ptr_array_new();
+    for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
+        g_ptr_array_extend(all, lists[i], NULL, NULL);
+    return all;
+}
+
+static void doubt_between(Submission *submission, const GPtrArray *others)
+{
+    g_autofree char *names = join_paths(others);
+    if (others->len && first_file(submission))
+        submission_doubt(
+            submission,
+            _("`%s` was checked, but the answer may be in %s. Hand in one version only."),
+            first_file(submission)->path, names);
+}
+
+static Submission *from_other_file(const AnswerSearch *search, const Submission *named, char *path)
+{
+    Submission *other =
+        task_submission(search->task, named->id, search->tree, (char *[]){path, NULL});
+    if (named->launch && !other->launch)
+        submission_doubt(other, _("`%s` was checked without `%s`. Name that file `launch.c`."),
+                         path, named->launch->file->path);
+    return other;
+}
+
+/* Far from the starter, a solved kernel may be an example that came with the course. */
+static bool is_surely_the_students(const AnswerSearch *search, const Submission *named,
+                                   const char *path)
+{
+    return search->start || !first_file(named) || path_same_folder(path, first_file(named)->path);
+}
+
+/* The submission that replaces named, which is missing or a starter; or NULL, and then named says
+ * why there is none. */
+static Submission *instead_of(const AnswerSearch *search, Submission *named, const Survey *survey,
+                              GPtrArray *possible)
+{
+    const bool is_one_answer = survey->answers->len == 1 && survey->archives->len == 0 &&
+                               is_surely_the_students(search, named, survey->answers->pdata[0]);
+    if (is_one_answer) {
+        Submission *other = from_other_file(search, named, g_ptr_array_steal_index(possible, 0));
+        doubt_between(other, possible);
+        return other;
+    }
+    const bool takes_strangers = !possible->len && !first_file(named) && !search->start;
+    if (takes_strangers && survey->strangers->len == 1 && !survey->other_apis->len)
+        return from_other_file(search, named, survey->strangers->pdata[0]);
+    if (takes_strangers && survey->starter && !survey->strangers->len &&
+        !survey->has_other_kernels && !survey->other_apis->len && !survey->addresses->len)
+        return from_other_file(search, named, survey->starter);
+    if (takes_strangers)
+        g_ptr_array_extend(possible, survey->strangers, NULL, NULL);
+    named->has_other_kernels |= survey->has_other_kernels;
+    g_autofree char *names = join_paths(possible->len ? possible : survey->addresses);
+    if (possible->len && possible->len == survey->closed->len)
+        submission_restate(
+            named, SUBMISSION_UNUSABLE,
+            g_strdup_printf(_("%s is a link or cannot be opened, so hand in the file itself"),
+                            names));
+    else if (possible->len)
+        submission_restate(named, SUBMISSION_AMBIGUOUS, g_steal_pointer(&names));
+    else if (survey->other_apis->len && (search->start || !first_file(named)))
+        submission_restate(named, SUBMISSION_UNSUPPORTED, g_strdup(survey->other_apis->pdata[0]));
+    else if (survey->addresses->len && !survey->has_other_kernels)
+        submission_restate(named, SUBMISSION_UNUSABLE,
+                           g_strdup_printf(_("%s is a link, so hand in the file itself"), names));
+    return NULL;
+}
+
+static Submission *find(const char *id, const AnswerSearch *search, bool may_unpack)
+{
+    g_autoptr(Submission) named = under_the_tasks_names(id, search);
+    const bool is_work = !has_no_work(search->task, named);
+    /* A program chooses its own kernel files. */
+    if (is_work && (named->state != SUBMISSION_READY || named->project))
+        return g_steal_pointer(&named);
+    g_auto(Survey) survey = survey_take(search, named, is_work);
+    g_autoptr(Submission) unpacked =
+        may_unpack ? open_archives(search, survey.archives, named) : NULL;
+    g_autoptr(GPtrArray) possible = possible_answers(&survey);
+    if (is_work) {
+        doubt_between(named, possible);
+        return g_steal_pointer(&named);
+    }
+    if (unpacked && possible->len == 1)
+        return g_steal_pointer(&unpacked);
+    return instead_of(search, named, &survey, possible) ?: g_steal_pointer(&named);
+}
+
+Submission *answer_find(const char *id, const AnswerSearch *search)
+{
+    Submission *submission = find(id, search, true);
+    if (!submission->commit)
+        submission->commit = g_strdup(tree_commit(search->tree));
+    return submission;
+}

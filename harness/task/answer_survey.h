@@ -1,0 +1,31 @@
+/* answer_survey.h: what else in a student's files could be the answer, besides those that have the
+ * task's names. */
+#pragma once
+
+#include "task/answer.h"
+
+/* Each holds paths, borrowed from the tree and NULL-terminated. */
+typedef struct {
+    GPtrArray *answers;   /* Other OpenCL files with the task's kernel, each with different code. */
+    GPtrArray *strangers; /* OpenCL files with other kernels, of no task that is known. */
+    GPtrArray *archives;  /* Those that can be opened. */
+    GPtrArray *closed;    /* Links, and other kernel files and archives that cannot be read. */
+    GPtrArray *misnamed;  /* The task's kernel under another extension. */
+    GPtrArray *addresses; /* Shortcuts and pages that may point at the answer. */
+    GPtrArray *other_apis; /* CUDA and Vulkan. */
+    char *starter;         /* An empty file or a starter at the top, under another name; or NULL. */
+    bool has_other_kernels; /* Strangers, or another task's. */
+} Survey;
+
+/* named is what lies under the task's names, and may have no files. Files that are as the course
+ * gave them, hidden, built, or part of a task's own folder are passed over. */
+Survey survey_take(const AnswerSearch *search, const Submission *named, bool named_is_work);
+
+/* Whether the file is as the student got it. */
+bool survey_is_unchanged(const AnswerSearch *search, const char *path, GBytes *bytes);
+
+/* Whether the text is nothing but a URL, a path or a Git LFS pointer. */
+bool survey_is_only_an_address(GBytes *bytes);
+
+void survey_clear(Survey *survey);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Survey, survey_clear)

@@ -1,0 +1,99 @@
+#include "task/interface.h"
+
+#include "base/file.h"
+#include "source/copy_name.h"
+
+GArray *interface_kernels(const Task *task)
+{
+    g_autofree char *path = g_build_filename(task->reference_folder, "plain.cl", NULL);
+    g_autoptr(GBytes) plain = file_read(path, SOURCE_MAX_BYTES, NULL);
+    GArray *kernels = kernels_new();
+    if (plain)
+        kernels_scan(kernels, g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    return kernels;
+}
+
+static Fit compare_heads(const KernelHead *wanted, const KernelHead *found)
+{
+    if (!g_str_equal(wanted->name, found->name))
+        return FIT_OTHER_NAME;
+    if (found->parameters == 0)
+        return FIT_NO_ARGUMENTS;
+    return found->parameters == wanted->parameters && found->arrays == wanted->arrays &&
+                   found->real_arrays + wanted->integer_arrays <= wanted->arrays &&
+                   found->integer_arrays + wanted->real_arrays <= wanted->arrays
+               ? FIT_YES
+               : FIT_OTHER_ARGUMENTS;
+}
+
+static bool needs_options(const GPtrArray *units)
+{
+    for (guint i = 0; i < units->len; i++) {
+        const GString *text = ((const Unit *)units->pdata[i])->text;
+        if (kernels_need_options(text->str, text->len))
+            return true;
+    }
+    return false;
+}
+
+Fit interface_fit(const Task *task, const Submission *submission)
+{
+    if (submission->launch || submission->project)
+        return FIT_YES;
+    g_autoptr(GArray) found = kernels_of_units(submission->units);
+    if (found->len == 0)
+        return FIT_NOTHING;
+    g_autoptr(GArray) wanted = interface_kernels(task);
+    Fit fit = wanted->len ? FIT_OTHER_NAME : FIT_YES;
+    for (guint w = 0; w < wanted->len; w++)
+        for (guint f = 0; f < found->len; f++) {
+            const Fit one = compare_heads(&g_array_index(wanted, KernelHead, w),
+                                          &g_array_index(found, KernelHead, f));
+            if (one == FIT_OTHER_ARGUMENTS)
+                return one;
+            if (one != FIT_OTHER_NAME)
+                fit = one;
+        }
+    return fit == FIT_YES && needs_options(submission->units) ? FIT_NEEDS_OPTIONS : fit;
+}
+
+/* Loaded once, for the life of the process. */
+static const GPtrArray *built_in_tasks(void)
+{
+    static GPtrArray *tasks;
+    if (g_once_init_enter(&tasks)) {
+        g_autoptr(GPtrArray) names = task_list();
+        GPtrArray *loaded = g_ptr_array_new();
+        for (guint i = 0; i < names->len; i++) {
+            Task *task = task_load(names->pdata[i], NULL);
+            if (task)
+                g_ptr_array_add(loaded, task);
+        }
+        g_once_init_leave(&tasks, loaded);
+    }
+    return tasks;
+}
+
+static bool is_named_for(const Task *task, const char *path, const GArray *kernels)
+{
+    for (char **known = task->paths; *known; known++)
+        if (copy_name_matches(path_file_name(path), path_file_name(*known)))
+            return true;
+    g_autoptr(GArray) wanted = interface_kernels(task);
+    return kernels_share_a_name(wanted, kernels);
+}
+
+bool interface_is_another_tasks(const Task *task, const Submission *submission)
+{
+    if (submission->units->len == 0)
+        return false;
+    const char *path = ((const Unit *)submission->units->pdata[0])->file->path;
+    g_autoptr(GArray) kernels = kernels_of_units(submission->units);
+    g_autoptr(GArray) own = interface_kernels(task);
+    const GPtrArray *tasks = built_in_tasks();
+    for (guint i = 0; i < tasks->len; i++)
+        if (is_named_for(tasks->pdata[i], path, kernels) &&
+            !is_named_for(tasks->pdata[i], task->paths[0], own))
+            return true;
+    return false;
+}
