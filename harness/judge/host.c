@@ -6,6 +6,8 @@
 #include "base/error.h"
 #include "base/parallel.h"
 #include "judge/bench.h"
+#include "judge/blame.h"
+#include "judge/host_blame.h"
 #include "judge/host_replay.h"
 #include "source/project.h"
 #include "source/url.h"
@@ -20,7 +22,9 @@ struct Host {
     HostBench bench;
     GStrv environment;
     char *driver_folder;
-    GPtrArray *libraries; /* SourceFile, from the course; NULL when each project brings its own. */
+    GPtrArray *course, *starter; /* SourceFile; either may be NULL. */
+    GPtrArray *libraries;        /* Borrowed from course; NULL when each project brings its own. */
+    HostBlame *blame;
     Replayer *replayer;
 };
 
@@ -49,11 +53,11 @@ static void entry_clear(void *data)
     cJSON_Delete(entry->evidence);
 }
 
-static GPtrArray *files_to_build(const Host *host, const Submission *submission)
+static GPtrArray *files_to_build(const Host *host, const GPtrArray *project)
 {
     GPtrArray *files = g_ptr_array_new();
-    for (guint i = 0; i < submission->project->len; i++) {
-        SourceFile *file = submission->project->pdata[i];
+    for (guint i = 0; i < project->len; i++) {
+        SourceFile *file = project->pdata[i];
         if (!host->libraries || !host_settings_is_library(host->bench.settings, file->path))
             g_ptr_array_add(files, file);
     }
@@ -89,6 +93,41 @@ static void record(size_t index, void *context)
         take_record(group->host->lab, &group->host->bench, entry->submission, entry->files);
 }
 
+/* Nothing else of ours may be running. */
+static void prove_recording(Group *group, guint index)
+{
+    Entry *entry = &g_array_index(group->entries, Entry, index);
+    if (host_blame_needs_repeat(entry->take)) {
+        take_free(entry->take);
+        record(index, group);
+    }
+    host_blame_prove(group->host->blame, group->host->lab->task, entry->take);
+}
+
+typedef struct {
+    const Host *host;
+    Take *take;
+} Replay;
+
+/* The evidence is bare when there is a doubt. */
+static cJSON *replay_once(Lane *lane G_GNUC_UNUSED, const void *subject)
+{
+    const Replay *replay = subject;
+    Take *take = replay->take;
+    cJSON *evidence =
+        (take->failed_build ? replayer_explain_build : replayer_run)(replay->host->replayer, take);
+    return evidence ?: bare_evidence(replay->host);
+}
+
+/* NULL when it has set a doubt on the take. */
+static cJSON *replay_with_proof(const Host *host, Take *take)
+{
+    const Replay replay = {host, take};
+    Inquiry inquiry = {.lane = &(Lane){host->lab, NULL}, .examine_again = replay_once};
+    g_autoptr(cJSON) evidence = blame_prove(&inquiry, &replay, replay_once(NULL, &replay));
+    return take_is_open(take) ? g_steal_pointer(&evidence) : NULL;
+}
+
 /* Real programs hold gigabytes, but well under their limit. */
 static int programs_at_once(const Host *host)
 {
@@ -110,7 +149,7 @@ static void judge_interfaces(Group *group)
     g_autoptr(GPtrArray) entries = group->with_kernels = g_ptr_array_new();
     for (guint i = 0; i < group->entries->len; i++) {
         Entry *entry = &g_array_index(group->entries, Entry, i);
-        Submission *submission = entry->take->readings->len
+        Submission *submission = entry->take->readings->len && take_is_open(entry->take)
                                      ? replayer_kernels(group->host->replayer, entry->take)
                                      : NULL;
         if (submission) {
@@ -133,7 +172,7 @@ static void add_own_launch(Host *host, Entry *entry)
 {
     Take *take = entry->take;
     g_autoptr(cJSON) programs = cJSON_Duplicate(json_get(take->host, "programs"), true);
-    g_autoptr(cJSON) replay = replayer_run(host->replayer, take);
+    g_autoptr(cJSON) replay = replay_with_proof(host, take);
     if (json_string_is(json_get(take->host, "doubt"), "rule", "too-small"))
         json_set(take->host, "doubt", cJSON_CreateNull());
     if (!take_is_open(take))
@@ -158,11 +197,20 @@ static void add_own_launch(Host *host, Entry *entry)
     }
 }
 
-/* Installing a tool that the build lacks would not change the key, but installing Oclgrind does.
- * Only a fixed interface can borrow another machine's simulation in the meantime. */
+/* Any other doubt may go when the machine or the task is mended, which would not change the key. */
+static bool is_lasting_doubt(const cJSON *doubt)
+{
+    static const char *const rules[] = {"undescribed", "no-read",   "data-dependent", "buffers",
+                                        "too-large",   "too-small", "changes-input",  NULL};
+    return g_strv_contains(rules, json_string(doubt, "rule", ""));
+}
+
+/* Installing Oclgrind changes the key. Only a fixed interface can borrow another machine's
+ * simulation in the meantime. */
 static bool is_lasting(const Host *host, const cJSON *evidence)
 {
-    if (json_string_is(json_get(json_get(evidence, "host"), "doubt"), "rule", "machine-lacks"))
+    const cJSON *doubt = json_get(json_get(evidence, "host"), "doubt");
+    if (doubt && !is_lasting_doubt(doubt))
         return false;
     g_autofree char *simulator = device_find_simulator(NULL);
     return simulator || host->bench.settings->fixed_interface ? !has_fault(evidence)
@@ -172,10 +220,8 @@ static bool is_lasting(const Host *host, const cJSON *evidence)
 static void conclude(Host *host, Entry *entry)
 {
     Take *take = entry->take;
-    if (take->failed_build)
-        entry->evidence = replayer_explain_build(host->replayer, take);
-    else if (take_is_open(take) && !entry->evidence)
-        entry->evidence = replayer_run(host->replayer, take);
+    if (take_is_open(take) && !entry->evidence)
+        entry->evidence = replay_with_proof(host, take);
     else if (take_is_open(take) && !has_fault(entry->evidence) &&
              !replayer_is_standard(host->replayer, take, json_get(entry->evidence, "kernels")))
         add_own_launch(host, entry);
@@ -197,6 +243,8 @@ static bool judge_group(Group *group, JudgeCallback callback, void *context)
     if (group->entries->len > 1 || !host->bench.settings->fixed_interface)
         workshop_expect_many(host->lab->workshop);
     parallel_for(group->entries->len, programs_at_once(host), record, group);
+    for (guint i = 0; i < group->entries->len; i++)
+        prove_recording(group, i);
     if (host->bench.settings->fixed_interface)
         judge_interfaces(group);
     for (guint i = 0; i < group->entries->len; i++) {
@@ -226,7 +274,7 @@ void host_judge_all(Host *host, Submission *const *submissions, size_t count,
             continue;
         const Entry entry = {.index = i,
                              .submission = submission,
-                             .files = files_to_build(host, submission),
+                             .files = files_to_build(host, submission->project),
                              .key = g_steal_pointer(&key)};
         g_array_append_val(entries, entry);
         if ((int)entries->len == ROUNDS_PER_GROUP * programs_at_once(host) &&
@@ -237,21 +285,27 @@ void host_judge_all(Host *host, Submission *const *submissions, size_t count,
         judge_group(&group, callback, context);
 }
 
-static GPtrArray *read_libraries(const Task *task, GError **error)
+static GPtrArray *read_course(const Task *task, GError **error)
 {
     const HostSettings *settings = task->host;
     g_autofree char *location = url_is_url(settings->course)
                                     ? g_strdup(settings->course)
                                     : g_canonicalize_filename(settings->course, task->folder);
-    g_autoptr(GError) cause = NULL;
     g_autoptr(Tree) tree = settings->course_ref || url_is_url(location)
-                               ? tree_open_git(location, settings->course_ref, &cause)
-                               : tree_open_folder(location, &cause);
-    g_autoptr(GPtrArray) files = tree ? project_read(tree, &cause) : NULL;
-    for (guint i = files ? files->len : 0; i-- > 0;)
-        if (!host_settings_is_library(settings, ((SourceFile *)files->pdata[i])->path))
-            g_ptr_array_remove_index(files, i);
-    if (files && files->len)
+                               ? tree_open_git(location, settings->course_ref, error)
+                               : tree_open_folder(location, error);
+    return tree ? project_read(tree, error) : NULL;
+}
+
+static GPtrArray *read_libraries(const Task *task, GPtrArray **course, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GPtrArray) files = g_ptr_array_new();
+    *course = read_course(task, &cause);
+    for (guint i = 0; *course && i < (*course)->len; i++)
+        if (host_settings_is_library(task->host, ((SourceFile *)(*course)->pdata[i])->path))
+            g_ptr_array_add(files, (*course)->pdata[i]);
+    if (files->len)
         return g_steal_pointer(&files);
     error_set(error, error_is(cause, ERROR_MACHINE) ? ERROR_MACHINE : ERROR_USAGE,
               "task %s: cannot take \"libraries\" from \"course\": %s", task->name,
@@ -259,10 +313,34 @@ static GPtrArray *read_libraries(const Task *task, GError **error)
     return NULL;
 }
 
+static bool has_host_code(const HostSettings *settings, const GPtrArray *files)
+{
+    for (guint i = 0; files && i < files->len; i++) {
+        const char *path = ((const SourceFile *)files->pdata[i])->path;
+        if (project_is_source(path) && !g_str_has_suffix(path, ".cl") &&
+            !host_settings_is_library(settings, path))
+            return true;
+    }
+    return false;
+}
+
+/* What students start from: the task's own starter, or else the course's files. */
+static GPtrArray *starter_to_build(Host *host)
+{
+    g_autofree char *folder = g_build_filename(host->lab->task->folder, "starter", NULL);
+    g_autoptr(Tree) tree = tree_open_folder(folder, NULL);
+    host->starter = tree ? project_read(tree, NULL) : NULL;
+    if (has_host_code(host->bench.settings, host->starter))
+        return files_to_build(host, host->starter);
+    return has_host_code(host->bench.settings, host->course) ? files_to_build(host, host->course)
+                                                             : NULL;
+}
+
 Host *host_new(Judge *judge, Lab *lab, const JudgeOptions *options, GError **error)
 {
+    g_autoptr(GPtrArray) course = NULL;
     GPtrArray *libraries = NULL;
-    if (lab->task->host->course && !(libraries = read_libraries(lab->task, error)))
+    if (lab->task->host->course && !(libraries = read_libraries(lab->task, &course, error)))
         return NULL;
     Host *host = g_new(Host, 1);
     *host = (Host){
@@ -270,18 +348,23 @@ Host *host_new(Judge *judge, Lab *lab, const JudgeOptions *options, GError **err
         .lab = lab,
         .environment = workshop_environment(lab->workshop, ROLE_RUNNER, NULL),
         .driver_folder = lab->device->library ? g_path_get_dirname(lab->device->library) : NULL,
+        .course = g_steal_pointer(&course),
         .libraries = libraries,
         .replayer = replayer_new(lab),
     };
     host->bench = (HostBench){lab->task->host, host->environment, host->driver_folder,
                               lab->device->facts.is_gpu, options->no_sandbox};
+    host->blame = host_blame_new(&host->bench, starter_to_build(host));
     return host;
 }
 
 void host_free(Host *host)
 {
     replayer_free(host->replayer);
+    host_blame_free(host->blame);
     g_clear_pointer(&host->libraries, g_ptr_array_unref);
+    g_clear_pointer(&host->course, g_ptr_array_unref);
+    g_clear_pointer(&host->starter, g_ptr_array_unref);
     g_strfreev(host->environment);
     g_free(host->driver_folder);
     g_free(host);

@@ -36,6 +36,7 @@ struct HostProject {
     Process *clerk;      /* Confined; its folder holds the project. */
     Process *supervisor; /* Runs the commands there. */
     char *folder;        /* With links resolved, as tools will spell it. */
+    char *start_in;      /* For the program; NULL for the top of the project. */
 };
 
 static Message *ask(Process *process, const Message *request, const Limits *limits, GError **error)
@@ -280,11 +281,24 @@ static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
     return true;
 }
 
+void host_project_start_in(HostProject *project, const char *folder)
+{
+    g_free(project->start_in);
+    project->start_in = g_build_filename(PROJECT_FOLDER, folder, NULL);
+}
+
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error)
 {
     const HostSettings *settings = project->bench->settings;
     g_autoptr(Message) request = job_new(project, settings->seconds);
     json_set_copy(request->json, "command", settings->run);
+    if (project->start_in) {
+        g_autofree char *root = project_root(project);
+        g_autofree char *program = g_strconcat(root, settings->run->child->valuestring, NULL);
+        cJSON_ReplaceItemInArray(json_get(request->json, "command"), 0,
+                                 cJSON_CreateString(program));
+        json_set_string(request->json, "start_in", project->start_in);
+    }
     json_set_flag(request->json, "uses_gpu", project->bench->uses_gpu);
     cJSON *environment = json_get(request->json, "environment");
     json_set_string(environment, "OPENCL_LAYERS", LAYER_FILE);
@@ -335,6 +349,7 @@ void host_project_free(HostProject *project)
 {
     g_clear_pointer(&project->supervisor, process_free);
     g_clear_pointer(&project->clerk, process_free);
+    g_free(project->start_in);
     free(project->folder);
     g_free(project);
 }

@@ -40,6 +40,9 @@ typedef enum {
     HOST_PLAINLY_AS_GPU,
 } HostMode;
 
+/* Later runs start in that folder of the project, not at its top. */
+void host_project_start_in(HostProject *project, const char *folder);
+
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error);
 
 bool host_outcome_succeeded(const HostOutcome *outcome);

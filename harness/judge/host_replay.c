@@ -158,8 +158,8 @@ static bool is_to_blame(const Trial *trial, const Take *take, guint pass)
     const cJSON *wrong = json_get(trial_case(trial), "wrong");
     if (!wrong && !json_get(trial->candidate->evidence, "failure"))
         return false;
-    const bool program_failed_there =
-        pass + 1 == take->readings->len && !host_outcome_succeeded(&take->outcome);
+    const bool program_failed_there = pass + 1 == take->readings->len &&
+                                      !host_outcome_succeeded(&take->outcome) && !take->blames_file;
     const bool wrote_nothing =
         wrong && take->passes->distinct_launches == 1 &&
         json_number(wrong, "unwritten", 0) == json_number(wrong, "length", 0);

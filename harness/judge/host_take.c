@@ -6,12 +6,12 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "judge/host_figures.h"
+#include "judge/host_output.h"
 
 enum {
     COMMAND_NOT_FOUND = 127,
     SHELL_SIGNAL_BASE = 128,
     KEPT_LOG_BYTES = 256 << 10,
-    KEPT_OUTPUT_BYTES = 2000,
     MAX_REPLAYED_PASSES = 32,
 };
 
@@ -41,14 +41,6 @@ bool take_is_open(const Take *take)
     return !take->fault && !json_get(take->host, "stop") && !json_get(take->host, "doubt");
 }
 
-static const char *last_words(const char *output)
-{
-    const size_t length = strlen(output);
-    return length > KEPT_OUTPUT_BYTES
-               ? g_utf8_find_next_char(output + length - KEPT_OUTPUT_BYTES, NULL)
-               : output;
-}
-
 static void describe_end(cJSON *note, const HostOutcome *outcome)
 {
     static const char *const kinds[] = {
@@ -60,7 +52,7 @@ static void describe_end(cJSON *note, const HostOutcome *outcome)
                     host_outcome_succeeded(outcome) ? "no-launch" : kinds[outcome->end.ending]);
     json_set_number(note, "detail", outcome->end.detail);
     /* A compiler says what matters first, and a program last. */
-    g_autofree char *output = outcome->recording ? g_strdup(last_words(outcome->output))
+    g_autofree char *output = outcome->recording ? g_strdup(host_output_last_words(outcome->output))
                                                  : text_shorten(outcome->output, KEPT_LOG_BYTES);
     json_set_string(note, "output", output);
 }
@@ -80,15 +72,22 @@ static bool has_crashed(const JobEnd *end)
            (end->ending == JOB_EXITED && (signal == SIGSEGV || signal == SIGABRT));
 }
 
+static bool has_own_compile_error(const Take *take, const HostBench *bench, const GPtrArray *files)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        if (!host_settings_is_library(bench->settings, file->path))
+            g_hash_table_add(own, file->path);
+    }
+    return take->outcome.end.ending == JOB_EXITED &&
+           host_output_has_compile_error(take->outcome.output, own);
+}
+
 static void explain_failed_build(Take *take)
 {
-    /* make 4.4 complains that it cannot have a FIFO for its jobserver, and does without. */
-    static const char machine_lacks[] =
-        "Could NOT find|No CMAKE_\\w+_COMPILER|CMAKE_MAKE_PROGRAM is not set|or higher is required|"
-        "(?m:^(?!.*jobserver).*Function not implemented)|"
-        "CL/\\w+\\.h(pp)?: No such file|cannot find -lOpenCL";
     const HostOutcome *outcome = &take->outcome;
-    const char *words = last_words(outcome->output);
+    const char *words = host_output_last_words(outcome->output);
     const bool has_exited = outcome->end.ending == JOB_EXITED;
     if (outcome->end.ending == JOB_NOT_FOUND ||
         (has_exited && (outcome->end.detail == COMMAND_NOT_FOUND ||
@@ -96,7 +95,7 @@ static void explain_failed_build(Take *take)
         error_set(&take->fault, ERROR_MACHINE, "the task's build command cannot run here: %s",
                   words);
     else if (has_crashed(&outcome->end) ||
-             (has_exited && g_regex_match_simple(machine_lacks, outcome->output, G_REGEX_RAW, 0)))
+             (has_exited && !take->has_own_error && host_output_lacks_tool(outcome->output)))
         take_doubt(take, "machine-lacks", NULL, words);
     else
         stop(take, "build");
@@ -127,22 +126,24 @@ static const RecordedCall *first_failure(const Recording *recording)
 static bool blames_device(const RecordedCall *failure)
 {
     enum {
-        ALLOCATION_FAILURE = -4,
+        DEVICE_NOT_AVAILABLE = -2,
         OUT_OF_HOST_MEMORY = -6,
         INVALID_BUFFER_SIZE = -61
     };
     const int status = failure ? failure->record.status : 0;
-    return (status <= ALLOCATION_FAILURE && status >= OUT_OF_HOST_MEMORY) ||
+    return (status <= DEVICE_NOT_AVAILABLE && status >= OUT_OF_HOST_MEMORY) ||
            (status == INVALID_BUFFER_SIZE && failure->record.transfer.bytes > 0);
 }
 
 /* Returns whether the run left something to replay. */
-static bool explain_run(Take *take)
+static bool explain_run(Take *take, const HostSettings *settings)
 {
     const HostOutcome *outcome = &take->outcome;
     const RecordedCall *failure = first_failure(outcome->recording);
     const bool launched = recording_find(outcome->recording, RECORD_LAUNCH);
     const bool succeeded = host_outcome_succeeded(outcome);
+    take->has_own_error = failure;
+    take->blames_file = !failure && host_output_blames_file(outcome->output);
     if (outcome->end.ending > JOB_NOT_FOUND) {
         stop(take, "run");
         return false;
@@ -154,6 +155,9 @@ static bool explain_run(Take *take)
         take->failed_build = failure;
     } else if (blames_device(failure)) {
         take_doubt(take, "device-too-small", failure, NULL);
+    } else if (take->blames_file &&
+               (!launched || (!succeeded && json_get(settings->penalties, "program-failed")))) {
+        take_doubt(take, "file-trouble", NULL, host_output_last_words(outcome->output));
     } else if (launched || !outcome->recording->is_complete ||
                recording_find(outcome->recording, RECORD_OTHER)) {
         if (!succeeded)
@@ -162,7 +166,7 @@ static bool explain_run(Take *take)
     } else if (succeeded || failure || outcome->end.ending == JOB_CRASHED) {
         stop(take, "run");
     } else {
-        take_doubt(take, "gave-up", NULL, last_words(outcome->output));
+        take_doubt(take, "gave-up", NULL, host_output_last_words(outcome->output));
     }
     return false;
 }
@@ -279,15 +283,59 @@ static void review_figures(Take *take, const Lab *lab, HostProject *project, Hos
                         json_get(take->host, "findings"));
 }
 
+/* The bytes of OpenCL source that it found. */
+static size_t source_bytes(const Recording *recording)
+{
+    size_t bytes = 0;
+    for (guint i = 0; i < recording->calls->len; i++) {
+        const RecordedCall *call = recording_call(recording, i);
+        if (call->record.kind == RECORD_CREATE_PROGRAM && call->text)
+            bytes += strlen(call->text);
+    }
+    return bytes;
+}
+
+static bool ended_before_launch(const HostOutcome *outcome)
+{
+    return outcome->end.ending <= JOB_CRASHED && !recording_find(outcome->recording, RECORD_LAUNCH);
+}
+
+/* Editors start a program in its build folder, so it may look for "../src". It is tried in each
+ * folder above it in turn, and stays where it gets further. */
+static bool run_program(Take *take, HostProject *project, const char *program, HostMode mode)
+{
+    HostOutcome *outcome = &take->outcome;
+    if (!host_project_run(project, mode, outcome, &take->fault))
+        return false;
+    g_autofree char *folder = g_canonicalize_filename(program, "/");
+    for (char *slash; ended_before_launch(outcome) && (slash = strrchr(folder, '/')) > folder;) {
+        *slash = '\0';
+        g_auto(HostOutcome) there = {0};
+        host_project_start_in(project, folder);
+        if (!host_project_run(project, mode, &there, &take->fault))
+            return false;
+        if (recording_find(there.recording, RECORD_LAUNCH) ||
+            source_bytes(there.recording) > source_bytes(outcome->recording)) {
+            const HostOutcome worse = *outcome;
+            *outcome = there;
+            there = worse;
+        }
+    }
+    return true;
+}
+
 /* NULL when it did not get as far as a recording. */
 static HostProject *build_and_run(Take *take, const HostBench *bench, const GPtrArray *files,
                                   HostMode mode)
 {
     g_autoptr(HostProject) project =
         host_project_build(bench, files, mode != HOST_QUICKLY, &take->outcome, &take->fault);
-    if (project && !host_outcome_succeeded(&take->outcome))
+    if (project && !host_outcome_succeeded(&take->outcome)) {
+        take->has_own_error = has_own_compile_error(take, bench, files);
         explain_failed_build(take);
-    return take_is_open(take) && host_project_run(project, mode, &take->outcome, &take->fault)
+    }
+    const char *program = bench->settings->run->child->valuestring;
+    return take_is_open(take) && run_program(take, project, program, mode)
                ? g_steal_pointer(&project)
                : NULL;
 }
@@ -314,7 +362,7 @@ Take *take_record(const Lab *lab, const HostBench *bench, const Submission *subm
 
     const HostRun run = run_of(take);
     host_calls_review(&run, findings);
-    if (explain_run(take))
+    if (explain_run(take, bench->settings))
         read_passes(take, lab);
     if (take->readings->len) {
         review_size(take, lab);

@@ -14,6 +14,8 @@ typedef struct {
     Passes *passes;      /* NULL when nothing was launched. */
     GPtrArray *readings; /* For each pass, an array of Reading; empty when there is a doubt. */
     const RecordedCall *failed_build; /* Of the kernels, when it stopped the program. */
+    bool has_own_error; /* A line of the student's does not compile, or an OpenCL call failed. */
+    bool blames_file;   /* Its last words are about a file, which the sandbox may have refused. */
 } Take;
 
 /* Builds and runs the files. Safe to call from several threads. */

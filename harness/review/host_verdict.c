@@ -30,6 +30,13 @@ static const char *explain_doubt(Review *review, const cJSON *doubt)
     } reasons[] = {
         {"machine-lacks", N_("The build needs something that the grading machine or its sandbox "
                              "does not provide.")},
+        {"starter-fails",
+         N_("The task's own starter fails here too, so the cause may be the task's "
+            "commands or limits, or the machine. The starter's output follows.")},
+        {"no-starter", N_("The project fails, and the cause may be the task's commands or the "
+                          "machine. To tell, the task needs a starter that builds.")},
+        {"file-trouble", N_("The program cannot read or write a file. It can reach only the "
+                            "project's own folders, and only tools that this machine has.")},
         {"no-program", N_("The build succeeds, but does not make the program that the task runs. "
                           "Keep the target's name as it is in the starter.")},
         {"device-too-small", N_("The grading device does not have the resources for this call.")},

@@ -51,6 +51,7 @@ class Limits(HostTest):
     settings = {"build": "sh build.sh", "run": ["run.sh"], "fixed_interface": False,
                 "seconds": 2, "memory_gib": 0.3, "libraries": []}
     rubric = {"correctness": 5}
+    starter = scripts()
 
     @classmethod
     def students(cls):

@@ -1,6 +1,7 @@
 """Grades a class of whole programs once, for all the tests of a class."""
 import json
 import os
+import shutil
 import subprocess
 import tempfile
 import unittest
@@ -50,6 +51,7 @@ def clgrade(*arguments, **variables):
 
 class HostTest(unittest.TestCase):
     settings, rubric = {}, None
+    starter = {}  # Files besides the built-in starter's. None leaves the task with no starter.
 
     @classmethod
     def students(cls):
@@ -63,6 +65,9 @@ class HostTest(unittest.TestCase):
         for name, files in cls.files.items():
             put(cls.folder / "class" / name, files)
         put_task(cls.folder / "task", cls.settings, cls.rubric)
+        if cls.starter is None:
+            shutil.rmtree(cls.folder / "task/starter")
+        put(cls.folder / "task/starter", cls.starter or {})
         (cls.folder / "tmp dir").mkdir()
         run = clgrade("batch", cls.folder / "class", "--task", cls.folder / "task", "--size", N,
                       "--out", cls.folder / "out", TMPDIR=str(cls.folder / "tmp dir"),
