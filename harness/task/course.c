@@ -333,7 +333,8 @@ GDateTime *course_deadline(const Course *course, const CourseTask *task, const c
         return usual ? g_date_time_add_days(usual, extension->valueint) : NULL;
     g_autoptr(GDateTime) own =
         extension ? deadline_parse(extension->valuestring, course->zone, NULL) : NULL;
-    const bool is_extended = own && (!usual || g_date_time_compare(own, usual) > 0);
+    const bool is_extended =
+        own && (usual ? g_date_time_compare(own, usual) > 0 : course_task_has_deadline(task));
     return is_extended ? g_steal_pointer(&own) : g_steal_pointer(&usual);
 }
 

@@ -19,6 +19,10 @@ GTimeZone *deadline_zone(const char *name, GError **error)
 
 #define YEAR_FIRST "(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)"
 #define DAY_FIRST "(?<day>\\d\\d?)\\.(?<month>\\d\\d?)\\.(?<year>\\d{4})"
+/* As spreadsheets save a date. Only a number above 12 can be told to be the day. */
+#define PAST_TWELVE "(?<day>1[3-9]|[23]\\d)"
+#define SLASHED                                                                                    \
+    "(" PAST_TWELVE "/(?<month>\\d\\d?)|(?<month>\\d\\d?)/" PAST_TWELVE ")/(?<year>\\d{4})"
 /* As Moodle shows a date, after its weekday. */
 #define IN_WORDS "([a-z]+, )?(?<day>\\d\\d?) (?<month_name>[a-z]{3,9}) (?<year>\\d{4})"
 #define CLOCK                                                                                      \
@@ -69,8 +73,8 @@ static GDateTime *moment_from(const GMatchInfo *match, GTimeZone *zone)
 
 static void *compile_form(void *unused G_GNUC_UNUSED)
 {
-    return g_regex_new("^\\s*(" YEAR_FIRST "|" DAY_FIRST "|" IN_WORDS ")((T|,? +)" CLOCK " ?" OFFSET
-                       "?)?\\s*$",
+    return g_regex_new("^\\s*(" YEAR_FIRST "|" DAY_FIRST "|" SLASHED "|" IN_WORDS ")((T|,? +)" CLOCK
+                       " ?" OFFSET "?)?\\s*$",
                        G_REGEX_DUPNAMES | G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
 }
 

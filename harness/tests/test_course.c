@@ -18,6 +18,10 @@ TEST(test_deadlines_are_read_one_way_or_refused)
         {"2025-09-21T21:00:00.000Z", "2025-09-22T00:00:00+03"},
         {"2025-09-21 12:00:00 -0500", "2025-09-21T20:00:00+03"},
         {"01/02/2025", NULL},
+        {"12/1/2025", NULL},
+        {"13/13/2025", NULL},
+        {"21/09/2025 10:15", "2025-09-21T10:15:59+03"},
+        {"9/13/2025 6:00 PM", "2025-09-13T18:00:59+03"},
         {"2025-02-30", NULL},
         {"2025-09-21 24:00", NULL},
         {"2025-09-21 11:59 PM", "2025-09-21T23:59:59+03"},
@@ -134,6 +138,10 @@ TEST(test_groups_extensions_and_penalties_combine)
     assert_float_equal(course_penalty(course->tasks->pdata[0], 0), 0, 0);
     assert_float_equal(course_penalty(course->tasks->pdata[0], 3), 2.5, 1e-9);
     assert_float_equal(course_penalty(course->tasks->pdata[0], 30), 4, 1e-9);
+
+    g_autoptr(Course) undated = load(WITH_TASK("'extensions': {'date': '2025-09-15'}"), NULL);
+    const CourseTask *task = undated->tasks->pdata[0];
+    assert_null(course_deadline(undated, task, NULL, json_get(task->json, "extensions")->child));
 }
 
 TEST(test_the_starter_course_file_loads)
