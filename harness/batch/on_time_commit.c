@@ -74,9 +74,10 @@ static bool open_repository(Search *search, Case *each)
             each->base = pulls_branch(search->pulls, json_string(facts, "branch", NULL));
         }
     }
-    if (!each->repo)
+    const GError *failure = cause ?: search->failure;
+    if (failure)
         submission_restate(each->late->submission, SUBMISSION_UNREADABLE,
-                           g_strdup((cause ?: search->failure)->message));
+                           g_strdup(failure->message));
     return each->repo != NULL;
 }
 
