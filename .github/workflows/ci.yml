@@ -19,8 +19,10 @@ jobs:
       - uses: actions/checkout@v7
         with:
           persist-credentials: false
+      - name: Install the certificates that micromamba needs
+        run: harness/install-packages ca-certificates
       - name: Install actionlint
-        uses: mamba-org/setup-micromamba@v2
+        uses: mamba-org/setup-micromamba@v3
         with:
           environment-name: lint
           create-args: -c conda-forge actionlint

@@ -46,6 +46,8 @@ static cJSON *grade(const Task *task, Submission *submission, GError **error)
 static bool print_result(const cJSON *result, const Task *task, GError **error)
 {
     if (options.format) {
+        if (!graders_write_review(options.format, result, error))
+            return false;
         g_autoptr(cJSON) converted = graders_convert(options.format, result, task, error);
         return converted && cli_print_json(converted, error);
     }

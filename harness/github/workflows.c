@@ -6,6 +6,8 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "github/client.h"
+#include "source/repo.h"
+#include "source/url.h"
 
 enum {
     MAX_TEMPLATE_BYTES = 1 << 20
@@ -20,6 +22,7 @@ static const WorkflowKind kinds[] = {
          "Add clgrade-request.yml to every task branch too, or reviews wait for the next sweep.\n"},
     {"push",
      {"clgrade-push.yml"},
+     .runs_for_student = true,
      .next_steps =
          "Push the workflow to the template that students' repositories are made from.\n"},
     {"gpu",
@@ -57,8 +60,25 @@ static bool fill(GString *text, const char *placeholder, const char *value, GErr
     return true;
 }
 
-static bool fill_harness(GString *text, const char *harness, GError **error)
+/* The fork of the account that owns the repository in the current folder. */
+static char *owners_fork(GError **error)
 {
+    g_autoptr(Repo) repo = repo_is_at(".") ? repo_open(".", NULL, NULL) : NULL;
+    g_autofree char *origin = repo ? repo_origin(repo) : NULL;
+    g_autofree char *name = origin ? url_github_repository(origin) : NULL;
+    if (name)
+        return g_strdup_printf("%.*s/clgrade", (int)strcspn(name, "/"), name);
+    error_set(error, ERROR_USAGE,
+              "students' repositories must be told where clgrade is: pass --harness OWNER/NAME, or "
+              "run this at the top of a clone of the template from GitHub");
+    return NULL;
+}
+
+static bool fill_harness(GString *text, const WorkflowOptions *options, GError **error)
+{
+    g_autofree char *harness = g_strdup(options->harness);
+    if (!harness && options->kind->runs_for_student && !(harness = owners_fork(error)))
+        return false;
     if (!harness) {
         g_string_replace(text, "@HARNESS@", "${{ github.repository_owner }}/clgrade", 0);
         return fill(text, "@HARNESS_REF@", "", error);
@@ -91,7 +111,7 @@ char *workflows_text(const WorkflowOptions *options, const char *file, GError **
     if (!template)
         return NULL;
     g_autoptr(GString) text = g_string_new(g_bytes_get_data(template, NULL));
-    if (!fill_harness(text, options->harness, error) || !fill_repository(text, options, error) ||
+    if (!fill_harness(text, options, error) || !fill_repository(text, options, error) ||
         !fill(text, "@TASK@", options->task, error) ||
         !fill(text, "@LANGUAGE@", options->language, error))
         return NULL;

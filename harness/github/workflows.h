@@ -9,6 +9,7 @@ typedef struct {
     const char *files[3]; /* For .github/workflows; NULL-terminated. */
     bool has_course_file;
     bool names_repository; /* It is kept outside the repository that it grades. */
+    bool runs_for_student; /* In a copy that may belong to the student's own account. */
     const char *next_steps;
 } WorkflowKind;
 

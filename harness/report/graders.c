@@ -1,10 +1,16 @@
 #include "report/graders.h"
 
 #include <math.h>
+#include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "base/text.h"
+
+enum {
+    MAX_RELEASE_BYTES = 120000, /* GitHub takes 125,000 characters, and the runner adds a note. */
+};
 
 /* Classroom 50's runner gives these. A second variable stands in for a missing first. */
 static const struct {
@@ -167,6 +173,13 @@ bool graders_check_format(const char *format, GError **error)
                          format);
     g_autoptr(cJSON) identity = classroom_identity(error);
     return identity;
+}
+
+bool graders_write_review(const char *format, const cJSON *result, GError **error)
+{
+    g_autofree char *body = text_shorten(json_string(result, "review", ""), MAX_RELEASE_BYTES);
+    return !g_str_equal(format, "classroom50") ||
+           file_write("release-body.md", body, strlen(body), error);
 }
 
 cJSON *graders_convert(const char *format, const cJSON *result, const Task *task, GError **error)

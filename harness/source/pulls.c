@@ -10,7 +10,6 @@
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference_iterator, git_reference_iterator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 
 static void branch_free(void *branch)
 {
@@ -230,11 +229,7 @@ Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *ba
 
 char *pulls_origin(const Pulls *pulls)
 {
-    g_autoptr(git_config) config = NULL;
-    const char *url = NULL;
-    if (git_repository_config_snapshot(&config, repo_handle(pulls->repo)) == 0)
-        git_config_get_string(&url, config, "remote.origin.url");
-    return g_strdup(url);
+    return repo_origin(pulls->repo);
 }
 
 void pulls_free(Pulls *pulls)

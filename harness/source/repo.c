@@ -100,6 +100,15 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
     return NULL;
 }
 
+char *repo_origin(const Repo *repo)
+{
+    g_autoptr(git_config) config = NULL;
+    const char *url = NULL;
+    if (git_repository_config_snapshot(&config, repo_handle(repo)) == 0)
+        git_config_get_string(&url, config, "remote.origin.url");
+    return g_strdup(url);
+}
+
 git_repository *repo_handle(const Repo *repo)
 {
     return repo->handle;

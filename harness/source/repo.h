@@ -9,6 +9,7 @@
 #include "source/tree.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 
 typedef struct Repo Repo;
@@ -25,6 +26,9 @@ GStrv repo_refspecs(const char *ref);
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error);
 
 git_repository *repo_handle(const Repo *repo);
+
+/* The URL of the remote "origin", or NULL. */
+char *repo_origin(const Repo *repo);
 
 /* The commit that a ref names (NULL for HEAD). An unknown ref is ERROR_MISSING. */
 bool repo_resolve(Repo *repo, const char *ref, git_oid *commit, GError **error);

@@ -45,7 +45,7 @@ class Init(PublishCase):
         self.clgrade("init", "--task", "sum", "--branch", "задача", "--lang", "ru")
         course = json.loads((self.hub.folder / "course.json").read_text())
         self.assertEqual((course["language"], course["tasks"][0]["branch"]), ("ru", "задача"))
-        self.clgrade("init", "--workflow", "push", "--lang", "ru")
+        self.clgrade("init", "--workflow", "push", "--lang", "ru", "--harness", "school/clgrade")
         self.assertIn("language: 'ru'",
                       (self.hub.folder / ".github/workflows/clgrade-push.yml").read_text())
 
@@ -55,6 +55,7 @@ class Init(PublishCase):
                                (["--repo=school/course"], "only with"),
                                (["--workflow=push", "--task=aplusc"], "unknown task"),
                                (["--workflow=push", "--branch=task01"], "every branch"),
+                               (["--workflow=push"], "pass --harness"),
                                (["--harness=clgrade"], "OWNER/NAME"),
                                (["--harness=a/b@${{ x }}'"], "cannot go into a workflow")):
             self.assertIn(cause, self.clgrade("init", *options, status=2))

@@ -112,7 +112,7 @@ class FetchTest(BatchTest):
             home, credentials = self.serve(redirect)
             self.environment["GITHUB_SERVER_URL"] = home
             output = self.batch(f"{home}/o/n", status=3)
-            self.assertEqual((leaked, any(credentials)), ([], asks_first))
+            self.assertEqual((leaked, any(credentials)), ([], True))
             self.assertIn(f"a redirect to {other}/o/n", output)
 
     def test_a_renamed_repository_is_followed(self):
@@ -122,6 +122,16 @@ class FetchTest(BatchTest):
         self.put("roster.csv", "id,repository\nann,school/old\nbob,school/loop\n")
         self.assertIn("is not followed", self.batch("roster.csv", status=3))
         self.assertEqual(self.scores(), {"ann": "5", "bob": ""})
+
+    def test_a_public_repository_is_fetched_with_the_token(self):
+        self.hub.throttles_anonymous_fetches = True
+        self.hub.create("school/ann").commit("main", {PATH: RIGHT})
+        self.put("roster.csv", "id,repository\nann,school/ann\n")
+        self.batch("roster.csv", status=3)
+        self.assertEqual(self.verdicts(), {"ann": "grader_error"})
+        self.use_token()
+        self.batch("roster.csv")
+        self.assertEqual(self.scores(), {"ann": "5"})
 
     def test_an_expired_token_still_reads_what_is_public(self):
         self.environment["GITHUB_TOKEN"] = "expired"

@@ -98,6 +98,14 @@ class Formats(unittest.TestCase):
         result = self.assert_classroom50((self.submission / "result.json").read_text(), 4, 5)
         self.assertEqual((result["owner"], result["review"]), ("student", CLASSROOM["COMMIT_URL"]))
 
+    def test_classroom50_gets_the_review_as_its_release_body(self):
+        body, other = self.submission / "release-body.md", self.folder / "other"
+        other.write_text("kept")
+        body.symlink_to(other)
+        self.run_on(UNSAFE, "clgrade", "check", ".", "--task=aplusb", "--format=classroom50")
+        self.assertIn("`aplusb.cl:3`", body.read_text())
+        self.assertEqual(other.read_text(), "kept")
+
     def test_classroom50_scales_a_fractional_rubric_alike_for_everybody(self):
         task = json.loads((CHECKOUT / "tasks/aplusb/task.json").read_text())
         task.update(reference=str(CHECKOUT / "reference/aplusb"),

@@ -30,10 +30,12 @@ class WorkflowCase(unittest.TestCase):
         folder = self.hub.folder / "init"
         folder.mkdir()
         branch = [] if "push" in options else ["--branch", "task01"]
+        subprocess.run(["sh", "-c", f"git init -q; git config remote.origin.url {self.hub.url}/"
+                        "school/template.git"], cwd=folder, check=True)
         subprocess.run([os.environ["CLGRADE"], "init", *branch, *options], cwd=folder, check=True,
-                       stdout=subprocess.DEVNULL)
+                       stdout=subprocess.DEVNULL, env=self.hub.environment())
         return {str(path.relative_to(folder)): path.read_text()
-                for path in folder.rglob("*") if path.is_file()}
+                for path in folder.rglob("*") if path.is_file() and ".git" not in path.parts}
 
     def run_workflow(self, *arguments, jobs=("grade", "publish"), failing=None, **more):
         ran = self.runner.run(*arguments, **more)
@@ -154,7 +156,7 @@ class ForkCourse(WorkflowCase):
 
 class OtherWorkflows(WorkflowCase):
     def test_push_to_a_students_own_repository(self):
-        own = self.hub.create("school/task-student", private=True)
+        own = self.hub.create("student/task", private=True)
         commit = own.commit("main", {**self.init("--workflow", "push"), KERNEL: OFF_BY_ONE})
         grade = self.run_workflow(own, "clgrade-push.yml", "push", {"after": commit})["grade"]
 

@@ -24,6 +24,7 @@ typedef struct {
     struct curl_slist *headers;
     char *repository; /* Its URL, after any redirects. */
     int redirects;
+    long token_refusal; /* The status that made us go on without the token, or zero. */
     bool lists_refs, is_sent, is_answered;
     GByteArray *request, *answer;
     size_t delivered; /* Of the answer. */
@@ -73,6 +74,16 @@ static bool follow_redirect(Transport *transport, const char *target)
     return true;
 }
 
+/* GitHub refuses an expired token even for a public repository. */
+static bool go_on_without_token(Transport *transport)
+{
+    transport->token_refusal = status_of(transport);
+    curl_easy_setopt(transport->curl, CURLOPT_USERNAME, NULL);
+    curl_easy_setopt(transport->curl, CURLOPT_PASSWORD, NULL);
+    send_request(transport);
+    return true;
+}
+
 static bool end_request(Transport *transport, CURLcode code)
 {
     GitHubSession *session = transport->session;
@@ -84,8 +95,11 @@ static bool end_request(Transport *transport, CURLcode code)
         session->fault = g_strdup(curl_easy_strerror(code));
     else if (target)
         return follow_redirect(transport, target);
+    else if ((status_of(transport) == 401 || status_of(transport) == 403) &&
+             transport->lists_refs && !transport->token_refusal)
+        return go_on_without_token(transport);
     else if (status_of(transport) != 200)
-        session->refusal = status_of(transport);
+        session->refusal = transport->token_refusal ?: status_of(transport);
     else
         transport->is_answered = true;
     return transport->is_answered;
@@ -189,9 +203,10 @@ static int transport_new(git_smart_subtransport **out, git_transport *owner G_GN
     for (size_t i = 0; i < G_N_ELEMENTS(headers); i++)
         transport->headers = curl_slist_append(transport->headers, headers[i]);
     CURL *curl = transport->curl;
-    /* Servers look for "git/". The token waits to be asked for, as public reads need none. */
+    /* Servers look for "git/". */
     curl_easy_setopt(curl, CURLOPT_USERAGENT, "git/2.0 (clgrade)");
-    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC | CURLAUTH_ONLY);
+    /* The token goes unasked, since GitHub throttles anonymous reads without asking for one. */
+    curl_easy_setopt(curl, CURLOPT_HTTPAUTH, CURLAUTH_BASIC);
     curl_easy_setopt(curl, CURLOPT_USERNAME, "x-access-token");
     curl_easy_setopt(curl, CURLOPT_PASSWORD, transport->session->token);
     curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, on_data);

@@ -141,7 +141,7 @@ class Job:
 
     def checkout(self, inputs):
         target = self.workspace / inputs["path"]
-        if inputs.get("repository") == f"{self.run.github['repository_owner']}/clgrade":
+        if inputs.get("repository") == "school/clgrade":
             return target.symlink_to(CHECKOUT)
         assert "repository" not in inputs, inputs
         url = self.run.repository.url.replace("//", f"//x-access-token:{self.token}@")

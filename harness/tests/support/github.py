@@ -42,7 +42,7 @@ class GitHub:
         self.repositories, self.renamed, self.users, self.tokens = {}, {}, {}, {}
         self.calls = []  # Every API request.
         self.over_limit = []  # Those that broke a rate limit.
-        self.git_passwords = []
+        self.git_passwords, self.throttles_anonymous_fetches = [], False
         self.interceptors = []
         self.lock = threading.RLock()
         self.server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
@@ -234,9 +234,11 @@ class Handler(BaseHTTPRequestHandler):
         credentials = base64.b64decode((self.headers["Authorization"] or " ").split(" ")[1])
         if password := credentials.decode().partition(":")[2]:
             hub.git_passwords.append(password)
-        if not repository or repository.private:
+        if password or not repository or repository.private:
             if password not in hub.tokens:
                 return self.reply(401, {"WWW-Authenticate": 'Basic realm="GitHub"'}, b"")
+        elif hub.throttles_anonymous_fetches:
+            return self.reply(429, {}, b"Too many requests.")
         if match and match[1] in hub.renamed:
             moved = f"{hub.url}/{hub.renamed[match[1]]}{match[2]}?{url.query}"
             return self.reply(301, {"Location": moved}, b"Moved.")
