@@ -12,6 +12,7 @@ import signal
 import unittest
 from pathlib import Path
 
+from support import host
 from support.batch import BROKEN, RIGHT, BatchTest
 
 SEED, EVERY = int(os.environ.get("SEED", 1)), os.environ.get("EVERY")
@@ -30,7 +31,7 @@ SIZE = ("--size", "20000")
 CRASH = signal.SIGALRM
 
 
-class BlameTest(BatchTest):
+class FaultTest(BatchTest):
     def setUp(self):
         super().setUp()
         self.cache = self.folder / "cache"
@@ -70,26 +71,50 @@ class BlameTest(BatchTest):
         return collections.Counter(log.read_text().split())
 
     def fail_event(self, event, first, last, kill=CRASH):
-        self.forget("calibrations", "binaries")
+        self.forget("calibrations", "binaries", "libraries")
         return self.run_with({"FAULT_EVENT": event, "FAULT_FIRST": str(first),
                               "FAULT_LAST": str(last), "FAULT_SIGNAL": str(int(kill))})["!"]
 
-    def test_each_worker_and_resource_fails_in_turn(self):
+    def fail_in_turn(self, needed, only_those=False):
         self.batch("class", *SIZE)
-        self.forget("calibrations", "binaries")
-        events, rng, failed = self.run_with({}), random.Random(SEED), 0
-        self.assertLessEqual({"build", "plan", "run", "thread", "process", "memory"}, set(events))
-        for event, count in sorted(events.items()):
-            for first in range(count) if EVERY else [rng.randrange(count)]:
+        self.forget("calibrations", "binaries", "libraries")
+        events, rng, reached = self.run_with({}), random.Random(SEED), []
+        self.assertLessEqual(needed, set(events))
+        for event in sorted(needed if only_those and not EVERY else events):
+            for first in range(events[event]) if EVERY else [rng.randrange(events[event])]:
                 # It fails once, or for a while, or from then on.
                 last = first + rng.choice([0, 0, 2, 10000])
                 kill = rng.choice([CRASH, CRASH, signal.SIGKILL])
                 with self.subTest(event=event, first=first, last=last, kill=kill):
-                    failed += self.fail_event(event, first, last, kill) > 0
-        self.assertGreater(failed, len(events) * 0.75)
+                    reached.append(self.fail_event(event, first, last, kill) > 0)
+        # The number of laps varies from run to run.
+        self.assertGreater(sum(reached), len(reached) * 0.7)
+
+
+class ProgramTest(FaultTest):
+    def test_each_worker_fails_in_turn(self):
+        self.folder.chmod(0o755)
+        host.put_task(self.folder / "task", {
+            "build": "cc -O1 -g1 src/main.c -lOpenCL -o aplusb", "run": ["aplusb"],
+            "fixed_interface": False})
+        task = json.loads((self.folder / "task/task.json").read_text())
+        self.put("task/task.json", json.dumps({**task, "name": "aplusb"}))
+        shutil.rmtree(self.folder / "class")
+        host.put(self.folder / "class/ann", host.program())
+        self.healthy = {"ann": "5"}
+        self.fail_in_turn({"unpack", "job", "collect", "extract", "prepare"}, only_those=True)
+
+
+class KernelTest(FaultTest):
+    def test_each_worker_and_resource_fails_in_turn(self):
+        self.fail_in_turn({"build", "plan", "run", "thread", "process", "memory"})
 
     def test_a_planner_that_dies_once_costs_nothing(self):
         self.assertTrue(self.fail_event("plan", 0, 0))
+        self.assertEqual(self.troubled, {"ann": 5, "bob": 0})
+
+    def test_a_worker_that_hangs_once_costs_nothing(self):
+        self.assertTrue(self.fail_event("plan", 0, 0, kill=0))
         self.assertEqual(self.troubled, {"ann": 5, "bob": 0})
 
     def test_without_threads_everybody_is_still_graded(self):
