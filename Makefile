@@ -29,7 +29,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base source task plan sandbox judge review report github batch authoring)
+$(ARCHIVE): $(call objects,base source task plan sandbox vgpu judge review report github batch authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
@@ -56,7 +56,7 @@ $(DATA)/include: $(PUBLIC_HEADERS)
 	cp $^ $@ && touch $@
 
 # Cached evidence is keyed by this hash of the code that produces it.
-JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base source task plan sandbox worker \
+JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base source task plan sandbox vgpu worker \
     judge) -type f))
 $(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
 	@mkdir -p $(@D)

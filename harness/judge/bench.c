@@ -41,8 +41,10 @@ static bool entrant_start(Entrant *entrant, Lab *lab, const char *name)
     g_autofree char *path = g_build_filename(lab->task->reference_folder, name, NULL);
     entrant->submission = submission_from_file(name, path, (const char *[]){NULL});
     Candidate *candidate = entrant->candidate = candidate_new(lab, entrant->submission);
+    candidate->is_reference = g_str_equal(name, "tuned.cl");
     if (entrant->submission->state != SUBMISSION_READY || !planning_run(candidate))
         return false;
+    g_clear_pointer(&candidate->planner, process_free);
     runner_hire_ahead(candidate);
     return build_trusted(candidate) && runner_start(candidate);
 }

@@ -28,7 +28,7 @@ typedef enum {
 typedef struct {
     Stage stage;
     const char *kind; /* Of the failure; NULL if there was none. */
-    bool has_right_case, stopped_simulator;
+    bool has_right_case;
     bool is_self_evident;
 } Charge;
 
@@ -43,29 +43,23 @@ static const cJSON *failed_build(const cJSON *evidence)
     return NULL;
 }
 
-/* A refused plan is our own reading of what the submission asked for. */
+/* A refused plan is our own reading of what the submission asked for, and what the virtual GPU
+ * stops does not depend on the machine. */
 static const cJSON *worker_failure(const cJSON *evidence)
 {
     const cJSON *failure = json_get(evidence, "failure");
-    return json_get(failure, "refusal") ? NULL : failure;
-}
-
-static bool stopped_simulator(const cJSON *evidence)
-{
-    const cJSON *simulation = json_get(evidence, "simulation");
-    return json_get(simulation, "obstacle") || json_get(simulation, "timeout");
+    return json_get(failure, "refusal") || json_get(failure, "stop") ? NULL : failure;
 }
 
 bool blame_needs_proof(const cJSON *evidence)
 {
-    return !json_get(evidence, "fault") &&
-           (worker_failure(evidence) || failed_build(evidence) || stopped_simulator(evidence));
+    return !json_get(evidence, "fault") && (worker_failure(evidence) || failed_build(evidence) ||
+                                            json_get(evidence, "device_trouble"));
 }
 
-/* POCL puts the severity first, and other compilers put the place first. */
 static bool names_a_line(const cJSON *build)
 {
-    return g_regex_match_simple("^error: kernel\\.cl:\\d+:|^[^\\s:/]{1,99}:\\d+:\\d+: error: ",
+    return g_regex_match_simple("^[^\\s:/]{1,99}:\\d+:\\d+: (fatal )?error: ",
                                 json_string(build, "log", ""), G_REGEX_RAW | G_REGEX_MULTILINE, 0);
 }
 
@@ -87,23 +81,20 @@ static Stage stage_of(const Lab *lab, const cJSON *evidence)
 static Charge charge_of(const Lab *lab, const cJSON *evidence)
 {
     const cJSON *failure = worker_failure(evidence), *build = failed_build(evidence);
-    Charge charge = {stage_of(lab, evidence), json_string(failure, "kind", NULL),
-                     .stopped_simulator = stopped_simulator(evidence)};
+    Charge charge = {.stage = stage_of(lab, evidence), .kind = json_string(failure, "kind", NULL)};
     JSON_FOREACH (found, json_get(evidence, "cases"))
         charge.has_right_case |= json_flag(found, "right");
     /* A worker also spins while it waits for a GPU that somebody else is using. */
     const bool computed_too_long = json_string_is(failure, "kind", "timeout") &&
                                    !json_flag(failure, "was_idle") && !lab->device->facts.is_gpu;
-    charge.is_self_evident = failure ? computed_too_long
-                             : build ? names_a_line(build)
-                                     : !json_get(json_get(evidence, "simulation"), "obstacle");
+    charge.is_self_evident = failure ? computed_too_long : !build || names_a_line(build);
     return charge;
 }
 
 static bool same_charge(const Charge *a, const Charge *b)
 {
     return a->stage == b->stage && g_strcmp0(a->kind, b->kind) == 0 &&
-           a->has_right_case == b->has_right_case && a->stopped_simulator == b->stopped_simulator;
+           a->has_right_case == b->has_right_case;
 }
 
 const char *blame_objection(const cJSON *evidence)
@@ -112,6 +103,8 @@ const char *blame_objection(const cJSON *evidence)
         return json_string(evidence, "fault", "");
     if (json_get(evidence, "failure"))
         return json_string(json_get(evidence, "failure"), "detail", "");
+    if (json_get(evidence, "device_trouble"))
+        return json_string(json_get(evidence, "device_trouble"), "detail", "");
     if (failed_build(evidence))
         return json_string(failed_build(evidence), "log", "");
     return json_get(evidence, "cases") ? "wrong output" : "not the kernels that the plan launches";
@@ -170,12 +163,12 @@ static cJSON *examine_control(Lane *lane, Stage stage)
     return g_steal_pointer(&control->evidence);
 }
 
-static bool check_control(Inquiry *inquiry, const Charge *charge, cJSON *evidence, GError **error)
+static bool check_control(Inquiry *inquiry, const Charge *charge, GError **error)
 {
     if (charge->stage == STAGE_COMPILE && charge->is_self_evident && inquiry->has_compiled)
         return true;
     g_autoptr(cJSON) control = examine_control(inquiry->lane, charge->stage);
-    if (json_get(control, "fault") || worker_failure(control) || failed_build(control)) {
+    if (json_get(control, "fault") || blame_needs_proof(control)) {
         g_autofree char *words = text_shorten(blame_objection(control), 500);
         return blame_check_machine(0, error) &&
                error_set(error, ERROR_MACHINE,
@@ -184,14 +177,6 @@ static bool check_control(Inquiry *inquiry, const Charge *charge, cJSON *evidenc
                          g_strstrip(words));
     }
     inquiry->has_compiled |= charge->stage >= STAGE_COMPILE;
-    /* The rest of the evidence may still give a grade, though not one to keep. */
-    if (charge->stopped_simulator &&
-        (stopped_simulator(control) || json_get(json_get(control, "simulation"), "fault"))) {
-        cJSON *simulation = json_get(evidence, "simulation");
-        json_set(simulation, "obstacle", NULL);
-        json_set(simulation, "timeout", NULL);
-        json_set_string(simulation, "fault", "the task's own plain.cl cannot be simulated here");
-    }
     return true;
 }
 
@@ -203,10 +188,8 @@ static cJSON *find_agreement(Inquiry *inquiry, const void *subject, GPtrArray *e
     const Charge first = charge_of(lab, examinations->pdata[0]);
     while (examinations->len < MAX_EXAMINATIONS) {
         if (!blame_check_machine(buffer_bytes(lab), error) ||
-            !check_control(inquiry, &first, examinations->pdata[0], error))
+            !check_control(inquiry, &first, error))
             return NULL;
-        if (!blame_needs_proof(examinations->pdata[0]))
-            return g_ptr_array_steal_index(examinations, 0);
         cJSON *evidence = inquiry->examine_again(inquiry->lane, subject);
         const Charge charge = charge_of(lab, evidence);
         bool is_final = json_get(evidence, "fault");
@@ -234,7 +217,7 @@ cJSON *blame_prove(Inquiry *inquiry, const void *subject, cJSON *evidence)
     g_ptr_array_add(examinations, evidence);
     g_autoptr(GError) error = NULL;
     if (charge.is_self_evident) {
-        check_control(inquiry, &charge, evidence, &error);
+        check_control(inquiry, &charge, &error);
     } else {
         cJSON *agreed = find_agreement(inquiry, subject, examinations, &error);
         if (agreed)

@@ -1,20 +1,35 @@
-/* build.h: compiles a candidate's units for the device, and binds its plans to the kernels. */
+/* build.h: compiles a candidate's units, first for the virtual GPU and then for the device. */
 #pragma once
 
 #include "judge/candidate.h"
 
 extern const Limits build_limits;
 
-/* Stops short of machine code, which takes as long again and which a simulation does not need. */
+/* Decides whether the code compiles, and binds the plans to its kernels. */
 bool build_compile(Candidate *candidate);
 
-/* One try at that, without binding, and whether it all compiled. For slim see worker/slim.h. */
-bool build_units(Candidate *candidate, bool slim, GError **error);
+/* Binds a plan that was made later. */
+bool build_bind_extra(const Candidate *candidate, clg_plan *plan);
 
-/* Fills binaries, and ends the compiler. */
-bool build_extract(Candidate *candidate);
+/* What a device made of code that the virtual GPU has compiled. */
+typedef struct {
+    GPtrArray *binaries; /* GBytes, one for each unit; NULL unless they were all built. */
+    GPtrArray *logs;
+    GError *error;
+} DeviceBuild;
 
-/* Both steps, through the cache: for the task's own kernels. */
+/* Reads only the candidate's sources and options, so it may run beside the simulation. */
+DeviceBuild *build_for_device(const Candidate *candidate);
+
+/* One try at that. For slim see worker/slim.h. */
+DeviceBuild *build_try(const Candidate *candidate, bool slim, const char *version);
+
+/* Gives the candidate its binaries, or else returns what the device said; a fault of the machine's
+ * goes to the evidence. Frees the build. */
+char *build_accept(Candidate *candidate, DeviceBuild *build);
+
+/* All of that, for code that must build. The task's own kernels go through the cache. */
+bool build_whole(Candidate *candidate);
 bool build_trusted(Candidate *candidate);
 
 GBytes *build_source(const Unit *unit);

@@ -9,6 +9,8 @@ Candidate *candidate_new(Lab *lab, const Submission *submission)
         .evidence = cJSON_CreateObject(),
         .plans = g_ptr_array_new_with_free_func(g_free),
         .skipped = g_hash_table_new(NULL, NULL),
+        .simulated_cases = cJSON_CreateArray(),
+        .device_sources = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
         .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
     };
     json_set_copy(candidate->evidence, "environment", lab->environment);
@@ -79,35 +81,32 @@ bool candidate_skips(const Candidate *candidate, guint problem)
     return g_hash_table_contains(candidate->skipped, GUINT_TO_POINTER(problem));
 }
 
-cJSON *candidate_add_case(Candidate *candidate, guint problem)
+cJSON *candidate_new_case(const Problem *problem, const clg_plan *plan)
 {
-    cJSON *evidence = candidate->evidence;
-    cJSON *found = json_append_object(json_get(evidence, "cases")
-                                          ?: json_set(evidence, "cases", cJSON_CreateArray()));
-    json_set_string(found, "shape", lab_problem(candidate->lab, problem)->text);
-    const clg_plan *plan = candidate->plans->pdata[problem];
+    cJSON *found = cJSON_CreateObject();
+    json_set_string(found, "shape", problem->text);
     if (plan->step_count)
         json_set_number(found, "group", plan->steps[plan->step_count - 1].local.size[0]);
     name_kernel(found, plan);
     return found;
 }
 
-Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
-                                Region *const *regions)
+cJSON *candidate_add_case(Candidate *candidate, guint problem)
 {
-    Message *request = message_new(operation);
-    const clg_plan *plan = candidate->plans->pdata[problem];
-    request->blob = plan_to_bytes(plan);
-    for (guint i = 0; i < plan->task_buffer_count; i++)
-        request->descriptors[request->descriptor_count++] = regions[i]->descriptor;
-    return request;
+    cJSON *evidence = candidate->evidence;
+    cJSON *found =
+        candidate_new_case(lab_problem(candidate->lab, problem), candidate->plans->pdata[problem]);
+    cJSON_AddItemToArray(
+        json_get(evidence, "cases") ?: json_set(evidence, "cases", cJSON_CreateArray()), found);
+    return found;
 }
 
 void candidate_dismiss_workers(Candidate *candidate)
 {
     if (candidate->hiring)
         candidate->runner = parallel_finish(g_steal_pointer(&candidate->hiring));
-    g_clear_pointer(&candidate->compiler, process_free);
+    g_clear_pointer(&candidate->planner, process_free);
+    g_clear_pointer(&candidate->simulator, process_free);
     g_clear_pointer(&candidate->runner, process_free);
 }
 
@@ -115,7 +114,8 @@ void candidate_free(Candidate *candidate)
 {
     candidate_dismiss_workers(candidate);
     g_ptr_array_unref(candidate->plans);
-    g_free(candidate->stretched);
+    cJSON_Delete(candidate->simulated_cases);
+    g_ptr_array_unref(candidate->device_sources);
     g_hash_table_unref(candidate->skipped);
     g_ptr_array_unref(candidate->binaries);
     cJSON_Delete(candidate->evidence);

@@ -6,14 +6,13 @@
  *   failure      {stage: plan|build|run, kind, detail, shape, kernel}: what stopped it. kind is
  *                timeout, memory, output, device, crash, plan (past a limit) or launch (a
  *                mistake); the last two add refusal, for which see plan/refusal.h.
- *                was_idle marks a timeout that was spent waiting.
- *   builds       [{built, log}], one for each unit; launch_build is the same for launch.c.
- *   kernels      See plan/bind.h, whose notes are here too.
- *   cases        [{shape, group, kernel, ...}] with the findings of task/dataset.h. kernel is
- *                there when the plan launches no other.
- *   simulation   See judge/simulation.h.
- *   work_items   See judge/warps.h.
- *   timing       See judge/bench.h. */
+ *                was_idle marks a timeout that was spent waiting. The virtual GPU's failures add
+ *                ending (vgpu/gpu.h) and stop, a finding that says where.
+ *   builds       [{built, log, device_log}], one for each unit; launch_build is the same for
+ * launch.c. kernels      See plan/bind.h, whose notes are here too. cases        [{shape, group,
+ * kernel, ...}] with the findings of task/dataset.h. kernel is there when the plan launches no
+ * other. simulation   See judge/simulation.h. device_trouble  See judge/second_opinion.h. timing
+ * See judge/bench.h. */
 #pragma once
 
 #include "base/parallel.h"
@@ -28,13 +27,16 @@ typedef struct {
     cJSON *evidence;
     GPtrArray *plans;    /* clg_plan, one for each of the lab's problems. */
     GHashTable *skipped; /* Indices of the problems that are not for it. Their plans are empty. */
-    clg_plan *stretched; /* May be NULL: see judge/stretch.h. */
-    Process *compiler;   /* From the build until the binaries are taken. */
-    GPtrArray *binaries; /* GBytes, one for each unit. */
+    Process *planner;    /* With its launch.c, until the simulation ends. */
+    Process *simulator;
+    cJSON *simulated_cases;
+    GPtrArray *device_sources, *binaries; /* GBytes, one for each unit. */
+    guint64 timed_seed;                   /* Of the last timed lap's inputs. */
     Process *runner;
     ParallelJob *hiring;    /* Gives a runner, or NULL: see runner_hire_ahead. */
     bool binds_by_position; /* Its plans are the student's, though it has no launch.c. */
-    bool only_compiles;     /* Its examination ends once it has compiled: see judge/blame.h. */
+    bool is_reference;  /* tuned.cl, which is launched and built for the device that it is on. */
+    bool only_compiles; /* Its examination ends once it has compiled: see judge/blame.h. */
 } Candidate;
 
 Candidate *candidate_new(Lab *lab, const Submission *submission);
@@ -54,9 +56,7 @@ bool candidate_skips(const Candidate *candidate, guint problem);
 /* Appends a case to the evidence. */
 cJSON *candidate_add_case(Candidate *candidate, guint problem);
 
-/* The "prepare" or "simulate" request for a problem whose task buffers are those regions. */
-Message *candidate_plan_request(const Candidate *candidate, const char *operation, guint problem,
-                                Region *const *regions);
+cJSON *candidate_new_case(const Problem *problem, const clg_plan *plan);
 
 void candidate_dismiss_workers(Candidate *candidate);
 

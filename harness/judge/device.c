@@ -1,6 +1,5 @@
 #include "judge/device.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -55,8 +54,7 @@ GPtrArray *device_list(Process *worker, GError **error)
     }
     GPtrArray *devices = g_ptr_array_new_with_free_func(device_free);
     JSON_FOREACH (json, json_get(reply->json, "devices"))
-        if (!json_string_is(json, "platform_name", "Oclgrind"))
-            g_ptr_array_add(devices, device_from_json(json));
+        g_ptr_array_add(devices, device_from_json(json));
     return devices;
 }
 
@@ -114,21 +112,4 @@ const Device *device_twin(const GPtrArray *devices, const Device *device, int nu
 int device_host_cores(const Device *device)
 {
     return device->facts.is_gpu ? 1 : MAX(device->facts.compute_units, 1);
-}
-
-char *device_find_simulator(GError **error)
-{
-    g_autofree char *launcher = g_find_program_in_path("oclgrind");
-    g_autofree char *program = launcher ? realpath(launcher, NULL) : NULL;
-    static const char *const folders[] = {"../../lib/oclgrind", "../../lib", "../../lib64"};
-    for (size_t i = 0; program && i < G_N_ELEMENTS(folders); i++) {
-        g_autofree char *folder = g_canonicalize_filename(folders[i], program);
-        g_autofree char *library = g_build_filename(folder, "liboclgrind-rt-icd.so", NULL);
-        if (g_file_test(library, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&library);
-    }
-    error_set(error, ERROR_MACHINE,
-              "Oclgrind, which checks memory safety, is not on the PATH. Install it: sudo apt-get "
-              "install oclgrind");
-    return NULL;
 }

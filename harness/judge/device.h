@@ -27,6 +27,3 @@ const Device *device_twin(const GPtrArray *devices, const Device *device, int nu
 
 /* How many of this machine's cores a run on the device keeps busy. */
 int device_host_cores(const Device *device);
-
-/* Oclgrind's ICD library. When it is not installed, the error names the cure. */
-char *device_find_simulator(GError **error);

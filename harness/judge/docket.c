@@ -90,15 +90,12 @@ void docket_settle(Docket *docket, DocketEntry *entry, cJSON *evidence)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&docket->lock);
     const bool has_fault = json_get(evidence, "fault");
-    const bool is_unsimulated = json_get(json_get(evidence, "simulation"), "fault");
-    /* Trying again will not install Oclgrind. */
-    g_autofree char *simulator = is_unsimulated ? device_find_simulator(NULL) : NULL;
-    if ((has_fault || simulator) && ++entry->tries < TRIES) {
+    if (has_fault && ++entry->tries < TRIES) {
         cJSON_Delete(evidence);
         g_queue_push_head(&docket->waiting, entry);
         return;
     }
-    if (!has_fault && !is_unsimulated)
+    if (!has_fault)
         cache_put_json("evidence", entry->key, evidence);
     pass_on(docket, entry, evidence);
 }

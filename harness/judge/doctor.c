@@ -33,10 +33,8 @@ static bool add_devices(GString *report, const Workshop *workshop)
 static bool add_simulator(GString *report, Workshop *workshop)
 {
     g_autoptr(GError) error = NULL;
-    g_autofree char *library = device_find_simulator(&error);
-    g_autoptr(Process) simulator =
-        library && workshop ? workshop_hire(workshop, ROLE_SIMULATOR, 0, &error) : NULL;
-    return add_line(report, "simulator", library, &error);
+    g_autoptr(Process) simulator = workshop_hire(workshop, ROLE_SIMULATOR, 0, &error);
+    return add_line(report, "simulator", "the virtual GPU has its clang and LLVM", &error);
 }
 
 /* Running the first task's plain kernel proves the C compiler, the driver and the sandbox together.
@@ -78,7 +76,7 @@ bool doctor_examine(const JudgeOptions *options, GString *report)
     g_autoptr(Workshop) workshop = workshop_new(&own, &error);
     const bool has_device =
         workshop ? add_devices(report, workshop) : add_line(report, "device", "", &error);
-    const bool simulates = add_simulator(report, workshop);
+    const bool simulates = workshop && add_simulator(report, workshop);
     const bool has_tasks = add_tasks(report, &own, has_device);
     add_cache(report);
     return confines && has_device && simulates && has_tasks;

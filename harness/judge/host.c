@@ -163,7 +163,7 @@ static void judge_interfaces(Group *group)
 
 static bool has_fault(const cJSON *evidence)
 {
-    return json_get(evidence, "fault") || json_get(json_get(evidence, "simulation"), "fault");
+    return json_get(evidence, "fault");
 }
 
 /* The program launches its kernel in a way of its own, so both that way and the task's must work.
@@ -205,16 +205,10 @@ static bool is_lasting_doubt(const cJSON *doubt)
     return g_strv_contains(rules, json_string(doubt, "rule", ""));
 }
 
-/* Installing Oclgrind changes the key. Only a fixed interface can borrow another machine's
- * simulation in the meantime. */
-static bool is_lasting(const Host *host, const cJSON *evidence)
+static bool is_lasting(const cJSON *evidence)
 {
     const cJSON *doubt = json_get(json_get(evidence, "host"), "doubt");
-    if (doubt && !is_lasting_doubt(doubt))
-        return false;
-    g_autofree char *simulator = device_find_simulator(NULL);
-    return simulator || host->bench.settings->fixed_interface ? !has_fault(evidence)
-                                                              : !json_get(evidence, "fault");
+    return (!doubt || is_lasting_doubt(doubt)) && !has_fault(evidence);
 }
 
 static void conclude(Host *host, Entry *entry)
@@ -233,7 +227,7 @@ static void conclude(Host *host, Entry *entry)
     if (take->fault)
         json_set_string(entry->evidence, "fault", take->fault->message);
     json_set_copy(entry->evidence, "host", take->host);
-    if (is_lasting(host, entry->evidence))
+    if (is_lasting(entry->evidence))
         cache_put_json("evidence", entry->key, entry->evidence);
 }
 
@@ -346,7 +340,7 @@ Host *host_new(Judge *judge, Lab *lab, const JudgeOptions *options, GError **err
     *host = (Host){
         .judge = judge,
         .lab = lab,
-        .environment = workshop_environment(lab->workshop, ROLE_RUNNER, NULL),
+        .environment = workshop_environment(),
         .driver_folder = lab->device->library ? g_path_get_dirname(lab->device->library) : NULL,
         .course = g_steal_pointer(&course),
         .libraries = libraries,

@@ -11,6 +11,8 @@
 #include "judge/build.h"
 #include "judge/host_safety.h"
 #include "judge/runner.h"
+#include "judge/second_opinion.h"
+#include "judge/simulation.h"
 #include "plan/bind.h"
 #include "source/project.h"
 
@@ -66,6 +68,7 @@ static bool choose_shape(Replayer *replayer, const clg_shape *shape, GError **er
     *own = *replayer->lab;
     own->fingerprint = g_strdup(g_checksum_get_string(key));
     own->checked_count = 0;
+    own->model_index = G_MAXUINT;
     own->problems = reference_one_problem(own->reference, &own->device->facts, shape, error);
     return own->problems;
 }
@@ -93,11 +96,13 @@ static void check_once(Trial *trial)
     const Lab *lab = candidate->lab;
     const Problem *problem = lab_problem(lab, 0);
     cJSON *found = candidate_add_case(candidate, 0);
+    simulation_begin(candidate);
+    candidate->timed_seed = dataset_seed(lab->secret, "replay", 0);
     g_autoptr(GError) error = NULL;
     g_autoptr(Dataset) dataset =
         dataset_new(lab->reference, problem, lab->device->flushes_denormals, &error);
     Lap lap = {0};
-    if (dataset && dataset_generate(dataset, dataset_seed(lab->secret, "replay", 0), &error) &&
+    if (dataset && dataset_generate(dataset, candidate->timed_seed, &error) &&
         runner_prepare(candidate, 0, dataset->regions, &error) &&
         runner_lap(candidate, 0, lab->task->host->seconds, &lap, &error) &&
         dataset_check(dataset, found, &error))
@@ -126,8 +131,8 @@ static Trial *try_reading(Replayer *replayer, const Take *take, const Pass *pass
     trial->shape = reading->shape;
     candidate->binds_by_position = true;
     g_ptr_array_add(candidate->plans, plan);
-    const bool started = trial->kernels->state == SUBMISSION_READY && build_compile(candidate) &&
-                         build_extract(candidate) && runner_start(candidate);
+    const bool started = trial->kernels->state == SUBMISSION_READY && build_whole(candidate) &&
+                         runner_start(candidate);
     list_first(json_get(candidate->evidence, "kernels"),
                pass->first_launch->object->creation->text);
     if (started)
@@ -223,8 +228,10 @@ static Trial *try_pass(Replayer *replayer, Take *take, guint index)
             first = g_steal_pointer(&trial);
     }
     g_assert(first);
-    if (is_to_blame(first, take, index))
+    if (is_to_blame(first, take, index)) {
+        second_opinion_seek(first->candidate);
         return g_steal_pointer(&first);
+    }
     const bool changes_input = json_flag(trial_case(first), "right");
     take_doubt(take, changes_input ? "changes-input" : "differs", pass->first_launch,
                pass->first_launch->object->creation->text);
@@ -255,7 +262,6 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
     replayer->spent_seconds = 0;
     g_autoptr(Trial) best = NULL;
     double best_rate = 0;
-    g_autoptr(cJSON) simulation = host_safety_new();
     bool is_unsafe = false;
     for (guint i = 0; i < take->readings->len; i++) {
         g_autoptr(Trial) trial = try_pass(replayer, take, i);
@@ -264,7 +270,7 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
         if (is_unsafe || !is_worth_a_grade(replayer->lab, &trial->shape))
             continue;
         /* Comments are on one pass's source, so an unsafe pass stays the best. */
-        is_unsafe = !host_safety_check(trial->candidate, simulation);
+        is_unsafe = !host_safety_check(trial->candidate);
         if (json_get(trial->candidate->evidence, "fault"))
             return hand_over(trial, take);
         const double rate =
@@ -279,11 +285,9 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
         take_doubt(take, "too-small", NULL, NULL);
         return NULL;
     }
-    time_trial(replayer, best);
-    /* The student is told how many launches were simulated, so this matters only if none was. */
-    if (json_get(simulation, "shapes"))
-        json_set(simulation, "timeout", NULL);
-    json_set_copy(best->candidate->evidence, "simulation", simulation);
+    if (is_right(best) && !json_get(best->candidate->evidence, "failure") &&
+        !json_get(best->candidate->evidence, "device_trouble"))
+        time_trial(replayer, best);
     json_set_number(take->host, "passes", take->readings->len);
     return hand_over(best, take);
 }

@@ -2,11 +2,12 @@
 
 #include "judge/runner.h"
 #include "judge/simulation.h"
-#include "plan/bind.h"
 #include "task/host_settings.h"
 
 enum {
-    MAX_SIMULATED_LAUNCHES = 64
+    MAX_SIMULATED_LAUNCHES = 64,
+    MOST_ITEMS_TO_RUN_WHOLE = 1 << 22,
+    WORK_TO_RUN_WHOLE = 100000000,
 };
 
 G_STATIC_ASSERT((int)MESSAGE_MAX_DESCRIPTORS >= (int)CLG_MAX_BUFFERS);
@@ -88,62 +89,32 @@ static bool is_worth_simulating(const clg_plan *plan, guint index)
     return plan->steps[index].kind == CLG_LAUNCH && !(has_earlier && has_later);
 }
 
-/* The student knows scratch only by the names of the kernel's parameters. */
-static void name_scratch(const Stages *stages, clg_plan *launch)
+/* The simulator notes its own troubles, and only the device's are an error. */
+static bool simulate_launches(Stages *stages, GError **error)
 {
-    const clg_step *step = launch->steps;
-    const cJSON *kernel =
-        bind_find_kernel(json_get(stages->candidate->evidence, "kernels"), step->kernel);
-    for (guint i = 0; i < step->argument_count; i++) {
-        const clg_argument *argument = &step->arguments[i];
-        const char *name =
-            json_string(cJSON_GetArrayItem(json_get(kernel, "parameters"), i), "name", "");
-        if (argument->kind == CLG_BUFFER && argument->value >= stages->plan->task_buffer_count &&
-            *name && strlen(name) < CLG_MAX_LABEL)
-            g_strlcpy(launch->buffers[argument->value].name, name, CLG_MAX_LABEL);
-    }
-}
-
-static bool simulate_launch(const Stages *stages, Process *simulator, guint index,
-                            cJSON *simulation, GError **error)
-{
-    const Candidate *candidate = stages->candidate;
-    g_autoptr(clg_plan) part = cut_steps(stages, index, index + 1);
-    g_autoptr(Message) request = message_new("simulate_groups");
-    request->blob = plan_to_bytes(part);
-    cJSON *offsets = json_set(request->json, "offsets", cJSON_CreateArray());
-    for (guint i = 0; i < part->buffer_count; i++) {
-        request->descriptors[request->descriptor_count++] = stages->regions[i]->descriptor;
-        cJSON_AddItemToArray(offsets, cJSON_CreateNumber(stages->regions[i]->offset));
-    }
-    name_scratch(stages, part);
-    if (!simulation_ask(simulator, request, part, lab_problem(candidate->lab, 0), simulation,
-                        error))
-        return false;
-    json_set_number(simulation, "shapes", json_number(simulation, "shapes", 0) + 1);
-    return true;
-}
-
-static bool has_findings(const cJSON *simulation)
-{
-    return json_first(json_get(simulation, "findings"));
-}
-
-/* The simulator's troubles are noted, and only the device's are an error. */
-static bool simulate_launches(Stages *stages, cJSON *simulation, GError **error)
-{
-    g_autoptr(GError) trouble = NULL;
-    g_autoptr(Process) simulator = simulation_hire_for_groups(stages->candidate, &trouble);
-    for (guint i = 0; i < stages->plan->step_count && !trouble && !has_findings(simulation) &&
-                      json_number(simulation, "shapes", 0) < MAX_SIMULATED_LAUNCHES;
+    Candidate *candidate = stages->candidate;
+    int count = 0;
+    for (guint i = 0; i < stages->plan->step_count && count < MAX_SIMULATED_LAUNCHES &&
+                      !simulation_has_findings(candidate);
          i++) {
         if (!is_worth_simulating(stages->plan, i))
             continue;
         if (!run_until(stages, i, error))
             return false;
-        simulate_launch(stages, simulator, i, simulation, &trouble);
+        g_autoptr(clg_plan) part = cut_steps(stages, i, i + 1);
+        const SimulatorRun run = {part,
+                                  lab_problem(candidate->lab, 0),
+                                  stages->regions,
+                                  part->buffer_count,
+                                  .has_true_state = true,
+                                  .is_sample = true,
+                                  .work_limit = WORK_TO_RUN_WHOLE,
+                                  .counts_costs = true};
+        g_auto(SimulatorOutcome) outcome = {0};
+        if (simulation_note(candidate, &run, &outcome) == SIMULATED_STOPPED)
+            return false;
+        json_set_number(json_get(candidate->evidence, "simulation"), "sampled", ++count);
     }
-    simulation_note_error(simulation, trouble);
     return true;
 }
 
@@ -165,21 +136,42 @@ static bool check_scratch_guards(Stages *stages, cJSON *found, GError **error)
     return true;
 }
 
-cJSON *host_safety_new(void)
+static bool runs_whole(Candidate *candidate)
 {
-    cJSON *simulation = cJSON_CreateObject();
-    json_set(simulation, "findings", cJSON_CreateArray());
-    return simulation;
+    const clg_plan *plan = candidate->plans->pdata[0];
+    double items = 0;
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        items += (double)step->global.size[0] * step->global.size[1] * step->global.size[2];
+    const Simulated result =
+        items > MOST_ITEMS_TO_RUN_WHOLE
+            ? SIMULATED_IN_PART
+            : simulation_try(candidate, 0, dataset_seed(candidate->lab->secret, "simulation", 0),
+                             WORK_TO_RUN_WHOLE);
+    if (result == SIMULATED_WRONG)
+        json_set_copy(candidate->evidence, "cases", candidate->simulated_cases);
+    return result != SIMULATED_IN_PART;
 }
 
-bool host_safety_check(Candidate *candidate, cJSON *simulation)
+bool host_safety_check(Candidate *candidate)
 {
-    cJSON *found = json_get(candidate->evidence, "cases")->child;
+    cJSON *simulation = json_get(candidate->evidence, "simulation");
     g_auto(Stages) stages = {.candidate = candidate, .plan = candidate->plans->pdata[0]};
     g_autoptr(GError) error = NULL;
-    if (create_buffers(&stages, &error) && simulate_launches(&stages, simulation, &error) &&
-        !has_findings(simulation))
-        check_scratch_guards(&stages, found, &error);
-    simulation_note_error(simulation, error);
-    return !has_findings(simulation) && !json_get(found, "overrun");
+    if (!json_get(candidate->evidence, "device_trouble") && !runs_whole(candidate) &&
+        create_buffers(&stages, &error) && simulate_launches(&stages, &error) &&
+        !simulation_has_findings(candidate))
+        check_scratch_guards(&stages, json_get(candidate->evidence, "cases")->child, &error);
+    if (!error && !json_get(candidate->evidence, "fault"))
+        simulator_summarise(candidate, simulation, &error);
+    if (error)
+        candidate_fail_run(candidate, 0, error);
+    /* Counts at the program's own size serve for ratios, but not for a task's bounds on counts. */
+    if (!json_first(json_get(simulation, "warps")))
+        json_set_copy(simulation, "warps", json_get(simulation, "warps_at_size"));
+    json_set_flag(simulation, "is_at_own_size", true);
+    g_clear_pointer(&candidate->simulator, process_free);
+    return !simulation_has_findings(candidate) && !json_get(candidate->evidence, "failure") &&
+           !json_get(simulation, "obstacle") &&
+           !json_get(json_get(candidate->evidence, "cases")->child, "overrun") &&
+           !json_get(json_get(candidate->evidence, "cases")->child, "wrong");
 }

@@ -8,13 +8,18 @@
 #include "base/parallel.h"
 #include "judge/blame.h"
 #include "sandbox/janitor.h"
+#include "task/dataset.h"
+#include "vgpu/gpu.h"
+
+enum {
+    CONVINCING_ELEMENTS = 32,
+};
 
 static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
 {
-    g_autofree char *simulator = device_find_simulator(NULL);
     g_autoptr(GChecksum) key = cache_key_new();
     const char *const texts[] = {lab->reference_hash, lab->device->name, lab->device->driver,
-                                 simulator, options->no_sandbox ? "unconfined" : NULL};
+                                 options->no_sandbox ? "unconfined" : NULL};
     for (size_t i = 0; i < G_N_ELEMENTS(texts); i++)
         cache_key_add_text(key, texts[i]);
     /* POCL derives the buffer limit from free memory, which says nothing about speed. */
@@ -83,10 +88,15 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
     if (!parallel_try(2, open_part, &opening, error))
         return NULL;
     lab->device = workshop_device(lab->workshop);
-    lab->problems = reference_problems(lab->reference, &lab->device->facts, options->size,
-                                       &lab->checked_count, error);
+    lab->problems = reference_problems(lab->reference, &lab->device->facts, GPU_FACTS,
+                                       options->size, &lab->checked_count, error);
     if (!lab->problems || !(lab->secret = g_strdup(options->seed) ?: draw_secret(error)))
         return NULL;
+    lab->model_index = lab->problems->len - 2;
+    lab->has_requested_size = options->size;
+    lab->launch_facts = *GPU_FACTS;
+    lab->launch_facts.max_group_size = MIN(GPU_MAX_GROUP_ITEMS, lab->device->facts.max_group_size);
+    lab->launch_facts.local_bytes = MIN(GPU_LOCAL_BYTES, lab->device->facts.local_bytes);
     lab->fingerprint = make_fingerprint(lab, options);
     lab->expects_many = options->keep_warm;
     lab->reads_cache = !options->no_cache && !options->seed;
@@ -108,6 +118,20 @@ const Problem *lab_problem(const Lab *lab, guint index)
 guint lab_benchmark_index(const Lab *lab)
 {
     return lab->problems->len - 1;
+}
+
+guint64 lab_case_seed(const Lab *lab, guint index, guint round)
+{
+    return dataset_seed(lab->secret, "case", index * CONVINCING_ELEMENTS + round);
+}
+
+guint lab_convincing_rounds(const Lab *lab, guint index)
+{
+    guint64 elements = 0;
+    for (int b = 0; b < lab->reference->buffer_count; b++)
+        if (lab->reference->task->buffers[b].role == CLG_OUTPUT)
+            elements += lab_problem(lab, index)->lengths[b];
+    return (CONVINCING_ELEMENTS - 1) / MAX(elements, 1) + 1;
 }
 
 GChecksum *lab_key(const Lab *lab)

@@ -15,8 +15,13 @@ typedef struct {
     bool expects_many; /* Submissions. */
     cJSON *environment;
     Reference *reference;
-    GArray *problems; /* Problem: checked_count checked, then the simulated, then the benchmark. */
-    guint checked_count;
+    /* Problem: checked_count checked, then the simulated, then the size that the virtual GPU's
+     * model would time, and last the benchmark. */
+    GArray *problems;
+    guint checked_count, model_index;
+    bool has_requested_size;
+    clg_device
+        launch_facts; /* What launches are told: the virtual GPU's, if the device can match. */
     void (*preview)(const cJSON *evidence, void *context); /* See judge_set_preview. */
     void *preview_context;
 } Lab;
@@ -25,6 +30,13 @@ Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error);
 
 const Problem *lab_problem(const Lab *lab, guint index);
 guint lab_benchmark_index(const Lab *lab);
+
+/* Of a checked shape's inputs, on any device. */
+guint64 lab_case_seed(const Lab *lab, guint index, guint round);
+
+/* A few elements can be right by luck, so such a case is run this often before it earns partial
+ * credit. */
+guint lab_convincing_rounds(const Lab *lab, guint index);
 
 /* A cache key that starts from the fingerprint. */
 GChecksum *lab_key(const Lab *lab);

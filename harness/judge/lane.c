@@ -5,8 +5,8 @@
 #include "judge/build.h"
 #include "judge/planning.h"
 #include "judge/runner.h"
+#include "judge/second_opinion.h"
 #include "judge/simulation.h"
-#include "judge/warps.h"
 
 typedef struct {
     Lane *lane;
@@ -15,28 +15,37 @@ typedef struct {
     GError *error; /* Why there is no bench. */
 } Group;
 
-static void *simulate(void *candidate)
+static void *build_beside(void *candidate)
 {
-    return simulation_run(candidate);
+    return build_for_device(candidate);
+}
+
+/* Gives what the device said if it cannot build the code. */
+static char *simulate_and_build(Candidate *candidate, bool *goes_on)
+{
+    ParallelJob *building = parallel_start(build_beside, candidate);
+    *goes_on = simulation_run(candidate);
+    g_clear_pointer(&candidate->planner, process_free);
+    g_clear_pointer(&candidate->simulator, process_free);
+    return build_accept(candidate, parallel_finish(building));
 }
 
 void lane_examine_one(Candidate *candidate)
 {
-    if (!planning_run(candidate))
-        return;
-    if (!candidate->only_compiles)
+    bool goes_on = planning_run(candidate);
+    if (goes_on && !candidate->only_compiles)
         runner_hire_ahead(candidate);
-    const bool built = build_compile(candidate);
-    if (candidate->only_compiles)
-        return;
-    if (built)
-        json_set(candidate->evidence, "work_items", warps_scaled_work_items(candidate));
-    ParallelJob *simulation = built ? parallel_start(simulate, candidate) : NULL;
-    if (!built || !build_extract(candidate) || !runner_start(candidate) ||
-        !runner_check_cases(candidate))
+    goes_on = goes_on && build_compile(candidate) && !candidate->only_compiles;
+    g_autofree char *refusal = goes_on ? simulate_and_build(candidate, &goes_on) : NULL;
+    if (goes_on && refusal) {
+        second_opinion_without_device(candidate, refusal);
+    } else if (goes_on && candidate->binaries->len) {
+        if (runner_start(candidate))
+            runner_check_cases(candidate);
+        second_opinion_seek(candidate);
+    }
+    if (!candidate_is_sound(candidate))
         candidate_dismiss_workers(candidate);
-    if (simulation)
-        json_set(candidate->evidence, "simulation", parallel_finish(simulation));
 }
 
 /* The first job gets ready what the others will need after their builds. */
@@ -72,6 +81,7 @@ void lane_measure(Lane *lane, Candidate *candidate)
         bench_measure(lane->bench, candidate);
     else
         json_set_string(candidate->evidence, "fault", error->message);
+    second_opinion_seek(candidate);
     /* The fault may have been the bench's own. */
     if (json_get(candidate->evidence, "fault"))
         g_clear_pointer(&lane->bench, bench_free);

@@ -5,7 +5,6 @@
 #include "base/install.h"
 #include "base/language.h"
 #include "judge/build.h"
-#include "judge/stretch.h"
 
 static const Limits plan_limits = {2, WORKER_MEMORY_BYTES, 1};
 
@@ -42,18 +41,23 @@ static Process *build_planner(Candidate *candidate, GError **error)
     return g_steal_pointer(&planner);
 }
 
-/* The planner gets sizes and nothing else: it never shares memory with a dataset. */
-static clg_plan *ask_planner(const Lab *lab, Process *planner, const Problem *problem,
-                             GError **error)
+static const clg_device *launch_facts(const Candidate *candidate)
 {
+    return candidate->is_reference ? &candidate->lab->device->facts : &candidate->lab->launch_facts;
+}
+
+/* The planner gets sizes and nothing else: it never shares memory with a dataset. */
+static clg_plan *ask_planner(const Candidate *candidate, const Problem *problem, GError **error)
+{
+    const Lab *lab = candidate->lab;
     g_autoptr(clg_plan) blank = plan_blank(lab->reference, problem);
     GByteArray *question = g_byte_array_new();
     g_byte_array_append(question, (const guint8 *)&problem->shape, sizeof problem->shape);
-    g_byte_array_append(question, (const guint8 *)&lab->device->facts, sizeof lab->device->facts);
+    g_byte_array_append(question, (const guint8 *)launch_facts(candidate), sizeof(clg_device));
     g_byte_array_append(question, (const guint8 *)blank, sizeof *blank);
     g_autoptr(Message) request = message_new("plan");
     request->blob = g_byte_array_free_to_bytes(question);
-    g_autoptr(Message) reply = process_call(planner, request, &plan_limits, error);
+    g_autoptr(Message) reply = process_call(candidate->planner, request, &plan_limits, error);
     return reply ? plan_from_bytes(reply->blob, blank, error) : NULL;
 }
 
@@ -63,6 +67,13 @@ static void apply_host_choices(const Submission *submission, clg_plan *plan)
         clg_option(plan, submission->options);
     for (guint i = 0; submission->group[0] && i < plan->step_count; i++)
         memcpy(plan->steps[i].local.size, submission->group, sizeof submission->group);
+}
+
+static clg_plan *plan_for(const Candidate *candidate, const Problem *problem, GError **error)
+{
+    return candidate->planner
+               ? ask_planner(candidate, problem, error)
+               : plan_default(candidate->lab->reference, problem, launch_facts(candidate), error);
 }
 
 /* Whether no work-item is launched beyond the problem's edges. */
@@ -101,6 +112,8 @@ static bool is_wanted(const Candidate *candidate, guint index)
     for (guint earlier = 0; earlier < index; earlier++)
         if (are_alternatives(lab, earlier, index) && !candidate_skips(candidate, earlier))
             return false;
+    if (index == lab->model_index)
+        return !candidate->is_reference;
     return index == lab_benchmark_index(lab) ||
            lab_problem(lab, index)->is_for_host_code == takes_host_shapes;
 }
@@ -114,16 +127,13 @@ static bool has_later_alternative(const Lab *lab, guint index)
 }
 
 /* NULL without an error when the candidate skips the problem. */
-static clg_plan *make_plan(const Candidate *candidate, Process *planner, guint index,
-                           GError **error)
+static clg_plan *make_plan(const Candidate *candidate, guint index, GError **error)
 {
     const Lab *lab = candidate->lab;
     const Problem *problem = lab_problem(lab, index);
     if (!is_wanted(candidate, index))
         return NULL;
-    g_autofree clg_plan *plan =
-        planner ? ask_planner(lab, planner, problem, error)
-                : plan_default(lab->reference, problem, &lab->device->facts, error);
+    g_autofree clg_plan *plan = plan_for(candidate, problem, error);
     const bool is_misfit = plan ? !covers_exactly(plan, problem) : (*error)->domain == PLAN_REFUSAL;
     if (is_misfit && has_later_alternative(lab, index)) {
         g_clear_error(error);
@@ -144,36 +154,30 @@ static void refuse_changing_options(bool is_the_students, GError **error)
         error_set(error, ERROR_USAGE, "%s", reason);
 }
 
-typedef struct {
-    const Candidate *candidate;
-    Process *planner;
-} Asking;
-
-static clg_plan *ask_quietly(const Problem *problem, void *context)
+clg_plan *planning_extra(const Candidate *candidate, const Problem *problem)
 {
-    const Asking *asking = context;
-    clg_plan *plan = ask_planner(asking->candidate->lab, asking->planner, problem, NULL);
+    g_autoptr(clg_plan) plan = plan_for(candidate, problem, NULL);
     if (plan)
-        apply_host_choices(asking->candidate->submission, plan);
-    return plan;
+        apply_host_choices(candidate->submission, plan);
+    const clg_plan *first = candidate->plans->pdata[0];
+    return plan && g_str_equal(plan->options, first->options) ? g_steal_pointer(&plan) : NULL;
 }
 
 bool planning_run(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Process) planner = NULL;
-    if (candidate->submission->launch && !(planner = build_planner(candidate, &error)))
+    if (candidate->submission->launch && !(candidate->planner = build_planner(candidate, &error)))
         return error && candidate_fail(candidate, "plan", NULL, error);
 
     const char *options = NULL;
     for (guint i = 0; i < lab->problems->len; i++) {
         const Problem *problem = lab_problem(lab, i);
-        clg_plan *plan = make_plan(candidate, planner, i, &error);
+        clg_plan *plan = make_plan(candidate, i, &error);
         if (!plan)
             g_hash_table_add(candidate->skipped, GUINT_TO_POINTER(i));
         else if (!g_str_equal(plan->options, options = options ?: plan->options))
-            refuse_changing_options(planner, &error);
+            refuse_changing_options(candidate->planner, &error);
         g_ptr_array_add(candidate->plans, plan ?: plan_blank(lab->reference, problem));
         if (error)
             return candidate_fail(candidate, "plan", problem, error);
@@ -181,7 +185,5 @@ bool planning_run(Candidate *candidate)
     /* Builds take their options from the first plan, which may be a skipped one. */
     if (options)
         memmove(((clg_plan *)candidate->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
-    if (planner)
-        candidate->stretched = stretch_plan(candidate, ask_quietly, &(Asking){candidate, planner});
     return true;
 }

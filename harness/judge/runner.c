@@ -4,16 +4,14 @@
 
 enum {
     CASE_SECONDS = 3,
-    /* Fewer elements than this can be right by luck, so such a case is repeated on new inputs
-     * before it earns partial credit. */
-    CONVINCING_ELEMENTS = 32,
 };
 
 static Process *hire(const Candidate *candidate, GError **error)
 {
     guint64 buffer_bytes = 0;
     for (guint i = 0; i < candidate->plans->len; i++)
-        buffer_bytes = MAX(buffer_bytes, plan_total_bytes(candidate->plans->pdata[i]));
+        if (i != candidate->lab->model_index)
+            buffer_bytes = MAX(buffer_bytes, plan_total_bytes(candidate->plans->pdata[i]));
     return workshop_hire(candidate->lab->workshop, ROLE_RUNNER, 2 * buffer_bytes, error);
 }
 
@@ -58,7 +56,11 @@ static Limits run_limits(const Candidate *candidate, guint problem, double secon
 bool runner_prepare(Candidate *candidate, guint problem, Region *const *regions, GError **error)
 {
     const Limits limits = run_limits(candidate, problem, 10);
-    g_autoptr(Message) request = candidate_plan_request(candidate, "prepare", problem, regions);
+    const clg_plan *plan = candidate->plans->pdata[problem];
+    g_autoptr(Message) request = message_new("prepare");
+    request->blob = plan_to_bytes(plan);
+    for (guint i = 0; i < plan->task_buffer_count; i++)
+        request->descriptors[request->descriptor_count++] = regions[i]->descriptor;
     g_autoptr(Message) reply = process_call(candidate->runner, request, &limits, error);
     return reply && process_pause(candidate->runner, error);
 }
@@ -89,7 +91,7 @@ static bool run_case(Candidate *candidate, guint index, guint rounds, cJSON *fou
     const double seconds = index < lab->checked_count ? CASE_SECONDS : RUNNER_TRUSTED_SECONDS;
     for (guint round = 0; round < rounds && !json_get(found, "wrong"); round++) {
         Lap lap;
-        const guint64 seed = dataset_seed(lab->secret, "case", index * CONVINCING_ELEMENTS + round);
+        const guint64 seed = lab_case_seed(lab, index, round);
         if (!dataset_generate(dataset, seed, error) ||
             !runner_lap(candidate, index, seconds, &lap, error) ||
             !dataset_check(dataset, found, error))
@@ -97,15 +99,6 @@ static bool run_case(Candidate *candidate, guint index, guint rounds, cJSON *fou
     }
     json_set_flag(found, "right", !json_get(found, "wrong"));
     return true;
-}
-
-static guint convincing_rounds(const Lab *lab, guint index)
-{
-    guint64 elements = 0;
-    for (int b = 0; b < lab->reference->buffer_count; b++)
-        if (lab->reference->task->buffers[b].role == CLG_OUTPUT)
-            elements += lab_problem(lab, index)->lengths[b];
-    return (CONVINCING_ELEMENTS - 1) / MAX(elements, 1) + 1;
 }
 
 bool runner_check_first_case(Candidate *candidate)
@@ -131,7 +124,7 @@ bool runner_check_cases(Candidate *candidate)
         if (candidate_skips(candidate, i))
             continue;
         cJSON *found = cJSON_GetArrayItem(json_get(candidate->evidence, "cases"), ran++);
-        const guint rounds = convincing_rounds(lab, i);
+        const guint rounds = lab_convincing_rounds(lab, i);
         if (json_flag(found, "right") && rounds > 1 &&
             !run_case(candidate, i, rounds, found, &error))
             return candidate_fail_run(candidate, i, error);

@@ -1,205 +1,399 @@
 #include "judge/simulation.h"
 
-#include <math.h>
-
-#include "base/cache.h"
-#include "base/error.h"
-#include "base/text.h"
 #include "judge/build.h"
-#include "judge/oclgrind_log.h"
-#include "judge/warps.h"
-#include "source/tokens.h"
+#include "judge/diagnosis.h"
+#include "judge/planning.h"
 
-static const Limits shape_limits = {6, WORKER_MEMORY_BYTES, 1};
+/* Work is counted in instructions of one warp, each of which takes a few nanoseconds. */
+enum {
+    TINY_PROBLEM = 100, /* The product of its sizes. */
+    SMALL_PROBLEM = 8192,
+    WORK_FOR_SMALL = 150000000,
+    WORK_FOR_ALL_LARGER = 60000000,
+    WORK_FOR_GROWING = 120000000,
+    WORK_TO_INSIST = 1500000000,
+    MAX_GROWN_BYTES = 128 << 20,
+    GROWTH = 3,
+    FEW_ELEMENTS = 4,
+    SEVERAL_ELEMENTS = 8,
+};
 
-static bool refuse(GError **error, const char *log)
+/* One problem on its way through the virtual GPU. */
+typedef struct {
+    SimulatorRun run;
+    guint64 seed;
+    guint64 work;
+    bool must_finish; /* Within its work, or else the kernel counts as endless. */
+    bool wants_larger;
+    cJSON *found; /* Its case. */
+} Attempt;
+
+static cJSON *simulation_of(const Candidate *candidate)
 {
-    g_autofree char *text = text_shorten(log, 1000);
-    g_set_error_literal(error, PROCESS_ERROR, PROCESS_CRASH, text);
+    return json_get(candidate->evidence, "simulation");
+}
+
+cJSON *simulation_begin(Candidate *candidate)
+{
+    cJSON *simulation = json_set(candidate->evidence, "simulation", cJSON_CreateObject());
+    json_set(simulation, "findings", cJSON_CreateArray());
+    return simulation;
+}
+
+bool simulation_has_findings(const Candidate *candidate)
+{
+    return json_first(json_get(simulation_of(candidate), "findings"));
+}
+
+static void count_one_more(const Candidate *candidate, const char *key)
+{
+    json_set_number(simulation_of(candidate), key,
+                    json_number(simulation_of(candidate), key, 0) + 1);
+}
+
+static Simulated fail(Candidate *candidate, const char *kind, const SimulatorOutcome *outcome)
+{
+    cJSON *failure = json_set(candidate->evidence, "failure", cJSON_CreateObject());
+    json_set_string(failure, "stage", "run");
+    json_set_string(failure, "kind", kind);
+    json_set_string(failure, "shape", outcome->stop.shape);
+    json_set_string(failure, "kernel", outcome->stop.kernel);
+    json_set_printf(failure, "detail", "%d KiB", PROCESS_MAX_OUTPUT_BYTES >> 10);
+    json_set_number(failure, "ending", outcome->ending);
+    json_set(failure, "stop", finding_to_json(&outcome->stop));
+    return SIMULATED_STOPPED;
+}
+
+static Simulated fault(Candidate *candidate, const GError *cause)
+{
+    json_set_string(candidate->evidence, "fault", cause->message);
+    return SIMULATED_STOPPED;
+}
+
+Simulated simulation_note(Candidate *candidate, const SimulatorRun *run, SimulatorOutcome *outcome)
+{
+    g_autoptr(GError) error = NULL;
+    if (!simulator_run(candidate, run, outcome, &error))
+        return fault(candidate, error);
+    /* What later sizes find would mostly repeat the first, but a tiny one explains little. */
+    cJSON *simulation = simulation_of(candidate);
+    const bool is_first =
+        outcome->findings->len && json_number(simulation, "found_at", 0) < TINY_PROBLEM;
+    if (is_first) {
+        json_set(simulation, "findings", cJSON_CreateArray());
+        json_set_number(simulation, "found_at", run->problem->n);
+    }
+    for (guint i = 0; is_first && i < outcome->findings->len; i++)
+        cJSON_AddItemToArray(json_get(simulation_of(candidate), "findings"),
+                             finding_to_json(&g_array_index(outcome->findings, Finding, i)));
+    switch (outcome->ending) {
+    case RUN_FINISHED:
+        return SIMULATED_RIGHT;
+    case RUN_OVER_WORK:
+        return SIMULATED_IN_PART;
+    case RUN_UNSUPPORTED:
+        json_set(simulation_of(candidate), "obstacle", finding_to_json(&outcome->stop));
+        return SIMULATED_STOPPED;
+    default:
+        return fail(candidate, outcome->ending == RUN_OVER_OUTPUT ? "output" : "device", outcome);
+    }
+}
+
+static Simulated run_and_check(Candidate *candidate, Attempt *attempt, Dataset *dataset,
+                               SimulatorOutcome *outcome, cJSON *found)
+{
+    const Problem *problem = attempt->run.problem;
+    const Simulated ran = simulation_note(candidate, &attempt->run, outcome);
+    attempt->work += outcome->work;
+    attempt->wants_larger = outcome->wants_larger;
+    if (ran == SIMULATED_IN_PART && attempt->run.order == ORDER_FORWARD && attempt->must_finish)
+        return fail(candidate, "timeout", outcome);
+    /* A launch read from a host program need not fit the shapes that are only simulated. */
+    if (ran != SIMULATED_RIGHT || (problem->is_for_host_code && attempt->run.counts_costs))
+        return ran;
+    g_autoptr(GError) error = NULL;
+    if (!dataset_check(dataset, found, &error))
+        return fault(candidate, error);
+    return json_get(found, "wrong") ? SIMULATED_WRONG : SIMULATED_RIGHT;
+}
+
+/* Without races, only atomics can make the output depend on the order. */
+static Simulated run_other_orders(Candidate *candidate, Attempt *attempt, Dataset *dataset,
+                                  const Finding *contended, Simulated forward)
+{
+    static const RunOrder orders[] = {ORDER_REVERSED, ORDER_SHUFFLED};
+    attempt->run.counts_costs = false;
+    for (size_t i = 0; i < G_N_ELEMENTS(orders) && !simulation_has_findings(candidate); i++) {
+        g_auto(SimulatorOutcome) outcome = {0};
+        g_autoptr(cJSON) found = cJSON_CreateObject();
+        attempt->run.order = orders[i];
+        dataset_poison(dataset);
+        const Simulated other = run_and_check(candidate, attempt, dataset, &outcome, found);
+        if (other == SIMULATED_STOPPED)
+            return other;
+        if (other == forward || other == SIMULATED_IN_PART)
+            continue;
+        if (!simulation_has_findings(candidate))
+            cJSON_AddItemToArray(json_get(simulation_of(candidate), "findings"),
+                                 finding_to_json(contended));
+        if (other == SIMULATED_WRONG)
+            json_set_copy(attempt->found, "wrong", json_get(found, "wrong"));
+        return SIMULATED_WRONG;
+    }
+    return forward;
+}
+
+/* One that is too long to run whole has a sample of its groups checked. */
+static Simulated attempt_problem(Candidate *candidate, Attempt *attempt)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Dataset) dataset =
+        dataset_new(candidate->lab->reference, attempt->run.problem, false, &error);
+    if (!dataset || !dataset_generate(dataset, attempt->seed, &error))
+        return fault(candidate, error);
+    attempt->run.regions = dataset->regions;
+    attempt->run.region_count = attempt->run.plan->task_buffer_count;
+    g_auto(SimulatorOutcome) outcome = {0};
+    Simulated result = attempt->run.work_limit
+                           ? run_and_check(candidate, attempt, dataset, &outcome, attempt->found)
+                           : SIMULATED_IN_PART;
+    if (result == SIMULATED_IN_PART) {
+        attempt->run.is_sample = true;
+        attempt->run.counts_costs = false;
+        attempt->run.work_limit = WORK_FOR_SMALL;
+        count_one_more(candidate, "sampled");
+        return MAX(result, simulation_note(candidate, &attempt->run, &outcome));
+    }
+    if (result != SIMULATED_STOPPED && outcome.is_contended &&
+        !attempt->run.problem->is_for_host_code)
+        result = run_other_orders(candidate, attempt, dataset, &outcome.contended, result);
+    if (result != SIMULATED_STOPPED)
+        count_one_more(candidate, "shapes");
+    return result;
+}
+
+/* The device reports these, with more to say. */
+static void forget_side_effects(cJSON *found)
+{
+    cJSON_DeleteItemFromObject(found, "changed_input");
+    cJSON_DeleteItemFromObject(found, "overrun");
+}
+
+static Simulated try_case(Candidate *candidate, Attempt *attempt, bool counts_if_right)
+{
+    g_autoptr(cJSON) found = attempt->found =
+        candidate_new_case(attempt->run.problem, attempt->run.plan);
+    const Simulated result = attempt_problem(candidate, attempt);
+    forget_side_effects(found);
+    json_set_flag(found, "right", result == SIMULATED_RIGHT);
+    if (result == SIMULATED_WRONG || (result == SIMULATED_RIGHT && counts_if_right))
+        cJSON_AddItemToArray(candidate->simulated_cases, g_steal_pointer(&found));
+    return result;
+}
+
+static Attempt attempt_for(const Candidate *candidate, guint index, guint64 seed,
+                           guint64 work_limit)
+{
+    return (Attempt){.run = {.plan = candidate->plans->pdata[index],
+                             .problem = lab_problem(candidate->lab, index),
+                             .work_limit = work_limit},
+                     .seed = seed};
+}
+
+Simulated simulation_try(Candidate *candidate, guint problem, guint64 seed, guint64 work_limit)
+{
+    Attempt attempt = attempt_for(candidate, problem, seed, work_limit);
+    attempt.run.counts_costs = candidate->binds_by_position;
+    return try_case(candidate, &attempt, true);
+}
+
+static cJSON *find_case(const Candidate *candidate, guint problem)
+{
+    JSON_FOREACH (found, candidate->simulated_cases)
+        if (json_number(found, "problem", -1) == problem)
+            return (cJSON *)found;
+    return NULL;
+}
+
+static void number_last_case(Candidate *candidate, Simulated result, guint problem)
+{
+    if (result <= SIMULATED_WRONG)
+        json_set_number(candidate->simulated_cases->child->prev, "problem", problem);
+}
+
+Simulated simulation_insist(Candidate *candidate, guint problem, guint64 seed)
+{
+    const cJSON *known = find_case(candidate, problem);
+    if (known)
+        return json_flag(known, "right") ? SIMULATED_RIGHT : SIMULATED_WRONG;
+    const Simulated result = simulation_try(candidate, problem, seed, WORK_TO_INSIST);
+    number_last_case(candidate, result, problem);
+    return result;
+}
+
+/* The checked shapes and then the simulated ones. Gives the largest that was run whole, or a
+ * negative number if it had to stop. */
+static double run_listed_shapes(Candidate *candidate)
+{
+    const Lab *lab = candidate->lab;
+    guint64 work_left = WORK_FOR_ALL_LARGER;
+    double largest = 0;
+    for (guint i = 0; i < lab->model_index; i++) {
+        if (candidate_skips(candidate, i))
+            continue;
+        const bool is_checked = i < lab->checked_count;
+        const bool small = !is_checked || lab_problem(lab, i)->n <= SMALL_PROBLEM;
+        Attempt attempt =
+            attempt_for(candidate, i, lab_case_seed(lab, i, 0), small ? WORK_FOR_SMALL : work_left);
+        attempt.run.counts_costs = !is_checked;
+        attempt.must_finish = small;
+        const Simulated result = try_case(candidate, &attempt, is_checked);
+        if (result == SIMULATED_STOPPED)
+            return -1;
+        if (is_checked)
+            number_last_case(candidate, result, i);
+        work_left -= small ? 0 : MIN(attempt.work, work_left);
+        largest = result == SIMULATED_IN_PART ? largest : MAX(largest, attempt.run.problem->n);
+    }
+    return largest;
+}
+
+static bool has_case(const Candidate *candidate, bool is_right)
+{
+    JSON_FOREACH (found, candidate->simulated_cases)
+        if (json_flag(found, "right") == is_right)
+            return true;
     return false;
 }
 
-static bool build_for_simulator(const Candidate *candidate, Process *simulator, GError **error)
+/* Tries ever larger sizes, while the sample shows that they take the code further. */
+static bool grow(Candidate *candidate, double largest)
 {
-    const clg_plan *plan = candidate->plans->pdata[0];
-    for (guint i = 0; i < candidate->submission->units->len; i++) {
-        g_autoptr(Message) request = message_new("build");
-        request->blob = build_source(candidate->submission->units->pdata[i]);
-        /* Optimised code uses instructions that Oclgrind lacks, and can lose a real fault. */
-        json_set_printf(request->json, "options", "-cl-opt-disable %s", plan->options);
-        g_autoptr(Message) reply = process_call(simulator, request, &build_limits, error);
-        if (!reply)
+    const Lab *lab = candidate->lab;
+    const guint64 model_size = lab_problem(lab, lab->model_index)->shape.size[0];
+    guint64 work_left = WORK_FOR_GROWING;
+    bool wants_larger = !candidate->submission->launch_is_inferred;
+    for (guint64 size = 67; wants_larger && work_left && size < model_size; size += size / 2 + 1) {
+        Problem problem;
+        if (!reference_timed_problem(lab->reference, GPU_FACTS, size, &problem, NULL))
+            break;
+        if (problem.n < GROWTH * largest)
+            continue;
+        g_autoptr(clg_plan) plan = planning_extra(candidate, &problem);
+        if (!plan || plan_total_bytes(plan) > MAX_GROWN_BYTES || !build_bind_extra(candidate, plan))
+            break;
+        Attempt attempt = {.run = {.plan = plan, .problem = &problem, .work_limit = work_left},
+                           .seed = dataset_seed(lab->secret, "grown", size)};
+        const Simulated result = try_case(candidate, &attempt, false);
+        if (result == SIMULATED_STOPPED)
             return false;
-        if (!json_flag(reply->json, "built"))
-            return refuse(error, json_string(reply->json, "log", ""));
+        wants_larger = attempt.wants_larger && result == SIMULATED_RIGHT &&
+                       !simulation_has_findings(candidate);
+        work_left -= MIN(attempt.work, work_left);
+        largest = problem.n;
     }
     return true;
 }
 
-/* Where the kernel first takes that buffer among its arguments; NAN if it does not. */
-static double argument_of(const clg_plan *plan, const char *kernel, double buffer)
+/* The size that a GPU times, whose inputs would take too long to make; and the size of --size. */
+static bool run_large_sizes(Candidate *candidate, double largest)
 {
-    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        for (guint32 i = 0; g_str_equal(step->kernel, kernel) && i < step->argument_count; i++)
-            if (step->arguments[i].kind == CLG_BUFFER && step->arguments[i].value == buffer)
-                return i;
-    return NAN;
+    const Lab *lab = candidate->lab;
+    const SimulatorRun sample = {.plan = candidate->plans->pdata[lab->model_index],
+                                 .problem = lab_problem(lab, lab->model_index),
+                                 .work_limit = WORK_FOR_SMALL,
+                                 .is_sample = true,
+                                 .counts_costs = true};
+    g_auto(SimulatorOutcome) outcome = {0};
+    if (simulation_note(candidate, &sample, &outcome) == SIMULATED_STOPPED)
+        return false;
+    if (simulation_has_findings(candidate) || has_case(candidate, false))
+        return true;
+    Attempt requested = attempt_for(candidate, lab_benchmark_index(lab),
+                                    dataset_seed(lab->secret, "benchmark", 0), WORK_FOR_ALL_LARGER);
+    if (plan_total_bytes(requested.run.plan) > MAX_GROWN_BYTES)
+        requested.run.work_limit = 0;
+    return (!outcome.wants_larger || grow(candidate, largest)) &&
+           (!lab->has_requested_size ||
+            try_case(candidate, &requested, false) != SIMULATED_STOPPED);
 }
 
-static void name_findings(cJSON *findings, const clg_plan *plan, const Problem *problem)
+/* For a wrong kernel, whose partial credit rests on being right somewhere, and not by luck. */
+static void confirm_right_cases(Candidate *candidate)
 {
-    for (cJSON *finding = findings->child; finding; finding = finding->next) {
-        if (json_get(finding, "shape"))
+    const Lab *lab = candidate->lab;
+    for (guint i = 0; i < lab->checked_count; i++) {
+        if (candidate_skips(candidate, i) ||
+            (!find_case(candidate, i) && has_case(candidate, true)))
             continue;
-        json_set_string(finding, "shape", problem->text);
-        const double index = json_number(finding, "buffer", CLG_MAX_BUFFERS);
-        const clg_plan_buffer *buffer =
-            index < plan->buffer_count ? &plan->buffers[(int)index] : NULL;
-        json_set_string(finding, "buffer", buffer ? buffer->name : NULL);
-        json_set_number(finding, "argument",
-                        argument_of(plan, json_string(finding, "kernel", ""), index));
-        if (buffer)
-            json_set_number(finding, "length", (guint64)(buffer->bytes / sizeof(guint32)));
-    }
-}
-
-bool simulation_ask(Process *simulator, const Message *request, const clg_plan *plan,
-                    const Problem *problem, cJSON *simulation, GError **error)
-{
-    g_autoptr(Message) reply = process_call(simulator, request, &shape_limits, error);
-    if (!reply)
-        return false;
-    g_autofree char *log = text_from_bytes(reply->blob);
-    /* Later shapes are still counted, but their faults would mostly repeat the first. */
-    g_autoptr(cJSON) repeats = cJSON_CreateArray();
-    cJSON *findings = json_get(simulation, "findings");
-    findings = findings->child ? repeats : findings;
-    const bool completed = oclgrind_log_parse(log, json_get(reply->json, "addresses"), findings);
-    name_findings(findings, plan, problem);
-    return completed || refuse(error, strstr(log, "OCLGRIND FATAL ERROR"));
-}
-
-static bool simulate_shape(const Candidate *candidate, Process *simulator, guint index,
-                           cJSON *simulation, GError **error)
-{
-    const Lab *lab = candidate->lab;
-    g_autoptr(Dataset) dataset = dataset_new(lab->reference, lab_problem(lab, index), false, error);
-    if (!dataset ||
-        !dataset_generate(dataset, dataset_seed(lab->secret, "simulation", index), error))
-        return false;
-    g_autoptr(Message) request =
-        candidate_plan_request(candidate, "simulate", index, dataset->regions);
-    return simulation_ask(simulator, request, candidate->plans->pdata[index],
-                          lab_problem(lab, index), simulation, error);
-}
-
-/* mode is an operation that changes the simulator's checks, or NULL. */
-static Process *hire(const Candidate *candidate, const char *mode, guint64 buffer_bytes,
-                     GError **error)
-{
-    g_autoptr(Process) simulator =
-        workshop_hire(candidate->lab->workshop, ROLE_SIMULATOR, buffer_bytes, error);
-    g_autoptr(Message) request = message_new(mode);
-    g_autoptr(Message) reply =
-        simulator && mode ? process_call(simulator, request, LIMITS_TRUSTED, error) : NULL;
-    if (!simulator || (mode && !reply) || !build_for_simulator(candidate, simulator, error))
-        return NULL;
-    process_distrust(simulator);
-    return g_steal_pointer(&simulator);
-}
-
-Process *simulation_hire_for_groups(const Candidate *candidate, GError **error)
-{
-    return hire(candidate, "only_groups", plan_total_bytes(candidate->plans->pdata[0]), error);
-}
-
-void simulation_note_error(cJSON *simulation, const GError *error)
-{
-    if (error && g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT))
-        json_set_string(simulation, "timeout", error->message);
-    else if (error)
-        json_set_string(simulation, error->domain == PROCESS_ERROR ? "obstacle" : "fault",
-                        error->message);
-}
-
-static cJSON *simulate(const Candidate *candidate, bool tracks_initialisation)
-{
-    const Lab *lab = candidate->lab;
-    cJSON *simulation = cJSON_CreateObject();
-    json_set(simulation, "findings", cJSON_CreateArray());
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Process) simulator =
-        hire(candidate, tracks_initialisation ? NULL : "stop_tracking", 0, &error);
-    guint done = 0;
-    for (guint i = lab->checked_count; !error && i < lab_benchmark_index(lab); i++)
-        if (!candidate_skips(candidate, i))
-            done += simulate_shape(candidate, simulator, i, simulation, &error);
-    if (!error)
-        warps_collect(candidate, simulator, simulation);
-    json_set_number(simulation, "shapes", done);
-    simulation_note_error(simulation, error);
-    return simulation;
-}
-
-static bool uses_long_vectors(const Candidate *candidate)
-{
-    g_autoptr(GRegex) name =
-        g_regex_new("(char|short|int|long|float|double|load)(8|16)\\b", G_REGEX_RAW, 0, NULL);
-    for (guint i = 0; i < candidate->submission->units->len; i++) {
-        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
-        g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
-        for (guint t = 0; t < tokens->len; t++) {
-            const Token *token = &g_array_index(tokens, Token, t);
-            if (g_regex_match_full(name, token->text, token->length, 0, 0, NULL, NULL))
-                return true;
+        Simulated result = simulation_insist(candidate, i, lab_case_seed(lab, i, 0));
+        for (guint round = 1; result == SIMULATED_RIGHT && round < lab_convincing_rounds(lab, i);
+             round++) {
+            Attempt attempt =
+                attempt_for(candidate, i, lab_case_seed(lab, i, round), WORK_FOR_GROWING);
+            attempt.found = find_case(candidate, i);
+            result = attempt_problem(candidate, &attempt);
+            forget_side_effects(attempt.found);
+            json_set_flag(attempt.found, "right", result != SIMULATED_WRONG);
         }
+        if (result >= SIMULATED_IN_PART)
+            return;
     }
-    return false;
 }
 
-/* Oclgrind 21.10 tracks initialisation wrongly through vector shuffles: an unused lane crashes it,
- * and lane 11, which only vectors of 8 or 16 reach, always counts as uninitialised. Gives the
- * simulation's "untracked", or NULL when it can be believed. */
-static cJSON *tracking_mishap(const Candidate *candidate, const cJSON *simulation)
+static double launched_items(const clg_step *step)
 {
-    JSON_FOREACH (finding, json_get(simulation, "findings"))
-        if (json_string_is(finding, "kind", "uninitialised") && uses_long_vectors(candidate))
-            return cJSON_Duplicate(finding, true);
-    return json_string_is(simulation, "obstacle", "SIGSEGV") ? cJSON_CreateObject() : NULL;
+    const guint64 *global = step->global.size;
+    return step->kind == CLG_LAUNCH ? (double)global[0] * global[1] * global[2] : 0;
 }
 
-/* Not of the device, so that a machine without Oclgrind can use another's simulation. */
-static char *simulation_key(const Candidate *candidate)
+static double elements_per_item(const Candidate *candidate, guint problem)
+{
+    const clg_plan *plan = candidate->plans->pdata[problem];
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == CLG_LAUNCH)
+            return lab_problem(candidate->lab, problem)->n / launched_items(step);
+    return 0;
+}
+
+/* A grid that stops growing gives each work-item one element at the simulated sizes and many at
+ * real ones, so its counts there say little. */
+static void compare_grids(Candidate *candidate)
 {
     const Lab *lab = candidate->lab;
-    g_autoptr(GChecksum) key = cache_key_new();
-    cache_key_add_text(key, lab->reference_hash);
-    for (guint i = 0; i < candidate->submission->units->len; i++) {
-        const GString *text = ((const Unit *)candidate->submission->units->pdata[i])->text;
-        cache_key_add(key, text->str, text->len);
+    double scale = 0, most_elements = 0;
+    for (guint i = lab->checked_count; i < lab->model_index; i++) {
+        scale += candidate_skips(candidate, i)
+                     ? 0
+                     : lab_problem(lab, i)->n / lab_problem(lab, lab->model_index)->n;
+        most_elements = MAX(most_elements, elements_per_item(candidate, i));
     }
-    for (guint i = lab->checked_count; i < lab_benchmark_index(lab); i++)
-        plan_add_to_key(candidate->plans->pdata[i], key);
-    if (candidate->stretched)
-        plan_add_to_key(candidate->stretched, key);
-    return g_strdup(g_checksum_get_string(key));
+    json_set_flag(simulation_of(candidate), "is_stretched",
+                  most_elements < FEW_ELEMENTS && candidate->planner &&
+                      elements_per_item(candidate, lab->model_index) >= SEVERAL_ELEMENTS);
+    cJSON *items = json_set(candidate->evidence, "work_items", cJSON_CreateObject());
+    const clg_plan *plan = candidate->plans->pdata[lab->model_index];
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        if (step->kind == CLG_LAUNCH)
+            json_set_number(items, step->kernel,
+                            json_number(items, step->kernel, 0) + scale * launched_items(step));
 }
 
-cJSON *simulation_run(const Candidate *candidate)
+bool simulation_run(Candidate *candidate)
 {
-    g_autofree char *key = simulation_key(candidate), *simulator = device_find_simulator(NULL);
-    cJSON *simulation =
-        simulator || !candidate->lab->reads_cache ? NULL : cache_get_json("simulations", key);
-    if (simulation)
-        return simulation;
-    simulation = simulate(candidate, true);
-    cJSON *mishap = tracking_mishap(candidate, simulation);
-    if (mishap) {
-        cJSON_Delete(simulation);
-        simulation = simulate(candidate, false);
-        json_set(simulation, "untracked", mishap);
-    }
-    if (!json_get(simulation, "fault") && json_flag(candidate->lab->environment, "sandbox"))
-        cache_put_json("simulations", key, simulation);
-    return simulation;
+    cJSON *simulation = simulation_begin(candidate);
+    compare_grids(candidate);
+    const double largest = run_listed_shapes(candidate);
+    g_autoptr(GError) error = NULL;
+    if (largest >= 0 && run_large_sizes(candidate, largest) &&
+        !simulator_summarise(candidate, simulation, &error))
+        fault(candidate, error);
+    const bool has_failed = has_case(candidate, false) || json_get(candidate->evidence, "failure");
+    if (has_failed && !json_get(candidate->evidence, "failure"))
+        confirm_right_cases(candidate);
+    if (has_case(candidate, false) && !json_get(candidate->evidence, "fault"))
+        diagnosis_run(candidate);
+    if (has_failed)
+        json_set_copy(candidate->evidence, "cases", candidate->simulated_cases);
+    return !has_failed && !json_get(candidate->evidence, "fault");
 }

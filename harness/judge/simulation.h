@@ -1,25 +1,40 @@
-/* simulation.h: runs a candidate's plans on Oclgrind. */
+/* simulation.h: which sizes the virtual GPU runs, and what that adds to the evidence:
+ *
+ *   simulation.shapes         How many were run whole. sampled counts those run only in part.
+ *   simulation.findings       See vgpu/finding.h.
+ *   simulation.obstacle       A finding whose element names what the virtual GPU cannot run.
+ *   simulation.unreached      For each unit, the lines that never ran.
+ *   simulation.warps          Costs over the task's simulated shapes: see vgpu/tally.h.
+ *   simulation.warps_at_size  The same at the size timed on a GPU, from a sample of its groups.
+ *   simulation.is_stretched   Each work-item has many elements there, and few in the others.
+ *   work_items                {KERNEL: how many that size launches for as many elements as are
+ *                             simulated}. A fixed grid has far fewer there.
+ *
+ * Its cases go to the candidate's simulated_cases, and a limit that is passed is a failure. */
 #pragma once
 
-#include "judge/candidate.h"
+#include "judge/simulator.h"
 
-/* Gives {shapes, findings, fault, obstacle, timeout, untracked}. shapes counts those that ran to
- * the end. fault says what the machine lacks, obstacle why Oclgrind could not run this code, and
- * timeout how many seconds were not enough. Findings are those of judge/oclgrind_log.h, with shape,
- * and with a buffer's name, length and place among the arguments instead of its number. untracked
- * is there when uninitialised values could not be looked for: the finding that was not believed, or
- * else empty. For the counts, see judge/warps.h.
- *
- * Reads only the candidate's submission and plans, so it may run beside the other stages. */
-cJSON *simulation_run(const Candidate *candidate);
+typedef enum {
+    SIMULATED_RIGHT,
+    SIMULATED_WRONG,
+    SIMULATED_IN_PART, /* It needed more work than it was given. */
+    SIMULATED_STOPPED, /* The evidence has a failure, a fault or an obstacle. */
+} Simulated;
 
-/* A simulator with the candidate's programs, which runs only the first and last group of a launch.
- * It looks for no races or unset values, whose checks keep state for every byte of a buffer. */
-Process *simulation_hire_for_groups(const Candidate *candidate, GError **error);
+/* For a candidate whose plans are bound. Returns whether a device should run it too. */
+bool simulation_run(Candidate *candidate);
 
-/* Sends a request to simulate that plan, and adds what it finds. */
-bool simulation_ask(Process *simulator, const Message *request, const clg_plan *plan,
-                    const Problem *problem, cJSON *simulation, GError **error);
+/* Runs one of the lab's problems whole, if it has not been, with much more work allowed. */
+Simulated simulation_insist(Candidate *candidate, guint problem, guint64 seed);
 
-/* Files an error, which may be NULL, under timeout, obstacle or fault. */
-void simulation_note_error(cJSON *simulation, const GError *error);
+/* Runs a plan on inputs of its own in every order that can matter, within that much work. */
+Simulated simulation_try(Candidate *candidate, guint problem, guint64 seed, guint64 work_limit);
+
+/* Gives the evidence an empty simulation. */
+cJSON *simulation_begin(Candidate *candidate);
+
+/* Makes one run, and adds what it finds to the evidence. */
+Simulated simulation_note(Candidate *candidate, const SimulatorRun *run, SimulatorOutcome *outcome);
+
+bool simulation_has_findings(const Candidate *candidate);

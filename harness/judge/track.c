@@ -149,6 +149,8 @@ bool track_run(Track *track, Candidate *candidate, Race *race, cJSON *found, GEr
     /* A worker that failed may still be running, with the buffers mapped. */
     if (!finished)
         g_clear_pointer(&candidate->runner, process_free);
+    const Dataset *dataset = track->dataset;
+    candidate->timed_seed = dataset->solution ? dataset->solution->seed : dataset->seed;
     track->is_spoilt = !finished;
     if (finished)
         json_set_flag(found, "right", !json_get(found, "wrong"));

@@ -23,6 +23,7 @@ struct Workshop {
     gboolean expects_many;
     GPtrArray *devices;
     const Device *device;
+    char *llvm_file; /* Among the virtual GPU's libraries, once its template is ready. */
     Template templates[ROLE_COUNT];
 };
 
@@ -61,40 +62,19 @@ static void add_device_variables(GStrvBuilder *variables)
             g_strv_builder_add(variables, spawn_inherit(choices[i]));
 }
 
-static bool add_simulator_variables(GStrvBuilder *variables, const Device *device, GError **error)
-{
-    g_autofree char *library = device_find_simulator(error);
-    if (!library)
-        return false;
-    /* Debian's loader reads the first, and Khronos's the second. */
-    g_autofree char *vendors = g_strconcat("OCL_ICD_VENDORS=", library, NULL);
-    g_autofree char *filenames = g_strconcat("OCL_ICD_FILENAMES=", library, NULL);
-    g_autofree char *plugin = install_helper_path("warps.so");
-    g_autofree char *plugins = g_strconcat("OCLGRIND_PLUGINS=", plugin, NULL);
-    g_strv_builder_add_many(variables, vendors, filenames, plugins, "OCLGRIND_DATA_RACES=1",
-                            "OCLGRIND_UNINITIALIZED=1", "OCLGRIND_NUM_THREADS=1", NULL);
-    /* It must take whatever launch the device takes. */
-    add_variable(variables, "OCLGRIND_MAX_WGSIZE", device->facts.max_group_size);
-    add_variable(variables, "OCLGRIND_LOCAL_MEM_SIZE", MAX(device->facts.local_bytes, 32 << 10));
-    return true;
-}
-
-GStrv workshop_environment(const Workshop *workshop, Role role, GError **error)
+GStrv workshop_environment(void)
 {
     g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
     g_strv_builder_add_many(variables, "PATH=/usr/bin:/bin", "LC_ALL=C", "HOME=.", "TMPDIR=.",
                             spawn_inherit("LD_LIBRARY_PATH"), NULL);
-    if (role != ROLE_SIMULATOR)
-        add_device_variables(variables);
-    else if (!add_simulator_variables(variables, workshop->device, error))
-        return NULL;
+    add_device_variables(variables);
     return g_strv_builder_end(variables);
 }
 
-static Process *spawn(const Workshop *workshop, Role role, GError **error)
+static Process *spawn(GError **error)
 {
-    g_auto(GStrv) environment = workshop_environment(workshop, role, error);
-    return environment ? process_spawn(environment, error) : NULL;
+    g_auto(GStrv) environment = workshop_environment();
+    return process_spawn(environment, error);
 }
 
 /* No submission is involved yet, so whatever goes wrong is the machine's doing. */
@@ -117,13 +97,11 @@ static bool tell(Process *worker, const char *operation, GError **error)
     return instruct(worker, request, error);
 }
 
-static bool open_device(const Workshop *workshop, Process *worker, Role role, GError **error)
+static bool open_device(const Workshop *workshop, Process *worker, GError **error)
 {
-    const bool simulates = role == ROLE_SIMULATOR;
     g_autoptr(Message) request = message_new("open");
-    json_set_string(request->json, "platform", simulates ? "Oclgrind" : workshop->device->platform);
-    json_set_number(request->json, "device", simulates ? 0 : workshop->device->index);
-    json_set_flag(request->json, "simulates", simulates);
+    json_set_string(request->json, "platform", workshop->device->platform);
+    json_set_number(request->json, "device", workshop->device->index);
     return instruct(worker, request, error);
 }
 
@@ -132,12 +110,12 @@ static bool confine(const Workshop *workshop, Process *worker, Role role, guint6
 {
     const Device *device = workshop->device;
     const bool uses_device = role != ROLE_SIMULATOR && role != ROLE_PLANNER;
-    g_autofree char *library = role == ROLE_SIMULATOR ? device_find_simulator(NULL)
-                               : uses_device          ? g_strdup(device->library)
-                                                      : NULL;
+    const char *library = role == ROLE_SIMULATOR ? workshop->llvm_file
+                          : uses_device          ? device->library
+                                                 : NULL;
     g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
     g_autoptr(Message) request = message_new("confine");
-    json_set_flag(request->json, "runs_tools", role != ROLE_SIMULATOR && role != ROLE_RUNNER);
+    json_set_flag(request->json, "runs_tools", role != ROLE_RUNNER);
     json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
     json_set_string(request->json, "driver_folder", folder);
     json_set_number(request->json, "memory_bytes",
@@ -155,6 +133,19 @@ static bool has_template(const Workshop *workshop, Role role)
 
 static Process *fork_template(Workshop *workshop, Role role, GError **error);
 
+/* With the drivers loaded first, the virtual GPU shares POCL's LLVM. */
+static bool load_compiler(Workshop *workshop, Process *worker, GError **error)
+{
+    g_autoptr(Message) request = message_new("load_compiler");
+    g_autoptr(Message) reply = tell(worker, "preload", error)
+                                   ? process_call(worker, request, LIMITS_TRUSTED, error)
+                                   : NULL;
+    if (reply && !workshop->llvm_file)
+        workshop->llvm_file =
+            g_build_filename(json_string(reply->json, "folder", ""), "clang", NULL);
+    return reply;
+}
+
 static bool prepare_template(Workshop *workshop, Role role, GError **error)
 {
     Template *template = &workshop->templates[role];
@@ -163,15 +154,16 @@ static bool prepare_template(Workshop *workshop, Role role, GError **error)
     if (!template->process)
         template->process = role == ROLE_WARM_COMPILER
                                 ? fork_template(workshop, ROLE_COMPILER, error)
-                                : spawn(workshop, role, error);
+                                : spawn(error);
     Process *worker = template->process;
     if (!worker)
         return false;
     if (role == ROLE_RUNNER || role == ROLE_WARM_COMPILER)
         template->is_ready = tell(worker, role == ROLE_RUNNER ? "preload" : "warm", error);
+    else if (role == ROLE_SIMULATOR)
+        template->is_ready = load_compiler(workshop, worker, error);
     else
-        template->is_ready = open_device(workshop, worker, role, error) &&
-                             (role != ROLE_SIMULATOR || tell(worker, "warm_simulator", error));
+        template->is_ready = open_device(workshop, worker, error);
     return template->is_ready;
 }
 
@@ -206,14 +198,13 @@ static Process *fork_template(Workshop *workshop, Role role, GError **error)
 static Process *hire(Workshop *workshop, Role role, guint64 buffer_bytes, GError **error)
 {
     const bool forks = has_template(workshop, role);
-    g_autoptr(Process) worker =
-        forks ? fork_template(workshop, role, error) : spawn(workshop, role, error);
+    g_autoptr(Process) worker = forks ? fork_template(workshop, role, error) : spawn(error);
     const bool needs_driver = !forks && role != ROLE_PLANNER;
     if (!worker || (needs_driver && !tell(worker, "preload", error)) ||
         !confine(workshop, worker, role, buffer_bytes, error))
         return NULL;
     /* Opened only now, so that the driver's threads start inside the sandbox. */
-    if ((needs_driver || role == ROLE_RUNNER) && !open_device(workshop, worker, role, error))
+    if ((needs_driver || role == ROLE_RUNNER) && !open_device(workshop, worker, error))
         return NULL;
     return g_steal_pointer(&worker);
 }
@@ -254,13 +245,13 @@ Workshop *workshop_new(const JudgeOptions *options, GError **error)
     workshop->expects_many = options->keep_warm;
     if (workshop->confines && !confine_available(error))
         return NULL;
-    /* One worker loads the driver for both templates. Listing devices starts the driver's threads,
-     * so the runners' is forked before that. */
-    Process *first = workshop->templates[ROLE_COMPILER].process =
-        spawn(workshop, ROLE_COMPILER, error);
+    /* One worker loads the driver for all templates. Listing devices starts the driver's threads,
+     * so the others are forked before that. */
+    Process *first = workshop->templates[ROLE_COMPILER].process = spawn(error);
     if (!first || !tell(first, "preload", error))
         return NULL;
     workshop->templates[ROLE_RUNNER].process = process_fork(first, NULL);
+    workshop->templates[ROLE_SIMULATOR].process = process_fork(first, NULL);
     if (!(workshop->devices = device_list(first, error)) ||
         !(workshop->device = device_choose(workshop->devices, options->device, error)))
         return NULL;
@@ -309,5 +300,6 @@ void workshop_free(Workshop *workshop)
 {
     parallel_for(ROLE_COUNT, parallel_cores(), discard_role, workshop);
     g_clear_pointer(&workshop->devices, g_ptr_array_unref);
+    g_free(workshop->llvm_file);
     g_free(workshop);
 }

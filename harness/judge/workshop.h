@@ -10,8 +10,8 @@ typedef enum {
     ROLE_COMPILER,
     ROLE_WARM_COMPILER, /* POCL's, with only the usual built-ins loaded: see worker/slim.h. */
     ROLE_RUNNER,
-    ROLE_SIMULATOR,
-    ROLE_PLANNER, /* Compiles and calls a launch.c. */
+    ROLE_SIMULATOR, /* Holds the virtual GPU. */
+    ROLE_PLANNER,   /* Compiles and calls a launch.c. */
     ROLE_COUNT,
 } Role;
 
@@ -28,7 +28,7 @@ const GPtrArray *workshop_devices(const Workshop *workshop);
 const Device *workshop_device(const Workshop *workshop);
 
 /* All the variables that a worker gets. */
-GStrv workshop_environment(const Workshop *workshop, Role role, GError **error);
+GStrv workshop_environment(void);
 
 /* Spends a build's time now to save most of it in every later one. */
 void workshop_expect_many(Workshop *workshop);

@@ -47,9 +47,6 @@ static const struct {
     {"subscripted value is not an array", N_("A buffer has one dimension, with the rows one after "
                                              "another: write `a[y * width + x]`, not "
                                              "`a[y][x]`.")},
-    {"undeclared identifier '(work_group|sub_group|get_sub_group)_",
-     N_("This function is not in OpenCL C 1.2, and this device lacks it. Exchange the values "
-        "through a `__local` array, with barriers.")},
     {"read-only variable is not assignable",
      N_("This array is declared `const`. Inputs should be, but the output must not.")},
 };
@@ -193,7 +190,7 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
     return NULL;
 }
 
-char *hint_for_message(const char *message)
+static char *hint_for_message(const char *message)
 {
     g_autofree char *valid = g_utf8_make_valid(message, -1);
     for (size_t i = 0; i < G_N_ELEMENTS(by_message); i++)

@@ -4,9 +4,6 @@
 
 #include "source/unit.h"
 
-/* From a compiler's words alone. */
-char *hint_for_message(const char *message);
-
 /* For a compiler's error at a line of the unit's text. */
 char *hint_for_build_error(const Unit *unit, int line, const char *message);
 

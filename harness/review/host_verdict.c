@@ -165,11 +165,12 @@ static Outcome decide_replay(Review *review, const cJSON *host)
                                 "were not tried."),
                               json_number(host, "passes", 1));
     json_set(note, "path", NULL);
-    if (outcome.safety == CHECK_PASSED)
+    const int sampled = json_number(json_get(review->evidence, "simulation"), "sampled", 0);
+    if (outcome.safety == CHECK_PASSED && sampled)
         comment_append(note,
-                       _("Memory safety was simulated only in the first and last work-group "
-                         "(launches checked: %.0f), and races were not looked for."),
-                       json_number(json_get(review->evidence, "simulation"), "shapes", 0));
+                       _("At that size, safety was checked in the first, middle and last "
+                         "work-groups (launches checked: %d)."),
+                       sampled);
     return outcome;
 }
 

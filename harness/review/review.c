@@ -5,6 +5,7 @@
 #include "base/install.h"
 #include "base/language.h"
 #include "base/text.h"
+#include "review/coverage.h"
 #include "review/host_verdict.h"
 #include "review/performance.h"
 #include "review/verdict.h"
@@ -119,10 +120,11 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     json_set(result, "submission", describe_submission(submission));
     json_set(result, "checks", checks);
     json_set(result, "performance",
-             outcome.bandwidth == CHECK_SKIPPED
+             outcome.bandwidth == CHECK_SKIPPED || !json_get(evidence, "timing")
                  ? NULL
                  : performance_from_timing(json_get(evidence, "timing")));
     json_set(result, "kernels", warp_counts_describe(&review));
+    json_set(result, "coverage", coverage_describe(&review));
     host_verdict_unplace(comments);
     json_set(result, "comments", errors_first(comments));
     json_set_copy(result, "environment", json_get(evidence, "environment"));

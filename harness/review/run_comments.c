@@ -4,6 +4,8 @@
 #include "plan/refusal.h"
 #include "review/hints.h"
 #include "source/tokens.h"
+#include "vgpu/finding.h"
+#include "vgpu/gpu.h"
 
 enum {
     MAX_LISTED_SHAPES = 5,
@@ -58,6 +60,38 @@ static cJSON *add_excess(Review *review, const cJSON *failure, bool was_running,
                        limit->str);
 }
 
+/* NULL unless the virtual GPU stopped for a reason that only it has. */
+static cJSON *add_stop(Review *review, const cJSON *failure)
+{
+    const Finding stop = finding_from_json(json_get(failure, "stop"));
+    switch ((int)json_number(failure, "ending", RUN_FINISHED)) {
+    case RUN_OVER_WORK:
+        return comment_add(
+            review, "timeout", "error",
+            _("At %s the kernel was still running here after far more steps than that "
+              "size can need. Look for a loop whose condition never becomes false, or "
+              "one in which each work-item does everybody's work."),
+            stop.shape);
+    case RUN_LARGE_GROUP:
+        return comment_add(review, "over-limit", "error",
+                           _("No GPU launches a work-group this large: it asks for %.0f work-items "
+                             "where %.0f are the most."),
+                           stop.index, stop.length);
+    case RUN_LARGE_LOCAL:
+        return comment_add(review, "over-limit", "error",
+                           _("This kernel needs %.0f bytes of local memory, and a GPU gives a "
+                             "work-group %.0f. Make the `__local` arrays smaller."),
+                           stop.index, stop.length);
+    case RUN_LARGE_PRIVATE:
+        return comment_add(review, "over-limit", "error",
+                           _("This kernel needs %.0f bytes of private memory, and a GPU gives a "
+                             "work-item %.0f. Make its arrays smaller."),
+                           stop.index, stop.length);
+    default:
+        return NULL;
+    }
+}
+
 static cJSON *add_failure(Review *review, const cJSON *failure)
 {
     const char *shape = json_string(failure, "shape", ""), *rule = "over-limit";
@@ -90,14 +124,17 @@ static const SourceLine *launch_place(const Unit *launch, const cJSON *refusal)
 
 void run_comments_failure(Review *review, const cJSON *failure)
 {
-    cJSON *comment = add_failure(review, failure);
+    cJSON *comment = add_stop(review, failure) ?: add_failure(review, failure);
     const Unit *launch = review->submission->launch;
     if (json_string_is(failure, "stage", "plan") && launch) {
         json_set_string(comment, "path", launch->file->path);
         if (!review->submission->launch_is_inferred)
             comment_place(comment, launch_place(launch, json_get(failure, "refusal")));
     } else if (json_string_is(failure, "stage", "run")) {
-        comment_place(comment, comment_kernel_place(review, json_string(failure, "kernel", NULL)));
+        const char *kernel = json_string(failure, "kernel", NULL);
+        comment_place(comment, unit_origin(comment_kernel_unit(review, kernel),
+                                           finding_from_json(json_get(failure, "stop")).line)
+                                   ?: comment_kernel_place(review, kernel));
     }
 }
 
@@ -131,11 +168,11 @@ static void append_values(const Review *review, cJSON *comment, const cJSON *wro
                        json_number(wrong, "slack", 0));
 }
 
-static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wrong)
+static void append_pattern(cJSON *comment, const cJSON *found, const cJSON *wrong, bool guesses)
 {
     const double count = json_number(wrong, "count", 0), length = json_number(wrong, "length", 0);
     const double first = json_number(wrong, "index", 0);
-    const bool all_unwritten = json_number(wrong, "unwritten", 0) == count;
+    const bool all_unwritten = guesses && json_number(wrong, "unwritten", 0) == count;
     const bool is_tail = first + count == length;
     if (json_get(wrong, "sampled")) {
         comment_append(comment, _("The first run was right, but a timed run did not follow the "
@@ -181,6 +218,31 @@ static void append_cause(const Review *review, const char *kernel, const char *o
     if (pairs->len)
         comment_append(comment, _("Check that the arguments were passed as you meant: %s."),
                        pairs->str);
+}
+
+/* What the virtual GPU has shown by trying: see judge/diagnosis.h. */
+static void append_proven_cause(const Review *review, const cJSON *cause, cJSON *comment)
+{
+    const char *kernel = json_string(cause, "kernel", NULL);
+    if (json_string_is(cause, "kind", "dimensions")) {
+        comment_append(comment, _("The dimensions are swapped: the kernel is right when it is "
+                                  "launched the other way round. Exchange `get_global_id(0)` and "
+                                  "`get_global_id(1)`, and likewise any local and group ids."));
+        comment_place(comment,
+                      comment_function_place(comment_kernel_unit(review, kernel), "get_global_id"));
+    } else if (json_string_is(cause, "kind", "arguments")) {
+        comment_append(
+            comment,
+            _("The arguments are in another order than the kernel expects: it is right "
+              "when `%s` and `%s` are exchanged. Declare them in the statement's order."),
+            json_string(cause, "first", ""), json_string(cause, "second", ""));
+        comment_place(comment, comment_kernel_place(review, kernel));
+    } else {
+        comment_append(comment,
+                       _("The kernel is right only when the sizes are equal, so one of them "
+                         "stands where another belongs. Check the row length in each index, "
+                         "and each guard."));
+    }
 }
 
 static void append_right_shapes(const Review *review, cJSON *comment)
@@ -229,8 +291,15 @@ void run_comments_wrong_answer(Review *review)
     const char *kernel = json_string(found, "kernel", NULL);
     comment_place(comment, output_place(review, kernel, name));
     append_values(review, comment, wrong);
-    append_pattern(comment, found, wrong);
-    append_cause(review, kernel, name, comment);
+    const cJSON *cause = json_get(review->evidence, "cause");
+    if (cause) {
+        append_proven_cause(review, cause, comment);
+    } else {
+        /* A fault that has its own comment explains the pattern better than a guess would. */
+        append_pattern(comment, found, wrong,
+                       !json_first(json_get(json_get(review->evidence, "simulation"), "findings")));
+        append_cause(review, kernel, name, comment);
+    }
     append_right_shapes(review, comment);
     comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
                    json_string(json_get(review->evidence, "environment"), "seed", ""));

@@ -1,16 +1,22 @@
 #include "review/safety_comments.h"
 
 #include "base/language.h"
-#include "plan/bind.h"
 #include "source/tokens.h"
+#include "vgpu/finding.h"
 
 typedef struct {
     Review *review;
     const char *severity;
-    const cJSON *json;
     const Unit *unit;
-    const char *item;
-} Finding;
+    const Finding *finding;
+} Subject;
+
+/* The physical line; zero if there is none. */
+static int physical(const Subject *subject, int line)
+{
+    const SourceLine *place = unit_origin(subject->unit, line);
+    return place ? place->line : 0;
+}
 
 /* The nearest condition at or above the line that lets equality through; zero if none. */
 static int loose_guard_line(const Unit *unit, int line)
@@ -32,13 +38,13 @@ static int loose_guard_line(const Unit *unit, int line)
     return guard && access && guard->file == access->file ? guard->line : 0;
 }
 
-static void append_bounds_cure(const Finding *finding, cJSON *comment)
+static void append_bounds_cure(const Subject *subject, cJSON *comment)
 {
-    const double index = json_number(finding->json, "index", 0);
-    const bool is_just_past = index == json_number(finding->json, "length", 0);
-    const bool is_off_by_one = is_just_past && !json_flag(finding->json, "several_items");
-    const int guard =
-        is_off_by_one ? loose_guard_line(finding->unit, json_number(finding->json, "line", 0)) : 0;
+    const Finding *finding = subject->finding;
+    const bool is_just_past = finding->index == finding->length && finding->is_buffer;
+    const int guard = is_just_past && finding->detail != DETAIL_SEVERAL_ITEMS
+                          ? loose_guard_line(subject->unit, finding->line)
+                          : 0;
     if (guard)
         comment_append(comment,
                        _("The guard on line %d is off by one: an index equal to the size is "
@@ -51,143 +57,238 @@ static void append_bounds_cure(const Finding *finding, cJSON *comment)
                               "other data or crash."));
 }
 
-/* What this kernel calls the buffer, which may be scratch. */
-static const char *buffer_name(const Finding *finding)
+static cJSON *add_out_of_bounds(const Subject *subject)
 {
-    const cJSON *kernel = bind_find_kernel(json_get(finding->review->evidence, "kernels"),
-                                           json_string(finding->json, "kernel", ""));
-    const cJSON *parameter = cJSON_GetArrayItem(
-        json_get(kernel, "parameters"),
-        CLAMP(json_number(finding->json, "argument", -1), -1, CLG_MAX_ARGUMENTS));
-    return json_string(parameter, "name", json_string(finding->json, "buffer", ""));
-}
-
-static cJSON *add_out_of_bounds(const Finding *finding)
-{
-    const cJSON *json = finding->json;
-    const bool writes = json_string_is(json, "access", "write");
-    const char *shape = json_string(json, "shape", ""), *rule = "out-of-bounds";
-    if (!json_get(json, "buffer"))
-        return comment_add(
-            finding->review, rule, finding->severity,
-            _("At %s, work-item %s goes outside an array here. Compare the index with the array's "
-              "size; a `__local` one may be too small for the work-group."),
-            shape, finding->item);
-    g_autofree char *element =
-        g_strdup_printf("%s[%.0f]", buffer_name(finding), json_number(json, "index", 0));
-    /* A vector that starts inside the array can still end outside it. */
-    const double last = json_number(json, "length", 0) - 1, index = json_number(json, "index", 0);
-    const char *format =
-        index >= 0 && index <= last ? _("At %s, work-item %s accesses a vector at `%s` that runs "
-                                        "past the last index, %.0f.")
-        : writes ? _("At %s, work-item %s writes `%s`, but the indices run from 0 to %.0f.")
-                 : _("At %s, work-item %s reads `%s`, but the indices run from 0 to %.0f.");
-    cJSON *comment = comment_add(finding->review, rule, finding->severity, format, shape,
-                                 finding->item, element, last);
-    append_bounds_cure(finding, comment);
-    return comment;
-}
-
-/* A barrier between the two lines that does not order local memory; zero if none. */
-static int weak_barrier_line(const Finding *finding)
-{
-    const double one = json_number(finding->json, "line", 0);
-    const double other = json_number(finding->json, "other_line", 0);
-    g_autoptr(GArray) tokens = tokens_scan(finding->unit->text->str, finding->unit->text->len);
-    for (guint i = 0; i + 3 < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        const SourceLine *place = unit_origin(finding->unit, token->line);
-        if (place && token->line >= MIN(one, other) && token->line <= MAX(one, other) &&
-            token_is(token, "barrier") && token_is(token + 2, "CLK_GLOBAL_MEM_FENCE") &&
-            token_is(token + 3, ")"))
-            return place->line;
-    }
-    return 0;
-}
-
-static cJSON *add_race(const Finding *finding)
-{
-    const cJSON *json = finding->json;
-    const SourceLine *other = unit_origin(finding->unit, json_number(json, "other_line", 0));
-    cJSON *comment = comment_add(
-        finding->review, "data-race", finding->severity,
-        _("Work-item %s here and work-item %s on line %d use the same memory, and at least one "
-          "writes to it. Nothing orders them, so the result depends on which comes first."),
-        finding->item, json_string(json, "other_item", "?"), other ? other->line : 0);
-    const int weak_barrier = weak_barrier_line(finding);
-    if (!json_string_is(json, "space", "local"))
-        comment_append(comment, _("Give each work-item its own element, or use an atomic for every "
-                                  "access: no barrier reaches beyond its own work-group."));
-    else if (weak_barrier)
-        comment_append(comment,
-                       _("The barrier on line %d orders only global memory: pass it "
-                         "`CLK_LOCAL_MEM_FENCE`."),
-                       weak_barrier);
+    const Finding *finding = subject->finding;
+    Review *review = subject->review;
+    const char *rule = "out-of-bounds";
+    cJSON *comment = NULL;
+    if (!*finding->array)
+        comment = comment_add(review, rule, subject->severity,
+                              _("At %s, work-item %s uses a pointer that points into no array."),
+                              finding->shape, finding->item);
+    else if (finding->index >= 0 && finding->index < finding->length)
+        comment = comment_add(review, rule, subject->severity,
+                              _("At %s, work-item %s accesses a vector at `%s` that runs past the "
+                                "last index, %.0f."),
+                              finding->shape, finding->item, finding->element, finding->length - 1);
+    else if (finding->is_buffer)
+        comment = comment_add(
+            review, rule, subject->severity,
+            finding->writes
+                ? _("At %s, work-item %s writes `%s`, but the indices run from 0 to %.0f.")
+                : _("At %s, work-item %s reads `%s`, but the indices run from 0 to %.0f."),
+            finding->shape, finding->item, finding->element, finding->length - 1);
     else
-        comment_append(comment, _("Put `barrier(CLK_LOCAL_MEM_FENCE)` between the two."));
+        comment = comment_add(
+            review, rule, subject->severity,
+            finding->writes ? _("At %s, work-item %s writes `%s`, but the array is only `%s`.")
+                            : _("At %s, work-item %s reads `%s`, but the array is only `%s`."),
+            finding->shape, finding->item, finding->element, finding->extent);
+    append_bounds_cure(subject, comment);
     return comment;
 }
 
-static cJSON *add_barrier(const Finding *finding)
+static cJSON *add_misaligned(const Subject *subject)
 {
-    return comment_add(finding->review, "barrier-divergence", finding->severity,
-                       _("At %s, only some work-items of a group reach this barrier, which can "
-                         "hang a GPU. All of them must reach it: do not return before it, and keep "
-                         "it out of conditions that differ between work-items."),
-                       json_string(finding->json, "shape", ""));
+    const Finding *finding = subject->finding;
+    return comment_add(
+        subject->review, "misaligned", subject->severity,
+        _("At %s, work-item %s uses `%s` through a pointer whose type needs an address "
+          "that is a multiple of %d bytes. This one is not, which crashes on a GPU. "
+          "Use `vloadN` and `vstoreN` for such addresses."),
+        finding->shape, finding->item, finding->element, finding->alignment);
 }
 
-static cJSON *add_uninitialised(const Finding *finding)
+static cJSON *add_input_written(const Subject *subject)
 {
-    return comment_add(finding->review, "uninitialised", finding->severity,
-                       _("Work-item %s uses a value here that was never set, so the result depends "
-                         "on what the memory held before. Initialise the variable, or the local "
-                         "memory that it came from."),
-                       finding->item);
+    const Finding *finding = subject->finding;
+    return comment_add(
+        subject->review, "changed-input", subject->severity,
+        _("At %s, work-item %s writes `%s`, which is an input. The caller still needs "
+          "its inputs: declare them `const`, and write only to the output."),
+        finding->shape, finding->item, finding->element);
 }
 
-static cJSON *add_misaligned(const Finding *finding)
+static cJSON *add_not_awaited(const Subject *subject)
 {
-    return comment_add(finding->review, "misaligned", finding->severity,
-                       _("Work-item %s uses a pointer that is not aligned to its type, which "
-                         "crashes on a GPU. Use `vloadN` and `vstoreN` for such addresses."),
-                       finding->item);
+    const Finding *finding = subject->finding;
+    cJSON *comment =
+        finding->other_line
+            ? comment_add(subject->review, "copy-not-awaited", subject->severity,
+                          _("At %s, work-item %s uses `%s` while the copy started on line %d may "
+                            "still be running. A barrier does not wait for it."),
+                          finding->shape, finding->item, finding->element,
+                          physical(subject, finding->other_line))
+            : comment_add(subject->review, "copy-not-awaited", subject->severity,
+                          _("At %s, the kernel ends while this copy may still be running."),
+                          finding->shape);
+    comment_append(comment,
+                   _("Let every work-item call `wait_group_events` with its event first."));
+    return comment;
 }
 
-static bool has_kind(const cJSON *findings, const char *kind)
+static void append_race_cure(const Subject *subject, cJSON *comment)
 {
-    JSON_FOREACH (finding, findings)
-        if (json_string_is(finding, "kind", kind))
+    const Finding *finding = subject->finding;
+    const char *fence = finding->is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
+    if (finding->detail == DETAIL_BETWEEN_GROUPS || finding->detail == DETAIL_UNFENCED)
+        comment_append(comment,
+                       _("They are in different work-groups, which no barrier orders. Give "
+                         "each its own element, use an atomic for every access, or split "
+                         "the work into two launches."));
+    else if (finding->detail == DETAIL_WRONG_FENCE)
+        comment_append(comment,
+                       _("The barrier on line %d does not order this memory: pass it `%s`."),
+                       physical(subject, finding->via_line), fence);
+    else if (finding->writes && finding->other_writes && finding->line == finding->other_line)
+        comment_append(comment, _("Give each work-item its own element, or use an atomic."));
+    else if (finding->line == finding->other_line)
+        comment_append(
+            comment,
+            _("Read into a private variable, call `barrier(%s)`, and only then write. In a "
+              "loop, a barrier must also end each round."),
+            fence);
+    else if (finding->other_line > finding->line)
+        comment_append(comment,
+                       _("Put `barrier(%s)` after line %d, before the loop comes round again."),
+                       fence, physical(subject, finding->other_line));
+    else
+        comment_append(comment, _("Put `barrier(%s)` between the two."), fence);
+    if (finding->detail == DETAIL_UNFENCED)
+        comment_append(comment,
+                       _("To hand a value over within one launch, write it, call "
+                         "`mem_fence(CLK_GLOBAL_MEM_FENCE)`, and then signal by an atomic."));
+}
+
+static cJSON *add_race(const Subject *subject)
+{
+    const Finding *finding = subject->finding;
+    const char *format =
+        !finding->writes
+            ? _("At %s, work-item %s reads `%s` here, and work-item %s writes it on line %d.")
+        : finding->other_writes
+            ? _("At %s, work-item %s writes `%s` here, and work-item %s writes it on line %d.")
+            : _("At %s, work-item %s writes `%s` here, and work-item %s reads it on line %d.");
+    cJSON *comment =
+        comment_add(subject->review, "data-race", subject->severity, format, finding->shape,
+                    finding->item, finding->element, finding->other_item,
+                    physical(subject, finding->other_line ?: finding->line));
+    comment_append(comment, _("Nothing orders them, so the result depends on which comes first."));
+    append_race_cure(subject, comment);
+    return comment;
+}
+
+static cJSON *add_barrier(const Subject *subject)
+{
+    const Finding *finding = subject->finding;
+    cJSON *comment =
+        finding->other_line
+            ? comment_add(subject->review, "barrier-divergence", subject->severity,
+                          _("At %s, work-item %s waits here while work-item %s waits on line %d."),
+                          finding->shape, finding->item, finding->other_item,
+                          physical(subject, finding->other_line))
+            : comment_add(
+                  subject->review, "barrier-divergence", subject->severity,
+                  _("At %s, work-item %s waits here, but work-item %s ends without coming."),
+                  finding->shape, finding->item, finding->other_item);
+    if (finding->via_line)
+        comment_append(comment,
+                       _("The first came through the call on line %d, and each call of a function "
+                         "counts as a different place."),
+                       physical(subject, finding->via_line));
+    comment_append(comment,
+                   finding->detail == DETAIL_SUB_GROUP
+                       ? _("All work-items of a sub-group must make this call together.")
+                       : _("That can hang a GPU. All work-items of a group must reach the same "
+                           "barrier: do not return before it, and keep it out of conditions that "
+                           "differ between work-items."));
+    return comment;
+}
+
+static cJSON *add_unset(const Subject *subject)
+{
+    const Finding *finding = subject->finding;
+    const char *rule = "uninitialised";
+    cJSON *comment =
+        !*finding->item
+            ? comment_add(subject->review, rule, subject->severity,
+                          _("`%s` is declared here without a value, and at %s it is used "
+                            "before it gets one."),
+                          finding->element, finding->shape)
+        : *finding->element
+            ? comment_add(subject->review, rule, subject->severity,
+                          _("At %s, work-item %s reads `%s`, which was never set."), finding->shape,
+                          finding->item, finding->element)
+            : comment_add(subject->review, rule, subject->severity,
+                          _("At %s, work-item %s takes a value from a work-item that "
+                            "is not there."),
+                          finding->shape, finding->item);
+    const int line = physical(subject, finding->other_line);
+    if (finding->detail == DETAIL_REACHES_OUTPUT)
+        comment_append(comment, _("That value reaches `%s`."), finding->output);
+    else if (line)
+        comment_append(comment,
+                       finding->detail == DETAIL_REACHES_BRANCH
+                           ? _("That value decides the branch on line %d.")
+                           : _("That value becomes part of an address on line %d."),
+                       line);
+    comment_append(comment,
+                   _("On a GPU it is whatever was there before, which may be a NaN: set it "
+                     "first."));
+    return comment;
+}
+
+static cJSON *add_order(const Subject *subject)
+{
+    const Finding *finding = subject->finding;
+    return comment_add(
+        subject->review, "order-dependent", subject->severity,
+        _("At %s, the output depends on whether work-item %s or work-item %s comes "
+          "first to `%s`. An atomic keeps them from overlapping, but a GPU runs them "
+          "in any order. Work out each one's place from its index, as a prefix sum "
+          "does."),
+        finding->shape, finding->item, finding->other_item, finding->element);
+}
+
+static bool has_kind(const cJSON *findings, FindingKind kind)
+{
+    JSON_FOREACH (json, findings)
+        if (finding_from_json(json).kind == (int)kind)
             return true;
     return false;
 }
 
+#define BIT(kind) (1U << FINDING_##kind)
+
 static void add_simulated(Review *review, const cJSON *findings, const char *severity)
 {
     static const struct {
-        const char *kind;
-        cJSON *(*add)(const Finding *);
-        bool has_one_cause; /* Work-items that have left miss every later barrier too. */
-    } kinds[] = {
-        {"out-of-bounds", add_out_of_bounds, false},
-        {"misaligned", add_misaligned, false},
-        {"barrier", add_barrier, true},
-        {"race", add_race, false},
-        {"uninitialised", add_uninitialised, false},
+        cJSON *(*add)(const Subject *);
+        guint causes; /* Kinds that bring this one about, so that it would only repeat them. */
+    } kinds[FINDING_KINDS] = {
+        [FINDING_BARRIER] = {add_barrier, 0},
+        [FINDING_OUT_OF_BOUNDS] = {add_out_of_bounds, 0},
+        [FINDING_MISALIGNED] = {add_misaligned, 0},
+        [FINDING_INPUT_WRITTEN] = {add_input_written, 0},
+        [FINDING_NOT_AWAITED] = {add_not_awaited, BIT(BARRIER)},
+        [FINDING_RACE] = {add_race, BIT(BARRIER) | BIT(NOT_AWAITED)},
+        [FINDING_UNSET] = {add_unset,
+                           BIT(BARRIER) | BIT(OUT_OF_BOUNDS) | BIT(NOT_AWAITED) | BIT(RACE)},
+        [FINDING_ORDER] = {add_order, 0},
     };
-    /* Each of those leaves values unset, so that would be the same cause again. */
-    const bool explains_unset = has_kind(findings, "out-of-bounds") || has_kind(findings, "race") ||
-                                has_kind(findings, "barrier");
-    for (size_t k = 0; k < G_N_ELEMENTS(kinds) - explains_unset; k++)
-        JSON_FOREACH (json, findings) {
-            if (!json_string_is(json, "kind", kinds[k].kind))
+    guint present = 0;
+    for (FindingKind kind = 0; kind < FINDING_KINDS; kind++) {
+        JSON_FOREACH (json, present & kinds[kind].causes ? NULL : findings) {
+            const Finding finding = finding_from_json(json);
+            if (finding.kind != (int)kind)
                 continue;
-            const Unit *unit = comment_kernel_unit(review, json_string(json, "kernel", ""));
-            const Finding finding = {review, severity, json, unit, json_string(json, "item", "?")};
-            comment_place(kinds[k].add(&finding), unit_origin(unit, json_number(json, "line", 0)));
-            if (kinds[k].has_one_cause)
-                break;
+            const Subject subject = {review, severity, comment_kernel_unit(review, finding.kernel),
+                                     &finding};
+            comment_place(kinds[kind].add(&subject), unit_origin(subject.unit, finding.line));
         }
+        present |= has_kind(findings, kind) << kind;
+    }
 }
 
 static bool add_observed(Review *review, const char *key, const char *rule, const char *severity,
@@ -208,39 +309,21 @@ static bool add_observed(Review *review, const char *key, const char *rule, cons
     return false;
 }
 
-void safety_comments_gaps(Review *review)
-{
-    const cJSON *simulation = json_get(review->evidence, "simulation");
-    const cJSON *untracked = json_get(simulation, "untracked");
-    if (json_get(simulation, "timeout"))
-        comment_add(review, "partly-simulated", "note",
-                    _("The kernel does so much work that its safety could be checked only at "
-                      "the smaller sizes."));
-    if (!untracked)
-        return;
-    cJSON *comment = comment_add(review, "partly-simulated", "note",
-                                 _("Uninitialised values were not looked for, since the simulator "
-                                   "cannot follow them through this code's vectors. The other "
-                                   "safety checks passed."));
-    const Unit *unit = comment_kernel_unit(review, json_string(untracked, "kernel", ""));
-    const SourceLine *suspect = unit_origin(unit, json_number(untracked, "line", 0));
-    if (suspect)
-        comment_append(comment, _("It suspected one on this line, so make sure of that yourself."));
-    comment_place(comment, suspect);
-}
-
 bool safety_comments_add(Review *review, const char *severity)
 {
     const cJSON *findings = json_get(json_get(review->evidence, "simulation"), "findings");
-    add_simulated(review, findings, severity);
+    /* With its arguments mixed up, a kernel does everything to the wrong arrays. */
+    if (!json_string_is(json_get(review->evidence, "cause"), "kind", "arguments"))
+        add_simulated(review, findings, severity);
     const bool overran =
-        !has_kind(findings, "out-of-bounds") && !has_kind(findings, "barrier") &&
+        !has_kind(findings, FINDING_OUT_OF_BOUNDS) && !has_kind(findings, FINDING_BARRIER) &&
         add_observed(review, "overrun", "out-of-bounds", severity,
                      _("At %s the kernel writes `%s`, which is outside the array. Compare the "
                        "index with the size before every access."));
-    const bool changed = add_observed(
-        review, "changed_input", "changed-input", severity,
-        _("At %s the kernel changes `%s`, which is an input. The caller still needs its inputs: "
-          "declare them `const`, and write only to the output."));
+    const bool changed = !has_kind(findings, FINDING_INPUT_WRITTEN) &&
+                         add_observed(review, "changed_input", "changed-input", severity,
+                                      _("At %s the kernel changes `%s`, which is an input. The "
+                                        "caller still needs its inputs: "
+                                        "declare them `const`, and write only to the output."));
     return json_first(findings) || overran || changed;
 }

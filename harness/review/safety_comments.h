@@ -1,10 +1,7 @@
-/* safety_comments.h: undefined behaviour, seen by the simulator or in the guard bands. */
+/* safety_comments.h: comments on what the virtual GPU and the guard bands have found. */
 #pragma once
 
 #include "review/comment.h"
 
-/* Returns whether there was any. */
+/* Returns whether the kernel is unsafe. */
 bool safety_comments_add(Review *review, const char *severity);
-
-/* For a kernel that passed: says which of the checks could not run in full. */
-void safety_comments_gaps(Review *review);

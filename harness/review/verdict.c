@@ -2,7 +2,7 @@
 
 #include "base/language.h"
 #include "review/build_comments.h"
-#include "review/hints.h"
+#include "review/coverage.h"
 #include "review/host_verdict.h"
 #include "review/performance.h"
 #include "review/run_comments.h"
@@ -11,6 +11,7 @@
 #include "review/warp_comments.h"
 #include "review/warp_counts.h"
 #include "task/starter.h"
+#include "vgpu/finding.h"
 
 static const struct {
     const char *name, *title;
@@ -142,58 +143,43 @@ static const char *decide_correctness(Review *review, Outcome *outcome)
     return verdict;
 }
 
-/* A verdict when the check is needed and could not run, else NULL. */
-static const char *excuse_simulation(Review *review, Outcome *outcome)
+/* A verdict when the virtual GPU could not do its part, else NULL. */
+static const char *excuse_simulation(Review *review)
 {
     const cJSON *simulation = json_get(review->evidence, "simulation");
-    const char *timeout = json_string(simulation, "timeout", NULL);
-    const char *obstacle = json_string(simulation, "obstacle", NULL);
-    const bool ran = json_number(simulation, "shapes", 0) > 0;
-    if (ran && !obstacle && !json_get(simulation, "fault")) {
-        outcome->safety = CHECK_PASSED;
-        safety_comments_gaps(review);
-        return NULL;
-    }
-    if (review->task->rubric.safety == 0)
-        return NULL;
-    if (!obstacle && !timeout)
-        return verdict_grader_error(review,
-                                    json_string(simulation, "fault", "nothing was simulated"));
-    cJSON *comment = comment_add(review, "not-simulated", "error",
-                                 _("The output is right, but the simulator that checks memory "
-                                   "safety cannot run this code to the end."));
-    if (!obstacle)
+    const cJSON *trouble = json_get(review->evidence, "device_trouble");
+    if (json_get(simulation, "obstacle")) {
+        const Finding obstacle = finding_from_json(json_get(simulation, "obstacle"));
+        comment_place(
+            comment_add(review, "not-simulated", "error",
+                        _("The virtual GPU, which checks safety, cannot run what this line "
+                          "uses: `%s`. Without that, the grade needs no teacher."),
+                        obstacle.element),
+            unit_origin(comment_kernel_unit(review, obstacle.kernel), obstacle.line));
         return "needs_review";
-    /* POCL 5 and later accept some mistakes, such as a pointer that has lost its __global. */
-    g_autofree char *hint = hint_for_message(obstacle);
-    comment_append(comment, "%s",
-                   hint
-                       ?: _("It knows OpenCL C 1.2: if you keep to that, the grade needs no "
-                            "teacher."));
-    comment_set_detail(comment, obstacle);
-    return "needs_review";
-}
-
-/* The same for a rubric that needs the simulated counts. */
-static const char *excuse_counts(Review *review)
-{
-    const cJSON *simulation = json_get(review->evidence, "simulation");
-    if (warp_counts_simulated(review) || !warp_checks_exist(&review->task->rubric))
-        return NULL;
-    if (!json_get(simulation, "timeout") && !json_get(simulation, "obstacle"))
-        return verdict_grader_error(
-            review,
-            json_string(simulation, "fault", "Oclgrind cannot load warps.so: rebuild clgrade"));
-    comment_add(review, "not-simulated", "error",
-                _("The output is right, but the simulator that counts its cost on a GPU cannot run "
-                  "this code to the end."));
-    return "needs_review";
+    }
+    if (json_flag(trouble, "is_undecided")) {
+        comment_add(review, "not-simulated", "error",
+                    _("At %s the kernel fails on this machine's driver, which gets some barriers "
+                      "wrong. The size is too large for the virtual GPU to tell who is at fault."),
+                    json_string(trouble, "shape", ""));
+        return "needs_review";
+    }
+    if (json_flag(simulation, "is_at_own_size") && warp_checks_count(&review->task->rubric))
+        return verdict_grader_error(review, "a max_count needs the task's own sizes, and a host "
+                                            "program chooses others: use max_ratio in the rubric");
+    return json_get(simulation, "warps") ? NULL
+                                         : verdict_grader_error(review, "nothing was simulated");
 }
 
 static const char *decide_bandwidth(Review *review, Outcome *outcome)
 {
     const cJSON *timing = json_get(review->evidence, "timing");
     const Rubric *rubric = &review->task->rubric;
+    if (!timing && json_get(review->evidence, "device_trouble")) {
+        outcome->bandwidth = CHECK_PASSED;
+        return NULL;
+    }
     if (!timing)
         return verdict_grader_error(review, "nothing was timed");
     if (performance_is_impossible(timing)) {
@@ -228,14 +214,18 @@ static const char *decide_code(Review *review, Outcome *outcome)
     if (wrong)
         return wrong;
 
-    const char *unchecked = is_unsafe ? NULL : excuse_simulation(review, outcome);
-    unchecked = unchecked ?: excuse_counts(review);
+    const char *unchecked = excuse_simulation(review);
+    if (unchecked)
+        return unchecked;
+    if (!is_unsafe)
+        outcome->safety = CHECK_PASSED;
+    coverage_add_notes(review);
     const char *untimed = decide_bandwidth(review, outcome);
     const bool misses_bound = warp_comments_add(review);
     if (!is_unsafe)
         build_comments_qualifiers(review);
-    if (unchecked || untimed)
-        return unchecked ?: untimed;
+    if (untimed)
+        return untimed;
     if (is_unsafe && rubric->safety > 0)
         return "unsafe";
     const bool is_slow = outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0;

@@ -12,10 +12,10 @@ static const struct {
     [WARP_RULE_DIVERGENCE] = {"branches", N_("Uniform branches")},
 };
 
-bool warp_checks_exist(const Rubric *rubric)
+bool warp_checks_count(const Rubric *rubric)
 {
     for (guint i = 0; rubric->warps && i < rubric->warps->len; i++)
-        if (g_array_index(rubric->warps, WarpCheck, i).bound != WARP_EXEMPT)
+        if (g_array_index(rubric->warps, WarpCheck, i).bound == WARP_MAX_COUNT)
             return true;
     return false;
 }

@@ -3,8 +3,8 @@
 
 #include "review/comment.h"
 
-/* Whether the rubric has any bound, and so cannot be applied without counts. */
-bool warp_checks_exist(const Rubric *rubric);
+/* Whether the rubric has a bound on a count, and not only on ratios. */
+bool warp_checks_count(const Rubric *rubric);
 
 bool warp_check_passes(const Review *review, const WarpCheck *check);
 

@@ -2,8 +2,6 @@
 
 #include <math.h>
 
-#include "plan/bind.h"
-
 enum {
     MAX_KERNELS = 32,
     MAX_LINES = 16
@@ -48,9 +46,7 @@ WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule r
     WarpCount total = {0};
     JSON_FOREACH (entry, warp_counts_simulated(review)) {
         const char *name = json_string(entry, "kernel", "");
-        /* The worker runs a kernel of its own too. */
-        if (!bind_find_kernel(json_get(review->evidence, "kernels"), name) ||
-            (kernel && !g_str_equal(kernel, name)))
+        if (kernel && !g_str_equal(kernel, name))
             continue;
         const cJSON *count = json_get(json_get(entry, "totals"), warp_rule_name(rule));
         total.at_size +=
@@ -142,7 +138,7 @@ cJSON *warp_counts_describe(const Review *review)
         json_set(json, "at_size", describe_counts(unit, at_size));
         const cJSON *build = cJSON_GetArrayItem(json_get(review->evidence, "builds"),
                                                 json_number(kernel, "unit", 0));
-        add_registers(json, name, json_string(build, "log", ""));
+        add_registers(json, name, json_string(build, "device_log", ""));
     }
     return list;
 }

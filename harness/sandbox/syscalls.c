@@ -8,6 +8,7 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/socket.h>
 #include <unistd.h>
 
@@ -75,6 +76,9 @@ static int add_conditional(scmp_filter_ctx filter, const Confinement *confinemen
     int failure = ALLOW_IF(clone, SCMP_A0(SCMP_CMP_MASKED_EQ, escapes | required, required));
     failure |= ALLOW_IF(tgkill, IS(0, getpid()), IS(2, SIGABRT));
     failure |= ALLOW_IF(prlimit64, IS(0, 0), SCMP_A2(SCMP_CMP_EQ, 0));
+    /* A worker may limit the memory of a tool that it starts. */
+    if (confinement->runs_tools)
+        failure |= ALLOW_IF(prlimit64, IS(0, 0), IS(1, RLIMIT_AS));
     failure |= ALLOW_IF(sched_setaffinity, IS(0, 0));
     failure |= ALLOW_IF(prctl, IS(0, PR_SET_NAME));
     /* Newer CMake crashes unless it can make its pipes non-blocking this way. */

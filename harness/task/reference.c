@@ -204,7 +204,7 @@ Reference *reference_load(const Task *task, const char *hash, const char *scratc
 
 typedef struct {
     const Reference *reference;
-    const clg_device *device;
+    const clg_device *device, *model;
     guint64 requested_size;
     GArray *problems;
     guint checked_count;
@@ -239,6 +239,14 @@ static void add_problems(Listing *listing, const clg_shape *shapes, bool is_for_
     listing->has_long_list |= shapes && shapes[count].size[0];
 }
 
+static void list_benchmark(void *context)
+{
+    Listing *listing = context;
+    const clg_shape timed =
+        listing->reference->task->benchmark(listing->device, listing->requested_size);
+    add_problem(listing, &timed, false);
+}
+
 static void list_problems(void *context)
 {
     Listing *listing = context;
@@ -248,8 +256,9 @@ static void list_problems(void *context)
     listing->checked_count = listing->problems->len;
     add_problems(listing, task->simulated, false);
     add_problems(listing, task->host_simulated, true);
-    const clg_shape timed = task->benchmark(listing->device, listing->requested_size);
-    add_problem(listing, &timed, false);
+    const clg_shape modelled = task->benchmark(listing->model, 0);
+    add_problem(listing, &modelled, false);
+    list_benchmark(listing);
 }
 
 static bool check_fits(const Listing *listing, const Problem *problem, GError **error)
@@ -265,10 +274,11 @@ static bool check_fits(const Listing *listing, const Problem *problem, GError **
 }
 
 GArray *reference_problems(const Reference *reference, const clg_device *device,
-                           guint64 requested_size, guint *checked_count, GError **error)
+                           const clg_device *model, guint64 requested_size, guint *checked_count,
+                           GError **error)
 {
     g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
-    Listing listing = {reference, device, requested_size, problems, 0, false};
+    Listing listing = {reference, device, model, requested_size, problems, 0, false};
     if (!reference_guard(list_problems, &listing, error))
         return NULL;
     if (listing.has_long_list) {
@@ -277,10 +287,22 @@ GArray *reference_problems(const Reference *reference, const clg_device *device,
         return NULL;
     }
     for (guint i = 0; i < problems->len; i++)
-        if (!check_fits(&listing, &g_array_index(problems, Problem, i), error))
+        if (i != problems->len - 2 &&
+            !check_fits(&listing, &g_array_index(problems, Problem, i), error))
             return NULL;
     *checked_count = listing.checked_count;
     return g_steal_pointer(&problems);
+}
+
+bool reference_timed_problem(const Reference *reference, const clg_device *device,
+                             guint64 requested_size, Problem *problem, GError **error)
+{
+    g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
+    Listing listing = {reference, device, NULL, requested_size, problems, 0, false};
+    if (!reference_guard(list_benchmark, &listing, error))
+        return false;
+    *problem = g_array_index(problems, Problem, 0);
+    return check_fits(&listing, problem, error);
 }
 
 GArray *reference_one_problem(const Reference *reference, const clg_device *device,

@@ -37,9 +37,15 @@ Reference *reference_load(const Task *task, const char *hash, const char *scratc
 /* Runs a function that calls into a reference. */
 bool reference_guard(void (*function)(void *context), void *context, GError **error);
 
-/* An array of Problem: the checked shapes, then the simulated ones, then the benchmark. */
+/* An array of Problem: the checked shapes, then the simulated ones, then the benchmark for the
+ * model device, and last the benchmark for this one. */
 GArray *reference_problems(const Reference *reference, const clg_device *device,
-                           guint64 requested_size, guint *checked_count, GError **error);
+                           const clg_device *model, guint64 requested_size, guint *checked_count,
+                           GError **error);
+
+/* The benchmark alone. */
+bool reference_timed_problem(const Reference *reference, const clg_device *device,
+                             guint64 requested_size, Problem *problem, GError **error);
 
 /* An array of the one Problem with that shape. */
 GArray *reference_one_problem(const Reference *reference, const clg_device *device,

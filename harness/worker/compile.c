@@ -1,13 +1,11 @@
-#include "worker/compile.h"
-
+/* Builds programs for a device, and loads their binaries. */
 #include <string.h>
 
 #include "base/error.h"
 #include "base/text.h"
-#include "sandbox/process.h"
 #include "worker/ptx.h"
-#include "worker/signature.h"
 #include "worker/slim.h"
+#include "worker/worker.h"
 
 static char *build_log(const Worker *worker, cl_program program)
 {
@@ -48,8 +46,8 @@ static char *mended_ptx(const Worker *worker, cl_program failed)
     return ptx ? ptx_mend(g_bytes_get_data(ptx, NULL)) : NULL;
 }
 
-cl_program compile_source(const Worker *worker, const char *text, size_t size, const char *options,
-                          cl_int *status)
+static cl_program compile_source(const Worker *worker, const char *text, size_t size,
+                                 const char *options, cl_int *status)
 {
     cl_program program = clCreateProgramWithSource(worker->context, 1, &text, &size, status);
     if (program)
@@ -83,26 +81,10 @@ bool operation_build(Worker *worker, const Message *request, Message *reply, GEr
     if (status != CL_BUILD_PROGRAM_FAILURE && !worker_check(status, "build", error))
         return false;
     g_autofree char *log = build_log(worker, program);
-    /* NVIDIA refuses here what other drivers refuse at the launch. */
-    if (status != CL_SUCCESS && strstr(log, "' uses too much shared data (")) {
-        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_DEVICE, "%s (%d)",
-                    worker_status_name(CL_OUT_OF_RESOURCES), CL_OUT_OF_RESOURCES);
-        return false;
-    }
     json_set_string(reply->json, "log", log);
     json_set_flag(reply->json, "built", status == CL_SUCCESS);
     if (status != CL_SUCCESS)
         return true;
-    g_ptr_array_add(worker->programs, program);
-    return worker->simulates ||
-           signature_describe(worker, program, request->blob, options,
-                              json_set(reply->json, "kernels", cJSON_CreateArray()), error);
-}
-
-bool operation_extract(Worker *worker, const Message *request, Message *reply, GError **error)
-{
-    cl_program program = worker->programs->pdata[(int)json_number(request->json, "program", 0)];
-    cl_int status;
     reply->blob = program_binary(program, &status);
     return worker_check(status, "get the program's binary", error);
 }

@@ -151,9 +151,7 @@ bool operation_open(Worker *worker, const Message *request, Message *reply G_GNU
     if (!worker->platform || index >= list_devices(worker->platform, devices))
         return error_set(error, ERROR_MACHINE, "a worker cannot reach the device of %s", name);
     worker->device = devices[index];
-    worker->simulates = json_flag(request->json, "simulates");
-    worker->shares_memory =
-        !worker->simulates && device_number(worker->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
+    worker->shares_memory = device_number(worker->device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU;
     cl_int status;
     worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, &status);
     return worker_check(status, "open the device", error);

@@ -1,11 +1,30 @@
-#include "worker/execute.h"
-
+/* Runs a plan on a device. */
 #include "base/error.h"
+#include "plan/plan.h"
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
+#include "task/region.h"
+#include "worker/worker.h"
 
 enum {
     WORTH_PINNING_BYTES = 4 << 20,
+};
+
+typedef struct {
+    Region *region;  /* NULL for scratch. */
+    cl_mem whole;    /* With the guard bands, where there are any. */
+    cl_mem argument; /* What kernels get. */
+    cl_mem pin;      /* Never used: it makes the driver lock host in memory, for quick copies. */
+    void *host;      /* What whole is a copy of. */
+    size_t bytes;    /* Of whole. */
+} DeviceBuffer;
+
+struct Execution {
+    cl_command_queue queue;
+    cl_ulong local_bytes; /* That the device has. */
+    GHashTable *kernels;  /* Name -> cl_kernel. */
+    clg_plan *plan;
+    DeviceBuffer buffers[CLG_MAX_BUFFERS];
 };
 
 static void release_buffers(Execution *execution)
@@ -25,11 +44,10 @@ static void release_buffers(Execution *execution)
     g_clear_pointer(&execution->plan, g_free);
 }
 
-/* A CPU works in the region itself. A GPU gets a copy with the guard bands. The simulator gets the
- * exact size, since finding overruns is its job. */
+/* A CPU works in the region itself. A GPU gets a copy with the guard bands. */
 static cl_int create_task_buffer(const Worker *worker, DeviceBuffer *buffer, size_t bytes)
 {
-    const size_t guard = worker->shares_memory || worker->simulates ? 0 : REGION_GUARD_BYTES;
+    const size_t guard = worker->shares_memory ? 0 : REGION_GUARD_BYTES;
     buffer->host = (char *)buffer->region->data - guard;
     buffer->bytes = bytes + 2 * guard;
     cl_int status;
@@ -45,33 +63,20 @@ static cl_int create_task_buffer(const Worker *worker, DeviceBuffer *buffer, siz
     return status;
 }
 
-/* Oclgrind's record of which bytes are set takes the size of the host's last write, and outlives
- * its buffer. Bytes past it count as never set, even once a kernel has written them. This makes the
- * record that many bytes, all set; from none, the next launch starts it afresh. */
-static cl_int reset_simulated_record(const Execution *execution, cl_mem buffer, size_t bytes)
-{
-    cl_int status;
-    void *mapped = clEnqueueMapBuffer(execution->queue, buffer, true, CL_MAP_WRITE, 0, bytes, 0,
-                                      NULL, NULL, &status);
-    return status ?: clEnqueueUnmapMemObject(execution->queue, buffer, mapped, 0, NULL, NULL);
-}
-
-/* Poisoned, so that no device hides a read of what was never written; the simulator reports it. */
+/* Poisoned, so that no device hides a read of what was never written. */
 static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t bytes)
 {
-    buffer->bytes = worker->simulates ? bytes : (bytes + 3) / 4 * 4 + REGION_GUARD_BYTES;
+    buffer->bytes = (bytes + 3) / 4 * 4 + REGION_GUARD_BYTES;
     cl_int status;
     buffer->argument = buffer->whole =
         clCreateBuffer(worker->context, 0, buffer->bytes, NULL, &status);
     if (status != CL_SUCCESS)
         return status;
-    if (worker->simulates)
-        return reset_simulated_record(worker->execution, buffer->whole, 0);
     return clEnqueueFillBuffer(worker->execution->queue, buffer->whole, &(guint32){REGION_POISON},
                                sizeof(guint32), 0, buffer->bytes, 0, NULL, NULL);
 }
 
-bool execution_start(Worker *worker, GError **error)
+static bool execution_start(Worker *worker, GError **error)
 {
     worker->execution = g_new0(Execution, 1);
     worker->execution->kernels = g_hash_table_new(g_str_hash, g_str_equal);
@@ -83,7 +88,7 @@ bool execution_start(Worker *worker, GError **error)
     return worker_check(status, "create a queue", error);
 }
 
-bool execution_find_kernel(const Worker *worker, const char *name, GError **error)
+static bool execution_find_kernel(const Worker *worker, const char *name, GError **error)
 {
     GHashTable *kernels = worker->execution->kernels;
     cl_int status = CL_INVALID_KERNEL_NAME;
@@ -141,7 +146,7 @@ static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint
     return clSetKernelArg(kernel, index, sizeof argument->value, &argument->value);
 }
 
-cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event)
+static cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event)
 {
     cl_kernel kernel = g_hash_table_lookup(execution->kernels, step->kernel);
     for (cl_uint i = 0; i < step->argument_count; i++) {
@@ -216,11 +221,7 @@ bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message
     for (guint i = 0; i < count; i++) {
         cl_event *event = i == 0 ? &first : i == count - 1 ? &last : NULL;
         const clg_step *step = &execution->plan->steps[i];
-        cl_int status = enqueue_step(execution, step, event);
-        if (status == CL_SUCCESS && worker->simulates && step->kind != CLG_LAUNCH) {
-            const DeviceBuffer *written = &execution->buffers[step->arguments[0].value];
-            status = reset_simulated_record(execution, written->whole, written->bytes);
-        }
+        const cl_int status = enqueue_step(execution, step, event);
         if (status != CL_SUCCESS)
             return blame_submission(status, true, error);
     }

@@ -1,120 +1,103 @@
-/* Runs a plan on Oclgrind, and collects what it logs. */
-#include <fcntl.h>
-#include <string.h>
-#include <sys/mman.h>
+/* The virtual GPU's operations. */
 #include <unistd.h>
 
-#include "base/error.h"
-#include "base/file.h"
-#include "worker/compile.h"
-#include "worker/execute.h"
-
-#define LOG_FILE "simulation.log"
+#include "sandbox/process.h"
+#include "vgpu/vgpu.h"
+#include "worker/worker.h"
 
 enum {
-    MAX_LOG_BYTES = 8 << 20,
+    MAX_KERNELS = 64,
+    MAX_PARAMETERS = 64,
 };
 
-bool operation_warm_simulator(Worker *worker, const Message *request G_GNUC_UNUSED,
-                              Message *reply G_GNUC_UNUSED, GError **error)
+bool operation_load_compiler(Worker *worker, const Message *request G_GNUC_UNUSED, Message *reply,
+                             GError **error)
 {
-    static const char source[] =
-        "kernel void clgrade_locate(global ulong *out, global char *p) { *out = (ulong)p; }";
-    cl_int status;
-    worker->locator = clCreateKernel(compile_source(worker, source, strlen(source), "", &status),
-                                     "clgrade_locate", &status);
-    return worker_check(status, "build a trivial kernel", error);
+    if (!llvm_load(error))
+        return false;
+    worker->vgpu = vgpu_new();
+    json_set_string(reply->json, "clang", llvm.clang);
+    json_set_string(reply->json, "folder", llvm.folder);
+    return true;
 }
 
-/* The log speaks of addresses, and only a kernel can tell which buffer is at which. */
-static bool locate_buffers(Worker *worker, cJSON *addresses, GError **error)
+static void describe_kernel(cJSON *json, const Kernel *kernel)
 {
-    cl_int status = CL_SUCCESS;
-    const Execution *execution = worker->execution;
-    cl_ulong address = 0;
-    cl_mem out = clCreateBuffer(worker->context, 0, sizeof address, NULL, NULL);
-    for (guint32 i = 0; i < execution->plan->buffer_count && status == CL_SUCCESS; i++) {
-        clSetKernelArg(worker->locator, 0, sizeof(cl_mem), &out);
-        clSetKernelArg(worker->locator, 1, sizeof(cl_mem), &execution->buffers[i].argument);
-        status = clEnqueueTask(execution->queue, worker->locator, 0, NULL, NULL)
-                     ?: clEnqueueReadBuffer(execution->queue, out, true, 0, sizeof address,
-                                            &address, 0, NULL, NULL);
-        cJSON_AddItemToArray(addresses, cJSON_CreateNumber(address));
-        /* Oclgrind's record of what is initialised outlives a buffer, and the next buffer at that
-         * address would inherit it with the wrong size. So no simulated buffer is ever freed. */
-        clRetainMemObject(execution->buffers[i].argument);
+    static const char *const spaces[] = {"private", "global", "constant", "local", "private"};
+    const guint64 *group = kernel->required_group;
+    json_set_string(json, "name", kernel->name);
+    json_set(json, "group", cJSON_CreateDoubleArray((double[]){group[0], group[1], group[2]}, 3));
+    cJSON *parameters = json_set(json, "parameters", cJSON_CreateArray());
+    for (guint i = 0; i < MIN(kernel->parameters->len, MAX_PARAMETERS); i++) {
+        const Parameter *parameter = &g_array_index(kernel->parameters, Parameter, i);
+        cJSON *entry = json_append_object(parameters);
+        json_set_printf(entry, "name", "%.255s", parameter->name);
+        json_set_printf(entry, "type", "%.255s", parameter->type);
+        json_set_string(entry, "space", spaces[MIN(parameter->space, SPACE_GENERIC)]);
+        json_set_flag(entry, "const", parameter->is_const);
+        json_set_number(entry, "bytes", parameter->scalar.bits >> 3);
+        json_set_flag(entry, "real", parameter->scalar.is_real);
     }
-    return worker_check(status, "locate the simulated buffers", error);
 }
 
-/* Oclgrind logs to standard error, and kernels print to standard output. */
-static bool start_log(GError **error)
+bool operation_compile(Worker *worker, const Message *request, Message *reply, GError **error)
 {
-    g_auto(Descriptor) log = open(LOG_FILE, O_RDWR | O_CREAT | O_TRUNC, 0600);
-    return (log >= 0 && dup2(log, STDERR_FILENO) >= 0) ||
-           error_from_errno(error, "cannot open the simulator's log");
+    Compiled compiled;
+    if (!compile_unit(request->blob, json_string(request->json, "options", ""), &compiled, error))
+        return false;
+    json_set_string(reply->json, "log", compiled.log);
+    json_set_flag(reply->json, "built", compiled.program);
+    if (!compiled.program)
+        return true;
+    if (compiled.program->kernels->len > MAX_KERNELS) {
+        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_DEVICE, "more than %d kernels in a file",
+                    MAX_KERNELS);
+        return false;
+    }
+    reply->blob = compiled.device_source;
+    vgpu_add_program(worker->vgpu, compiled.program);
+    cJSON *kernels = json_set(reply->json, "kernels", cJSON_CreateArray());
+    for (guint i = 0; i < compiled.program->kernels->len; i++)
+        describe_kernel(json_append_object(kernels), compiled.program->kernels->pdata[i]);
+    return true;
 }
 
 bool operation_simulate(Worker *worker, const Message *request, Message *reply, GError **error)
 {
-    if (!start_log(error) || !operation_prepare(worker, request, reply, error) ||
-        !locate_buffers(worker, json_set(reply->json, "addresses", cJSON_CreateArray()), error) ||
-        !operation_run(worker, request, reply, error))
-        return false;
-    reply->blob = file_read(LOG_FILE, MAX_LOG_BYTES, error);
-    return reply->blob;
+    VgpuRun run = {.plan = g_bytes_get_data(request->blob, NULL),
+                   .order = json_number(request->json, "order", 0),
+                   .work_limit = json_number(request->json, "work_limit", 0),
+                   .is_sample = json_flag(request->json, "is_sample"),
+                   .counts_costs = json_flag(request->json, "counts_costs")};
+    int count = 0, descriptors = 0;
+    JSON_FOREACH (buffer, json_get(request->json, "buffers"))
+        run.buffers[count++] =
+            (VgpuBuffer){json_number(buffer, "role", 0),
+                         json_get(buffer, "offset") ? request->descriptors[descriptors++] : -1,
+                         json_number(buffer, "offset", 0)};
+    g_auto(VgpuOutcome) outcome = {0};
+    const bool ran = vgpu_run(worker->vgpu, &run, &outcome, error);
+    while (descriptors)
+        close(request->descriptors[--descriptors]);
+    json_set_number(reply->json, "ending", outcome.ending);
+    json_set_number(reply->json, "work", outcome.work);
+    json_set(reply->json, "stop", finding_to_json(&outcome.stop));
+    json_set(reply->json, "contended",
+             outcome.is_contended ? finding_to_json(&outcome.contended) : NULL);
+    json_set_flag(reply->json, "wants_larger", vgpu_wants_larger(worker->vgpu));
+    cJSON *findings = json_set(reply->json, "findings", cJSON_CreateArray());
+    for (guint i = 0; i < outcome.findings->len; i++)
+        cJSON_AddItemToArray(findings,
+                             finding_to_json(&g_array_index(outcome.findings, Finding, i)));
+    reply->blob = g_bytes_new(outcome.printed->str, outcome.printed->len);
+    return ran;
 }
 
-bool operation_simulate_groups(Worker *worker, const Message *request, Message *reply,
-                               GError **error)
+bool operation_summarise(Worker *worker, const Message *request G_GNUC_UNUSED, Message *reply,
+                         GError **error G_GNUC_UNUSED)
 {
-    if (!start_log(error) || (!worker->execution && !execution_start(worker, error)))
-        return false;
-    Execution *execution = worker->execution;
-    g_free(execution->plan);
-    const clg_plan *plan = execution->plan =
-        g_memdup2(g_bytes_get_data(request->blob, NULL), g_bytes_get_size(request->blob));
-    cl_int status = CL_SUCCESS;
-    for (guint32 i = 0; i < plan->buffer_count && status == CL_SUCCESS; i++) {
-        DeviceBuffer *buffer = &execution->buffers[i];
-        g_auto(Descriptor) shared = request->descriptors[i];
-        const size_t offset = cJSON_GetArrayItem(json_get(request->json, "offsets"), i)->valueint;
-        if (buffer->host)
-            munmap(buffer->host, buffer->bytes);
-        buffer->bytes = offset + plan->buffers[i].bytes;
-        /* Private, so only the pages that the groups write are copied. */
-        buffer->host = mmap(NULL, buffer->bytes, PROT_READ | PROT_WRITE,
-                            MAP_PRIVATE | MAP_NORESERVE, shared, 0);
-        if (buffer->host == MAP_FAILED)
-            return error_from_errno(error, "cannot map a buffer");
-        buffer->argument =
-            clCreateBuffer(worker->context, CL_MEM_USE_HOST_PTR, plan->buffers[i].bytes,
-                           (char *)buffer->host + offset, &status);
-    }
-    if (!worker_check(status, "create a buffer", error) ||
-        !execution_find_kernel(worker, plan->steps[0].kernel, error) ||
-        !locate_buffers(worker, json_set(reply->json, "addresses", cJSON_CreateArray()), error) ||
-        !worker_check(execution_launch(execution, plan->steps, NULL) ?: clFinish(execution->queue),
-                      "simulate a launch", error))
-        return false;
-    reply->blob = file_read(LOG_FILE, MAX_LOG_BYTES, error);
-    return reply->blob;
-}
-
-/* Oclgrind chooses its checks when a context is created. */
-bool operation_stop_tracking(Worker *worker, const Message *request, Message *reply, GError **error)
-{
-    g_unsetenv("OCLGRIND_UNINITIALIZED");
-    cl_int status;
-    worker->context = clCreateContext(NULL, 1, &worker->device, NULL, NULL, &status);
-    return worker_check(status, "open the simulator", error) &&
-           operation_warm_simulator(worker, request, reply, error);
-}
-
-bool operation_only_groups(Worker *worker, const Message *request, Message *reply, GError **error)
-{
-    g_unsetenv("OCLGRIND_DATA_RACES");
-    g_unsetenv("OCLGRIND_PLUGINS");
-    g_setenv("OCLGRIND_QUICK", "1", true);
-    return operation_stop_tracking(worker, request, reply, error);
+    json_set(reply->json, "warps", vgpu_costs(worker->vgpu, false));
+    json_set(reply->json, "warps_at_size", vgpu_costs(worker->vgpu, true));
+    json_set(reply->json, "unreached", vgpu_unreached_lines(worker->vgpu));
+    return true;
 }

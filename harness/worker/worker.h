@@ -8,17 +8,17 @@
 #include "sandbox/message.h"
 
 typedef struct Execution Execution;
+typedef struct Vgpu Vgpu;
 
 typedef struct {
     cl_platform_id platform;
     cl_device_id device;
     cl_context context;
-    bool shares_memory; /* The device works on host memory itself. */
-    bool simulates;
+    bool shares_memory;  /* The device works on host memory itself. */
     GPtrArray *programs; /* cl_program, in the order they were built or loaded. */
     Execution *execution;
-    cl_kernel locator; /* Tells a simulated buffer's address. */
-    void *launch;      /* A loaded launch.c's function. */
+    Vgpu *vgpu;
+    void *launch; /* A loaded launch.c's function. */
 } Worker;
 
 typedef bool Operation(Worker *worker, const Message *request, Message *reply, GError **error);
@@ -26,13 +26,12 @@ typedef bool Operation(Worker *worker, const Message *request, Message *reply, G
 /* device.c */
 Operation operation_preload;  /* Loads the drivers but starts none of their threads. */
 Operation operation_describe; /* -> devices */
-Operation operation_open;     /* platform, device, simulates */
+Operation operation_open;     /* platform, device */
 
 /* compile.c */
-Operation operation_warm;    /* Builds something small, so that forks start warm; for POCL. */
-Operation operation_build;   /* options, blob: source -> built, log, kernels */
-Operation operation_extract; /* program -> blob: its binary */
-Operation operation_load;    /* blob: a binary */
+Operation operation_warm;  /* Builds something small, so that forks start warm; for POCL. */
+Operation operation_build; /* options, blob: source -> built, log, blob: its binary */
+Operation operation_load;  /* blob: a binary */
 
 /* slim.c */
 Operation operation_slim; /* blob: all the sources to be built -> covered */
@@ -43,20 +42,16 @@ Operation operation_run;      /* -> device_seconds */
 Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 
 /* simulate.c */
-Operation operation_warm_simulator; /* Builds the locator, which also warms the compiler. */
-Operation operation_simulate;       /* As prepare, then run -> addresses, blob: Oclgrind's log */
-Operation operation_stop_tracking;  /* Before any build: do not look for uninitialised values. */
-Operation operation_only_groups;    /* Before any build: see simulation_hire_for_groups. */
-/* blob: a bound plan of one launch; descriptors, offsets: its buffers, which are left as they are
- * -> as simulate */
-Operation operation_simulate_groups;
+Operation operation_load_compiler; /* -> clang, folder */
+/* options, blob: source -> built, log, kernels (see plan/bind.h), blob: the source for devices */
+Operation operation_compile;
+/* order, work_limit, is_sample, counts_costs, buffers: [{role, offset}], blob: a bound plan,
+ * descriptors: of the buffers with an offset -> as a VgpuOutcome, blob: what was printed */
+Operation operation_simulate;
+Operation operation_summarise; /* -> warps, warps_at_size, unreached */
 
 /* disassemble.c */
 Operation operation_disassemble; /* blob: one of POCL's binaries -> blob: its IR as text */
-
-/* sample.c */
-Operation operation_report_warps; /* -> warps: what the plugin has counted */
-Operation operation_sample_warps; /* blob: a bound plan of one launch -> warps */
 
 /* launch.c */
 Operation operation_build_launch; /* headers, blob: C source -> built, log */

@@ -31,12 +31,15 @@ static const clg_shape checked[] = {
     {{1, 70, 3}, CLG_WIDE},
     {{70, 1, 5}, 0},
     {{3, 2, 1000}, INTEGERS},
+    {{2, 3, 4201}, CLG_POSITIVE},
     {{16, 16, 16}, 0},
     {{33, 17, 9}, CLG_POSITIVE},
     {{31, 65, 47}, CLG_WIDE},
     {{128, 256, 64}, 0},
     {{256, 128, 512}, INTEGERS},
     {{259, 131, 277}, CLG_POSITIVE},
+    {{1, 65601, 1}, 0},
+    {{65601, 1, 1}, 0},
     {{0}, 0},
 };
 static const clg_shape simulated[] = {{{5, 19, 17}, 0}, {{16, 32, 32}, 0}, {{0}, 0}};

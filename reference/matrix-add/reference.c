@@ -16,11 +16,25 @@ enum {
 static const char *const kernels[] = {"aplusb_matrix_good", "aplusb_matrix_bad"};
 
 static const clg_shape checked[] = {
-    {{1, 1}, GOOD},      {{1, 1}, BAD},       {{1, 300}, GOOD},
-    {{1, 300}, BAD},     {{300, 1}, GOOD},    {{300, 1}, BAD},
-    {{33, 17}, GOOD},    {{33, 17}, BAD},     {{255, 513}, GOOD},
-    {{255, 513}, BAD},   {{1024, 512}, GOOD}, {{1024, 512}, BAD},
-    {{1031, 259}, GOOD}, {{1031, 259}, BAD},  {{0}, 0},
+    {{1, 1}, GOOD},
+    {{1, 1}, BAD},
+    {{1, 300}, GOOD},
+    {{1, 300}, BAD},
+    {{300, 1}, GOOD},
+    {{300, 1}, BAD},
+    {{33, 17}, GOOD},
+    {{33, 17}, BAD},
+    {{255, 513}, GOOD},
+    {{255, 513}, BAD},
+    {{1024, 512}, GOOD},
+    {{1024, 512}, BAD},
+    {{1031, 259}, GOOD},
+    {{1031, 259}, BAD},
+    {{65601, 2}, GOOD},
+    {{2, 65601}, BAD},
+    {{65601, 2}, BAD},
+    {{2, 65601}, GOOD},
+    {{0}, 0},
 };
 static const clg_shape simulated[] = {
     {{35, 9}, GOOD}, {{35, 9}, BAD}, {{64, 32}, GOOD}, {{64, 32}, BAD}, {{0}, 0},

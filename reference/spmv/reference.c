@@ -20,6 +20,7 @@ typedef enum {
 static const clg_shape checked[] = {
     {{1, 1, 1}, 0},
     {{1, 700, 600}, EVEN},
+    {{2, 9001, 17001}, EVEN},
     {{300, 1, 200}, 0},
     {{33, 65, 100}, GAPPED},
     {{256, 256, 8192}, EVEN},

@@ -1,0 +1,118 @@
+#include "judge/second_opinion.h"
+
+#include "base/text.h"
+#include "judge/simulation.h"
+
+enum {
+    MAX_TIMED_BYTES = 400 << 20, /* To run the timed size whole. */
+    MAX_DETAIL_BYTES = 1000,
+};
+
+typedef struct {
+    const char *kind, *shape, *detail;
+    bool has_run; /* The device has run the code, and has seen it misbehave. */
+} Trouble;
+
+static Trouble find_trouble(const Candidate *candidate)
+{
+    const cJSON *failure = json_get(candidate->evidence, "failure");
+    JSON_FOREACH (found, json_get(candidate->evidence, "cases"))
+        if (json_get(found, "wrong") || json_get(found, "overrun") ||
+            json_get(found, "changed_input"))
+            return (Trouble){"wrong", json_string(found, "shape", ""), NULL, true};
+    const char *kind = json_string(failure, "kind", NULL);
+    if (json_string_is(failure, "kind", "output") || json_get(failure, "stop"))
+        return (Trouble){0};
+    return (Trouble){kind, json_string(failure, "shape", ""), json_string(failure, "detail", NULL),
+                     json_string_is(failure, "stage", "run") && g_strcmp0(kind, "device") != 0};
+}
+
+/* Runs every size that the device would have. Gives the worst result, counting a size that is too
+ * large only if it is the one in question. */
+static Simulated run_all_sizes(Candidate *candidate, const Trouble *trouble)
+{
+    const Lab *lab = candidate->lab;
+    Simulated worst = SIMULATED_RIGHT;
+    for (guint i = 0; i < lab->problems->len && worst == SIMULATED_RIGHT; i++) {
+        const bool is_timed = i == lab_benchmark_index(lab);
+        if ((i >= lab->checked_count && !is_timed) || candidate_skips(candidate, i))
+            continue;
+        const guint64 seed =
+            is_timed ? candidate->timed_seed ?: dataset_seed(lab->secret, "benchmark", 0)
+                     : lab_case_seed(lab, i, 0);
+        const Simulated result =
+            is_timed && plan_total_bytes(candidate->plans->pdata[i]) > MAX_TIMED_BYTES
+                ? SIMULATED_IN_PART
+                : simulation_insist(candidate, i, seed);
+        if (result != SIMULATED_IN_PART ||
+            (trouble->has_run && g_str_equal(trouble->shape, lab_problem(lab, i)->text)))
+            worst = result;
+    }
+    return worst;
+}
+
+/* The drivers' known mistakes are all in how they split a kernel at its barriers. */
+static bool has_barrier(const Candidate *candidate)
+{
+    bool found = false;
+    for (guint i = 0; i < candidate->device_sources->len; i++) {
+        g_autofree char *text = text_from_bytes(candidate->device_sources->pdata[i]);
+        found |=
+            strstr(text, "barrier") || strstr(text, "work_group_") || strstr(text, "sub_group_");
+    }
+    return found;
+}
+
+/* Such a write can bring down any device. Other faults have been charged for already, and what a
+ * CPU makes of them says nothing about a GPU. */
+static bool writes_outside(const Candidate *candidate)
+{
+    JSON_FOREACH (json, json_get(json_get(candidate->evidence, "simulation"), "findings")) {
+        const Finding finding = finding_from_json(json);
+        if (finding.writes &&
+            (finding.kind == FINDING_OUT_OF_BOUNDS || finding.kind == FINDING_INPUT_WRITTEN))
+            return true;
+    }
+    return false;
+}
+
+static void seek(Candidate *candidate, const Trouble *trouble)
+{
+    cJSON *evidence = candidate->evidence;
+    g_autoptr(cJSON) note = cJSON_CreateObject();
+    g_autofree char *detail = text_shorten(trouble->detail ?: "", MAX_DETAIL_BYTES);
+    json_set_string(note, "kind", trouble->kind);
+    json_set_string(note, "shape", trouble->shape);
+    json_set_string(note, "detail", detail);
+    g_autoptr(cJSON) failure = cJSON_DetachItemFromObject(evidence, "failure");
+    g_clear_pointer(&candidate->runner, process_free);
+    const Simulated result = run_all_sizes(candidate, trouble);
+    g_clear_pointer(&candidate->simulator, process_free);
+    const bool device_stands =
+        trouble->has_run && (result == SIMULATED_WRONG || writes_outside(candidate) ||
+                             (result == SIMULATED_IN_PART &&
+                              (g_str_equal(trouble->kind, "timeout") || !has_barrier(candidate))));
+    if (device_stands && failure && !json_get(evidence, "failure"))
+        json_set(evidence, "failure", g_steal_pointer(&failure));
+    if (device_stands)
+        return;
+    json_set_flag(note, "is_undecided", result == SIMULATED_IN_PART);
+    json_set(evidence, "device_trouble", g_steal_pointer(&note));
+    json_set_copy(evidence, "cases", candidate->simulated_cases);
+    cJSON_DeleteItemFromObject(evidence, "timing");
+}
+
+void second_opinion_seek(Candidate *candidate)
+{
+    const Trouble trouble = find_trouble(candidate);
+    const bool is_believed =
+        trouble.has_run && (candidate->lab->device->facts.is_gpu || writes_outside(candidate));
+    if (trouble.kind && !is_believed && !json_get(candidate->evidence, "fault") &&
+        !json_get(json_get(candidate->evidence, "simulation"), "obstacle"))
+        seek(candidate, &trouble);
+}
+
+void second_opinion_without_device(Candidate *candidate, const char *log)
+{
+    seek(candidate, &(Trouble){"build", "", log, false});
+}

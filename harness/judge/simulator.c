@@ -1,0 +1,160 @@
+#include "judge/simulator.h"
+
+#include "base/error.h"
+#include "judge/build.h"
+
+enum {
+    /* Far more than any limit on work takes. It only guards against a fault of ours. */
+    RUN_SECONDS = 300,
+    /* For each byte of a buffer, the virtual GPU keeps up to this many of its own. */
+    RECORD_FACTOR = 36,
+};
+
+static guint64 record_bytes(const Candidate *candidate)
+{
+    guint64 most = 0;
+    for (guint i = 0; i < candidate->plans->len; i++)
+        most = MAX(most, plan_total_bytes(candidate->plans->pdata[i]));
+    return RECORD_FACTOR * most;
+}
+
+static Message *compile(const Candidate *candidate, guint unit, GError **error)
+{
+    g_autoptr(Message) request = message_new("compile");
+    request->blob = build_source(candidate->submission->units->pdata[unit]);
+    json_set_string(request->json, "options", ((clg_plan *)candidate->plans->pdata[0])->options);
+    g_autoptr(GError) cause = NULL;
+    Message *reply = process_call(candidate->simulator, request, &build_limits, &cause);
+    /* The worker outlives a crash of clang's, so this one is ours. */
+    if (g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH))
+        error_set(error, ERROR_MACHINE, "the virtual GPU failed to compile: %s", cause->message);
+    else if (cause)
+        g_propagate_error(error, g_steal_pointer(&cause));
+    return reply;
+}
+
+static void note_unit(Candidate *candidate, guint unit, const Message *reply)
+{
+    build_note(json_append_object(json_get(candidate->evidence, "builds")), reply);
+    JSON_FOREACH (kernel, json_get(reply->json, "kernels")) {
+        cJSON *copy = cJSON_Duplicate(kernel, true);
+        json_set_number(copy, "unit", unit);
+        cJSON_AddItemToArray(json_get(candidate->evidence, "kernels"), copy);
+    }
+    g_ptr_array_add(candidate->device_sources, g_bytes_ref(reply->blob));
+}
+
+static bool start(Candidate *candidate, bool takes_notes, GError **error)
+{
+    Workshop *workshop = candidate->lab->workshop;
+    g_clear_pointer(&candidate->simulator, process_free);
+    candidate->simulator = workshop_hire(workshop, ROLE_SIMULATOR, record_bytes(candidate), error);
+    bool built = candidate->simulator;
+    for (guint i = 0; candidate->simulator && i < candidate->submission->units->len; i++) {
+        g_autoptr(Message) reply = compile(candidate, i, error);
+        if (!reply)
+            return false;
+        if (takes_notes)
+            note_unit(candidate, i, reply);
+        built &= json_flag(reply->json, "built");
+    }
+    return built && workshop_seal(workshop, candidate->simulator, error);
+}
+
+bool simulator_compile(Candidate *candidate, GError **error)
+{
+    json_set(candidate->evidence, "builds", cJSON_CreateArray());
+    json_set(candidate->evidence, "kernels", cJSON_CreateArray());
+    return start(candidate, true, error);
+}
+
+static Message *ask(Candidate *candidate, const Message *request, guint64 buffer_bytes,
+                    GError **error)
+{
+    const Limits limits = {RUN_SECONDS, 2 * WORKER_MEMORY_BYTES + RECORD_FACTOR * buffer_bytes, 1};
+    g_autoptr(GError) cause = NULL;
+    Message *reply = candidate->simulator || start(candidate, false, &cause)
+                         ? process_call(candidate->simulator, request, &limits, &cause)
+                         : NULL;
+    if (!reply) {
+        g_autofree char *output =
+            candidate->simulator ? process_output(candidate->simulator) : NULL;
+        error_set(error, ERROR_MACHINE, "the virtual GPU failed (%s) %.200s",
+                  cause ? cause->message : "the code no longer compiles",
+                  output ? g_strstrip(output) : "");
+        g_clear_pointer(&candidate->simulator, process_free);
+    }
+    return reply;
+}
+
+static BufferRole role_of(const Candidate *candidate, const SimulatorRun *run, guint buffer)
+{
+    const Reference *reference = candidate->lab->reference;
+    const bool is_the_tasks = buffer < (guint)reference->buffer_count;
+    /* A host program's buffers are its own to overwrite. */
+    if (is_the_tasks && reference->task->buffers[buffer].role == CLG_INPUT)
+        return candidate->binds_by_position ? BUFFER_DATA : BUFFER_INPUT;
+    return run->has_true_state ? BUFFER_PARTIAL : is_the_tasks ? BUFFER_OUTPUT : BUFFER_SCRATCH;
+}
+
+static Finding read_finding(const cJSON *json, const Problem *problem)
+{
+    Finding finding = finding_from_json(json);
+    g_strlcpy(finding.shape, problem->text, sizeof finding.shape);
+    return finding;
+}
+
+bool simulator_run(Candidate *candidate, const SimulatorRun *run, SimulatorOutcome *outcome,
+                   GError **error)
+{
+    g_autoptr(Message) request = message_new("simulate");
+    request->blob = plan_to_bytes(run->plan);
+    json_set_number(request->json, "order", run->order);
+    json_set_number(request->json, "work_limit", run->work_limit);
+    json_set_flag(request->json, "is_sample", run->is_sample);
+    json_set_flag(request->json, "counts_costs", run->counts_costs);
+    cJSON *buffers = json_set(request->json, "buffers", cJSON_CreateArray());
+    for (guint i = 0; i < run->plan->buffer_count; i++) {
+        cJSON *buffer = json_append_object(buffers);
+        json_set_number(buffer, "role", role_of(candidate, run, i));
+        if (i >= run->region_count)
+            continue;
+        json_set_number(buffer, "offset", run->regions[i]->offset);
+        request->descriptors[request->descriptor_count++] = run->regions[i]->descriptor;
+    }
+    g_autoptr(Message) reply = ask(candidate, request, plan_total_bytes(run->plan), error);
+    if (!reply)
+        return false;
+    simulator_outcome_clear(outcome);
+    *outcome = (SimulatorOutcome){
+        .ending = CLAMP(json_number(reply->json, "ending", 0), 0, RUN_UNSUPPORTED),
+        .work = CLAMP(json_number(reply->json, "work", 0), 0, 0x1p60),
+        .stop = read_finding(json_get(reply->json, "stop"), run->problem),
+        .findings = g_array_new(false, false, sizeof(Finding)),
+        .is_contended = json_get(reply->json, "contended"),
+        .wants_larger = json_flag(reply->json, "wants_larger"),
+        .contended = read_finding(json_get(reply->json, "contended"), run->problem),
+        .printed = g_bytes_ref(reply->blob),
+    };
+    JSON_FOREACH (json, json_get(reply->json, "findings")) {
+        const Finding finding = read_finding(json, run->problem);
+        g_array_append_val(outcome->findings, finding);
+    }
+    return true;
+}
+
+bool simulator_summarise(Candidate *candidate, cJSON *simulation, GError **error)
+{
+    g_autoptr(Message) request = message_new("summarise");
+    g_autoptr(Message) reply = ask(candidate, request, 0, error);
+    static const char *const keys[] = {"warps", "warps_at_size", "unreached"};
+    for (size_t i = 0; reply && i < G_N_ELEMENTS(keys); i++)
+        json_set_copy(simulation, keys[i], json_get(reply->json, keys[i]));
+    return reply;
+}
+
+void simulator_outcome_clear(SimulatorOutcome *outcome)
+{
+    g_clear_pointer(&outcome->findings, g_array_unref);
+    g_clear_pointer(&outcome->printed, g_bytes_unref);
+}

@@ -1,0 +1,169 @@
+#include "vgpu/compile.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/text.h"
+#include "sandbox/process.h"
+#include "sandbox/spawn.h"
+#include "vgpu/conditionals.h"
+#include "vgpu/translate.h"
+
+enum {
+    CLANG_MEMORY_BYTES = 768 << 20,
+    CLANG_LIBRARY_BYTES = 400 << 20,
+};
+
+/* Nothing is optimised, since that can remove a fault. Variables declared without a value get a
+ * marked store, which says where they become unset. */
+static const char clang_options[] =
+    "-cc1 -triple spir64 -x cl -finclude-default-header -fdeclare-opencl-builtins -O0 "
+    "-disable-O0-optnone -disable-llvm-passes -fgnu89-inline -cl-kernel-arg-info "
+    "-debug-info-kind=line-tables-only -ftrivial-auto-var-init=pattern -ferror-limit 20 "
+    "-fno-caret-diagnostics -Wno-format -Wno-ignored-pragmas -Wno-pedantic-core-features "
+    "-emit-llvm-bc kernel.cl -o kernel.bc";
+
+/* Without -cl-std, code gets all that OpenCL C 3.0 adds except the generic address space. A pointer
+ * that has lost its __global is then an error, as it is in any driver's default version. */
+static const char default_version[] =
+    "-cl-std=CL3.0 -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,"
+    "-__opencl_c_device_enqueue";
+
+/* clgrade watches this process's memory but not its child's, so the child gets a limit. GLib's way
+ * to set one would copy this process, and needs /proc. */
+static bool spawn_limited(char *const *command, int *status, char **log, GError **error)
+{
+    const struct rlimit limit = {CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES,
+                                 CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES};
+    g_auto(Descriptor) messages = open("kernel.log", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    // NOLINTBEGIN(clang-analyzer-*): the child makes only system calls.
+    const pid_t child = messages < 0 ? -1 : vfork();
+    if (child == 0) {
+        setrlimit(RLIMIT_AS, &limit);
+        dup2(messages, STDERR_FILENO);
+        close(SPAWN_SOCKET);
+        execv(command[0], command);
+        _exit(127);
+    }
+    // NOLINTEND(clang-analyzer-*)
+    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
+        return error_from_errno(error, "cannot run clang");
+    *log = g_malloc0(MESSAGE_MAX_LOG_BYTES + 1);
+    return pread(messages, *log, MESSAGE_MAX_LOG_BYTES, 0) >= 0 ||
+           error_from_errno(error, "cannot read clang's messages");
+}
+
+static bool run_clang(const char *options, int *status, char **log, GError **error)
+{
+    g_autofree char *words = g_strjoin(
+        " ", clang_options, strstr(options, "-cl-std=") ? "" : default_version, options, NULL);
+    g_auto(GStrv) list = g_strsplit(words, " ", -1);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add(builder, llvm.clang);
+    for (char **word = list; *word; word++)
+        if (**word && !g_str_equal(*word, "-cl-denorms-are-zero"))
+            g_strv_builder_add(builder, *word);
+    g_strv_builder_add_many(builder, "-internal-isystem", llvm.headers, NULL);
+    g_auto(GStrv) command = g_strv_builder_end(builder);
+
+    return spawn_limited(command, status, log, error);
+}
+
+static unsigned attribute(const char *name)
+{
+    return llvm.GetEnumAttributeKindForName(name, strlen(name));
+}
+
+/* A frozen undefined value is one that no pass may fold away. */
+static void mark_unset_variables(Ref context, Ref builder, Ref function)
+{
+    FOR_LLVM_BLOCKS (block, function)
+        FOR_LLVM_INSTRUCTIONS (store, block) {
+            if (llvm_opcode(store) != IR_STORE || !llvm_marks_unset(context, store))
+                continue;
+            Ref variable = llvm.GetOperand(store, 1);
+            while (llvm_opcode(variable) == IR_GEP)
+                variable = llvm.GetOperand(variable, 0);
+            g_autofree char *name = g_strconcat(llvm_name(variable), ".unset", NULL);
+            llvm.PositionBuilderBefore(builder, store);
+            Ref undefined = llvm.GetUndef(llvm.TypeOf(llvm.GetOperand(store, 0)));
+            llvm.SetOperand(store, 0, llvm.BuildFreeze(builder, undefined, name));
+        }
+}
+
+/* Inlines every helper, so that a barrier in one is a different instruction for each call. */
+static bool flatten(Ref module, GError **error)
+{
+    Ref context = llvm.GetModuleContext(module), builder = llvm.CreateBuilderInContext(context);
+    FOR_LLVM_FUNCTIONS (function, module) {
+        if (llvm.IsDeclaration(function))
+            continue;
+        mark_unset_variables(context, builder, function);
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("optnone"));
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("noinline"));
+        llvm.AddAttributeAtIndex(function, IR_OF_FUNCTION,
+                                 llvm.CreateEnumAttribute(context, attribute("alwaysinline"), 0));
+        if (llvm.GetFunctionCallConv(function) != IR_SPIR_KERNEL)
+            llvm.SetLinkage(function, IR_INTERNAL_LINKAGE);
+    }
+    Ref failure =
+        llvm.RunPasses(module, "function(mem2reg),always-inline,function(mem2reg,loop-simplify)",
+                       NULL, llvm.CreatePassBuilderOptions());
+    return !failure || error_set(error, ERROR_MACHINE, "LLVM's passes failed: %s",
+                                 llvm.GetErrorMessage(failure));
+}
+
+static bool has_function(const char *name, void *module)
+{
+    return llvm.GetNamedFunction(module, name);
+}
+
+/* For a clang that has named no mistake. Its own crash is an error in the source; other endings are
+ * a limit, or the machine's fault. */
+static bool explain_ending(int status, const char *log, GString *errors, GError **error)
+{
+    const int signal = WIFSIGNALED(status) ? WTERMSIG(status) : 0;
+    if (strstr(log, "LLVM ERROR: out of memory") || strstr(log, "std::bad_alloc"))
+        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_MEMORY, "%d MiB", CLANG_MEMORY_BYTES >> 20);
+    else if (signal == SIGXFSZ)
+        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_OUTPUT, "%d MiB",
+                    PROCESS_MAX_FILE_BYTES >> 20);
+    else if (signal == SIGSEGV || signal == SIGABRT || signal == SIGILL || signal == SIGTRAP)
+        g_string_append_printf(errors, "The compiler crashed (SIG%s).\n", sigabbrev_np(signal));
+    else if (!strstr(log, "<command line>:") && !strstr(log, "error: invalid value"))
+        error_set(error, ERROR_MACHINE, "clang ended without a result: %.300s", log);
+    return !*error;
+}
+
+bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GError **error)
+{
+    g_autoptr(Conditionals) conditionals = conditionals_new(source);
+    g_autoptr(GString) marked = conditionals_marked_source(conditionals);
+    g_autofree char *messages = NULL;
+    int status = 0;
+    if (!file_write("kernel.cl", marked->str, marked->len, error) ||
+        !run_clang(options, &status, &messages, error))
+        return false;
+    g_autoptr(GString) errors = g_string_new(NULL);
+    const bool names_a_line = WIFEXITED(status) && strstr(messages, "kernel.cl:");
+    if (status != 0 && !names_a_line && !explain_ending(status, messages, errors, error))
+        return false;
+    *compiled = (Compiled){0};
+    if (status == 0) {
+        Ref bitcode = NULL, module = NULL;
+        if (llvm.CreateMemoryBufferWithContentsOfFile("kernel.bc", &bitcode, &(char *){NULL}) ||
+            llvm.ParseBitcodeInContext2(llvm.ContextCreate(), bitcode, &module))
+            return error_set(error, ERROR_MACHINE, "cannot read what clang wrote");
+        compiled->device_source = conditionals_resolve(conditionals, has_function, module);
+        if (!flatten(module, error))
+            return false;
+        Program *program = translate_module(module, errors);
+        compiled->program = errors->len ? NULL : program;
+    }
+    compiled->log = text_shorten(g_string_append(errors, messages)->str, MESSAGE_MAX_LOG_BYTES);
+    return true;
+}

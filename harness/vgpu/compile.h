@@ -1,0 +1,14 @@
+/* compile.h: compiles one unit for the virtual GPU, in the current folder. */
+#pragma once
+
+#include "vgpu/code.h"
+#include "vgpu/llvm.h"
+
+typedef struct {
+    char *log;
+    Program *program;      /* NULL when the source does not compile. */
+    GBytes *device_source; /* See conditionals.h. */
+} Compiled;
+
+/* A compiler that passes a limit is a PROCESS_ERROR. */
+bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GError **error);

@@ -1,0 +1,71 @@
+#include "vgpu/lanes.h"
+
+#include <tgmath.h>
+
+#define test32 u32
+#define test64 u32
+
+#define DEFINE_AT_WIDTH(name, result_view, view, expression, width)                                \
+    FOR_ANY_PROCESSOR static void compute_##name##_##width(                                        \
+        Lanes *restrict result, const Lanes *first, const Lanes *second, const Lanes *third)       \
+    {                                                                                              \
+        const int bits G_GNUC_UNUSED = width;                                                      \
+        for (int lane = 0; lane < WARP_LANES; lane++) {                                            \
+            G_GNUC_UNUSED const __typeof__(first->view##width[0]) a = first->view##width[lane],    \
+                                                                  b = second->view##width[lane],   \
+                                                                  c = third->view##width[lane];    \
+            result->result_view##width[lane] = (expression);                                       \
+        }                                                                                          \
+    }
+#define DEFINE(...) DEFINE_AT_WIDTH(__VA_ARGS__, 32) DEFINE_AT_WIDTH(__VA_ARGS__, 64)
+LANE_OPERATIONS(DEFINE)
+
+#define LIST(name, result_view, view, expression)                                                  \
+    {{compute_##name##_32, compute_##name##_64}, sizeof *((Lanes *)NULL)->result_view##64 == 8},
+static const struct {
+    LaneFunction *at_width[2];
+    bool keeps_width;
+} operations[] = {LANE_OPERATIONS(LIST)};
+
+LaneFunction *lanes_function(LaneOperation operation, bool is_wide)
+{
+    return operations[operation].at_width[is_wide];
+}
+
+bool lanes_result_is_wide(LaneOperation operation, bool is_wide)
+{
+    return is_wide && operations[operation].keeps_width;
+}
+
+#define FOUR_BITS(from) 1U << (from), 2U << (from), 4U << (from), 8U << (from)
+static const LaneMask bit_of[WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
+                                            FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
+                                            FOUR_BITS(24), FOUR_BITS(28)};
+
+/* Loops over all lanes, without branches, are the ones that compilers vectorise. */
+FOR_ANY_PROCESSOR void lanes_blend(Lanes *restrict to, const Lanes *from, LaneMask lanes,
+                                   bool is_wide)
+{
+    for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
+        to->u64[lane] ^= (to->u64[lane] ^ from->u64[lane]) & -(guint64)(!!(lanes & bit_of[lane]));
+    for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
+        to->u32[lane] ^= (to->u32[lane] ^ from->u32[lane]) & -(guint32)(!!(lanes & bit_of[lane]));
+}
+
+FOR_ANY_PROCESSOR void lanes_fill(Lanes *to, guint64 value, bool is_wide)
+{
+    for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
+        to->u64[lane] = value;
+    for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
+        to->u32[lane] = value;
+}
+
+FOR_ANY_PROCESSOR LaneMask lanes_equal(const Lanes *values, guint64 value, bool is_wide)
+{
+    LaneMask equal = 0;
+    for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
+        equal |= bit_of[lane] & -(LaneMask)(values->u64[lane] == value);
+    for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
+        equal |= bit_of[lane] & -(LaneMask)(values->u32[lane] == (guint32)value);
+    return equal;
+}

@@ -1,0 +1,125 @@
+#include "vgpu/llvm.h"
+
+#include <dlfcn.h>
+#include <glob.h>
+#include <link.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+
+enum {
+    OLDEST_VERSION = 15, /* The first whose pointers have no type. */
+    NEWEST_VERSION = 40,
+};
+
+Llvm llvm;
+
+static char *first_match(const char *folder, const char *pattern_format, int version)
+{
+    g_autofree char *pattern = g_strdup_printf(pattern_format, version);
+    g_autofree char *whole = g_build_filename(folder, pattern, NULL);
+    glob_t found = {0};
+    glob(whole, GLOB_BRACE, NULL, &found);
+    char *path = found.gl_pathc ? realpath(found.gl_pathv[0], NULL) : NULL;
+    globfree(&found);
+    return path;
+}
+
+/* Opens the LLVM that belongs to the clang of that version under a prefix. */
+static void *open_toolchain(const char *prefix, int version, int flags)
+{
+    g_autofree char *link = g_strdup_printf("%s/bin/clang-%d", prefix, version);
+    g_autofree char *clang = realpath(link, NULL);
+    if (!clang)
+        return NULL;
+    g_autofree char *folder = g_canonicalize_filename("../../lib", clang);
+    g_autofree char *headers = first_match(folder, "clang/%d*/include", version);
+    g_autofree char *library =
+        first_match(folder, "{.,../lib64,../../*-linux-gnu}/libLLVM{-%1$d.so,.so.%1$d}*", version);
+    void *handle = headers && library ? dlopen(library, RTLD_LAZY | flags) : NULL;
+    if (handle) {
+        llvm.clang = g_steal_pointer(&clang);
+        llvm.folder = g_steal_pointer(&folder);
+        llvm.headers = g_steal_pointer(&headers);
+    }
+    return handle;
+}
+
+static int find_pocl_prefix(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *prefix)
+{
+    if (!strstr(object->dlpi_name, "/libpocl.so"))
+        return 0;
+    *(char **)prefix = g_canonicalize_filename("../..", object->dlpi_name);
+    return 1;
+}
+
+static void *open_best_toolchain(void)
+{
+    g_autofree char *beside_pocl = NULL;
+    dl_iterate_phdr(find_pocl_prefix, &beside_pocl);
+    const char *const prefixes[] = {beside_pocl ?: "/usr", "/usr"};
+    static const int attempts[] = {RTLD_NOLOAD, 0};
+    void *handle = NULL;
+    for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts); attempt++)
+        for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+            for (int version = NEWEST_VERSION; !handle && version >= OLDEST_VERSION; version--)
+                handle = open_toolchain(prefixes[i], version, attempts[attempt]);
+    return handle;
+}
+
+bool llvm_load(GError **error)
+{
+    void *library = open_best_toolchain();
+    if (!library)
+        return error_set(error, ERROR_MACHINE,
+                         "clang %d or later, which the virtual GPU needs, cannot be loaded. It "
+                         "comes with POCL: sudo apt-get install pocl-opencl-icd",
+                         OLDEST_VERSION);
+    static const struct {
+        const char *name;
+        size_t offset;
+    } functions[] = {
+#define LLVM_LIST(type, name, parameters) {"LLVM" #name, offsetof(Llvm, name)},
+        LLVM_FUNCTIONS(LLVM_LIST)};
+    for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
+        if (!(G_STRUCT_MEMBER(void *, &llvm, functions[i].offset) =
+                  dlsym(library, functions[i].name)))
+            return error_set(error, ERROR_MACHINE, "the LLVM in %s lacks %s", llvm.folder,
+                             functions[i].name);
+    llvm.GetSwitchCaseValue = dlsym(library, "LLVMGetSwitchCaseValue");
+    return true;
+}
+
+const char *llvm_name(Ref value)
+{
+    return llvm.GetValueName2(value, &(size_t){0}) ?: "";
+}
+
+int llvm_opcode(Ref value)
+{
+    const int kind = llvm.GetValueKind(value);
+    return kind == IR_INSTRUCTION           ? llvm.GetInstructionOpcode(value)
+           : kind == IR_CONSTANT_EXPRESSION ? llvm.GetConstOpcode(value)
+                                            : 0;
+}
+
+static unsigned metadata_kind(Ref context, const char *name)
+{
+    return llvm.GetMDKindIDInContext(context, name, strlen(name));
+}
+
+bool llvm_marks_unset(Ref context, Ref instruction)
+{
+    return llvm.GetMetadata(instruction, metadata_kind(context, "annotation"));
+}
+
+Ref llvm_function_metadata(Ref context, Ref function, const char *kind)
+{
+    size_t count = 0;
+    g_autofree void *entries = llvm.GlobalCopyAllMetadata(function, &count);
+    for (size_t i = 0; i < count; i++)
+        if (llvm.ValueMetadataEntriesGetKind(entries, i) == metadata_kind(context, kind))
+            return llvm.MetadataAsValue(context, llvm.ValueMetadataEntriesGetMetadata(entries, i));
+    return NULL;
+}

@@ -1,0 +1,214 @@
+/* machine.h: the state of the virtual GPU while it runs one plan. */
+#pragma once
+
+#include "vgpu/code.h"
+#include "vgpu/finding.h"
+#include "vgpu/gpu.h"
+
+enum {
+    MACHINE_MAX_WARPS = GPU_MAX_GROUP_ITEMS / WARP_LANES,
+    ITEM_ASYNC_COPY = GPU_MAX_GROUP_ITEMS, /* Stands for a work-item in an Access. */
+    /* Work is counted in instructions of one warp. These take about as long as that many. */
+    WORK_OF_TICK = 32,
+    WORK_OF_ACCESS = 12,
+    WORK_OF_CALL = 40,
+};
+
+/* The state of a piece of memory, and why a register is unset. Other values index the origins. */
+enum {
+    STATE_UNTOUCHED,
+    STATE_SET,
+    FIRST_ORIGIN,
+    ORIGIN_UNKNOWN = G_MAXUINT16, /* Data that a run of only some groups does not have. */
+};
+
+/* Who used a piece of memory, and when. */
+typedef struct {
+    guint32 tick;
+    guint16 pc;
+    guint16 item : 11, is_atomic : 1, is_volatile : 1;
+    guint16 has_second : 1; /* An earlier access that this one does not stand for is kept too. */
+    guint16 is_settled : 1; /* Until the next barrier, further reads would add nothing. */
+} Access;
+
+/* What untouched memory holds. */
+typedef enum {
+    CONTENT_DATA,
+    CONTENT_UNSET,
+    CONTENT_DATA_OR_POISON,
+    CONTENT_PATTERN,
+    CONTENT_UNKNOWN,
+} Content;
+
+/* A buffer, a variable of the program's, or all of a group's local memory. Its records are for
+ * cells of 1 << shift bytes, and are NULL where nothing may write. */
+typedef struct {
+    char *data;
+    guint64 bytes;
+    Content content;
+    guint32 pattern;
+    guint shift;
+    guint16 *states;
+    Access *writes[2], *reads[2]; /* The latest, and the second. */
+    void *mapping;                /* Of the data. */
+    size_t mapping_bytes, records_bytes;
+} Memory;
+
+/* What a pointer can point into. */
+typedef struct {
+    const char *name;
+    Space space;
+    guint64 bytes, element_bytes, row_length;
+    guint64 offset; /* Within local or private memory. */
+    Memory *memory; /* For the other spaces. */
+    bool is_buffer, is_input;
+} Object;
+
+/* An instruction that has given an unset value, and what each lane last read there. */
+typedef struct {
+    const Kernel *kernel;
+    guint pc;
+    struct {
+        Object object;
+        guint64 offset, id[3];
+        guint dimensions; /* Zero until the lane has been here. */
+    } lanes[WARP_LANES];
+} Origin;
+
+/* The clock ticks at each barrier and fence, and whenever another group starts to run. */
+typedef struct {
+    guint64 group;
+    guint32 released; /* When the group told others, by an atomic after a fence; zero until then. */
+    guint32 event;    /* Of the asynchronous copy made at this tick, until it is awaited. */
+} Tick;
+
+/* Lanes of a warp that are at the same instruction. */
+typedef struct {
+    guint32 pc;
+    LaneMask lanes;
+    bool waits; /* For the rest of its warp or group. */
+    bool yields;
+} Path;
+
+typedef struct Site Site;
+
+/* A branch whose two ways have not joined yet. */
+typedef struct {
+    Site *site;
+    LaneMask ways[2];
+    guint64 work[2];
+} Split;
+
+typedef struct Group Group;
+
+typedef struct {
+    Group *group;
+    guint first_item;
+    LaneMask members, alive;
+    Lanes *registers;
+    LaneMask *unset;  /* For each register. */
+    guint16 *origins; /* Likewise, where any lane is unset. */
+    Lanes local_ids[3];
+    /* Private memory keeps all lanes' copies of each word side by side. */
+    guint32 (*words)[WARP_LANES];
+    LaneMask *set_bytes;
+    guint16 *word_origins;
+    Path paths[WARP_LANES];
+    guint path_count;
+    guint32 barrier_tick[2]; /* By is_local: the last that orders the warp's own accesses. */
+    guint idle_polls, pauses;
+    Split splits[WARP_LANES];
+    guint split_count;
+} Warp;
+
+typedef struct {
+    guint32 tick, pc;
+} PendingCopy;
+
+struct Group {
+    guint64 index, id[3];
+    Warp *warps;
+    Memory local;
+    guint32 first_tick, resumed_tick;
+    guint32 barrier_tick[2]; /* By is_local: the last whose fence covers that memory. */
+    guint32 last_barrier_tick, last_barrier_pc;
+    guint32 fenced_tick, released_tick, acquired_tick;
+    GArray *copies; /* PendingCopy */
+};
+
+/* What has run of one kernel, over any number of runs. */
+typedef struct {
+    guint64 launches;
+    guint64 *edges; /* How often warps took each. */
+} Reach;
+
+typedef struct {
+    const Kernel *kernel;
+    const clg_step *step;
+    guint64 groups[3];
+    guint dimensions, group_items, warp_count;
+    Object *objects;
+    guint object_count;
+    guint64 local_bytes, private_bytes;
+    guint32 first_tick;
+    Reach *reach;
+    guint16 *origins;     /* By instruction; zero until one is needed. */
+    guint32 *contentions; /* By instruction: how often others came to the same atomic. */
+    guint64 changes;      /* Made by atomics and volatile writes. */
+    bool is_guessing;     /* Unknown data has steered it, so what it does proves nothing. */
+} Launch;
+
+typedef struct Tally Tally;
+
+typedef struct {
+    Launch launch;
+    RunOrder order;
+    guint64 work, work_limit;
+    RunEnding ending;
+    Finding stop;     /* Where it ended early: the kernel, line, and `length` or `element`. */
+    GArray *findings; /* Finding */
+    bool is_muted;    /* Further faults would follow from those found. */
+    Finding contended;
+    guint32 most_contentions;
+    guint32 clock;
+    Tick *ticks; /* From the launch's first on. */
+    size_t tick_room;
+    GPtrArray *origins;        /* Origin, from FIRST_ORIGIN on. */
+    GHashTable *known_origins; /* Kernel -> Launch.origins */
+    GString *printed;
+    Tally *tally; /* NULL unless costs are counted. */
+} Machine;
+
+static inline const Instruction *machine_code(const Machine *machine)
+{
+    return kernel_code(machine->launch.kernel);
+}
+
+static inline guint machine_pc(const Machine *machine, const Instruction *instruction)
+{
+    return instruction - machine_code(machine);
+}
+
+static inline Tick *machine_tick_at(const Machine *machine, guint32 tick)
+{
+    return &machine->ticks[tick - machine->launch.first_tick];
+}
+
+/* Returns the new time. */
+guint32 machine_tick(Machine *machine, const Group *group);
+
+/* Only the first ending counts. */
+void machine_stop(Machine *machine, RunEnding ending, guint line);
+
+void machine_group_id(const Launch *launch, guint64 index, guint64 id[3]);
+void machine_global_id(const Launch *launch, guint64 group, guint item, guint64 id[3]);
+
+/* Records which of those lanes of a register are unset, and why. */
+static inline void warp_mark(Warp *warp, Register place, LaneMask lanes, LaneMask unset,
+                             guint16 origin)
+{
+    const LaneMask others = warp->unset[place] & ~lanes;
+    warp->unset[place] = others | (unset & lanes);
+    if (unset & lanes && !(others && warp->origins[place] == ORIGIN_UNKNOWN))
+        warp->origins[place] = origin;
+}

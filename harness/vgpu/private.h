@@ -1,0 +1,11 @@
+/* private.h: a warp's private memory. Each lane's access is at start plus its offset, in bounds. */
+#pragma once
+
+#include "vgpu/access.h"
+#include "vgpu/report.h"
+
+void private_read(const Use *use, const Lanes *offsets, guint64 start, LaneMask lanes, guint size,
+                  Cargo *value);
+
+void private_write(Warp *warp, const Lanes *offsets, guint64 start, LaneMask lanes, guint size,
+                   const Cargo *value);

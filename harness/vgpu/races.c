@@ -1,0 +1,148 @@
+#include "vgpu/races.h"
+
+#define INLINE static inline __attribute__((always_inline))
+
+INLINE bool is_local(const Use *use)
+{
+    return use->object->space == SPACE_LOCAL;
+}
+
+/* Whether no access from now on can race with it. */
+INLINE bool is_past(const Use *use, Access old)
+{
+    const Group *group = use->warp->group;
+    if (!is_local(use))
+        return old.tick < use->machine->launch.first_tick;
+    return old.tick < (old.item == ITEM_ASYNC_COPY ? group->first_tick : group->barrier_tick[true]);
+}
+
+static bool is_ordered_in_group(const Use *use, Access old)
+{
+    const Group *group = use->warp->group;
+    const Tick *tick = machine_tick_at(use->machine, old.tick);
+    if (tick->group != group->index)
+        return false;
+    if (old.item == ITEM_ASYNC_COPY)
+        return !tick->event || old.tick == use->machine->clock;
+    return old.item == use->item || old.tick < group->barrier_tick[is_local(use)] ||
+           (old.item / WARP_LANES == use->item / WARP_LANES &&
+            old.tick < use->warp->barrier_tick[is_local(use)]);
+}
+
+static bool is_ordered(const Use *use, Access old)
+{
+    const guint32 released = machine_tick_at(use->machine, old.tick)->released;
+    return is_ordered_in_group(use, old) ||
+           (!is_local(use) && released && released <= use->warp->group->acquired_tick);
+}
+
+INLINE Access access_now(const Use *use)
+{
+    const Instruction *instruction = use->instruction;
+    return (Access){.tick = use->machine->clock,
+                    .pc = machine_pc(use->machine, instruction),
+                    .item = use->item,
+                    .is_atomic = instruction->opcode == DO_ATOMIC || instruction->is_poll,
+                    .is_volatile = instruction->is_volatile && !is_local(use)};
+}
+
+static bool depends_on_order(const Instruction *instruction)
+{
+    return instruction->is_used || instruction->is_poll;
+}
+
+static void check_pair(const Use *use, Access now, Access old, bool old_writes, bool changes)
+{
+    const Access read = use->writes ? old : now, write = use->writes ? now : old;
+    const bool both_write = use->writes && old_writes;
+    const bool is_meant =
+        (now.is_atomic && old.is_atomic) || (!both_write && read.is_atomic && write.is_volatile);
+    if (!is_meant) {
+        const bool repeats_value = both_write && !changes && !now.is_atomic && !old.is_atomic;
+        if (!repeats_value && !is_ordered(use, old))
+            report_conflict(use, old, old_writes);
+    } else if ((depends_on_order(use->instruction) ||
+                depends_on_order(&machine_code(use->machine)[old.pc])) &&
+               !is_ordered_in_group(use, old)) {
+        report_contention(use, old);
+    }
+}
+
+INLINE void check(const Use *use, Access now, Access *const records[2], guint64 cell,
+                  bool are_writes, bool changes)
+{
+    const Access latest = records[0][cell];
+    if (is_past(use, latest) && !latest.has_second)
+        return;
+    if (!is_past(use, latest))
+        check_pair(use, now, latest, are_writes, changes);
+    if (latest.has_second && !is_past(use, records[1][cell]))
+        check_pair(use, now, records[1][cell], are_writes, changes);
+}
+
+/* Whether something could race with the old access and not with the new one. */
+INLINE bool is_needed(const Use *use, Access now, Access old)
+{
+    return !is_past(use, old) && ((now.is_atomic && !old.is_atomic) || !is_ordered(use, old));
+}
+
+/* Two are enough: whoever comes next differs from at least one of them. */
+INLINE void remember(const Use *use, Access *now, Access *const records[2], guint64 cell)
+{
+    const Access latest = records[0][cell];
+    now->has_second = latest.has_second && is_needed(use, *now, records[1][cell]);
+    const bool has_room = !now->has_second || (records[1][cell].is_atomic && !latest.is_atomic);
+    if (has_room && is_needed(use, *now, latest)) {
+        records[1][cell] = latest;
+        now->has_second = true;
+    }
+}
+
+INLINE void acquire(const Use *use, Access now, Access write)
+{
+    Group *group = use->warp->group;
+    if (now.is_atomic && (write.is_atomic || write.is_volatile) && !is_local(use) &&
+        !is_past(use, write) && depends_on_order(use->instruction))
+        group->acquired_tick = MAX(group->acquired_tick, write.tick);
+}
+
+void races_read(const Use *use, Memory *memory, guint64 cell)
+{
+    Access now = access_now(use);
+    const Access write = memory->writes[0][cell];
+    check(use, now, memory->writes, cell, true, false);
+    acquire(use, now, write);
+    remember(use, &now, memory->reads, cell);
+    now.is_settled = now.has_second && !now.is_atomic && use->item != ITEM_ASYNC_COPY &&
+                     write.tick < use->warp->group->barrier_tick[is_local(use)];
+    memory->reads[0][cell] = now;
+}
+
+void races_write(const Use *use, Memory *memory, guint64 cell, bool changes)
+{
+    Access now = access_now(use);
+    check(use, now, memory->writes, cell, true, changes);
+    check(use, now, memory->reads, cell, false, changes);
+    acquire(use, now, memory->writes[0][cell]);
+    remember(use, &now, memory->writes, cell);
+    memory->writes[0][cell] = now;
+}
+
+void races_fence(Machine *machine, Group *group, guint flags)
+{
+    if (flags & FENCE_GLOBAL)
+        group->fenced_tick = machine_tick(machine, group);
+}
+
+void races_release(Machine *machine, Group *group)
+{
+    if (group->released_tick >= group->fenced_tick)
+        return;
+    const guint32 now = machine_tick(machine, group);
+    machine->work += (group->fenced_tick - group->released_tick) / 4;
+    for (; group->released_tick < group->fenced_tick; group->released_tick++) {
+        Tick *tick = machine_tick_at(machine, group->released_tick);
+        if (tick->group == group->index)
+            tick->released = now;
+    }
+}

@@ -1,0 +1,346 @@
+#include "vgpu/translate.h"
+
+#include <string.h>
+
+#include "vgpu/builtin.h"
+#include "vgpu/expression.h"
+
+enum {
+    MAX_USE_DEPTH = 6,
+    MAX_BLOCKS = 20000,
+};
+
+static Block *block_of(const Translator *translator, Ref block)
+{
+    return g_hash_table_lookup(translator->blocks->by_ir, block);
+}
+
+static void add_phi_moves(Translator *translator, Ref phi, const Block *from, GArray *moves)
+{
+    guint way = 0;
+    while (llvm.GetIncomingBlock(phi, way) != from->ir)
+        way++;
+    const Value to = value_of(translator, phi);
+    const Value source = value_of(translator, llvm.GetIncomingValue(phi, way));
+    for (guint i = 0; i < to.count; i++) {
+        const Move move = {to.parts[i], source.parts[i], type_part(llvm.TypeOf(phi), i).bits > 32};
+        if (move.to != move.from)
+            g_array_append_val(moves, move);
+    }
+}
+
+/* Its target is a block's rank until every block has its place. Moves happen one after another, so
+ * a register that an earlier one overwrites is saved first. */
+static guint32 add_edge(Translator *translator, const Block *from, Ref to)
+{
+    Kernel *kernel = translator->emitter.kernel;
+    g_autoptr(GArray) moves = g_array_new(false, false, sizeof(Move));
+    for (Ref phi = llvm.GetFirstInstruction(to); llvm_opcode(phi) == IR_PHI;
+         phi = llvm.GetNextInstruction(phi))
+        add_phi_moves(translator, phi, from, moves);
+    Edge edge = {kernel->code->len, block_of(translator, to)->rank, kernel->moves->len, 0};
+    g_autoptr(GHashTable) overwritten = g_hash_table_new(NULL, NULL);
+    for (Move *move = (Move *)moves->data; move < (Move *)moves->data + moves->len; move++) {
+        if (g_hash_table_contains(overwritten, GUINT_TO_POINTER(move->from))) {
+            const Move saving = {emit_registers(&translator->emitter, 1), move->from,
+                                 move->is_wide};
+            g_array_append_val(kernel->moves, saving);
+            move->from = saving.to;
+        }
+        g_hash_table_add(overwritten, GUINT_TO_POINTER(move->to));
+    }
+    g_array_append_vals(kernel->moves, moves->data, moves->len);
+    edge.move_count = kernel->moves->len - edge.first_move;
+    g_array_append_val(kernel->edges, edge);
+    return kernel->edges->len - 1;
+}
+
+/* With no second target, lanes that do not branch go on to the next instruction. */
+static void emit_branch(Translator *translator, const Block *from, Register condition, Ref first,
+                        Ref second)
+{
+    Kernel *kernel = translator->emitter.kernel;
+    Instruction branch = {.opcode = DO_BRANCH, .a = condition};
+    branch.edges[0] = add_edge(translator, from, first);
+    branch.edges[1] = second ? add_edge(translator, from, second) : kernel->edges->len;
+    if (!second)
+        g_array_append_vals(kernel->edges, &(Edge){kernel->code->len, G_MAXUINT32, 0, 0}, 1);
+    branch.leaves_loop =
+        from->loop && (!block_is_in_loop(block_of(translator, first), from->loop) ||
+                       (second && !block_is_in_loop(block_of(translator, second), from->loop)));
+    emit(&translator->emitter, branch);
+}
+
+static void translate_jump(Translator *translator, const Block *block, Ref end)
+{
+    Emitter *emitter = &translator->emitter;
+    const bool is_switch = llvm_opcode(end) == IR_SWITCH;
+    const guint ways = llvm.GetNumSuccessors(end);
+    const Register chooser = ways > 1 ? value_operand(translator, end, 0).parts[0] : 0;
+    if (ways == 2 && !is_switch) {
+        emit_branch(translator, block, chooser, llvm.GetSuccessor(end, 0),
+                    llvm.GetSuccessor(end, 1));
+        return;
+    }
+    for (guint way = 1; way < ways; way++) {
+        Ref label = llvm.GetSwitchCaseValue ? llvm.GetSwitchCaseValue(end, way)
+                                            : llvm.GetOperand(end, 2 * way);
+        const Register is_chosen = emit_operation(emitter, OP_EQ, type_part(llvm.TypeOf(label), 0),
+                                                  chooser, value_of(translator, label).parts[0], 0);
+        emit_branch(translator, block, is_chosen, llvm.GetSuccessor(end, way), NULL);
+    }
+    emit(emitter, (Instruction){.opcode = DO_JUMP,
+                                .edges = {add_edge(translator, block, llvm.GetSuccessor(end, 0))}});
+}
+
+/* Whether a branch depends on the value. */
+static bool decides_branch(Ref value, int depth)
+{
+    for (Ref use = llvm.GetFirstUse(value); use && depth < MAX_USE_DEPTH;
+         use = llvm.GetNextUse(use)) {
+        const int opcode = llvm_opcode(llvm.GetUser(use));
+        if (opcode == IR_BR || opcode == IR_SWITCH ||
+            (opcode != IR_LOAD && decides_branch(llvm.GetUser(use), depth + 1)))
+            return true;
+    }
+    return false;
+}
+
+static Value translate_access(Translator *translator, Ref instruction, GHashTable *swapped)
+{
+    const bool stores = llvm_opcode(instruction) == IR_STORE;
+    Ref pointer = llvm.GetOperand(instruction, stores);
+    Ref type = llvm.TypeOf(stores ? llvm.GetOperand(instruction, 0) : instruction);
+    const int kind = llvm.GetTypeKind(type);
+    if (kind == IR_STRUCT_TYPE || kind == IR_ARRAY_TYPE)
+        emit_unsupported(&translator->emitter, "a structure in a register");
+    Instruction access =
+        builtin_access(translator, stores ? DO_STORE : DO_LOAD, pointer, type_part(type, 0),
+                       type_count(type), llvm.GetAlignment(instruction));
+    access.is_volatile = llvm.GetVolatile(instruction);
+    if (stores) {
+        const Value value = value_operand(translator, instruction, 0);
+        builtin_store(translator, access, &value);
+        return (Value){0};
+    }
+    access.is_poll = g_hash_table_contains(swapped, value_root(pointer)) ||
+                     (access.is_volatile && translator->emitter.place.is_in_loop &&
+                      llvm.GetPointerAddressSpace(llvm.TypeOf(pointer)) != SPACE_LOCAL &&
+                      decides_branch(instruction, 0));
+    return builtin_load(translator, access);
+}
+
+static Value translate_unset(Translator *translator, Ref instruction)
+{
+    g_autofree char *name = value_source_name(instruction);
+    const Value unset = {.count = type_count(llvm.TypeOf(instruction))};
+    Value value = unset;
+    const Register place =
+        emit_with_result(&translator->emitter, SCALAR_UNSIGNED(64),
+                         (Instruction){.opcode = DO_UNSET, .text = g_intern_string(name)});
+    for (guint i = 0; i < value.count; i++)
+        value.parts[i] = place;
+    return value;
+}
+
+static Value translate_instruction(Translator *translator, const Block *block, Ref instruction,
+                                   GHashTable *swapped)
+{
+    switch (llvm_opcode(instruction)) {
+    case IR_PHI:
+    case IR_ALLOCA:
+        return value_of(translator, instruction);
+    case IR_LOAD:
+    case IR_STORE:
+        return translate_access(translator, instruction, swapped);
+    case IR_CALL:
+        return builtin_translate(translator, instruction);
+    case IR_BR:
+    case IR_SWITCH:
+        translate_jump(translator, block, instruction);
+        return (Value){0};
+    case IR_FREEZE:
+        if (llvm.GetValueKind(llvm.GetOperand(instruction, 0)) == IR_UNDEF)
+            return translate_unset(translator, instruction);
+        return expression_translate(translator, instruction);
+    default:
+        break;
+    }
+    const bool ends_block = instruction == llvm.GetBasicBlockTerminator(block->ir);
+    if (!ends_block && type_count(llvm.TypeOf(instruction)))
+        return expression_translate(translator, instruction);
+    if (llvm_opcode(instruction) != IR_RET && llvm_opcode(instruction) != IR_UNREACHABLE)
+        emit_unsupported(&translator->emitter, "a compiler extension");
+    emit(&translator->emitter, (Instruction){.opcode = DO_RETURN});
+    return (Value){0};
+}
+
+static void set_place(Emitter *emitter, Ref instruction)
+{
+    Ref location = llvm.InstructionGetDebugLoc(instruction);
+    if (!location || !llvm.DILocationGetLine(location))
+        return;
+    emitter->place.line = llvm.DILocationGetLine(location);
+    emitter->place.call_line = 0;
+    while ((location = llvm.DILocationGetInlinedAt(location)))
+        emitter->place.call_line = llvm.DILocationGetLine(location);
+}
+
+/* The arrays that the kernel compares and swaps. A plain read of one only seeds such a loop. */
+static GHashTable *find_swapped(Ref function)
+{
+    GHashTable *roots = g_hash_table_new(NULL, NULL);
+    FOR_LLVM_BLOCKS (block, function)
+        FOR_LLVM_INSTRUCTIONS (call, block) {
+            const char *name =
+                llvm_opcode(call) == IR_CALL ? llvm_name(llvm.GetCalledValue(call)) : "";
+            if (strstr(name, "_cmpxchg") || strstr(name, "_compare_exchange"))
+                g_hash_table_add(roots, value_root(llvm.GetOperand(call, 0)));
+        }
+    return roots;
+}
+
+static void translate_blocks(Translator *translator)
+{
+    Emitter *emitter = &translator->emitter;
+    g_autoptr(GHashTable) swapped = find_swapped(translator->function);
+    for (guint i = 0; i < translator->blocks->order->len; i++) {
+        Block *block = translator->blocks->order->pdata[i];
+        block->first = emitter->kernel->code->len;
+        emitter->place.is_in_loop = block->loop;
+        FOR_LLVM_INSTRUCTIONS (instruction, block->ir) {
+            Ref type = llvm.TypeOf(instruction);
+            emitter->is_full |= type_count(type) > CODE_MAX_COMPONENTS;
+            if (emitter->is_full)
+                return;
+            set_place(emitter, instruction);
+            if (llvm.GetTypeKind(type) == IR_INTEGER_TYPE && llvm.GetIntTypeWidth(type) > 64)
+                emit_unsupported(emitter, "128-bit integers");
+            value_define(translator, instruction,
+                         translate_instruction(translator, block, instruction, swapped));
+        }
+        block->end = emitter->kernel->code->len;
+    }
+}
+
+static void link_blocks(Kernel *kernel, const GPtrArray *order)
+{
+    g_autofree guint *first_by_rank = g_new(guint, order->len);
+    for (guint i = 0; i < order->len; i++) {
+        const Block *block = order->pdata[i];
+        first_by_rank[block->rank] = block->first;
+        Loop loop = {.first = block->first};
+        for (guint j = i; block->loop == block && j < order->len; j++)
+            if (block_is_in_loop(order->pdata[j], block))
+                loop.end = ((Block *)order->pdata[j])->end;
+        for (guint at = loop.first; at < loop.end; at++)
+            loop.has_barrier |= kernel_code(kernel)[at].opcode == DO_TOGETHER;
+        if (loop.end)
+            g_array_append_val(kernel->loops, loop);
+    }
+    for (guint i = 0; i < kernel->edges->len; i++) {
+        Edge *edge = &g_array_index(kernel->edges, Edge, i);
+        edge->target = edge->target == G_MAXUINT32 ? edge->source + 1 : first_by_rank[edge->target];
+    }
+}
+
+static char *parameter_text(const Translator *translator, const char *kind, guint index)
+{
+    Ref list = llvm_function_metadata(translator->context, translator->function, kind);
+    unsigned length = 0;
+    const char *text = list ? llvm.GetMDString(llvm.GetOperand(list, index), &length) : NULL;
+    return g_strndup(text ?: "", length);
+}
+
+static void add_parameter(Translator *translator, guint index)
+{
+    Ref ir = llvm.GetParam(translator->function, index), type = llvm.TypeOf(ir);
+    g_autofree char *qualifiers = parameter_text(translator, "kernel_arg_type_qual", index);
+    g_autofree char *base_type = parameter_text(translator, "kernel_arg_base_type", index);
+    guint count = 0;
+    const guint bits = builtin_parse_type(base_type, &count).bits;
+    Parameter parameter = {
+        .name = parameter_text(translator, "kernel_arg_name", index),
+        .type = parameter_text(translator, "kernel_arg_type", index),
+        .is_pointer = g_str_has_suffix(base_type, "*"),
+        .is_const = strstr(qualifiers, "const"),
+        .element_bytes = bits ? bits / 8 * (count == 3 ? 4 : count) : sizeof(guint32),
+        .place = emit_registers(&translator->emitter, 1),
+    };
+    if (parameter.is_pointer)
+        parameter.space = llvm.GetPointerAddressSpace(type);
+    else if (type_count(type) == 1 && llvm.GetTypeKind(type) != IR_POINTER_TYPE)
+        parameter.scalar = type_part(type, 0);
+    g_array_append_val(translator->emitter.kernel->parameters, parameter);
+    value_define(translator, ir,
+                 (Value){MIN(type_count(type), CODE_MAX_COMPONENTS), {parameter.place}});
+}
+
+static Kernel *kernel_new(const Translator *translator)
+{
+    Kernel *kernel = g_new(Kernel, 1);
+    *kernel = (Kernel){
+        .name = g_strdup(llvm_name(translator->function)),
+        .program = translator->program,
+        .line = llvm.GetDebugLocLine(translator->function),
+        .parameters = g_array_new(false, false, sizeof(Parameter)),
+        .code = g_array_new(false, false, sizeof(Instruction)),
+        .lists = g_array_new(false, false, sizeof(Register)),
+        .edges = g_array_new(false, false, sizeof(Edge)),
+        .moves = g_array_new(false, false, sizeof(Move)),
+        .loops = g_array_new(false, false, sizeof(Loop)),
+        .constants = g_array_new(false, false, sizeof(Constant)),
+        .objects = g_array_new(false, false, sizeof(guint)),
+    };
+    Ref group =
+        llvm_function_metadata(translator->context, translator->function, "reqd_work_group_size");
+    for (int axis = 0; group && axis < 3; axis++)
+        kernel->required_group[axis] = llvm.ConstIntGetZExtValue(llvm.GetOperand(group, axis));
+    return kernel;
+}
+
+static Kernel *translate_kernel(Translator *translator)
+{
+    Kernel *kernel = kernel_new(translator);
+    Emitter *emitter = &translator->emitter;
+    emitter_init(emitter, kernel);
+    emitter->place.line = kernel->line;
+    g_autoptr(GHashTable) values = translator->values =
+        g_hash_table_new_full(NULL, NULL, NULL, g_free);
+    for (guint i = 0; i < llvm.CountParams(translator->function); i++)
+        add_parameter(translator, i);
+    emitter->is_full |= llvm.CountBasicBlocks(translator->function) > MAX_BLOCKS;
+    g_autoptr(Blocks) blocks = translator->blocks =
+        emitter->is_full ? NULL : blocks_new(translator->function);
+    if (blocks)
+        translate_blocks(translator);
+    if (blocks && !emitter->is_full) {
+        link_blocks(kernel, blocks->order);
+    } else {
+        g_array_set_size(kernel->code, 0);
+        g_array_set_size(kernel->edges, 0);
+        emit_unsupported(emitter, "a kernel of this length");
+    }
+    emitter_clear(emitter);
+    return kernel;
+}
+
+Program *translate_module(Ref module, GString *errors)
+{
+    Program *program = g_new(Program, 1);
+    *program = (Program){.kernels = g_ptr_array_new(),
+                         .variables = g_array_new(false, false, sizeof(Variable)),
+                         .smallest_access = {4, 4, 4, 4}};
+    g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
+    Translator translator = {.program = program,
+                             .context = llvm.GetModuleContext(module),
+                             .layout = llvm.GetModuleDataLayout(module),
+                             .objects = objects,
+                             .errors = errors};
+    FOR_LLVM_FUNCTIONS (function, module) {
+        translator.function = function;
+        if (llvm.GetFunctionCallConv(function) == IR_SPIR_KERNEL && !llvm.IsDeclaration(function))
+            g_ptr_array_add(program->kernels, translate_kernel(&translator));
+    }
+    return program;
+}

@@ -1,0 +1,57 @@
+/* values.h: the registers that hold each of LLVM's values, while a kernel is translated. */
+#pragma once
+
+#include "vgpu/blocks.h"
+#include "vgpu/emit.h"
+
+/* A vector or structure has a register for each scalar in it. */
+typedef struct {
+    guint count;
+    Register parts[CODE_MAX_COMPONENTS];
+} Value;
+
+typedef struct {
+    Program *program;
+    Ref context, layout;
+    GHashTable *objects; /* Variable in the IR -> its number as an object. Kept for the module. */
+    GString *errors;     /* As a compiler prints them. */
+    /* Of the kernel in hand. */
+    Ref function;
+    Emitter emitter;
+    Blocks *blocks;
+    GHashTable *values; /* Ref -> Value */
+} Translator;
+
+static inline Value value_single(Register place)
+{
+    return (Value){1, {place}};
+}
+
+/* A scalar stands for every part of a vector. */
+static inline Register value_part(const Value *value, guint index)
+{
+    return value->parts[value->count > 1 ? index : 0];
+}
+
+/* How many scalars a type has, and what each is. A pointer is a 64-bit integer. */
+guint64 type_count(Ref type);
+Scalar type_part(Ref type, guint64 index);
+
+/* The type of an aggregate's member, and how many scalars come before it. */
+Ref type_member(Ref type, guint index, guint *parts_before);
+
+/* Works out constants and variables' addresses as they are needed. */
+Value value_of(Translator *translator, Ref value);
+
+Value value_operand(Translator *translator, Ref instruction, guint index);
+
+void value_define(Translator *translator, Ref value, Value registers);
+
+/* The parameter or variable that a pointer was computed from, or else where the search ends. */
+Ref value_root(Ref pointer);
+
+/* The name that the source gave a variable. */
+char *value_source_name(Ref variable);
+
+/* Reports a mistake in the source that clang lets through, at the current line. */
+void translator_refuse(Translator *translator, const char *format, ...) G_GNUC_PRINTF(2, 3);
