@@ -108,8 +108,8 @@ static bool find_targets(CourseRepository *course, GError **error)
                             task_branch_files(course->pulls, branch, task));
         t++;
     }
-    return course->targets->len ||
-           error_set(error, ERROR_USAGE, "%s: %s", intake->title, problem->message);
+    return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", intake->title,
+                                             problem ? problem->message : "no task");
 }
 
 static cJSON *get_each(GitHub *github, const char *repository, const GArray *numbers,
@@ -245,13 +245,13 @@ static bool carries_answer(const CourseRepository *course, const Target *target,
     return tree && collect_has_new_kernel(course->intake->course, target->task, tree, given);
 }
 
-static void skip_pull(CourseRepository *course, const Stray *stray)
+static void skip_pull(CourseRepository *course, const Stray *stray, const char *base)
 {
     course->skipped++;
     for (guint i = 0; i < course->targets->len; i++)
         if (carries_answer(course, &g_array_index(course->targets, Target, i), stray)) {
-            g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", stray->pull->number,
-                                                                 stray->origin->name));
+            g_ptr_array_add(course->misdirected,
+                            g_strdup_printf("pr-%d (%s)", stray->pull->number, base));
             return;
         }
 }
@@ -306,7 +306,7 @@ static void place_pull(CourseRepository *course, const Pull *pull)
     if (stray.is_for_no_task || base_in(entry))
         g_array_append_val(course->strays, stray);
     else if (!is_task_branch(course, base))
-        skip_pull(course, &stray);
+        skip_pull(course, &stray, base);
 }
 
 /* With --pr, the author's other pull requests are out of sight, but an earlier run saw them. */

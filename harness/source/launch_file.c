@@ -6,6 +6,7 @@
 #include "source/copy_name.h"
 #include "source/tokens.h"
 #include "source/unit.h"
+#include "source/uploads.h"
 
 enum {
     MAX_NEIGHBOURS = 64,
@@ -45,7 +46,9 @@ static bool defines_one_of(const char *text, size_t size, GHashTable *names)
 typedef struct {
     Tree *tree;
     const GPtrArray *paths, *units;
-    const char *kernel; /* The first unit's path. */
+    const char *kernel;       /* The first unit's path. */
+    const char *own, *shared; /* Where its launch file would be. */
+    bool is_single_file;
 } Search;
 
 static bool is_other_kernel_file(const Search *search, const char *path)
@@ -53,7 +56,7 @@ static bool is_other_kernel_file(const Search *search, const char *path)
     for (guint i = 0; i < search->units->len; i++)
         if (g_str_equal(((const Unit *)search->units->pdata[i])->file->path, path))
             return false;
-    return g_str_has_suffix(path, ".cl");
+    return uploads_is_kernel(path);
 }
 
 static bool neighbour_defines_one_of(const Search *search, const char *path, GHashTable *names)
@@ -70,16 +73,28 @@ static bool neighbour_defines_one_of(const Search *search, const char *path, GHa
     return false;
 }
 
-/* Beside our kernels, it is another's only if it names none of ours. */
-static bool launches_a_neighbour(const Search *search, const char *path, GBytes *launch)
+static bool names_one_of_ours(const Search *search, GHashTable *names)
 {
-    g_autoptr(GHashTable) names = strings_in(launch);
-    for (guint i = 0; i < search->units->len && path_same_folder(path, search->kernel); i++) {
+    for (guint i = 0; i < search->units->len; i++) {
         const GString *text = ((const Unit *)search->units->pdata[i])->text;
         if (defines_one_of(text->str, text->len, names))
-            return false;
+            return true;
     }
-    return neighbour_defines_one_of(search, path, names);
+    return false;
+}
+
+static bool has_expected_name(const Search *search, const char *path)
+{
+    return copy_name_matches(path, search->own) || copy_name_matches(path, search->shared);
+}
+
+/* Beside our kernels, it is another's only if it names none of ours. */
+static bool is_anothers(const Search *search, const char *path, GBytes *launch)
+{
+    g_autoptr(GHashTable) names = strings_in(launch);
+    if (!names_one_of_ours(search, names))
+        return !has_expected_name(search, path) || neighbour_defines_one_of(search, path, names);
+    return !path_same_folder(path, search->kernel) && neighbour_defines_one_of(search, path, names);
 }
 
 static char *own_launch_path(const char *kernel)
@@ -112,7 +127,7 @@ static bool is_usable(const Search *search, const char *path, bool may_be_anothe
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, &error);
-    return bytes ? !may_be_anothers || !launches_a_neighbour(search, path, bytes)
+    return bytes ? !may_be_anothers || !is_anothers(search, path, bytes)
                  : !error_is(error, ERROR_MISSING);
 }
 
@@ -127,25 +142,27 @@ static void add_lookalikes(const Search *search, GPtrArray *found)
         g_hash_table_add(seen, first);
     for (guint i = 0, read = 0; i < search->paths->len && read < MAX_LAUNCH_FILES; i++) {
         char *path = search->paths->pdata[i];
-        if (!launch_file_is_named_so(path))
+        if (!launch_file_is_named_so(path) ||
+            (search->is_single_file && !has_expected_name(search, path)))
             continue;
         read++;
         g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, NULL);
         if (bytes && g_bytes_get_size(bytes) &&
             memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "clg_", 4) &&
-            !is_named_for_a_neighbour(search, path) && !launches_a_neighbour(search, path, bytes) &&
+            !is_named_for_a_neighbour(search, path) && !is_anothers(search, path, bytes) &&
             g_hash_table_add(seen, g_bytes_ref(bytes)))
             g_ptr_array_add(found, path);
     }
 }
 
-LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units)
+LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units,
+                                bool is_single_file)
 {
     const char *kernel = ((const Unit *)units->pdata[0])->file->path;
-    const Search search = {tree, paths, units, kernel};
     g_autofree char *own = own_launch_path(kernel);
     g_autofree char *shared =
         g_strdup_printf("%.*slaunch.c", (int)(path_file_name(kernel) - kernel), kernel);
+    const Search search = {tree, paths, units, kernel, own, shared, is_single_file};
     g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(1, NULL, true);
     const bool has_own = is_usable(&search, own, false);
     if (has_own || is_usable(&search, shared, true))
@@ -158,8 +175,7 @@ LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrAr
     if (found->len == 0)
         return (LaunchChoice){0};
     const char *chosen = found->pdata[0];
-    const bool is_sure =
-        found->len == 1 && (copy_name_matches(chosen, own) || copy_name_matches(chosen, shared));
+    const bool is_sure = found->len == 1 && has_expected_name(&search, chosen);
     return (LaunchChoice){g_strdup(chosen),
                           is_sure ? NULL : g_strjoinv(", ", (char **)found->pdata)};
 }

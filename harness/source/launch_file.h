@@ -12,7 +12,9 @@ typedef struct {
 
 /* X.cl is launched by X.launch.c, else by the launch.c beside it, else by a file that is named like
  * one and calls clgrade's functions. Another kernel's is left to that kernel. units holds Unit, and
- * paths the tree's files to look among. */
-LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units);
+ * paths the tree's files to look among. A single file's folder may hold anything, so there only a
+ * copy's name counts. */
+LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units,
+                                bool is_single_file);
 
 bool launch_file_is_named_so(const char *path);

@@ -181,7 +181,7 @@ static const SourceFile *read_include(const char *path, void *context, GError **
         g_clear_error(&cause);
         file = read_renamed(gatherer, path, &cause);
     }
-    if (error_is(cause, ERROR_UNUSABLE)) {
+    if (cause && error_is(cause, ERROR_UNUSABLE)) {
         submission_doubt(gatherer->submission, _("%s. Hand in the file itself."), cause->message);
         cause->code = ERROR_MISSING;
     }
@@ -204,8 +204,8 @@ static bool add_launch(Gatherer *gatherer, GError **error)
     if (!gatherer->tree)
         return true;
     g_autoptr(GPtrArray) none = g_ptr_array_new();
-    const LaunchChoice choice =
-        launch_file_choose(gatherer->tree, listing_of(gatherer) ?: none, submission->units);
+    const LaunchChoice choice = launch_file_choose(gatherer->tree, listing_of(gatherer) ?: none,
+                                                   submission->units, gatherer->neighbours != NULL);
     g_autofree char *path = choice.path;
     g_autofree char *unsure = choice.unsure;
     if (!path)

@@ -206,8 +206,7 @@ static Submission *find(const char *id, const AnswerSearch *search, bool may_unp
 {
     g_autoptr(Submission) named = under_the_tasks_names(id, search);
     const bool is_work = !has_no_work(search->task, named);
-    /* A program chooses its own kernel files. */
-    if (is_work && (named->state != SUBMISSION_READY || named->project))
+    if (is_work && named->state != SUBMISSION_READY)
         return g_steal_pointer(&named);
     g_auto(Survey) survey = survey_take(search, named, is_work);
     g_autoptr(Submission) unpacked =

@@ -147,6 +147,16 @@ static void sort_other_file(Surveyor *surveyor, char *path, GBytes *bytes)
         g_ptr_array_add(surveyor->survey.addresses, path);
 }
 
+static void sort_opencl_file(Surveyor *surveyor, char *path, GBytes *bytes, const GError *error)
+{
+    if (bytes && !survey_is_only_an_address(bytes))
+        sort_kernel_file(surveyor, path);
+    else
+        g_ptr_array_add(error_is(error, ERROR_LIMIT) ? surveyor->survey.strangers
+                                                     : surveyor->survey.closed,
+                        path);
+}
+
 static bool is_near_the_kernel(const Submission *named, const char *path)
 {
     return named->files->len == 0 || !strchr(path, '/') ||
@@ -158,6 +168,9 @@ static void sort_file(Surveyor *surveyor, char *path)
     Survey *survey = &surveyor->survey;
     const bool is_archive = archive_has_suffix(path) || uploads_is_foreign_archive(path);
     const bool is_work = is_archive || uploads_is_kernel(path);
+    /* A program chooses its own kernel files, so only a whole other project can replace it. */
+    if (surveyor->named_is_work && surveyor->named->project && (!is_archive || strchr(path, '/')))
+        return;
     if ((!is_work && !is_near_the_kernel(surveyor->named, path)) ||
         (surveyor->named_is_work && uploads_is_kernel(path) && !uploads_is_opencl(path)) ||
         is_left_out(surveyor, path) || submission_file(surveyor->named, path) ||
@@ -174,12 +187,8 @@ static void sort_file(Surveyor *surveyor, char *path)
         return;
     if (is_archive)
         g_ptr_array_add(archive_has_suffix(path) ? survey->archives : survey->closed, path);
-    else if (uploads_is_opencl(path) && error_is(error, ERROR_LIMIT))
-        g_ptr_array_add(survey->strangers, path);
-    else if (uploads_is_opencl(path) && bytes && !survey_is_only_an_address(bytes))
-        sort_kernel_file(surveyor, path);
     else if (uploads_is_opencl(path))
-        g_ptr_array_add(survey->closed, path);
+        sort_opencl_file(surveyor, path, bytes, error);
     else if (is_work)
         g_ptr_array_add(survey->other_apis, path);
     else if (bytes)
@@ -244,7 +253,8 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
     find_folders_to_leave_out(&surveyor, paths);
     for (guint i = 0; i < paths->len; i++)
         sort_file(&surveyor, paths->pdata[i]);
-    sort_links(&surveyor, tree_links(search->tree));
+    if (!named->project)
+        sort_links(&surveyor, tree_links(search->tree));
     drop_included(surveyor.survey.strangers, included);
     drop_included(surveyor.survey.misnamed, included);
     if (surveyor.survey.answers->len > 1)

@@ -28,6 +28,7 @@ FOLDERS = {
     "launch-above": ("5", {PATH: OWN, "launch.c": LAUNCH}),
     "bad-launch": ("0", {"aplusb.cl": OWN, "Launch.c": BAD_LAUNCH}),
     "two-launches": ("", {"aplusb.cl": OWN, "launch.c": BAD_LAUNCH, "launch (1).c": LAUNCH}),
+    "stale-launch": ("5", {"aplusb.cl": RIGHT, "old_launch.c": LAUNCH}),
     "host-launcher": ("0", {"aplusb.cl": BROKEN, "launcher.c": "int main() {}"}),
     "copied-header": ("5", {"aplusb.cl": '#include "body.h"\n', "Body (1).h": RIGHT}),
     "two-headers": ("", {"aplusb.cl": '#include "body.h"\n', "body-1.h": RIGHT, "body-2.h": ""}),
@@ -91,7 +92,10 @@ class WhichFileTest(BatchTest):
         self.put("work.zip", zipped({"work/kernel.cl": RIGHT}))
         self.put("two/mine.cl", OWN)
         self.put("two/Launch (1).c", LAUNCH)
-        for arguments in (["one"], ["work.zip"], ["two/mine.cl", "--task=aplusb"]):
+        self.put("three/mine.cl", RIGHT)
+        self.put("three/gone.launch.c", BAD_LAUNCH.replace('"add"', '"aplusb"'))
+        for arguments in (["one"], ["work.zip"], ["two/mine.cl", "--task=aplusb"],
+                          ["three/mine.cl"]):
             self.assertEqual(self.check(*arguments)["score"], 5)
 
     def test_a_loose_launch_file_serves_only_the_student_it_names(self):

@@ -16,6 +16,7 @@
 #include "report/terminal.h"
 #include "review/review.h"
 #include "sandbox/message.h"
+#include "source/kernels.h"
 #include "task/course.h"
 
 static const char kernel_text[] =
@@ -253,6 +254,14 @@ static void fuzz_source(GBytes *input)
     load_fixture();
     g_autoptr(Submission) submission = submission_from_bytes("fuzz", "k.cl", input);
     review_and_show(submission, evidence);
+    g_autoptr(GArray) kernels = kernels_of_units(submission->units);
+    for (guint i = 0; i < kernels->len; i++) {
+        const KernelHead *head = &g_array_index(kernels, KernelHead, i);
+        g_assert(memmem(g_bytes_get_data(input, NULL), g_bytes_get_size(input), head->name,
+                        strlen(head->name)));
+        g_assert(MAX(head->real_arrays, head->integer_arrays) <= head->arrays);
+    }
+    kernels_need_options(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
 }
 
 const FuzzTarget fuzz_targets[] = {
