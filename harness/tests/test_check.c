@@ -5,8 +5,6 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "judge/device.h"
-
 #define EXAMPLES "$CHECKOUT/kernels/aplusb/"
 #define SIGNATURE                                                                                  \
     "kernel void aplusb(global const float *a, global const float *b, global float *c, uint n)"
@@ -267,7 +265,6 @@ TEST(what_the_machine_lacks_is_never_a_low_score)
         const char *setting, *cure;
     } cases[] = {
         {"OCL_ICD_VENDORS=$PWD", "apt-get install pocl-opencl-icd"},
-        {"PATH=$PWD", "apt-get install oclgrind"},
         {"TMPDIR=$PWD/missing", "set TMPDIR"},
     };
     g_autoptr(Folder) folder = folder_new();
@@ -289,23 +286,14 @@ TEST(what_the_machine_lacks_is_never_a_low_score)
     assert_int_equal(doctor->status, 0);
 }
 
-TEST(a_machine_without_oclgrind_uses_a_cached_simulation)
-{
-    g_autoptr(Run) first = check_example("unguarded-read.cl", "--size 5000");
-    g_autoptr(Run) run = run_shell(NULL, "PATH=/nowhere $CLGRADE check " EXAMPLES
-                                         "unguarded-read.cl --task aplusb --json --size 6000");
-    assert_verdict(run, "unsafe");
-}
-
 TEST(a_second_driver_does_not_get_in_the_way)
 {
     g_autoptr(Folder) folder = folder_new();
-    g_autofree char *simulator = device_find_simulator(NULL);
-    folder_put(folder, "second.icd", simulator);
+    folder_put(folder, "missing.icd", "libnonesuch.so\n");
     g_autoptr(Run) run = run_shell(
-        folder,
-        "cp ${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/*.icd . && OCL_ICD_VENDORS=$PWD $CLGRADE"
-        " check " EXAMPLES "early-return.cl --task aplusb --json --no-cache --device cpu");
+        folder, "cp ${OCL_ICD_VENDORS:-/etc/OpenCL/vendors}/*.icd . && cp pocl.icd second.icd &&"
+                " OCL_ICD_VENDORS=$PWD $CLGRADE check " EXAMPLES "early-return.cl --task aplusb"
+                " --json --no-cache --device cpu");
     assert_verdict(run, "accepted");
 }
 
@@ -416,7 +404,6 @@ int main(void)
         cmocka_unit_test(a_mistyped_buffer_is_shown_on_its_line_in_either_language),
         cmocka_unit_test(a_fault_in_the_second_kernel_file_is_shown_there),
         cmocka_unit_test(what_the_machine_lacks_is_never_a_low_score),
-        cmocka_unit_test(a_machine_without_oclgrind_uses_a_cached_simulation),
         cmocka_unit_test(a_second_driver_does_not_get_in_the_way),
         cmocka_unit_test(a_bad_task_names_the_cause),
         cmocka_unit_test(a_crashing_or_wrong_reference_is_never_a_grade),

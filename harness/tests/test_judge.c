@@ -5,9 +5,9 @@
 
 #include "judge/build.h"
 #include "judge/code_hash.h"
-#include "judge/oclgrind_log.h"
 #include "judge/planning.h"
 #include "judge/race.h"
+#include "judge/simulator.h"
 #include "sandbox/usage.h"
 #include "task/challenge.h"
 
@@ -16,8 +16,8 @@ static char *hash_of_build(Lab *lab, const char *source, bool slim)
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
     g_autoptr(Candidate) candidate = candidate_new(lab, submission);
-    assert_true(planning_run(candidate) && build_units(candidate, slim, NULL) &&
-                build_extract(candidate));
+    assert_true(planning_run(candidate) && simulator_compile(candidate, NULL));
+    assert_null(build_accept(candidate, build_try(candidate, slim, "")));
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     code_hash_add(checksum, candidate->binaries->pdata[0]);
     return g_strdup(g_checksum_get_string(checksum));
@@ -305,32 +305,11 @@ TEST(floats_must_match_in_bits_but_for_nan_and_flushing)
     }
 }
 
-static const char sample_log[] =
-    "\nInvalid read of size 4 at global memory address 0x1000000000010\n"
-    "\tKernel: k\n\tEntity: Global(4,0,0) Local(0,0,0) Group(1,0,0)\n"
-    "\tAt line 3 (column 16) of input.cl:\n\t  At line 99 OCLGRIND FATAL ERROR\n\t\n"
-    "\nInvalid write of size 4 at global memory address 0x1fffffffffffc\n"
-    "\tKernel: k\n\tEntity: Global(4,0,0) Local(0,0,0) Group(1,0,0)\n"
-    "\tAt line 3 (column 15) of input.cl:\n";
-
-TEST(a_read_and_a_write_on_one_line_are_one_finding)
-{
-    g_autoptr(cJSON) addresses = cJSON_CreateDoubleArray((double[]){0x1p48, 0x2p48}, 2);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    assert_true(oclgrind_log_parse(sample_log, addresses, findings));
-    assert_int_equal(cJSON_GetArraySize(findings), 1);
-    assert_true(json_string_is(findings->child, "access", "write"));
-    assert_true(json_number(findings->child, "buffer", 0) == 1);
-    assert_true(json_number(findings->child, "index", 0) == -1);
-    assert_true(json_number(findings->child, "line", 0) == 3);
-    assert_false(oclgrind_log_parse("OCLGRIND FATAL ERROR (x)\n", addresses, findings));
-}
-
 TEST(a_message_arrives_whole_in_pieces_of_any_size)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     g_autoptr(Message) sent = message_new("run");
-    sent->blob = g_bytes_new_static(sample_log, sizeof sample_log);
+    sent->blob = g_bytes_new_take(g_strnfill(300, '\n'), 301);
     g_autoptr(GBytes) encoded = message_encode(sent);
     const guint8 *bytes = g_bytes_get_data(encoded, NULL);
     for (int round = 0; round < 200; round++) {
@@ -366,7 +345,6 @@ int main(void)
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
-        cmocka_unit_test(a_read_and_a_write_on_one_line_are_one_finding),
         cmocka_unit_test(a_message_arrives_whole_in_pieces_of_any_size),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);

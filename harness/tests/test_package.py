@@ -86,7 +86,7 @@ class InstallTest(unittest.TestCase):
         self.make("dist-deb", f"DIST={self.folder}")
         [deb] = self.folder.glob("*.deb")
         depends = output("dpkg-deb", "--field", deb, "Depends")
-        for name in "libgit2", "libcjson1", "libseccomp2", "pocl-opencl-icd", "oclgrind", "gcc":
+        for name in "libgit2", "libcjson1", "libseccomp2", "pocl-opencl-icd", "gcc":
             self.assertIn(f" {name}", f" {depends}")
         self.make("install", f"DESTDIR={self.folder}/plain", "PREFIX=/usr")
         output("dpkg-deb", "--extract", deb, self.folder / "deb")

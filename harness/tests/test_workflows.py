@@ -60,7 +60,7 @@ class ForkCourse(WorkflowCase):
         self.assertIn("Build clgrade", self.sweep()["grade"].seconds)
         self.first_review()
         self.hub.calls.clear()
-        with self.runner.lacking("libcjson1", "oclgrind", "libcjson-dev") as installed:
+        with self.runner.lacking("libcjson1", "pocl-opencl-icd", "libcjson-dev") as installed:
             self.sweep()
         self.assertEqual(installed, ["libcjson1"])
         self.assertEqual(self.hub.writes(), [])
@@ -132,9 +132,9 @@ class ForkCourse(WorkflowCase):
         self.course.push(self.pull["number"],
                          self.course.commit(None, {KERNEL: RIGHT}, self.pull["head"]["sha"]))
 
-        with self.runner.lacking("libcjson1", "oclgrind", "libcjson-dev") as installed:
+        with self.runner.lacking("libcjson1", "pocl-opencl-icd", "libcjson-dev") as installed:
             jobs = self.request(self.pull)
-        self.assertEqual(installed, ["libcjson1", "oclgrind", "libcjson1"])
+        self.assertEqual(installed, ["libcjson1", "pocl-opencl-icd", "libcjson1"])
         (fixed,), (refused,) = self.summaries(self.pull), self.summaries(missed)
         self.assertIn("5/5", fixed)
         self.assertEqual(self.states(self.pull), ["success"])

@@ -1,4 +1,4 @@
-// Building a vector from two smaller ones crashes Oclgrind's search for uninitialised values.
+// A vector built from two smaller ones has no unset part.
 __kernel void aplusb(__global const float *a, __global const float *b, __global float *c, uint n)
 {
     const size_t i = get_global_id(0);

@@ -1,6 +1,6 @@
 # `make fuzz` runs every target under libFuzzer, ASan and UBSan; `make fuzz-NAME` runs one.
 FUZZ_SECONDS ?= 600
-FUZZ_TARGETS := $(addprefix fuzz-,task course message recording compiler-log oclgrind-log hunks source)
+FUZZ_TARGETS := $(addprefix fuzz-,task course message recording compiler-log findings hunks source)
 FUZZ_BUILD := $(BUILD)/fuzz
 FUZZ_OBJECTS := $(BUILD)/obj/harness/tests/fuzz
 

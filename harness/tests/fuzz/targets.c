@@ -8,7 +8,6 @@
 #include "judge/build.h"
 #include "judge/code_hash.h"
 #include "judge/host_calls.h"
-#include "judge/oclgrind_log.h"
 #include "plan/bind.h"
 #include "plan/replay.h"
 #include "report/digest_view.h"
@@ -227,13 +226,13 @@ static void fuzz_compiler_log(GBytes *input)
     review_evidence(evidence);
 }
 
-static void fuzz_oclgrind_log(GBytes *input)
+static void fuzz_findings(GBytes *input)
 {
-    g_autofree char *log = text_from_bytes(input);
-    g_autoptr(cJSON) addresses = cJSON_CreateDoubleArray((double[]){0x1p48, 0x2p48}, 2);
+    cJSON *findings = json_parse(g_bytes_get_data(input, NULL), g_bytes_get_size(input), NULL);
+    if (!findings)
+        return;
     g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    cJSON *simulation = json_set(evidence, "simulation", cJSON_CreateObject());
-    oclgrind_log_parse(log, addresses, json_set(simulation, "findings", cJSON_CreateArray()));
+    json_set(json_set(evidence, "simulation", cJSON_CreateObject()), "findings", findings);
     review_evidence(evidence);
 }
 
@@ -285,12 +284,11 @@ const FuzzTarget fuzz_targets[] = {
      "    3 | int x\n      |     ^\nk.cu(12): error: y\nCMake Error at C.txt:1 (f):\n  z\nmake[1]: "
      "*** [a] Error 1\n",
      NULL},
-    {"oclgrind-log", fuzz_oclgrind_log,
-     "Invalid write of size 4 at global memory address 0x2000000000010\n\tKernel: aplusb\n"
-     "\tEntity: Global(4,0,0)\n\tAt line 9 (column 1)\n\nRead-write data race at local memory "
-     "address 0x1\n"
-     "\tFirst entity: Global(1,2,3)\n\tAt line 7\n\tSecond entity: Global(1,0,0)\n\tAt line 8\n\n"
-     "Work-group divergence detected\n\tOnly 2 out of 4\n",
+    {"findings", fuzz_findings,
+     "[{\"kind\":1,\"kernel\":\"aplusb\",\"line\":7,\"item\":\"4\",\"array\":\"c\","
+     "\"element\":\"c[4]\",\"index\":4,\"length\":4,\"is_buffer\":1,\"writes\":1},"
+     "{\"kind\":5,\"detail\":5,\"line\":7,\"other_line\":6,\"via_line\":5,\"is_local\":1},"
+     "{\"kind\":6,\"detail\":6,\"output\":\"c[0]\"}]",
      NULL},
     {"hunks", fuzz_hunks,
      "@@ -1,3 +1,4 @@ f\n a\n-b\n+c\n+d\n e\n\\ No newline at end of file\n@@ -9 +10 @@\n-x\n+y",
