@@ -29,7 +29,8 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base source task plan sandbox vgpu judge review report github batch authoring)
+$(ARCHIVE): $(call objects,base sandbox submission task course plan vgpu judge review report github \
+    batch cluster authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 
@@ -56,8 +57,8 @@ $(DATA)/include: $(PUBLIC_HEADERS)
 	cp $^ $@ && touch $@
 
 # Cached evidence is keyed by this hash of the code that produces it.
-JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base source task plan sandbox vgpu worker \
-    judge) -type f))
+JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base sandbox submission task plan vgpu \
+    worker judge) -type f))
 $(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
 	@mkdir -p $(@D)
 	@printf '#define CLGRADE_VERSION "%s"\n#define CLGRADE_BUILD "%.16s"\n' $(VERSION) \

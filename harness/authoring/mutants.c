@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 typedef struct {
     const GString *text;

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/install.h"
 #include "base/language.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 
 static const char placeholder[] = "TASK_NAME";
 

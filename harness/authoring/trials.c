@@ -7,7 +7,7 @@
 #include "authoring/scaffold.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "source/table.h"
+#include "course/table.h"
 #include "task/host_settings.h"
 
 static const char harmless_mark[] = "harmless mutant";

@@ -1,7 +1,7 @@
 /* trials.h: the submissions that prove a task fair, each with the result that it must get. */
 #pragma once
 
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 typedef enum {

@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "batch/index.h"
-#include "source/pulls.h"
+#include "submission/pulls.h"
 
 typedef struct {
     Batch *batch;

@@ -2,8 +2,8 @@
  * from threads, for different trees. */
 #pragma once
 
-#include "source/submission.h"
-#include "task/course.h"
+#include "course/course.h"
+#include "submission/submission.h"
 
 typedef struct {
     Tree *tree;    /* NULL when it could not be had... */

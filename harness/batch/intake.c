@@ -4,10 +4,10 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "source/archive.h"
-#include "source/repo.h"
-#include "source/roster.h"
-#include "source/url.h"
+#include "course/roster.h"
+#include "submission/archive.h"
+#include "submission/repo.h"
+#include "submission/url.h"
 
 enum {
     MAX_ID_BYTES = 200,

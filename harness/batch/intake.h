@@ -4,9 +4,9 @@
 
 #include "base/json.h"
 #include "batch/batch.h"
+#include "course/course.h"
 #include "github/client.h"
-#include "source/submission.h"
-#include "task/course.h"
+#include "submission/submission.h"
 
 typedef struct {
     const CourseTask *task;

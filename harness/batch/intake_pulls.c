@@ -7,8 +7,8 @@
 #include "batch/collect.h"
 #include "batch/students.h"
 #include "batch/task_branch.h"
-#include "source/pulls.h"
-#include "source/url.h"
+#include "submission/pulls.h"
+#include "submission/url.h"
 
 typedef struct {
     const CourseTask *task;

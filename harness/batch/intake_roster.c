@@ -7,8 +7,8 @@
 #include "base/parallel.h"
 #include "batch/collect.h"
 #include "batch/progress.h"
-#include "source/repo.h"
-#include "source/url.h"
+#include "submission/repo.h"
+#include "submission/url.h"
 
 enum {
     PARALLEL_FETCHES = 8

@@ -6,7 +6,7 @@
 #include "batch/collect.h"
 #include "batch/students.h"
 #include "batch/teams.h"
-#include "source/uploads.h"
+#include "submission/uploads.h"
 #include "task/starter.h"
 
 /* A name identifies a student only when nobody else in the export has it. */

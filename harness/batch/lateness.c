@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "batch/students.h"
-#include "task/deadline.h"
+#include "course/deadline.h"
 
 DatedWork lateness_work(const Course *course, const Handin *handin)
 {

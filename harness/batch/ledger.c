@@ -9,7 +9,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "batch/students.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 
 enum {
     LEDGER_FILE_MAX_BYTES = 256 << 20,

@@ -7,8 +7,8 @@
 #include "batch/collect.h"
 #include "batch/lateness.h"
 #include "batch/versions.h"
-#include "source/pulls.h"
-#include "source/url.h"
+#include "submission/pulls.h"
+#include "submission/url.h"
 
 enum {
     MAX_ANCESTORS = 30 /* Each costs up to two requests. */

@@ -1,8 +1,8 @@
 #include "batch/task_branch.h"
 
 #include "base/error.h"
-#include "source/kernels.h"
-#include "source/uploads.h"
+#include "submission/kernels.h"
+#include "submission/uploads.h"
 #include "task/host_settings.h"
 
 enum {

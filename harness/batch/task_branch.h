@@ -1,9 +1,9 @@
 /* task_branch.h: which of a course repository's branches is a task's, when nobody has said. */
 #pragma once
 
-#include "source/pulls.h"
-#include "source/submission.h"
-#include "task/course.h"
+#include "course/course.h"
+#include "submission/pulls.h"
+#include "submission/submission.h"
 
 /* The branch that GitHub says a pull request is opened against, or NULL. */
 typedef const char *(*StatedBase)(const Pull *pull, void *context);

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "source/uploads.h"
+#include "submission/uploads.h"
 
 typedef struct Teams Teams;
 

@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "batch/settings.h"
-#include "source/table.h"
-#include "task/deadline.h"
+#include "course/deadline.h"
+#include "course/table.h"
 
 /* Sets *student to NULL for somebody unknown, which is a fault only when everybody must be known.
  */

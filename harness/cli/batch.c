@@ -1,11 +1,11 @@
 #include "batch/batch.h"
 #include "base/error.h"
-#include "batch/cluster.h"
 #include "batch/shard.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
+#include "cluster/cluster.h"
 #include "github/client.h"
-#include "source/pulls.h"
+#include "submission/pulls.h"
 
 static BatchOptions options;
 static SlurmOptions slurm;

@@ -6,7 +6,7 @@
 #include "report/markdown.h"
 #include "report/terminal.h"
 #include "review/review.h"
-#include "source/url.h"
+#include "submission/url.h"
 #include "task/locate.h"
 
 static struct {

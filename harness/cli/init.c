@@ -4,8 +4,8 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "cli/commands.h"
+#include "course/course.h"
 #include "github/workflows.h"
-#include "task/course.h"
 
 static bool write_course(const WorkflowOptions *options, GError **error)
 {

@@ -1,7 +1,7 @@
 #include "base/error.h"
-#include "batch/share.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
+#include "cluster/share.h"
 
 ExitStatus command_job(int argc, char **argv)
 {

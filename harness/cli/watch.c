@@ -5,11 +5,11 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "cli/cli.h"
+#include "cli/watcher.h"
 #include "report/changes.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
 #include "review/review.h"
-#include "task/watcher.h"
 
 typedef struct {
     const Task *task;

@@ -7,7 +7,7 @@
 #include "github/publish.h"
 #include "github/results.h"
 #include "review/review.h"
-#include "source/url.h"
+#include "submission/url.h"
 
 static const char *const outcome_names[] = {
     [PUBLISH_POSTED] = "posted",     [PUBLISH_UNCHANGED] = "unchanged",

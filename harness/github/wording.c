@@ -6,7 +6,7 @@
 #include "base/text.h"
 #include "github/results.h"
 #include "report/markdown.h"
-#include "source/url.h"
+#include "submission/url.h"
 
 enum {
     MAX_BODY_BYTES = 60000, /* Of GitHub's 65,536 characters; the rest is for marker and footer. */

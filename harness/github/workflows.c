@@ -6,8 +6,8 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "github/client.h"
-#include "source/repo.h"
-#include "source/url.h"
+#include "submission/repo.h"
+#include "submission/url.h"
 
 enum {
     MAX_TEMPLATE_BYTES = 1 << 20

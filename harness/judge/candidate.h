@@ -18,7 +18,7 @@
 #include "base/parallel.h"
 #include "judge/lab.h"
 #include "plan/plan.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/dataset.h"
 
 typedef struct {

@@ -9,8 +9,8 @@
 #include "judge/blame.h"
 #include "judge/host_blame.h"
 #include "judge/host_replay.h"
-#include "source/project.h"
-#include "source/url.h"
+#include "submission/project.h"
+#include "submission/url.h"
 
 enum {
     ROUNDS_PER_GROUP = 4

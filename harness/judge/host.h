@@ -3,7 +3,7 @@
  *
  *   host  {programs, findings, stop, doubt, passes}
  *
- * programs  The kernels' sources that the rest of the evidence is about: see source/project.h.
+ * programs  The kernels' sources that the rest of the evidence is about: see submission/project.h.
  * findings  Advice: see judge/host_calls.h and judge/host_figures.h.
  * stop      {stage: build|run, kind, detail, output}: why there was nothing to replay. kind is
  *           failed, signal, time, tasks, memory, disk, file, output or no-launch.

@@ -15,7 +15,7 @@
 #include "base/parallel.h"
 #include "base/text.h"
 #include "sandbox/process.h"
-#include "source/project.h"
+#include "submission/project.h"
 
 #define PROJECT_FOLDER "project"
 #define LAYER_FILE "libclgrade-record.so"

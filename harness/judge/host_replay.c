@@ -14,7 +14,7 @@
 #include "judge/second_opinion.h"
 #include "judge/simulation.h"
 #include "plan/bind.h"
-#include "source/project.h"
+#include "submission/project.h"
 
 enum {
     LARGEST_GROUP = 1024,

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 typedef struct {

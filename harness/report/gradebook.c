@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 static bool is_given(const char *text)
 {

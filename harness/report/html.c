@@ -9,7 +9,7 @@
 #include "base/install.h"
 #include "base/text.h"
 #include "report/similarity.h"
-#include "source/unit.h"
+#include "submission/unit.h"
 
 enum {
     MAX_PAGE_FILE_BYTES = 1 << 20

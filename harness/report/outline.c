@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "source/tokens.h"
-#include "source/unit.h"
+#include "submission/tokens.h"
+#include "submission/unit.h"
 
 #define NAME_BIT 0x80000000u
 

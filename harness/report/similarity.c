@@ -6,7 +6,7 @@
 #include <string.h>
 
 #include "report/outline.h"
-#include "source/unit.h"
+#include "submission/unit.h"
 
 enum {
     PHRASE_TOKENS = 3,

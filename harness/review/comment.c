@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "plan/bind.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 enum {
     MAX_MESSAGE_BYTES = 1500,

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 /* See docs/feedback.md for the keys. */

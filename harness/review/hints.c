@@ -4,7 +4,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 enum {
     MAX_NAME = 64

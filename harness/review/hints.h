@@ -2,7 +2,7 @@
  * language, that the caller frees; NULL means that there is nothing to add. */
 #pragma once
 
-#include "source/unit.h"
+#include "submission/unit.h"
 
 /* For a compiler's error at a line of the unit's text. */
 char *hint_for_build_error(const Unit *unit, int line, const char *message);

@@ -4,7 +4,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 #include "task/host_settings.h"
 
 void host_comments_place(const Review *review, cJSON *comment, const cJSON *finding)

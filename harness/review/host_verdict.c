@@ -6,7 +6,7 @@
 #include "review/build_comments.h"
 #include "review/digest.h"
 #include "review/host_comments.h"
-#include "source/project.h"
+#include "submission/project.h"
 #include "task/host_settings.h"
 #include "task/starter.h"
 

@@ -3,7 +3,7 @@
 #include "base/language.h"
 #include "plan/refusal.h"
 #include "review/hints.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 #include "vgpu/finding.h"
 #include "vgpu/gpu.h"
 

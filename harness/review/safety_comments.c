@@ -1,7 +1,7 @@
 #include "review/safety_comments.h"
 
 #include "base/language.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 #include "vgpu/finding.h"
 
 typedef struct {

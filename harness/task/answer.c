@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "base/language.h"
-#include "source/archive.h"
-#include "source/copy_name.h"
+#include "submission/archive.h"
+#include "submission/copy_name.h"
 #include "task/answer_survey.h"
 #include "task/host_settings.h"
 #include "task/starter.h"

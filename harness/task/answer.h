@@ -2,7 +2,7 @@
  * answer to a task (docs/check.md). Safe to call from threads, for different trees. */
 #pragma once
 
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 typedef struct {

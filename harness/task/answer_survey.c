@@ -3,10 +3,10 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "source/archive.h"
-#include "source/copy_name.h"
-#include "source/tokens.h"
-#include "source/uploads.h"
+#include "submission/archive.h"
+#include "submission/copy_name.h"
+#include "submission/tokens.h"
+#include "submission/uploads.h"
 #include "task/interface.h"
 #include "task/starter.h"
 

@@ -2,7 +2,7 @@
  * geometry in a host program that is not itself graded. docs/tasks.md gives the keys. */
 #pragma once
 
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 /* settings may be NULL. Faults are ERROR_USAGE. */

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 enum {
     /* These keep the time linear, and stop `b = a + a; c = b + b...` from doubling for ever. */

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "source/project.h"
+#include "submission/project.h"
 #include "task/host_code.h"
 
 enum {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "base/json.h"
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 /* It borrows from the task's JSON. */

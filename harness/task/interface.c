@@ -1,7 +1,7 @@
 #include "task/interface.h"
 
 #include "base/file.h"
-#include "source/copy_name.h"
+#include "submission/copy_name.h"
 
 GArray *interface_kernels(const Task *task)
 {

@@ -1,9 +1,9 @@
 /* interface.h: the kernels that a task launches, as its plain.cl spells them, and whether other
- * code was written for them. It reads text only: see source/kernels.h. */
+ * code was written for them. It reads text only: see submission/kernels.h. */
 #pragma once
 
-#include "source/kernels.h"
-#include "source/submission.h"
+#include "submission/kernels.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 typedef enum {

@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "source/archive.h"
-#include "source/copy_name.h"
-#include "source/url.h"
+#include "submission/archive.h"
+#include "submission/copy_name.h"
+#include "submission/url.h"
 #include "task/answer.h"
 #include "task/host_settings.h"
 #include "task/interface.h"

@@ -1,7 +1,7 @@
 /* locate.h: from what a user typed to a task and a submission. */
 #pragma once
 
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 /* A file, an archive, a folder, or a git repository or URL. A folder is read as it is unless ref is

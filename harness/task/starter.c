@@ -1,6 +1,6 @@
 #include "task/starter.h"
 
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 static char *code_of(const char *text, size_t size)
 {

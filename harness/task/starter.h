@@ -1,7 +1,7 @@
 /* starter.h: recognises a submission that is still the task's starter. */
 #pragma once
 
-#include "source/submission.h"
+#include "submission/submission.h"
 #include "task/task.h"
 
 /* Comments, layout and preprocessor lines that add no code do not count as work. */

@@ -6,7 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
-#include "source/unit.h"
+#include "submission/unit.h"
 #include "task/host_code.h"
 #include "task/host_settings.h"
 

@@ -1,10 +1,10 @@
 #include "tests/support/support.h"
 
 #include "base/error.h"
-#include "source/roster.h"
-#include "source/table.h"
-#include "task/course.h"
-#include "task/deadline.h"
+#include "course/course.h"
+#include "course/deadline.h"
+#include "course/roster.h"
+#include "course/table.h"
 
 TEST(test_deadlines_are_read_one_way_or_refused)
 {

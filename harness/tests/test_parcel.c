@@ -2,8 +2,8 @@
 
 #include <string.h>
 
-#include "batch/parcel.h"
-#include "source/project.h"
+#include "cluster/parcel.h"
+#include "submission/project.h"
 
 static Task task = {.name = "aplusb"};
 static CourseTask course_task = {.task = &task};

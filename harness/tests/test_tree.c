@@ -1,8 +1,8 @@
 #include "tests/support/support.h"
 
 #include "base/error.h"
-#include "source/tree.h"
-#include "source/url.h"
+#include "submission/tree.h"
+#include "submission/url.h"
 
 #define GIT "git -c user.name=t -c user.email=t@example.org"
 

@@ -3,8 +3,8 @@
 
 #include <string.h>
 
-#include "source/submission.h"
-#include "source/tokens.h"
+#include "submission/submission.h"
+#include "submission/tokens.h"
 
 static Submission *submit(const char *const *names_and_texts)
 {

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "source/tokens.h"
+#include "submission/tokens.h"
 
 /* A directive that starts or ends a branch, from its "#" to the end of its last token. */
 typedef struct {

@@ -6,7 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
-#include "source/tokens.h"
+#include "submission/tokens.h"
 #include "worker/worker.h"
 
 enum {

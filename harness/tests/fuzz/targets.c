@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "course/course.h"
 #include "github/inline.h"
 #include "judge/build.h"
 #include "judge/code_hash.h"
@@ -15,8 +16,7 @@
 #include "report/terminal.h"
 #include "review/review.h"
 #include "sandbox/message.h"
-#include "source/kernels.h"
-#include "task/course.h"
+#include "submission/kernels.h"
 
 static const char kernel_text[] =
     "#include \"k.cl\"\n#pragma once\n#line 8 // note\n/* \\\n */ kernel void aplusb(global const "

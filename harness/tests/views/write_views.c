@@ -5,7 +5,7 @@
 #include <string.h>
 
 #include "report/class.h"
-#include "source/unit.h"
+#include "submission/unit.h"
 
 /* Everything lives until the program ends. */
 static GPtrArray *kept;

@@ -1,0 +1,44 @@
+#include "submission/copy_name.h"
+
+#include <glib.h>
+#include <string.h>
+
+const char *path_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_same_folder(const char *path, const char *other)
+{
+    const ptrdiff_t length = path_file_name(path) - path;
+    return length == path_file_name(other) - other && strncmp(path, other, length) == 0;
+}
+
+char *copy_name_original(const char *path)
+{
+    static GRegex *mark;
+    if (g_once_init_enter(&mark))
+        g_once_init_leave(&mark, g_regex_new("(?<=[^/])(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+                                             "| ?\\(\\d+\\)|[ -]\\d+| (- )?(copy|копия))"
+                                             "(?=(\\.[a-z]\\w*)+$)",
+                                             G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    g_autofree char *original = g_regex_replace_literal(mark, path, -1, 0, "", 0, NULL);
+    return original && !g_str_equal(original, path) ? g_steal_pointer(&original) : NULL;
+}
+
+bool copy_name_matches(const char *path, const char *original)
+{
+    const char *name = path_file_name(original);
+    if (g_ascii_strncasecmp(path, original, name - original + strcspn(name, ".")) != 0)
+        return false;
+    /* No file system has longer names, and each step reads the whole name. */
+    if (strlen(path) > strlen(original) + 255)
+        return false;
+    g_autofree char *shorter = g_strdup(path);
+    while (shorter && g_ascii_strcasecmp(shorter, original) != 0) {
+        g_autofree char *longer = shorter;
+        shorter = copy_name_original(longer);
+    }
+    return shorter != NULL;
+}

@@ -1,0 +1,181 @@
+#include "submission/launch_file.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "submission/copy_name.h"
+#include "submission/tokens.h"
+#include "submission/unit.h"
+#include "submission/uploads.h"
+
+enum {
+    MAX_NEIGHBOURS = 64,
+    MAX_LAUNCH_FILES = 8,
+};
+
+static GHashTable *strings_in(GBytes *source)
+{
+    GHashTable *strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GArray) tokens =
+        tokens_scan(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    for (guint i = 0; i < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        if (token->kind == TOKEN_STRING && token->length > 2)
+            g_hash_table_add(strings, g_strndup(token->text + 1, token->length - 2));
+    }
+    return strings;
+}
+
+/* Outside all braces, a word before a bracket is a function's name. */
+static bool defines_one_of(const char *text, size_t size, GHashTable *names)
+{
+    g_autoptr(GArray) tokens = tokens_scan(text, size);
+    int depth = 0;
+    for (guint i = 0; i + 1 < tokens->len; i++) {
+        const Token *token = &g_array_index(tokens, Token, i);
+        depth += token_is(token, "{") - token_is(token, "}");
+        if (depth > 0 || !token_is(token + 1, "("))
+            continue;
+        g_autofree char *name = g_strndup(token->text, token->length);
+        if (g_hash_table_contains(names, name))
+            return true;
+    }
+    return false;
+}
+
+typedef struct {
+    Tree *tree;
+    const GPtrArray *paths, *units;
+    const char *kernel;       /* The first unit's path. */
+    const char *own, *shared; /* Where its launch file would be. */
+    bool is_single_file;
+} Search;
+
+static bool is_other_kernel_file(const Search *search, const char *path)
+{
+    for (guint i = 0; i < search->units->len; i++)
+        if (g_str_equal(((const Unit *)search->units->pdata[i])->file->path, path))
+            return false;
+    return uploads_is_kernel(path);
+}
+
+static bool neighbour_defines_one_of(const Search *search, const char *path, GHashTable *names)
+{
+    for (guint i = 0, read = 0; i < search->paths->len && read < MAX_NEIGHBOURS; i++) {
+        const char *other = search->paths->pdata[i];
+        if (!is_other_kernel_file(search, other) || !path_same_folder(other, path))
+            continue;
+        read++;
+        g_autoptr(GBytes) bytes = tree_read(search->tree, other, SOURCE_MAX_BYTES, NULL);
+        if (bytes && defines_one_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), names))
+            return true;
+    }
+    return false;
+}
+
+static bool names_one_of_ours(const Search *search, GHashTable *names)
+{
+    for (guint i = 0; i < search->units->len; i++) {
+        const GString *text = ((const Unit *)search->units->pdata[i])->text;
+        if (defines_one_of(text->str, text->len, names))
+            return true;
+    }
+    return false;
+}
+
+static bool has_expected_name(const Search *search, const char *path)
+{
+    return copy_name_matches(path, search->own) || copy_name_matches(path, search->shared);
+}
+
+/* Beside our kernels, it is another's only if it names none of ours. */
+static bool is_anothers(const Search *search, const char *path, GBytes *launch)
+{
+    g_autoptr(GHashTable) names = strings_in(launch);
+    if (!names_one_of_ours(search, names))
+        return !has_expected_name(search, path) || neighbour_defines_one_of(search, path, names);
+    return !path_same_folder(path, search->kernel) && neighbour_defines_one_of(search, path, names);
+}
+
+static char *own_launch_path(const char *kernel)
+{
+    const char *name = path_file_name(kernel);
+    const char *extension = strrchr(name, '.') ?: name + strlen(name);
+    return g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel);
+}
+
+static bool is_named_for_a_neighbour(const Search *search, const char *path)
+{
+    for (guint i = 0; i < search->paths->len; i++) {
+        const char *other = search->paths->pdata[i];
+        g_autofree char *its = is_other_kernel_file(search, other) ? own_launch_path(other) : NULL;
+        if (its && copy_name_matches(path, its))
+            return true;
+    }
+    return false;
+}
+
+bool launch_file_is_named_so(const char *path)
+{
+    const char *name = path_file_name(path);
+    return *name != '.' && strcasestr(name, "launch") &&
+           g_regex_match_simple("\\.(c|cc|cpp|txt)$", name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+/* One that is there but cannot be read is chosen too, so that the cause is reported. */
+static bool is_usable(const Search *search, const char *path, bool may_be_anothers)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, &error);
+    return bytes ? !may_be_anothers || !is_anothers(search, path, bytes)
+                 : !error_is(error, ERROR_MISSING);
+}
+
+/* Adds the launch files that differ from those already in the list. */
+static void add_lookalikes(const Search *search, GPtrArray *found)
+{
+    g_autoptr(GHashTable) seen =
+        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
+    GBytes *first =
+        found->len ? tree_read(search->tree, found->pdata[0], SOURCE_MAX_BYTES, NULL) : NULL;
+    if (first)
+        g_hash_table_add(seen, first);
+    for (guint i = 0, read = 0; i < search->paths->len && read < MAX_LAUNCH_FILES; i++) {
+        char *path = search->paths->pdata[i];
+        if (!launch_file_is_named_so(path) ||
+            (search->is_single_file && !has_expected_name(search, path)))
+            continue;
+        read++;
+        g_autoptr(GBytes) bytes = tree_read(search->tree, path, SOURCE_MAX_BYTES, NULL);
+        if (bytes && g_bytes_get_size(bytes) &&
+            memmem(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), "clg_", 4) &&
+            !is_named_for_a_neighbour(search, path) && !is_anothers(search, path, bytes) &&
+            g_hash_table_add(seen, g_bytes_ref(bytes)))
+            g_ptr_array_add(found, path);
+    }
+}
+
+LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrArray *units,
+                                bool is_single_file)
+{
+    const char *kernel = ((const Unit *)units->pdata[0])->file->path;
+    g_autofree char *own = own_launch_path(kernel);
+    g_autofree char *shared =
+        g_strdup_printf("%.*slaunch.c", (int)(path_file_name(kernel) - kernel), kernel);
+    const Search search = {tree, paths, units, kernel, own, shared, is_single_file};
+    g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(1, NULL, true);
+    const bool has_own = is_usable(&search, own, false);
+    if (has_own || is_usable(&search, shared, true))
+        g_ptr_array_add(found, has_own ? own : shared);
+    add_lookalikes(&search, found);
+    /* A kernel's own launch file is documented to replace the folder's. */
+    guint place;
+    if (has_own && g_ptr_array_find_with_equal_func(found, shared, g_str_equal, &place))
+        g_ptr_array_remove_index(found, place);
+    if (found->len == 0)
+        return (LaunchChoice){0};
+    const char *chosen = found->pdata[0];
+    const bool is_sure = found->len == 1 && has_expected_name(&search, chosen);
+    return (LaunchChoice){g_strdup(chosen),
+                          is_sure ? NULL : g_strjoinv(", ", (char **)found->pdata)};
+}

@@ -1,0 +1,182 @@
+#include "submission/project.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "submission/launch_file.h"
+
+/* A class is held in memory at once, and most of every project is the same libraries. */
+static GBytes *share_bytes(GBytes *taken)
+{
+    static GMutex lock;
+    static GHashTable *known;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    known = known ?: g_hash_table_new(g_bytes_hash, g_bytes_equal);
+    GBytes *same = g_hash_table_lookup(known, taken);
+    if (same)
+        g_bytes_unref(taken);
+    else
+        g_hash_table_add(known, same = taken);
+    return g_bytes_ref(same);
+}
+
+bool project_is_source(const char *path)
+{
+    return g_regex_match_simple("\\.(c|cc|cpp|cxx|h|hpp|cl)$", path, G_REGEX_RAW, 0);
+}
+
+static bool is_left_out(const char *path, GHashTable *build_folders)
+{
+    if (path[0] == '.' || strstr(path, "/."))
+        return true;
+    for (const char *slash = path; (slash = strchr(slash, '/')); slash++) {
+        g_autofree char *folder = g_strndup(path, slash - path);
+        if (g_hash_table_contains(build_folders, folder))
+            return true;
+    }
+    return g_str_equal(path, "CMakeCache.txt");
+}
+
+GPtrArray *project_read(Tree *tree, GError **error)
+{
+    const GPtrArray *paths = tree_paths(tree, error);
+    if (!paths)
+        return NULL;
+    g_autoptr(GHashTable) build_folders =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_hash_table_add(build_folders, g_strdup("build"));
+    for (guint i = 0; i < paths->len; i++)
+        if (g_str_has_suffix(paths->pdata[i], "/CMakeCache.txt"))
+            g_hash_table_add(build_folders, g_path_get_dirname(paths->pdata[i]));
+
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
+    size_t room = PROJECT_MAX_BYTES;
+    for (guint i = 0; i < paths->len; i++) {
+        if (is_left_out(paths->pdata[i], build_folders))
+            continue;
+        g_autoptr(GError) cause = NULL;
+        GBytes *bytes =
+            files->len < PROJECT_MAX_FILES ? tree_read(tree, paths->pdata[i], room, &cause) : NULL;
+        if (!bytes) {
+            if (cause && !error_is(cause, ERROR_LIMIT))
+                error_set(error, error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
+                          "%s", cause->message);
+            else
+                error_set(error, ERROR_LIMIT, "the project is larger than %d MiB or %d files",
+                          PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
+            return NULL;
+        }
+        room -= g_bytes_get_size(bytes);
+        g_ptr_array_add(files, source_file_new(paths->pdata[i], share_bytes(bytes)));
+    }
+    return g_steal_pointer(&files);
+}
+
+Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kernel_path)
+{
+    const SourceFile *kernel = submission->files->len ? submission->files->pdata[0] : NULL;
+    g_autofree char *ending = g_strconcat("/", kernel_path, NULL);
+    /* A repository's comments must keep its paths. */
+    if (!kernel || !submission->project || tree_commit(tree) ||
+        !g_str_has_suffix(kernel->path, ending))
+        return NULL;
+    const size_t length = strlen(kernel->path) - strlen(kernel_path);
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    for (guint i = 0; i < submission->project->len; i++) {
+        const char *path = ((const SourceFile *)submission->project->pdata[i])->path;
+        if (strncmp(path, kernel->path, length) == 0)
+            g_hash_table_insert(paths, g_strdup(path + length), g_strdup(path));
+        else if (project_is_source(path))
+            return NULL;
+        if (g_str_equal(path, "CMakeLists.txt"))
+            return NULL;
+    }
+    return tree_view(tree, paths, NULL);
+}
+
+/* Reading a file line by line, or turning it into a header, changes how it ends. */
+static size_t without_ending(const char *text, size_t size)
+{
+    while (size > 0 && (g_ascii_isspace(text[size - 1]) || !text[size - 1]))
+        size--;
+    return size;
+}
+
+static const char *find_source(const GPtrArray *files, const char *source)
+{
+    const size_t length = without_ending(source, strlen(source));
+    for (guint i = 0; i < files->len && length; i++) {
+        const SourceFile *file = files->pdata[i];
+        size_t size;
+        const char *text = g_bytes_get_data(file->bytes, &size);
+        if (without_ending(text, size) == length && memcmp(text, source, length) == 0)
+            return file->path;
+    }
+    return NULL;
+}
+
+cJSON *project_find_programs(const Submission *submission, const GPtrArray *sources)
+{
+    cJSON *programs = cJSON_CreateArray();
+    for (guint i = 0; i < sources->len; i++) {
+        const char *path = find_source(submission->files, sources->pdata[i])
+                               ?: find_source(submission->project, sources->pdata[i]);
+        /* One byte more than the limit is enough to be refused for it. */
+        g_autofree char *source = path ? NULL : g_strndup(sources->pdata[i], SOURCE_MAX_BYTES + 1);
+        json_set_string(json_append_object(programs), path ? "path" : "source", path ?: source);
+    }
+    return programs;
+}
+
+Submission *project_kernels(const Submission *submission, const cJSON *programs)
+{
+    GHashTable *files =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    for (guint i = 0; i < submission->project->len; i++) {
+        const SourceFile *file = submission->project->pdata[i];
+        /* The recording says what to launch. */
+        if (!g_str_has_suffix(file->path, "launch.c") && !launch_file_is_named_so(file->path))
+            g_hash_table_insert(files, g_strdup(file->path), g_bytes_ref(file->bytes));
+    }
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(0, NULL, TRUE);
+    JSON_FOREACH (program, programs) {
+        const char *source = json_string(program, "source", NULL);
+        char *path = source ? g_strdup_printf(PROJECT_NO_FILE "%u.cl", paths->len)
+                            : (char *)json_string(program, "path", "");
+        if (source)
+            g_hash_table_insert(files, path, g_bytes_new_take(g_strdup(source), strlen(source)));
+        g_ptr_array_add(paths, path);
+    }
+    g_autoptr(Tree) tree = tree_from_memory(files);
+    return submission_from_tree(submission->id, tree, (const char *const *)paths->pdata);
+}
+
+static bool has_host_code(const GPtrArray *files)
+{
+    for (guint i = 0; i < files->len; i++) {
+        const char *path = ((const SourceFile *)files->pdata[i])->path;
+        if (project_is_source(path) && !g_str_has_suffix(path, ".cl"))
+            return true;
+    }
+    return false;
+}
+
+void submission_add_project(Submission *submission, Tree *tree)
+{
+    if (submission->state != SUBMISSION_READY && submission->state != SUBMISSION_MISSING &&
+        submission->state != SUBMISSION_AMBIGUOUS)
+        return;
+    g_autoptr(GError) error = NULL;
+    submission->project = project_read(tree, &error);
+    if (submission->project && !has_host_code(submission->project)) {
+        g_clear_pointer(&submission->project, g_ptr_array_unref);
+        return;
+    }
+    if (!submission->project) {
+        submission_set_problem(submission, error);
+        return;
+    }
+    submission_restate(submission, SUBMISSION_READY, NULL);
+    g_free(submission->sha256);
+    submission->sha256 = source_files_hash(submission->project);
+}

@@ -1,0 +1,242 @@
+#include "submission/pulls.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "submission/fetch.h"
+
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference_iterator, git_reference_iterator_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
+
+static void branch_free(void *branch)
+{
+    g_free(((Branch *)branch)->name);
+    g_free(branch);
+}
+
+Branch *pulls_branch(const Pulls *pulls, const char *name)
+{
+    for (guint i = 0; name && i < pulls->branches->len; i++)
+        if (g_str_equal(((Branch *)pulls->branches->pdata[i])->name, name))
+            return pulls->branches->pdata[i];
+    return NULL;
+}
+
+/* In a clone, the server's branch wins over a local one that may be behind. */
+static void add_branch(Pulls *pulls, const char *name, const git_oid *tip, bool is_remote)
+{
+    Branch *branch = pulls_branch(pulls, name);
+    if (branch && !is_remote)
+        return;
+    if (!branch) {
+        branch = g_new0(Branch, 1);
+        branch->name = g_strdup(name);
+        g_ptr_array_add(pulls->branches, branch);
+    }
+    branch->tip = *tip;
+}
+
+bool pulls_is_among(const GArray *numbers, int number)
+{
+    for (guint i = 0; numbers && i < numbers->len; i++)
+        if (g_array_index(numbers, int, i) == number)
+            return true;
+    return false;
+}
+
+static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_reference *reference,
+                          const GArray *only_numbers)
+{
+    const char *name = git_reference_name(reference);
+    const git_oid *target = git_reference_target(reference);
+    g_autoptr(GMatchInfo) match = NULL;
+    if (!target || g_str_equal(name, FETCH_HEAD_REF))
+        return;
+    if (g_regex_match(pull_ref, name, 0, &match)) {
+        const Pull pull = {(int)strtol(strpbrk(name, "123456789"), NULL, 10), *target};
+        if (!only_numbers || pulls_is_among(only_numbers, pull.number))
+            g_array_append_val(pulls->list, pull);
+    } else if (g_str_has_prefix(name, "refs/heads/")) {
+        add_branch(pulls, name + strlen("refs/heads/"), target, false);
+    } else if (g_str_has_prefix(name, "refs/remotes/origin/")) {
+        add_branch(pulls, name + strlen("refs/remotes/origin/"), target, true);
+    }
+}
+
+static bool read_references(Pulls *pulls, const GArray *only_numbers, GError **error)
+{
+    g_autoptr(GRegex) pull_ref =
+        g_regex_new("^refs/pull/[1-9]\\d{0,8}/head$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(git_reference_iterator) iterator = NULL;
+    int status = git_reference_iterator_new(&iterator, repo_handle(pulls->repo));
+    while (status == 0) {
+        g_autoptr(git_reference) reference = NULL;
+        status = git_reference_next(&reference, iterator);
+        if (status == 0)
+            add_reference(pulls, pull_ref, reference, only_numbers);
+    }
+    return status == GIT_ITEROVER ||
+           error_set(error, ERROR_MACHINE, "cannot list the refs: %s", repo_last_error());
+}
+
+static int compare_pulls(const void *left, const void *right)
+{
+    return ((const Pull *)left)->number - ((const Pull *)right)->number;
+}
+
+static int compare_branches(const void *left, const void *right)
+{
+    return strverscmp((*(Branch *const *)left)->name, (*(Branch *const *)right)->name);
+}
+
+/* A clone's HEAD is only what is checked out, so the usual names come before it. */
+static Branch *default_branch(const Pulls *pulls)
+{
+    Branch *usual = pulls_branch(pulls, "main");
+    if (usual || (usual = pulls_branch(pulls, "master")))
+        return usual;
+    git_oid head;
+    if (repo_resolve(pulls->repo, "origin/HEAD", &head, NULL) ||
+        repo_resolve(pulls->repo, NULL, &head, NULL))
+        for (guint i = 0; i < pulls->branches->len; i++)
+            if (git_oid_equal(&((Branch *)pulls->branches->pdata[i])->tip, &head))
+                return pulls->branches->pdata[i];
+    return pulls->branches->len ? pulls->branches->pdata[0] : NULL;
+}
+
+Pulls *pulls_open(const char *location, const GArray *only_numbers, GError **error)
+{
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_add_many(builder, FETCH_HEAD_REFSPEC, "+refs/heads/*:refs/heads/*",
+                            only_numbers ? NULL : "+refs/pull/*/head:refs/pull/*/head", NULL);
+    for (guint i = 0; only_numbers && i < only_numbers->len; i++) {
+        g_autofree char *one = g_strdup_printf("+refs/pull/%1$d/head:refs/pull/%1$d/head",
+                                               g_array_index(only_numbers, int, i));
+        g_strv_builder_add(builder, one);
+    }
+    g_auto(GStrv) refspecs = g_strv_builder_end(builder);
+    g_autoptr(Pulls) pulls = g_new0(Pulls, 1);
+    pulls->branches = g_ptr_array_new_with_free_func(branch_free);
+    pulls->list = g_array_new(false, false, sizeof(Pull));
+    pulls->repo = repo_open(location, (const char *const *)refspecs, error);
+    if (!pulls->repo || !read_references(pulls, only_numbers, error))
+        return NULL;
+    g_array_sort(pulls->list, compare_pulls);
+    g_ptr_array_sort(pulls->branches, compare_branches);
+    guint position;
+    if (g_ptr_array_find(pulls->branches, default_branch(pulls), &position))
+        g_ptr_array_insert(pulls->branches, 0, g_ptr_array_steal_index(pulls->branches, position));
+    return g_steal_pointer(&pulls);
+}
+
+/* The commits from the tip down that are not on the default branch, as an array of git_oid. */
+static GArray *own_commits(const Pulls *pulls, const git_oid *tip, GError **error)
+{
+    g_autoptr(GArray) commits = g_array_new(false, false, sizeof(git_oid));
+    g_autoptr(git_revwalk) walk = NULL;
+    int status = git_revwalk_new(&walk, repo_handle(pulls->repo));
+    if (status == 0)
+        status = git_revwalk_push(walk, tip);
+    if (status == 0)
+        status = git_revwalk_hide(walk, &((Branch *)pulls->branches->pdata[0])->tip);
+    for (git_oid commit; status == 0 && (status = git_revwalk_next(&commit, walk)) == 0;)
+        g_array_append_val(commits, commit);
+    if (status == GIT_ITEROVER)
+        return g_steal_pointer(&commits);
+    error_set(error, ERROR_MACHINE, "cannot read the history: %s", repo_last_error());
+    return NULL;
+}
+
+static bool index_branches(Pulls *pulls, GError **error)
+{
+    g_autoptr(GHashTable) index =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    for (guint b = 1; b < pulls->branches->len; b++) {
+        Branch *branch = pulls->branches->pdata[b];
+        g_autoptr(GArray) commits = own_commits(pulls, &branch->tip, error);
+        if (!commits)
+            return false;
+        branch->own_commits = commits->len;
+        for (guint i = 0; i < commits->len; i++) {
+            const char *commit = git_oid_tostr_s(&g_array_index(commits, git_oid, i));
+            if (!g_hash_table_contains(index, commit))
+                g_hash_table_insert(index, g_strdup(commit), g_array_new(false, false, sizeof b));
+            g_array_append_val(g_hash_table_lookup(index, commit), b);
+        }
+    }
+    pulls->branches_by_commit = g_steal_pointer(&index);
+    return true;
+}
+
+static int compare_lengths(const void *left, const void *right)
+{
+    return (*(Branch *const *)left)->own_commits - (*(Branch *const *)right)->own_commits;
+}
+
+GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
+{
+    if (!pulls->branches_by_commit && !index_branches(pulls, error))
+        return NULL;
+    g_autoptr(GArray) commits = own_commits(pulls, &pull->head, error);
+    if (!commits)
+        return NULL;
+    g_autofree int *shared = g_new0(int, pulls->branches->len);
+    for (guint i = 0; i < commits->len; i++) {
+        const GArray *holders = g_hash_table_lookup(
+            pulls->branches_by_commit, git_oid_tostr_s(&g_array_index(commits, git_oid, i)));
+        for (guint h = 0; holders && h < holders->len; h++)
+            shared[g_array_index(holders, guint, h)]++;
+    }
+    Branch **branches = (Branch **)pulls->branches->pdata;
+    GPtrArray *bases = g_ptr_array_new();
+    g_ptr_array_add(bases, branches[0]);
+    int most = 0;
+    for (guint b = 1; b < pulls->branches->len; b++) {
+        /* Students who may push to the course repository open pull requests from its branches. */
+        const bool is_its_head =
+            !branches[b]->has_task && git_oid_equal(&branches[b]->tip, &pull->head);
+        if (is_its_head || shared[b] < MAX(most, 1))
+            continue;
+        if (shared[b] > most)
+            g_ptr_array_set_size(bases, 0);
+        most = shared[b];
+        g_ptr_array_add(bases, branches[b]);
+    }
+    g_ptr_array_sort(bases, compare_lengths);
+    return bases;
+}
+
+char *pulls_author(const Pulls *pulls, const Pull *pull)
+{
+    g_autoptr(git_object) commit = NULL;
+    if (git_object_lookup(&commit, repo_handle(pulls->repo), &pull->head, GIT_OBJECT_COMMIT) != 0)
+        return NULL;
+    return text_shorten(git_commit_author((git_commit *)commit)->name, 200);
+}
+
+Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *base)
+{
+    git_oid start;
+    /* A merged pull request is its own merge base. */
+    if (git_merge_base(&start, repo_handle(pulls->repo), &pull->head, &base->tip) != 0 ||
+        git_oid_equal(&start, &pull->head))
+        return NULL;
+    return repo_tree(pulls->repo, &start, NULL);
+}
+
+char *pulls_origin(const Pulls *pulls)
+{
+    return repo_origin(pulls->repo);
+}
+
+void pulls_free(Pulls *pulls)
+{
+    g_clear_pointer(&pulls->branches_by_commit, g_hash_table_unref);
+    g_array_unref(pulls->list);
+    g_ptr_array_unref(pulls->branches);
+    g_clear_pointer(&pulls->repo, repo_unref);
+    g_free(pulls);
+}

@@ -1,0 +1,123 @@
+#include "submission/tree_backend.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/language.h"
+
+struct Tree {
+    const TreeOperations *operations;
+    void *state;
+    char *commit;
+    GPtrArray *paths, *links;
+};
+
+Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
+{
+    Tree *tree = g_rc_box_new(Tree);
+    *tree = (Tree){.operations = operations, .state = state, .commit = g_strdup(commit)};
+    return tree;
+}
+
+bool tree_path_is_valid(const char *path)
+{
+    for (const char *part = path;; part++) {
+        const size_t length = strcspn(part, "/");
+        if (length <= 2 && strspn(part, ".") == length)
+            return false;
+        part += length;
+        if (!*part)
+            return true;
+    }
+}
+
+void *tree_refuse_missing(const char *path, GError **error)
+{
+    error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
+    return NULL;
+}
+
+void *tree_refuse_link(const char *path, GError **error)
+{
+    error_set(error, ERROR_UNUSABLE,
+              _("%s is behind a symbolic link or a submodule, which is never followed"), path);
+    return NULL;
+}
+
+void *tree_refuse_size(const char *path, size_t max_bytes, GError **error)
+{
+    g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
+    error_set(error, ERROR_LIMIT, _("%s is larger than the limit of %s"), path, limit);
+    return NULL;
+}
+
+GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error)
+{
+    if (!tree_path_is_valid(path))
+        return tree_refuse_missing(path, error);
+    return tree->operations->read(tree->state, path, max_bytes, error);
+}
+
+bool tree_listing_add(TreeListing *listing, const char *path, TreeEntry entry, GError **error)
+{
+    int depth = 1;
+    for (const char *at = path; *at; at++)
+        depth += *at == '/';
+    if (depth > TREE_MAX_DEPTH)
+        return error_set(error, ERROR_LIMIT, _("folders are nested more than %d deep"),
+                         TREE_MAX_DEPTH);
+    if (++listing->entries > TREE_MAX_ENTRIES)
+        return error_set(error, ERROR_LIMIT, _("there are more than %d files and folders"),
+                         TREE_MAX_ENTRIES);
+    /* macOS keeps a file's attributes in a twin named ._NAME. */
+    const bool is_litter = g_str_has_prefix(path, "._") || strstr(path, "/._") ||
+                           g_str_has_prefix(path, "__MACOSX/") || strstr(path, "/__MACOSX/");
+    if (entry != TREE_OTHER && tree_path_is_valid(path) && !is_litter)
+        g_ptr_array_add(entry == TREE_FILE ? listing->paths : listing->links, g_strdup(path));
+    return true;
+}
+
+const GPtrArray *tree_paths(Tree *tree, GError **error)
+{
+    if (tree->paths)
+        return tree->paths;
+    g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
+    if (!tree->operations->list(tree->state, &(TreeListing){paths, links, 0}, error))
+        return NULL;
+    g_ptr_array_sort(paths, file_compare_names);
+    g_ptr_array_sort(links, file_compare_names);
+    tree->links = g_steal_pointer(&links);
+    return tree->paths = g_steal_pointer(&paths);
+}
+
+const GPtrArray *tree_links(Tree *tree)
+{
+    return tree_paths(tree, NULL) ? tree->links : NULL;
+}
+
+const char *tree_commit(const Tree *tree)
+{
+    return tree->commit;
+}
+
+Tree *tree_ref(Tree *tree)
+{
+    return g_rc_box_acquire(tree);
+}
+
+static void tree_clear(void *data)
+{
+    Tree *tree = data;
+    tree->operations->free(tree->state);
+    g_clear_pointer(&tree->paths, g_ptr_array_unref);
+    g_clear_pointer(&tree->links, g_ptr_array_unref);
+    g_free(tree->commit);
+}
+
+void tree_free(Tree *tree)
+{
+    if (tree)
+        g_rc_box_release_full(tree, tree_clear);
+}

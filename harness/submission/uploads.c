@@ -1,0 +1,392 @@
+#include "submission/uploads.h"
+
+#include <string.h>
+#include <sys/stat.h>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "submission/archive.h"
+#include "submission/canvas_names.h"
+#include "submission/copy_name.h"
+#include "submission/launch_file.h"
+#include "submission/repo.h"
+#include "submission/unit.h"
+
+typedef struct {
+    Uploads *uploads;
+    Tree *whole;
+    const char *folder; /* NULL for an archive. */
+    GRegex *moodle, *canvas;
+    GHashTable *paths_by_key; /* The table behind each upload's view. */
+    GHashTable *shared;       /* Loose headers, for the kernels beside them. */
+    GHashTable *launches;     /* Loose launch files: name -> path. */
+} Sorter;
+
+static bool has_extension(const char *name, const char *const *extensions)
+{
+    const char *dot = strrchr(name, '.');
+    g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(extensions, extension);
+}
+
+bool uploads_is_opencl(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
+}
+
+bool uploads_is_kernel(const char *name)
+{
+    return uploads_is_opencl(name) ||
+           has_extension(name, (const char *const[]){"cu", "comp", NULL});
+}
+
+bool uploads_is_foreign_archive(const char *name)
+{
+    return has_extension(name, (const char *const[]){"rar", "7z", "xz", "bz2", NULL});
+}
+
+static bool is_work(const char *name)
+{
+    return uploads_is_kernel(name) || archive_has_suffix(name) || uploads_is_foreign_archive(name);
+}
+
+static void upload_free(void *data)
+{
+    Upload *upload = data;
+    g_free(upload->id);
+    g_free(upload->entry);
+    g_free(upload->name);
+    g_free(upload->lms_id);
+    tree_free(upload->tree);
+    g_clear_error(&upload->cause);
+    g_free(upload);
+}
+
+static char *without_extension(const char *name)
+{
+    const char *dot = g_str_has_suffix(name, ".tar.gz")   ? g_strrstr(name, ".tar")
+                      : g_str_has_suffix(name, ".cl.txt") ? g_strrstr(name, ".cl")
+                                                          : strrchr(name, '.');
+    return dot ? g_strndup(name, dot - name) : g_strdup(name);
+}
+
+/* Windows zips names in a code page. Replacing such bytes would make two students one. */
+static void escape_id(Uploads *uploads, Upload *upload)
+{
+    if (g_utf8_validate(upload->id, -1, NULL))
+        return;
+    g_autofree char *raw = upload->id;
+    upload->id = g_uri_escape_string(raw, " ", false);
+    g_clear_pointer(&upload->name, g_free);
+    uploads->escaped_count++;
+}
+
+/* Reads a top-level name. Gives the file's own name where an export has put a prefix on it. */
+static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
+{
+    g_autoptr(GMatchInfo) moodle = NULL;
+    g_autoptr(GMatchInfo) canvas = NULL;
+    const bool is_moodle = g_regex_match(sorter->moodle, entry, 0, &moodle);
+    if (!is_moodle && !(sorter->canvas && g_regex_match(sorter->canvas, entry, 0, &canvas))) {
+        upload->id = upload->is_loose ? without_extension(entry) : g_strdup(entry);
+        return NULL;
+    }
+    const GMatchInfo *match = is_moodle ? moodle : canvas;
+    g_autofree char *number = g_match_info_fetch_named(match, "number");
+    upload->name = g_match_info_fetch_named(match, "name");
+    upload->id = g_strconcat(upload->name, "_", number, NULL);
+    if (!is_moodle) {
+        upload->marked_late = g_ascii_strncasecmp(entry + strlen(upload->name), "_LATE_", 6) == 0;
+        upload->lms_id = g_steal_pointer(&number);
+    }
+    return g_match_info_fetch_named(match, "file");
+}
+
+static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const char *inner_path,
+                        const char *path)
+{
+    GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
+    char *original = g_strdup(inner_path);
+    if (paths) {
+        upload_free(upload);
+    } else {
+        paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        g_hash_table_insert(sorter->paths_by_key, g_strdup(key), paths);
+        upload->tree = tree_view(sorter->whole, paths,
+                                 upload->is_loose && !upload->name ? sorter->shared : NULL);
+        g_ptr_array_add(sorter->uploads->list, upload);
+    }
+    /* Two files of one name must both stay, so that neither is graded by chance. */
+    if (g_hash_table_contains(paths, original)) {
+        g_autofree char *name = original;
+        original = g_strdup_printf("copy-%u/%s", g_hash_table_size(paths), name);
+        char *first = NULL;
+        g_autofree char *first_key = NULL;
+        g_hash_table_steal_extended(paths, name, (void **)&first_key, (void **)&first);
+        g_hash_table_insert(paths, g_strconcat("copy/", name, NULL), first);
+    }
+    g_hash_table_insert(paths, original, g_strdup(path));
+}
+
+/* A bare repository, as git clone --mirror makes, has its files only in its commits. */
+static void open_folder(Upload *upload, const char *folder)
+{
+    /* By its name too, which is not the student's to choose: a repository can point at another. */
+    const bool is_bare = g_str_has_suffix(upload->id, ".git") && repo_is_bare(folder);
+    upload->tree = is_bare ? tree_open_git(folder, NULL, &upload->cause)
+                           : tree_open_folder(folder, &upload->cause);
+    if (is_bare)
+        *strrchr(upload->id, '.') = '\0';
+}
+
+static void set_aside(Sorter *sorter, Upload *upload, const char *path)
+{
+    const char *name = upload->entry;
+    /* Nothing else is shared, or a compiler's message could show a student the roster. */
+    if (g_str_has_suffix(name, ".h") || launch_file_is_named_so(name)) {
+        g_hash_table_insert(launch_file_is_named_so(name) ? sorter->launches : sorter->shared,
+                            g_strdup(name), g_strdup(path));
+        upload_free(upload);
+        return;
+    }
+    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_hash_table_insert(paths, g_strdup(name), g_strdup(path));
+    upload->tree = tree_view(sorter->whole, paths, NULL);
+    g_ptr_array_add(sorter->uploads->skipped, upload);
+}
+
+/* name is the path without the folder that an archive wraps everything in. */
+static void sort_entry(Sorter *sorter, const char *name, const char *path)
+{
+    const char *slash = strchr(name, '/');
+    g_autofree char *entry = slash ? g_strndup(name, slash - name) : g_strdup(name);
+    g_autofree char *on_disk =
+        sorter->folder ? g_build_filename(sorter->folder, entry, NULL) : NULL;
+    struct stat status = {0};
+    if (on_disk)
+        lstat(on_disk, &status);
+    Upload *upload = g_new0(Upload, 1);
+    upload->is_loose = !slash && !S_ISDIR(status.st_mode);
+    upload->entry = g_strdup(entry);
+    g_autofree char *own_name = identify(sorter, entry, upload);
+    if (upload->is_loose && !own_name && !is_work(entry) && !S_ISLNK(status.st_mode)) {
+        set_aside(sorter, upload, path);
+    } else if (S_ISDIR(status.st_mode)) {
+        open_folder(upload, on_disk);
+        g_ptr_array_add(sorter->uploads->list, upload);
+    } else {
+        g_autofree char *key = own_name ? g_strconcat("/", upload->id, NULL) : g_strdup(entry);
+        add_to_view(sorter, upload, key,
+                    slash                   ? slash + 1
+                    : own_name && *own_name ? own_name
+                                            : entry,
+                    path);
+    }
+}
+
+static bool is_named_like(const char *path, const char *other)
+{
+    return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
+}
+
+/* Whether what follows the prefix in each path is one student's work: the kernel is at its place or
+ * at the top, and nothing beside it could be another student's. */
+static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *kernel)
+{
+    bool is_at_top = false, is_at_its_place = false, has_other_work = false;
+    for (guint i = 0; paths && i < paths->len; i++) {
+        const char *path = (char *)paths->pdata[i] + prefix;
+        const bool is_loose = !strchr(path, '/'), is_namesake = is_named_like(path, kernel);
+        if (*path == '.' || g_str_has_prefix(path, "build/"))
+            continue;
+        if (is_loose && is_namesake)
+            is_at_top = true;
+        else if (g_str_equal(path, kernel))
+            is_at_its_place = true;
+        else if (is_loose ? is_work(path) : is_namesake)
+            return false;
+        else
+            has_other_work |= is_work(path);
+    }
+    return is_at_its_place || (is_at_top && !has_other_work);
+}
+
+/* The length of the one folder that holds everything, as `zip -r class.zip class` leaves it. */
+static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths, const char *kernel)
+{
+    const char *first = paths->len ? paths->pdata[0] : "";
+    const size_t length = strcspn(first, "/") + 1;
+    if (!strchr(first, '/') || strncmp(first, paths->pdata[paths->len - 1], length) != 0)
+        return 0;
+    g_autofree char *folder = g_strndup(first, length - 1);
+    return g_regex_match(sorter->moodle, folder, 0, NULL) || is_one_project(paths, length, kernel)
+               ? 0
+               : length;
+}
+
+/* A plain name can look like Canvas's by chance, but not most of them. */
+static bool is_canvas_export(const GRegex *canvas, const GPtrArray *paths, size_t wrapper)
+{
+    int lead = 0;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *name = (char *)paths->pdata[i] + wrapper;
+        if (*name != '.' && g_regex_match(canvas, name, 0, NULL))
+            lead++;
+        else if (*name != '.' && is_work(name))
+            lead--;
+    }
+    return lead > 0;
+}
+
+static bool is_same_file(const char *folder, const char *name, const struct stat *other)
+{
+    g_autofree char *path = g_build_filename(folder, name, NULL);
+    struct stat status;
+    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+           status.st_ino == other->st_ino;
+}
+
+/* The upload whose id is the longest start of the name, up to a separator. */
+static Upload *owner_of(GHashTable *by_id, const char *name)
+{
+    g_autofree char *id = g_ascii_strdown(name, -1);
+    for (char *end = id + strlen(id); end > id; end--) {
+        if (!strchr("._- ", *end))
+            continue;
+        *end = '\0';
+        if (g_hash_table_contains(by_id, id))
+            return g_hash_table_lookup(by_id, id);
+    }
+    return NULL;
+}
+
+static void hand_out_launch_files(Sorter *sorter, GHashTable *by_id)
+{
+    const GPtrArray *list = sorter->uploads->list;
+    GHashTableIter launches;
+    g_hash_table_iter_init(&launches, sorter->launches);
+    for (void *name, *path; g_hash_table_iter_next(&launches, &name, &path);) {
+        const Upload *owner = list->len == 1 ? list->pdata[0] : owner_of(by_id, name);
+        GHashTable *paths = owner && uploads_is_opencl(owner->entry)
+                                ? g_hash_table_lookup(sorter->paths_by_key, owner->entry)
+                                : NULL;
+        if (paths)
+            g_hash_table_insert(paths, g_strdup(name), g_strdup(path));
+        else
+            g_ptr_array_add(sorter->uploads->ownerless_launches, g_strdup(name));
+    }
+    g_ptr_array_sort(sorter->uploads->ownerless_launches, file_compare_names);
+}
+
+/* "ann (1).cl" may be Ann's second try, or a namesake's work, so it keeps a row of its own. */
+static void link_versions(const GPtrArray *list, GHashTable *by_id)
+{
+    g_autoptr(GRegex) mark =
+        g_regex_new("( ?\\(\\d+\\)|[ _-]+(final|fixed|new|copy|v\\d+))+$", G_REGEX_RAW, 0, NULL);
+    for (guint i = 0; i < list->len; i++) {
+        const Upload *upload = list->pdata[i];
+        g_autofree char *id = g_ascii_strdown(upload->id, -1);
+        g_autofree char *plain = g_regex_replace_literal(mark, id, -1, 0, "", 0, NULL);
+        Upload *first = plain && !g_str_equal(plain, id) ? g_hash_table_lookup(by_id, plain) : NULL;
+        if (first)
+            first->other_version = upload->entry;
+    }
+}
+
+static void relate_uploads(Sorter *sorter)
+{
+    const GPtrArray *list = sorter->uploads->list;
+    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (guint i = 0; i < list->len; i++) {
+        Upload *upload = list->pdata[i];
+        g_autofree char *key = g_strconcat("/", upload->id, NULL);
+        GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
+        if (upload->lms_id && paths)
+            canvas_names_restore(sorter->whole, paths);
+        if (!upload->name)
+            g_hash_table_insert(by_id, g_ascii_strdown(upload->id, -1), upload);
+    }
+    hand_out_launch_files(sorter, by_id);
+    link_versions(list, by_id);
+}
+
+static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *kernel,
+                         const struct stat *excluded)
+{
+    g_autoptr(GRegex) moodle =
+        g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GRegex) canvas =
+        g_regex_new("^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))"
+                    "(?<file>[^/]+)$",
+                    G_REGEX_RAW, 0, NULL);
+    g_autoptr(GHashTable) paths_by_key =
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) launches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    sorter->launches = launches;
+    sorter->moodle = moodle;
+    sorter->paths_by_key = paths_by_key;
+    sorter->shared = shared;
+    const size_t wrapper = wrapper_length(sorter, paths, kernel);
+    sorter->canvas = is_canvas_export(canvas, paths, wrapper) ? canvas : NULL;
+    for (guint i = 0; i < paths->len; i++) {
+        const char *name = (char *)paths->pdata[i] + wrapper;
+        if (*name != '.' && !g_str_equal(name, "__MACOSX") &&
+            !(sorter->folder && is_same_file(sorter->folder, name, excluded)))
+            sort_entry(sorter, name, paths->pdata[i]);
+    }
+    relate_uploads(sorter);
+}
+
+/* The source itself may be one student's project, which then goes by the source's name. */
+static bool add_if_one_project(const Sorter *sorter, const char *source, const char *kernel)
+{
+    g_autoptr(GBytes) at_its_place = tree_read(sorter->whole, kernel, SOURCE_MAX_BYTES, NULL);
+    if (!at_its_place || !strchr(kernel, '/') ||
+        !is_one_project(tree_paths(sorter->whole, NULL), 0, kernel))
+        return false;
+    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
+    g_autofree char *name = g_path_get_basename(absolute);
+    Upload *upload = g_new0(Upload, 1);
+    upload->id = sorter->folder ? g_strdup(name) : without_extension(name);
+    upload->tree = tree_ref(sorter->whole);
+    g_ptr_array_add(sorter->uploads->list, upload);
+    return true;
+}
+
+Uploads *uploads_open(const char *path, const char *kernel, const char *excluded, GError **error)
+{
+    g_autoptr(Uploads) uploads = g_new0(Uploads, 1);
+    uploads->list = g_ptr_array_new_with_free_func(upload_free);
+    uploads->skipped = g_ptr_array_new_with_free_func(upload_free);
+    uploads->ownerless_launches = g_ptr_array_new_with_free_func(g_free);
+    const bool is_folder = g_file_test(path, G_FILE_TEST_IS_DIR);
+    g_autoptr(GPtrArray) names =
+        is_folder ? file_list(path) : g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(Tree) whole = is_folder ? tree_open_folder(path, error)
+                                      : archive_open(path, names, &uploads->unsafe_count, error);
+    if (!whole)
+        return NULL;
+    struct stat excluded_status = {0};
+    stat(excluded, &excluded_status);
+    if (is_folder && is_same_file(path, ".", &excluded_status)) {
+        error_set(error, ERROR_USAGE, "the results need a folder other than %s itself", path);
+        return NULL;
+    }
+    Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL};
+    if (!add_if_one_project(&sorter, path, kernel))
+        sort_entries(&sorter, names, kernel, &excluded_status);
+    for (guint i = 0; i < uploads->list->len; i++)
+        escape_id(uploads, uploads->list->pdata[i]);
+    return g_steal_pointer(&uploads);
+}
+
+void uploads_free(Uploads *uploads)
+{
+    g_ptr_array_unref(uploads->list);
+    g_ptr_array_unref(uploads->skipped);
+    g_ptr_array_unref(uploads->ownerless_launches);
+    g_free(uploads);
+}

@@ -1,0 +1,74 @@
+#include "submission/url.h"
+
+#include <string.h>
+
+#define SSH_SHORT_FORM "^[\\w.-]+@[\\w.-]+:"
+
+bool url_is_url(const char *location)
+{
+    return g_regex_match_simple("^[a-zA-Z][a-zA-Z0-9+]*://|" SSH_SHORT_FORM, location, G_REGEX_RAW,
+                                0);
+}
+
+char *url_without_credentials(const char *text)
+{
+    /* Up to the last "@": people paste passwords with "/" or "@" in them unescaped. */
+    g_autoptr(GRegex) credentials = g_regex_new("://.*@", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(credentials, text, -1, 0, "://", 0, NULL);
+}
+
+char *url_github_server(void)
+{
+    const char *server = g_getenv("GITHUB_SERVER_URL");
+    const char *api = g_getenv("GITHUB_API_URL");
+    if (server && *server)
+        return g_strdup(server);
+    if (!api || !*api)
+        return g_strdup("https://github.com");
+    /* Enterprise Server has HOST/api/v3; the hosted kinds have api.HOST. */
+    g_autoptr(GRegex) api_part =
+        g_regex_new("/api/v3/*$|(?<=://)api\\.(?=[^/]*/*$)", G_REGEX_RAW, 0, NULL);
+    return g_regex_replace_literal(api_part, api, -1, 0, "", 0, NULL);
+}
+
+static GUri *parse(const char *url)
+{
+    GUri *uri = g_uri_parse(url, G_URI_FLAGS_SCHEME_NORMALIZE | G_URI_FLAGS_ENCODED, NULL);
+    if (uri && !g_uri_get_host(uri))
+        g_clear_pointer(&uri, g_uri_unref);
+    return uri;
+}
+
+static bool has_host_of_github(GUri *uri, bool same_service)
+{
+    g_autofree char *server_url = url_github_server();
+    g_autoptr(GUri) server = parse(server_url);
+    if (!uri || !server || g_ascii_strcasecmp(g_uri_get_host(uri), g_uri_get_host(server)) != 0)
+        return false;
+    return !same_service || (g_str_equal(g_uri_get_scheme(uri), g_uri_get_scheme(server)) &&
+                             g_uri_get_port(uri) == g_uri_get_port(server));
+}
+
+bool url_is_on_github(const char *url)
+{
+    g_autoptr(GUri) uri = parse(url);
+    /* Parsers disagree on where such a URL's host begins, and it brings its own credentials. */
+    return !strpbrk(url, "@\\") && has_host_of_github(uri, true);
+}
+
+char *url_github_repository(const char *url)
+{
+    g_autoptr(GString) full = g_string_new(url);
+    if (g_regex_match_simple(SSH_SHORT_FORM, url, G_REGEX_RAW, 0)) {
+        *strchr(full->str, ':') = '/';
+        g_string_prepend(full, "ssh://");
+    }
+    g_autoptr(GUri) uri = parse(full->str);
+    if (!has_host_of_github(uri, !g_str_has_prefix(full->str, "ssh://")))
+        return NULL;
+    g_autoptr(GRegex) name =
+        g_regex_new("^/([\\w.-]+/[\\w.-]+?)(\\.git)?/*$", G_REGEX_RAW, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    return g_regex_match(name, g_uri_get_path(uri), 0, &match) ? g_match_info_fetch(match, 1)
+                                                               : NULL;
+}
