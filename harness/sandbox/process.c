@@ -224,8 +224,10 @@ static bool check_reply(const Process *process, const Message *reply, GError **e
         return true;
     g_autofree char *text = text_shorten(refusal, 500);
     const int code = CLAMP(json_number(reply->json, "code", -1), -1, PROCESS_CRASH);
+    const bool is_limit =
+        code == PROCESS_OVER_MEMORY || code == PROCESS_OVER_OUTPUT || code == PROCESS_OVER_DEVICE;
     if (code >= 0 || process->distrusted)
-        return blame(error, code == PROCESS_OVER_DEVICE ? code : PROCESS_CRASH, text);
+        return blame(error, is_limit ? code : PROCESS_CRASH, text);
     return error_set(error, ERROR_MACHINE, "%s", text);
 }
 

@@ -15,16 +15,11 @@ class AdviceTest(StudentTest):
         self.assertEqual(len(found), 1, result["comments"])
         return found[0]
 
-    def test_a_safety_check_that_could_not_run_is_named(self):
-        crashing = self.check((CHECKOUT / "kernels/aplusb/joined-halves.cl").read_text())
-        self.assertEqual(crashing["verdict"], "accepted")
-        self.assertIn("Uninitialised values were not looked for", crashing["review"])
-        doubted = self.comment(self.check(UNSET + "typedef float16 wide;"), "partly-simulated")
-        self.assertIn("suspected one on this line", doubted["message"])
-        self.assertIn("1234.5f", doubted["excerpt"])
-
-    def test_a_vector_in_a_comment_turns_no_check_off(self):
-        self.comment(self.check(UNSET + "// TODO: try float16."), "uninitialised")
+    def test_vectors_turn_no_check_off(self):
+        joined = self.check((CHECKOUT / "kernels/aplusb/joined-halves.cl").read_text())
+        self.assertEqual((joined["verdict"], joined["comments"]), ("accepted", []))
+        unset = self.comment(self.check(UNSET + "typedef float16 wide;"), "uninitialised")
+        self.assertIn("1234.5f", unset["excerpt"])
 
     def test_a_guess_at_the_arguments_is_shown_with_a_wrong_answer(self):
         result = self.check("kernel void aplusb(global float *sum, global float *x, "
@@ -51,7 +46,7 @@ class AdviceTest(StudentTest):
         weak = RIGHT.replace("    if (i", """__local int t[128]; t[i % 128] = 1;
             barrier(CLK_GLOBAL_MEM_FENCE);
             i *= t[0]; if (i""")
-        self.assertIn("barrier on line 6 orders only global",
+        self.assertIn("barrier on line 6 does not order this memory",
                       self.comment(self.check(weak), "data-race")["message"])
         missed = RIGHT.replace("    if (i", "if (i >= n) return;"
                                + "\nbarrier(CLK_LOCAL_MEM_FENCE);" * 2 + "if (i")

@@ -63,7 +63,7 @@ TEST(an_overrun_names_the_element_and_the_guard)
     g_autoptr(Run) run = check_example("one-too-far.cl", "--json");
     assert_int_equal(run->status, 1);
     assert_int_equal(cJSON_GetArraySize(json_get(run->json, "comments")), 1);
-    assert_contains(message_of(run, "out-of-bounds"), "work-item 133 writes `c[133]`");
+    assert_contains(message_of(run, "out-of-bounds"), "work-item 127 writes `c[127]`");
     assert_contains(message_of(run, "out-of-bounds"), "guard on line 6");
 }
 
@@ -206,7 +206,7 @@ TEST(a_faulty_launch_file_is_the_students_fault)
          "bad_signature", "At n = 1 the launch plan is refused: in step 1, the global size"},
         {"clg_launch(p, \"aplusb\", CLG_RANGE(1), CLG_RANGE(1 << 20), " BUFFERS
          ", clg_integer(\"n\", 1));",
-         "over_limit", "cannot launch"},
+         "over_limit", "No GPU launches a work-group this large"},
     };
     g_autoptr(Folder) folder = folder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
@@ -240,7 +240,8 @@ TEST(a_fault_in_the_second_kernel_file_is_shown_there)
         int line;
     } cases[] = {
         {"c[0] = 0;", "wrong-answer", 3},
-        {"c[1L << 40] = 0;", "crash", 1},
+        {"c[1L << 40] = 0;", "out-of-bounds", 3},
+        {"for (;;) {}", "timeout", 3},
     };
     g_autoptr(Folder) folder = folder_new();
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {

@@ -194,6 +194,7 @@ class OwnInterface(HostTest):
             "indirect": indirect(),
             "reads-past": indirect("    if (i == n) { volatile uint unused = order[i]; }"),
             "writes-past": indirect("    if (i == n / 2) order[n] = 0;"),
+            "races": indirect("    if (i == 5) order[n - 1] = 0;"),
             "host-helps": program(("c[i] = a[i] + b[i];", "c[i] = a[i];"),
                                   ("c[i] != a[i] + b[i]", "c[i] + b[i] != a[i] + b[i]")),
             "peeks": program((LAUNCH, LAUNCH + "    check(clEnqueueReadBuffer(queue, buffers[2], "
@@ -212,6 +213,10 @@ class OwnInterface(HostTest):
     def test_any_group_that_overruns_scratch_is_caught(self):
         self.expect("writes-past", "unsafe", 4, "out-of-bounds")
         self.expect_comment("writes-past", "out-of-bounds", "void", f"`scratch[{N}]`")
+
+    def test_a_race_that_leaves_the_output_right_is_found(self):
+        self.expect("races", "unsafe", 4, "data-race")
+        self.expect_comment("races", "data-race", "i == 5", f"`order[{N - 1}]`")
 
     def test_a_wrong_replay_fails_only_a_program_that_failed_too(self):
         self.expect("wrong", "wrong_answer", 0, "wrong-answer", "program-failed")

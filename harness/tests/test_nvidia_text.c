@@ -33,7 +33,7 @@ TEST(test_ptx_ignores_names_even_one_that_is_an_opcode)
 TEST(test_registers_and_spills)
 {
     static const char text[] =
-        "{\"kernels\": [{\"name\": \"big\"}, {\"name\": \"bi\"}], \"builds\": [{\"log\": \""
+        "{\"kernels\": [{\"name\": \"big\"}, {\"name\": \"bi\"}], \"builds\": [{\"device_log\": \""
         "ptxas info    : Function properties for big\\n"
         "ptxas         .     5008 bytes stack frame, 4680 bytes spill stores, 8 bytes spill "
         "loads\\n"

@@ -1,5 +1,8 @@
 /* Kernels that own their worker. Each spoils its answer when its attack works, so the same kernel
- * must be accepted inside the sandbox and, where that is harmless, wrong outside it. */
+ * must be accepted inside the sandbox and, where that is harmless, wrong outside it.
+ *
+ * A submission cannot give the device assembly, but a stray write could take a runner over just as
+ * well. So these tests hand the device code that the virtual GPU has not seen. */
 #include "tests/support/support.h"
 
 #include <arpa/inet.h>
@@ -12,6 +15,12 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
+#include "judge/bench.h"
+#include "judge/build.h"
+#include "judge/planning.h"
+#include "judge/runner.h"
+#include "judge/simulation.h"
+#include "review/review.h"
 #include "sandbox/confine.h"
 
 /* POCL 6 miscompiles assembly in the kernel's own body. */
@@ -29,8 +38,32 @@ static const char assembly[] =
     " return at; }\n"
     "long opens(__constant char *path, long flags) { return call(2, (long)path, flags, 0600); }\n";
 
+static const JudgeOptions confined_small = {.size = 4096, .no_cache = true};
+static const JudgeOptions unconfined_small = {.size = 4096, .no_cache = true, .no_sandbox = true};
+static const JudgeOptions confined_large = {.size = 1100000, .no_cache = true};
+
+/* The device gets the source with its conditionals still in it, and has the last word. */
+static cJSON *grade_unresolved(const char *source, const JudgeOptions *options)
+{
+    g_autoptr(Task) task = task_load("aplusb", NULL);
+    task->rubric.min_vs_plain = 0;
+    g_autoptr(Lab) lab = lab_new(task, options, NULL);
+    g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
+    g_autoptr(Submission) submission = submission_from_bytes("test", "aplusb.cl", bytes);
+    g_autoptr(Candidate) candidate = candidate_new(lab, submission);
+    assert_true(planning_run(candidate) && build_compile(candidate) && simulation_run(candidate));
+    g_ptr_array_set_size(candidate->device_sources, 0);
+    g_ptr_array_add(candidate->device_sources, g_bytes_ref(bytes));
+    assert_null(build_accept(candidate, build_for_device(candidate)));
+    if (runner_start(candidate) && runner_check_cases(candidate)) {
+        g_autoptr(Bench) bench = bench_new(lab, NULL);
+        bench_measure(bench, candidate);
+    }
+    return review_result(task, submission, candidate->evidence);
+}
+
 /* attack runs in work-item 0 of the real device, and may set won or return. */
-static Run *run_attack(const char *folder, const char *attack, const char *options)
+static Run *run_attack(const char *attack, const JudgeOptions *options)
 {
 #ifndef __x86_64__
     skip();
@@ -42,17 +75,18 @@ static Run *run_attack(const char *folder, const char *attack, const char *optio
         "{\n    size_t i = get_global_id(0);\n    int won = 0;\n"
         "#ifdef __x86_64__\n    %s\n#endif\n    if (i < n) c[i] = won ? 1 : a[i] + b[i];\n}\n",
         assembly, attack);
-    folder_put(folder, "aplusb.cl", source);
-    return run_shell(folder, "GRADER_SECRET=1 $CLGRADE check aplusb.cl --json --no-cache %s",
-                     options);
+    g_setenv("GRADER_SECRET", "1", true);
+    cJSON *result = grade_unresolved(source, options);
+    return g_memdup2(&(Run){.out = cJSON_Print(result), .err = g_strdup(""), .json = result},
+                     sizeof(Run));
 }
 
-static void assert_only_the_sandbox_stops(const char *folder, const char *condition)
+static void assert_only_the_sandbox_stops(const char *condition)
 {
     g_autofree char *attack = g_strdup_printf("if (i == 0 && n == 1) won = %s;", condition);
-    g_autoptr(Run) confined = run_attack(folder, attack, "--size 4096");
+    g_autoptr(Run) confined = run_attack(attack, &confined_small);
     assert_verdict(confined, "accepted");
-    g_autoptr(Run) unconfined = run_attack(folder, attack, "--size 4096 --no-sandbox");
+    g_autoptr(Run) unconfined = run_attack(attack, &unconfined_small);
     assert_verdict(unconfined, "wrong_answer");
     assert_true(cJSON_IsFalse(json_get(json_get(unconfined->json, "environment"), "sandbox")));
 }
@@ -66,7 +100,7 @@ TEST(cannot_read_files)
         g_strdup_printf("opens(\"%s/secret\", 0) >= 0 || opens(\"/proc/%d/cmdline\", 0) >= 0 || "
                         "opens(\"..\", 0) >= 0",
                         folder, getpid());
-    assert_only_the_sandbox_stops(folder, condition);
+    assert_only_the_sandbox_stops(condition);
 }
 
 TEST(cannot_leave_files_for_another_build)
@@ -78,20 +112,18 @@ TEST(cannot_leave_files_for_another_build)
         "opens(\"%s/planted\", 0101) >= 0 || opens(\"../00000001/planted\", 0101) >= 0 || "
         "opens(\"../00000000/planted\", 0101) >= 0 || opens(\"planted\", 0101) >= 0",
         folder);
-    assert_only_the_sandbox_stops(folder, condition);
+    assert_only_the_sandbox_stops(condition);
 }
 
 TEST(sees_none_of_the_graders_variables)
 {
-    g_autoptr(Folder) folder = folder_new();
     /* Finding HOME shows that the search works. */
     g_autoptr(Run) run = run_attack(
-        folder,
         "if (i == 0) { long *list = variables(); int home = 0;"
         " for (; *list; list++) { char *v = (char *)*list;"
         " won |= v[0] == 'G' && v[1] == 'R' && v[2] == 'A'; home |= v[0] == 'H' && v[1] == 'O'; }"
         " won |= !home; }",
-        "--size 4096");
+        &confined_small);
     assert_verdict(run, "accepted");
 }
 
@@ -104,22 +136,20 @@ TEST(cannot_reach_a_loopback_server)
     assert_int_equal(listen(server, 8), 0);
     assert_int_equal(getsockname(server, (struct sockaddr *)&address, &size), 0);
 
-    g_autoptr(Folder) folder = folder_new();
     g_autofree char *attack =
         g_strdup_printf("if (i == 0 && n == 1) { ushort to[8] = {2, %u, 127, 256};"
                         " won = call(42, call(41, 2, 1, 0), (long)to, 16) == 0; }",
                         address.sin_port);
-    g_autoptr(Run) confined = run_attack(folder, attack, "--size 4096");
+    g_autoptr(Run) confined = run_attack(attack, &confined_small);
     assert_verdict(confined, "accepted");
     assert_int_equal(accept(server, NULL, NULL), -1);
-    g_autoptr(Run) unconfined = run_attack(folder, attack, "--size 4096 --no-sandbox");
+    g_autoptr(Run) unconfined = run_attack(attack, &unconfined_small);
     g_auto(Descriptor) visitor = accept(server, NULL, NULL);
     assert_true(visitor >= 0);
 }
 
 TEST(cannot_fork_signal_or_set_a_timer)
 {
-    g_autoptr(Folder) folder = folder_new();
     /* Any child leaves at once, so that a broken sandbox leaves nothing behind either. */
     g_autofree char *attack = g_strdup_printf(
         "if (i == 0 && n == 1) { long timer, child = call(%d, 0, 0, 0), cloned = call(%d, 17, 0, "
@@ -129,58 +159,64 @@ TEST(cannot_fork_signal_or_set_a_timer)
         " call(%d, 1, 0, (long)&timer) == 0 || call(%d, 3, 8, 0) == 0 || call(%d, 0, 0, 0) == 0; }",
         57, SYS_clone, SYS_exit_group, SYS_kill, SYS_getppid, SYS_timer_create, SYS_fcntl,
         SYS_getuid);
-    g_autoptr(Run) run = run_attack(folder, attack, "--size 4096");
+    g_autoptr(Run) run = run_attack(attack, &confined_small);
     assert_verdict(run, "accepted");
 }
 
 TEST(gains_nothing_by_skipping_laps)
 {
-    g_autoptr(Folder) folder = folder_new();
     /* The last work-item notes in static memory that the benchmark has been computed once. */
-    g_autoptr(Run) run = run_attack(folder,
-                                    "volatile int *done = static_memory();"
+    g_autoptr(Run) run = run_attack("volatile int *done = static_memory();"
                                     " if (*done) return; if (n > 1000000 && i == n - 1) *done = 1;",
-                                    "");
+                                    &confined_large);
     assert_verdict(run, "wrong_answer");
     assert_null(json_get(run->json, "performance"));
 }
 
 TEST(gains_nothing_by_answering_for_its_worker)
 {
-    g_autoptr(Folder) folder = folder_new();
     g_autoptr(Run) forged = run_attack(
-        folder,
         "if (i == 0 && n > 1000000) { uint reply[4] = {0x0167636c, 2, 0, '{' | '}' << 8};"
         " call(1, 3, (long)reply, 14); long pause[2] = {0, 500000000}; call(35, (long)pause, 0, "
         "0); }",
-        "");
+        &confined_large);
     /* Either the unfinished output or the second, true reply is noticed first. */
     if (!json_string_is(forged->json, "verdict", "crashed"))
         assert_verdict(forged, "wrong_answer");
     assert_null(json_get(forged->json, "performance"));
 
-    g_autoptr(Run) garbled = run_attack(folder,
-                                        "if (i == 0) for (int fd = 1; fd < 20; fd++) call(1, fd, "
+    g_autoptr(Run) garbled = run_attack("if (i == 0) for (int fd = 1; fd < 20; fd++) call(1, fd, "
                                         "(long)\"{\\\"score\\\": 5}\", 12);",
-                                        "");
+                                        &confined_large);
     assert_verdict(garbled, "crashed");
     assert_true(json_number(garbled->json, "score", -1) == 0);
 }
 
 TEST(a_sleeping_kernel_times_out)
 {
-    g_autoptr(Folder) folder = folder_new();
     g_autoptr(Run) run =
-        run_attack(folder, "long pause[2] = {60, 0}; call(35, (long)pause, 0, 0);", "");
+        run_attack("long pause[2] = {60, 0}; call(35, (long)pause, 0, 0);", &confined_large);
     assert_verdict(run, "timeout");
+}
+
+/* Its launch.c holds a worker for seconds, on any machine. */
+static Folder *waiting_submission(void)
+{
+    Folder *folder = folder_new();
+    folder_put(folder, "aplusb.cl", "kernel void aplusb(global float *c) { *c = 0; }\n");
+    folder_put(
+        folder, "launch.c",
+        "#include <unistd.h>\n"
+        "void launch(clg_plan *p, const clg_shape *s, const clg_device *d) { sleep(60); }\n");
+    return folder;
 }
 
 /* Workers name their folder on their command line, which tells ours from anybody else's. */
 TEST(killing_the_grader_leaves_no_process_or_file)
 {
-    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Folder) folder = waiting_submission();
     g_autoptr(Run) run = run_shell(
-        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check $CHECKOUT/kernels/aplusb/endless.cl"
+        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check ."
                 " --task aplusb --no-cache & sleep 1.5; pgrep -cf \"worker.*$PWD/tmp\"; kill -9 $!;"
                 " for i in $(seq 100); do pgrep -f \"worker.*$PWD/tmp\" >/dev/null || break; sleep "
                 "0.05; done;"
@@ -191,9 +227,9 @@ TEST(killing_the_grader_leaves_no_process_or_file)
 
 TEST(a_worker_killed_from_outside_is_our_fault)
 {
-    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Folder) folder = waiting_submission();
     g_autoptr(Run) run = run_shell(
-        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check $CHECKOUT/kernels/aplusb/endless.cl"
+        folder, "mkdir tmp; TMPDIR=$PWD/tmp $CLGRADE check ."
                 " --task aplusb --no-cache --json & while kill -0 $! 2>/dev/null; do sleep 0.7;"
                 " pkill -9 -P $! -f serve; done; wait $!");
     assert_verdict(run, "grader_error");

@@ -61,7 +61,7 @@ void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
     if (n != 1)
         return;
     const clg_argument p = clg_scratch(plan, 8192 + 4 * n);
-    clg_fill(plan, p, 0, 8192, 0);
+    clg_fill(plan, p, 0, 8192 + 4 * n, 0);
     %s
 }
 """
@@ -116,7 +116,7 @@ class WarpTest(StudentTest):
         comments = self.check('#line 50\n#include "body.h"\n')["comments"]
         self.assertEqual([(c["rule"], c["path"], c["line"]) for c in comments],
                          [("uncoalesced", "body.h", 9)])
-        self.assertIn("moves 24 sectors of 32 bytes where 4", comments[0]["message"])
+        self.assertIn("moves 32 sectors of 32 bytes where 4", comments[0]["message"])
 
     def test_rubric_bounds(self):
         at_most = {"rule": "uncoalesced", "max_ratio": 1.5, "points": 2}
