@@ -58,8 +58,8 @@ typedef struct {
      * and expect on slices of any length, with the shape {length, 1, 1, 1}, on all cores. */
     bool elementwise;
 
-    const clg_shape *checked;   /* Run on the device. */
-    const clg_shape *simulated; /* Run on the simulator, which is a thousand times slower. */
+    const clg_shape *checked;   /* Run on the virtual GPU and on the device. */
+    const clg_shape *simulated; /* Small ones, at which the virtual GPU counts costs. */
 
     /* Optional. A launch read from a host program ("host_code" in task.json) was written for that
      * program's round sizes, so these replace the two lists above. Of host_simulated, only one

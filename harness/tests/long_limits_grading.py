@@ -12,19 +12,19 @@ from functools import partial
 from pathlib import Path
 
 from support import host
-from support.edges import (HAS_OWN_NETWORK, KIB, MIB, NAP, RIGHT, SIZE, SUM, EdgeTest, both, check,
-                           on_x86, padded, run, task)
+from support.edges import (HAS_OWN_NETWORK, KIB, MIB, NAP, ON_CPU, RIGHT, SIZE, SUM, EdgeTest, both,
+                           check, on_x86, padded, run, task)
 
 # Holds that many MiB for long enough to be seen.
 HOG = NAP + """void hog(long mib)
 {
-#ifdef __x86_64__
     long start = 9, size = mib << 20, call = 11;
-    __asm__ volatile("mov $0x8022, %%r10d; mov $-1, %%r8; xor %%r9d, %%r9d; syscall" : "+a"(start)
-                     : "D"(0L), "S"(size), "d"(3L) : "rcx", "r8", "r9", "r10", "r11", "memory");
+    ON_CPU(__asm__ volatile("mov $0x8022, %%r10d; mov $-1, %%r8; xor %%r9d, %%r9d; syscall"
+                            : "+a"(start) : "D"(0L), "S"(size), "d"(3L)
+                            : "rcx", "r8", "r9", "r10", "r11", "memory"));
     nap(100);
-    __asm__ volatile("syscall" : "+a"(call) : "D"(start), "S"(size) : "rcx", "r11", "memory");
-#endif
+    ON_CPU(__asm__ volatile("syscall" : "+a"(call) : "D"(start), "S"(size)
+                            : "rcx", "r11", "memory"));
 }
 """
 PLAN = """#include <stdlib.h>
@@ -53,16 +53,15 @@ print(time.monotonic() - start, file=sys.stderr)
 
 def assembling(*lines):
     """A right kernel whose build also assembles these lines."""
-    return SUM % ('\n#ifdef __x86_64__\n__asm__("%s");\n#endif\n' % "\\n".join(lines))
+    return ON_CPU + SUM % ('ON_CPU(__asm__("%s"));' % "\\n".join(lines))
 
 
 def with_table(kib):
     return f"__constant char table[{kib} << 10] = {{1}};\n" + SUM % "if (!n) c[0] = table[i];"
 
 
-def spinning_in_simulator(n, turns):
-    return SUM % (f"\n#ifndef __x86_64__\nif (n == {n} && i == 0)\n"
-                  f"for (int k = 0; k < {turns}; k++);\n#endif\n")
+def spinning(n, turns):
+    return SUM % f"if (n == {n} && i == 0) for (int k = 0; k < {turns}; k++);"
 
 
 def own_task(plain):
@@ -176,22 +175,19 @@ class Workers(EdgeTest):
         """The worker itself takes some tens of MiB."""
         n, most = 1 << 24, 768 + 2 * 192
         self.edge(lambda mib: check_kernel(HOG + SUM % f"if (n == {n} && i == 0) hog({mib});",
-                                           size=n), most - 80, most + 1, f"{most} MiB")
+                                           size=n), most - 80, most + 1, f"{most} MiB", "accepted")
 
     @on_x86
     def test_a_compilers_memory(self):
         """The assembler keeps each expansion of a repeated comment. A kernel is compiled thrice."""
         self.edge(lambda mib: check_kernel(assembling(
-            f".rept {mib}", ".rept 1024", "#" * 1023, ".endr", ".endr")), 200, 256, "768 MiB")
+            f".rept {mib}", ".rept 1024", "#" * 1023, ".endr", ".endr")), 200, 256, "768 MiB",
+            "accepted")
 
     def test_compiled_kernels(self):
-        """So large a table is more than the simulator takes."""
-        self.edge(lambda kib: check_kernel(with_table(kib)), 32 * KIB - 100, 32 * KIB, "32 MiB",
-                  usual="needs_review")
-
-    def test_a_file_that_a_kernels_compiler_writes(self):
-        self.edge(lambda kib: check_kernel(with_table(kib)), 64 * KIB - 100, 64 * KIB,
-                  "compiler crashed", "build_error", usual="over_limit")
+        self.edge(lambda kib: check_kernel(ON_CPU + f"ON_CPU({with_table(kib).split(';')[0]};)" + SUM
+                                           % "ON_CPU(if (!n) c[0] = table[i]);"),
+                  32 * KIB - 100, 32 * KIB, "32 MiB", "accepted")
 
     def test_what_a_kernel_prints_over_two_runs(self):
         self.edge(lambda more: check_kernel(SUM % (
@@ -199,36 +195,32 @@ class Workers(EdgeTest):
             f'printf("{"x" * 63}\\n"); if (i == 0 && n == 4 && {more}) printf("\\n");')),
             0, 1, "256 KiB")
 
-    def test_events_between_barriers(self):
-        """A turn of the loop is three branches. The sum's three accesses follow it."""
-        def counted(turns):
-            kernel = SUM % f"if (n == 128 && i == 0) for (int k = 0; k < {turns}; k++);"
-            result = self.expect(check_kernel(kernel), "accepted")
-            return result["kernels"][0]["simulated"]["totals"]["uncoalesced"]["cost"]
-        inside, past = both(counted, 32768 // 3 - 5, 32768 // 3)
-        self.assertEqual(inside, counted(1))
-        self.assertLess(past, inside)
 
-    def test_elements_to_a_work_item(self):
-        def at_size(size):
-            plan = (PLAN % ("", "")).replace("CLG_RANGE(n)", "CLG_RANGE(128)")
-            kernel = RIGHT.replace("if (i < n)", "for (; i < n; i += 128)")
-            result = self.expect(check({"k.cl": kernel, "launch.c": plan}, size=size), "accepted")
-            return result["kernels"][0]["at_size"] is not None
-        self.assertEqual(both(at_size, 64 * 128, 64 * 128 + 1), [True, False])
+class VirtualGpu(EdgeTest):
+    """The limits on a work-group and on private memory are in test_simulation.py. A turn of the
+    loop takes between 10 and 100 steps."""
+
+    def test_a_small_size(self):
+        self.edge(lambda turns: check_kernel(spinning(133, turns)), 1500000, 15000000,
+                  "far more steps", "timeout")
+
+    def test_a_requested_size(self):
+        inside, past = both(lambda turns: check_kernel(spinning(SIZE, turns)), 500000, 6000000)
+        self.assertEqual(self.expect(inside, "accepted")["comments"], [])
+        self.expect(past, "accepted", "partly-simulated")
 
 
 @on_x86
 class Work(EdgeTest):
-    """A compiler and the simulator cannot be made to sleep, so their work is fitted to the limit,
-    and their CPU time is read from outside."""
+    """A compiler cannot be made to sleep, so its work is fitted to the limit, and its CPU time is
+    read from outside."""
 
-    def work_edge(self, kernel, turns, limit, was_cut, in_main_thread=False):
+    def work_edge(self, kernel, turns, limit, was_cut):
         def attempt(turns):
             threads = {}
             outcome = check_kernel(kernel(int(turns)), meanwhile=partial(time_threads, threads))
             return json.loads(outcome.stdout), max(
-                used for (pid, tid), used in threads.items() if in_main_thread == (pid == tid))
+                used for (pid, tid), used in threads.items() if pid == tid)
 
         for _ in range(8):
             result, used = attempt(turns)
@@ -241,26 +233,11 @@ class Work(EdgeTest):
         result, used = attempt(turns * 2 * limit / used)
         self.assertTrue(was_cut(result), result)
         self.assertAlmostEqual(used, limit, delta=0.1 + limit / 10)
-        return result
 
     def test_a_kernels_build(self):
         self.work_edge(lambda turns: assembling(
             f".rept {turns}", ".rept 1000", "", ".endr", ".endr"), 20000, 10,
-            lambda result: result["verdict"] == "timeout", in_main_thread=True)
-
-    def test_a_simulated_size(self):
-        result = self.work_edge(partial(spinning_in_simulator, 519), 1e6, 6,
-                                lambda result: "partly-simulated" in json.dumps(result))
-        self.assertEqual(result["verdict"], "accepted")
-
-    def test_the_first_simulated_size(self):
-        self.expect(check_kernel(spinning_in_simulator(133, 1 << 30)), "needs_review",
-                    "not-simulated")
-
-    def test_counting_at_the_timed_size(self):
-        result = self.work_edge(partial(spinning_in_simulator, SIZE), 2e5, 0.5,
-                                lambda result: not result["kernels"][0]["at_size"])
-        self.assertEqual(result["verdict"], "accepted")
+            lambda result: not result["performance"])
 
 
 class Plans(EdgeTest):
@@ -430,12 +407,12 @@ class Waits(EdgeTest):
     @on_x86
     def test_a_small_run(self):
         self.edge(lambda ms: check_kernel(NAP + SUM % f"if (n == 2 && i == 0) nap({ms});"),
-                  2700, 3500, "3 s", "timeout")
+                  2700, 3500, "did not finish", "accepted")
 
     @on_x86
     def test_a_timed_lap(self):
         self.edge(lambda ms: check_kernel(NAP + SUM % f"if (n == {SIZE} && i == 0) nap({ms});"),
-                  4600, 5500, "5 s", "timeout")
+                  4600, 5500, "did not finish", "accepted")
 
     @on_x86
     def test_a_lap_beside_a_slow_plain_kernel(self):
@@ -443,7 +420,7 @@ class Waits(EdgeTest):
         def attempt(ms):
             plain, own = (NAP + SUM % f"if (n == {SIZE} && i == 0) nap({t});" for t in (100, ms))
             return check_with_own_task(own, plain)
-        self.edge(attempt, 7500, 12000, "still running", "timeout")
+        self.edge(attempt, 7500, 12000, "did not finish", "accepted")
 
     def test_waiting_for_a_core(self):
         """A stopped worker, like a starved one, neither runs nor sleeps. There are two tries."""

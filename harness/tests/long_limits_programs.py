@@ -171,12 +171,13 @@ class Recordings(EdgeTest):
                   256, 257, "not-replayed", "needs_review")
 
     def test_simulated_launches(self):
-        """Over two passes, only the very last launch reads out of bounds."""
+        """Over two passes, only the very last launch reads out of bounds. Its helpers are too
+        large to run whole."""
         def attempt(count):
             def with_helpers(n, source):
                 return before_reading(forgery(RIGHT + source, n), b"".join(
                     record(KERNEL_OBJECT, 6, 4, payload=name.encode()) +
-                    record(ARGUMENT, 6, 0, 8, 3) + record(LAUNCH, 6, 1)
+                    record(ARGUMENT, 6, 0, 8, 3) + record(LAUNCH, 6, 1 << 18)
                     for name in re.findall(r"void (\w+)", source)))
             idle = "".join(f"kernel void k{i}(global int *c) {{}}\n" for i in range(31))
             last = "".join(idle.splitlines(True)[:count - 34]) + (

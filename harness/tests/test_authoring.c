@@ -41,9 +41,9 @@ TEST(round_sizes_let_a_mutant_survive_and_an_example_pass)
 {
     g_autoptr(Folder) folder = folder_new();
     g_autoptr(Run) run =
-        run_shell(folder, NEW_TASK
-                  "sed -i -E 's/[{][{][1-9][0-9]*[}]/{{128}/g' blur/reference/reference.c && "
-                  "$CLGRADE task verify ./blur --size 65536");
+        run_shell(folder, NEW_TASK "sed -i -E 's/[{][{][1-9][0-9]*[}]/{{128}/g; s/ [+] 21[}]/}/'"
+                                   " blur/reference/reference.c && "
+                                   "$CLGRADE task verify ./blur --size 65536");
     assert_contains(run->out, "FAIL  accepted         5  survivor plain.cl:5, guard loosened");
     assert_contains(run->out, "one-too-far.cl\n        Expected unsafe.");
     assert_int_equal(run->status, 1);

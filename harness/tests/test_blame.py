@@ -52,7 +52,7 @@ class FaultTest(BatchTest):
 
     def forget(self, *shelves):
         shutil.rmtree(self.out, ignore_errors=True)
-        for shelf in ("evidence", "measurements", "simulations", *shelves):
+        for shelf in ("evidence", "measurements", *shelves):
             shutil.rmtree(self.cache / "clgrade" / shelf, ignore_errors=True)
 
     def run_with(self, variables, **popen):
@@ -102,12 +102,14 @@ class ProgramTest(FaultTest):
         shutil.rmtree(self.folder / "class")
         host.put(self.folder / "class/ann", host.program())
         self.healthy = {"ann": "5"}
-        self.fail_in_turn({"unpack", "job", "collect", "extract", "prepare"}, only_those=True)
+        self.fail_in_turn({"unpack", "job", "collect", "compile", "simulate", "prepare"},
+                          only_those=True)
 
 
 class KernelTest(FaultTest):
     def test_each_worker_and_resource_fails_in_turn(self):
-        self.fail_in_turn({"build", "plan", "run", "thread", "process", "memory"})
+        self.fail_in_turn({"compile", "simulate", "build", "plan", "run", "thread", "process",
+                           "memory"})
 
     def test_a_planner_that_dies_once_costs_nothing(self):
         self.assertTrue(self.fail_event("plan", 0, 0))

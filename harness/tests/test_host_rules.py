@@ -9,6 +9,7 @@ READ = "check(clEnqueueReadBuffer(queue, buffer, CL_TRUE, 0, bytes, c, 0, NULL, 
 SET_N = "check(clSetKernelArg(kernel, 3, sizeof n, &n));"
 WAIT = "check(clWaitForEvents(1, &done));"
 NO_SELF_CHECK = ("return wrong != 0;", "return 0;")
+RACE = "    if (i == 5) { volatile uint unused = order[n - 1]; }"
 LAUNCH = "    time_kernel(queue, kernel);\n"
 
 
@@ -154,7 +155,7 @@ class FixedInterface(HostTest):
         self.expect("starter", "not_submitted", 0, "no-launch")
 
 
-def indirect(stray=""):
+def indirect(stray="", items="4200000"):
     """One kernel writes indices to scratch, and the other is safe only once they are all there."""
     return program(
         ("__kernel void", "__kernel void number(__global uint *order, uint n)\n{\n"
@@ -169,9 +170,9 @@ def indirect(stray=""):
     check(clSetKernelArg(number, 0, sizeof order, &order));
     check(clSetKernelArg(number, 1, sizeof n, &n));
     check(clSetKernelArg(kernel, 4, sizeof order, &order));
-    check(clEnqueueNDRangeKernel(queue, number, 1, NULL, &(size_t){(N + 63) / 64 * 64},
+    check(clEnqueueNDRangeKernel(queue, number, 1, NULL, &(size_t){(%s + 63) / 64 * 64},
                                  &(size_t){64}, 0, NULL, NULL));
-""" + LAUNCH + "    check(clReleaseKernel(number));\n    check(clReleaseMemObject(order));\n"))
+""" % items + LAUNCH + "    check(clReleaseKernel(number));\n    check(clReleaseMemObject(order));\n"))
 
 
 class OwnInterface(HostTest):
@@ -192,9 +193,10 @@ class OwnInterface(HostTest):
                              ("__kernel void",
                               "__kernel void idle(__global int *c) { c[0] = 0; }\n__kernel void")),
             "indirect": indirect(),
-            "reads-past": indirect("    if (i == n) { volatile uint unused = order[i]; }"),
+            "reads-past": indirect("    if (i == 4199999) { volatile uint unused = order[n]; }"),
             "writes-past": indirect("    if (i == n / 2) order[n] = 0;"),
-            "races": indirect("    if (i == 5) order[n - 1] = 0;"),
+            "races-whole": indirect(RACE, items="N"),
+            "races-in-stages": indirect(RACE),
             "host-helps": program(("c[i] = a[i] + b[i];", "c[i] = a[i];"),
                                   ("c[i] != a[i] + b[i]", "c[i] + b[i] != a[i] + b[i]")),
             "peeks": program((LAUNCH, LAUNCH + "    check(clEnqueueReadBuffer(queue, buffers[2], "
@@ -215,8 +217,9 @@ class OwnInterface(HostTest):
         self.expect_comment("writes-past", "out-of-bounds", "void", f"`scratch[{N}]`")
 
     def test_a_race_that_leaves_the_output_right_is_found(self):
-        self.expect("races", "unsafe", 4, "data-race")
-        self.expect_comment("races", "data-race", "i == 5", f"`order[{N - 1}]`")
+        for name in "races-whole", "races-in-stages":
+            self.expect(name, "unsafe", 4, "data-race")
+            self.expect_comment(name, "data-race", "i == 5", f"`order[{N - 1}]`")
 
     def test_a_wrong_replay_fails_only_a_program_that_failed_too(self):
         self.expect("wrong", "wrong_answer", 0, "wrong-answer", "program-failed")

@@ -1,8 +1,7 @@
 /* Kernels that own their worker. Each spoils its answer when its attack works, so the same kernel
  * must be accepted inside the sandbox and, where that is harmless, wrong outside it.
  *
- * A submission cannot give the device assembly, but a stray write could take a runner over just as
- * well. So these tests hand the device code that the virtual GPU has not seen. */
+ * The virtual GPU refuses assembly, so these tests give the device code that it has not seen. */
 #include "tests/support/support.h"
 
 #include <arpa/inet.h>

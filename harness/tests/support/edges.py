@@ -26,23 +26,25 @@ SUM = """__kernel void aplusb(__global const float *a, __global const float *b, 
 }
 """
 RIGHT = SUM % ""
-# Nothing in the simulator, which compiles for another target.
-NAP = """void nap(long ms)
+# ON_CPU(code) is nothing on the virtual GPU. A conditional would be resolved for the device too.
+ON_CPU = """#define KEEP_1(code) code
+#define KEEP___x86_64__(code)
+#define PASTE(a, b) a##b
+#define CHOOSE(flag) PASTE(KEEP_, flag)
+#define ON_CPU(code) CHOOSE(__x86_64__)(code)
+"""
+NAP = ON_CPU + """void nap(long ms)
 {
-#ifdef __x86_64__
     long span[2] = {ms / 1000, ms % 1000 * 1000000}, call = 230;
-    __asm__ volatile("xor %%r10d, %%r10d; syscall" : "+a"(call) : "D"(1L), "S"(0L), "d"(span)
-                     : "rcx", "r10", "r11", "memory");
-#endif
+    ON_CPU(__asm__ volatile("xor %%r10d, %%r10d; syscall" : "+a"(call) : "D"(1L), "S"(0L), "d"(span)
+                            : "rcx", "r10", "r11", "memory"));
 }
 
 /* The process's umask serves as the memory that a kernel lacks. */
 bool is_first(void)
 {
     long call = 95;
-#ifdef __x86_64__
-    __asm__ volatile("syscall" : "+a"(call) : "D"(0123L) : "rcx", "r11");
-#endif
+    ON_CPU(__asm__ volatile("syscall" : "+a"(call) : "D"(0123L) : "rcx", "r11"));
     return call != 0123;
 }
 """
@@ -101,6 +103,8 @@ class EdgeTest(unittest.TestCase):
         outcomes = both(attempt, inside, past)
         with self.subTest(inside=inside):
             self.expect(outcomes[0], usual)
+            if verdict == usual:
+                self.assertNotIn(words, outcomes[0].stdout)
         with self.subTest(past=past):
             self.expect(outcomes[1], verdict, words)
 
