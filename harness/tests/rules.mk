@@ -20,6 +20,7 @@ $(BUILD)/bin-test/%: $(BUILD)/obj/harness/tests/test_%.o $(call objects,tests/su
 	@$(CC) $(LDFLAGS) $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka -o $@
 
 $(BUILD)/bin-test/nvidia_text: $(BUILD)/obj/harness/worker/ptx.o
+$(BUILD)/bin-test/vgpu_language: LDLIBS += -lOpenCL
 
 $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 	@$(TEST_ENVIRONMENT) $<
@@ -40,3 +41,7 @@ long-limits-class: test-programs
 long-limits-grading: all
 	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_grading.py
 	@$(TEST_ENVIRONMENT) $(PYTHON) -B harness/tests/long_limits_programs.py
+
+.PHONY: long-generated
+long-generated: $(BUILD)/bin-test/vgpu_generated
+	@$< 2000 $(SEED)

@@ -148,8 +148,9 @@ static bool translate_quick(const BuiltinCall *call, const char *name, const Reg
         *result = operate(call, OP_ADD, x[2],
                           operate(call, OP_MUL, low_24_bits(call, x[0]), low_24_bits(call, x[1])));
     else if (g_str_equal(name, "bitselect"))
-        *result = operate(call, OP_XOR, x[0],
-                          operate(call, OP_AND, operate(call, OP_XOR, x[0], x[1]), x[2]));
+        *result = operate(
+            call, OP_OR, operate(call, OP_AND, x[1], x[2]),
+            operate(call, OP_AND, x[0], operate(call, OP_XOR, x[2], constant(call, G_MAXUINT64))));
     else if (g_str_equal(name, "select"))
         *result = emit_operation(emitter, OP_SELECT, type, x[1], x[0],
                                  emit_operation(emitter, call->result.count > 1 ? OP_SLT : OP_NE,

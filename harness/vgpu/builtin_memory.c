@@ -69,6 +69,7 @@ static bool emit_atomic(BuiltinCall *call, const char *function, Register operan
     atomic.b = operand;
     atomic.c = expected;
     atomic.is_exchange = g_str_equal(function, "xchg");
+    atomic.compares = g_str_equal(function, "cmpxchg");
     atomic.is_used = llvm.GetFirstUse(call->call) || g_str_has_suffix(function, "xchg");
     if (atomic.function.apply)
         call->result.parts[0] = emit_with_result(call->emitter, type, atomic);
@@ -157,6 +158,40 @@ static bool translate_async_copy(BuiltinCall *call)
     return true;
 }
 
+static Register if_in_space(Emitter *emitter, Register pointer, Space space, Scalar type,
+                            Register value)
+{
+    const Register object = emit_operation(emitter, OP_LSHR, wide, pointer,
+                                           emit_constant(emitter, wide, POINTER_OFFSET_BITS), 0);
+    const Register found =
+        emit_with_result(emitter, wide,
+                         (Instruction){.opcode = DO_QUERY,
+                                       .operation = QUERY_SPACE,
+                                       .a = emit_cast(emitter, wide, narrow, object)});
+    return emit_operation(
+        emitter, OP_SELECT, type, value, 0,
+        emit_operation(emitter, OP_EQ, wide, found, emit_constant(emitter, wide, space), 0));
+}
+
+/* The functions that ask where a generic pointer points. */
+static bool translate_space_test(BuiltinCall *call)
+{
+    Emitter *emitter = call->emitter;
+    const Register pointer = call->arguments[0].parts[0];
+    if (g_str_equal(call->name, "get_fence"))
+        call->result.parts[0] =
+            emit_operation(emitter, OP_OR, narrow,
+                           if_in_space(emitter, pointer, SPACE_LOCAL, narrow,
+                                       emit_constant(emitter, narrow, FENCE_LOCAL)),
+                           if_in_space(emitter, pointer, SPACE_GLOBAL, narrow,
+                                       emit_constant(emitter, narrow, FENCE_GLOBAL)),
+                           0);
+    else
+        call->result.parts[0] = if_in_space(
+            emitter, pointer, llvm.GetPointerAddressSpace(llvm.TypeOf(call->call)), wide, pointer);
+    return true;
+}
+
 bool builtin_memory(BuiltinCall *call)
 {
     const char *name = call->name;
@@ -167,10 +202,8 @@ bool builtin_memory(BuiltinCall *call)
         emit_fence(call->emitter, call->arguments[0].parts[0]);
         return true;
     }
-    if (builtin_is_among(name, "__to_global __to_local __to_private")) {
-        call->result.parts[0] = call->arguments[0].parts[0];
-        return true;
-    }
+    if (builtin_is_among(name, "__to_global __to_local __to_private get_fence"))
+        return translate_space_test(call);
     if (atomic)
         return translate_atomic(call, atomic);
     if (call->count < 2)

@@ -46,6 +46,30 @@ static Register warp_size(Emitter *emitter)
         WARP_LANES);
 }
 
+/* The lanes that stand in that relation to this one; zero if the name is not a mask's. */
+static Register lane_mask(Emitter *emitter, const char *name)
+{
+    static const struct {
+        const char *name;
+        guint32 from_own_bit; /* Shifted to the lane's place. */
+        bool is_inverted;
+    } masks[] = {{"sub_group_eq_mask", 1, false},
+                 {"sub_group_ge_mask", ~0U, false},
+                 {"sub_group_gt_mask", ~1U, false},
+                 {"sub_group_lt_mask", ~0U, true},
+                 {"sub_group_le_mask", ~1U, true}};
+    for (size_t i = 0; i < G_N_ELEMENTS(masks); i++)
+        if (g_str_equal(name, masks[i].name))
+            return emit_cast(
+                emitter, wide, narrow,
+                with_number(emitter, OP_XOR,
+                            emit_operation(emitter, OP_SHL, wide,
+                                           emit_constant(emitter, wide, masks[i].from_own_bit),
+                                           lane_index(emitter), 0),
+                            masks[i].is_inverted ? ~0U : 0));
+    return 0;
+}
+
 static bool translate_query(BuiltinCall *call, const char *name)
 {
     static const char *const names[] = {
@@ -81,7 +105,7 @@ static bool translate_query(BuiltinCall *call, const char *name)
             with_number(emitter, OP_ADD, query(emitter, QUERY_GROUP_ITEMS, 0), WARP_LANES - 1),
             WARP_LANES);
     else if (!g_str_equal(name, "global_offset"))
-        return false;
+        return (call->result.parts[0] = lane_mask(emitter, name));
     call->result.parts[0] = emit_cast(emitter, wide, call->type, answer);
     return true;
 }
@@ -132,6 +156,52 @@ static bool find_source(const BuiltinCall *call, Scope scope, const char *name, 
     return builtin_is_among(name, "shuffle broadcast broadcast_first");
 }
 
+static Register count_bits(Emitter *emitter, const char *function, Register bits)
+{
+    return emit_call(emitter, scalar_function(function, narrow), bits, 0, 0);
+}
+
+static Register with_mask(Emitter *emitter, Register bits, const char *mask)
+{
+    return emit_operation(emitter, OP_AND, narrow, bits, lane_mask(emitter, mask), 0);
+}
+
+/* The functions that read a ballot's result. */
+static bool translate_ballot_query(BuiltinCall *call, const char *name)
+{
+    Emitter *emitter = call->emitter;
+    Register *result = call->result.parts;
+    const Register bits = call->arguments[0].parts[0];
+    if (g_str_equal(name, "ballot_bit_count"))
+        *result = count_bits(emitter, "popcount", bits);
+    else if (g_str_equal(name, "ballot_inclusive_scan"))
+        *result = count_bits(emitter, "popcount", with_mask(emitter, bits, "sub_group_le_mask"));
+    else if (g_str_equal(name, "ballot_exclusive_scan"))
+        *result = count_bits(emitter, "popcount", with_mask(emitter, bits, "sub_group_lt_mask"));
+    else if (g_str_equal(name, "inverse_ballot"))
+        *result = count_bits(emitter, "popcount", with_mask(emitter, bits, "sub_group_eq_mask"));
+    else if (g_str_equal(name, "ballot_find_lsb"))
+        *result = count_bits(emitter, "ctz", bits);
+    else if (g_str_equal(name, "ballot_find_msb"))
+        *result =
+            emit_operation(emitter, OP_SUB, narrow, emit_constant(emitter, narrow, WARP_LANES - 1),
+                           count_bits(emitter, "clz", bits), 0);
+    else if (g_str_equal(name, "ballot_bit_extract"))
+        *result = emit_cast(
+            emitter, narrow, SCALAR_UNSIGNED(1),
+            emit_operation(emitter, OP_LSHR, narrow, bits, call->arguments[1].parts[0], 0));
+    else
+        return false;
+    return true;
+}
+
+static Register is_same_in_all(Emitter *emitter, Scope scope, Scalar type, Register value)
+{
+    return emit_operation(emitter, type.is_real ? OP_FEQ : OP_EQ, type,
+                          combine(emitter, scope, TOGETHER_REDUCE, "min", type, value),
+                          combine(emitter, scope, TOGETHER_REDUCE, "max", type, value), 0);
+}
+
 static bool translate_vote(BuiltinCall *call, Scope scope, const char *name)
 {
     Emitter *emitter = call->emitter;
@@ -148,10 +218,10 @@ static bool translate_vote(BuiltinCall *call, Scope scope, const char *name)
                           emit_operation(emitter, OP_SHL, narrow,
                                          emit_operation(emitter, OP_NE, narrow, first, 0, 0),
                                          emit_cast(emitter, wide, narrow, lane_index(emitter)), 0));
-    else if (g_str_equal(name, "ballot_bit_count"))
-        *result = emit_call(emitter, scalar_function("popcount", narrow), first, 0, 0);
+    else if (g_str_equal(name, "all_equal"))
+        *result = is_same_in_all(emitter, scope, call->types[0], first);
     else
-        return false;
+        return translate_ballot_query(call, name);
     return true;
 }
 

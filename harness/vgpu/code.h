@@ -70,6 +70,7 @@ typedef enum {
     QUERY_DIMENSIONS,
     QUERY_INDEX_IN_GROUP,
     QUERY_GROUP_ITEMS,
+    QUERY_SPACE, /* Of the object whose number is given in place of a dimension. */
 } Query;
 
 typedef enum {
@@ -112,6 +113,7 @@ typedef struct {
     bool is_poll : 1; /* A plain load that is meant to see what others write meanwhile. */
     bool is_used : 1; /* An atomic's result is. */
     bool is_exchange : 1;
+    bool compares : 1; /* It is a compare-and-swap. */
     bool is_in_loop : 1;
     bool leaves_loop : 1;
     Register result, a, b, c;

@@ -29,6 +29,9 @@ static void pass_barrier(const Meeting *meeting, guint flags)
     if (flags & FENCE_GLOBAL)
         ticks[false] = group->fenced_tick = now;
     if (is_for_group) {
+        /* A fence of its own before a barrier does as well as the barrier's. */
+        ticks[true] = MAX(ticks[true], group->local_signals.fenced);
+        ticks[false] = MAX(ticks[false], group->fenced_tick);
         group->last_barrier_tick = now;
         group->last_barrier_pc = machine_pc(meeting->machine, meeting->instruction);
     }

@@ -35,7 +35,7 @@ static const char default_version[] =
 
 /* clgrade watches this process's memory but not its child's, so the child gets a limit. GLib's way
  * to set one would copy this process, and needs /proc. */
-static bool spawn_limited(char *const *command, int *status, char **log, GError **error)
+static bool spawn_limited(char *const *command, int *status, char *log, GError **error)
 {
     const struct rlimit limit = {CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES,
                                  CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES};
@@ -52,12 +52,11 @@ static bool spawn_limited(char *const *command, int *status, char **log, GError 
     // NOLINTEND(clang-analyzer-*)
     if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
         return error_from_errno(error, "cannot run clang");
-    *log = g_malloc0(MESSAGE_MAX_LOG_BYTES + 1);
-    return pread(messages, *log, MESSAGE_MAX_LOG_BYTES, 0) >= 0 ||
+    return pread(messages, log, MESSAGE_MAX_LOG_BYTES, 0) >= 0 ||
            error_from_errno(error, "cannot read clang's messages");
 }
 
-static bool run_clang(const char *options, int *status, char **log, GError **error)
+static bool run_clang(const char *options, int *status, char *log, GError **error)
 {
     g_autofree char *words = g_strjoin(
         " ", clang_options, strstr(options, "-cl-std=") ? "" : default_version, options, NULL);
@@ -143,10 +142,10 @@ bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GErro
 {
     g_autoptr(Conditionals) conditionals = conditionals_new(source);
     g_autoptr(GString) marked = conditionals_marked_source(conditionals);
-    g_autofree char *messages = NULL;
+    g_autofree char *messages = g_malloc0(MESSAGE_MAX_LOG_BYTES + 1);
     int status = 0;
     if (!file_write("kernel.cl", marked->str, marked->len, error) ||
-        !run_clang(options, &status, &messages, error))
+        !run_clang(options, &status, messages, error))
         return false;
     g_autoptr(GString) errors = g_string_new(NULL);
     const bool names_a_line = WIFEXITED(status) && strstr(messages, "kernel.cl:");

@@ -133,7 +133,10 @@ struct Group {
     guint32 barrier_tick[2]; /* By is_local: the last whose fence covers that memory. */
     guint32 last_barrier_tick, last_barrier_pc;
     guint32 fenced_tick, released_tick, acquired_tick;
-    GArray *copies; /* PendingCopy */
+    struct {
+        guint32 fenced, released, acquired;
+    } local_signals; /* The same for local memory. Accesses before these ticks have been so. */
+    GArray *copies;  /* PendingCopy */
 };
 
 /* What has run of one kernel, over any number of runs. */

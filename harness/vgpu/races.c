@@ -29,11 +29,23 @@ static bool is_ordered_in_group(const Use *use, Access old)
             old.tick < use->warp->barrier_tick[is_local(use)]);
 }
 
+/* An atomic that has returned a value has happened, and needs no fence. */
+static bool is_ordered_by_signal(const Use *use, Access old)
+{
+    const Group *group = use->warp->group;
+    const Tick *tick = machine_tick_at(use->machine, old.tick);
+    if (is_local(use))
+        return old.tick < group->local_signals.acquired && old.item != ITEM_ASYNC_COPY;
+    if (old.is_atomic && machine_code(use->machine)[old.pc].is_used &&
+        (old.tick <= group->acquired_tick ||
+         (tick->group == group->index && old.tick < group->last_barrier_tick)))
+        return true;
+    return tick->released && tick->released <= group->acquired_tick;
+}
+
 static bool is_ordered(const Use *use, Access old)
 {
-    const guint32 released = machine_tick_at(use->machine, old.tick)->released;
-    return is_ordered_in_group(use, old) ||
-           (!is_local(use) && released && released <= use->warp->group->acquired_tick);
+    return is_ordered_in_group(use, old) || is_ordered_by_signal(use, old);
 }
 
 INLINE Access access_now(const Use *use)
@@ -101,8 +113,12 @@ INLINE void remember(const Use *use, Access *now, Access *const records[2], guin
 INLINE void acquire(const Use *use, Access now, Access write)
 {
     Group *group = use->warp->group;
-    if (now.is_atomic && (write.is_atomic || write.is_volatile) && !is_local(use) &&
-        !is_past(use, write) && depends_on_order(use->instruction))
+    if (!now.is_atomic || !(write.is_atomic || write.is_volatile) || is_past(use, write) ||
+        !depends_on_order(use->instruction))
+        return;
+    if (is_local(use))
+        group->local_signals.acquired = group->local_signals.released;
+    else
         group->acquired_tick = MAX(group->acquired_tick, write.tick);
 }
 
@@ -124,14 +140,19 @@ void races_write(const Use *use, Memory *memory, guint64 cell, bool changes)
     check(use, now, memory->writes, cell, true, changes);
     check(use, now, memory->reads, cell, false, changes);
     acquire(use, now, memory->writes[0][cell]);
+    if (now.is_atomic && is_local(use))
+        use->warp->group->local_signals.released = use->warp->group->local_signals.fenced;
     remember(use, &now, memory->writes, cell);
     memory->writes[0][cell] = now;
 }
 
 void races_fence(Machine *machine, Group *group, guint flags)
 {
+    const guint32 now = machine_tick(machine, group);
     if (flags & FENCE_GLOBAL)
-        group->fenced_tick = machine_tick(machine, group);
+        group->fenced_tick = now;
+    if (flags & FENCE_LOCAL)
+        group->local_signals.fenced = now;
 }
 
 void races_release(Machine *machine, Group *group)

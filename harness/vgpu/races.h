@@ -1,6 +1,7 @@
 /* races.h: finds accesses to the same memory that nothing orders. Barriers order a group's accesses
  * to the memory that their fence names. Between groups, what precedes a fence and then an atomic
- * write is ordered before all that a group does once it has read that write. */
+ * write is ordered before all that a group does once it has read that write. A lock in local memory
+ * works in the same way. */
 #pragma once
 
 #include "vgpu/report.h"

@@ -187,9 +187,13 @@ void report_contention(const Use *use, Access other)
 {
     Machine *machine = use->machine;
     const guint32 count = ++machine->launch.contentions[machine_pc(machine, use->instruction)];
-    if (count <= 2 * machine->most_contentions)
+    /* Swapping and polling are how right kernels cope with any order, so they are blamed last. */
+    const Instruction *code = use->instruction;
+    const bool copes = code->is_poll || code->compares;
+    const guint32 weight = copes ? 1 : 2 + count;
+    if (weight <= 2 * machine->most_contentions)
         return;
-    machine->most_contentions = count;
+    machine->most_contentions = weight;
     machine->contended = describe_use(use, FINDING_ORDER);
     add_other(&machine->contended, use, other);
     if (!use->instruction->is_used && !use->instruction->is_poll)

@@ -30,7 +30,7 @@ static guint64 half_from_real(double value)
     if (!(size < 65520))
         return isnan(value) ? HALF_NAN : sign | HALF_INFINITY;
     const int step = MAX(size ? ilogb(size) + 1 - HALF_DIGITS : -99, HALF_LEAST_EXPONENT);
-    return sign | (((step - HALF_LEAST_EXPONENT) << 10) + (guint64)rint(ldexp(size, -step)));
+    return sign | ((step - HALF_LEAST_EXPONENT) * 1024 + (guint64)rint(ldexp(size, -step)));
 }
 
 typedef union {
@@ -129,6 +129,31 @@ static double quotient_bits(double x, double y)
     return quotient;
 }
 
+/* These two are exactly zero where they should be. */
+static double sin_pi(double x)
+{
+    const double turn = remainder(x, 2);
+    return sin(G_PI * (fabs(turn) > 0.5 ? copysign(1, turn) - turn : turn));
+}
+
+static double cos_pi(double x)
+{
+    return sin_pi(0.5 - fabs(remainder(x, 2)));
+}
+
+static double power_by_logarithm(double x, double y)
+{
+    return isnan(y * log(x)) ? NAN : pow(fabs(x), y);
+}
+
+static double root(double x, double degree)
+{
+    const bool is_odd = fmod(degree, 2) != 0;
+    if (degree == 0 || (x < 0 && !is_odd))
+        return NAN;
+    return copysign(pow(fabs(x), 1 / degree), is_odd ? x : 1);
+}
+
 static double least_normal(Scalar type)
 {
     return type.bits == 16 ? 0x1p-14 : type.bits == 32 ? 0x1p-126 : 0x1p-1022;
@@ -140,19 +165,20 @@ static double least_normal(Scalar type)
     AS_IN_C(X, acos) AS_IN_C(X, acosh) AS_IN_C(X, asin) AS_IN_C(X, asinh) AS_IN_C(X, atan)         \
     AS_IN_C(X, atanh) AS_IN_C(X, cbrt) AS_IN_C(X, ceil) AS_IN_C(X, cos) AS_IN_C(X, cosh)           \
     AS_IN_C(X, erf) AS_IN_C(X, erfc) AS_IN_C(X, exp) AS_IN_C(X, exp2) AS_IN_C(X, exp10)            \
-    AS_IN_C(X, expm1) AS_IN_C(X, floor) AS_IN_C(X, ilogb) AS_IN_C(X, lgamma) AS_IN_C(X, log)       \
+    AS_IN_C(X, expm1) AS_IN_C(X, floor) AS_IN_C(X, lgamma) AS_IN_C(X, log)                         \
     AS_IN_C(X, log2) AS_IN_C(X, log10) AS_IN_C(X, log1p) AS_IN_C(X, logb) AS_IN_C(X, rint)         \
     AS_IN_C(X, round) AS_IN_C(X, sin) AS_IN_C(X, sinh) AS_IN_C(X, tan) AS_IN_C(X, tanh)            \
     AS_IN_C(X, tgamma) AS_IN_C(X, trunc)                                                           \
     X(acospi, acos(x) / G_PI) X(asinpi, asin(x) / G_PI) X(atanpi, atan(x) / G_PI)                  \
     X(atan2, atan2(x, y)) X(atan2pi, atan2(x, y) / G_PI) X(copysign, copysign(x, y))               \
-    X(cospi, cos(G_PI * fmod(x, 2))) X(sinpi, sin(G_PI * fmod(x, 2)))                              \
-    X(tanpi, tan(G_PI * fmod(x, 2))) X(fdim, fdim(x, y)) X(fmod, fmod(x, y)) X(hypot, hypot(x, y)) \
+    X(cospi, cos_pi(x)) X(sinpi, sin_pi(x)) X(tanpi, sin_pi(x) / cos_pi(x))                        \
+    X(fdim, fdim(x, y)) X(fmod, fmod(x, y)) X(hypot, hypot(x, y))                                  \
+    X(ilogb, isnan(x) ? G_MAXINT : ilogb(x))                                                       \
     X(ldexp, ldexp(x, (int)CLAMP(y, -9999, 9999))) X(nextafter, next_after(type, x, y))            \
     X(maxmag, fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y))                          \
     X(minmag, fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y))                          \
-    X(pow, pow(x, y)) X(pown, pow(x, y)) X(powr, x < 0 ? NAN : pow(x, y))                          \
-    X(rootn, x < 0 && fmod(y, 2) ? -pow(-x, 1 / y) : pow(x, 1 / y))                                \
+    X(pow, pow(x, y)) X(pown, pow(x, trunc(y))) X(powr, power_by_logarithm(x, y))                         \
+    X(rootn, root(x, y))                                                                           \
     X(remainder, remainder(x, y)) X(rsqrt, 1 / sqrt(x)) X(recip, 1 / x)                            \
     X(degrees, x * 180 / G_PI) X(radians, x * G_PI / 180) X(mix, x + (y - x) * z)                  \
     X(step, !(y < x)) X(smoothstep, smooth_step((z - x) / (y - x)))                                \

@@ -137,6 +137,11 @@ static void declare_unset(Machine *machine, Warp *warp, const Instruction *instr
 static void answer_in_dimension(const Launch *launch, const Warp *warp, Query query,
                                 guint dimension, Lanes *answer)
 {
+    if (query == QUERY_SPACE) {
+        lanes_fill(answer, launch->objects[dimension < launch->object_count ? dimension : 0].space,
+                   true);
+        return;
+    }
     const guint axis = MIN(dimension, 2);
     const guint64 size = launch->step->local.size[axis], group = warp->group->id[axis];
     const guint64 shared[] = {[QUERY_GLOBAL_ID] = group * size,

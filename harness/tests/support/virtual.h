@@ -1,0 +1,29 @@
+/* virtual.h: runs kernels on the virtual GPU in this process, without a worker. */
+#pragma once
+
+#include "tests/support/support.h"
+#include "vgpu/vgpu.h"
+
+/* What every kernel that virtual_run runs takes. `zeros` and `unset` are as long as `out`. */
+#define VIRTUAL_PARAMETERS                                                                         \
+    "__global const uint *in, __global uint *out, __global uint *zeros, __global uint *unset"
+
+typedef struct {
+    const char *kernel;
+    clg_range global, local; /* Dimensions left out are 1. */
+    const guint32 *in;
+    guint32 *out; /* Receives the output, with the poison where nothing was written. */
+    size_t in_length, out_length;
+    RunOrder order;
+} VirtualLaunch;
+
+extern const RunOrder virtual_orders[3];
+
+/* Fails the test unless the source compiles. kernels, unless NULL, receives their names. */
+Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels);
+
+/* Fails the test unless the run finishes. */
+VgpuOutcome virtual_run(Vgpu *vgpu, const VirtualLaunch *launch);
+
+/* The findings as JSON, one on a line; empty when there are none. */
+char *virtual_describe(const VgpuOutcome *outcome);
