@@ -1,6 +1,11 @@
 .PHONY: bench
-bench: all
+bench: all $(BUILD)/bin-test/checkers
 	@harness/bench/speed $(abspath $(BUILD))/clgrade
+	@$(BUILD)/bin-test/checkers
+
+$(BUILD)/bin-test/checkers: $(BUILD)/obj/harness/bench/checkers.o $(call objects,tests/support) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@
 
 # x86-64 only, and it needs libclblast-dev.
 $(BUILD)/bin-test/peers: $(BUILD)/obj/harness/bench/peers.o $(ARCHIVE)

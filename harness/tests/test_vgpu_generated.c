@@ -10,6 +10,7 @@ enum {
     MAX_ITEMS = 5 * 96,
     SLICES = MAX_STEPS * MAX_ROUNDS, /* Each step has global memory of its own in each round. */
     KERNELS_IN_A_FILE = 50,
+    LINE_OF_SQUARE = 4, /* In the preamble. */
     ANY_DETAIL = -1,
 };
 
@@ -38,6 +39,7 @@ static const Fault faults[] = {
     {"input", FINDING_INPUT_WRITTEN, ANY_DETAIL},
     {"race", FINDING_RACE, DETAIL_NONE},
     {"between", FINDING_RACE, ANY_DETAIL},
+    {"unfenced", FINDING_RACE, DETAIL_UNFENCED},
     {"fence", FINDING_RACE, DETAIL_WRONG_FENCE},
     {"barrier", FINDING_BARRIER, DETAIL_NONE},
     {"unawaited", FINDING_NOT_AWAITED, DETAIL_NONE},
@@ -71,7 +73,8 @@ static guint kernel_count = 200, seed = 1;
 
 static const char preamble[] = "__constant uint squares[8] = {0, 1, 4, 9, 16, 25, 36, 49};\n"
                                "void wait_once(void) { barrier(CLK_LOCAL_MEM_FENCE); }\n"
-                               "void wait_for_all(void) { wait_once(); }\n";
+                               "void wait_for_all(void) { wait_once(); }\n"
+                               "uint square(uint i) { return squares[i]; }\n";
 
 static GArray *read_steps(void)
 {
@@ -159,7 +162,9 @@ static const Step *choose_step(const Generated *kernel, const GArray *steps, GRa
     const Step *step = NULL;
     do
         step = &g_array_index(steps, Step, g_rand_int_range(random, 0, steps->len));
-    while (is_about_order(kernel) && step->fault == kernel->planted->fault);
+    while (is_about_order(kernel) &&
+           (step->fault == kernel->planted->fault || strstr(step->code, "= atomic_inc") ||
+            strstr(step->code, "atomic_xchg")));
     return step;
 }
 
@@ -232,13 +237,18 @@ static bool is_planted(const Generated *kernel, const Finding *finding)
         return false;
     if (finding->detail == DETAIL_WRONG_FENCE)
         return line_has(kernel, finding->via_line, "//!");
+    if (*finding->array && !strstr(kernel->text, finding->array) &&
+        !strstr(preamble, finding->array))
+        return false;
+    if (g_str_equal(kernel->planted->name, "fixed_index_in_helper"))
+        return finding->line == LINE_OF_SQUARE;
     if (finding->kind == FINDING_BARRIER && finding->line < kernel->first_line)
         return line_has(kernel, finding->via_line, "//!") ||
                line_has(kernel, finding->via_line, "// call");
     const bool is_between =
         finding->detail == DETAIL_BETWEEN_GROUPS || finding->detail == DETAIL_UNFENCED;
     return line_has(kernel, finding->line, "//!") &&
-           is_between == g_str_equal(fault->name, "between") &&
+           (is_between || !g_str_equal(fault->name, "between")) &&
            (finding->kind != FINDING_RACE || line_has(kernel, finding->other_line, "//!"));
 }
 

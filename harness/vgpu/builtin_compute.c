@@ -25,6 +25,24 @@ static Register sum_of_products(const BuiltinCall *call, const Value *a, const V
     return sum;
 }
 
+/* For vectors of bytes, each of which may be signed or not. */
+static Register integer_dot(const BuiltinCall *call)
+{
+    const char *symbol = llvm_name(llvm.GetCalledValue(call->call));
+    const Scalar second = {8, false,
+                           g_str_has_suffix(symbol, "S_") ? call->types[0].is_signed
+                                                          : g_str_has_suffix(symbol, "c")};
+    Register sum = 0;
+    for (guint i = 0; i < call->arguments[0].count; i++) {
+        const Register a =
+            emit_cast(call->emitter, call->types[0], narrow, call->arguments[0].parts[i]);
+        const Register b = emit_cast(call->emitter, second, narrow, call->arguments[1].parts[i]);
+        sum = emit_operation(call->emitter, OP_ADD, narrow, sum,
+                             emit_operation(call->emitter, OP_MUL, narrow, a, b, 0), 0);
+    }
+    return sum;
+}
+
 static bool translate_geometric(BuiltinCall *call)
 {
     const char *name = builtin_after(call->name, "fast_") ?: call->name;
@@ -32,7 +50,8 @@ static bool translate_geometric(BuiltinCall *call)
     const Register *b = call->arguments[1].parts;
     Register *result = call->result.parts;
     if (g_str_equal(name, "dot")) {
-        result[0] = sum_of_products(call, &a, &call->arguments[1]);
+        result[0] =
+            call->type.is_real ? sum_of_products(call, &a, &call->arguments[1]) : integer_dot(call);
         return true;
     }
     for (guint i = 0; g_str_equal(name, "cross") && i < 3; i++)

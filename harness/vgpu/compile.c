@@ -11,6 +11,7 @@
 #include "sandbox/process.h"
 #include "sandbox/spawn.h"
 #include "vgpu/conditionals.h"
+#include "vgpu/flatten.h"
 #include "vgpu/translate.h"
 
 enum {
@@ -72,50 +73,6 @@ static bool run_clang(const char *options, int *status, char *log, GError **erro
     return spawn_limited(command, status, log, error);
 }
 
-static unsigned attribute(const char *name)
-{
-    return llvm.GetEnumAttributeKindForName(name, strlen(name));
-}
-
-/* A frozen undefined value is one that no pass may fold away. */
-static void mark_unset_variables(Ref context, Ref builder, Ref function)
-{
-    FOR_LLVM_BLOCKS (block, function)
-        FOR_LLVM_INSTRUCTIONS (store, block) {
-            if (llvm_opcode(store) != IR_STORE || !llvm_marks_unset(context, store))
-                continue;
-            Ref variable = llvm.GetOperand(store, 1);
-            while (llvm_opcode(variable) == IR_GEP)
-                variable = llvm.GetOperand(variable, 0);
-            g_autofree char *name = g_strconcat(llvm_name(variable), ".unset", NULL);
-            llvm.PositionBuilderBefore(builder, store);
-            Ref undefined = llvm.GetUndef(llvm.TypeOf(llvm.GetOperand(store, 0)));
-            llvm.SetOperand(store, 0, llvm.BuildFreeze(builder, undefined, name));
-        }
-}
-
-/* Inlines every helper, so that a barrier in one is a different instruction for each call. */
-static bool flatten(Ref module, GError **error)
-{
-    Ref context = llvm.GetModuleContext(module), builder = llvm.CreateBuilderInContext(context);
-    FOR_LLVM_FUNCTIONS (function, module) {
-        if (llvm.IsDeclaration(function))
-            continue;
-        mark_unset_variables(context, builder, function);
-        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("optnone"));
-        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("noinline"));
-        llvm.AddAttributeAtIndex(function, IR_OF_FUNCTION,
-                                 llvm.CreateEnumAttribute(context, attribute("alwaysinline"), 0));
-        if (llvm.GetFunctionCallConv(function) != IR_SPIR_KERNEL)
-            llvm.SetLinkage(function, IR_INTERNAL_LINKAGE);
-    }
-    Ref failure =
-        llvm.RunPasses(module, "function(mem2reg),always-inline,function(mem2reg,loop-simplify)",
-                       NULL, llvm.CreatePassBuilderOptions());
-    return !failure || error_set(error, ERROR_MACHINE, "LLVM's passes failed: %s",
-                                 llvm.GetErrorMessage(failure));
-}
-
 static bool has_function(const char *name, void *module)
 {
     return llvm.GetNamedFunction(module, name);
@@ -158,7 +115,7 @@ bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GErro
             llvm.ParseBitcodeInContext2(llvm.ContextCreate(), bitcode, &module))
             return error_set(error, ERROR_MACHINE, "cannot read what clang wrote");
         compiled->device_source = conditionals_resolve(conditionals, has_function, module);
-        if (!flatten(module, error))
+        if (!flatten_module(module, marked, error))
             return false;
         Program *program = translate_module(module, errors);
         compiled->program = errors->len ? NULL : program;

@@ -20,6 +20,9 @@ typedef struct LlvmObject *Ref;
     X(Ref, GetFirstFunction, (Ref))                                                                \
     X(Ref, GetNamedFunction, (Ref, const char *))                                                  \
     X(Ref, GetNextFunction, (Ref))                                                                 \
+    X(Ref, GetFirstGlobal, (Ref))                                                                  \
+    X(Ref, GetNextGlobal, (Ref))                                                                   \
+    X(void, SetGlobalConstant, (Ref, int))                                                         \
     X(Ref, GetFirstBasicBlock, (Ref))                                                              \
     X(Ref, GetNextBasicBlock, (Ref))                                                               \
     X(Ref, GetFirstInstruction, (Ref))                                                             \
@@ -39,6 +42,7 @@ typedef struct LlvmObject *Ref;
     X(void, RemoveEnumAttributeAtIndex, (Ref, unsigned, unsigned))                                 \
     X(Ref, GetEnumAttributeAtIndex, (Ref, unsigned, unsigned))                                     \
     X(const char *, GetValueName2, (Ref, size_t *))                                                \
+    X(void, SetValueName2, (Ref, const char *, size_t))                                            \
     X(int, GetValueKind, (Ref))                                                                    \
     X(int, GetInstructionOpcode, (Ref))                                                            \
     X(int, GetConstOpcode, (Ref))                                                                  \
@@ -60,6 +64,7 @@ typedef struct LlvmObject *Ref;
     X(unsigned, GetNumIndices, (Ref))                                                              \
     X(const unsigned *, GetIndices, (Ref))                                                         \
     X(unsigned, GetAlignment, (Ref))                                                               \
+    X(void, SetAlignment, (Ref, unsigned))                                                         \
     X(int, GetVolatile, (Ref))                                                                     \
     X(Ref, GetAllocatedType, (Ref))                                                                \
     X(Ref, GetGEPSourceElementType, (Ref))                                                         \
@@ -89,6 +94,7 @@ typedef struct LlvmObject *Ref;
     X(const char *, GetMDString, (Ref, unsigned *))                                                \
     X(unsigned, GetDebugLocLine, (Ref))                                                            \
     X(Ref, InstructionGetDebugLoc, (Ref))                                                          \
+    X(void, InstructionSetDebugLoc, (Ref, Ref))                                                    \
     X(Ref, DILocationGetInlinedAt, (Ref))                                                          \
     X(unsigned, DILocationGetLine, (Ref))                                                          \
     X(Ref, CreateBuilderInContext, (Ref))                                                          \

@@ -134,8 +134,10 @@ struct Group {
     guint32 last_barrier_tick, last_barrier_pc;
     guint32 fenced_tick, released_tick, acquired_tick;
     struct {
-        guint32 fenced, released, acquired;
-    } local_signals; /* The same for local memory. Accesses before these ticks have been so. */
+        guint32 fenced;
+        /* By work-item: what `fenced` was when it last wrote, and read, with an atomic. */
+        guint32 released[ITEM_ASYNC_COPY + 1], acquired[ITEM_ASYNC_COPY + 1];
+    } local_signals; /* For locks in local memory. */
     GArray *copies;  /* PendingCopy */
 };
 

@@ -35,10 +35,11 @@ static bool is_ordered_by_signal(const Use *use, Access old)
     const Group *group = use->warp->group;
     const Tick *tick = machine_tick_at(use->machine, old.tick);
     if (is_local(use))
-        return old.tick < group->local_signals.acquired && old.item != ITEM_ASYNC_COPY;
+        return old.tick < group->local_signals.released[old.item] &&
+               old.tick < group->local_signals.acquired[use->item];
     if (old.is_atomic && machine_code(use->machine)[old.pc].is_used &&
-        (old.tick <= group->acquired_tick ||
-         (tick->group == group->index && old.tick < group->last_barrier_tick)))
+        (tick->group == group->index ? old.tick < group->last_barrier_tick
+                                     : old.tick <= group->acquired_tick))
         return true;
     return tick->released && tick->released <= group->acquired_tick;
 }
@@ -117,7 +118,7 @@ INLINE void acquire(const Use *use, Access now, Access write)
         !depends_on_order(use->instruction))
         return;
     if (is_local(use))
-        group->local_signals.acquired = group->local_signals.released;
+        group->local_signals.acquired[use->item] = group->local_signals.fenced;
     else
         group->acquired_tick = MAX(group->acquired_tick, write.tick);
 }
@@ -141,8 +142,12 @@ void races_write(const Use *use, Memory *memory, guint64 cell, bool changes)
     check(use, now, memory->reads, cell, false, changes);
     acquire(use, now, memory->writes[0][cell]);
     if (now.is_atomic && is_local(use))
-        use->warp->group->local_signals.released = use->warp->group->local_signals.fenced;
+        use->warp->group->local_signals.released[use->item] =
+            use->warp->group->local_signals.fenced;
     remember(use, &now, memory->writes, cell);
+    /* An atomic that returns what earlier ones left comes after them all. */
+    if (now.has_second && use->instruction->is_used && memory->writes[1][cell].is_atomic)
+        now.has_second = false;
     memory->writes[0][cell] = now;
 }
 

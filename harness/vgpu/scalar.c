@@ -177,7 +177,7 @@ static double least_normal(Scalar type)
     X(ldexp, ldexp(x, (int)CLAMP(y, -9999, 9999))) X(nextafter, next_after(type, x, y))            \
     X(maxmag, fabs(x) > fabs(y) ? x : fabs(y) > fabs(x) ? y : fmax(x, y))                          \
     X(minmag, fabs(x) < fabs(y) ? x : fabs(y) < fabs(x) ? y : fmin(x, y))                          \
-    X(pow, pow(x, y)) X(pown, pow(x, trunc(y))) X(powr, power_by_logarithm(x, y))                         \
+    X(pow, pow(x, y)) X(pown, pow(x, trunc(y))) X(powr, power_by_logarithm(x, y))                  \
     X(rootn, root(x, y))                                                                           \
     X(remainder, remainder(x, y)) X(rsqrt, 1 / sqrt(x)) X(recip, 1 / x)                            \
     X(degrees, x * 180 / G_PI) X(radians, x * G_PI / 180) X(mix, x + (y - x) * z)                  \

@@ -4,10 +4,6 @@
 
 #include "task/region.h"
 
-enum {
-    WORK_LIMIT = 200000000,
-};
-
 const RunOrder virtual_orders[3] = {ORDER_FORWARD, ORDER_REVERSED, ORDER_SHUFFLED};
 
 /* Compiled programs last as long as their process, and are never freed. */
@@ -42,9 +38,13 @@ Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels)
     return vgpu;
 }
 
-static clg_range with_ones(clg_range range)
+void virtual_fit_to_groups(clg_plan *plan)
 {
-    return CLG_RANGE(range.size[0], MAX(range.size[1], 1), MAX(range.size[2], 1));
+    for (clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (int axis = 0; axis < 3; axis++) {
+            const guint64 local = step->local.size[axis] = MAX(step->local.size[axis], 1);
+            step->global.size[axis] = clg_pieces(MAX(step->global.size[axis], 1), local) * local;
+        }
 }
 
 VgpuOutcome virtual_run(Vgpu *vgpu, const VirtualLaunch *launch)
@@ -58,16 +58,16 @@ VgpuOutcome virtual_run(Vgpu *vgpu, const VirtualLaunch *launch)
     *plan = (clg_plan){2, 2, .buffers = {{"in", in_bytes}, {"out", out_bytes}}};
     const clg_argument zeros = clg_scratch(plan, out_bytes);
     clg_fill(plan, zeros, 0, out_bytes, 0);
-    clg_launch(plan, launch->kernel, with_ones(launch->global), with_ones(launch->local),
-               clg_buffer(plan, "in"), clg_buffer(plan, "out"), zeros,
-               clg_scratch(plan, out_bytes));
+    clg_launch(plan, launch->kernel, launch->global, launch->local, clg_buffer(plan, "in"),
+               clg_buffer(plan, "out"), zeros, clg_scratch(plan, out_bytes));
+    virtual_fit_to_groups(plan);
     const VgpuRun run = {.plan = plan,
                          .buffers = {{BUFFER_INPUT, in->descriptor, in->offset},
                                      {BUFFER_OUTPUT, out->descriptor, out->offset},
                                      {BUFFER_SCRATCH, -1, 0},
                                      {BUFFER_SCRATCH, -1, 0}},
                          .order = launch->order,
-                         .work_limit = WORK_LIMIT};
+                         .work_limit = VIRTUAL_WORK_LIMIT};
     VgpuOutcome outcome = {0};
     assert_true(vgpu_run(vgpu, &run, &outcome, NULL));
     if (outcome.ending != RUN_FINISHED)

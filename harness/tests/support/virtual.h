@@ -4,6 +4,10 @@
 #include "tests/support/support.h"
 #include "vgpu/vgpu.h"
 
+enum {
+    VIRTUAL_WORK_LIMIT = 500000000,
+};
+
 /* What every kernel that virtual_run runs takes. `zeros` and `unset` are as long as `out`. */
 #define VIRTUAL_PARAMETERS                                                                         \
     "__global const uint *in, __global uint *out, __global uint *zeros, __global uint *unset"
@@ -21,6 +25,9 @@ extern const RunOrder virtual_orders[3];
 
 /* Fails the test unless the source compiles. kernels, unless NULL, receives their names. */
 Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels);
+
+/* Fills in the dimensions that launches leave out, and rounds them up to whole groups. */
+void virtual_fit_to_groups(clg_plan *plan);
 
 /* Fails the test unless the run finishes. */
 VgpuOutcome virtual_run(Vgpu *vgpu, const VirtualLaunch *launch);

@@ -218,7 +218,8 @@ KERNEL(generic_pointers)
     PUT(to_private(places[0]) == &own && !to_local(places[0]) && !to_global(places[0]));
     PUT(to_local(places[1]) == t + l && !to_global(places[1]) && !to_private(places[1]));
     PUT(to_global(places[2]) == counters + g && !to_local(places[2]));
-    PUT(get_fence(places[1]) == CLK_LOCAL_MEM_FENCE && get_fence(places[2]) == CLK_GLOBAL_MEM_FENCE);
+    PUT(get_fence(places[1]) == CLK_LOCAL_MEM_FENCE);
+    PUT(get_fence(places[2]) == CLK_GLOBAL_MEM_FENCE);
 }
 
 KERNEL(half_arithmetic)
@@ -268,7 +269,8 @@ KERNEL(sub_group_functions)
     const uint lane = get_sub_group_local_id(), first = l - lane;
     PUT(lane == l % 32 && get_sub_group_id() == l / 32 && get_num_sub_groups() == 2);
     PUT(sub_group_reduce_add(lane) == 496 && sub_group_scan_exclusive_add(1) == lane);
-    PUT(sub_group_broadcast(a, 3) == in[first + 3] && sub_group_shuffle(a, 31 - lane) == in[l ^ 31]);
+    PUT(sub_group_broadcast(a, 3) == in[first + 3]);
+    PUT(sub_group_shuffle(a, 31 - lane) == in[l ^ 31]);
     PUT(sub_group_shuffle_xor((double)l, 5) == (l ^ 5));
     const uint up = sub_group_shuffle_up(a, 2), down = sub_group_shuffle_down(a, 2);
     PUT((lane < 2 || up == in[l - 2]) && (lane > 29 || down == in[l + 2]));
@@ -282,7 +284,8 @@ KERNEL(sub_group_functions)
     PUT(get_sub_group_ge_mask().x == ~0U << lane && get_sub_group_gt_mask().x == ~1U << lane);
     PUT(get_sub_group_le_mask().x == (2U << lane) - 1);
     PUT(sub_group_non_uniform_all_equal(first) && !sub_group_non_uniform_all_equal(lane));
-    PUT(lane < 4 || (sub_group_elect() == (lane == 4)) & (sub_group_non_uniform_reduce_add(1) == 28));
+    PUT(lane < 4 || sub_group_elect() == (lane == 4));
+    PUT(lane < 4 || sub_group_non_uniform_reduce_add(1) == 28);
     PUT(sub_group_any(l == 3) == (l < 32) && sub_group_all(l < 40) == (l < 32));
 }
 

@@ -1,0 +1,124 @@
+#include "vgpu/flatten.h"
+
+#include <string.h>
+
+#include "base/error.h"
+#include "vgpu/values.h"
+
+static unsigned attribute(const char *name)
+{
+    return llvm.GetEnumAttributeKindForName(name, strlen(name));
+}
+
+static bool has_structures(Ref type)
+{
+    while (llvm.GetTypeKind(type) == IR_ARRAY_TYPE)
+        type = llvm.GetElementType(type);
+    return llvm.GetTypeKind(type) == IR_STRUCT_TYPE;
+}
+
+static GHashTable *words_of(const GString *source)
+{
+    GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    for (const char *at = source->str; at < source->str + source->len; at++) {
+        const size_t length = strspn(at, G_CSET_a_2_z G_CSET_A_2_Z G_CSET_DIGITS "_");
+        if (length)
+            g_hash_table_add(words, g_strndup(at, length));
+        at += length;
+    }
+    return words;
+}
+
+/* LLVM makes a function's second "sum" into "sum17". After a dot, such a number does no harm. */
+static void restore_name(Ref variable, GHashTable *words)
+{
+    g_autoptr(GString) name = g_string_new(llvm_name(variable));
+    while (name->len && g_ascii_isdigit(name->str[name->len - 1]) &&
+           !g_hash_table_contains(words, name->str))
+        g_string_truncate(name, name->len - 1);
+    if (!g_hash_table_contains(words, name->str))
+        return;
+    g_string_append_c(name, '.');
+    llvm.SetValueName2(variable, name->str, name->len);
+}
+
+/* A frozen undefined value is one that no pass may fold away. */
+static void mark_unset_variable(Ref builder, Ref store)
+{
+    g_autofree char *name =
+        g_strconcat(llvm_name(value_root(llvm.GetOperand(store, 1))), ".unset", NULL);
+    llvm.PositionBuilderBefore(builder, store);
+    Ref undefined = llvm.GetUndef(llvm.TypeOf(llvm.GetOperand(store, 0)));
+    llvm.SetOperand(store, 0, llvm.BuildFreeze(builder, undefined, name));
+}
+
+/* For a cast such as *(float4 *)&tile[i], clang asks only for the alignment that it can prove, and
+ * its versions prove different things. Structures are left alone, since they may be packed. */
+static void require_alignment(Ref layout, Ref access, Ref pointer, Ref value)
+{
+    Ref variable = value_root(pointer);
+    const bool is_global = llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE;
+    if (!is_global && llvm_opcode(variable) != IR_ALLOCA)
+        return;
+    for (Ref step = pointer; step != variable; step = llvm.GetOperand(step, 0))
+        if (llvm_opcode(step) == IR_GEP && has_structures(llvm.GetGEPSourceElementType(step)))
+            return;
+    if (!has_structures(is_global ? llvm.GlobalGetValueType(variable)
+                                  : llvm.GetAllocatedType(variable)) &&
+        llvm.GetTypeKind(llvm.TypeOf(value)) != IR_ARRAY_TYPE &&
+        !has_structures(llvm.TypeOf(value)))
+        llvm.SetAlignment(access, llvm.ABISizeOfType(layout, llvm.TypeOf(value)));
+}
+
+/* From version 21, clang moves a kernel's body into a helper. That call is not in the source. */
+static bool calls_own_body(Ref function, Ref call)
+{
+    g_autofree char *body = g_strconcat("__clang_ocl_kern_imp_", llvm_name(function), NULL);
+    return g_str_equal(llvm_name(llvm.GetCalledValue(call)), body);
+}
+
+static void prepare_function(Ref module, Ref builder, Ref function, GHashTable *words)
+{
+    Ref context = llvm.GetModuleContext(module), layout = llvm.GetModuleDataLayout(module);
+    FOR_LLVM_BLOCKS (block, function)
+        FOR_LLVM_INSTRUCTIONS (instruction, block) {
+            const int opcode = llvm_opcode(instruction);
+            if (opcode == IR_ALLOCA)
+                restore_name(instruction, words);
+            else if (opcode == IR_STORE && llvm_marks_unset(context, instruction))
+                mark_unset_variable(builder, instruction);
+            else if (opcode == IR_STORE)
+                require_alignment(layout, instruction, llvm.GetOperand(instruction, 1),
+                                  llvm.GetOperand(instruction, 0));
+            else if (opcode == IR_LOAD)
+                require_alignment(layout, instruction, llvm.GetOperand(instruction, 0),
+                                  instruction);
+            else if (opcode == IR_CALL && calls_own_body(function, instruction))
+                llvm.InstructionSetDebugLoc(instruction, NULL);
+        }
+}
+
+bool flatten_module(Ref module, const GString *source, GError **error)
+{
+    Ref context = llvm.GetModuleContext(module), builder = llvm.CreateBuilderInContext(context);
+    g_autoptr(GHashTable) words = words_of(source);
+    /* Inlining would work out reads of a constant table, even those outside it. */
+    for (Ref table = llvm.GetFirstGlobal(module); table; table = llvm.GetNextGlobal(table))
+        llvm.SetGlobalConstant(table, false);
+    FOR_LLVM_FUNCTIONS (function, module) {
+        if (llvm.IsDeclaration(function))
+            continue;
+        prepare_function(module, builder, function, words);
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("optnone"));
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("noinline"));
+        llvm.AddAttributeAtIndex(function, IR_OF_FUNCTION,
+                                 llvm.CreateEnumAttribute(context, attribute("alwaysinline"), 0));
+        if (llvm.GetFunctionCallConv(function) != IR_SPIR_KERNEL)
+            llvm.SetLinkage(function, IR_INTERNAL_LINKAGE);
+    }
+    Ref failure =
+        llvm.RunPasses(module, "function(mem2reg),always-inline,function(mem2reg,loop-simplify)",
+                       NULL, llvm.CreatePassBuilderOptions());
+    return !failure || error_set(error, ERROR_MACHINE, "LLVM's passes failed: %s",
+                                 llvm.GetErrorMessage(failure));
+}
