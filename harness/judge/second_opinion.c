@@ -6,6 +6,7 @@
 enum {
     MAX_TIMED_BYTES = 400 << 20, /* To run the timed size whole. */
     MAX_DETAIL_BYTES = 1000,
+    FAR_ELEMENTS = 1 << 19, /* A GPU maps its memory in pages of 2 MiB. */
 };
 
 typedef struct {
@@ -16,7 +17,8 @@ typedef struct {
 static Trouble find_trouble(const Candidate *candidate)
 {
     const cJSON *failure = json_get(candidate->evidence, "failure");
-    JSON_FOREACH (found, json_get(candidate->evidence, "cases"))
+    const bool crashed = json_string_is(failure, "kind", "crash");
+    JSON_FOREACH (found, crashed ? NULL : json_get(candidate->evidence, "cases"))
         if (json_get(found, "wrong") || json_get(found, "overrun") ||
             json_get(found, "changed_input"))
             return (Trouble){"wrong", json_string(found, "shape", ""), NULL, true};
@@ -63,14 +65,18 @@ static bool has_barrier(const Candidate *candidate)
     return found;
 }
 
-/* Such a write can bring down any device. Other faults have been charged for already, and what a
- * CPU makes of them says nothing about a GPU. */
-static bool writes_outside(const Candidate *candidate)
+/* Such a write can spoil any device's output, and one far outside can bring any device down.
+ * Whether a nearer one crashes a CPU is chance. Other faults have been charged for already, and
+ * what a CPU makes of them says nothing about a GPU. */
+static bool stray_write_explains(const Candidate *candidate, const Trouble *trouble)
 {
     JSON_FOREACH (json, json_get(json_get(candidate->evidence, "simulation"), "findings")) {
         const Finding finding = finding_from_json(json);
+        const bool is_near = finding.is_buffer && finding.index > -FAR_ELEMENTS &&
+                             finding.index < finding.length + FAR_ELEMENTS;
         if (finding.writes &&
-            (finding.kind == FINDING_OUT_OF_BOUNDS || finding.kind == FINDING_INPUT_WRITTEN))
+            (finding.kind == FINDING_OUT_OF_BOUNDS || finding.kind == FINDING_INPUT_WRITTEN) &&
+            !(is_near && g_strcmp0(trouble->kind, "crash") == 0))
             return true;
     }
     return false;
@@ -89,9 +95,10 @@ static void seek(Candidate *candidate, const Trouble *trouble)
     const Simulated result = run_all_sizes(candidate, trouble);
     g_clear_pointer(&candidate->simulator, process_free);
     const bool device_stands =
-        trouble->has_run && (result == SIMULATED_WRONG || writes_outside(candidate) ||
-                             (result == SIMULATED_IN_PART &&
-                              (g_str_equal(trouble->kind, "timeout") || !has_barrier(candidate))));
+        trouble->has_run &&
+        (result == SIMULATED_WRONG || stray_write_explains(candidate, trouble) ||
+         (result == SIMULATED_IN_PART &&
+          (g_str_equal(trouble->kind, "timeout") || !has_barrier(candidate))));
     if (device_stands && failure && !json_get(evidence, "failure"))
         json_set(evidence, "failure", g_steal_pointer(&failure));
     if (device_stands)
@@ -105,8 +112,8 @@ static void seek(Candidate *candidate, const Trouble *trouble)
 void second_opinion_seek(Candidate *candidate)
 {
     const Trouble trouble = find_trouble(candidate);
-    const bool is_believed =
-        trouble.has_run && (candidate->lab->device->facts.is_gpu || writes_outside(candidate));
+    const bool is_believed = trouble.has_run && (candidate->lab->device->facts.is_gpu ||
+                                                 stray_write_explains(candidate, &trouble));
     if (trouble.kind && !is_believed && !json_get(candidate->evidence, "fault") &&
         !json_get(json_get(candidate->evidence, "simulation"), "obstacle"))
         seek(candidate, &trouble);

@@ -56,10 +56,6 @@ def assembling(*lines):
     return ON_CPU + SUM % ('ON_CPU(__asm__("%s"));' % "\\n".join(lines))
 
 
-def with_table(kib):
-    return f"__constant char table[{kib} << 10] = {{1}};\n" + SUM % "if (!n) c[0] = table[i];"
-
-
 def spinning(n, turns):
     return SUM % f"if (n == {n} && i == 0) for (int k = 0; k < {turns}; k++);"
 
@@ -185,8 +181,9 @@ class Workers(EdgeTest):
             "accepted")
 
     def test_compiled_kernels(self):
-        self.edge(lambda kib: check_kernel(ON_CPU + f"ON_CPU({with_table(kib).split(';')[0]};)" + SUM
-                                           % "ON_CPU(if (!n) c[0] = table[i]);"),
+        kernel = ON_CPU + "ON_CPU(__constant char table[KIB << 10] = {1};)\n" + SUM % (
+            "ON_CPU(if (!n) c[0] = table[i]);")
+        self.edge(lambda kib: check_kernel(kernel.replace("KIB", str(kib))),
                   32 * KIB - 100, 32 * KIB, "32 MiB", "accepted")
 
     def test_what_a_kernel_prints_over_two_runs(self):

@@ -172,7 +172,8 @@ def indirect(stray="", items="4200000"):
     check(clSetKernelArg(kernel, 4, sizeof order, &order));
     check(clEnqueueNDRangeKernel(queue, number, 1, NULL, &(size_t){(%s + 63) / 64 * 64},
                                  &(size_t){64}, 0, NULL, NULL));
-""" % items + LAUNCH + "    check(clReleaseKernel(number));\n    check(clReleaseMemObject(order));\n"))
+""" % items + LAUNCH +
+         "    check(clReleaseKernel(number));\n    check(clReleaseMemObject(order));\n"))
 
 
 class OwnInterface(HostTest):

@@ -151,6 +151,12 @@ class SameCode(KernelTest):
             with self.subTest(hidden):
                 self.assertEqual(self.check(ADD % f"\n{hidden}\n")["verdict"], "build_error")
 
+    def test_an_encoding_that_clang_refuses_is_a_build_error(self):
+        for encoding in "utf-16", "utf-16-le", "utf-32":
+            with self.subTest(encoding):
+                self.expect(self.check((ADD % "").encode(encoding)), "build_error", "encoding",
+                            "Save it as UTF-8")
+
     def test_assembly_is_a_build_error(self):
         self.expect(self.check(ADD % '__asm__ volatile("nop");'), "build_error", "build-error",
                     "assembly", 4)

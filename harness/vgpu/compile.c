@@ -90,7 +90,8 @@ static bool explain_ending(int status, const char *log, GString *errors, GError 
                     PROCESS_MAX_FILE_BYTES >> 20);
     else if (signal == SIGSEGV || signal == SIGABRT || signal == SIGILL || signal == SIGTRAP)
         g_string_append_printf(errors, "The compiler crashed (SIG%s).\n", sigabbrev_np(signal));
-    else if (!strstr(log, "<command line>:") && !strstr(log, "error: invalid value"))
+    else if (!strstr(log, "<command line>:") && !strstr(log, "error: invalid value") &&
+             !strstr(log, "byte order mark detected"))
         error_set(error, ERROR_MACHINE, "clang ended without a result: %.300s", log);
     return !*error;
 }
