@@ -29,7 +29,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base sandbox submission task course plan vgpu judge review report github \
+$(ARCHIVE): $(call objects,base sandbox submission task course plan vgpu estimate judge review report github \
     batch cluster authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
@@ -57,7 +57,7 @@ $(DATA)/include: $(PUBLIC_HEADERS)
 	cp $^ $@ && touch $@
 
 # Cached evidence is keyed by this hash of the code that produces it.
-JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base sandbox submission task plan vgpu \
+JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base sandbox submission task plan vgpu estimate \
     worker judge) -type f))
 $(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
 	@mkdir -p $(@D)

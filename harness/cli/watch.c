@@ -49,6 +49,7 @@ static void show_verdict(Watch *watch, cJSON *result)
     print(watch, g_date_time_format(now, "\n──────── %T ────────\n"));
     g_autoptr(cJSON) untimed = cJSON_Duplicate(result, true);
     json_set(untimed, "performance", NULL);
+    json_set(untimed, "estimate", NULL);
     print(watch, terminal_report(untimed, terminal_wants_colour()));
     if (watch->previous) {
         g_autofree char *changes = changes_in_grade(watch->previous, result);
@@ -74,7 +75,7 @@ static bool show_run(size_t index G_GNUC_UNUSED, cJSON *taken_evidence, void *co
     cJSON *result = review_result(watch->task, watch->submission, evidence);
     if (!json_string_is(shown, "summary", json_string(result, "summary", "")))
         show_verdict(watch, result);
-    if (!watch->as_json && json_get(result, "performance")) {
+    if (!watch->as_json && json_get(result, "estimate")) {
         print(watch, changes_in_speed(watch->previous, result));
         print(watch, g_strdup("\n"));
         print(watch, terminal_figures(result, terminal_wants_colour()));

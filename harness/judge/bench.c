@@ -158,6 +158,7 @@ static void add_timing(Bench *bench, cJSON *evidence, const Race *race)
     const Problem *problem = lab_problem(bench->lab, lab_benchmark_index(bench->lab));
     cJSON *timing = json_set(evidence, "timing", cJSON_Duplicate(bench->calibration, true));
     json_set_string(timing, "shape", problem->text);
+    json_set_flag(timing, "is_on_gpu", bench->lab->device->facts.is_gpu);
     const struct {
         const char *key;
         double value;
@@ -200,7 +201,7 @@ static void run(Bench *bench, Candidate *candidate, cJSON *found)
     g_auto(Descriptor) turn G_GNUC_UNUSED = turn_take(lab->device);
     if (!bench->calibration)
         calibrate(bench);
-    Race race = {.pass_mark = lab->task->rubric.min_vs_plain,
+    Race race = {.pass_mark = lab_pass_mark(lab),
                  .precision = lab->device->facts.is_gpu ? 0.002 : 0.012,
                  .most_laps = lab->reference->task->elementwise ? 0 : CHALLENGE_KEPT_ROUNDS};
     g_autoptr(GError) error = NULL;
@@ -229,7 +230,7 @@ cJSON *bench_cached(const Lab *lab, const char *shelf, const char *key)
 {
     g_autoptr(cJSON) known = lab->reads_cache ? cache_get_json(shelf, key) : NULL;
     const cJSON *timing = json_get(known, "timing");
-    const double mark = lab->task->rubric.min_vs_plain;
+    const double mark = lab_pass_mark(lab);
     const bool decides = !timing || json_number(timing, "pass_mark", NAN) == mark ||
                          race_is_far_from(mark, json_number(timing, "vs_plain_low", 0),
                                           json_number(timing, "vs_plain_high", INFINITY),

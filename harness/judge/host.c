@@ -189,6 +189,7 @@ static void add_own_launch(Host *host, Entry *entry)
         take_doubt(take, "own-interface", NULL, NULL);
     } else if (replay) {
         json_set_copy(entry->evidence, "timing", json_get(replay, "timing"));
+        json_set_copy(entry->evidence, "estimate", json_get(replay, "estimate"));
         JSON_FOREACH (found, json_get(replay, "cases"))
             cJSON_AddItemToArray(json_get(entry->evidence, "cases"), cJSON_Duplicate(found, true));
         json_set_copy(simulation, "findings", json_get(json_get(replay, "simulation"), "findings"));

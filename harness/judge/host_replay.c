@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "judge/bench.h"
 #include "judge/build.h"
+#include "judge/estimating.h"
 #include "judge/host_safety.h"
 #include "judge/runner.h"
 #include "judge/second_opinion.h"
@@ -244,6 +245,15 @@ static cJSON *hand_over(Trial *trial, Take *take)
     return g_steal_pointer(&trial->candidate->evidence);
 }
 
+static bool estimate_trial(Replayer *replayer, Trial *trial)
+{
+    g_autoptr(GError) error = NULL;
+    if (choose_shape(replayer, &trial->shape, &error))
+        return estimating_run(trial->candidate);
+    json_set_string(trial->candidate->evidence, "fault", error->message);
+    return false;
+}
+
 static void time_trial(Replayer *replayer, Trial *trial)
 {
     g_autoptr(GError) error = NULL;
@@ -286,7 +296,7 @@ cJSON *replayer_run(Replayer *replayer, Take *take)
         return NULL;
     }
     if (is_right(best) && !json_get(best->candidate->evidence, "failure") &&
-        !json_get(best->candidate->evidence, "device_trouble"))
+        estimate_trial(replayer, best) && !json_get(best->candidate->evidence, "device_trouble"))
         time_trial(replayer, best);
     json_set_number(take->host, "passes", take->readings->len);
     return hand_over(best, take);

@@ -4,6 +4,7 @@
 
 #include "base/cache.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/install.h"
 #include "base/parallel.h"
 #include "judge/blame.h"
@@ -13,6 +14,7 @@
 
 enum {
     CONVINCING_ELEMENTS = 32,
+    MAX_MODEL_BYTES = 64 << 10,
 };
 
 static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
@@ -25,6 +27,7 @@ static char *make_fingerprint(const Lab *lab, const JudgeOptions *options)
     /* POCL derives the buffer limit from free memory, which says nothing about speed. */
     clg_device facts = lab->device->facts;
     facts.max_buffer_bytes = 0;
+    cache_key_add(key, &lab->gpu, sizeof lab->gpu);
     cache_key_add(key, &facts, sizeof facts);
     cache_key_add(key, &options->size, sizeof options->size);
     return g_strdup(g_checksum_get_string(key));
@@ -78,11 +81,23 @@ static bool open_part(size_t index, void *context, GError **error)
     return index == 0 ? load_reference(opening->lab, error) : open_workshop(opening, error);
 }
 
+static bool load_gpu_model(Lab *lab, GError **error)
+{
+    const char *name = json_string(lab->task->json, "gpu", NULL);
+    g_autofree char *path = name ? g_canonicalize_filename(name, lab->task->folder)
+                                 : install_data_path("gpus/h100.json");
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(GBytes) text = file_read(path, MAX_MODEL_BYTES, &cause);
+    return (text && gpu_model_parse(g_bytes_get_data(text, NULL), &lab->gpu, &cause)) ||
+           error_set(error, name ? ERROR_USAGE : ERROR_MACHINE, "the GPU's figures in %s: %s", path,
+                     cause->message);
+}
+
 Lab *lab_new(const Task *task, const JudgeOptions *options, GError **error)
 {
     g_autoptr(Lab) lab = g_new0(Lab, 1);
     lab->task = task;
-    if (!(lab->reference_hash = reference_hash(task, error)))
+    if (!load_gpu_model(lab, error) || !(lab->reference_hash = reference_hash(task, error)))
         return NULL;
     Opening opening = {lab, options, !reference_is_compiled(lab->reference_hash)};
     if (!parallel_try(2, open_part, &opening, error))
@@ -132,6 +147,11 @@ guint lab_convincing_rounds(const Lab *lab, guint index)
         if (lab->reference->task->buffers[b].role == CLG_OUTPUT)
             elements += lab_problem(lab, index)->lengths[b];
     return (CONVINCING_ELEMENTS - 1) / MAX(elements, 1) + 1;
+}
+
+double lab_pass_mark(const Lab *lab)
+{
+    return lab->device->facts.is_gpu ? lab->task->rubric.min_vs_plain : 0;
 }
 
 GChecksum *lab_key(const Lab *lab)

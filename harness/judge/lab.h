@@ -3,6 +3,7 @@
 
 #include "judge/workshop.h"
 #include "task/reference.h"
+#include "vgpu/gpu_model.h"
 
 typedef struct {
     const Task *task;
@@ -20,6 +21,7 @@ typedef struct {
     GArray *problems;
     guint checked_count, model_index;
     bool has_requested_size;
+    GpuModel gpu; /* Whose speed is estimated. */
     clg_device
         launch_facts; /* What launches are told: the virtual GPU's, if the device can match. */
     void (*preview)(const cJSON *evidence, void *context); /* See judge_set_preview. */
@@ -37,6 +39,9 @@ guint64 lab_case_seed(const Lab *lab, guint index, guint round);
 /* A few elements can be right by luck, so such a case is run this often before it earns partial
  * credit. */
 guint lab_convincing_rounds(const Lab *lab, guint index);
+
+/* Of the speed measured on this device. A CPU's decides nothing, and its mark is zero. */
+double lab_pass_mark(const Lab *lab);
 
 /* A cache key that starts from the fingerprint. */
 GChecksum *lab_key(const Lab *lab);

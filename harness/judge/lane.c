@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "judge/blame.h"
 #include "judge/build.h"
+#include "judge/estimating.h"
 #include "judge/planning.h"
 #include "judge/runner.h"
 #include "judge/second_opinion.h"
@@ -24,7 +25,7 @@ static void *build_beside(void *candidate)
 static char *simulate_and_build(Candidate *candidate, bool *goes_on)
 {
     ParallelJob *building = parallel_start(build_beside, candidate);
-    *goes_on = simulation_run(candidate);
+    *goes_on = simulation_run(candidate) && estimating_run(candidate);
     g_clear_pointer(&candidate->planner, process_free);
     g_clear_pointer(&candidate->simulator, process_free);
     return build_accept(candidate, parallel_finish(building));

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "judge/simulation.h"
+#include "judge/track.h"
 
 enum {
     MAX_TIMED_BYTES = 400 << 20, /* To run the timed size whole. */
@@ -82,6 +83,14 @@ static bool stray_write_explains(const Candidate *candidate, const Trouble *trou
     return false;
 }
 
+/* A lap that is too long for a CPU may be short on a GPU, and then it costs nothing. */
+static bool is_only_slow_here(const Candidate *candidate, const Trouble *trouble)
+{
+    const cJSON *estimate = json_get(candidate->evidence, "estimate");
+    return g_str_equal(trouble->kind, "timeout") && estimate && !json_flag(estimate, "is_cut") &&
+           json_number(estimate, "seconds", 0) < TRACK_LAP_SECONDS;
+}
+
 static void seek(Candidate *candidate, const Trouble *trouble)
 {
     cJSON *evidence = candidate->evidence;
@@ -92,7 +101,9 @@ static void seek(Candidate *candidate, const Trouble *trouble)
     json_set_string(note, "detail", detail);
     g_autoptr(cJSON) failure = cJSON_DetachItemFromObject(evidence, "failure");
     g_clear_pointer(&candidate->runner, process_free);
-    const Simulated result = run_all_sizes(candidate, trouble);
+    Simulated result = run_all_sizes(candidate, trouble);
+    if (result == SIMULATED_IN_PART && is_only_slow_here(candidate, trouble))
+        result = SIMULATED_RIGHT;
     g_clear_pointer(&candidate->simulator, process_free);
     const bool device_stands =
         trouble->has_run &&

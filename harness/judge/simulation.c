@@ -307,6 +307,7 @@ static bool run_large_sizes(Candidate *candidate, double largest)
     g_auto(SimulatorOutcome) outcome = {0};
     if (simulation_note(candidate, &sample, &outcome) == SIMULATED_STOPPED)
         return false;
+    json_set_flag(simulation_of(candidate), "ignores_data", !outcome.depends_on_data);
     if (simulation_has_findings(candidate) || has_case(candidate, false))
         return true;
     Attempt requested = attempt_for(candidate, lab_benchmark_index(lab),

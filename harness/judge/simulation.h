@@ -6,6 +6,7 @@
  *   simulation.unreached      For each unit, the lines that never ran.
  *   simulation.warps          Costs over the task's simulated shapes: see vgpu/tally.h.
  *   simulation.warps_at_size  The same at the size timed on a GPU, from a sample of its groups.
+ *   simulation.ignores_data   No branch or address in that sample depended on the inputs.
  *   simulation.is_stretched   Each work-item has many elements there, and few in the others.
  *   work_items                {KERNEL: how many that size launches for as many elements as are
  *                             simulated}. A fixed grid has far fewer there.

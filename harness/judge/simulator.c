@@ -1,5 +1,6 @@
 #include "judge/simulator.h"
 
+#include "base/bundle.h"
 #include "base/error.h"
 #include "judge/build.h"
 
@@ -132,6 +133,7 @@ bool simulator_run(Candidate *candidate, const SimulatorRun *run, SimulatorOutco
         .stop = read_finding(json_get(reply->json, "stop"), run->problem),
         .findings = g_array_new(false, false, sizeof(Finding)),
         .is_contended = json_get(reply->json, "contended"),
+        .depends_on_data = json_flag(reply->json, "depends_on_data"),
         .wants_larger = json_flag(reply->json, "wants_larger"),
         .contended = read_finding(json_get(reply->json, "contended"), run->problem),
         .printed = g_bytes_ref(reply->blob),
@@ -151,6 +153,31 @@ bool simulator_summarise(Candidate *candidate, cJSON *simulation, GError **error
     for (size_t i = 0; reply && i < G_N_ELEMENTS(keys); i++)
         json_set_copy(simulation, keys[i], json_get(reply->json, keys[i]));
     return reply;
+}
+
+static void add_part(GVariantBuilder *bundle, const char *name, guint index, GBytes *taken_bytes)
+{
+    g_autoptr(GBytes) bytes = taken_bytes;
+    bundle_add(bundle, name, index, bytes);
+}
+
+cJSON *simulator_estimate(Candidate *candidate, const clg_plan *plan, const clg_plan *small_plan,
+                          const Slice *small_inputs, GError **error)
+{
+    g_autoptr(GVariantBuilder) bundle = bundle_new();
+    add_part(bundle, "gpu", 0, g_bytes_new(&candidate->lab->gpu, sizeof(GpuModel)));
+    add_part(bundle, "plan", 0, plan_to_bytes(plan));
+    if (small_plan)
+        add_part(bundle, "small_plan", 0, plan_to_bytes(small_plan));
+    for (int b = 0; small_inputs && b < candidate->lab->reference->buffer_count; b++)
+        if (subject_is_input(small_inputs->subject, b))
+            add_part(bundle, "input", b,
+                     g_bytes_new_static(small_inputs->buffers[b],
+                                        small_inputs->lengths[b] * sizeof(guint32)));
+    g_autoptr(Message) request = message_new("estimate");
+    request->blob = bundle_end(bundle);
+    g_autoptr(Message) reply = ask(candidate, request, 0, error);
+    return reply ? cJSON_DetachItemFromObject(reply->json, "estimate") : NULL;
 }
 
 void simulator_outcome_clear(SimulatorOutcome *outcome)

@@ -21,7 +21,7 @@ typedef struct {
     guint64 work;
     Finding stop;
     GArray *findings; /* Finding */
-    bool is_contended, wants_larger;
+    bool is_contended, wants_larger, depends_on_data;
     Finding contended;
     GBytes *printed;
 } SimulatorOutcome;
@@ -38,6 +38,10 @@ bool simulator_run(Candidate *candidate, const SimulatorRun *run, SimulatorOutco
 /* Adds warps, warps_at_size and unreached to the simulation, for all runs since the worker started.
  */
 bool simulator_summarise(Candidate *candidate, cJSON *simulation, GError **error);
+
+/* See estimate/estimate.h. small_plan and small_inputs may be NULL. */
+cJSON *simulator_estimate(Candidate *candidate, const clg_plan *plan, const clg_plan *small_plan,
+                          const Slice *small_inputs, GError **error);
 
 void simulator_outcome_clear(SimulatorOutcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SimulatorOutcome, simulator_outcome_clear)

@@ -5,8 +5,7 @@
 #include "task/challenge.h"
 
 enum {
-    /* A lap may take this long, or this many times the baseline's if that is more. */
-    LAP_SECONDS = 5,
+    /* A lap may also take this many times the baseline's. */
     LAP_FACTOR = 100,
 };
 
@@ -115,7 +114,7 @@ static bool run_laps(Track *track, Attempt *attempt, Race *race, cJSON *found, G
     while (!json_get(found, "wrong") && race_needs_lap(race, usage_now() - start)) {
         if (!run_baseline(track, race, error))
             return false;
-        attempt->limit_seconds = MAX(LAP_SECONDS, LAP_FACTOR * track->baseline_lap.seconds) +
+        attempt->limit_seconds = MAX(TRACK_LAP_SECONDS, LAP_FACTOR * track->baseline_lap.seconds) +
                                  (track->lab->device->facts.is_gpu ? copying : 0);
         if (!challenge_round(track->challenge, run_attempt, attempt, found, error) ||
             (repairs_each_lap && !dataset_check(dataset, found, error)))

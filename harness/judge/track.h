@@ -3,6 +3,10 @@
 
 #include "judge/race.h"
 
+enum {
+    TRACK_LAP_SECONDS = 5, /* That any lap may take. */
+};
+
 typedef struct Track Track;
 
 Track *track_new(const Lab *lab, GError **error);

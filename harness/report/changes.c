@@ -1,5 +1,7 @@
 #include "report/changes.h"
 
+#include <math.h>
+
 #include "base/language.h"
 #include "base/text.h"
 #include "report/figures.h"
@@ -61,12 +63,28 @@ char *changes_in_grade(const cJSON *before, const cJSON *after)
     return g_string_free(out, false);
 }
 
+static void add_estimate(GString *out, const cJSON *before, const cJSON *after)
+{
+    const cJSON *old = json_get(before, "estimate"), *new = json_get(after, "estimate");
+    const double gain = json_number(old, "seconds", NAN) / json_number(new, "seconds", NAN);
+    if (isnan(gain))
+        return;
+    g_autofree char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
+    if (g_str_equal(old_rate, new_rate))
+        add_line(out, _("Estimate for the %s: still %s."), json_string(new, "device", ""),
+                 new_rate);
+    else
+        add_line(out, _("Estimate for the %s: %s → %s, %.2f times as fast."),
+                 json_string(new, "device", ""), old_rate, new_rate, gain);
+}
+
 char *changes_in_speed(const cJSON *before, const cJSON *after)
 {
     const cJSON *old = json_get(before, "performance"), *new = json_get(after, "performance");
-    if (!old || !new)
-        return g_strdup("");
     GString *out = g_string_new(NULL);
+    add_estimate(out, before, after);
+    if (!old || !new)
+        return g_string_free(out, false);
     g_autofree char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
     const bool overlap =
         json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
@@ -75,9 +93,9 @@ char *changes_in_speed(const cJSON *before, const cJSON *after)
     if (cJSON_Compare(old, new, true))
         add_line(out, "%s", _("The compiled code is the same."));
     else if (overlap)
-        add_line(out, _("Speed: %s → %s, which is within the noise."), old_rate, new_rate);
+        add_line(out, _("Measured here: %s → %s, which is within the noise."), old_rate, new_rate);
     else
-        add_line(out, _("Speed: %s → %s."), old_rate, new_rate);
+        add_line(out, _("Measured here: %s → %s."), old_rate, new_rate);
     return g_string_free(out, false);
 }
 
@@ -182,7 +200,7 @@ static void add_timing(GString *out, const cJSON *timing)
 static void add_obstacle(GString *out, const char *version, const cJSON *result)
 {
     const cJSON *comment = json_first(json_get(result, "comments"));
-    if (json_get(result, "performance") || !comment)
+    if (json_get(result, "estimate") || !comment)
         return;
     g_string_append_printf(out, "%s: ", version);
     if (json_get(comment, "line"))
@@ -202,6 +220,7 @@ char *changes_compared(const cJSON *comparison)
     add_obstacle(ending, _("old"), old);
     add_obstacle(ending, _("new"), new);
     add_grade(ending, old, new);
+    add_estimate(ending, old, new);
     if (json_get(comparison, "timing"))
         add_timing(ending, json_get(comparison, "timing"));
     if (json_get(comparison, "fault"))

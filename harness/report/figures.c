@@ -2,6 +2,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
+#include "review/performance.h"
 
 static void figure_clear(void *figure)
 {
@@ -30,6 +31,12 @@ static char *describe_in_metric(const cJSON *performance, double value)
         append_rate(text, value,
                     json_string_is(performance, "metric", "gflops") ? _("GFlops") : _("GB/s"));
     return g_string_free(text, false);
+}
+
+const cJSON *figures_deciding(const cJSON *result)
+{
+    const cJSON *estimate = json_get(result, "estimate");
+    return json_flag(estimate, "decides") ? estimate : json_get(result, "performance");
 }
 
 char *figures_rate(const cJSON *performance)
@@ -67,8 +74,21 @@ static char *describe_standing(const cJSON *performance)
         return g_strdup_printf(_("%.2f× a plain kernel"), ratio);
     g_autofree char *peak = describe_in_metric(performance, json_number(performance, "peak", 0));
     const double percent = 100 * json_number(performance, "of_peak", 0);
-    return g_strdup_printf(_("%.2f× a plain kernel, %.*f%% of the device's peak (%s)"), ratio,
+    return g_strdup_printf(_("%.2f× a plain kernel, %.*f%% of this device's peak (%s)"), ratio,
                            percent < 1 ? 2 : 0, percent, peak);
+}
+
+static char *describe_estimate(const cJSON *estimate)
+{
+    g_autofree char *rate = figures_rate(estimate);
+    const double ratio = json_number(estimate, "vs_plain", 0);
+    const double percent = 100 * json_number(estimate, "of_peak", 0);
+    GString *text = g_string_new(NULL);
+    g_string_printf(text, _("%s on the %s, %.*f× a plain kernel"), rate,
+                    json_string(estimate, "device", ""), ratio < 0.01 ? 5 : 2, ratio);
+    if (percent > 0)
+        g_string_append_printf(text, _(", %.*f%% of its peak"), percent < 1 ? 2 : 0, percent);
+    return g_string_free(text, false);
 }
 
 /* Only NVIDIA's compiler tells. */
@@ -88,13 +108,18 @@ GArray *figures_of(const cJSON *result)
     GArray *figures = g_array_new(false, false, sizeof(Figure));
     g_array_set_clear_func(figures, figure_clear);
     const cJSON *performance = json_get(result, "performance");
-    if (!performance)
-        return figures;
+    const cJSON *estimate = json_get(result, "estimate");
+    const char *device = json_string(json_get(result, "environment"), "device", "");
     const double transfer = json_number(performance, "transfer_gb_per_s", 0);
     const Figure all[] = {
-        {_("Time"), describe_time(performance)},
-        {_("Rate"), describe_rates(performance)},
-        {_("Compared"), describe_standing(performance)},
+        {_("Estimate"), estimate ? describe_estimate(estimate) : NULL},
+        {_("Limited by"),
+         estimate ? g_strdup(performance_limit_name(json_string(estimate, "limited_by", "")))
+                  : NULL},
+        {_("Measured on"), performance ? g_strdup(device) : NULL},
+        {_("Time"), performance ? describe_time(performance) : NULL},
+        {_("Rate"), performance ? describe_rates(performance) : NULL},
+        {_("Compared"), performance ? describe_standing(performance) : NULL},
         {_("To the host"),
          transfer > 0 ? g_strdup_printf("%.*f %s", decimals(transfer), transfer, _("GB/s")) : NULL},
         {_("Registers"), describe_registers(result)},

@@ -13,3 +13,7 @@ GArray *figures_of(const cJSON *result);
 
 /* "18.3 GB/s": the figure that the task is ranked by. */
 char *figures_rate(const cJSON *performance);
+
+/* The speed that counts, with metric and its figure: "performance" if that was measured on a GPU,
+ * and otherwise "estimate". May be NULL. */
+const cJSON *figures_deciding(const cJSON *result);

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/language.h"
 #include "base/text.h"
+#include "report/figures.h"
 
 enum {
     MAX_RELEASE_BYTES = 120000, /* GitHub takes 125,000 characters, and the runner adds a note. */
@@ -131,10 +132,11 @@ static void add_leaderboard(cJSON *json, const cJSON *performance)
     if (!json_get(performance, metric))
         return;
     cJSON *entry = json_append_object(json_set(json, "leaderboard", cJSON_CreateArray()));
-    json_set_string(entry, "name",
+    json_set_printf(entry, "name", "%s%s",
                     g_str_equal(metric, "gflops")       ? "GFlops"
                     : g_str_equal(metric, "keys_per_s") ? "keys/s"
-                                                        : "GB/s");
+                                                        : "GB/s",
+                    json_get(performance, "decides") ? " (estimate)" : "");
     json_set_copy(entry, "value", json_get(performance, metric));
     json_set_string(entry, "order", "desc");
 }
@@ -161,7 +163,7 @@ static cJSON *to_gradescope(const cJSON *result)
         }
     }
     if (json_string_is(result, "verdict", "accepted"))
-        add_leaderboard(json, json_get(result, "performance"));
+        add_leaderboard(json, figures_deciding(result));
     return json;
 }
 

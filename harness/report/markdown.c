@@ -27,10 +27,6 @@ static void append_figures(GString *out, const cJSON *result)
         g_autofree char *value = text_markdown(figure->value);
         g_string_append_printf(out, "%s- %s: %s\n", i ? "" : "\n", figure->label, value);
     }
-    g_autofree char *device =
-        text_markdown(json_string(json_get(result, "environment"), "device", ""));
-    if (figures->len)
-        g_string_append_printf(out, "- %s: %s\n", _("Device"), device);
 }
 
 char *markdown_summary(const cJSON *result)

@@ -126,22 +126,22 @@ static void put_row(Page *page, const char *label)
 static void put_figures(Page *page, const cJSON *result)
 {
     g_autoptr(GArray) figures = figures_of(result);
-    const cJSON *performance = json_get(result, "performance");
+    const cJSON *performance = figures_deciding(result);
     if (json_get(performance, "of_peak")) {
         g_autofree char *rate = figures_rate(performance);
         put(page, NULL, "  ");
         put_bar(page, json_number(performance, "of_peak", 0));
         put(page, BOLD, " %s", rate);
+        if (json_get(performance, "decides"))
+            put(page, NULL, " %s", _("(estimate)"));
         put(page, NULL, "\n");
     }
     for (guint i = 0; i < figures->len; i++) {
         put_row(page, g_array_index(figures, Figure, i).label);
         put(page, NULL, "%s\n", g_array_index(figures, Figure, i).value);
     }
-    if (figures->len) {
-        put_row(page, _("Device"));
-        put(page, NULL, "%s\n\n", json_string(json_get(result, "environment"), "device", ""));
-    }
+    if (figures->len)
+        put(page, NULL, "\n");
 }
 
 char *terminal_figures(const cJSON *result, bool coloured)

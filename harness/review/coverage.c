@@ -2,6 +2,10 @@
 
 #include "base/language.h"
 
+enum {
+    USUALLY_SAMPLED = 4,
+};
+
 cJSON *coverage_describe(const Review *review)
 {
     const cJSON *units = json_get(json_get(review->evidence, "simulation"), "unreached");
@@ -19,6 +23,8 @@ cJSON *coverage_describe(const Review *review)
             json_set_string(entry, "path", place->file->path);
             json_set_number(entry, "line", place->line);
         }
+    json_set_number(coverage, "sizes_in_part",
+                    json_number(json_get(review->evidence, "simulation"), "sampled", 0));
     return coverage;
 }
 
@@ -56,7 +62,8 @@ void coverage_add_notes(Review *review)
     const int sampled = json_number(json_get(review->evidence, "simulation"), "sampled", 0);
     if (trouble)
         comment_append(add_device_trouble(review, trouble), _("That costs no further points."));
-    if (sampled && !review->task->host)
+    /* The longest few sizes are sampled for many an ordinary kernel, as `coverage` says. */
+    if (sampled > USUALLY_SAMPLED && !review->task->host)
         comment_add(review, "partly-simulated", "note",
                     _("The kernel does so much work that at the largest sizes only some of its "
                       "work-groups were checked for safety (sizes: %d)."),

@@ -2,6 +2,8 @@
 
 #include <math.h>
 
+#include "base/language.h"
+
 /* Two timings of one kernel differ by this much. */
 static const double noise = 1.15;
 
@@ -35,11 +37,46 @@ static double peak_seconds_of(const cJSON *timing)
 }
 
 /* Past four digits a timing is noise. What is not there, or zero, is null. */
-static void set_figure(cJSON *performance, const char *key, double value)
+void performance_set_figure(cJSON *performance, const char *key, double value)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     g_ascii_formatd(digits, sizeof digits, "%.4g", value);
     json_set_number(performance, key, value > 0 ? g_ascii_strtod(digits, NULL) : NAN);
+}
+
+/* With more operations than bytes, arithmetic is what limits a kernel. */
+static const char *metric_of(const cJSON *work, double *amount)
+{
+    const double bytes = json_number(work, "bytes", 0), flops = json_number(work, "flops", 0);
+    const double keys = json_number(work, "keys", 0);
+    *amount = keys > 0 ? keys : MAX(flops, bytes) / 1e9;
+    return keys > 0 ? "keys_per_s" : flops > bytes ? "gflops" : "gb_per_s";
+}
+
+void performance_set_rate(cJSON *json, const cJSON *work)
+{
+    double amount = 0;
+    const char *metric = metric_of(work, &amount);
+    json_set_string(json, "metric", metric);
+    performance_set_figure(json, metric, amount / json_number(work, "seconds", NAN));
+}
+
+const char *performance_limit_name(const char *limit)
+{
+    static const char *const names[][2] = {
+        {"memory", N_("the memory's bandwidth")},
+        {"cache", N_("traffic to the shared cache")},
+        {"local_memory", N_("traffic to local memory and the first cache")},
+        {"instructions", N_("the number of instructions")},
+        {"latency", N_("waiting for loads and barriers")},
+        {"atomics", N_("the queue for an atomic")},
+        {"group_starts", N_("the number of work-groups to start")},
+        {"launches", N_("the number of launches")},
+    };
+    size_t i = 0;
+    while (i + 1 < G_N_ELEMENTS(names) && !g_str_equal(names[i][0], limit))
+        i++;
+    return _(names[i][1]);
 }
 
 cJSON *performance_from_timing(const cJSON *timing)
@@ -48,15 +85,13 @@ cJSON *performance_from_timing(const cJSON *timing)
     const double peak_seconds = peak_seconds_of(timing);
     const double bytes = json_number(timing, "bytes", 0), flops = json_number(timing, "flops", 0);
     const double keys = json_number(timing, "keys", 0);
-    /* With more operations than bytes, arithmetic is what limits a kernel. */
-    const char *metric = keys > 0 ? "keys_per_s" : flops > bytes ? "gflops" : "gb_per_s";
-    const double ranked_work = keys > 0 ? keys : MAX(flops, bytes) / 1e9;
+    double ranked_work = 0;
 
     cJSON *performance = cJSON_CreateObject();
     static const char *const copied[] = {"n", "shape", "laps"};
     for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
         json_set_copy(performance, copied[i], json_get(timing, copied[i]));
-    json_set_string(performance, "metric", metric);
+    json_set_string(performance, "metric", metric_of(timing, &ranked_work));
     const struct {
         const char *key;
         double value;
@@ -75,6 +110,6 @@ cJSON *performance_from_timing(const cJSON *timing)
         {"transfer_gb_per_s", json_number(timing, "transfer_bytes_per_second", NAN) / 1e9},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        set_figure(performance, figures[i].key, figures[i].value);
+        performance_set_figure(performance, figures[i].key, figures[i].value);
     return performance;
 }

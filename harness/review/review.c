@@ -8,6 +8,7 @@
 #include "review/coverage.h"
 #include "review/host_verdict.h"
 #include "review/performance.h"
+#include "review/speed.h"
 #include "review/verdict.h"
 #include "review/warp_checks.h"
 #include "review/warp_counts.h"
@@ -123,6 +124,8 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
              outcome.bandwidth == CHECK_SKIPPED || !json_get(evidence, "timing")
                  ? NULL
                  : performance_from_timing(json_get(evidence, "timing")));
+    json_set(result, "estimate",
+             outcome.bandwidth == CHECK_SKIPPED ? NULL : speed_describe_estimate(&review));
     json_set(result, "kernels", warp_counts_describe(&review));
     json_set(result, "coverage", coverage_describe(&review));
     host_verdict_unplace(comments);

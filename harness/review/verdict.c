@@ -7,6 +7,7 @@
 #include "review/performance.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
+#include "review/speed.h"
 #include "review/warp_checks.h"
 #include "review/warp_comments.h"
 #include "review/warp_counts.h"
@@ -175,12 +176,8 @@ static const char *excuse_simulation(Review *review)
 static const char *decide_bandwidth(Review *review, Outcome *outcome)
 {
     const cJSON *timing = json_get(review->evidence, "timing");
-    const Rubric *rubric = &review->task->rubric;
-    if (!timing && json_get(review->evidence, "device_trouble")) {
-        outcome->bandwidth = CHECK_PASSED;
-        return NULL;
-    }
-    if (!timing)
+    if (!json_get(review->evidence, "estimate") ||
+        (!timing && !json_get(review->evidence, "device_trouble")))
         return verdict_grader_error(review, "nothing was timed");
     if (performance_is_impossible(timing)) {
         comment_add(review, "impossible-figure", "error",
@@ -188,17 +185,7 @@ static const char *decide_bandwidth(Review *review, Outcome *outcome)
                       "it is not reported."));
         return "needs_review";
     }
-    const double ratio = json_number(timing, "vs_plain", 0);
-    outcome->bandwidth = ratio >= rubric->min_vs_plain ? CHECK_PASSED : CHECK_FAILED;
-    if (outcome->bandwidth == CHECK_PASSED)
-        return NULL;
-    comment_place(comment_add(review, "too-slow", rubric->bandwidth > 0 ? "error" : "warning",
-                              _("The kernel runs at %.2g of a plain kernel's speed, and the pass "
-                                "mark is %.2g. Let neighbouring work-items use neighbouring "
-                                "elements, do each piece of work once, and keep `double` and `pow` "
-                                "out of loops."),
-                              ratio, rubric->min_vs_plain),
-                  comment_kernel_place(review, NULL));
+    outcome->bandwidth = speed_passes(review) ? CHECK_PASSED : CHECK_FAILED;
     return NULL;
 }
 
@@ -222,8 +209,10 @@ static const char *decide_code(Review *review, Outcome *outcome)
     coverage_add_notes(review);
     const char *untimed = decide_bandwidth(review, outcome);
     const bool misses_bound = warp_comments_add(review);
-    if (!is_unsafe)
+    if (!is_unsafe) {
+        speed_add_next_step(review);
         build_comments_qualifiers(review);
+    }
     if (untimed)
         return untimed;
     if (is_unsafe && rubric->safety > 0)

@@ -1,6 +1,7 @@
 #include "review/warp_checks.h"
 
 #include "base/language.h"
+#include "review/speed.h"
 #include "review/warp_counts.h"
 
 static const struct {
@@ -20,11 +21,19 @@ bool warp_checks_count(const Rubric *rubric)
     return false;
 }
 
+bool warp_check_is_lost(const Review *review, const WarpCheck *check)
+{
+    return check->rule == WARP_RULE_UNCOALESCED && check->bound != WARP_MIN_RATIO &&
+           speed_is_serial(review);
+}
+
 bool warp_check_passes(const Review *review, const WarpCheck *check)
 {
     if (check->bound == WARP_EXEMPT)
         return true;
     if (check->kernel && !warp_counts_find(warp_counts_simulated(review), check->kernel))
+        return false;
+    if (warp_check_is_lost(review, check))
         return false;
     const WarpCount count = warp_counts_total(review, check->kernel, check->rule);
     if (check->bound == WARP_MIN_RATIO)

@@ -6,6 +6,9 @@
 /* Whether the rubric has a bound on a count, and not only on ratios. */
 bool warp_checks_count(const Rubric *rubric);
 
+/* Whether it is about coalescing, and a kernel that runs one work-item at a time cannot earn it. */
+bool warp_check_is_lost(const Review *review, const WarpCheck *check);
+
 bool warp_check_passes(const Review *review, const WarpCheck *check);
 
 /* Appends the result's checks, as skipped unless the output is right. Returns the points earned. */

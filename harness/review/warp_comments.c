@@ -1,5 +1,7 @@
 #include "review/warp_comments.h"
 
+#include <math.h>
+
 #include "base/language.h"
 #include "review/warp_checks.h"
 #include "review/warp_counts.h"
@@ -30,8 +32,8 @@ static const struct {
         {0.7, 0.1, warp_picture_banks,
          N_("On a GPU this access has a bank conflict: a warp wants different words from the same "
             "bank of local memory, which takes %.0f passes instead of %.0f."),
-         N_("Pad the rows by one element, as in `tile[32][33]`, or let neighbouring work-items use "
-            "neighbouring words."),
+         N_("Let neighbouring work-items use neighbouring words, or leave a word unused after "
+            "every 32."),
          N_("Passes over local memory at the simulated sizes: %.0f; the task allows %.0f.")},
     [WARP_RULE_ATOMIC_CONTENTION] =
         {7, 0.2, warp_picture_turns,
@@ -123,6 +125,14 @@ static void append_other_lines(const Review *review, cJSON *comment, const cJSON
                        lines->str);
 }
 
+/* Padding rows helps only where neighbouring lanes go down a column. */
+static bool steps_by_rows(const cJSON *site)
+{
+    const cJSON *first = json_first(json_get(json_get(site, "example"), "lanes"));
+    return first && first->next &&
+           fabs(first->next->valuedouble - first->valuedouble) >= json_number(site, "row_bytes", 0);
+}
+
 static cJSON *add_site(Review *review, const char *severity, const cJSON *entry, const cJSON *site,
                        WarpRule rule)
 {
@@ -132,7 +142,11 @@ static cJSON *add_site(Review *review, const char *severity, const cJSON *entry,
                     json_number(example, "cost", 0), json_number(example, "needed", 0));
     comment_place(comment, site_place(review, entry, site));
     append_other_lines(review, comment, entry, site, rule);
-    comment_append(comment, "%s", _(rules[rule].cure));
+    if (rule == WARP_RULE_BANK_CONFLICT && json_get(site, "padded") && steps_by_rows(site))
+        comment_append(comment, _("Pad the rows by one element, as in `%s`."),
+                       json_string(site, "padded", ""));
+    else
+        comment_append(comment, "%s", _(rules[rule].cure));
     g_autofree char *picture = rules[rule].draw(example);
     comment_set_detail(comment, picture);
     return comment;
@@ -170,6 +184,13 @@ static void add_missed_bound(Review *review, const WarpCheck *check)
         comment = comment_add(review, name, "error",
                               _("The task measures the kernel `%s`, which is never launched."),
                               check->kernel);
+    } else if (warp_check_is_lost(review, check)) {
+        site = NULL;
+        comment =
+            comment_add(review, name, "error",
+                        _("Only one work-item of a warp moves data at a time, so a GPU has "
+                          "nothing to coalesce. Let 32 neighbouring work-items of a group use "
+                          "neighbouring elements together."));
     } else if (check->bound == WARP_MAX_COUNT && site) {
         comment = add_site(review, "error", entry, site, check->rule);
         comment_append(comment, _(rules[check->rule].over_count), count.at_size, check->limit);

@@ -76,15 +76,11 @@ bool task_check_name(const char *name, GError **error)
 static bool read_task(Task *task, GError **error)
 {
     static const JsonField fields[] = {
-        {"format", cJSON_Number, true},
-        {"name", cJSON_String, true},
-        {"paths", cJSON_Array, true},
-        {"reference", cJSON_String, false},
-        {"examples", cJSON_String, false},
-        {"rubric", cJSON_Object, true},
-        {"host_code", cJSON_Object, false},
-        {"host", cJSON_Object, false},
-        {0},
+        {"format", cJSON_Number, true},     {"name", cJSON_String, true},
+        {"paths", cJSON_Array, true},       {"reference", cJSON_String, false},
+        {"examples", cJSON_String, false},  {"rubric", cJSON_Object, true},
+        {"host_code", cJSON_Object, false}, {"host", cJSON_Object, false},
+        {"gpu", cJSON_String, false},       {0},
     };
     const cJSON *json = task->json;
     if (json_number(json, "format", FORMAT) != FORMAT)

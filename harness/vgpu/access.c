@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "vgpu/memory.h"
+#include "vgpu/observer.h"
 #include "vgpu/private.h"
 #include "vgpu/races.h"
 #include "vgpu/tally.h"
@@ -84,6 +85,10 @@ static void find_target(Target *target, const Request *request, LaneMask *left, 
     request->machine->work += target->memory ? 2 + __builtin_popcount(target->lanes) / 2 : 2;
     if (request->machine->tally && target->memory && target->lanes)
         tally_access(&target->use, &target->offsets, target->lanes, bytes);
+    if (request->machine->observer && target->lanes)
+        request->machine->observer->access(&target->use, &target->offsets, target->lanes, bytes);
+    FOR_EACH_LANE (lane, target->memory && target->memory->period ? target->lanes : 0)
+        target->offsets.u64[lane] %= target->memory->period;
 }
 
 static void add_unset(Cargo *value, guint lane, guint16 origin)

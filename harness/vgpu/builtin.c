@@ -192,7 +192,10 @@ static bool translate_named(BuiltinCall *call)
         call->types[i] = type_part(llvm.TypeOf(llvm.GetOperand(call->call, i)), 0);
         call->types[i].is_signed = call->pointee.is_signed && !call->types[i].is_real;
     }
-    return builtin_together(call) || builtin_memory(call) || builtin_compute(call);
+    call->emitter->place.builtin = g_intern_string(call->name);
+    const bool is_known = builtin_together(call) || builtin_memory(call) || builtin_compute(call);
+    call->emitter->place.builtin = NULL;
+    return is_known;
 }
 
 Value builtin_translate(Translator *translator, Ref instruction)

@@ -118,8 +118,9 @@ typedef struct {
     bool leaves_loop : 1;
     Register result, a, b, c;
     guint32 line;
-    guint32 call_line; /* In the kernel's own body, for code from a helper; otherwise zero. */
-    guint32 list;      /* Where its further registers start in the kernel's lists. */
+    guint32 call_line;   /* In the kernel's own body, for code from a helper; otherwise zero. */
+    guint32 list;        /* Where its further registers start in the kernel's lists. */
+    const char *builtin; /* The function that it is part of, or NULL. */
     union {
         LaneFunction *compute;
         ScalarFunction function;
@@ -163,7 +164,7 @@ typedef struct {
 typedef struct {
     char *name, *type;
     Space space;
-    bool is_const, is_pointer;
+    bool is_const, is_restricted, is_pointer;
     Scalar scalar;       /* Zero bits unless it is a plain number. */
     guint element_bytes; /* Of a pointer. */
     Register place;
@@ -185,6 +186,7 @@ typedef struct {
 } Kernel;
 
 struct Program {
+    void *module; /* LLVM's, which it was made from. */
     GPtrArray *kernels;
     GArray *variables;                    /* Variable, from FIRST_VARIABLE_OBJECT on. */
     guint smallest_access[SPACE_GENERIC]; /* In bytes, and at most 4. */

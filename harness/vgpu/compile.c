@@ -124,3 +124,28 @@ bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GErro
     compiled->log = text_shorten(g_string_append(errors, messages)->str, MESSAGE_MAX_LOG_BYTES);
     return true;
 }
+
+/* Loops of a known, small count are unrolled, which puts private arrays into registers. The others
+ * stay as they are, and the estimate allows for their being unrolled in part. */
+static const char optimisations[] =
+    "function(sroa,early-cse,simplifycfg,%1$s,loop-mssa(loop-rotate,licm),simplifycfg,%1$s,"
+    "loop(indvars,loop-unroll-full),sroa,early-cse<memssa>,simplifycfg,%1$s,"
+    "loop-mssa(licm),adce,loop-simplify)";
+
+Program *compile_optimised(const Program *program)
+{
+    static bool is_set_up;
+    if (!is_set_up)
+        llvm.ParseCommandLineOptions(2, (const char *[]){"clgrade", "-unroll-threshold=2500"}, "");
+    is_set_up = true;
+    Ref module = llvm.CloneModule(program->module);
+    /* From LLVM 18 on, a pass that could go further ends the process unless it is told not to. */
+    static const char *const combiners[] = {"instcombine<no-verify-fixpoint>", "instcombine"};
+    for (size_t i = 0; i < G_N_ELEMENTS(combiners); i++) {
+        g_autofree char *passes = g_strdup_printf(optimisations, combiners[i]);
+        g_autoptr(GString) errors = g_string_new(NULL);
+        if (!llvm.RunPasses(module, passes, NULL, llvm.CreatePassBuilderOptions()))
+            return translate_module(module, errors);
+    }
+    return NULL;
+}

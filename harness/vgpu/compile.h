@@ -12,3 +12,6 @@ typedef struct {
 
 /* A compiler that passes a limit is a PROCESS_ERROR. */
 bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GError **error);
+
+/* The same program after the optimisations that any GPU's compiler makes; NULL if they fail. */
+Program *compile_optimised(const Program *program);

@@ -33,6 +33,7 @@ Instruction *emit(Emitter *emitter, Instruction instruction)
     emitter->is_full |= code->len >= CODE_MAX_INSTRUCTIONS;
     instruction.line = emitter->place.line;
     instruction.call_line = emitter->place.call_line;
+    instruction.builtin = emitter->place.builtin;
     instruction.is_in_loop = emitter->place.is_in_loop;
     g_array_append_val(code, instruction);
     return &g_array_index(code, Instruction, code->len - 1);

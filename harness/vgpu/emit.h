@@ -7,7 +7,7 @@ typedef struct {
     Kernel *kernel;
     GHashTable *constants[2]; /* By width: value -> register. */
     GArray *values;           /* Constant, by register; its place is zero for other registers. */
-    Instruction place;        /* Has the lines and is_in_loop for what is written next. */
+    Instruction place;        /* Has the lines, builtin and is_in_loop for what is written next. */
     bool is_full;             /* The kernel has passed a limit, and its code is of no use. */
 } Emitter;
 

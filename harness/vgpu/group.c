@@ -69,8 +69,11 @@ Group *group_new(const Machine *machine, const guint64 *arguments)
     const Launch *launch = &machine->launch;
     Group *group = g_new0(Group, 1);
     group->copies = g_array_new(false, false, sizeof(PendingCopy));
-    memory_init(&group->local, launch->local_bytes, CONTENT_UNSET, true);
-    memory_add_records(&group->local, launch->kernel->program->smallest_access[SPACE_LOCAL], true);
+    memory_init(&group->local, launch->local_bytes,
+                machine->is_unchecked ? CONTENT_DATA : CONTENT_UNSET, true);
+    if (!machine->is_unchecked)
+        memory_add_records(&group->local, launch->kernel->program->smallest_access[SPACE_LOCAL],
+                           true);
     group->warps = memory_reserve(group_bytes(launch), true);
     size_t at = (size_t)&group->warps[launch->warp_count];
     for (guint w = 0; w < launch->warp_count; w++) {
@@ -94,8 +97,9 @@ void group_start(Machine *machine, Group *group, guint64 index)
     group->fenced_tick = group->released_tick = now;
     group->acquired_tick = group->last_barrier_pc = 0;
     g_array_set_size(group->copies, 0);
-    memset(group->local.states, 0,
-           (launch->local_bytes >> group->local.shift) * sizeof *group->local.states);
+    if (group->local.states)
+        memset(group->local.states, 0,
+               (launch->local_bytes >> group->local.shift) * sizeof *group->local.states);
     for (Warp *warp = group->warps; warp < group->warps + launch->warp_count; warp++) {
         warp->alive = warp->members;
         warp->paths[0] = (Path){.lanes = warp->members};

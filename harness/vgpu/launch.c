@@ -151,7 +151,7 @@ static guint64 argument_value(const Launch *launch, guint index)
                : argument->value;
 }
 
-static Group *add_group(const Machine *machine)
+Group *launch_new_group(const Machine *machine)
 {
     guint64 arguments[CLG_MAX_ARGUMENTS];
     for (guint i = 0; i < machine->launch.step->argument_count; i++)
@@ -179,7 +179,7 @@ static void start_groups(Machine *machine, Schedule *schedule, guint wanted)
         if (index >= count)
             continue;
         if (schedule->running == schedule->groups->len)
-            g_ptr_array_add(schedule->groups, add_group(machine));
+            g_ptr_array_add(schedule->groups, launch_new_group(machine));
         group_start(machine, schedule->groups->pdata[schedule->running++], index);
         schedule->started++;
     }
@@ -238,7 +238,7 @@ void launch_run_sample(Machine *machine, double launches, guint64 work_each)
     guint64 chosen[8];
     const guint count = choose_sample(&machine->launch, chosen);
     const guint64 limit = machine->work_limit;
-    Group *group = add_group(machine);
+    Group *group = launch_new_group(machine);
     if (machine->tally)
         tally_set_weight(machine->tally, launches * group_count(&machine->launch) / count);
     for (guint i = 0; i < count && machine->ending == RUN_FINISHED; i++) {
@@ -257,6 +257,7 @@ void launch_end(Machine *machine)
 {
     g_clear_pointer(&machine->launch.objects, g_free);
     g_clear_pointer(&machine->launch.contentions, g_free);
+    machine->has_guessed |= machine->launch.is_guessing;
     machine->launch.is_guessing = false;
     machine->is_muted |= machine->findings->len;
 }

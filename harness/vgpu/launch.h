@@ -1,19 +1,14 @@
 /* launch.h: runs one launch of a kernel: all of its groups, or a sample of them. */
 #pragma once
 
-#include "vgpu/machine.h"
-
-/* What a plan's launches share. */
-typedef struct {
-    const clg_plan *plan;
-    Memory buffers[CLG_MAX_BUFFERS];
-    BufferRole roles[CLG_MAX_BUFFERS];
-    GHashTable *variables; /* Variable -> Memory, for those of the program as a whole. */
-} Storage;
+#include "vgpu/storage.h"
 
 /* Fills machine->launch. A launch that no GPU accepts ends the run, and gives false. */
 bool launch_begin(Machine *machine, Storage *storage, const Kernel *kernel, const clg_step *step,
                   Reach *reach);
+
+/* With the launch's arguments, ready to be started. */
+Group *launch_new_group(const Machine *machine);
 
 void launch_run_all(Machine *machine);
 

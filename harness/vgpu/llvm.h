@@ -11,6 +11,7 @@ typedef struct LlvmObject *Ref;
     X(Ref, ContextCreate, (void))                                                                  \
     X(int, CreateMemoryBufferWithContentsOfFile, (const char *, Ref *, char **))                   \
     X(int, ParseBitcodeInContext2, (Ref, Ref, Ref *))                                              \
+    X(void, ParseCommandLineOptions, (int, const char *const *, const char *))                     \
     X(Ref, CloneModule, (Ref))                                                                     \
     X(Ref, GetModuleContext, (Ref))                                                                \
     X(Ref, GetModuleDataLayout, (Ref))                                                             \

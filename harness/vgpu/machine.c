@@ -1,5 +1,34 @@
 #include "vgpu/machine.h"
 
+#include <sys/mman.h>
+
+#include "vgpu/memory.h"
+
+enum {
+    LEAST_TICKS = 1 << 17,
+};
+
+Machine machine_new(guint64 work_limit)
+{
+    Machine machine = {.work_limit = work_limit,
+                       .findings = g_array_new(false, false, sizeof(Finding)),
+                       .tick_room = MAX(work_limit / WORK_OF_TICK, LEAST_TICKS),
+                       .origins = g_ptr_array_new_with_free_func(g_free),
+                       .known_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free),
+                       .printed = g_string_new(NULL)};
+    machine.ticks = memory_reserve(machine.tick_room * sizeof(Tick), false);
+    return machine;
+}
+
+void machine_clear(Machine *machine)
+{
+    munmap(machine->ticks, machine->tick_room * sizeof(Tick));
+    g_array_unref(machine->findings);
+    g_ptr_array_unref(machine->origins);
+    g_hash_table_unref(machine->known_origins);
+    g_string_free(machine->printed, true);
+}
+
 guint32 machine_tick(Machine *machine, const Group *group)
 {
     machine->work += WORK_OF_TICK;

@@ -47,6 +47,7 @@ typedef struct {
     guint64 bytes;
     Content content;
     guint32 pattern;
+    guint64 period; /* Unless zero, data has only this many bytes, which repeat. */
     guint shift;
     guint16 *states;
     Access *writes[2], *reads[2]; /* The latest, and the second. */
@@ -164,6 +165,7 @@ typedef struct {
 } Launch;
 
 typedef struct Tally Tally;
+typedef struct Observer Observer;
 
 typedef struct {
     Launch launch;
@@ -173,6 +175,7 @@ typedef struct {
     Finding stop;     /* Where it ended early: the kernel, line, and `length` or `element`. */
     GArray *findings; /* Finding */
     bool is_muted;    /* Further faults would follow from those found. */
+    bool has_guessed; /* In any launch. */
     Finding contended;
     guint32 most_contentions;
     guint32 clock;
@@ -181,8 +184,14 @@ typedef struct {
     GPtrArray *origins;        /* Origin, from FIRST_ORIGIN on. */
     GHashTable *known_origins; /* Kernel -> Launch.origins */
     GString *printed;
-    Tally *tally; /* NULL unless costs are counted. */
+    Tally *tally;       /* NULL unless costs are counted. */
+    Observer *observer; /* May be NULL. */
+    bool is_unchecked;  /* It keeps no records, and finds nothing. */
 } Machine;
+
+Machine machine_new(guint64 work_limit);
+void machine_clear(Machine *machine);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Machine, machine_clear)
 
 static inline const Instruction *machine_code(const Machine *machine)
 {

@@ -74,7 +74,7 @@ static Finding describe_use(const Use *use, FindingKind kind)
 
 static bool is_listening(const Machine *machine)
 {
-    return !machine->is_muted && !machine->launch.is_guessing;
+    return !machine->is_muted && !machine->is_unchecked && !machine->launch.is_guessing;
 }
 
 /* Whether a finding of that kind on that line would be new. known is set if it would not. */

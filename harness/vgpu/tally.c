@@ -22,6 +22,7 @@ struct Site {
     WarpRule rule;
     Action action;
     const Instruction *instruction;
+    Object array; /* That it accesses. */
     double requests, cost, needed;
     double regular_requests, regular_waste;
     WarpRequest example; /* The most wasteful regular request. */
@@ -105,12 +106,12 @@ void tally_access(const Use *use, const Lanes *offsets, LaneMask lanes, guint by
         [WARP_RULE_UNCOALESCED] = cost_in_sectors,
         [WARP_RULE_BANK_CONFLICT] = cost_in_passes,
         [WARP_RULE_ATOMIC_CONTENTION] = cost_in_turns};
-    add_request(use->machine->tally,
-                find_site(use->machine, use->instruction, rule,
-                          is_atomic     ? ACTION_ATOMIC
-                          : use->writes ? ACTION_WRITE
-                                        : ACTION_READ),
-                &request, costs[rule](&request));
+    Site *site = find_site(use->machine, use->instruction, rule,
+                           is_atomic     ? ACTION_ATOMIC
+                           : use->writes ? ACTION_WRITE
+                                         : ACTION_READ);
+    site->array = *use->object;
+    add_request(use->machine->tally, site, &request, costs[rule](&request));
 }
 
 static void close_split(const Machine *machine, Warp *warp)
@@ -185,6 +186,12 @@ static void add_site(cJSON *json, const Site *site)
     json_set_number(json, "requests", round(site->requests));
     json_set_flag(json, "may_repeat", site->instruction->is_in_loop);
     add_cost(json, site->cost, site->needed);
+    const Object *array = &site->array;
+    json_set_number(json, "row_bytes", array->row_length * array->element_bytes);
+    if (array->row_length)
+        json_set_printf(json, "padded", "%.64s[%lu][%lu]", array->name,
+                        array->bytes / array->element_bytes / array->row_length,
+                        array->row_length + 1);
     if (!site->regular_requests)
         return;
     json_set_number(json, "regular_requests", round(site->regular_requests));

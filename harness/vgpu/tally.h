@@ -21,10 +21,11 @@ void tally_end_group(Machine *machine, Group *group);
 
 /* A list with {kernel, totals: {RULE: {cost, needed}}, sites} for each kernel. A site is
  *
- *   {rule, action: read|write|atomic|branch, line, may_repeat, requests, cost, needed,
- *    regular_requests, regular_waste, example: {cost, needed, size, lanes}}
+ *   {rule, action: read|write|atomic|branch, line, may_repeat, row_bytes, padded, requests, cost,
+ * needed, regular_requests, regular_waste, example: {cost, needed, size, lanes}}
  *
- * where may_repeat tells whether one work-item could come there twice, and the last three are about
- * requests that waste by a regular pattern. lanes holds each lane's byte offset, or at a branch the
- * way it went, and -1 when it is idle. */
+ * where padded declares an array of rows with one more element in each, may_repeat tells whether
+ * one work-item could come there twice, and the last three are about requests that waste by a
+ * regular pattern. lanes holds each lane's byte offset, or at a branch the way it went, and -1 when
+ * it is idle. */
 cJSON *tally_to_json(const Tally *tally);

@@ -264,6 +264,7 @@ static void add_parameter(Translator *translator, guint index)
         .type = parameter_text(translator, "kernel_arg_type", index),
         .is_pointer = g_str_has_suffix(base_type, "*"),
         .is_const = strstr(qualifiers, "const"),
+        .is_restricted = strstr(qualifiers, "restrict"),
         .element_bytes = bits ? bits / 8 * (count == 3 ? 4 : count) : sizeof(guint32),
         .place = emit_registers(&translator->emitter, 1),
     };
@@ -328,7 +329,8 @@ static Kernel *translate_kernel(Translator *translator)
 Program *translate_module(Ref module, GString *errors)
 {
     Program *program = g_new(Program, 1);
-    *program = (Program){.kernels = g_ptr_array_new(),
+    *program = (Program){.module = module,
+                         .kernels = g_ptr_array_new(),
                          .variables = g_array_new(false, false, sizeof(Variable)),
                          .smallest_access = {4, 4, 4, 4}};
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);

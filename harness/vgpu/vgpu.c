@@ -1,7 +1,5 @@
 #include "vgpu/vgpu.h"
 
-#include <sys/mman.h>
-
 #include "base/error.h"
 #include "vgpu/coverage.h"
 #include "vgpu/launch.h"
@@ -49,20 +47,6 @@ static Coverage *find_kernel(const Vgpu *vgpu, const clg_step *step)
     return NULL;
 }
 
-static void free_variable(void *memory)
-{
-    memory_clear(memory);
-    g_free(memory);
-}
-
-static void storage_clear(Storage *storage)
-{
-    for (guint i = 0; i < CLG_MAX_BUFFERS; i++)
-        memory_clear(&storage->buffers[i]);
-    g_hash_table_unref(storage->variables);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Storage, storage_clear)
-
 static bool open_buffer(const Vgpu *vgpu, const VgpuRun *run, guint index, Memory *memory,
                         GError **error)
 {
@@ -93,11 +77,7 @@ static void run_transfer(Machine *machine, Storage *storage, const clg_step *ste
         return;
     }
     machine->work += step->bytes / 16;
-    if (step->kind == CLG_FILL)
-        memory_fill(to, step->to_offset, step->bytes, step->arguments[1].value);
-    else
-        memory_copy(to, step->to_offset, &storage->buffers[step->arguments[1].value],
-                    step->from_offset, step->bytes);
+    storage_transfer(storage, step);
 }
 
 /* How many of its kernel's launches this one stands for; zero if it is passed over. The first and
@@ -164,8 +144,7 @@ static void check_outputs(Machine *machine, const Storage *storage)
 static bool run_steps(const Vgpu *vgpu, Machine *machine, const VgpuRun *run, GError **error)
 {
     const clg_plan *plan = run->plan;
-    g_auto(Storage) storage = {.plan = plan,
-                               .variables = g_hash_table_new_full(NULL, NULL, NULL, free_variable)};
+    g_auto(Storage) storage = storage_new(plan);
     for (guint i = 0; i < plan->buffer_count; i++) {
         storage.roles[i] = run->buffers[i].role;
         if (!open_buffer(vgpu, run, i, &storage.buffers[i], error))
@@ -188,28 +167,21 @@ static bool run_steps(const Vgpu *vgpu, Machine *machine, const VgpuRun *run, GE
 
 bool vgpu_run(Vgpu *vgpu, const VgpuRun *run, VgpuOutcome *outcome, GError **error)
 {
-    g_autoptr(GPtrArray) origins = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) known_origins = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    Machine machine = {.order = run->order,
-                       .work_limit = run->work_limit,
-                       .findings = g_array_new(false, false, sizeof(Finding)),
-                       .tick_room = MAX(run->work_limit, 16 * SAMPLE_WORK_PER_GROUP) / WORK_OF_TICK,
-                       .origins = origins,
-                       .known_origins = known_origins,
-                       .printed = g_string_new(NULL),
-                       .tally = run->counts_costs ? vgpu->tallies[run->is_sample] : NULL};
-    machine.ticks = memory_reserve(machine.tick_room * sizeof(Tick), false);
+    g_auto(Machine) machine = machine_new(run->work_limit);
+    machine.order = run->order;
+    machine.tally = run->counts_costs ? vgpu->tallies[run->is_sample] : NULL;
     const bool ran = run_steps(vgpu, &machine, run, error);
-    munmap(machine.ticks, machine.tick_room * sizeof(Tick));
     for (guint i = 0; i < vgpu->kernels->len; i++)
         coverage_end_run(vgpu->kernels->pdata[i], run->is_sample);
-    *outcome = (VgpuOutcome){.ending = machine.ending,
-                             .stop = machine.stop,
-                             .work = machine.work,
-                             .findings = machine.findings,
-                             .is_contended = machine.most_contentions,
-                             .contended = machine.contended,
-                             .printed = machine.printed};
+    *outcome =
+        (VgpuOutcome){.ending = machine.ending,
+                      .stop = machine.stop,
+                      .work = machine.work,
+                      .findings = g_array_ref(machine.findings),
+                      .is_contended = machine.most_contentions,
+                      .contended = machine.contended,
+                      .depends_on_data = machine.has_guessed,
+                      .printed = g_string_new_len(machine.printed->str, machine.printed->len)};
     return ran;
 }
 
@@ -218,6 +190,11 @@ void vgpu_outcome_clear(VgpuOutcome *outcome)
     g_clear_pointer(&outcome->findings, g_array_unref);
     if (outcome->printed)
         g_string_free(g_steal_pointer(&outcome->printed), true);
+}
+
+const GPtrArray *vgpu_programs(const Vgpu *vgpu)
+{
+    return vgpu->programs;
 }
 
 bool vgpu_wants_larger(const Vgpu *vgpu)

@@ -34,12 +34,15 @@ typedef struct {
     GArray *findings;  /* Finding */
     bool is_contended; /* Another order could give another output. */
     Finding contended;
+    bool depends_on_data; /* In a sample, unknown data has decided a branch or an address. */
     GString *printed;
 } VgpuOutcome;
 
 Vgpu *vgpu_new(void);
 
 void vgpu_add_program(Vgpu *vgpu, const Program *program);
+
+const GPtrArray *vgpu_programs(const Vgpu *vgpu);
 
 /* An error is the machine's. */
 bool vgpu_run(Vgpu *vgpu, const VgpuRun *run, VgpuOutcome *outcome, GError **error);

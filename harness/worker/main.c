@@ -78,6 +78,7 @@ static const struct {
     {"load_compiler", operation_load_compiler},
     {"compile", operation_compile},
     {"simulate", operation_simulate},
+    {"estimate", operation_estimate},
     {"summarise", operation_summarise},
     {"build_launch", operation_build_launch},
     {"plan", operation_plan},

@@ -1,6 +1,8 @@
 /* The virtual GPU's operations. */
 #include <unistd.h>
 
+#include "base/bundle.h"
+#include "estimate/estimate.h"
 #include "sandbox/process.h"
 #include "vgpu/vgpu.h"
 #include "worker/worker.h"
@@ -84,6 +86,7 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
     json_set(reply->json, "stop", finding_to_json(&outcome.stop));
     json_set(reply->json, "contended",
              outcome.is_contended ? finding_to_json(&outcome.contended) : NULL);
+    json_set_flag(reply->json, "depends_on_data", outcome.depends_on_data);
     json_set_flag(reply->json, "wants_larger", vgpu_wants_larger(worker->vgpu));
     cJSON *findings = json_set(reply->json, "findings", cJSON_CreateArray());
     for (guint i = 0; i < outcome.findings->len; i++)
@@ -91,6 +94,36 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
                              finding_to_json(&g_array_index(outcome.findings, Finding, i)));
     reply->blob = g_bytes_new(outcome.printed->str, outcome.printed->len);
     return ran;
+}
+
+typedef struct {
+    EstimateRequest request;
+    GPtrArray *copies; /* Aligned, as a bundle's parts are not. */
+} EstimateParts;
+
+static bool take_part(const char *name, guint32 index, GBytes *bytes, void *context)
+{
+    EstimateParts *parts = context;
+    GBytes *copy = g_bytes_new(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    const void *data = g_bytes_get_data(copy, NULL);
+    g_ptr_array_add(parts->copies, copy);
+    if (g_str_equal(name, "gpu"))
+        parts->request.gpu = data;
+    else if (g_str_equal(name, "input"))
+        parts->request.small_inputs[index] = copy;
+    else
+        *(g_str_equal(name, "plan") ? &parts->request.plan : &parts->request.small_plan) = data;
+    return true;
+}
+
+bool operation_estimate(Worker *worker, const Message *request, Message *reply,
+                        GError **error G_GNUC_UNUSED)
+{
+    g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    EstimateParts parts = {.copies = copies};
+    bundle_visit(request->blob, take_part, &parts);
+    json_set(reply->json, "estimate", estimate_run(vgpu_programs(worker->vgpu), &parts.request));
+    return true;
 }
 
 bool operation_summarise(Worker *worker, const Message *request G_GNUC_UNUSED, Message *reply,

@@ -48,6 +48,8 @@ Operation operation_compile;
 /* order, work_limit, is_sample, counts_costs, buffers: [{role, offset}], blob: a bound plan,
  * descriptors: of the buffers with an offset -> as a VgpuOutcome, blob: what was printed */
 Operation operation_simulate;
+/* blob: a bundle of gpu, plan, small_plan and each input -> estimate: see estimate/estimate.h */
+Operation operation_estimate;
 Operation operation_summarise; /* -> warps, warps_at_size, unreached */
 
 /* disassemble.c */

@@ -1,0 +1,10 @@
+#include "clgrade_plan.h"
+
+void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
+{
+    const uint64_t width = shape->size[0], height = shape->size[1];
+    clg_launch(plan, "mandelbrot", CLG_RANGE(width, height), CLG_RANGE(X, Y),
+               clg_buffer(plan, "xs"), clg_buffer(plan, "ys"), clg_buffer(plan, "counts"),
+               clg_integer("width", width), clg_integer("height", height),
+               clg_integer("iterations", shape->size[2]));
+}

@@ -1,0 +1,222 @@
+#include "review/speed.h"
+
+#include <math.h>
+
+#include "base/language.h"
+#include "base/text.h"
+#include "review/performance.h"
+#include "vgpu/advice.h"
+
+enum {
+    MAX_SOURCE_BYTES = 70,
+};
+
+/* An estimate may be this much too low, and that must not cost a point. */
+static const double margin_of_error = 1.5;
+
+static const double least_gain = 1.2;
+
+static const cJSON *estimate_of(const Review *review)
+{
+    return json_get(review->evidence, "estimate");
+}
+
+static double estimated_ratio(const cJSON *estimate)
+{
+    return json_number(estimate, "plain_seconds", NAN) / json_number(estimate, "seconds", NAN);
+}
+
+/* At most 1; NAN without a tuned.cl. */
+static double estimated_share_of_peak(const cJSON *estimate)
+{
+    const double tuned = json_number(estimate, "tuned_seconds", 0);
+    return tuned > 0 ? fmin(tuned / json_number(estimate, "seconds", NAN), 1) : NAN;
+}
+
+bool speed_is_serial(const Review *review)
+{
+    return json_flag(estimate_of(review), "is_serial");
+}
+
+bool speed_passes(Review *review)
+{
+    const Rubric *rubric = &review->task->rubric;
+    const cJSON *timing = json_get(review->evidence, "timing"), *estimate = estimate_of(review);
+    const bool is_measured = json_flag(timing, "is_on_gpu");
+    const double ratio =
+        is_measured ? json_number(timing, "vs_plain", 0) : estimated_ratio(estimate);
+    const bool is_slow = ratio * (is_measured ? 1 : margin_of_error) < rubric->min_vs_plain;
+    if (!is_slow && (!speed_is_serial(review) || rubric->bandwidth == 0))
+        return true;
+    const char *severity = rubric->bandwidth > 0 ? "error" : "warning";
+    cJSON *comment =
+        !is_slow ? comment_add(review, "too-slow", severity,
+                               _("The kernel moves its data one work-item at a time, which leaves "
+                                 "nearly all of a GPU idle."))
+        : is_measured
+            ? comment_add(
+                  review, "too-slow", severity,
+                  _("On this machine's %s the kernel runs at %.2g of a plain kernel's speed, "
+                    "and the pass mark is %.2g."),
+                  json_string(json_get(review->evidence, "environment"), "device", ""), ratio,
+                  rubric->min_vs_plain)
+            : comment_add(
+                  review, "too-slow", severity,
+                  _("By the estimate for the %s, the kernel runs at %.2g of a plain kernel's "
+                    "speed, and the pass mark is %.2g."),
+                  json_string(estimate, "device", ""), ratio, rubric->min_vs_plain);
+    comment_place(comment, comment_kernel_place(review, NULL));
+    return false;
+}
+
+static const SourceLine *place_of(const Review *review, const cJSON *entry)
+{
+    return unit_origin(comment_kernel_unit(review, json_string(entry, "kernel", "")),
+                       json_number(entry, "line", 0));
+}
+
+cJSON *speed_describe_estimate(const Review *review)
+{
+    const cJSON *estimate = estimate_of(review);
+    if (!estimate)
+        return NULL;
+    cJSON *json = cJSON_CreateObject();
+    json_set_copy(json, "device", json_get(estimate, "device"));
+    json_set_copy(json, "shape", json_get(estimate, "shape"));
+    performance_set_figure(json, "seconds", json_number(estimate, "seconds", NAN));
+    performance_set_figure(json, "vs_plain", estimated_ratio(estimate));
+    performance_set_figure(json, "of_peak", estimated_share_of_peak(estimate));
+    json_set_copy(json, "limited_by", json_get(estimate, "limited_by"));
+    performance_set_rate(json, estimate);
+    json_set_flag(json, "decides", !json_flag(json_get(review->evidence, "timing"), "is_on_gpu"));
+    json_set_copy(json, "counts", json_get(estimate, "counts"));
+    cJSON *lines = json_set(json, "lines", cJSON_CreateArray());
+    JSON_FOREACH (entry, json_get(estimate, "lines")) {
+        const SourceLine *place = place_of(review, entry);
+        cJSON *line = place ? json_append_object(lines) : NULL;
+        if (!line)
+            continue;
+        json_set_string(line, "path", place->file->path);
+        json_set_number(line, "line", place->line);
+        json_set_copy(line, "share", json_get(entry, "share"));
+    }
+    return json;
+}
+
+static int compare_places(const void *left, const void *right)
+{
+    const cJSON *a = *(const cJSON *const *)left, *b = *(const cJSON *const *)right;
+    return json_number(a, "line", 0) - json_number(b, "line", 0);
+}
+
+static char *draw_cost_by_line(const Review *review)
+{
+    g_autoptr(GPtrArray) entries = g_ptr_array_new();
+    JSON_FOREACH (entry, json_get(estimate_of(review), "lines"))
+        if (place_of(review, entry))
+            g_ptr_array_add(entries, (void *)entry);
+    g_ptr_array_sort(entries, compare_places);
+    GString *table = g_string_new(entries->len ? _("Share of the estimated time, by line:") : NULL);
+    for (guint i = 0; i < entries->len; i++) {
+        const SourceLine *place = place_of(review, entries->pdata[i]);
+        g_autofree char *whole = source_file_line(place->file, place->line);
+        g_autofree char *source = text_shorten(whole ? g_strstrip(whole) : "", MAX_SOURCE_BYTES);
+        g_string_append_printf(table, "\n%3.0f%% %4d │ %s",
+                               100 * json_number(entries->pdata[i], "share", 0), place->line,
+                               source);
+    }
+    return g_string_free(table, false);
+}
+
+static void append_cheaper_function(cJSON *comment, const char *name)
+{
+    if (g_str_equal(name, "double"))
+        comment_append(comment,
+                       _("This line computes in `double`. Use `float`, and write constants "
+                         "as `2.0f`."));
+    else if (g_str_equal(name, "/"))
+        comment_append(comment,
+                       _("This line divides by a variable, which takes many instructions. "
+                         "Use a constant, a shift or a mask, or divide outside the loop."));
+    else if (g_str_has_prefix(name, "pow"))
+        comment_append(comment,
+                       _("`%s` takes many instructions. For a small whole power, multiply."), name);
+    else if (g_str_equal(name, "length") || g_str_equal(name, "distance"))
+        comment_append(comment,
+                       _("`%s` takes many instructions. Compare the square, from `dot`, instead."),
+                       name);
+    else
+        comment_append(comment,
+                       _("`%s` takes many instructions. Move it out of the loop, or use its "
+                         "`native_` form if that is precise enough."),
+                       name);
+}
+
+static void append_change(cJSON *comment, const cJSON *step)
+{
+    /* Each may use the step's amount. */
+    static const char *const changes[CHANGES] = {
+        [CHANGE_SHARE_WORK] =
+            N_("Only one work-item of a warp does this. Share the loop among all "
+               "work-items of many groups, with neighbours taking neighbouring elements."),
+        [CHANGE_LARGER_GROUPS] =
+            N_("Work-groups of %.0f are too small to keep it busy. Use about 256 "
+               "work-items in each."),
+        [CHANGE_MORE_GROUPS] =
+            N_("There are too few work-groups (%.0f) to fill it. Launch a thousand "
+               "or more, each with less of the work."),
+        [CHANGE_COALESCE] =
+            N_("Neighbouring work-items use elements that are far apart here. Let "
+               "those in dimension 0 use neighbouring ones. If reads and writes cannot "
+               "both do so, pass a tile through local memory."),
+        [CHANGE_SPREAD_BANKS] =
+            N_("A warp's accesses here fall into the same banks of local memory. "
+               "Change the layout or the index so that neighbours use different ones."),
+        [CHANGE_COMBINE_ATOMICS] =
+            N_("Work-items queue for this atomic. Combine a group's values in "
+               "local memory first, and let one of them do a single `atomic_add`."),
+        [CHANGE_MORE_PER_ITEM] =
+            N_("Each work-item does too little. Launch fewer, from a `launch.c`, "
+               "and let each take 4 to 16 elements in a loop, a whole group's width apart."),
+        [CHANGE_SHARE_TILES] =
+            N_("The same values are loaded from global memory again and again. Let "
+               "a group bring tiles into local memory, and let each work-item keep "
+               "4 × 4 results in a private array, so that a load serves 4 products."),
+        [CHANGE_BLOCK_REGISTERS] =
+            N_("Nearly every product here needs a load of its own. Let each "
+               "work-item keep 4 × 4 results in a private array, with tiles of "
+               "64 × 64 results for a group, so that a load serves 4 products."),
+        [CHANGE_LARGER_BLOCKS] =
+            N_("Let each work-item keep 8 × 8 results, with tiles of 128 × 128 "
+               "results for a group, so that a load serves 8 products."),
+        [CHANGE_FILL_WARPS] = N_("Most work-items of a warp are idle here. Give the work to "
+                                 "neighbouring work-items, and share a long loop among them."),
+        [CHANGE_FEWER_PASSES] =
+            N_("The launches go over the data %.0f times. Do the steps that stay "
+               "within one work-group's part in a single launch, in local memory."),
+    };
+    const Change change = CLAMP(json_number(step, "change", 0), CHANGE_SHARE_WORK, CHANGES - 1);
+    if (change == CHANGE_CHEAPER_FUNCTION)
+        append_cheaper_function(comment, json_string(step, "subject", ""));
+    else
+        comment_append(comment, _(changes[change]), json_number(step, "amount", 0));
+}
+
+void speed_add_next_step(Review *review)
+{
+    const cJSON *estimate = estimate_of(review), *step = json_get(estimate, "next_step");
+    /* No change is promised more than the best kernel known. */
+    const double gain = fmin(json_number(step, "gain", 0), 1 / estimated_share_of_peak(estimate));
+    if (gain < least_gain)
+        return;
+    cJSON *comment =
+        comment_add(review, "next-step", "note", _("By the estimate for the %s, the limit is %s."),
+                    json_string(estimate, "device", ""),
+                    performance_limit_name(json_string(estimate, "limited_by", "")));
+    append_change(comment, step);
+    comment_append(comment, _("That should make it about %.*f times as fast."), gain < 10, gain);
+    comment_place(comment, place_of(review, step));
+    g_autofree char *table = draw_cost_by_line(review);
+    if (*table)
+        comment_set_detail(comment, table);
+}
