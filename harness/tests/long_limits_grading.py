@@ -195,14 +195,14 @@ class Workers(EdgeTest):
 
 class VirtualGpu(EdgeTest):
     """The limits on a work-group and on private memory are in test_simulation.py. A turn of the
-    loop takes between 10 and 100 steps."""
+    loop takes between 2 and 10 steps."""
 
     def test_a_small_size(self):
-        self.edge(lambda turns: check_kernel(spinning(133, turns)), 1500000, 15000000,
+        self.edge(lambda turns: check_kernel(spinning(133, turns)), 15000000, 75000000,
                   "far more steps", "timeout")
 
     def test_a_requested_size(self):
-        inside, past = both(lambda turns: check_kernel(spinning(SIZE, turns)), 500000, 6000000)
+        inside, past = both(lambda turns: check_kernel(spinning(SIZE, turns)), 6000000, 30000000)
         self.assertEqual(self.expect(inside, "accepted")["comments"], [])
         self.expect(past, "accepted", "partly-simulated")
 

@@ -171,18 +171,15 @@ class Recordings(EdgeTest):
                   256, 257, "not-replayed", "needs_review")
 
     def test_simulated_launches(self):
-        """Over two passes, only the very last launch reads out of bounds. Its helpers are too
-        large to run whole."""
+        """The pass is too large to run whole, and only its last launch reads out of bounds."""
         def attempt(count):
-            def with_helpers(n, source):
-                return before_reading(forgery(RIGHT + source, n), b"".join(
-                    record(KERNEL_OBJECT, 6, 4, payload=name.encode()) +
-                    record(ARGUMENT, 6, 0, 8, 3) + record(LAUNCH, 6, 1 << 18)
-                    for name in re.findall(r"void (\w+)", source)))
-            idle = "".join(f"kernel void k{i}(global int *c) {{}}\n" for i in range(31))
-            last = "".join(idle.splitlines(True)[:count - 34]) + (
+            source = "".join(f"kernel void k{i}(global int *c) {{}}\n" for i in range(62)) + (
                 "kernel void last(global volatile int *c) { c[-1]; }")
-            return check_program(forger(with_helpers(host.N, idle) + with_helpers(host.N, last)))
+            names = ["k61"] * (count - 64) + re.findall(r"void (\w+)", source)
+            return check_program(forger(before_reading(forgery(RIGHT + source, host.N), b"".join(
+                record(KERNEL_OBJECT, 6, 4, payload=name.encode()) +
+                record(ARGUMENT, 6, 0, 8, 3) + record(LAUNCH, 6, (1 << 17) + 64 * i)
+                for i, name in enumerate(names)))))
         inside, past = both(attempt, 64, 65)
         self.expect(inside, "accepted", "out-of-bounds")
         self.expect(past, "accepted", "launches checked: 64")
