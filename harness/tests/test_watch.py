@@ -26,7 +26,7 @@ class WatchTest(StudentTest):
         unused_size = 3 * 10**9 + time.time_ns() % 10**9  # So that it was never measured.
         self.put("k.cl", RIGHT.replace("i < n", f"n != {unused_size}u && i < n"))
         lines = self.start().stdout
-        report = "".join(itertools.takewhile(lambda line: "Device" not in line, lines))
+        report = "".join(itertools.takewhile(lambda line: "Rate " not in line, lines))
         self.assertEqual(report.count("4/4 points"), 1)
         self.assertRegex(report, r"(?s)4/4 points.*Time ")
 
