@@ -16,7 +16,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=harness/%/*.c)))
 ARCHIVE := $(BUILD)/obj/libclgrade.a
 HELPERS := $(BUILD)/lib/clgrade
 DATA := $(BUILD)/share/clgrade
-PUBLIC_HEADERS := harness/task/clgrade_task.h harness/plan/clgrade_plan.h harness/task/clgrade_inputs.h
+PUBLIC_HEADERS := harness/task/clgrade_task.h harness/job/clgrade_plan.h harness/task/clgrade_inputs.h
 DATA_LINKS := $(addprefix $(DATA)/,tasks reference kernels)
 
 .PHONY: all clean
@@ -29,7 +29,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base sandbox submission task course plan vgpu estimate judge review report github \
+$(ARCHIVE): $(call objects,base sandbox submission task course job vgpu estimate record device timing grade review report github \
     batch cluster authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
@@ -57,12 +57,12 @@ $(DATA)/include: $(PUBLIC_HEADERS)
 	cp $^ $@ && touch $@
 
 # Cached evidence is keyed by this hash of the code that produces it.
-JUDGING_SOURCES := $(sort $(shell find $(addprefix harness/,base sandbox submission task plan vgpu estimate \
-    worker judge) -type f))
-$(BUILD)/generated/version.h: $(JUDGING_SOURCES) Makefile
+GRADING_SOURCES := $(sort $(shell find $(addprefix harness/,base sandbox submission task job vgpu estimate \
+    record device worker timing grade) -type f))
+$(BUILD)/generated/version.h: $(GRADING_SOURCES) Makefile
 	@mkdir -p $(@D)
 	@printf '#define CLGRADE_VERSION "%s"\n#define CLGRADE_BUILD "%.16s"\n' $(VERSION) \
-	    "$$(cat $(JUDGING_SOURCES) | sha256sum)" >$@
+	    "$$(cat $(GRADING_SOURCES) | sha256sum)" >$@
 $(BUILD)/obj/harness/base/install.o: $(BUILD)/generated/version.h
 
 clean:

@@ -22,5 +22,5 @@ lint-scripts:
 lint-tidy: $(TIDIED:%=$(BUILD)/tidy/%.ok)
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(BUILD)/generated/version.h
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(CPPFLAGS) -Iharness/plan >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(CPPFLAGS) -Iharness/job >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@

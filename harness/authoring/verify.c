@@ -13,7 +13,7 @@ static bool take_evidence(size_t index, cJSON *evidence, void *context)
 {
     const Hearing *hearing = context;
     Trial *trial = hearing->trials[index];
-    /* A judge whose plain.cl fails blames the task for everything, and here we want the cause. */
+    /* A grader whose plain.cl fails blames the task for everything, and here we want the cause. */
     bool failed_by_itself = json_get(evidence, "failure") || json_get(evidence, "signature");
     JSON_FOREACH (build, json_get(evidence, "builds"))
         failed_by_itself |= !json_flag(build, "built");
@@ -26,13 +26,13 @@ static bool take_evidence(size_t index, cJSON *evidence, void *context)
     return true;
 }
 
-static void hear(Judge *judge, const Task *task, GPtrArray *trials, guint first, guint end)
+static void hear(Grader *grader, const Task *task, GPtrArray *trials, guint first, guint end)
 {
     Hearing hearing = {task, (Trial **)trials->pdata + first};
     g_autofree Submission **submissions = g_new(Submission *, end - first);
     for (guint i = 0; i < end - first; i++)
         submissions[i] = hearing.trials[i]->submission;
-    judge_all(judge, submissions, end - first, take_evidence, &hearing);
+    grader_run(grader, submissions, end - first, take_evidence, &hearing);
 }
 
 static Fairness describe(const Trial *trial, GString *report)
@@ -88,10 +88,10 @@ static void describe_all(const GPtrArray *trials, GString *report, Fairness *fai
         g_string_append_printf(report, "  Caught %u of %u mutants of plain.cl.\n", caught, mutants);
 }
 
-bool verify_task(const Task *task, const JudgeOptions *given, GString *report, Fairness *fairness,
+bool verify_task(const Task *task, const GradeOptions *given, GString *report, Fairness *fairness,
                  GError **error)
 {
-    JudgeOptions options = *given;
+    GradeOptions options = *given;
     options.keep_warm = true;
     options.no_cache = true;
     /* The references are kernels alone, even where students hand in whole programs. */
@@ -99,22 +99,22 @@ bool verify_task(const Task *task, const JudgeOptions *given, GString *report, F
     kernels_only.host = NULL;
     g_autoptr(GPtrArray) kernels = trials_of_kernels(task, error);
     g_autoptr(GPtrArray) examples = kernels ? trials_of_examples(task, error) : NULL;
-    g_autoptr(Judge) judge = examples ? judge_new(&kernels_only, &options, error) : NULL;
-    if (!judge)
+    g_autoptr(Grader) grader = examples ? grader_new(&kernels_only, &options, error) : NULL;
+    if (!grader)
         return false;
 
-    hear(judge, &kernels_only, kernels, 0, 1);
+    hear(grader, &kernels_only, kernels, 0, 1);
     /* Without a plain.cl that gives the right output, nothing else can be graded. */
     const bool goes_on = json_get(((Trial *)kernels->pdata[0])->result, "performance");
     if (goes_on)
-        hear(judge, &kernels_only, kernels, 1, kernels->len);
+        hear(grader, &kernels_only, kernels, 1, kernels->len);
     if (goes_on && examples->len && task->host) {
-        g_clear_pointer(&judge, judge_free);
-        if (!(judge = judge_new(task, &options, error)))
+        g_clear_pointer(&grader, grader_free);
+        if (!(grader = grader_new(task, &options, error)))
             return false;
     }
     if (goes_on && examples->len)
-        hear(judge, task, examples, 0, examples->len);
+        hear(grader, task, examples, 0, examples->len);
     *fairness = VERIFY_FAIR;
     describe_all(kernels, report, fairness);
     describe_all(examples, report, fairness);

@@ -1,7 +1,7 @@
 /* verify.h: proves a task fair by grading the submissions of trials.h. */
 #pragma once
 
-#include "judge/judge.h"
+#include "grade/grader.h"
 
 /* From best to worst. */
 typedef enum {
@@ -11,5 +11,5 @@ typedef enum {
 } Fairness;
 
 /* Appends a line for each trial to report, and for each mutant only if it survives. */
-bool verify_task(const Task *task, const JudgeOptions *options, GString *report, Fairness *fairness,
+bool verify_task(const Task *task, const GradeOptions *options, GString *report, Fairness *fairness,
                  GError **error);

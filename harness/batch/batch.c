@@ -215,15 +215,15 @@ static bool grade_task(Batch *batch, const CourseTask *task, const GPtrArray *al
     }
     if (handins->len == 0)
         return true;
-    JudgeOptions options = batch->options->judge;
+    GradeOptions options = batch->options->judge;
     options.keep_warm = handins->len > 1;
-    g_autoptr(Judge) judge = judge_new(task->task, &options, error);
-    if (!judge)
+    g_autoptr(Grader) grader = grader_new(task->task, &options, error);
+    if (!grader)
         return false;
     g_autoptr(Progress) progress = progress_new(task->task->name, handins->len);
     Round round = {batch, handins, progress, NULL};
-    judge_all(judge, (Submission *const *)submissions->pdata, submissions->len, on_evidence,
-              &round);
+    grader_run(grader, (Submission *const *)submissions->pdata, submissions->len, on_evidence,
+               &round);
     if (round.error)
         g_propagate_error(error, round.error);
     return !round.error;

@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "judge/judge.h"
+#include "grade/grader.h"
 
 typedef struct {
     int number, count; /* The first is number 1. All zeros is the whole class. */
@@ -19,7 +19,7 @@ typedef struct {
     const char *github_repository;
     GArray *pull_requests; /* Their numbers (int); NULL for all. */
     Shard shard;
-    JudgeOptions judge;
+    GradeOptions judge;
 } BatchOptions;
 
 typedef struct {

@@ -77,7 +77,7 @@ static bool check_cluster_options(GError **error)
 
 static bool read_arguments(int argc, char **argv, GError **error)
 {
-    const GOptionEntry *const groups[] = {entries, cli_judge_entries, cluster_entries, NULL};
+    const GOptionEntry *const groups[] = {entries, cli_grade_entries, cluster_entries, NULL};
     if (!cli_parse(&argc, &argv, "[REPOSITORY|ROSTER.csv|FOLDER|ZIP]", groups, error))
         return false;
     const bool needs_source = options.task || options.branch || options.repositories ||
@@ -88,7 +88,7 @@ static bool read_arguments(int argc, char **argv, GError **error)
     if (options.github_repository && !github_is_repository(options.github_repository))
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
     options.source = argc == 2 ? argv[1] : NULL;
-    options.judge = cli_judge_options;
+    options.judge = cli_grade_options;
     return check_cluster_options(error);
 }
 

@@ -31,14 +31,14 @@ static const GOptionEntry entries[] = {
 static cJSON *grade(const Task *task, Submission *submission, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Judge) judge = judge_new(task, &cli_judge_options, &cause);
+    g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, &cause);
     if (error_is(cause, ERROR_USAGE)) {
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    g_autoptr(cJSON) evidence = judge ? judge_one(judge, submission) : NULL;
-    cJSON *result =
-        judge ? review_result(task, submission, evidence) : review_failure(task, submission, cause);
+    g_autoptr(cJSON) evidence = grader ? grader_run_one(grader, submission) : NULL;
+    cJSON *result = grader ? review_result(task, submission, evidence)
+                           : review_failure(task, submission, cause);
     markdown_attach_review(result);
     return result;
 }
@@ -60,7 +60,7 @@ static bool print_result(const cJSON *result, const Task *task, GError **error)
 static cJSON *check(int argc, char **argv, Task **task, GError **error)
 {
     if (!cli_parse(&argc, &argv, "[FILE|FOLDER|GIT-URL]",
-                   (const GOptionEntry *[]){entries, cli_judge_entries, NULL}, error) ||
+                   (const GOptionEntry *[]){entries, cli_grade_entries, NULL}, error) ||
         (options.language && !language_select(options.language, error)) ||
         (options.format && !graders_check_format(options.format, error)))
         return NULL;

@@ -7,25 +7,25 @@
 #include "base/language.h"
 #include "base/text.h"
 
-JudgeOptions cli_judge_options;
+GradeOptions cli_grade_options;
 
 static gboolean parse_size(const char *name, const char *value, void *data G_GNUC_UNUSED,
                            GError **error)
 {
-    return g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT32, &cli_judge_options.size, NULL) ||
+    return g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT32, &cli_grade_options.size, NULL) ||
            error_set(error, ERROR_USAGE, "%s takes a whole number from 1 to %d, not \"%s\"", name,
                      G_MAXINT32, value);
 }
 
-const GOptionEntry cli_judge_entries[] = {
-    {"device", 0, 0, G_OPTION_ARG_FILENAME, &cli_judge_options.device,
+const GOptionEntry cli_grade_entries[] = {
+    {"device", 0, 0, G_OPTION_ARG_FILENAME, &cli_grade_options.device,
      "Use the device whose name contains TEXT (default: a GPU, else the CPU)", "TEXT"},
-    {"seed", 0, 0, G_OPTION_ARG_FILENAME, &cli_judge_options.seed,
+    {"seed", 0, 0, G_OPTION_ARG_FILENAME, &cli_grade_options.seed,
      "Replay the inputs of an earlier result", "S"},
     {"size", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, "Time at this size", "N"},
-    {"no-cache", 0, 0, G_OPTION_ARG_NONE, &cli_judge_options.no_cache,
+    {"no-cache", 0, 0, G_OPTION_ARG_NONE, &cli_grade_options.no_cache,
      "Run again even what has been graded before", NULL},
-    {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cli_judge_options.no_sandbox,
+    {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cli_grade_options.no_sandbox,
      "Run unconfined: only for your own code", NULL},
     G_OPTION_ENTRY_NULL,
 };

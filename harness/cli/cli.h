@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "judge/judge.h"
+#include "grade/grader.h"
 
 typedef enum {
     STATUS_OK,
@@ -17,9 +17,9 @@ typedef enum {
 bool cli_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *const *groups,
                GError **error);
 
-/* --device, --seed, --size and --no-sandbox, which fill cli_judge_options. */
-extern const GOptionEntry cli_judge_entries[];
-extern JudgeOptions cli_judge_options;
+/* --device, --seed, --size and --no-sandbox, which fill cli_grade_options. */
+extern const GOptionEntry cli_grade_entries[];
+extern GradeOptions cli_grade_options;
 
 /* Prints the error and gives the status that its kind calls for. */
 ExitStatus cli_fail(const GError *error);

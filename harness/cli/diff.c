@@ -46,8 +46,8 @@ static cJSON *compare(const char *old_name, const char *new_name, GError **error
                   task->name);
         return NULL;
     }
-    g_autoptr(Judge) judge = judge_new(task, &cli_judge_options, error);
-    g_autoptr(cJSON) duel = judge ? judge_duel(judge, old, new) : NULL;
+    g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, error);
+    g_autoptr(cJSON) duel = grader ? grader_compare(grader, old, new) : NULL;
     return duel ? comparison_result(task, old, new, duel) : NULL;
 }
 
@@ -73,7 +73,7 @@ ExitStatus command_diff(int argc, char **argv)
 {
     g_autoptr(GError) error = NULL;
     if (!cli_parse(&argc, &argv, "OLD NEW  (files, folders or git refs)",
-                   (const GOptionEntry *[]){entries, cli_judge_entries, NULL}, &error) ||
+                   (const GOptionEntry *[]){entries, cli_grade_entries, NULL}, &error) ||
         (options.language && !language_select(options.language, &error)))
         return cli_fail(error);
     if (argc != 3) {

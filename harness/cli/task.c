@@ -52,7 +52,7 @@ static bool verify_one(const char *name, Fairness *worst, GError **error)
     g_autoptr(Task) task = task_load(name, error);
     g_autoptr(GString) report = g_string_new(NULL);
     Fairness fairness;
-    if (!task || !verify_task(task, &cli_judge_options, report, &fairness, error))
+    if (!task || !verify_task(task, &cli_grade_options, report, &fairness, error))
         return false;
     *worst = MAX(*worst, fairness);
     g_autofree char *text =
@@ -82,7 +82,7 @@ ExitStatus command_task(int argc, char **argv)
 {
     static const char usage[] = "list | new NAME | verify [NAME|FOLDER]...";
     g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, usage, (const GOptionEntry *[]){cli_judge_entries, NULL}, &error))
+    if (!cli_parse(&argc, &argv, usage, (const GOptionEntry *[]){cli_grade_entries, NULL}, &error))
         return cli_fail(error);
     const char *verb = argc > 1 ? argv[1] : "";
     if (g_str_equal(verb, "verify"))

@@ -66,7 +66,7 @@ static void show_preview(const cJSON *evidence, void *context)
     show_verdict(watch, watch->shown);
 }
 
-/* From the judge's callback, so that nobody waits while its workers are cleared away. */
+/* From the grader's callback, so that nobody waits while its workers are cleared away. */
 static bool show_run(size_t index G_GNUC_UNUSED, cJSON *taken_evidence, void *context)
 {
     Watch *watch = context;
@@ -89,16 +89,16 @@ void watch_run(const Location *location, Task *task, Submission *first, bool as_
                GError **error)
 {
     Watch watch = {.task = task, .submission = first, .as_json = as_json};
-    JudgeOptions options = cli_judge_options;
+    GradeOptions options = cli_grade_options;
     options.keep_warm = true;
-    g_autoptr(Judge) judge = judge_new(task, &options, &watch.error);
-    if (judge && !task->host)
-        judge_set_preview(judge, show_preview, &watch);
-    for (bool is_first = true; judge; is_first = false) {
-        judge_all(judge, &watch.submission, 1, show_run, &watch);
+    g_autoptr(Grader) grader = grader_new(task, &options, &watch.error);
+    if (grader && !task->host)
+        grader_set_preview(grader, show_preview, &watch);
+    for (bool is_first = true; grader; is_first = false) {
+        grader_run(grader, &watch.submission, 1, show_run, &watch);
         if (watch.error)
             break;
-        judge_warm_up(judge);
+        grader_warm_up(grader);
         if (is_first)
             fprintf(stderr, "%s\n", _("Watching for saves. Press Ctrl+C to stop."));
         g_autoptr(Submission) last = watch.submission;

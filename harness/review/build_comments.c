@@ -4,7 +4,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "plan/bind.h"
+#include "job/bind.h"
 #include "review/digest.h"
 #include "review/hints.h"
 

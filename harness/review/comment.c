@@ -1,7 +1,7 @@
 #include "review/comment.h"
 
 #include "base/text.h"
-#include "plan/bind.h"
+#include "job/bind.h"
 #include "submission/tokens.h"
 
 enum {

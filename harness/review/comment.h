@@ -8,7 +8,7 @@
 typedef struct {
     const Task *task;
     const Submission *submission;
-    const cJSON *evidence; /* See judge/candidate.h. */
+    const cJSON *evidence; /* See grade/grading.h. */
     cJSON *comments;
     const Submission *whole; /* The same as submission, unless that is a program's kernels. */
 } Review;

@@ -1,4 +1,4 @@
-/* host_verdict.h: decides on a whole program, from the evidence of judge/host.h. */
+/* host_verdict.h: decides on a whole program, from the evidence of grade/host.h. */
 #pragma once
 
 #include "review/verdict.h"

@@ -1,7 +1,7 @@
 #include "review/run_comments.h"
 
 #include "base/language.h"
-#include "plan/refusal.h"
+#include "job/refusal.h"
 #include "review/hints.h"
 #include "submission/tokens.h"
 #include "vgpu/finding.h"
@@ -220,7 +220,7 @@ static void append_cause(const Review *review, const char *kernel, const char *o
                        pairs->str);
 }
 
-/* What the virtual GPU has shown by trying: see judge/diagnosis.h. */
+/* What the virtual GPU has shown by trying: see grade/diagnosis.h. */
 static void append_proven_cause(const Review *review, const cJSON *cause, cJSON *comment)
 {
     const char *kernel = json_string(cause, "kernel", NULL);

@@ -10,7 +10,7 @@ from support.edges import KIB, MIB, NAP, RIGHT, SUM, EdgeTest, both, check, on_x
 from test_host_limits import (ARGUMENT, BUFFER, KERNEL_OBJECT, LAUNCH, READ, TASK_LIMIT, forger,
                               forgery, record, scripts)
 
-COPY = READ + 2  # As in plan/record.h.
+COPY = READ + 2  # As in record/record.h.
 
 
 def check_program(files, **settings):

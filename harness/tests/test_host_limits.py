@@ -19,7 +19,7 @@ CRASH = "int main(void) { return *(volatile int *)0; }"
 NON_BLOCKING = """#include <sys/ioctl.h>
 int main(void) { return ioctl(0, FIONBIO, &(int){1}); }"""
 
-# The numbers and layout of plan/record.h.
+# The numbers and layout of record/record.h.
 BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ, OTHER = 4, 5, 6, 8, 9, 10, 23
 BLOCKING, HAS_DATA, READS = 1, 2, 16
 

@@ -1,32 +1,32 @@
-/* The judge's decisions and parsers, and the promise that slim builds change nothing. */
+/* The grader's decisions and parsers, and the promise that slim builds change nothing. */
 #include "tests/support/support.h"
 
 #include <math.h>
 
-#include "judge/build.h"
-#include "judge/code_hash.h"
-#include "judge/planning.h"
-#include "judge/race.h"
-#include "judge/simulator.h"
+#include "device/code_hash.h"
+#include "device/virtual_gpu.h"
+#include "grade/build.h"
+#include "grade/planning.h"
 #include "sandbox/usage.h"
-#include "task/challenge.h"
+#include "timing/fresh_inputs.h"
+#include "timing/stopping_rule.h"
 
-static char *hash_of_build(Lab *lab, const char *source, bool slim)
+static char *hash_of_build(Context *context, const char *source, bool slim)
 {
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
-    g_autoptr(Candidate) candidate = candidate_new(lab, submission);
-    assert_true(planning_run(candidate) && simulator_compile(candidate, NULL));
-    assert_null(build_accept(candidate, build_try(candidate, slim, "")));
+    g_autoptr(Grading) grading = grading_new(context, submission);
+    assert_true(planning_run(grading) && simulator_compile(grading, NULL));
+    assert_null(build_accept(grading, build_try(grading, slim, "")));
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    code_hash_add(checksum, candidate->binaries->pdata[0]);
+    code_hash_add(checksum, grading->binaries->pdata[0]);
     return g_strdup(g_checksum_get_string(checksum));
 }
 
 TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
-    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL"}, NULL);
+    g_autoptr(Context) context = context_new(task, &(GradeOptions){.device = "POCL"}, NULL);
     static const char one[] = "kernel void k(global float *a, global int *n) { local float t[4];"
                               " t[get_local_id(0)] = sqrt(a[0]); barrier(CLK_LOCAL_MEM_FENCE);"
                               " atomic_inc(n); vstore4(vload4(0, t), get_global_id(0), a); }";
@@ -34,10 +34,11 @@ TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
         "// Note\nkernel void k(global float *x, global int *y) { local float u[4];\n"
         " u[get_local_id(0)] = sqrt(x[0]); barrier(CLK_LOCAL_MEM_FENCE);"
         " atomic_inc(y); vstore4(vload4(0, u), get_global_id(0), x); }";
-    g_autofree char *slim = hash_of_build(lab, one, true), *full = hash_of_build(lab, one, false);
-    g_autofree char *same = hash_of_build(lab, renamed, true);
+    g_autofree char *slim = hash_of_build(context, one, true),
+                    *full = hash_of_build(context, one, false);
+    g_autofree char *same = hash_of_build(context, renamed, true);
     g_autofree char *other =
-        hash_of_build(lab, "kernel void k(global float *a) { a[0] = 1; }", true);
+        hash_of_build(context, "kernel void k(global float *a) { a[0] = 1; }", true);
     assert_string_equal(slim, full);
     assert_string_equal(slim, same);
     assert_string_not_equal(slim, other);
@@ -46,15 +47,16 @@ TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
 TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
-    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .keep_warm = true}, NULL);
-    assert_int_equal(workshop_compiler(lab->workshop), ROLE_WARM_COMPILER);
+    g_autoptr(Context) context =
+        context_new(task, &(GradeOptions){.device = "POCL", .keep_warm = true}, NULL);
+    assert_int_equal(worker_pool_compiler(context->pool), ROLE_WARM_COMPILER);
     static const char *const sources[] = {
         "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(min(a[0], 2.0f)); }",
         "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(cospi(a[0])); }",
     };
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
-        g_autofree char *warm = hash_of_build(lab, sources[i], true);
-        g_autofree char *full = hash_of_build(lab, sources[i], false);
+        g_autofree char *warm = hash_of_build(context, sources[i], true);
+        g_autofree char *full = hash_of_build(context, sources[i], false);
         assert_string_equal(warm, full);
     }
 }
@@ -62,10 +64,11 @@ TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
 static cJSON *judge_aplusb(const char *source, guint64 size)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
-    g_autoptr(Judge) judge = judge_new(task, &(JudgeOptions){.device = "POCL", .size = size}, NULL);
+    g_autoptr(Grader) grader =
+        grader_new(task, &(GradeOptions){.device = "POCL", .size = size}, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
-    return judge_one(judge, submission);
+    return grader_run_one(grader, submission);
 }
 
 TEST(the_plain_kernels_answer_never_passes_for_the_candidates)
@@ -95,9 +98,11 @@ TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
 static float input_from_seed(const char *task_name, int buffer, size_t index)
 {
     g_autoptr(Task) task = task_load(task_name, NULL);
-    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .size = 10000}, NULL);
+    g_autoptr(Context) context =
+        context_new(task, &(GradeOptions){.device = "POCL", .size = 10000}, NULL);
     g_autoptr(Dataset) dataset =
-        dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
+        dataset_new(context->reference, context_problem(context, context_benchmark_index(context)),
+                    false, NULL);
     assert_true(dataset_generate(dataset, dataset_seed("1", "case", 512), NULL));
     return ((float *)dataset->regions[buffer]->data)[index];
 }
@@ -115,9 +120,9 @@ typedef struct {
     guint32 mistake;
 } Summer;
 
-static bool add_up(void *context, GError **error G_GNUC_UNUSED)
+static bool add_up(void *user_data, GError **error G_GNUC_UNUSED)
 {
-    const Summer *summer = context;
+    const Summer *summer = user_data;
     Region *const *regions = summer->dataset->regions;
     assert_int_equal(regions[1]->data[0], REGION_POISON);
     regions[1]->data[0] = summer->mistake;
@@ -130,18 +135,20 @@ static bool add_up(void *context, GError **error G_GNUC_UNUSED)
 TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
 {
     g_autoptr(Task) task = task_load("sum", NULL);
-    g_autoptr(Lab) lab = lab_new(task, &(JudgeOptions){.device = "POCL", .size = 300000}, NULL);
+    g_autoptr(Context) context =
+        context_new(task, &(GradeOptions){.device = "POCL", .size = 300000}, NULL);
     g_autoptr(Dataset) dataset =
-        dataset_new(lab->reference, lab_problem(lab, lab_benchmark_index(lab)), false, NULL);
-    g_autoptr(Challenge) challenge = challenge_new(dataset, "secret", true, NULL);
+        dataset_new(context->reference, context_problem(context, context_benchmark_index(context)),
+                    false, NULL);
+    g_autoptr(FreshInputs) inputs = fresh_inputs_new(dataset, "secret", true, NULL);
     static const int laps[] = {3, 8, 1, 14, 4};
     for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
-        challenge_restart(challenge);
+        fresh_inputs_restart(inputs);
         for (int lap = 1; lap <= laps[worker]; lap++) {
             g_autoptr(cJSON) found = cJSON_CreateObject();
             Summer summer = {dataset, seen, lap == laps[worker]};
-            assert_true(challenge_round(challenge, add_up, &summer, found, NULL));
+            assert_true(fresh_inputs_round(inputs, add_up, &summer, found, NULL));
             assert_int_equal(json_get(found, "wrong") != NULL, summer.mistake);
         }
     }
@@ -170,9 +177,9 @@ TEST(identical_devices_share_a_class)
     g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func(g_free);
     /* POCL 3 calls the driver pthread, and later versions cpu. */
     g_setenv("POCL_DEVICES", "pthread pthread cpu cpu", true);
-    g_autoptr(Judge) judge =
-        judge_new(task, &(JudgeOptions){.device = "POCL", .size = 4096, .no_cache = true}, NULL);
-    judge_all(judge, (Submission **)class->pdata, class->len, note_seed, seeds);
+    g_autoptr(Grader) grader =
+        grader_new(task, &(GradeOptions){.device = "POCL", .size = 4096, .no_cache = true}, NULL);
+    grader_run(grader, (Submission **)class->pdata, class->len, note_seed, seeds);
     g_unsetenv("POCL_DEVICES");
 
     g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
@@ -184,26 +191,26 @@ TEST(identical_devices_share_a_class)
 }
 
 /* Laps whose times are off by up to a factor of noise either way. */
-static Race run_race(GRand *random, double ratio, double noise, double disturbance)
+static Laps run_race(GRand *random, double ratio, double noise, double disturbance)
 {
-    Race race = {.pass_mark = 1.0 / 3, .precision = 0.02};
-    for (double spent = 0; race_needs_lap(&race, spent); race.count++) {
-        race.baseline[race.count] =
+    Laps laps = {.pass_mark = 1.0 / 3, .precision = 0.02};
+    for (double spent = 0; laps_needs_lap(&laps, spent); laps.count++) {
+        laps.baseline[laps.count] =
             (Lap){0.01 * pow(noise, g_rand_double_range(random, -1, 1)), disturbance};
-        race.own[race.count] =
+        laps.own[laps.count] =
             (Lap){0.01 / ratio * pow(noise, g_rand_double_range(random, -1, 1)), disturbance};
-        spent += race.baseline[race.count].seconds + race.own[race.count].seconds;
+        spent += laps.baseline[laps.count].seconds + laps.own[laps.count].seconds;
     }
-    return race;
+    return laps;
 }
 
 TEST(noise_never_moves_a_kernel_across_the_mark)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     for (int round = 0; round < 2000; round++) {
-        const Race right = run_race(random, 1, 2.5, 0.5), slow = run_race(random, 0.13, 2.5, 0.5);
-        assert_true(race_is_too_noisy(&right) || race_ratio(&right).median > right.pass_mark);
-        assert_true(race_is_too_noisy(&slow) || race_ratio(&slow).median < slow.pass_mark);
+        const Laps right = run_race(random, 1, 2.5, 0.5), slow = run_race(random, 0.13, 2.5, 0.5);
+        assert_true(laps_is_too_noisy(&right) || laps_ratio(&right).median > right.pass_mark);
+        assert_true(laps_is_too_noisy(&slow) || laps_ratio(&slow).median < slow.pass_mark);
     }
 }
 
@@ -211,60 +218,60 @@ TEST(laps_are_few_when_calm_and_many_near_the_mark)
 {
     g_autoptr(GRand) random = g_rand_new_with_seed(1);
     assert_int_equal(run_race(random, 1, 1.01, 0).count, 3);
-    const Race calm = run_race(random, 1.0 / 3, 1.05, 0), busy = run_race(random, 1.0 / 3, 3, 0.5);
-    assert_int_equal(calm.count, RACE_MAX_LAPS);
-    assert_false(race_is_too_noisy(&calm));
-    assert_true(race_is_too_noisy(&busy));
+    const Laps calm = run_race(random, 1.0 / 3, 1.05, 0), busy = run_race(random, 1.0 / 3, 3, 0.5);
+    assert_int_equal(calm.count, LAPS_MAX);
+    assert_false(laps_is_too_noisy(&calm));
+    assert_true(laps_is_too_noisy(&busy));
 }
 
 TEST(a_disturbed_lap_never_beats_the_peak_or_sets_it)
 {
-    const Race race = {.count = 3, .own = {{1, 0.75}, {1, 0.75}, {1, 0.75}}};
-    assert_float_equal(race_seconds(&race, 0.5).median, 1, 1e-6);
-    assert_float_equal(race_seconds(&race, 2).median, 4, 1e-6);
-    assert_true(race_best_calm_seconds(&race) == 0);
-    assert_true(race_best_calm_seconds(&(Race){.count = 3, .own = {{1, 0.5}, {3, 0}, {2, 0.05}}}) ==
+    const Laps laps = {.count = 3, .own = {{1, 0.75}, {1, 0.75}, {1, 0.75}}};
+    assert_float_equal(laps_seconds(&laps, 0.5).median, 1, 1e-6);
+    assert_float_equal(laps_seconds(&laps, 2).median, 4, 1e-6);
+    assert_true(laps_best_calm_seconds(&laps) == 0);
+    assert_true(laps_best_calm_seconds(&(Laps){.count = 3, .own = {{1, 0.5}, {3, 0}, {2, 0.05}}}) ==
                 2);
 }
 
 TEST(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark)
 {
     const Lap calm = {0.01, 0}, disturbed = {0.01, 0.5};
-    Race race = {.pass_mark = 1.0 / 3};
-    assert_true(race_shares_baseline(&race, &calm, 0.02));
-    assert_false(race_shares_baseline(&race, &calm, 1));
-    assert_false(race_shares_baseline(&race, &disturbed, 0.02));
-    race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {calm}, .baseline = {calm}};
-    assert_true(race_shares_baseline(&race, &calm, 0.02));
-    race = (Race){.pass_mark = 0, .count = 2, .own = {calm, calm}, .baseline = {calm, calm}};
-    assert_false(race_shares_baseline(&race, &calm, 0.02));
-    race = (Race){.pass_mark = 1.0 / 3, .count = 1, .own = {{0.02, 0}}, .baseline = {calm}};
-    assert_false(race_shares_baseline(&race, &calm, 0.02));
+    Laps laps = {.pass_mark = 1.0 / 3};
+    assert_true(laps_shares_baseline(&laps, &calm, 0.02));
+    assert_false(laps_shares_baseline(&laps, &calm, 1));
+    assert_false(laps_shares_baseline(&laps, &disturbed, 0.02));
+    laps = (Laps){.pass_mark = 1.0 / 3, .count = 1, .own = {calm}, .baseline = {calm}};
+    assert_true(laps_shares_baseline(&laps, &calm, 0.02));
+    laps = (Laps){.pass_mark = 0, .count = 2, .own = {calm, calm}, .baseline = {calm, calm}};
+    assert_false(laps_shares_baseline(&laps, &calm, 0.02));
+    laps = (Laps){.pass_mark = 1.0 / 3, .count = 1, .own = {{0.02, 0}}, .baseline = {calm}};
+    assert_false(laps_shares_baseline(&laps, &calm, 0.02));
 }
 
 TEST(a_lap_between_two_of_the_baseline_goes_against_their_mean)
 {
-    Race race = {.pass_mark = 1.0 / 3, .precision = 0.01};
+    Laps laps = {.pass_mark = 1.0 / 3, .precision = 0.01};
     static const double baselines[] = {0.04, 0.04, 0.01};
-    for (; race.count < G_N_ELEMENTS(baselines); race.count++) {
-        race_set_baseline(&race, &(Lap){baselines[race.count], 0}, race.count == 1);
-        race.own[race.count] = (Lap){0.01, 0};
+    for (; laps.count < G_N_ELEMENTS(baselines); laps.count++) {
+        laps_set_baseline(&laps, &(Lap){baselines[laps.count], 0}, laps.count == 1);
+        laps.own[laps.count] = (Lap){0.01, 0};
     }
-    assert_float_equal(race_ratio(&race).median, 2, 1e-6);
-    race.own[0].seconds = race.own[2].seconds = 0.005;
-    race.baseline[2].seconds = 0.03;
-    assert_true(race_is_decided(&race) && race_needs_lap(&race, 0.1));
-    race.most_laps = 3;
-    assert_false(race_needs_lap(&race, 0.1));
+    assert_float_equal(laps_ratio(&laps).median, 2, 1e-6);
+    laps.own[0].seconds = laps.own[2].seconds = 0.005;
+    laps.baseline[2].seconds = 0.03;
+    assert_true(laps_is_decided(&laps) && laps_needs_lap(&laps, 0.1));
+    laps.most_laps = 3;
+    assert_false(laps_needs_lap(&laps, 0.1));
 }
 
 TEST(a_few_tiny_laps_do_not_cost_a_point)
 {
-    const Race race = {.pass_mark = 1.0 / 3,
+    const Laps laps = {.pass_mark = 1.0 / 3,
                        .count = 3,
                        .own = {{1e-3, 0}, {1e-3, 0}, {1e-3, 0}},
                        .baseline = {{4e-5, 0}, {4e-5, 0}, {4e-5, 0}}};
-    assert_true(race_needs_lap(&race, 0.01));
+    assert_true(laps_needs_lap(&laps, 0.01));
 }
 
 TEST(a_lap_is_charged_only_for_its_own_time)

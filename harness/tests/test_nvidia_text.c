@@ -1,5 +1,5 @@
 /* What needs an NVIDIA device, tested on text in the form that its driver gives. */
-#include "judge/listing.h"
+#include "device/listing.h"
 #include "report/terminal.h"
 #include "review/listing_diff.h"
 #include "review/warp_comments.h"

@@ -1,7 +1,7 @@
 /* Recordings made by hand or at random, and what becomes of them: plans and findings. */
-#include "judge/host_calls.h"
-#include "judge/host_figures.h"
-#include "plan/replay.h"
+#include "record/buffer_mapping.h"
+#include "record/host_calls.h"
+#include "record/host_figures.h"
 #include "tests/support/support.h"
 
 enum {
@@ -67,7 +67,7 @@ static GByteArray *log_new(void)
     return log;
 }
 
-static void describe_reading(GString *text, const Reading *reading)
+static void describe_reading(GString *text, const BufferMapping *reading)
 {
     const clg_plan *plan = g_bytes_get_data(reading->plan, NULL);
     g_string_append_printf(text, "%lux%lu", reading->shape.size[0], reading->shape.size[1]);
@@ -87,10 +87,10 @@ static char *describe(const GByteArray *log)
     Obstacle obstacle = passes->obstacle;
     GString *text = g_string_new(NULL);
     for (guint i = 0; !obstacle.kind && i < passes->passes->len; i++) {
-        g_autoptr(GArray) readings =
-            replay_readings(passes->passes->pdata[i], &matrix_task, &(clg_shape){0}, &obstacle);
+        g_autoptr(GArray) readings = buffer_mappings_find(passes->passes->pdata[i], &matrix_task,
+                                                          &(clg_shape){0}, &obstacle);
         if (readings->len)
-            describe_reading(g_string_append(text, i ? "; " : ""), (Reading *)readings->data);
+            describe_reading(g_string_append(text, i ? "; " : ""), (BufferMapping *)readings->data);
     }
     if (obstacle.kind)
         g_string_printf(text, "%d", obstacle.kind);

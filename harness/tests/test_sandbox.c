@@ -14,11 +14,11 @@
 #include <sys/wait.h>
 
 #include "base/file.h"
-#include "judge/bench.h"
-#include "judge/build.h"
-#include "judge/planning.h"
-#include "judge/runner.h"
-#include "judge/simulation.h"
+#include "grade/benchmark.h"
+#include "grade/build.h"
+#include "grade/planning.h"
+#include "grade/runner.h"
+#include "grade/simulation.h"
 #include "review/review.h"
 #include "sandbox/confine.h"
 
@@ -37,32 +37,32 @@ static const char assembly[] =
     " return at; }\n"
     "long opens(__constant char *path, long flags) { return call(2, (long)path, flags, 0600); }\n";
 
-static const JudgeOptions confined_small = {.size = 4096, .no_cache = true};
-static const JudgeOptions unconfined_small = {.size = 4096, .no_cache = true, .no_sandbox = true};
-static const JudgeOptions confined_large = {.size = 1100000, .no_cache = true};
+static const GradeOptions confined_small = {.size = 4096, .no_cache = true};
+static const GradeOptions unconfined_small = {.size = 4096, .no_cache = true, .no_sandbox = true};
+static const GradeOptions confined_large = {.size = 1100000, .no_cache = true};
 
 /* The device gets the source with its conditionals still in it, and has the last word. */
-static cJSON *grade_unresolved(const char *source, const JudgeOptions *options)
+static cJSON *grade_unresolved(const char *source, const GradeOptions *options)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
     task->rubric.min_vs_plain = 0;
-    g_autoptr(Lab) lab = lab_new(task, options, NULL);
+    g_autoptr(Context) context = context_new(task, options, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "aplusb.cl", bytes);
-    g_autoptr(Candidate) candidate = candidate_new(lab, submission);
-    assert_true(planning_run(candidate) && build_compile(candidate) && simulation_run(candidate));
-    g_ptr_array_set_size(candidate->device_sources, 0);
-    g_ptr_array_add(candidate->device_sources, g_bytes_ref(bytes));
-    assert_null(build_accept(candidate, build_for_device(candidate)));
-    if (runner_start(candidate) && runner_check_cases(candidate)) {
-        g_autoptr(Bench) bench = bench_new(lab, NULL);
-        bench_measure(bench, candidate);
+    g_autoptr(Grading) grading = grading_new(context, submission);
+    assert_true(planning_run(grading) && build_compile(grading) && simulation_run(grading));
+    g_ptr_array_set_size(grading->device_sources, 0);
+    g_ptr_array_add(grading->device_sources, g_bytes_ref(bytes));
+    assert_null(build_accept(grading, build_for_device(grading)));
+    if (runner_start(grading) && runner_check_cases(grading)) {
+        g_autoptr(Benchmark) benchmark = benchmark_new(context, NULL);
+        benchmark_measure(benchmark, grading);
     }
-    return review_result(task, submission, candidate->evidence);
+    return review_result(task, submission, grading->evidence);
 }
 
 /* attack runs in work-item 0 of the real device, and may set won or return. */
-static Run *run_attack(const char *attack, const JudgeOptions *options)
+static Run *run_attack(const char *attack, const GradeOptions *options)
 {
 #ifndef __x86_64__
     skip();

@@ -1,7 +1,7 @@
 /* The branch for GPUs of each task's tuned.cl must be right, with no finding, in every order. */
 #include <dlfcn.h>
 
-#include "plan/plan.h"
+#include "job/plan.h"
 #include "task/dataset.h"
 #include "tests/support/virtual.h"
 
@@ -23,7 +23,7 @@ static clg_plan *tuned_plan(const Reference *reference, const Problem *problem, 
                             const char *folder)
 {
     g_autoptr(Run) build = run_shell(NULL,
-                                     "cc -shared -fPIC -Iharness/plan -Iharness/task "
+                                     "cc -shared -fPIC -Iharness/job -Iharness/task "
                                      "reference/%1$s/tuned.launch.c -o %2$s/%1$s.so",
                                      task, folder);
     assert_int_equal(build->status, 0);

@@ -2,7 +2,7 @@
  * each register holds one scalar for each lane of a warp. */
 #pragma once
 
-#include "plan/clgrade_plan.h"
+#include "job/clgrade_plan.h"
 #include "vgpu/lanes.h"
 #include "vgpu/scalar.h"
 

@@ -2,7 +2,7 @@
  * time, so they never run as native code and behave the same on every machine. */
 #pragma once
 
-#include "plan/plan.h"
+#include "job/plan.h"
 #include "vgpu/compile.h"
 #include "vgpu/finding.h"
 #include "vgpu/gpu.h"

@@ -1,6 +1,6 @@
 /* Runs a plan on a device. */
 #include "base/error.h"
-#include "plan/plan.h"
+#include "job/plan.h"
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
 #include "task/region.h"

@@ -5,7 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "plan/plan.h"
+#include "job/plan.h"
 #include "sandbox/process.h"
 #include "worker/worker.h"
 

@@ -84,7 +84,7 @@ static const struct {
     {"plan", operation_plan},
     {"unpack", operation_unpack},
     {"pack", operation_pack},
-    {"job", operation_job},
+    {"supervise", operation_supervise},
     {"collect", operation_collect},
 };
 

@@ -7,7 +7,7 @@
 #include <string.h>
 
 #include "base/file.h"
-#include "plan/recording.h"
+#include "record/recording.h"
 #include "worker/worker.h"
 
 enum {

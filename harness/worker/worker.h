@@ -43,7 +43,7 @@ Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 
 /* simulate.c */
 Operation operation_load_compiler; /* -> clang, folder */
-/* options, blob: source -> built, log, kernels (see plan/bind.h), blob: the source for devices */
+/* options, blob: source -> built, log, kernels (see job/bind.h), blob: the source for devices */
 Operation operation_compile;
 /* order, work_limit, is_sample, counts_costs, buffers: [{role, offset}], blob: a bound plan,
  * descriptors: of the buffers with an offset -> as a VgpuOutcome, blob: what was printed */
@@ -60,9 +60,10 @@ Operation operation_build_launch; /* headers, blob: C source -> built, log */
 Operation operation_plan;         /* blob: a shape, a device and a blank plan -> blob: the plan */
 
 /* workspace.c */
-Operation operation_unpack; /* from, fills_blanks, blob: a bundle */
-Operation operation_pack;   /* folder -> blob: a bundle, unless it is too large */
-Operation operation_job;    /* What sandbox/job.h asks for -> ending, detail, blob: the output */
+Operation operation_unpack;    /* from, fills_blanks, blob: a bundle */
+Operation operation_pack;      /* folder -> blob: a bundle, unless it is too large */
+Operation operation_supervise; /* What sandbox/supervisor.h asks for -> ending, detail, blob: the
+                                  output */
 
 /* places.c */
 Operation

@@ -8,7 +8,7 @@
 #include "base/bundle.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "sandbox/job.h"
+#include "sandbox/supervisor.h"
 #include "worker/worker.h"
 
 typedef struct {
@@ -113,8 +113,8 @@ bool operation_pack(Worker *worker G_GNUC_UNUSED, const Message *request, Messag
     return true;
 }
 
-bool operation_job(Worker *worker G_GNUC_UNUSED, const Message *request, Message *reply,
-                   GError **error)
+bool operation_supervise(Worker *worker G_GNUC_UNUSED, const Message *request, Message *reply,
+                         GError **error)
 {
     const cJSON *json = request->json;
     g_autoptr(GStrvBuilder) words = g_strv_builder_new();
@@ -129,17 +129,18 @@ bool operation_job(Worker *worker G_GNUC_UNUSED, const Message *request, Message
                                      .runs_projects = true,
                                      .uses_gpu = json_flag(json, "uses_gpu"),
                                      .driver_folder = json_string(json, "driver_folder", NULL)};
-    const Job job = {.command = command,
-                     .environment = environment,
-                     .folder = json_string(json, "start_in", "."),
-                     .confinement = json_flag(json, "unconfined") ? NULL : &confinement,
-                     .seconds = json_number(json, "seconds", 0),
-                     .memory_bytes = json_number(json, "memory_bytes", 0)};
+    const SupervisedCommand job = {.command = command,
+                                   .environment = environment,
+                                   .folder = json_string(json, "start_in", "."),
+                                   .confinement =
+                                       json_flag(json, "unconfined") ? NULL : &confinement,
+                                   .seconds = json_number(json, "seconds", 0),
+                                   .memory_bytes = json_number(json, "memory_bytes", 0)};
     if (chdir(json_string(json, "folder", "")) != 0)
         return error_from_errno(error, "cannot enter a submission's folder");
-    JobEnd end = {0};
+    CommandEnd end = {0};
     GByteArray *output = g_byte_array_new();
-    const bool ran = job_run(&job, &end, output, error);
+    const bool ran = supervisor_run(&job, &end, output, error);
     reply->blob = g_byte_array_free_to_bytes(output);
     json_set_number(reply->json, "ending", end.ending);
     json_set_number(reply->json, "detail", end.detail);

@@ -2,27 +2,27 @@
 #include <math.h>
 #include <stdio.h>
 
-#include "judge/build.h"
-#include "judge/estimating.h"
-#include "judge/planning.h"
+#include "grade/build.h"
+#include "grade/estimating.h"
+#include "grade/planning.h"
 
 typedef struct {
     char task[64];
     double measured, estimated;
 } Row;
 
-static double estimate_file(Lab *lab, const char *path, double measured)
+static double estimate_file(Context *context, const char *path, double measured)
 {
     g_autoptr(Submission) submission = submission_from_file("kernel", path, (const char *[]){NULL});
-    g_autoptr(Candidate) candidate = candidate_new(lab, submission);
-    if (!planning_run(candidate) || !build_compile(candidate) || !estimating_run(candidate))
-        g_error("%s: %s", path, json_string(candidate->evidence, "fault", "it does not build"));
-    const cJSON *estimate = json_get(candidate->evidence, "estimate");
+    g_autoptr(Grading) grading = grading_new(context, submission);
+    if (!planning_run(grading) || !build_compile(grading) || !estimating_run(grading))
+        g_error("%s: %s", path, json_string(grading->evidence, "fault", "it does not build"));
+    const cJSON *estimate = json_get(grading->evidence, "estimate");
     const double seconds = json_number(estimate, "seconds", 0);
     const double ratio = json_number(estimate, "plain_seconds", 0) / seconds;
     g_autofree char *name = g_path_get_basename(path);
-    printf("%-10s %-50s %9.3g %9.3g %5.2f %10.1f us %s\n", lab->task->name, name, measured, ratio,
-           ratio / measured, seconds * 1e6, json_string(estimate, "limited_by", ""));
+    printf("%-10s %-50s %9.3g %9.3g %5.2f %10.1f us %s\n", context->task->name, name, measured,
+           ratio, ratio / measured, seconds * 1e6, json_string(estimate, "limited_by", ""));
     return ratio;
 }
 
@@ -55,19 +55,19 @@ int main(void)
 {
     g_autoptr(GArray) rows = g_array_new(false, false, sizeof(Row));
     g_autoptr(Task) task = NULL;
-    g_autoptr(Lab) lab = NULL;
+    g_autoptr(Context) context = NULL;
     char path[4096], measured[32];
     for (Row row; scanf("%63s %4095s %31s", row.task, path, measured) == 3;) {
         if (!task || !g_str_equal(task->name, row.task)) {
             g_autoptr(GError) error = NULL;
-            g_clear_pointer(&lab, lab_free);
+            g_clear_pointer(&context, context_free);
             g_clear_pointer(&task, task_free);
             if (!(task = task_load(row.task, &error)) ||
-                !(lab = lab_new(task, &(JudgeOptions){0}, &error)))
+                !(context = context_new(task, &(GradeOptions){0}, &error)))
                 g_error("%s", error->message);
         }
         row.measured = g_ascii_strtod(measured, NULL);
-        row.estimated = estimate_file(lab, path, row.measured);
+        row.estimated = estimate_file(context, path, row.measured);
         g_array_append_val(rows, row);
     }
     if (rows->len)

@@ -5,12 +5,12 @@
 #include "base/file.h"
 #include "base/text.h"
 #include "course/course.h"
+#include "device/code_hash.h"
 #include "github/inline.h"
-#include "judge/build.h"
-#include "judge/code_hash.h"
-#include "judge/host_calls.h"
-#include "plan/bind.h"
-#include "plan/replay.h"
+#include "grade/build.h"
+#include "job/bind.h"
+#include "record/buffer_mapping.h"
+#include "record/host_calls.h"
 #include "report/digest_view.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
@@ -207,7 +207,7 @@ static void fuzz_recording(GBytes *input)
     g_autoptr(Passes) passes = passes_find(recording);
     for (guint i = 0; i < passes->passes->len; i++) {
         Obstacle obstacle = {0};
-        g_autoptr(GArray) readings = replay_readings(
+        g_autoptr(GArray) readings = buffer_mappings_find(
             passes->passes->pdata[i], fixture.reference->task, &problem.shape, &obstacle);
         g_assert(readings->len || obstacle.kind != OBSTACLE_NONE);
     }

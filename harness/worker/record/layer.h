@@ -1,4 +1,4 @@
-/* layer.h: an OpenCL loader layer that records a host program's calls (plan/record.h).
+/* layer.h: an OpenCL loader layer that records a host program's calls (record/record.h).
  *
  * It runs inside the student's process, so nothing here is a defence. Besides recording, it
  * - leaves out a large launch or read that repeats the one before it (commands.c),
@@ -13,7 +13,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#include "plan/record.h"
+#include "record/record.h"
 
 #define EXPORTED __attribute__((visibility("default")))
 

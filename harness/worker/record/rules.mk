@@ -2,7 +2,7 @@
 RECORD_LAYER := $(HELPERS)/libclgrade-record.so
 all: $(RECORD_LAYER)
 
-$(RECORD_LAYER): $(wildcard harness/worker/record/*.[ch]) harness/plan/record.h
+$(RECORD_LAYER): $(wildcard harness/worker/record/*.[ch]) harness/record/record.h
 	@mkdir -p $(@D)
 	@echo "  CC  $(@F)"
 	@$(CC) $(CPPFLAGS) $(filter-out -fsanitize%,$(CFLAGS)) -shared -fPIC -fvisibility=hidden \

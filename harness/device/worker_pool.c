@@ -1,0 +1,302 @@
+#include "device/worker_pool.h"
+
+#include "base/error.h"
+#include "base/install.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "sandbox/confine.h"
+#include "sandbox/spawn.h"
+
+/* Address space for libraries, and for each thread's stack, heap and printf buffer. */
+static const guint64 base_address_space = (guint64)3 << 30, thread_address_space = 256 << 20;
+
+typedef struct {
+    GMutex lock;
+    Process *process;
+    bool is_ready;
+    Process *spare; /* Hired ahead, for buffers as large as last time. */
+    guint64 last_buffer_bytes;
+} Template;
+
+struct WorkerPool {
+    bool confines;
+    gboolean expects_many;
+    GPtrArray *devices;
+    const Device *device;
+    char *llvm_file; /* Among the virtual GPU's libraries, once its template is ready. */
+    Template templates[ROLE_COUNT];
+};
+
+static void add_variable(GStrvBuilder *variables, const char *name, guint64 value)
+{
+    g_autofree char *variable = g_strdup_printf("%s=%" G_GUINT64_FORMAT, name, value);
+    g_strv_builder_add(variables, variable);
+}
+
+static void add_device_variables(GStrvBuilder *variables)
+{
+    /* One generic build serves every group size, so a runner never has to compile or link.
+     * The cache follows each fork into its own folder; POCL refuses a plain ".". */
+    g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
+                            NULL);
+    /* With no cache to write, NVIDIA's driver takes five times as long to open a context. */
+    g_strv_builder_add(variables, "CUDA_CACHE_PATH=cuda-cache");
+    /* A worker has one queue, and setting up channels for eight doubles a context's start. */
+    g_strv_builder_add(variables, "CUDA_DEVICE_MAX_CONNECTIONS=1");
+    /* To sort several drivers the loader would start their threads, too early to fork or confine.
+     */
+    g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");
+    add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
+    /* CUDA's loader finds nothing in a folder whose name lacks the final slash. */
+    const char *vendors = g_getenv("OCL_ICD_VENDORS");
+    if (vendors) {
+        g_autofree char *variable = g_strconcat(
+            "OCL_ICD_VENDORS=", vendors, g_file_test(vendors, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
+        g_strv_builder_add(variables, variable);
+    }
+    static const char *const choices[] = {"OCL_ICD_FILENAMES",    "CUDA_VISIBLE_DEVICES",
+                                          "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+                                          "ZE_AFFINITY_MASK",     "POCL_DEVICES"};
+    for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
+        if (spawn_inherit(choices[i]))
+            g_strv_builder_add(variables, spawn_inherit(choices[i]));
+}
+
+GStrv worker_pool_environment(void)
+{
+    g_autoptr(GStrvBuilder) variables = g_strv_builder_new();
+    g_strv_builder_add_many(variables, "PATH=/usr/bin:/bin", "LC_ALL=C", "HOME=.", "TMPDIR=.",
+                            spawn_inherit("LD_LIBRARY_PATH"), NULL);
+    add_device_variables(variables);
+    return g_strv_builder_end(variables);
+}
+
+static Process *spawn(GError **error)
+{
+    g_auto(GStrv) environment = worker_pool_environment();
+    return process_spawn(environment, error);
+}
+
+/* No submission is involved yet, so whatever goes wrong is the machine's doing. */
+static bool instruct(Process *worker, const Message *request, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Message) reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
+    if (reply)
+        return true;
+    g_autofree char *output = process_output(worker);
+    g_autofree char *excerpt = text_shorten(g_strstrip(output), 500);
+    return error_set(error, ERROR_MACHINE, "a worker failed to %s: %s%s%s",
+                     json_string(request->json, "operation", ""), cause->message,
+                     *excerpt ? ". It printed: " : "", excerpt);
+}
+
+static bool tell(Process *worker, const char *operation, GError **error)
+{
+    g_autoptr(Message) request = message_new(operation);
+    return instruct(worker, request, error);
+}
+
+static bool open_device(const WorkerPool *pool, Process *worker, GError **error)
+{
+    g_autoptr(Message) request = message_new("open");
+    json_set_string(request->json, "platform", pool->device->platform);
+    json_set_number(request->json, "device", pool->device->index);
+    return instruct(worker, request, error);
+}
+
+static bool confine(const WorkerPool *pool, Process *worker, Role role, guint64 buffer_bytes,
+                    GError **error)
+{
+    const Device *device = pool->device;
+    const bool uses_device = role != ROLE_SIMULATOR && role != ROLE_PLANNER;
+    const char *library = role == ROLE_SIMULATOR ? pool->llvm_file
+                          : uses_device          ? device->library
+                                                 : NULL;
+    g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
+    g_autoptr(Message) request = message_new("confine");
+    json_set_flag(request->json, "runs_tools", role != ROLE_RUNNER);
+    json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
+    json_set_string(request->json, "driver_folder", folder);
+    json_set_number(request->json, "memory_bytes",
+                    base_address_space + thread_address_space * device_host_cores(device) +
+                        buffer_bytes);
+    return !pool->confines || instruct(worker, request, error);
+}
+
+/* POCL's threads do not survive a fork, so a fork can build but not run. A runner's template
+ * therefore only loads the driver. Other drivers promise nothing of forks. */
+static bool has_template(const WorkerPool *pool, Role role)
+{
+    return role == ROLE_SIMULATOR || (role != ROLE_PLANNER && pool->device->is_pocl);
+}
+
+static Process *fork_template(WorkerPool *pool, Role role, GError **error);
+
+/* With the drivers loaded first, the virtual GPU shares POCL's LLVM. */
+static bool load_compiler(WorkerPool *pool, Process *worker, GError **error)
+{
+    g_autoptr(Message) request = message_new("load_compiler");
+    g_autoptr(Message) reply = tell(worker, "preload", error)
+                                   ? process_call(worker, request, LIMITS_TRUSTED, error)
+                                   : NULL;
+    if (reply && !pool->llvm_file)
+        pool->llvm_file = g_build_filename(json_string(reply->json, "folder", ""), "clang", NULL);
+    return reply;
+}
+
+static bool prepare_template(WorkerPool *pool, Role role, GError **error)
+{
+    Template *template = &pool->templates[role];
+    if (template->is_ready)
+        return true;
+    if (!template->process)
+        template->process =
+            role == ROLE_WARM_COMPILER ? fork_template(pool, ROLE_COMPILER, error) : spawn(error);
+    Process *worker = template->process;
+    if (!worker)
+        return false;
+    if (role == ROLE_RUNNER || role == ROLE_WARM_COMPILER)
+        template->is_ready = tell(worker, role == ROLE_RUNNER ? "preload" : "warm", error);
+    else if (role == ROLE_SIMULATOR)
+        template->is_ready = load_compiler(pool, worker, error);
+    else
+        template->is_ready = open_device(pool, worker, error);
+    return template->is_ready;
+}
+
+static void discard_template(Template *template)
+{
+    g_clear_pointer(&template->spare, process_free);
+    g_clear_pointer(&template->process, process_free);
+    template->is_ready = false;
+}
+
+void worker_pool_prepare(WorkerPool *pool, Role role)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&pool->templates[role].lock);
+    if (has_template(pool, role) && !prepare_template(pool, role, NULL))
+        discard_template(&pool->templates[role]);
+}
+
+static Process *fork_template(WorkerPool *pool, Role role, GError **error)
+{
+    Template *template = &pool->templates[role];
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&template->lock);
+    g_autoptr(GError) cause = NULL;
+    Process *worker =
+        prepare_template(pool, role, &cause) ? process_fork(template->process, &cause) : NULL;
+    if (cause) {
+        discard_template(template);
+        error_set(error, ERROR_MACHINE, "%s", cause->message);
+    }
+    return worker;
+}
+
+static Process *hire(WorkerPool *pool, Role role, guint64 buffer_bytes, GError **error)
+{
+    const bool forks = has_template(pool, role);
+    g_autoptr(Process) worker = forks ? fork_template(pool, role, error) : spawn(error);
+    const bool needs_driver = !forks && role != ROLE_PLANNER;
+    if (!worker || (needs_driver && !tell(worker, "preload", error)) ||
+        !confine(pool, worker, role, buffer_bytes, error))
+        return NULL;
+    /* Opened only now, so that the driver's threads start inside the sandbox. */
+    if ((needs_driver || role == ROLE_RUNNER) && !open_device(pool, worker, error))
+        return NULL;
+    return g_steal_pointer(&worker);
+}
+
+Process *worker_pool_acquire(WorkerPool *pool, Role role, guint64 buffer_bytes, GError **error)
+{
+    Template *template = &pool->templates[role];
+    g_mutex_lock(&template->lock);
+    g_autoptr(Process) spare = g_steal_pointer(&template->spare);
+    const bool fits = spare && template->last_buffer_bytes == buffer_bytes;
+    template->last_buffer_bytes = buffer_bytes;
+    g_mutex_unlock(&template->lock);
+    return fits ? g_steal_pointer(&spare) : hire(pool, role, buffer_bytes, error);
+}
+
+void worker_pool_acquire_ahead(WorkerPool *pool)
+{
+    const Role roles[] = {worker_pool_compiler(pool), ROLE_RUNNER, ROLE_SIMULATOR, ROLE_PLANNER};
+    for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
+        Template *template = &pool->templates[roles[i]];
+        if (!template->spare)
+            template->spare = hire(pool, roles[i], template->last_buffer_bytes, NULL);
+    }
+}
+
+bool worker_pool_seal(const WorkerPool *pool, Process *worker, GError **error)
+{
+    if (pool->confines && !tell(worker, "seal", error))
+        return false;
+    process_distrust(worker);
+    return true;
+}
+
+WorkerPool *worker_pool_new(const GradeOptions *options, GError **error)
+{
+    g_autoptr(WorkerPool) pool = g_new0(WorkerPool, 1);
+    pool->confines = !options->no_sandbox;
+    pool->expects_many = options->keep_warm;
+    if (pool->confines && !confine_available(error))
+        return NULL;
+    /* One worker loads the driver for all templates. Listing devices starts the driver's threads,
+     * so the others are forked before that. */
+    Process *first = pool->templates[ROLE_COMPILER].process = spawn(error);
+    if (!first || !tell(first, "preload", error))
+        return NULL;
+    pool->templates[ROLE_RUNNER].process = process_fork(first, NULL);
+    pool->templates[ROLE_SIMULATOR].process = process_fork(first, NULL);
+    if (!(pool->devices = device_list(first, error)) ||
+        !(pool->device = device_choose(pool->devices, options->device, error)))
+        return NULL;
+    pool->device = device_twin(pool->devices, pool->device, options->twin);
+    if (!pool->device) {
+        error_set(error, ERROR_MACHINE, "a device has disappeared");
+        return NULL;
+    }
+    return g_steal_pointer(&pool);
+}
+
+const GPtrArray *worker_pool_devices(const WorkerPool *pool)
+{
+    return pool->devices;
+}
+
+const Device *worker_pool_device(const WorkerPool *pool)
+{
+    return pool->device;
+}
+
+void worker_pool_expect_many(WorkerPool *pool)
+{
+    g_atomic_int_set(&pool->expects_many, true);
+}
+
+Role worker_pool_compiler(const WorkerPool *pool)
+{
+    return pool->device->is_pocl && g_atomic_int_get(&pool->expects_many) ? ROLE_WARM_COMPILER
+                                                                          : ROLE_COMPILER;
+}
+
+static void discard_role(size_t role, void *pool)
+{
+    discard_template(&((WorkerPool *)pool)->templates[role]);
+}
+
+void worker_pool_rest(WorkerPool *pool)
+{
+    if (!pool->expects_many)
+        parallel_for(ROLE_COUNT, parallel_cores(), discard_role, pool);
+}
+
+void worker_pool_free(WorkerPool *pool)
+{
+    parallel_for(ROLE_COUNT, parallel_cores(), discard_role, pool);
+    g_clear_pointer(&pool->devices, g_ptr_array_unref);
+    g_free(pool->llvm_file);
+    g_free(pool);
+}

@@ -1,0 +1,13 @@
+/* host_safety.h: checks the safety of a recorded plan, at the program's own size.
+ *
+ * Such a plan cannot be shrunk, since its sizes are baked into ranges, arguments and scratch. The
+ * virtual GPU runs it whole if it can. Otherwise the device runs the plan in stages, and between
+ * them the virtual GPU runs a sample of a launch's groups on a copy of the true state. Whatever it
+ * reports could therefore happen on the device. */
+#pragma once
+
+#include "grade/grading.h"
+
+/* For a built grading whose one plan has given the right output. Fills the evidence's simulation,
+ * whose sampled counts launches. Returns false when the plan is unsafe. */
+bool host_safety_check(Grading *grading);

@@ -1,9 +1,0 @@
-/* turn.h: clgrade processes on one machine time on a device one after another. */
-#pragma once
-
-#include "base/file.h"
-#include "judge/device.h"
-
-/* Waits for the device. The turn lasts until the descriptor is closed or this process ends. After
- * two minutes it gives up and returns -1, so that a stopped grader cannot hold up the others. */
-Descriptor turn_take(const Device *device);

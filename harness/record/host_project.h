@@ -1,0 +1,54 @@
+/* host_project.h: builds a student's project and runs it under the recording layer, in the sandbox.
+ * Functions fail only for a fault of the machine's or ours. They may be called from many threads.
+ */
+#pragma once
+
+#include "base/json.h"
+#include "record/recording.h"
+#include "sandbox/supervisor.h"
+#include "task/host_settings.h"
+
+typedef struct {
+    const HostSettings *settings;
+    char *const *environment; /* For workers. */
+    const char *driver_folder;
+    bool uses_gpu, no_sandbox;
+} HostSetup;
+
+/* An empty recording means nothing unless the OpenCL loader takes layers. */
+bool host_setup_can_record(const HostSetup *setup, GError **error);
+
+/* How a command went. */
+typedef struct {
+    CommandEnd end;
+    char *output;         /* Valid UTF-8, with paths relative to the project. */
+    Recording *recording; /* Of the program; NULL for the build. */
+    cJSON *places;        /* See HostRun. */
+} HostOutcome;
+
+typedef struct HostProject HostProject;
+
+/* Builds the files, an array of SourceFile that must outlive the project. Unless from_nothing, it
+ * starts from the class's build of the libraries, which a careless build file could leave stale. */
+HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, bool from_nothing,
+                                HostOutcome *outcome, GError **error);
+
+/* See record/record.h. */
+typedef enum {
+    HOST_QUICKLY,
+    HOST_PLAINLY,
+    HOST_PLAINLY_AS_GPU,
+} HostMode;
+
+/* Later runs start in that folder of the project, not at its top. */
+void host_project_start_in(HostProject *project, const char *folder);
+
+bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error);
+
+bool host_outcome_succeeded(const HostOutcome *outcome);
+
+void host_outcome_clear(HostOutcome *outcome);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostOutcome, host_outcome_clear)
+
+void host_project_free(HostProject *project);
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(HostProject, host_project_free)

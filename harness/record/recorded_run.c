@@ -1,0 +1,395 @@
+#include "record/recorded_run.h"
+
+#include <signal.h>
+#include <string.h>
+
+#include "base/error.h"
+#include "base/text.h"
+#include "record/host_figures.h"
+#include "record/host_output.h"
+
+enum {
+    SHELL_NOT_FOUND = 127,
+    SHELL_SIGNAL_BASE = 128,
+    KEPT_LOG_BYTES = 256 << 10,
+    MAX_REPLAYED_PASSES = 32,
+};
+
+static HostRun run_of(const RecordedRun *recorded)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    return (HostRun){outcome->recording, outcome->places, outcome->output,
+                     host_outcome_succeeded(outcome)};
+}
+
+static cJSON *add_finding(RecordedRun *recorded, const char *rule, const RecordedCall *call)
+{
+    const HostRun run = run_of(recorded);
+    return host_finding_add(json_get(recorded->host, "findings"), rule, &run, call);
+}
+
+void recorded_run_needs_review(RecordedRun *recorded, const char *reason, const RecordedCall *call,
+                               const char *detail)
+{
+    cJSON *doubt = add_finding(recorded, reason, call);
+    json_set(recorded->host, "doubt",
+             cJSON_DetachItemViaPointer(json_get(recorded->host, "findings"), doubt));
+    json_set_string(doubt, "detail", detail);
+}
+
+bool recorded_run_is_open(const RecordedRun *recorded)
+{
+    return !recorded->fault && !json_get(recorded->host, "stop") &&
+           !json_get(recorded->host, "doubt");
+}
+
+static void describe_end(cJSON *note, const HostOutcome *outcome)
+{
+    static const char *const kinds[] = {
+        [COMMAND_EXITED] = "failed",      [COMMAND_CRASHED] = "signal",
+        [COMMAND_NOT_FOUND] = "failed",   [COMMAND_OVER_TIME] = "time",
+        [COMMAND_OVER_TASKS] = "tasks",   [COMMAND_OVER_MEMORY] = "memory",
+        [COMMAND_OVER_DISK] = "disk",     [COMMAND_OVER_FILE_SIZE] = "file",
+        [COMMAND_OVER_OUTPUT] = "output",
+    };
+    json_set_string(note, "kind",
+                    host_outcome_succeeded(outcome) ? "no-launch" : kinds[outcome->end.ending]);
+    json_set_number(note, "detail", outcome->end.detail);
+    /* A compiler says what matters first, and a program last. */
+    g_autofree char *output = outcome->recording ? g_strdup(host_output_last_words(outcome->output))
+                                                 : text_shorten(outcome->output, KEPT_LOG_BYTES);
+    json_set_string(note, "output", output);
+}
+
+static void stop(RecordedRun *recorded, const char *stage)
+{
+    cJSON *note = json_set(recorded->host, "stop", cJSON_CreateObject());
+    json_set_string(note, "stage", stage);
+    describe_end(note, &recorded->outcome);
+}
+
+/* A tool that the sandbox has refused something may crash without a word. */
+static bool has_crashed(const CommandEnd *end)
+{
+    const long signal = end->detail - SHELL_SIGNAL_BASE;
+    return end->ending == COMMAND_CRASHED ||
+           (end->ending == COMMAND_EXITED && (signal == SIGSEGV || signal == SIGABRT));
+}
+
+static bool has_own_compile_error(const RecordedRun *recorded, const HostSetup *setup,
+                                  const GPtrArray *files)
+{
+    g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
+    for (guint i = 0; i < files->len; i++) {
+        const SourceFile *file = files->pdata[i];
+        if (!host_settings_is_library(setup->settings, file->path))
+            g_hash_table_add(own, file->path);
+    }
+    return recorded->outcome.end.ending == COMMAND_EXITED &&
+           host_output_has_compile_error(recorded->outcome.output, own);
+}
+
+static void explain_failed_build(RecordedRun *recorded)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    const char *words = host_output_last_words(outcome->output);
+    const bool has_exited = outcome->end.ending == COMMAND_EXITED;
+    if (outcome->end.ending == COMMAND_NOT_FOUND ||
+        (has_exited && (outcome->end.detail == SHELL_NOT_FOUND ||
+                        strstr(outcome->output, "No space left on device"))))
+        error_set(&recorded->fault, ERROR_MACHINE, "the task's build command cannot run here: %s",
+                  words);
+    else if (has_crashed(&outcome->end) ||
+             (has_exited && !recorded->has_own_error && host_output_lacks_tool(outcome->output)))
+        recorded_run_needs_review(recorded, "machine-lacks", NULL, words);
+    else
+        stop(recorded, "build");
+}
+
+/* Our short cuts, or the lack of a GPU, may be what stopped the program. */
+static bool deserves_plain_run(const HostOutcome *outcome)
+{
+    const CommandEnding ending = outcome->end.ending;
+    /* A probe doubles the memory, and the first is made before any call is recorded. */
+    if (ending == COMMAND_OVER_TIME || ending == COMMAND_OVER_MEMORY)
+        return ending == COMMAND_OVER_MEMORY || outcome->recording->calls->len > 0;
+    return (ending == COMMAND_EXITED || ending == COMMAND_CRASHED) &&
+           (!host_outcome_succeeded(outcome) || !recording_find(outcome->recording, RECORD_LAUNCH));
+}
+
+static const RecordedCall *first_failure(const Recording *recording)
+{
+    for (guint i = 0; i < recording->calls->len; i++) {
+        const RecordedCall *call = recording_call(recording, i);
+        if (call->record.status != 0 && call->record.kind != RECORD_CREATE_CONTEXT_FROM_TYPE)
+            return call;
+    }
+    return NULL;
+}
+
+/* Codes that say this device has too little of something: another might have run the program. */
+static bool blames_device(const RecordedCall *failure)
+{
+    enum {
+        DEVICE_NOT_AVAILABLE = -2,
+        OUT_OF_HOST_MEMORY = -6,
+        INVALID_BUFFER_SIZE = -61
+    };
+    const int status = failure ? failure->record.status : 0;
+    return (status <= DEVICE_NOT_AVAILABLE && status >= OUT_OF_HOST_MEMORY) ||
+           (status == INVALID_BUFFER_SIZE && failure->record.transfer.bytes > 0);
+}
+
+/* Returns whether the run left something to replay. */
+static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    const RecordedCall *failure = first_failure(outcome->recording);
+    const bool launched = recording_find(outcome->recording, RECORD_LAUNCH);
+    const bool succeeded = host_outcome_succeeded(outcome);
+    recorded->has_own_error = failure;
+    recorded->blames_file = !failure && host_output_blames_file(outcome->output);
+    if (outcome->end.ending > COMMAND_NOT_FOUND) {
+        stop(recorded, "run");
+        return false;
+    }
+    if (outcome->end.ending == COMMAND_NOT_FOUND) {
+        recorded_run_needs_review(recorded, "no-program", NULL, NULL);
+    } else if (failure && failure->record.kind == RECORD_BUILD && failure->object &&
+               !(launched && succeeded)) {
+        recorded->failed_build = failure;
+    } else if (blames_device(failure)) {
+        recorded_run_needs_review(recorded, "device-too-small", failure, NULL);
+    } else if (recorded->blames_file &&
+               (!launched || (!succeeded && json_get(settings->penalties, "program-failed")))) {
+        recorded_run_needs_review(recorded, "file-trouble", NULL,
+                                  host_output_last_words(outcome->output));
+    } else if (launched || !outcome->recording->is_complete ||
+               recording_find(outcome->recording, RECORD_OTHER)) {
+        if (!succeeded)
+            describe_end(add_finding(recorded, "program-failed", NULL), outcome);
+        return true;
+    } else if (succeeded || failure || outcome->end.ending == COMMAND_CRASHED) {
+        stop(recorded, "run");
+    } else {
+        recorded_run_needs_review(recorded, "gave-up", NULL,
+                                  host_output_last_words(outcome->output));
+    }
+    return false;
+}
+
+static void doubt_obstacle(RecordedRun *recorded, const Obstacle *obstacle)
+{
+    static const char *const reasons[] = {
+        [OBSTACLE_INCOMPLETE] = "incomplete", [OBSTACLE_UNDESCRIBED] = "undescribed",
+        [OBSTACLE_TOO_LONG] = "too-long",     [OBSTACLE_NO_READ] = "no-read",
+        [OBSTACLE_BUFFERS] = "buffers",       [OBSTACLE_DATA_DEPENDENT] = "data-dependent",
+    };
+    const RecordedCall *call = obstacle->call;
+    g_autofree char *name =
+        call && call->record.kind == RECORD_OTHER ? text_shorten(call->text ?: "", 64) : NULL;
+    recorded_run_needs_review(recorded, reasons[obstacle->kind], call, name);
+}
+
+static bool same_sources(const Pass *a, const Pass *b)
+{
+    g_autoptr(GPtrArray) ours = pass_sources(a);
+    g_autoptr(GPtrArray) theirs = pass_sources(b);
+    bool same = ours->len == theirs->len;
+    for (guint i = 0; same && i < ours->len; i++)
+        same = g_str_equal(ours->pdata[i], theirs->pdata[i]);
+    return same;
+}
+
+/* Laps that use new buffers are still one pass. */
+static bool is_repeat(const RecordedRun *recorded, const Pass *pass, const GArray *mappings)
+{
+    for (guint i = 0; i < recorded->mappings->len; i++)
+        if (g_bytes_equal(
+                g_array_index((GArray *)recorded->mappings->pdata[i], BufferMapping, 0).plan,
+                g_array_index(mappings, BufferMapping, 0).plan) &&
+            same_sources(recorded->passes->passes->pdata[i], pass))
+            return true;
+    return false;
+}
+
+static void read_passes(RecordedRun *recorded, const Context *context)
+{
+    recorded->passes = passes_find(recorded->outcome.recording);
+    GPtrArray *passes = recorded->passes->passes;
+    Obstacle obstacle = recorded->passes->obstacle;
+    const clg_shape *model = &context_problem(context, context_benchmark_index(context))->shape;
+    while (!obstacle.kind && recorded->mappings->len < passes->len) {
+        const Pass *pass = passes->pdata[recorded->mappings->len];
+        g_autoptr(GArray) mappings =
+            buffer_mappings_find(pass, context->reference->task, model, &obstacle);
+        if (!obstacle.kind && is_repeat(recorded, pass, mappings))
+            g_ptr_array_remove_index(passes, recorded->mappings->len);
+        else if (recorded->mappings->len == MAX_REPLAYED_PASSES)
+            obstacle = (Obstacle){OBSTACLE_TOO_LONG, pass->first_launch};
+        else
+            g_ptr_array_add(recorded->mappings, g_steal_pointer(&mappings));
+    }
+    if (obstacle.kind) {
+        g_ptr_array_set_size(recorded->mappings, 0);
+        doubt_obstacle(recorded, &obstacle);
+    }
+}
+
+static const clg_shape *likely_shape(const RecordedRun *recorded, guint pass)
+{
+    return &g_array_index((GArray *)recorded->mappings->pdata[pass], BufferMapping, 0).shape;
+}
+
+static void review_size(RecordedRun *recorded, const Context *context)
+{
+    guint largest = 0;
+    for (guint i = 1; i < recorded->mappings->len; i++)
+        if (replay_size(context->reference->task, likely_shape(recorded, i)) >
+            replay_size(context->reference->task, likely_shape(recorded, largest)))
+            largest = i;
+    const double size = replay_size(context->reference->task, likely_shape(recorded, largest));
+    if (size >= context->task->host->min_size)
+        return;
+    const Pass *pass = recorded->passes->passes->pdata[largest];
+    cJSON *finding = add_finding(recorded, "small-problem", pass->first_launch);
+    json_set_number(finding, "size", size);
+    json_set_number(finding, "wanted", context->task->host->min_size);
+}
+
+/* Fails when the passes differ in size, since a printed figure could then be about any of them. */
+static bool measure_work(const RecordedRun *recorded, const Context *context, HostWork *work)
+{
+    const clg_task *task = context->reference->task;
+    const clg_shape *shape = likely_shape(recorded, 0);
+    for (guint i = 1; i < recorded->mappings->len; i++)
+        if (memcmp(likely_shape(recorded, i), shape, sizeof *shape) != 0)
+            return false;
+    *work = (HostWork){.flops = task->work(shape).flops, .bytes = task->work(shape).bytes};
+    for (int i = 0; i < context->reference->buffer_count; i++)
+        if (task->buffers[i].role == CLG_OUTPUT)
+            work->output_bytes += task->length(shape, i) * sizeof(uint32_t);
+    const Recording *recording = recorded->outcome.recording;
+    for (guint i = 0; i < recording->calls->len; i++) {
+        work->launches += recording_call(recording, i)->record.kind == RECORD_LAUNCH;
+        work->reads += recording_call(recording, i)->record.kind == RECORD_READ;
+    }
+    return true;
+}
+
+static void review_figures(RecordedRun *recorded, const Context *context, HostProject *project,
+                           HostMode mode)
+{
+    const cJSON *figures = context->task->host->figures;
+    g_autoptr(cJSON) found = cJSON_CreateArray();
+    g_auto(HostOutcome) second = {0};
+    HostWork work;
+    if (!measure_work(recorded, context, &work))
+        return;
+    const bool runs_again =
+        host_figures_review(figures, &work, recorded->outcome.output, NULL, found) &&
+        host_project_run(project, MAX(mode, HOST_PLAINLY), &second, NULL);
+    host_figures_review(figures, &work, recorded->outcome.output, runs_again ? second.output : NULL,
+                        json_get(recorded->host, "findings"));
+}
+
+/* The bytes of OpenCL source that it found. */
+static size_t source_bytes(const Recording *recording)
+{
+    size_t bytes = 0;
+    for (guint i = 0; i < recording->calls->len; i++) {
+        const RecordedCall *call = recording_call(recording, i);
+        if (call->record.kind == RECORD_CREATE_PROGRAM && call->text)
+            bytes += strlen(call->text);
+    }
+    return bytes;
+}
+
+static bool ended_before_launch(const HostOutcome *outcome)
+{
+    return outcome->end.ending <= COMMAND_CRASHED &&
+           !recording_find(outcome->recording, RECORD_LAUNCH);
+}
+
+/* Editors start a program in its build folder, so it may look for "../src". It is tried in each
+ * folder above it in turn, and stays where it gets further. */
+static bool run_program(RecordedRun *recorded, HostProject *project, const char *program,
+                        HostMode mode)
+{
+    HostOutcome *outcome = &recorded->outcome;
+    if (!host_project_run(project, mode, outcome, &recorded->fault))
+        return false;
+    g_autofree char *folder = g_canonicalize_filename(program, "/");
+    for (char *slash; ended_before_launch(outcome) && (slash = strrchr(folder, '/')) > folder;) {
+        *slash = '\0';
+        g_auto(HostOutcome) there = {0};
+        host_project_start_in(project, folder);
+        if (!host_project_run(project, mode, &there, &recorded->fault))
+            return false;
+        if (recording_find(there.recording, RECORD_LAUNCH) ||
+            source_bytes(there.recording) > source_bytes(outcome->recording)) {
+            const HostOutcome worse = *outcome;
+            *outcome = there;
+            there = worse;
+        }
+    }
+    return true;
+}
+
+/* NULL when it did not get as far as a recording. */
+static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
+                                  const GPtrArray *files, HostMode mode)
+{
+    g_autoptr(HostProject) project = host_project_build(setup, files, mode != HOST_QUICKLY,
+                                                        &recorded->outcome, &recorded->fault);
+    if (project && !host_outcome_succeeded(&recorded->outcome)) {
+        recorded->has_own_error = has_own_compile_error(recorded, setup, files);
+        explain_failed_build(recorded);
+    }
+    const char *program = setup->settings->run->child->valuestring;
+    return recorded_run_is_open(recorded) && run_program(recorded, project, program, mode)
+               ? g_steal_pointer(&project)
+               : NULL;
+}
+
+RecordedRun *recorded_run_new(const Context *context, const HostSetup *setup,
+                              const Submission *submission, const GPtrArray *files)
+{
+    RecordedRun *recorded = g_new(RecordedRun, 1);
+    *recorded =
+        (RecordedRun){.submission = submission,
+                      .host = cJSON_CreateObject(),
+                      .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    cJSON *findings = json_set(recorded->host, "findings", cJSON_CreateArray());
+    HostOutcome *outcome = &recorded->outcome;
+    HostMode mode = HOST_QUICKLY;
+    g_autoptr(HostProject) project = build_and_run(recorded, setup, files, mode);
+    if (project && deserves_plain_run(outcome)) {
+        mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
+        host_project_free(project);
+        project = build_and_run(recorded, setup, files, mode);
+    }
+    if (!project ||
+        (outcome->recording->calls->len == 0 && !host_setup_can_record(setup, &recorded->fault)))
+        return recorded;
+
+    const HostRun run = run_of(recorded);
+    host_calls_review(&run, findings);
+    if (explain_run(recorded, setup->settings))
+        read_passes(recorded, context);
+    if (recorded->mappings->len) {
+        review_size(recorded, context);
+        review_figures(recorded, context, project, mode);
+    }
+    return recorded;
+}
+
+void recorded_run_free(RecordedRun *recorded)
+{
+    g_ptr_array_unref(recorded->mappings);
+    passes_free(recorded->passes);
+    host_outcome_clear(&recorded->outcome);
+    g_clear_error(&recorded->fault);
+    cJSON_Delete(recorded->host);
+    g_free(recorded);
+}

@@ -1,0 +1,34 @@
+/* recorded_run.h: one program as it was recorded, with the advice that follows from the recording.
+ */
+#pragma once
+
+#include "grade/context.h"
+#include "record/buffer_mapping.h"
+#include "record/host_calls.h"
+#include "record/host_project.h"
+
+typedef struct {
+    const Submission *submission;
+    cJSON *host;   /* The evidence's "host". */
+    GError *fault; /* Of the machine's. */
+    HostOutcome outcome;
+    Passes *passes; /* NULL when nothing was launched. */
+    GPtrArray
+        *mappings; /* For each pass, an array of BufferMapping; empty when there is a doubt. */
+    const RecordedCall *failed_build; /* Of the kernels, when it stopped the program. */
+    bool has_own_error; /* A line of the student's does not compile, or an OpenCL call failed. */
+    bool blames_file;   /* Its last words are about a file, which the sandbox may have refused. */
+} RecordedRun;
+
+/* Builds and runs the files. Safe to call from several threads. */
+RecordedRun *recorded_run_new(const Context *context, const HostSetup *setup,
+                              const Submission *submission, const GPtrArray *files);
+
+/* Says why the program cannot be graded. call and detail may be NULL. */
+void recorded_run_needs_review(RecordedRun *recorded, const char *reason, const RecordedCall *call,
+                               const char *detail);
+
+/* Whether there is still something to replay. */
+bool recorded_run_is_open(const RecordedRun *recorded);
+
+void recorded_run_free(RecordedRun *recorded);
