@@ -10,7 +10,6 @@ enum {
     MAX_ITEMS = 5 * 96,
     SLICES = MAX_STEPS * MAX_ROUNDS, /* Each step has global memory of its own in each round. */
     KERNELS_IN_A_FILE = 50,
-    LINE_OF_SQUARE = 4, /* In the preamble. */
     ANY_DETAIL = -1,
 };
 
@@ -71,10 +70,13 @@ typedef struct {
 
 static guint kernel_count = 200, seed = 1;
 
-static const char preamble[] = "__constant uint squares[8] = {0, 1, 4, 9, 16, 25, 36, 49};\n"
-                               "void wait_once(void) { barrier(CLK_LOCAL_MEM_FENCE); }\n"
-                               "void wait_for_all(void) { wait_once(); }\n"
-                               "uint square(uint i) { return squares[i]; }\n";
+/* A comment names the step whose fault shows on that line. */
+static const char preamble[] =
+    "__constant uint squares[8] = {0, 1, 4, 9, 16, 25, 36, 49};\n"
+    "void wait_once(void) { barrier(CLK_LOCAL_MEM_FENCE); }\n"
+    "void wait_for_all(void) { wait_once(); }\n"
+    "uint square(uint i) { return squares[i]; } // fixed_index_in_helper\n"
+    "uint one_if(bool x) { if (x) return 1; } // no_return\n";
 
 static GArray *read_steps(void)
 {
@@ -222,11 +224,15 @@ static void generate(Generated *kernel, guint number, const GArray *steps, GRand
     write_kernel(kernel, steps, random);
 }
 
+static bool has_mark(const char *text, guint index, const char *mark)
+{
+    g_auto(GStrv) lines = g_strsplit(text, "\n", -1);
+    return index < g_strv_length(lines) && strstr(lines[index], mark);
+}
+
 static bool line_has(const Generated *kernel, int line, const char *mark)
 {
-    g_auto(GStrv) lines = g_strsplit(kernel->text, "\n", -1);
-    const guint index = line - kernel->first_line;
-    return index < g_strv_length(lines) && strstr(lines[index], mark);
+    return has_mark(kernel->text, line - kernel->first_line, mark);
 }
 
 static bool is_planted(const Generated *kernel, const Finding *finding)
@@ -240,8 +246,8 @@ static bool is_planted(const Generated *kernel, const Finding *finding)
     if (*finding->array && !strstr(kernel->text, finding->array) &&
         !strstr(preamble, finding->array))
         return false;
-    if (g_str_equal(kernel->planted->name, "fixed_index_in_helper"))
-        return finding->line == LINE_OF_SQUARE;
+    if (finding->kind != FINDING_BARRIER && finding->line < kernel->first_line)
+        return has_mark(preamble, finding->line - 1, kernel->planted->name);
     if (finding->kind == FINDING_BARRIER && finding->line < kernel->first_line)
         return line_has(kernel, finding->via_line, "//!") ||
                line_has(kernel, finding->via_line, "// call");

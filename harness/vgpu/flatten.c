@@ -29,27 +29,56 @@ static GHashTable *words_of(const GString *source)
     return words;
 }
 
-/* LLVM makes a function's second "sum" into "sum17". After a dot, such a number does no harm. */
-static void restore_name(Ref variable, GHashTable *words)
+/* LLVM makes a function's second "sum" into "sum17". After a dot, such a number does no harm.
+ * Returns false for a variable that is not in the source. */
+static bool restore_name(Ref variable, GHashTable *words)
 {
     g_autoptr(GString) name = g_string_new(llvm_name(variable));
     while (name->len && g_ascii_isdigit(name->str[name->len - 1]) &&
            !g_hash_table_contains(words, name->str))
         g_string_truncate(name, name->len - 1);
     if (!g_hash_table_contains(words, name->str))
-        return;
+        return false;
     g_string_append_c(name, '.');
     llvm.SetValueName2(variable, name->str, name->len);
+    return true;
 }
 
 /* A frozen undefined value is one that no pass may fold away. */
+static Ref build_unset(Ref builder, Ref before, Ref type, const char *variable)
+{
+    g_autofree char *name = g_strconcat(variable, ".unset", NULL);
+    llvm.PositionBuilderBefore(builder, before);
+    return llvm.BuildFreeze(builder, llvm.GetUndef(type), name);
+}
+
 static void mark_unset_variable(Ref builder, Ref store)
 {
-    g_autofree char *name =
-        g_strconcat(llvm_name(value_root(llvm.GetOperand(store, 1))), ".unset", NULL);
-    llvm.PositionBuilderBefore(builder, store);
-    Ref undefined = llvm.GetUndef(llvm.TypeOf(llvm.GetOperand(store, 0)));
-    llvm.SetOperand(store, 0, llvm.BuildFreeze(builder, undefined, name));
+    llvm.SetOperand(store, 0,
+                    build_unset(builder, store, llvm.TypeOf(llvm.GetOperand(store, 0)),
+                                llvm_name(value_root(llvm.GetOperand(store, 1)))));
+}
+
+/* clang marks neither a variable whose declaration is jumped over, nor the result of a helper that
+ * ends without "return". The line given is that of the last use. */
+static void start_unset(Ref builder, Ref variable, const char *name)
+{
+    Ref type = llvm.GetAllocatedType(variable), use = llvm.GetFirstUse(variable);
+    const int kind = llvm.GetTypeKind(type);
+    if (!use || kind == IR_STRUCT_TYPE || kind == IR_ARRAY_TYPE || kind > IR_VECTOR_TYPE)
+        return;
+    Ref unset = build_unset(builder, llvm.GetNextInstruction(variable), type, name);
+    llvm.InstructionSetDebugLoc(unset, llvm.InstructionGetDebugLoc(llvm.GetUser(use)));
+    llvm.BuildStore(builder, unset, variable);
+}
+
+static void prepare_variable(Ref builder, Ref function, Ref variable, GHashTable *words)
+{
+    g_autofree char *result = g_strconcat(llvm_name(function), "()", NULL);
+    if (g_str_equal(llvm_name(variable), "retval"))
+        start_unset(builder, variable, result);
+    else if (restore_name(variable, words))
+        start_unset(builder, variable, llvm_name(variable));
 }
 
 /* For a cast such as *(float4 *)&tile[i], clang asks only for the alignment that it can prove, and
@@ -84,7 +113,7 @@ static void prepare_function(Ref module, Ref builder, Ref function, GHashTable *
         FOR_LLVM_INSTRUCTIONS (instruction, block) {
             const int opcode = llvm_opcode(instruction);
             if (opcode == IR_ALLOCA)
-                restore_name(instruction, words);
+                prepare_variable(builder, function, instruction, words);
             else if (opcode == IR_STORE && llvm_marks_unset(context, instruction))
                 mark_unset_variable(builder, instruction);
             else if (opcode == IR_STORE)

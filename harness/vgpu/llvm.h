@@ -100,6 +100,7 @@ typedef struct LlvmObject *Ref;
     X(unsigned, DILocationGetLine, (Ref))                                                          \
     X(Ref, CreateBuilderInContext, (Ref))                                                          \
     X(void, PositionBuilderBefore, (Ref, Ref))                                                     \
+    X(Ref, BuildStore, (Ref, Ref, Ref))                                                            \
     X(Ref, BuildFreeze, (Ref, Ref, const char *))                                                  \
     X(Ref, GetUndef, (Ref))
 

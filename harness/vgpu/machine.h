@@ -134,6 +134,7 @@ struct Group {
     guint32 barrier_tick[2]; /* By is_local: the last whose fence covers that memory. */
     guint32 last_barrier_tick, last_barrier_pc;
     guint32 fenced_tick, released_tick, acquired_tick;
+    guint32 acquired_own_tick; /* Orders only what the group itself has released. */
     struct {
         guint32 fenced;
         /* By work-item: what `fenced` was when it last wrote, and read, with an atomic. */

@@ -41,7 +41,8 @@ static bool is_ordered_by_signal(const Use *use, Access old)
         (tick->group == group->index ? old.tick < group->last_barrier_tick
                                      : old.tick <= group->acquired_tick))
         return true;
-    return tick->released && tick->released <= group->acquired_tick;
+    const guint32 own = tick->group == group->index ? group->acquired_own_tick : 0;
+    return tick->released && tick->released <= MAX(group->acquired_tick, own);
 }
 
 static bool is_ordered(const Use *use, Access old)
@@ -111,6 +112,13 @@ INLINE void remember(const Use *use, Access *now, Access *const records[2], guin
     }
 }
 
+/* Reading such an atomic of its own tells a group nothing more about the others. */
+static bool has_acquired_with(const Use *use, Access write)
+{
+    return machine_tick_at(use->machine, write.tick)->group == use->warp->group->index &&
+           machine_code(use->machine)[write.pc].is_used;
+}
+
 INLINE void acquire(const Use *use, Access now, Access write)
 {
     Group *group = use->warp->group;
@@ -119,6 +127,8 @@ INLINE void acquire(const Use *use, Access now, Access write)
         return;
     if (is_local(use))
         group->local_signals.acquired[use->item] = group->local_signals.fenced;
+    else if (has_acquired_with(use, write))
+        group->acquired_own_tick = MAX(group->acquired_own_tick, write.tick);
     else
         group->acquired_tick = MAX(group->acquired_tick, write.tick);
 }

@@ -133,8 +133,9 @@ static Value translate_access(Translator *translator, Ref instruction, GHashTabl
 static Value translate_unset(Translator *translator, Ref instruction)
 {
     g_autofree char *name = value_source_name(instruction);
-    const Value unset = {.count = type_count(llvm.TypeOf(instruction))};
-    Value value = unset;
+    Value value = {.count = type_count(llvm.TypeOf(instruction))};
+    if (!llvm.GetFirstUse(instruction))
+        return value;
     const Register place =
         emit_with_result(&translator->emitter, SCALAR_UNSIGNED(64),
                          (Instruction){.opcode = DO_UNSET, .text = g_intern_string(name)});
