@@ -26,6 +26,16 @@ bool error_from_errno(GError **error, const char *format, ...)
     return error_set(error, ERROR_MACHINE, "%s: %s", action, cause);
 }
 
+bool error_prefix(GError **error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *prefix = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    g_prefix_error_literal(error, prefix);
+    return false;
+}
+
 bool error_is(const GError *error, ErrorCode code)
 {
     return g_error_matches(error, CLGRADE_ERROR, code);

@@ -23,4 +23,7 @@ bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_P
 /* Sets ERROR_MACHINE with errno's text appended, and returns false. */
 bool error_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Puts text before the message, and returns false. */
+bool error_prefix(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
+
 bool error_is(const GError *error, ErrorCode code);

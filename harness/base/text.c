@@ -172,3 +172,40 @@ bool text_equal_folded(const char *left, const char *right)
     g_autofree char *folded_right = text_fold(right);
     return g_str_equal(folded_left, folded_right);
 }
+
+const char *text_intern(const char *text)
+{
+    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
+    return g_intern_string(valid);
+}
+
+const char *text_intern_printf(const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *text = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
+    return text_intern(text);
+}
+
+void text_list_add(GPtrArray *list, const char *text)
+{
+    g_ptr_array_add(list, (char *)text_intern(text));
+}
+
+bool text_list_has(const GPtrArray *list, const char *text)
+{
+    return g_ptr_array_find((GPtrArray *)list, g_intern_string(text), NULL);
+}
+
+char *text_to_base64(GBytes *bytes)
+{
+    return g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+GBytes *text_from_base64(const char *text)
+{
+    gsize size = 0;
+    guchar *data = g_base64_decode(text, &size);
+    return g_bytes_new_take(data, size);
+}

@@ -32,3 +32,15 @@ char *text_score(double score);
 /* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference. */
 char *text_fold(const char *text);
 bool text_equal_folded(const char *left, const char *right);
+
+/* Interned strings last as long as the program and need no owner, and equal ones are one pointer.
+ * Invalid bytes are replaced, and NULL gives NULL. Safe to call from threads. */
+const char *text_intern(const char *text);
+const char *text_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* A list of interned strings is an array without a free function. */
+void text_list_add(GPtrArray *list, const char *text);
+bool text_list_has(const GPtrArray *list, const char *text);
+
+char *text_to_base64(GBytes *bytes);
+GBytes *text_from_base64(const char *text);

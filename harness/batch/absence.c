@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
-#include "batch/students.h"
 
 /* What is known of those who handed work in and are not on the roster. */
 typedef struct {
@@ -11,78 +11,77 @@ typedef struct {
     GHashTable *logins, *names; /* Folded. */
 } Strangers;
 
-static void remember(GHashTable *set, const cJSON *student, const char *key)
+static bool is_among(GHashTable *set, const char *text)
 {
-    if (json_string(student, key, NULL))
-        g_hash_table_add(set, text_fold(json_string(student, key, NULL)));
-}
-
-static bool is_among(GHashTable *set, const cJSON *student, const char *key)
-{
-    const char *value = json_string(student, key, NULL);
-    g_autofree char *folded = value ? text_fold(value) : NULL;
+    g_autofree char *folded = text ? text_fold(text) : NULL;
     return folded && g_hash_table_contains(set, folded);
 }
 
 /* A pull request whose author only GitHub could tell, or has forgotten, is a row by itself. */
-static bool is_unknown_author(const cJSON *student)
+static bool is_unknown_author(const Student *student)
 {
-    const char *id = json_string(student, "id", "");
-    return !json_flag(student, "on_roster") && !json_get(student, "github_id") &&
-           g_str_has_prefix(id, "pr-") && g_ascii_isdigit(id[strlen("pr-")]);
+    const char *id = student->person.id;
+    return !student->on_roster && !student->person.github_id && g_str_has_prefix(id, "pr-") &&
+           g_ascii_isdigit(id[strlen("pr-")]);
+}
+
+static void add_stranger(Strangers *strangers, const Student *student)
+{
+    const Person *person = &student->person;
+    strangers->from_github |= person->github_id != NULL;
+    strangers->from_canvas |= !person->github_id && person->lms_id;
+    strangers->from_anybody |= !person->github_id && !person->lms_id;
+    strangers->from_unknown_author |= is_unknown_author(student);
+    if (person->login)
+        g_hash_table_add(strangers->logins, text_fold(person->login));
+    if (person->name)
+        g_hash_table_add(strangers->names, text_fold(person->name));
 }
 
 /* Only numeric ids tell two people apart: names and logins get mistyped. */
-static bool could_be_a_stranger(const Strangers *strangers, const cJSON *student)
+static bool could_be_a_stranger(const Strangers *strangers, const Student *student)
 {
-    const bool has_github_id = json_get(student, "github_id");
-    const bool has_canvas_id = json_get(student, "lms_id");
+    const Person *person = &student->person;
     if (strangers->from_unknown_author || is_unknown_author(student))
         return true;
-    if (!json_flag(student, "on_roster"))
-        return !has_github_id && !has_canvas_id && is_among(strangers->names, student, "name");
-    return strangers->from_anybody || (strangers->from_canvas && !has_canvas_id) ||
-           (strangers->from_github && !has_github_id) ||
-           is_among(strangers->logins, student, "login");
+    if (!student->on_roster)
+        return !person->github_id && !person->lms_id && is_among(strangers->names, person->name);
+    return strangers->from_anybody || (strangers->from_canvas && !person->lms_id) ||
+           (strangers->from_github && !person->github_id) ||
+           is_among(strangers->logins, person->login);
 }
 
-const char *absence_doubt_of_task(const cJSON *task_entry)
+static const char *doubt_of(const Strangers *strangers, const FolderTask *task,
+                            const Student *student)
 {
-    if (json_flag(task_entry, "is_ungraded"))
+    if (task->state == TASK_UNGRADED)
         return "No score until the task is graded.";
-    if (cJSON_IsFalse(json_get(task_entry, "has_answers")))
+    if (task->fit == CLASS_DOES_NOT_FIT)
         return "No score until the task fits the class.";
-    if (json_flag(task_entry, "hides_teammates"))
+    if (task->hides_teammates)
         return "No score, since they may belong to a group that handed work in.";
-    return json_flag(task_entry, "is_partial") ? "No score until a run without --pr." : NULL;
+    if (task->is_partial)
+        return "No score until a run without --pr.";
+    if (student_grade(student, task->name)->is_lost)
+        return "No score until their work is graded again.";
+    return could_be_a_stranger(strangers, student)
+               ? "No score, since their work may be in another row."
+               : NULL;
 }
 
-GHashTable *absence_in_doubt(const cJSON *students, const cJSON *task_entry)
+GHashTable *absence_doubts(const Index *index, const FolderTask *task)
 {
-    const char *task = json_string(task_entry, "name", "");
     g_autoptr(GHashTable) logins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
     Strangers strangers = {.logins = logins, .names = names};
-    JSON_FOREACH (student, students) {
-        if (!student_is_stranger(student) || !json_first(student_attempts(student, task)))
-            continue;
-        if (json_get(student, "github_id"))
-            strangers.from_github = true;
-        else if (json_get(student, "lms_id"))
-            strangers.from_canvas = true;
-        else
-            strangers.from_anybody = true;
-        strangers.from_unknown_author |= is_unknown_author(student);
-        remember(logins, student, "login");
-        remember(names, student, "name");
+    FOR_EACH (const Student, student, index->students)
+        if (student_is_stranger(student) && student_grade(student, task->name)->attempts->len)
+            add_stranger(&strangers, student);
+    GHashTable *doubts = g_hash_table_new(NULL, NULL);
+    FOR_EACH (Student, student, index->students) {
+        const Grade *grade = student_grade(student, task->name);
+        if (!grade->attempts->len && !grade->is_overridden)
+            g_hash_table_insert(doubts, student, (char *)doubt_of(&strangers, task, student));
     }
-    GHashTable *in_doubt = g_hash_table_new(NULL, NULL);
-    JSON_FOREACH (student, students)
-        if (!json_first(student_attempts(student, task)) &&
-            !json_get(student_grade(student, task), "override") &&
-            (absence_doubt_of_task(task_entry) ||
-             json_flag(student_grade(student, task), "is_lost") ||
-             could_be_a_stranger(&strangers, student)))
-            g_hash_table_add(in_doubt, (void *)student);
-    return in_doubt;
+    return doubts;
 }

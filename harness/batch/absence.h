@@ -2,10 +2,7 @@
  * into Moodle or Canvas, so a student whose work may be in another row gets no grade instead. */
 #pragma once
 
-#include "base/json.h"
+#include "batch/index.h"
 
-/* Why the index's entry for a task puts all of its absentees in doubt, or NULL. */
-const char *absence_doubt_of_task(const cJSON *task_entry);
-
-/* The set of those students (students.h) for a task, borrowed from the array. */
-GHashTable *absence_in_doubt(const cJSON *students, const cJSON *task_entry);
+/* Student -> why that student gets no score in the task, in place of a 0. */
+GHashTable *absence_doubts(const Index *index, const FolderTask *task);

@@ -1,26 +1,7 @@
 /* batch.h: grades a class into a results folder (docs/class.md). */
 #pragma once
 
-#include <glib.h>
-#include <stdbool.h>
-
-#include "grade/grader.h"
-
-typedef struct {
-    int number, count; /* The first is number 1. All zeros is the whole class. */
-} Shard;
-
-typedef struct {
-    const char *source; /* NULL only scores the folder again. */
-    const char *out;
-    const char *task, *course, *roster, *language; /* Each may be NULL, as may the next three. */
-    const char *branch;
-    const char *repositories;
-    const char *github_repository;
-    GArray *pull_requests; /* Their numbers (int); NULL for all. */
-    Shard shard;
-    GradeOptions judge;
-} BatchOptions;
+#include "batch/state.h"
 
 typedef struct {
     char *summary;   /* For the terminal. The caller frees it. */
@@ -28,3 +9,17 @@ typedef struct {
 } BatchOutcome;
 
 bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error);
+
+/* The steps of batch_run follow. A merge and a cluster's jobs take some of them. */
+
+/* Locks the results folder and loads the course and the roster. The batch starts as all zeros. */
+bool batch_open(Batch *batch, const BatchOptions *options, GError **error);
+
+/* Reads the source and decides everything that does not depend on running a kernel. */
+bool batch_gather(Batch *batch, GError **error);
+
+/* Saves a result for each handin. */
+bool batch_grade(Batch *batch, GError **error);
+
+/* Saves the index and, unless it is a shard's, the gradebooks and the report. */
+bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error);

@@ -1,228 +1,212 @@
 #include "batch/index.h"
 
-#include "base/file.h"
-#include "batch/settings.h"
+#include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
 
-cJSON *index_task(const cJSON *index, const char *name)
+static const JsonMember INDEX_MEMBERS[] = {JSON_MEMBER(Index, title),
+                                           JSON_MEMBER(Index, folder),
+                                           JSON_MEMBER(Index, course),
+                                           JSON_MEMBER(Index, roster),
+                                           JSON_MEMBER(Index, roster_was_source),
+                                           JSON_MEMBER(Index, asked_github),
+                                           JSON_MEMBER(Index, unplaced),
+                                           JSON_MEMBER(Index, notices),
+                                           JSON_MEMBER(Index, overrides),
+                                           {0}};
+static const JsonMember TASK_MEMBERS[] = {
+    JSON_MEMBER(FolderTask, name),       JSON_MEMBER(FolderTask, title),
+    JSON_MEMBER(FolderTask, points),     JSON_MEMBER(FolderTask, hides_teammates),
+    JSON_MEMBER(FolderTask, is_partial), JSON_MEMBER(FolderTask, source),
+    JSON_MEMBER(FolderTask, starters),   {0}};
+static const JsonMember SHARD_TASK_MEMBERS[] = {
+    JSON_MEMBER(FolderTask, everyone),
+    JSON_MEMBER(FolderTask, pulls_read),
+    {"terms", MEMBER_TEXT, offsetof(FolderTask, settings_hash)},
+    {0}};
+static const char *const COURSE_NAMES[] = {"none", "this", "other"};
+
+bool shard_parse(const char *text, Shard *shard, GError **error)
 {
-    JSON_FOREACH (task, json_get(index, "tasks"))
-        if (json_string_is(task, "name", name))
-            return (cJSON *)task;
-    return NULL;
+    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
+    guint64 number = 0, count = 0;
+    if (g_strv_length(parts) != 2 ||
+        !g_ascii_string_to_unsigned(parts[1], 10, 1, SHARD_MAX_COUNT, &count, NULL) ||
+        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL))
+        return error_set(error, ERROR_USAGE,
+                         "--shard takes I/N, with I from 1 to N and N at most %d, not \"%s\"",
+                         SHARD_MAX_COUNT, text);
+    *shard = (Shard){number, count};
+    return true;
 }
 
-const cJSON *index_dropped_task(const cJSON *index, const char *name)
+static void handin_free(void *data)
 {
-    JSON_FOREACH (task, json_get(index, "dropped"))
-        if (json_string_is(task, "name", name))
+    Handin *handin = data;
+    g_clear_pointer(&handin->submission, submission_free);
+    g_free(handin);
+}
+
+static void folder_task_free(void *data)
+{
+    FolderTask *task = data;
+    g_ptr_array_unref(task->starters);
+    g_clear_pointer(&task->students, g_ptr_array_unref);
+    g_ptr_array_unref(task->everyone);
+    g_ptr_array_unref(task->pulls_read);
+    g_ptr_array_unref(task->handins);
+    g_clear_pointer(&task->starter, submission_free);
+    g_free(task);
+}
+
+Index *index_new(void)
+{
+    Index *index = g_new0(Index, 1);
+    index->tasks = g_ptr_array_new_with_free_func(folder_task_free);
+    index->notices = g_ptr_array_new();
+    index->overrides = g_ptr_array_new();
+    index->unapplied_overrides = cJSON_CreateArray();
+    return index;
+}
+
+void index_free(Index *index)
+{
+    g_ptr_array_unref(index->tasks);
+    g_clear_pointer(&index->students, g_ptr_array_unref);
+    g_ptr_array_unref(index->notices);
+    g_ptr_array_unref(index->overrides);
+    cJSON_Delete(index->unapplied_overrides);
+    g_free(index);
+}
+
+FolderTask *index_task(const Index *index, const char *name)
+{
+    FOR_EACH (FolderTask, task, index ? index->tasks : NULL)
+        if (g_str_equal(task->name, name))
             return task;
     return NULL;
 }
 
-static bool has_results(const Batch *batch, const char *task)
+FolderTask *index_add_task(Index *index, const char *name)
 {
-    g_autofree char *path = g_build_filename(ledger_folder(batch->ledger), "results", task, NULL);
-    return g_file_test(path, G_FILE_TEST_IS_DIR);
+    FolderTask *task = g_new(FolderTask, 1);
+    *task = (FolderTask){.name = text_intern(name),
+                         .starters = g_ptr_array_new(),
+                         .everyone = g_ptr_array_new(),
+                         .pulls_read = g_ptr_array_new(),
+                         .handins = g_ptr_array_new_with_free_func(handin_free)};
+    g_ptr_array_add(index->tasks, task);
+    return task;
 }
 
-static FolderTask earlier_task(const cJSON *index, const char *name)
+void folder_task_copy(FolderTask *task, const FolderTask *from)
 {
-    const cJSON *entry = index_task(index, name), *dropped = index_dropped_task(index, name);
-    if (json_flag(entry, "is_ungraded"))
-        entry = NULL;
-    return (FolderTask){
-        .name = name,
-        .points = json_number(entry ?: dropped, "points", 0),
-        .earlier = entry ?: dropped,
-        .earlier_students = json_get(entry ? index : dropped, "students"),
-    };
+    task->title = from->title;
+    task->course = from->course;
+    task->points = from->points;
+    task->counts_latest = from->counts_latest;
+    task->fit = from->fit;
+    task->hides_teammates = from->hides_teammates;
+    task->is_partial = from->is_partial;
+    task->source = from->source;
+    task->settings_hash = from->settings_hash;
+    g_ptr_array_extend(task->everyone, from->everyone, NULL, NULL);
+    g_ptr_array_set_size(task->starters, 0);
+    g_ptr_array_extend(task->starters, from->starters, NULL, NULL);
 }
 
-/* One that the course does not list. Only being taken out of the same file drops it: a folder may
- * also gather tasks that each have a course file of their own, or none. */
-static void add_unlisted(Batch *batch, const cJSON *entry, bool is_same_course)
+bool folder_task_lacks_course(const FolderTask *task)
 {
-    const cJSON *index = batch->intake->earlier;
-    FolderTask task = earlier_task(index, json_string(entry, "name", ""));
-    if (!task.earlier || course_task_named(batch->course->tasks, task.name) ||
-        !has_results(batch, task.name))
-        return;
-    const char *course = json_string(entry, "course", json_get(index, "course") ? "other" : "none");
-    const bool was_dropped = entry == index_dropped_task(index, task.name);
-    task.state = was_dropped || (is_same_course && g_str_equal(course, "this")) ? TASK_DROPPED
-                                                                                : TASK_CARRIED;
-    task.keeps_terms = !g_str_equal(course, "none");
-    g_array_append_val(batch->tasks, task);
-    if (task.state == TASK_DROPPED && !was_dropped)
-        intake_notice(batch->intake,
-                      "%s has left the gradebook, as the course no longer lists it. Its grades "
-                      "come back if it is listed again.",
-                      task.name);
-    else if (task.state == TASK_CARRIED && (task.keeps_terms || batch->course_path))
-        intake_notice(batch->intake,
-                      "%s keeps its points and deadlines, as this run has no course file that "
-                      "lists it. To leave it out, delete results/%s.",
-                      task.name, task.name);
+    return !task->course_task && task->course != FROM_NO_COURSE;
 }
 
-void index_list_tasks(Batch *batch, bool is_same_course)
+Handin *folder_task_add_handin(FolderTask *task, Submission *submission)
 {
-    const cJSON *index = batch->intake->earlier;
-    JSON_FOREACH (entry, json_get(index, "tasks"))
-        add_unlisted(batch, entry, is_same_course);
-    JSON_FOREACH (entry, json_get(index, "dropped"))
-        add_unlisted(batch, entry, is_same_course);
-    for (guint i = 0; i < batch->course->tasks->len; i++) {
-        const CourseTask *listed = batch->course->tasks->pdata[i];
-        FolderTask task = earlier_task(index, listed->task->name);
-        task.course_task = listed;
-        task.points = listed->points;
-        task.state = course_task_named(batch->intake->tasks, task.name) ? TASK_GRADED
-                     : task.earlier                                     ? TASK_CARRIED
-                                                                        : TASK_UNGRADED;
-        g_array_append_val(batch->tasks, task);
-    }
+    Handin *handin = g_new0(Handin, 1);
+    handin->submission = submission;
+    if (submission && task->doubt)
+        submission_doubt(submission, "%s", task->doubt);
+    g_ptr_array_add(task->handins, handin);
+    return handin;
 }
 
-static cJSON *describe_graded(const Batch *batch, const FolderTask *graded)
+static GPtrArray *read_students(const cJSON *owner)
 {
-    const Intake *intake = batch->intake;
-    const CourseTask *task = graded->course_task;
-    cJSON *json = cJSON_CreateObject();
-    json_set_string(json, "name", task->task->name);
-    json_set_string(json, "source", batch->source_hash);
-    json_set_copy(json, "has_answers", json_get(intake->has_answers, task->task->name));
-    /* A latecomer's folder says nothing about the groups in the earlier export. */
-    if (intake->hides_teammates || (json_flag(graded->earlier, "hides_teammates") &&
-                                    !json_string_is(graded->earlier, "source", batch->source_hash)))
-        json_set_flag(json, "hides_teammates", true);
-    json_set_flag(json, "is_partial",
-                  intake->options->pull_requests &&
-                      (!graded->earlier || json_flag(graded->earlier, "is_partial")));
-    cJSON *starters = json_set(json, "starters", cJSON_CreateArray());
-    for (char **path = task->task->paths; *path; path++) {
-        g_autoptr(GBytes) starter = task_starter(task->task, *path);
-        if (starter)
-            cJSON_AddItemToArray(starters, ledger_encode(starter));
-    }
-    /* The obvious answer says as little about copying as the starter does. */
-    g_autofree char *plain_path = g_build_filename(task->task->reference_folder, "plain.cl", NULL);
-    g_autoptr(GBytes) plain = file_read(plain_path, SOURCE_MAX_BYTES, NULL);
-    if (plain)
-        cJSON_AddItemToArray(starters, ledger_encode(plain));
-    const Submission *on_branch = g_hash_table_lookup(intake->starters, task);
-    for (guint i = 0; on_branch && i < on_branch->files->len; i++)
-        cJSON_AddItemToArray(starters,
-                             ledger_encode(((SourceFile *)on_branch->files->pdata[i])->bytes));
-    return json;
+    GPtrArray *students = g_ptr_array_new_with_free_func(student_free);
+    JSON_FOREACH (item, json_get(owner, "students"))
+        g_ptr_array_add(students, student_from_json(item));
+    return students;
 }
 
-static bool has_overrides(const Students *students, const char *task)
+static void read_task(Index *index, const cJSON *json, bool is_dropped)
 {
-    for (guint i = 0; i < students_count(students); i++)
-        if (json_get(student_grade(students_at(students, i), task), "override"))
-            return true;
-    return false;
+    FolderTask *task = index_add_task(index, "");
+    json_read_struct(json, TASK_MEMBERS, task);
+    json_read_struct(json, SHARD_TASK_MEMBERS, task);
+    task->state = is_dropped                       ? TASK_DROPPED
+                  : json_flag(json, "is_ungraded") ? TASK_UNGRADED
+                                                   : TASK_CARRIED;
+    task->students = is_dropped ? read_students(json) : g_ptr_array_ref(index->students);
+    task->counts_latest = json_string_is(json, "attempt", "latest");
+    if (json_get(json, "has_answers"))
+        task->fit = json_flag(json, "has_answers") ? CLASS_FITS : CLASS_DOES_NOT_FIT;
+    task->course = index->course ? FROM_OTHER_COURSE : FROM_NO_COURSE;
+    for (size_t i = 0; i < G_N_ELEMENTS(COURSE_NAMES); i++)
+        if (json_string_is(json, "course", COURSE_NAMES[i]))
+            task->course = (TaskCourse)i;
 }
 
-static cJSON *describe_task(const Batch *batch, const FolderTask *task)
+Index *index_from_json(const cJSON *json)
 {
-    cJSON *json = task->state == TASK_GRADED ? describe_graded(batch, task)
-                  : task->earlier            ? cJSON_Duplicate(task->earlier, true)
-                                             : cJSON_CreateObject();
-    cJSON_DeleteItemFromObjectCaseSensitive(json, "students");
-    json_set_string(json, "name", task->name);
-    json_set_flag(json, "is_ungraded", task->state == TASK_UNGRADED);
-    const CourseTask *listed = task->course_task;
-    json_set_string(json, "course",
-                    listed && batch->course_path ? "this"
-                    : task->keeps_terms          ? "other"
-                                                 : "none");
-    if (listed) {
-        json_set_string(json, "title", listed->title);
-        json_set_number(json, "points", listed->points);
-        json_set_string(json, "attempt", listed->counts_latest ? "latest" : "best");
-    }
-    return json;
-}
-
-/* It takes its students along, since some of them may have no other task. */
-static cJSON *describe_dropped(const FolderTask *task)
-{
-    cJSON *json = cJSON_Duplicate(task->earlier, true);
-    cJSON *students = json_set(json, "students", cJSON_CreateArray());
-    JSON_FOREACH (student, task->earlier_students)
-        if (student_grade(student, task->name))
-            cJSON_AddItemToArray(students, cJSON_Duplicate(student, true));
-    return json;
-}
-
-cJSON *index_new(const Batch *batch)
-{
-    const Intake *intake = batch->intake;
-    cJSON *index = cJSON_CreateObject();
-    json_set_number(index, "schema", 1);
-    json_set_string(index, "title",
-                    batch->course->name ?: intake->title ?: json_string(intake->earlier, "title", NULL));
-    cJSON *tasks = json_set(index, "tasks", cJSON_CreateArray());
-    cJSON *dropped = json_set(index, "dropped", cJSON_CreateArray());
-    for (guint i = 0; i < batch->tasks->len; i++) {
-        const FolderTask *task = &g_array_index(batch->tasks, FolderTask, i);
-        if (task->state == TASK_DROPPED)
-            cJSON_AddItemToArray(dropped, describe_dropped(task));
-        else if (task->state != TASK_UNGRADED || has_overrides(batch->students, task->name))
-            cJSON_AddItemToArray(tasks, describe_task(batch, task));
-    }
-    json_set(index, "students", students_as_json(batch->students));
-    json_set_copy(index, "unapplied_overrides", intake->unapplied_overrides);
-    g_autoptr(GHashTable) said = g_hash_table_new(g_str_hash, g_str_equal);
-    cJSON *notices = json_set(index, "notices", cJSON_CreateArray());
-    for (guint i = 0; i < intake->notices->len; i++)
-        if (g_hash_table_add(said, intake->notices->pdata[i]))
-            cJSON_AddItemToArray(notices, cJSON_CreateString(intake->notices->pdata[i]));
-    settings_remember(index, batch->ledger, batch->course_path, batch->roster_path);
-    json_set_flag(index, "roster_was_source", batch->roster_was_source);
-    cJSON *overrides = json_set(index, "overrides", cJSON_CreateArray());
-    for (guint i = 0; i < batch->override_paths->len; i++)
-        cJSON_AddItemToArray(overrides, cJSON_CreateString(batch->override_paths->pdata[i]));
-    json_set_flag(index, "asked_github",
-                  intake->has_authors || json_flag(intake->earlier, "asked_github"));
-    json_set_number(index, "unplaced", intake->unplaced);
+    Index *index = index_new();
+    json_read_struct(json, INDEX_MEMBERS, index);
+    shard_parse(json_string(json, "shard", ""), &index->shard, NULL);
+    index->students = read_students(json);
+    JSON_FOREACH (task, json_get(json, "tasks"))
+        read_task(index, task, false);
+    JSON_FOREACH (task, json_get(json, "dropped"))
+        read_task(index, task, true);
+    JSON_FOREACH (row, json_get(json, "unapplied_overrides"))
+        cJSON_AddItemToArray(index->unapplied_overrides, cJSON_Duplicate(row, true));
     return index;
 }
 
-static void recover_task(Ledger *ledger, const char *task, cJSON *tasks, cJSON *students)
+/* With a task, only those who have a grade in it. */
+static void write_students(cJSON *owner, const GPtrArray *students, const char *task)
 {
-    g_autoptr(GPtrArray) ids = ledger_list(ledger, task);
-    cJSON *entry = NULL;
-    for (guint i = 0; i < ids->len; i++) {
-        const LedgerAttempt *attempt = ledger_attempt(ledger, task, ids->pdata[i], NULL);
-        if (!attempt || !json_get(attempt->result, "student"))
-            continue;
-        entry = entry ?: json_append_object(tasks);
-        json_set_string(entry, "name", task);
-        json_set_copy(entry, "points", json_get(attempt->result, "max_score"));
-        json_set_string(entry, "course", "other");
-        /* The run that saved these may have been stopped before it came to the others. */
-        json_set_flag(entry, "is_partial", true);
-        cJSON *student = cJSON_Duplicate(json_get(attempt->result, "student"), true);
-        cJSON_AddItemToArray(students, student);
-        cJSON *grade = student_open_grade(student, task);
-        json_set(grade, "attempts", cJSON_CreateStringArray((const char **)&ids->pdata[i], 1));
-        if (json_flag(attempt->result, "overridden"))
-            json_set_copy(json_set(grade, "override", cJSON_CreateObject()), "score",
-                          json_get(attempt->result, "score"));
-    }
+    cJSON *list = json_set(owner, "students", cJSON_CreateArray());
+    FOR_EACH (const Student, student, students)
+        if (!task || student_grade(student, task)->task)
+            cJSON_AddItemToArray(list, student_to_json(student));
 }
 
-cJSON *index_from_results(Ledger *ledger)
+static void write_task(cJSON *json, const FolderTask *task, bool is_shard)
 {
-    g_autoptr(cJSON) index = cJSON_CreateObject();
-    cJSON *tasks = json_set(index, "tasks", cJSON_CreateArray());
-    cJSON *students = json_set(index, "students", cJSON_CreateArray());
-    g_autofree char *results = g_build_filename(ledger_folder(ledger), "results", NULL);
-    g_autoptr(GPtrArray) names = file_list(results);
-    for (guint i = 0; i < names->len; i++)
-        recover_task(ledger, names->pdata[i], tasks, students);
-    return json_first(tasks) ? g_steal_pointer(&index) : NULL;
+    json_write_struct(json, TASK_MEMBERS, task);
+    json_set_flag(json, "is_ungraded", task->state == TASK_UNGRADED);
+    json_set_string(json, "attempt", task->counts_latest ? "latest" : "best");
+    json_set_string(json, "course", COURSE_NAMES[task->course]);
+    if (task->fit != CLASS_FIT_UNKNOWN)
+        json_set_flag(json, "has_answers", task->fit == CLASS_FITS);
+    if (is_shard)
+        json_write_struct(json, SHARD_TASK_MEMBERS, task);
+    if (task->state == TASK_DROPPED)
+        write_students(json, task->earlier->students, task->name);
+}
+
+cJSON *index_to_json(const Index *index)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_set_number(json, "schema", 1);
+    json_write_struct(json, INDEX_MEMBERS, index);
+    if (index->shard.count)
+        json_set_printf(json, "shard", "%d/%d", index->shard.number, index->shard.count);
+    cJSON *tasks = json_set(json, "tasks", cJSON_CreateArray());
+    cJSON *dropped = json_set(json, "dropped", cJSON_CreateArray());
+    FOR_EACH (const FolderTask, task, index->tasks)
+        write_task(json_append_object(task->state == TASK_DROPPED ? dropped : tasks), task,
+                   index->shard.count);
+    write_students(json, index->students, NULL);
+    json_set_copy(json, "unapplied_overrides", index->unapplied_overrides);
+    return json;
 }

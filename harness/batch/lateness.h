@@ -1,35 +1,37 @@
-/* lateness.h: when work was handed in, by the server's clock alone. Commit dates are never read. */
+/* lateness.h: when work was handed in, by the server's clock alone. Commit dates are never read.
+ * Times are Unix times, and zero is none. */
 #pragma once
 
-#include "batch/intake.h"
-#include "batch/times.h"
+#include "batch/state.h"
 
-/* One student's work on a task, from this run or an earlier one. */
+/* One student's work on a task of the course, from this run or an earlier one. */
 typedef struct {
-    const Course *course;
-    const CourseTask *task;
-    const cJSON *student;
-    cJSON *facts; /* The keys of a result's "submission". */
+    Batch *batch;
+    const FolderTask *task;
+    const Student *student;
+    Origin *origin;
 } DatedWork;
 
-DatedWork lateness_work(const Course *course, const Handin *handin);
+typedef enum {
+    LATENESS_UNKNOWN,
+    LATENESS_ON_TIME,
+    LATENESS_LATE,
+} Lateness;
 
-/* The student's own deadline, or NULL. */
-GDateTime *lateness_deadline(const DatedWork *work);
+/* The student's own deadline. */
+gint64 lateness_deadline(const DatedWork *work);
+
+Lateness lateness_of(const DatedWork *work);
 
 /* The result's "late" (docs/result.md), or NULL when the task has no deadline. */
-cJSON *lateness_of(const DatedWork *work);
+cJSON *lateness_to_json(const DatedWork *work);
 
-/* Completes a handin's facts with all that a later run needs to settle its lateness again. */
-void lateness_note_facts(Handin *handin, Times *times);
+/* Sets the origin's pushed_at if lateness depends on it, asking GitHub at most once. */
+bool lateness_find_push(const DatedWork *work, GError **error);
 
-/* Gives the facts their "pushed_at" if lateness depends on it, asking GitHub at most once. */
-bool lateness_find_push(const DatedWork *work, Intake *intake, Times *times, GError **error);
-
-/* Gives the facts of any commit the earliest "pushed_at" that its checks and workflow runs prove.
- */
-bool lateness_ask_checks(cJSON *facts, GDateTime *deadline, Intake *intake, GError **error);
+/* Sets it to the earliest time that the commit's checks and workflow runs prove. */
+bool lateness_ask_checks(const DatedWork *work, GError **error);
 
 /* The recorded pushes to the repository that the work came from, newest first. There are none when
  * it is gone or closed to the token. */
-cJSON *lateness_list_pushes(const cJSON *facts, Intake *intake, GError **error);
+cJSON *lateness_list_pushes(const DatedWork *work, GError **error);

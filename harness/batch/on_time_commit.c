@@ -4,8 +4,8 @@
 
 #include "base/error.h"
 #include "base/language.h"
+#include "base/text.h"
 #include "batch/collect.h"
-#include "batch/lateness.h"
 #include "batch/versions.h"
 #include "submission/pulls.h"
 #include "submission/url.h"
@@ -16,178 +16,157 @@ enum {
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 
+/* What the searches share. */
 typedef struct {
-    Batch *batch;
     GArray *numbers; /* Of the late pull requests, which one fetch brings. */
     Pulls *pulls;    /* Opened on first use... */
     GError *failure; /* ...or why they could not be. */
-} Search;
+} LatePulls;
 
 /* The search for one late handin. */
 typedef struct {
+    LatePulls *late_pulls;
     const Handin *late;
-    GDateTime *deadline;
-    char *location;
+    DatedWork work; /* Its origin gets the on-time commit and pushed_at, once they are found. */
+    gint64 deadline;
+    const char *location;
     Repo *repo;         /* Opened on first use. */
     const Branch *base; /* Of a pull request, once the repository is open. */
-    cJSON *facts;       /* With the on-time "commit" and its "pushed_at", once found. */
-} Case;
+} Search;
 
-static void case_clear(Case *each)
+static bool may_have_on_time_commit(Batch *batch, const FolderTask *task, Handin *handin)
 {
-    g_date_time_unref(each->deadline);
-    g_free(each->location);
-    g_clear_pointer(&each->repo, repo_unref);
-    cJSON_Delete(each->facts);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Case, case_clear)
-
-static bool may_have_on_time_commit(const Course *course, const Handin *handin)
-{
-    const DatedWork work = lateness_work(course, handin);
+    const DatedWork work = {batch, task, handin->student, &handin->origin};
     /* What waits for the instructor, such as a wrong base branch, would wait in any version. */
-    if (handin->submission->state == SUBMISSION_UNUSABLE || !versions_compete(&work) ||
-        !handin->submission->commit || !json_get(handin->facts, "repository"))
-        return false;
-    g_autoptr(cJSON) late = lateness_of(&work);
-    g_autoptr(GDateTime) deadline = lateness_deadline(&work);
-    g_autoptr(GDateTime) opened = times_at(handin->facts, "opened_at");
-    return json_string_is(late, "status", "late") &&
-           (!opened || g_date_time_compare(opened, deadline) <= 0);
+    return handin->submission->state != SUBMISSION_UNUSABLE && handin->origin.commit &&
+           handin->origin.repository && versions_compete(&work) &&
+           lateness_of(&work) == LATENESS_LATE &&
+           times_parse(handin->origin.opened_at) <= lateness_deadline(&work);
 }
 
 /* A repository that fails now leaves only its own student without a score. */
-static bool open_repository(Search *search, Case *each)
+static bool open_repository(Search *search)
 {
-    if (each->repo)
+    if (search->repo)
         return true;
-    const cJSON *facts = each->late->facts;
+    const Origin *origin = &search->late->origin;
+    LatePulls *late = search->late_pulls;
     g_autoptr(GError) cause = NULL;
-    if (!json_get(facts, "pull_request")) {
-        g_auto(GStrv) refspecs = repo_refspecs(each->late->submission->commit);
-        each->repo = repo_open(each->location, (const char *const *)refspecs, &cause);
+    if (!origin->pull_request) {
+        g_auto(GStrv) refspecs = repo_refspecs(origin->commit);
+        search->repo = repo_open(search->location, (const char *const *)refspecs, &cause);
     } else {
-        if (!search->pulls && !search->failure)
-            search->pulls = pulls_open(each->location, search->numbers, &search->failure);
-        if (search->pulls) {
-            each->repo = repo_ref(search->pulls->repo);
-            each->base = pulls_branch(search->pulls, json_string(facts, "branch", NULL));
+        if (!late->pulls && !late->failure)
+            late->pulls = pulls_open(search->location, late->numbers, &late->failure);
+        if (late->pulls) {
+            search->repo = repo_ref(late->pulls->repo);
+            search->base = pulls_branch(late->pulls, origin->branch);
         }
     }
-    const GError *failure = cause ?: search->failure;
+    const GError *failure = cause ?: late->failure;
     if (failure)
-        submission_restate(each->late->submission, SUBMISSION_UNREADABLE,
+        submission_restate(search->late->submission, SUBMISSION_UNREADABLE,
                            g_strdup(failure->message));
-    return each->repo != NULL;
+    return search->repo != NULL;
 }
 
-/* Whether the records show an on-time push to the branch that the late commit went to. */
-static bool look_in_pushes(Case *each, const cJSON *pushes)
+/* Looks for the last on-time push to the branch that the late commit went to. */
+static void look_in_pushes(Search *search, const cJSON *pushes)
 {
+    Origin *found = search->work.origin;
     const char *branch = NULL;
     JSON_FOREACH (push, pushes)
-        if (json_string_is(push, "after", each->late->submission->commit))
+        if (json_string_is(push, "after", search->late->origin.commit))
             branch = json_string(push, "ref", ""); /* The oldest: a merge may copy it elsewhere. */
-    bool is_found = false;
     JSON_FOREACH (push, pushes) {
-        const char *commit = json_string(push, "after", "");
-        g_autoptr(GDateTime) time = times_at(push, "timestamp");
-        g_autoptr(GDateTime) latest = times_at(each->facts, "pushed_at");
+        const char *commit = json_string(push, "after", ""),
+                   *time = json_string(push, "timestamp", NULL);
         /* A deletion is a push of all zeros. */
-        if (g_strcmp0(branch, json_string(push, "ref", "")) != 0 || !github_is_commit(commit) ||
-            !commit[strspn(commit, "0")] || !time ||
-            g_date_time_compare(time, each->deadline) > 0 ||
-            (latest && g_date_time_compare(time, latest) <= 0))
-            continue;
-        json_set_string(each->facts, "commit", commit);
-        json_set_copy(each->facts, "pushed_at", json_get(push, "timestamp"));
-        is_found = true;
+        if (g_strcmp0(branch, json_string(push, "ref", "")) == 0 && github_is_commit(commit) &&
+            commit[strspn(commit, "0")] && times_is_by(time, search->deadline) &&
+            times_parse(time) > times_parse(found->pushed_at)) {
+            found->commit = text_intern(commit);
+            found->pushed_at = text_intern(time);
+        }
     }
-    return is_found;
 }
 
-static bool is_on_base(const Case *each, const git_oid *commit)
+static bool is_on_base(const Search *search, const git_oid *commit)
 {
-    git_repository *handle = repo_handle(each->repo);
-    const git_oid *tip = each->base ? &each->base->tip : NULL;
+    git_repository *handle = repo_handle(search->repo);
+    const git_oid *tip = search->base ? &search->base->tip : NULL;
     git_oid head;
-    git_oid_fromstr(&head, each->late->submission->commit);
+    git_oid_fromstr(&head, search->late->submission->commit);
     /* Once a pull request is merged, its own commits are on the base too. */
     return tip && git_graph_reachable_from_any(handle, &head, tip, 1) != 1 &&
            git_graph_reachable_from_any(handle, commit, tip, 1) == 1;
 }
 
-static bool look_in_ancestors(Search *search, Case *each, GError **error)
+static bool look_in_ancestors(Search *search, GError **error)
 {
+    Origin *found = search->work.origin;
     git_oid at;
-    git_oid_fromstr(&at, each->late->submission->commit);
-    for (int i = 0; i < MAX_ANCESTORS; i++) {
+    git_oid_fromstr(&at, search->late->origin.commit);
+    for (int i = 0; i < MAX_ANCESTORS && !found->pushed_at; i++) {
         g_autoptr(git_commit) commit = NULL;
-        if (git_commit_lookup(&commit, repo_handle(each->repo), &at) != 0 ||
-            !git_commit_parentcount(commit) || is_on_base(each, git_commit_parent_id(commit, 0)))
+        if (git_commit_lookup(&commit, repo_handle(search->repo), &at) != 0 ||
+            !git_commit_parentcount(commit) || is_on_base(search, git_commit_parent_id(commit, 0)))
             break;
         at = *git_commit_parent_id(commit, 0);
-        json_set_string(each->facts, "commit", git_oid_tostr_s(&at));
-        if (!lateness_ask_checks(each->facts, each->deadline, search->batch->intake, error))
+        found->commit = text_intern(git_oid_tostr_s(&at));
+        if (!lateness_ask_checks(&search->work, error))
             return false;
-        g_autoptr(GDateTime) pushed = times_at(each->facts, "pushed_at");
-        if (pushed && g_date_time_compare(pushed, each->deadline) <= 0)
-            break;
-        json_set(each->facts, "pushed_at", NULL);
+        if (!times_is_by(found->pushed_at, search->deadline))
+            found->pushed_at = NULL;
     }
     return true;
 }
 
 /* The folder keeps the answer as "COMMIT TIME", or as "" when there is none. */
-static bool find_commit(Search *search, Case *each, GError **error)
+static bool find_commit(Search *search, GError **error)
 {
-    Times *times = search->batch->times;
-    g_autofree char *due = g_date_time_format_iso8601(each->deadline);
-    g_autofree char *key =
-        g_strdup_printf("by %s %s@%s", due, json_string(each->facts, "repository", ""),
-                        each->late->submission->commit);
-    if (times_get(times, key)) {
-        g_auto(GStrv) parts = g_strsplit(times_get(times, key), " ", 2);
+    Origin *found = search->work.origin;
+    Times *times = search->work.batch->times;
+    g_autofree char *key = g_strdup_printf("by %" G_GINT64_FORMAT " %s@%s", search->deadline,
+                                           found->repository, found->commit);
+    if (times_get(times, key) || !github_token()) {
+        g_auto(GStrv) parts = g_strsplit(times_get(times, key) ?: "", " ", 2);
         if (g_strv_length(parts) == 2 && github_is_commit(parts[0])) {
-            json_set_string(each->facts, "commit", parts[0]);
-            json_set_string(each->facts, "pushed_at", parts[1]);
+            found->commit = text_intern(parts[0]);
+            found->pushed_at = text_intern(parts[1]);
         }
         return true;
     }
-    if (!github_token())
-        return true;
-    g_autoptr(cJSON) pushes = lateness_list_pushes(each->facts, search->batch->intake, error);
+    g_autoptr(cJSON) pushes = lateness_list_pushes(&search->work, error);
     if (!pushes)
         return false;
-    if (!look_in_pushes(each, pushes)) {
-        if (!open_repository(search, each))
-            return true;
-        if (!look_in_ancestors(search, each, error))
-            return false;
-    }
-    const char *time = json_string(each->facts, "pushed_at", NULL);
-    g_autofree char *answer =
-        time ? g_strjoin(" ", json_string(each->facts, "commit", ""), time, NULL) : g_strdup("");
-    times_keep_first(times, key, answer);
+    look_in_pushes(search, pushes);
+    if (!found->pushed_at && !open_repository(search))
+        return true;
+    if (!look_in_ancestors(search, error))
+        return false;
+    times_keep_first(times, key,
+                     found->pushed_at ? text_intern_printf("%s %s", found->commit, found->pushed_at)
+                                      : "");
     return true;
 }
 
 /* A force push leaves the commit on no branch, so it has to be asked for by its hash. */
-static Tree *fetch_by_hash(const Case *each, const git_oid *commit)
+static Tree *fetch_by_hash(const Search *search, const git_oid *commit)
 {
     g_autofree char *refspec = g_strconcat(git_oid_tostr_s(commit), ":refs/heads/on-time", NULL);
-    g_autoptr(Repo) repo = repo_open(each->location, (const char *const[]){refspec, NULL}, NULL);
+    g_autoptr(Repo) repo = repo_open(search->location, (const char *const[]){refspec, NULL}, NULL);
     return repo ? repo_tree(repo, commit, NULL) : NULL;
 }
 
-static Submission *collect_commit(const Search *search, const Case *each, const char *id)
+static Submission *collect_commit(const Search *search)
 {
-    const char *hash = json_string(each->facts, "commit", "");
+    const char *id = search->work.origin->id, *hash = search->work.origin->commit;
     Pull pull = {0};
     git_oid_fromstr(&pull.head, hash);
-    g_autoptr(Tree) tree = repo_tree(each->repo, &pull.head, NULL);
+    g_autoptr(Tree) tree = repo_tree(search->repo, &pull.head, NULL);
     const bool is_in_history = tree != NULL;
-    if (!tree && !(tree = fetch_by_hash(each, &pull.head))) {
+    if (!tree && !(tree = fetch_by_hash(search, &pull.head))) {
         Submission *lost = submission_new(id);
         submission_restate(
             lost, SUBMISSION_UNUSABLE,
@@ -195,75 +174,65 @@ static Submission *collect_commit(const Search *search, const Case *each, const 
         return lost;
     }
     g_autoptr(Tree) start =
-        each->base && is_in_history ? pulls_starting_tree(search->pulls, &pull, each->base) : NULL;
-    if (each->base && !start)
-        start = repo_tree(each->repo, &each->base->tip, NULL);
+        search->base && is_in_history
+            ? pulls_starting_tree(search->late_pulls->pulls, &pull, search->base)
+            : NULL;
+    if (search->base && !start)
+        start = repo_tree(search->repo, &search->base->tip, NULL);
     /* A merged commit is its own start. */
-    const bool is_merged =
-        each->base && is_in_history &&
-        git_graph_reachable_from_any(repo_handle(each->repo), &pull.head, &each->base->tip, 1) == 1;
-    return collect_submission(id, search->batch->course, each->late->task,
+    const bool is_merged = search->base && is_in_history &&
+                           git_graph_reachable_from_any(repo_handle(search->repo), &pull.head,
+                                                        &search->base->tip, 1) == 1;
+    return collect_submission(id, search->work.batch->course, search->work.task->course_task,
                               &(Work){.tree = tree, .start = is_merged ? NULL : start});
 }
 
-static void add_handin(Batch *batch, const Case *each, Submission *submission)
+static bool add_on_time_commit(Batch *batch, FolderTask *task, const Handin *late,
+                               LatePulls *late_pulls, GError **error)
 {
-    Handin *handin = intake_add(batch->intake, each->late->task, submission);
-    handin->student = each->late->student;
-    JSON_FOREACH (fact, each->facts)
-        json_set_copy(handin->facts, fact->string, fact);
-    json_set_string(handin->facts, "version_of", each->late->submission->id);
-    students_add_attempt(batch->students, handin->student, handin->task->task->name,
-                         submission->id);
-}
-
-static bool search_one(Search *search, const Handin *late, GError **error)
-{
-    const DatedWork work = lateness_work(search->batch->course, late);
+    Origin origin = late->origin;
+    origin.pushed_at = origin.seen_at = NULL;
     g_autofree char *server = url_github_server();
-    g_auto(Case) each = {
-        .late = late,
-        .deadline = lateness_deadline(&work),
-        .location =
-            json_get(late->facts, "pull_request")
-                ? g_strdup(search->batch->options->source)
-                : g_build_path("/", server, json_string(late->facts, "repository", ""), NULL),
-        .facts = cJSON_Duplicate(late->facts, true),
-    };
-    json_set(each.facts, "pushed_at", NULL);
-    cJSON_DeleteItemFromObjectCaseSensitive(each.facts, "seen_at");
-    cJSON_DeleteItemFromObjectCaseSensitive(each.facts, "sha256");
-    if (!find_commit(search, &each, error))
-        return false;
-    if (!json_get(each.facts, "pushed_at") ||
-        json_string_is(each.facts, "commit", late->submission->commit) ||
-        !open_repository(search, &each))
-        return true;
-    g_autofree char *id = versions_id(late->submission->id, each.facts);
-    g_autoptr(Submission) submission = collect_commit(search, &each, id);
-    if (submission->state != SUBMISSION_MISSING)
-        add_handin(search->batch, &each, g_steal_pointer(&submission));
-    return true;
+    g_autofree char *own = g_build_path("/", server, origin.repository, NULL);
+    Search search = {late_pulls,
+                     late,
+                     {batch, task, late->student, &origin},
+                     .location = origin.pull_request ? batch->options->source : own};
+    search.deadline = lateness_deadline(&search.work);
+    const bool succeeded = find_commit(&search, error);
+    g_autoptr(Submission) submission = NULL;
+    if (succeeded && origin.pushed_at && origin.commit != late->origin.commit &&
+        open_repository(&search)) {
+        versions_rename(&origin, late->origin.id);
+        submission = collect_commit(&search);
+    }
+    g_clear_pointer(&search.repo, repo_unref);
+    if (submission && submission->state != SUBMISSION_MISSING) {
+        origin.sha256 = text_intern(submission->sha256);
+        Handin *handin = folder_task_add_handin(task, g_steal_pointer(&submission));
+        handin->origin = origin;
+        handin->student = late->student;
+        students_add_attempt(batch->students, late->student, task->name, origin.id);
+    }
+    return succeeded;
 }
 
 bool on_time_commit_add_all(Batch *batch, GError **error)
 {
-    g_autoptr(GPtrArray) late = g_ptr_array_new();
     g_autoptr(GArray) numbers = g_array_new(false, false, sizeof(int));
-    for (guint i = 0; i < batch->intake->handins->len; i++) {
-        Handin *handin = batch->intake->handins->pdata[i];
-        if (!may_have_on_time_commit(batch->course, handin))
-            continue;
-        g_ptr_array_add(late, handin);
-        const int number = (int)json_number(handin->facts, "pull_request", 0);
-        if (number && !pulls_is_among(numbers, number))
-            g_array_append_val(numbers, number);
-    }
-    Search search = {.batch = batch, .numbers = numbers};
+    FOR_EACH (const FolderTask, task, batch->graded)
+        FOR_EACH (Handin, handin, task->handins)
+            if (handin->origin.pull_request && may_have_on_time_commit(batch, task, handin) &&
+                !pulls_is_among(numbers, handin->origin.pull_request))
+                g_array_append_val(numbers, handin->origin.pull_request);
+    LatePulls late_pulls = {.numbers = numbers};
     bool succeeded = true;
-    for (guint i = 0; succeeded && i < late->len; i++)
-        succeeded = search_one(&search, late->pdata[i], error);
-    g_clear_error(&search.failure);
-    g_clear_pointer(&search.pulls, pulls_free);
+    FOR_EACH (FolderTask, task, batch->graded)
+        for (guint i = 0, count = task->handins->len; succeeded && i < count; i++)
+            if (may_have_on_time_commit(batch, task, task->handins->pdata[i]))
+                succeeded =
+                    add_on_time_commit(batch, task, task->handins->pdata[i], &late_pulls, error);
+    g_clear_error(&late_pulls.failure);
+    g_clear_pointer(&late_pulls.pulls, pulls_free);
     return succeeded;
 }

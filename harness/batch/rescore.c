@@ -1,109 +1,99 @@
 #include "batch/rescore.h"
 
 #include "base/language.h"
-#include "batch/grade.h"
-#include "batch/lateness.h"
+#include "base/text.h"
 #include "batch/progress.h"
+#include "batch/scoring.h"
 #include "batch/versions.h"
 
 /* A result with no "rubric" does not say when its commit was seen, but being on time shows it. */
-static void infer_seen_at(const cJSON *result, const CourseTask *task)
+static void infer_seen_at(Attempt *attempt, const CourseTask *task)
 {
-    cJSON *facts = json_get(result, "submission");
-    const cJSON *late = json_get(result, "late");
-    if (!json_get(result, "rubric") && json_string_is(late, "status", "on_time") &&
-        json_get(facts, "opened_at") && !json_get(facts, "pushed_at") && !task->on_time_by_opening)
-        json_set_copy(facts, "seen_at", json_get(late, "deadline"));
+    const cJSON *late = json_get(attempt->result, "late");
+    if (!json_get(attempt->result, "rubric") && json_string_is(late, "status", "on_time") &&
+        attempt->origin.opened_at && !attempt->origin.pushed_at && !task->on_time_by_opening)
+        attempt->origin.seen_at = text_intern(json_string(late, "deadline", NULL));
 }
 
-static bool find_earlier_pushes(Batch *batch, const FolderTask *task, GHashTable *regraded,
+static bool find_push_of_handin(Batch *batch, const FolderTask *task, Handin *handin,
                                 GError **error)
 {
-    for (guint i = 0; i < students_count(batch->students); i++) {
-        const cJSON *student = students_at(batch->students, i);
-        JSON_FOREACH (id, student_attempts(student, task->name)) {
-            g_autofree char *key = g_strconcat(task->name, "/", id->valuestring, NULL);
-            const LedgerAttempt *attempt =
-                g_hash_table_contains(regraded, key)
-                    ? NULL
-                    : ledger_attempt(batch->ledger, task->name, id->valuestring, NULL);
+    Origin *origin = &handin->origin;
+    /* A pull request's "updated_at" moves with every review, our own included. */
+    g_autofree char *key = g_strdup_printf("seen %s#%d@%s", origin->repository ?: "",
+                                           origin->pull_request, origin->commit ?: "");
+    origin->seen_at = times_keep_first(batch->times, key, handin->updated_at);
+    const DatedWork work = {batch, task, handin->student, origin};
+    versions_note_seen(&work);
+    return lateness_find_push(&work, error);
+}
+
+static bool find_pushes(Batch *batch, const FolderTask *task, GError **error)
+{
+    g_autoptr(GHashTable) regraded = g_hash_table_new(NULL, NULL);
+    g_autoptr(Progress) progress = progress_new("Asking when", task->handins->len);
+    FOR_EACH (Handin, handin, task->handins) {
+        g_hash_table_add(regraded, (char *)handin->origin.id);
+        if (handin->submission && !find_push_of_handin(batch, task, handin, error))
+            return false;
+        progress_step(progress);
+    }
+    FOR_EACH (const Student, student, batch->index->students)
+        FOR_EACH (const char, id, student_grade(student, task->name)->attempts) {
+            Attempt *attempt = g_hash_table_contains(regraded, id)
+                                   ? NULL
+                                   : results_get(batch->folder, task->name, id, NULL);
             if (!attempt)
                 continue;
-            infer_seen_at(attempt->result, task->course_task);
-            const DatedWork work = {batch->course, task->course_task, student,
-                                    json_get(attempt->result, "submission")};
-            if (!lateness_find_push(&work, batch->intake, batch->times, error))
+            infer_seen_at(attempt, task->course_task);
+            if (!lateness_find_push(&(DatedWork){batch, task, student, &attempt->origin}, error))
                 return false;
         }
-    }
     return true;
 }
 
 bool rescore_find_pushes(Batch *batch, GError **error)
 {
-    const GPtrArray *handins = batch->intake->handins;
-    g_autoptr(GHashTable) regraded = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(Progress) progress = progress_new("Asking when", handins->len);
-    for (guint i = 0; i < handins->len; i++, progress_step(progress)) {
-        Handin *handin = handins->pdata[i];
-        g_hash_table_add(regraded,
-                         g_strconcat(handin->task->task->name, "/", handin->submission->id, NULL));
-        lateness_note_facts(handin, batch->times);
-        versions_note_seen(batch, handin->task, handin->submission->id, handin->facts);
-        const DatedWork work = lateness_work(batch->course, handin);
-        if (!lateness_find_push(&work, batch->intake, batch->times, error))
+    g_autoptr(GDateTime) now = g_date_time_new_now_utc();
+    g_autofree char *text = g_date_time_format(now, "%FT%TZ");
+    batch->read_at = text_intern(text);
+    FOR_EACH (const FolderTask, task, batch->index->tasks)
+        if (task->course_task && !find_pushes(batch, task, error))
             return false;
-    }
-    for (guint i = 0; i < batch->tasks->len; i++) {
-        const FolderTask *task = &g_array_index(batch->tasks, FolderTask, i);
-        if (task->course_task && !find_earlier_pushes(batch, task, regraded, error))
-            return false;
-    }
     return true;
 }
 
-static bool is_late(const cJSON *result)
+static bool rescore_attempt(const DatedWork *work, Attempt *attempt, GError **error)
 {
-    return json_string_is(json_get(result, "late"), "status", "late");
+    /* Its comments cannot be worded again, so the notes follow their language. */
+    const char *language = json_string(attempt->result, "language", "en");
+    if (!g_str_equal(language, language_current()) && !language_select(language, error))
+        return false;
+    const bool was_late = json_string_is(json_get(attempt->result, "late"), "status", "late");
+    scoring_apply(work->batch, work->task, work->student, attempt);
+    /* Only grading can look at a commit that no run has seen. */
+    if (!was_late && work->task->course_task && work->origin->repository &&
+        lateness_of(work) == LATENESS_LATE && versions_compete(work) && !versions_exist(work) &&
+        !student_grade(work->student, work->task->name)->is_overridden)
+        batch_notice_item(
+            work->batch,
+            "Late under the new deadline; grade their source again, so that an on-time "
+            "commit can count",
+            "%s/%s", work->task->name, work->origin->id);
+    return true;
 }
 
-/* Only grading can look at a commit that no run has seen. */
-static bool may_hide_on_time_commit(const cJSON *result, const Batch *batch, const FolderTask *task,
-                                    const cJSON *student)
+static bool rescore_student(Batch *batch, const FolderTask *task, Student *student, GError **error)
 {
-    cJSON *facts = json_get(result, "submission");
-    const DatedWork work = {batch->course, task->course_task, student, facts};
-    return is_late(result) && task->course_task && json_get(facts, "repository") &&
-           versions_compete(&work) && !json_flag(result, "overridden") &&
-           !versions_exist(student, task->name, json_string(facts, "id", ""));
-}
-
-static bool rescore_student(Batch *batch, const FolderTask *task, cJSON *student,
-                            GPtrArray *newly_late, GError **error)
-{
-    g_autoptr(cJSON) before = cJSON_Duplicate(student_attempts(student, task->name), true);
-    if (task->course_task)
-        versions_choose(batch, task->course_task, student);
-    const cJSON *ids = student_attempts(student, task->name);
-    const bool has_same_versions = cJSON_Compare(before, ids, true);
-    JSON_FOREACH (id, ids) {
-        g_autofree char *key = g_strconcat(task->name, "/", id->valuestring, NULL);
-        if (has_same_versions && g_hash_table_contains(batch->scored, key))
+    const bool has_other_versions = task->course_task && versions_choose(batch, task, student);
+    FOR_EACH (const char, id, student_grade(student, task->name)->attempts) {
+        Attempt *attempt = results_get(batch->folder, task->name, id, error);
+        if (attempt && attempt->is_scored && !has_other_versions)
             continue;
-        const LedgerAttempt *attempt =
-            ledger_attempt(batch->ledger, task->name, id->valuestring, error);
-        if (!attempt)
-            return false;
-        cJSON *result = attempt->result;
-        /* Its comments cannot be worded again, so the notes follow their language. */
-        const char *language = json_string(result, "language", "en");
-        if (!g_str_equal(language, language_current()) && !language_select(language, error))
-            return false;
-        const bool was_late = is_late(result);
-        grade_score(result, batch->course, task->course_task, student);
-        if (!was_late && may_hide_on_time_commit(result, batch, task, student))
-            g_ptr_array_add(newly_late, g_strdup(key));
-        if (!ledger_write(batch->ledger, task->name, id->valuestring, error))
+        if (!attempt ||
+            !rescore_attempt(&(DatedWork){batch, task, student, &attempt->origin}, attempt,
+                             error) ||
+            !results_write(batch->folder, task->name, id, error))
             return false;
     }
     return true;
@@ -112,16 +102,10 @@ static bool rescore_student(Batch *batch, const FolderTask *task, cJSON *student
 bool rescore_folder(Batch *batch, GError **error)
 {
     g_autofree char *language = g_strdup(language_current());
-    g_autoptr(GPtrArray) newly_late = g_ptr_array_new_with_free_func(g_free);
-    for (guint t = 0; t < batch->tasks->len; t++)
-        for (guint i = 0; i < students_count(batch->students); i++)
-            if (!rescore_student(batch, &g_array_index(batch->tasks, FolderTask, t),
-                                 students_at(batch->students, i), newly_late, error))
+    FOR_EACH (const FolderTask, task, batch->index->tasks)
+        FOR_EACH (Student, student, batch->index->students)
+            if (!rescore_student(batch, task, student, error))
                 return false;
-    intake_notice_list(batch->intake,
-                       "Late under the new deadline; grade their source again, so that an on-time "
-                       "commit can count",
-                       newly_late);
     return (g_str_equal(language, language_current()) || language_select(language, error)) &&
            times_save(batch->times, error);
 }

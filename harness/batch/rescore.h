@@ -1,7 +1,7 @@
 /* rescore.h: applies today's settings to the results that a run does not grade. No kernel runs. */
 #pragma once
 
-#include "batch/steps.h"
+#include "batch/state.h"
 
 /* Finds the push times that today's deadlines need, for this run's work and for earlier results. */
 bool rescore_find_pushes(Batch *batch, GError **error);

@@ -1,65 +1,13 @@
 #include "batch/settings.h"
 
+#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
-#include "base/file.h"
+#include "base/language.h"
+#include "base/text.h"
+#include "batch/source_roster.h"
 #include "report/gradebook_files.h"
-
-/* Both paths are absolute. */
-static char *path_from(const char *folder, const char *path)
-{
-    g_auto(GStrv) from = g_strsplit(folder, "/", -1);
-    g_auto(GStrv) to = g_strsplit(path, "/", -1);
-    size_t shared = 0;
-    while (from[shared] && to[shared] && g_str_equal(from[shared], to[shared]))
-        shared++;
-    GString *relative = g_string_new(".");
-    for (char **part = from + shared; *part; part++)
-        g_string_append(relative, "/..");
-    for (char **part = to + shared; *part; part++)
-        g_string_append_printf(relative, "/%s", *part);
-    return g_string_free(relative, false);
-}
-
-static char *existing(const char *folder, const char *relative)
-{
-    g_autofree char *path = g_canonicalize_filename(relative, folder);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_steal_pointer(&path) : NULL;
-}
-
-/* For an index that does not say where its folder was: the longest end of the path that exists
- * beside the folder or in it. */
-static char *find_nearby(const char *folder, const char *path)
-{
-    g_autofree char *parent = g_path_get_dirname(folder);
-    char *found = NULL;
-    for (const char *slash = strchr(path, '/'); slash && !found; slash = strchr(slash + 1, '/'))
-        found = existing(parent, slash + 1) ?: existing(folder, slash + 1);
-    return found;
-}
-
-char *settings_remembered(const Ledger *ledger, const char *key)
-{
-    const char *path = json_string(ledger_index(ledger), key, NULL);
-    const char *was_at = json_string(ledger_index(ledger), "folder", NULL);
-    if (!path)
-        return NULL;
-    g_autofree char *folder = g_canonicalize_filename(ledger_folder(ledger), NULL);
-    g_autofree char *relative = was_at ? path_from(was_at, path) : NULL;
-    char *found =
-        relative ? existing(folder, relative) : existing(folder, path) ?: find_nearby(folder, path);
-    return found ?: g_strdup(path);
-}
-
-void settings_remember(cJSON *index, const Ledger *ledger, const char *course, const char *roster)
-{
-    g_autofree char *folder = g_canonicalize_filename(ledger_folder(ledger), NULL);
-    json_set_string(index, "folder", folder);
-    json_set_string(index, "course", course);
-    json_set_string(index, "roster", roster);
-}
 
 bool settings_check_not_output(const char *path, const char *folder, GError **error)
 {
@@ -77,23 +25,125 @@ bool settings_check_not_output(const char *path, const char *folder, GError **er
                      path);
 }
 
-void settings_find_overrides(const char *folder, GPtrArray *paths, GPtrArray *misnamed)
+static bool choose_path(const Batch *batch, const char *option, const char *given,
+                        const char *remembered, const char **path, GError **error)
 {
-    g_autofree char *usual = g_build_filename(folder, "overrides.csv", NULL);
-    g_autofree char *real = realpath(usual, NULL);
-    if (real && !g_ptr_array_find_with_equal_func(paths, real, g_str_equal, NULL))
-        g_ptr_array_add(paths, g_strdup(real));
-    g_autoptr(GRegex) nearly =
-        g_regex_new("^overr?ides?( ?\\(\\d+\\))?(\\.(csv|tsv|txt|xlsx?|ods))+$",
-                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GPtrArray) names = file_list(folder);
-    for (guint i = 0; i < names->len; i++) {
-        if (!g_regex_match(nearly, names->pdata[i], 0, NULL))
-            continue;
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        g_autofree char *other = realpath(path, NULL);
-        if (other && !g_ptr_array_find_with_equal_func(paths, other, g_str_equal, NULL) &&
-            !g_ptr_array_find_with_equal_func(misnamed, other, g_str_equal, NULL))
-            g_ptr_array_add(misnamed, g_steal_pointer(&other));
+    if (given) {
+        g_autofree char *absolute = *given ? g_canonicalize_filename(given, NULL) : NULL;
+        *path = g_intern_string(absolute);
+    } else if ((*path = remembered)) {
+        if (!g_file_test(*path, G_FILE_TEST_EXISTS))
+            return error_set(error, ERROR_USAGE,
+                             "%1$s was graded with %2$s, which is gone: give its new place with "
+                             "--%3$s, or --%3$s '' for none",
+                             batch->options->out, *path, option);
+        g_autofree char *shown = text_for_terminal(*path);
+        fprintf(stderr, "Using %s as before (--%s '' stops that).\n", shown, option);
     }
+    return settings_check_not_output(*path, batch->options->out, error);
+}
+
+static bool load_course(Batch *batch, const Index *earlier, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    if (!choose_path(batch, "course", options->course, earlier->course, &batch->index->course,
+                     error))
+        return false;
+    if (batch->index->course)
+        batch->course = course_load(batch->index->course, error);
+    else if (options->task)
+        batch->course = course_of_task(options->task, error);
+    else if (!options->source)
+        batch->course = course_of_nothing();
+    else
+        error_set(error, ERROR_USAGE, "say what to grade, with --task NAME or --course FILE");
+    const char *language = batch->course ? options->language ?: batch->course->language : NULL;
+    return batch->course && (!language || language_select(language, error));
+}
+
+/* A roster as the source is remembered too, but not in place of one that was asked for. */
+static bool load_roster(Batch *batch, const Index *earlier, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    Index *index = batch->index;
+    if (options->roster || !batch->course->roster) {
+        const bool takes_source = !options->roster && source_is_roster(options->source) &&
+                                  (!earlier->roster || earlier->roster_was_source);
+        index->roster_was_source = takes_source || (!options->roster && earlier->roster_was_source);
+        if (!choose_path(batch, "roster", takes_source ? options->source : options->roster,
+                         earlier->roster, &index->roster, error))
+            return false;
+    }
+    const char *path = index->roster ?: batch->course->roster;
+    return !path || (settings_check_not_output(path, options->out, error) &&
+                     (batch->roster = roster_load(path, batch->staff, error)));
+}
+
+void settings_apply_course(const Batch *batch, FolderTask *task)
+{
+    const CourseTask *listed = task->course_task =
+        course_task_named(batch->course->tasks, task->name);
+    if (!listed)
+        return;
+    task->course = batch->index->course ? FROM_THIS_COURSE : FROM_NO_COURSE;
+    task->title = listed->title;
+    task->points = listed->points;
+    task->counts_latest = listed->counts_latest;
+}
+
+static FolderTask *add_task(Batch *batch, const char *name)
+{
+    FolderTask *task = index_add_task(batch->index, name);
+    const FolderTask *earlier = index_task(batch->earlier, name);
+    if (earlier && earlier->state != TASK_UNGRADED)
+        folder_task_copy(task, task->earlier = earlier);
+    task->state = task->earlier ? TASK_CARRIED : TASK_UNGRADED;
+    settings_apply_course(batch, task);
+    return task;
+}
+
+/* One that the course does not list. Only being taken out of the same file drops it: a folder may
+ * also gather tasks that each have a course file of their own, or none. */
+static void add_unlisted_task(Batch *batch, const FolderTask *earlier)
+{
+    g_autofree char *results =
+        g_build_filename(batch->options->out, "results", earlier->name, NULL);
+    if (earlier->state == TASK_UNGRADED || course_task_named(batch->course->tasks, earlier->name) ||
+        index_task(batch->index, earlier->name) || !g_file_test(results, G_FILE_TEST_IS_DIR))
+        return;
+    FolderTask *task = add_task(batch, earlier->name);
+    const bool is_same_course =
+        batch->index->course && batch->index->course == batch->earlier->course;
+    if (earlier->state == TASK_DROPPED || (is_same_course && task->course == FROM_THIS_COURSE))
+        task->state = TASK_DROPPED;
+    else if (task->course == FROM_THIS_COURSE)
+        task->course = FROM_OTHER_COURSE;
+}
+
+static bool list_tasks(Batch *batch, GError **error)
+{
+    const BatchOptions *options = batch->options;
+    FOR_EACH (const FolderTask, earlier, batch->earlier ? batch->earlier->tasks : NULL)
+        add_unlisted_task(batch, earlier);
+    g_autoptr(Task) wanted = options->task ? task_load(options->task, NULL) : NULL;
+    const char *wanted_name = wanted ? wanted->name : options->task;
+    FOR_EACH (const CourseTask, listed, batch->course->tasks) {
+        FolderTask *task = add_task(batch, listed->task->name);
+        if (options->source && (!wanted_name || g_str_equal(wanted_name, task->name))) {
+            task->state = TASK_GRADED;
+            g_ptr_array_add(batch->graded, task);
+        }
+    }
+    if (batch->graded->len > 1 && (options->branch || options->repositories))
+        return error_set(error, ERROR_USAGE, "--branch and --repositories need --task");
+    return !options->source || batch->graded->len ||
+           error_set(error, ERROR_USAGE, "%s has no task %s", batch->index->course, options->task);
+}
+
+bool settings_load(Batch *batch, GError **error)
+{
+    const Index *earlier = batch->earlier ?: &(Index){0};
+    return settings_check_not_output(batch->options->source, batch->options->out, error) &&
+           load_course(batch, earlier, error) && list_tasks(batch, error) &&
+           load_roster(batch, earlier, error);
 }

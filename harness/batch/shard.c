@@ -5,125 +5,85 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/language.h"
-#include "batch/index.h"
+#include "base/text.h"
 
-bool shard_parse(const char *text, Shard *shard, GError **error)
+bool shard_check_folder(const Batch *batch, GError **error)
 {
-    g_auto(GStrv) parts = g_strsplit(text, "/", 2);
-    guint64 number = 0, count = 0;
-    if (g_strv_length(parts) != 2 ||
-        !g_ascii_string_to_unsigned(parts[1], 10, 1, SHARD_MAX_COUNT, &count, NULL) ||
-        !g_ascii_string_to_unsigned(parts[0], 10, 1, count, &number, NULL))
-        return error_set(error, ERROR_USAGE,
-                         "--shard takes I/N, with I from 1 to N and N at most %d, not \"%s\"",
-                         SHARD_MAX_COUNT, text);
-    *shard = (Shard){number, count};
-    return true;
-}
-
-Shard shard_of_index(const cJSON *index)
-{
-    Shard shard = {0};
-    shard_parse(json_string(index, "shard", ""), &shard, NULL);
-    return shard;
-}
-
-bool shard_check_folder(const Ledger *ledger, Shard shard, GError **error)
-{
-    const Shard held = shard_of_index(ledger_index(ledger));
-    if (!ledger_index(ledger) || (held.number == shard.number && held.count == shard.count))
+    const Shard wanted = batch->options->shard,
+                held = batch->earlier ? batch->earlier->shard : wanted;
+    if (held.number == wanted.number && held.count == wanted.count)
         return true;
     if (!held.count)
         return error_set(error, ERROR_USAGE,
                          "%s holds a whole class: give each shard an --out folder of its own",
-                         ledger_folder(ledger));
+                         batch->options->out);
     return error_set(error, ERROR_USAGE, "%s holds shard %d/%d: choose another --out folder",
-                     ledger_folder(ledger), held.number, held.count);
-}
-
-bool shard_takes(Shard shard, const Handin *handin)
-{
-    g_autofree char *hash =
-        g_compute_checksum_for_string(G_CHECKSUM_SHA256, handin->submission->id, -1);
-    hash[8] = '\0';
-    return !shard.count || (int)(strtoul(hash, NULL, 16) % shard.count) + 1 == shard.number;
+                     batch->options->out, held.number, held.count);
 }
 
 static void hash_json(GChecksum *key, const cJSON *json)
 {
     g_autofree char *text = json ? json_print(json, false) : NULL;
-    cache_key_add_text(key, text ? text : "");
+    cache_key_add_text(key, text ?: "");
 }
 
-char *shard_rules(const Course *course, const CourseTask *task, const BatchOptions *options)
+const char *shard_settings_hash(const Batch *batch, const FolderTask *task)
 {
     g_autoptr(GChecksum) key = cache_key_new();
-    hash_json(key, course->json);
-    hash_json(key, task->task->json);
+    hash_json(key, batch->course->json);
+    hash_json(key, task->course_task->task->json);
     cache_key_add_text(key, language_current());
-    cache_key_add(key, &options->judge.size, sizeof options->judge.size);
-    return g_strdup(g_checksum_get_string(key));
-}
-
-/* A student who has only just turned up has none of these, so does not set shards at odds. */
-static void hash_student_terms(GChecksum *key, const cJSON *student, const char *task)
-{
-    const cJSON *grade = student_grade(student, task);
-    const cJSON *terms[] = {json_get(student, "group"), json_get(grade, "extension"),
-                            json_get(grade, "override"), json_get(grade, "handed_in")};
-    if (!terms[0] && !terms[1] && !terms[2] && !terms[3])
-        return;
-    hash_json(key, json_get(student, "id"));
-    for (size_t i = 0; i < G_N_ELEMENTS(terms); i++)
-        hash_json(key, terms[i]);
-}
-
-static void narrow_task(cJSON *entry, const cJSON *students, const char *rules, GHashTable *all_ids,
-                        GHashTable *own_ids)
-{
-    const char *task = json_string(entry, "name", "");
-    g_autoptr(GChecksum) terms = cache_key_new();
-    cache_key_add_text(terms, rules);
-    cJSON *everyone = json_set(entry, "everyone", cJSON_CreateArray());
-    JSON_FOREACH (student, students) {
-        hash_student_terms(terms, student, task);
-        cJSON *attempts = student_attempts(student, task);
-        for (cJSON *id = attempts ? attempts->child : NULL, *next; id; id = next) {
-            next = id->next;
-            if (g_hash_table_contains(all_ids, id->valuestring))
-                cJSON_AddItemToArray(everyone, cJSON_Duplicate(id, false));
-            if (!g_hash_table_contains(own_ids, id->valuestring))
-                cJSON_Delete(cJSON_DetachItemViaPointer(attempts, id));
-        }
+    cache_key_add(key, &batch->options->grading.size, sizeof batch->options->grading.size);
+    FOR_EACH (const Student, student, batch->index->students) {
+        const Grade *grade = student_grade(student, task->name);
+        /* A student who has only just turned up has none of these, so the shards still agree. */
+        if (!student->person.group && !grade->extension && !grade_has_overrides(grade))
+            continue;
+        g_autofree char *text = g_strdup_printf(
+            "%s\n%s\n%d %g %s\n%s", student->person.id, student->person.group ?: "",
+            grade->is_overridden, grade->score, grade->handed_in ?: "", grade->reason ?: "");
+        cache_key_add_text(key, text);
+        hash_json(key, grade->extension);
     }
-    json_set_string(entry, "terms", g_checksum_get_string(terms));
+    return text_intern(g_checksum_get_string(key));
 }
 
-static GHashTable *ids_for(const GPtrArray *handins, const CourseTask *task)
+void shard_describe_class(Batch *batch)
 {
-    GHashTable *ids = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < handins->len; i++) {
-        const Handin *handin = handins->pdata[i];
-        if (handin->task == task)
-            g_hash_table_add(ids, handin->submission->id);
+    students_sort(batch->students);
+    FOR_EACH (FolderTask, task, batch->graded) {
+        task->settings_hash = shard_settings_hash(batch, task);
+        g_ptr_array_set_size(task->everyone, 0);
+        FOR_EACH (const Handin, handin, task->handins)
+            text_list_add(task->everyone, handin->origin.id);
     }
-    return ids;
 }
 
-void shard_narrow_index(cJSON *index, Shard shard, const Course *course, const Intake *intake,
-                        const GPtrArray *handins)
+static int shard_number(const Handin *handin, int count)
 {
-    json_set_printf(index, "shard", "%d/%d", shard.number, shard.count);
-    json_set(index, "pulls_read",
-             intake->pulls_read->len ? cJSON_CreateIntArray((const int *)intake->pulls_read->data,
-                                                            intake->pulls_read->len)
-                                     : NULL);
-    for (guint i = 0; i < intake->tasks->len; i++) {
-        const CourseTask *task = intake->tasks->pdata[i];
-        g_autoptr(GHashTable) all_ids = ids_for(intake->handins, task);
-        g_autoptr(GHashTable) own_ids = ids_for(handins, task);
-        g_autofree char *rules = shard_rules(course, task, intake->options);
-        narrow_task(index_task(index, task->task->name), json_get(index, "students"), rules,
-                    all_ids, own_ids);
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, handin->origin.id, -1);
+    hash[8] = '\0';
+    return (int)(strtoul(hash, NULL, 16) % count) + 1;
+}
+
+void shard_take_own(Batch *batch)
+{
+    const Shard shard = batch->options->shard;
+    shard_describe_class(batch);
+    FOR_EACH (FolderTask, task, batch->graded)
+        for (guint i = task->handins->len; i-- > 0;)
+            if (shard_number(task->handins->pdata[i], shard.count) != shard.number)
+                g_ptr_array_remove_index(task->handins, i);
+}
+
+void shard_drop_others(Batch *batch)
+{
+    FOR_EACH (const FolderTask, task, batch->graded) {
+        FOR_EACH (const Student, student, batch->index->students)
+            if (student_grade(student, task->name)->attempts->len)
+                g_ptr_array_set_size(student_grade(student, task->name)->attempts, 0);
+        FOR_EACH (const Handin, handin, task->handins)
+            text_list_add(student_open_grade(handin->student, task->name)->attempts,
+                          handin->origin.id);
     }
 }

@@ -5,23 +5,130 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/json_struct.h"
+#include "base/list.h"
 #include "base/text.h"
 
 struct Students {
     GPtrArray *list;
     guint listed;      /* How many of the first are the roster's. */
-    GHashTable *index; /* "kind:value" -> student, or SEVERAL. */
+    GHashTable *index; /* "kind:value" -> Student, or SEVERAL. */
 };
 
-static cJSON several_marker;
+static Student several_marker;
 #define SEVERAL (&several_marker)
 
-static const char *const PERSON_KEYS[] = {"name",      "group",  "email",  "login",
-                                          "github_id", "lms_id", "sis_id", "moodle_name"};
+static const JsonMember PERSON_DETAILS[] = {
+    JSON_MEMBER(Person, name),   JSON_MEMBER(Person, group),       JSON_MEMBER(Person, email),
+    JSON_MEMBER(Person, login),  JSON_MEMBER(Person, github_id),   JSON_MEMBER(Person, lms_id),
+    JSON_MEMBER(Person, sis_id), JSON_MEMBER(Person, moodle_name), {0}};
+static const JsonMember STUDENT_FLAGS[] = {JSON_MEMBER(Student, on_roster),
+                                           JSON_MEMBER(Student, was_on_roster),
+                                           JSON_MEMBER(Student, is_staff),
+                                           {0}};
+static const JsonMember GRADE_MEMBERS[] = {
+    JSON_MEMBER(Grade, attempts), JSON_MEMBER(Grade, is_lost), JSON_MEMBER(Grade, handed_in), {0}};
+static const JsonMember OVERRIDE_MEMBERS[] = {
+    JSON_MEMBER(Grade, score), JSON_MEMBER(Grade, reason), {0}};
 
-/* In the order that students_find tries them. A name in a commit can be forged, so it is last. */
-static const char *const KINDS[] = {"exact",  "id",    "login",   "github_id",   "lms_id",
-                                    "sis_id", "email", "attempt", "roster_name", "name"};
+static void grade_free(void *data)
+{
+    Grade *grade = data;
+    g_ptr_array_unref(grade->attempts);
+    cJSON_Delete(grade->extension);
+    g_free(grade);
+}
+
+static Student *student_new(const char *id)
+{
+    Student *student = g_new0(Student, 1);
+    student->person.id = text_intern(id);
+    student->grades = g_ptr_array_new_with_free_func(grade_free);
+    return student;
+}
+
+void student_free(void *student)
+{
+    g_ptr_array_unref(((Student *)student)->grades);
+    g_free(student);
+}
+
+const Grade *student_grade(const Student *student, const char *task)
+{
+    static GPtrArray no_attempts;
+    static const Grade empty = {.attempts = &no_attempts};
+    FOR_EACH (Grade, grade, student->grades)
+        if (g_str_equal(grade->task, task))
+            return grade;
+    return &empty;
+}
+
+Grade *student_open_grade(Student *student, const char *task)
+{
+    Grade *grade = (Grade *)student_grade(student, task);
+    if (!grade->task) {
+        g_ptr_array_add(student->grades, grade = g_new(Grade, 1));
+        *grade = (Grade){.task = text_intern(task), .attempts = g_ptr_array_new()};
+    }
+    return grade;
+}
+
+bool student_is_stranger(const Student *student)
+{
+    return !student->on_roster && !student->was_on_roster && !student->is_staff;
+}
+
+bool grade_has_overrides(const Grade *grade)
+{
+    return grade->is_overridden || grade->handed_in;
+}
+
+void student_copy_overrides(Student *student, const Grade *from)
+{
+    if (!grade_has_overrides(from))
+        return;
+    Grade *grade = student_open_grade(student, from->task);
+    grade->handed_in = grade->handed_in ?: from->handed_in;
+    if (grade->is_overridden)
+        return;
+    grade->is_overridden = from->is_overridden;
+    grade->score = from->score;
+    grade->reason = from->reason;
+}
+
+Student *student_from_json(const cJSON *json)
+{
+    Student *student = student_new(json_string(json, "id", ""));
+    json_read_struct(json, PERSON_DETAILS, &student->person);
+    json_read_struct(json, STUDENT_FLAGS, student);
+    JSON_FOREACH (item, json_get(json, "grades")) {
+        Grade *grade = student_open_grade(student, item->string ?: "");
+        json_read_struct(item, GRADE_MEMBERS, grade);
+        json_read_struct(json_get(item, "override"), OVERRIDE_MEMBERS, grade);
+        grade->is_overridden = json_get(item, "override") != NULL;
+        grade->extension = grade->extension ?: cJSON_Duplicate(json_get(item, "extension"), false);
+    }
+    return student;
+}
+
+cJSON *student_to_json(const Student *student)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_set_string(json, "id", student->person.id);
+    json_write_struct(json, PERSON_DETAILS, &student->person);
+    json_write_struct(json, STUDENT_FLAGS, student);
+    cJSON *grades = json_set(json, "grades", cJSON_CreateObject());
+    FOR_EACH (const Grade, grade, student->grades) {
+        cJSON *item = json_set(grades, grade->task, cJSON_CreateObject());
+        json_write_struct(item, GRADE_MEMBERS, grade);
+        if (grade->is_overridden)
+            json_write_struct(json_set(item, "override", cJSON_CreateObject()), OVERRIDE_MEMBERS,
+                              grade);
+        if (grade->extension)
+            json_set_copy(item, "extension", grade->extension);
+    }
+    return json;
+}
 
 static char *index_key(const char *kind, const char *value)
 {
@@ -37,212 +144,156 @@ static char *index_key(const char *kind, const char *value)
     return g_strconcat(kind, ":", g_strchug(sorted), NULL);
 }
 
-static cJSON *look_up(const Students *students, const char *kind, const char *value)
+static Student *look_up(const Students *students, const char *kind, const char *value)
 {
     g_autofree char *key = value ? index_key(kind, value) : NULL;
     return key ? g_hash_table_lookup(students->index, key) : NULL;
 }
 
-static cJSON *only_one(const Students *students, const char *kind, const char *value)
+static Student *only_one(const Students *students, const char *kind, const char *value)
 {
-    cJSON *student = look_up(students, kind, value);
+    Student *student = look_up(students, kind, value);
     return student == SEVERAL ? NULL : student;
 }
 
-static void index_as(Students *students, cJSON *student, const char *kind, const char *value)
+static void index_as(Students *students, Student *student, const char *kind, const char *value)
 {
     if (!value)
         return;
     char *key = index_key(kind, value);
-    const cJSON *earlier = g_hash_table_lookup(students->index, key);
+    const Student *earlier = g_hash_table_lookup(students->index, key);
     g_hash_table_replace(students->index, key, earlier && earlier != student ? SEVERAL : student);
 }
 
-static void learn(Students *students, cJSON *student, const cJSON *person)
+static void add_details(Students *students, Student *student, const Person *person)
 {
-    for (size_t i = 0; i < G_N_ELEMENTS(PERSON_KEYS); i++) {
-        const char *key = PERSON_KEYS[i], *value = json_string(person, key, NULL);
-        if (value && !json_get(student, key))
-            json_set_string(student, key, value);
-        index_as(students, student, key, value);
+    for (const JsonMember *detail = PERSON_DETAILS; detail->key; detail++) {
+        const char *value = G_STRUCT_MEMBER(const char *, person, detail->offset);
+        const char **known = G_STRUCT_MEMBER_P(&student->person, detail->offset);
+        *known = *known ?: value;
+        index_as(students, student, detail->key, value);
     }
 }
 
-static cJSON *add(Students *students, const cJSON *person)
+static Student *add(Students *students, const Person *person)
 {
-    g_autoptr(GString) id = g_string_new(json_string(person, "id", ""));
+    g_autoptr(GString) id = g_string_new(person->id);
     while (look_up(students, "exact", id->str))
-        g_string_append_printf(id, "-%s", json_string(person, "github_id", "2"));
-    cJSON *student = cJSON_CreateObject();
-    json_set_string(student, "id", id->str);
+        g_string_append_printf(id, "-%s", person->github_id ?: "2");
+    Student *student = student_new(id->str);
     g_ptr_array_add(students->list, student);
     index_as(students, student, "exact", id->str);
     index_as(students, student, "id", id->str);
     return student;
 }
 
-Students *students_new(const cJSON *roster)
+Students *students_new(const GPtrArray *roster)
 {
     Students *students = g_new0(Students, 1);
-    students->list = g_ptr_array_new_with_free_func((GDestroyNotify)cJSON_Delete);
+    students->list = g_ptr_array_new_with_free_func(student_free);
     students->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    JSON_FOREACH (row, roster) {
-        cJSON *student = add(students, row);
-        learn(students, student, row);
-        index_as(students, student, "roster_name", json_string(row, "name", NULL));
-        students->listed++;
-        json_set_flag(student, "on_roster", true);
+    FOR_EACH (const Person, person, roster) {
+        Student *student = add(students, person);
+        add_details(students, student, person);
+        index_as(students, student, "roster_name", person->name);
+        student->on_roster = true;
     }
+    students->listed = students->list->len;
     return students;
 }
 
-guint students_count(const Students *students)
+GPtrArray *students_list(const Students *students)
 {
-    return students->list->len;
+    return students->list;
 }
 
-cJSON *students_at(const Students *students, guint position)
+static int compare_ids(const void *left, const void *right)
 {
-    return students->list->pdata[position];
+    return strverscmp((*(Student *const *)left)->person.id, (*(Student *const *)right)->person.id);
+}
+
+void students_sort(Students *students)
+{
+    const guint others = students->list->len - students->listed;
+    if (others)
+        qsort(students->list->pdata + students->listed, others, sizeof(void *), compare_ids);
 }
 
 void students_mark_staff(Students *students, const char *login)
 {
-    cJSON *student = only_one(students, "login", login);
+    Student *student = only_one(students, "login", login);
     if (student)
-        json_set_flag(student, "is_staff", true);
+        student->is_staff = true;
 }
 
-bool student_is_stranger(const cJSON *student)
+static Student *find_any(const Students *students, const char *text, bool on_roster_only)
 {
-    return !json_flag(student, "on_roster") && !json_flag(student, "was_on_roster") &&
-           !json_flag(student, "is_staff");
-}
-
-cJSON *student_grade(const cJSON *student, const char *task)
-{
-    return json_get(json_get(student, "grades"), task);
-}
-
-cJSON *student_attempts(const cJSON *student, const char *task)
-{
-    return json_get(student_grade(student, task), "attempts");
-}
-
-static cJSON *find_any(const Students *students, const char *text, bool on_roster_only)
-{
-    for (size_t i = 0; text && i < G_N_ELEMENTS(KINDS); i++) {
-        cJSON *student = look_up(students, KINDS[i], text);
-        if (student && (!on_roster_only || json_flag(student, "on_roster")))
+    /* A name in a commit can be forged, so it is tried last. */
+    static const char *const kinds[] = {"exact",  "id",    "login",   "github_id",   "lms_id",
+                                        "sis_id", "email", "attempt", "roster_name", "name"};
+    for (size_t i = 0; text && i < G_N_ELEMENTS(kinds); i++) {
+        Student *student = look_up(students, kinds[i], text);
+        if (student && (!on_roster_only || student->on_roster))
             return student;
     }
     return NULL;
 }
 
-static cJSON *recognise(const Students *students, const cJSON *person, const char *alias)
+static Student *recognise(const Students *students, const Person *person, const char *alias)
 {
-    const char *github_id = json_string(person, "github_id", NULL);
-    cJSON *student = only_one(students, "github_id", github_id);
-    if (!student && github_id) {
+    Student *student = only_one(students, "github_id", person->github_id);
+    if (!student && person->github_id) {
         /* A login that was given up can be taken by somebody else. */
-        student = only_one(students, "login", json_string(person, "login", NULL));
-        return json_get(student, "github_id") ? NULL : student;
+        student = only_one(students, "login", person->login);
+        return student && student->person.github_id ? NULL : student;
     }
-    const char *lms_id = json_string(person, "lms_id", NULL);
-    student = student ?: only_one(students, "lms_id", lms_id);
-    cJSON *namesake = find_any(students, alias, true)
-                          ?: find_any(students, json_string(person, "moodle_name", NULL), true);
-    if (!student && namesake && !(lms_id && json_get(namesake, "lms_id")))
+    student = student ?: only_one(students, "lms_id", person->lms_id);
+    Student *namesake =
+        find_any(students, alias, true) ?: find_any(students, person->moodle_name, true);
+    if (!student && namesake && !(person->lms_id && namesake->person.lms_id))
         student = namesake;
-    return student ?: only_one(students, "exact", json_string(person, "id", NULL));
+    return student ?: only_one(students, "exact", person->id);
 }
 
 /* Moodle numbers its students afresh in each assignment. The row keeps the lowest of the ids,
  * whichever assignment was graded last. */
-static cJSON *join_by_moodle_name(Students *students, const cJSON *person, const char *task)
+static Student *join_by_moodle_name(Students *students, const Person *person, const char *task)
 {
-    cJSON *student = only_one(students, "moodle_name", json_string(person, "moodle_name", NULL));
-    if (!student || json_flag(student, "on_roster") || student_attempts(student, task))
+    Student *student = only_one(students, "moodle_name", person->moodle_name);
+    if (!student || student->on_roster || student_grade(student, task)->attempts->len)
         return NULL;
-    const char *id = json_string(person, "id", "");
-    index_as(students, student, "exact", id);
-    if (strverscmp(id, json_string(student, "id", "")) < 0)
-        json_set_string(student, "id", id);
+    index_as(students, student, "exact", person->id);
+    if (strverscmp(person->id, student->person.id) < 0)
+        student->person.id = person->id;
     return student;
 }
 
-cJSON *students_admit(Students *students, const cJSON *person, const char *alias, const char *task)
+Student *students_admit(Students *students, const Person *person, const char *alias,
+                        const char *task)
 {
-    cJSON *student = recognise(students, person, alias)
+    Student *student = recognise(students, person, alias)
                          ?: join_by_moodle_name(students, person, task) ?: add(students, person);
-    learn(students, student, person);
+    add_details(students, student, person);
     return student;
 }
 
-static cJSON *member_object(cJSON *object, const char *key)
+void students_add_attempt(Students *students, Student *student, const char *task, const char *id)
 {
-    return json_get(object, key) ?: json_set(object, key, cJSON_CreateObject());
-}
-
-cJSON *student_open_grade(cJSON *student, const char *task)
-{
-    return member_object(member_object(student, "grades"), task);
-}
-
-bool student_has_overrides(const cJSON *student, const char *task)
-{
-    const cJSON *grade = student_grade(student, task);
-    return json_get(grade, "override") || json_get(grade, "handed_in");
-}
-
-void student_copy_overrides(cJSON *student, const cJSON *from, const char *task)
-{
-    const cJSON *grade = student_grade(from, task);
-    static const char *const keys[] = {"override", "handed_in"};
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        if (json_get(grade, keys[i]) && !json_get(student_grade(student, task), keys[i]))
-            json_set_copy(student_open_grade(student, task), keys[i], json_get(grade, keys[i]));
-}
-
-void students_add_attempt(Students *students, cJSON *student, const char *task, const char *id)
-{
-    cJSON *grade = student_open_grade(student, task);
-    cJSON *attempts =
-        json_get(grade, "attempts") ?: json_set(grade, "attempts", cJSON_CreateArray());
-    JSON_FOREACH (known, attempts)
-        if (g_str_equal(known->valuestring, id))
-            return;
-    cJSON_AddItemToArray(attempts, cJSON_CreateString(id));
+    GPtrArray *attempts = student_open_grade(student, task)->attempts;
+    if (!text_list_has(attempts, id))
+        text_list_add(attempts, id);
     index_as(students, student, "attempt", id);
 }
 
-cJSON *students_find(const Students *students, const char *text, GError **error)
+Student *students_find(const Students *students, const char *text, GError **error)
 {
-    cJSON *student = find_any(students, text + (*text == '@'), false);
+    Student *student = find_any(students, text + (*text == '@'), false);
     if (!student)
         error_set(error, ERROR_MISSING, "there is no student \"%s\"", text);
     else if (student == SEVERAL)
         error_set(error, ERROR_USAGE,
                   "\"%s\" could be several students: use the id in the gradebook", text);
     return student == SEVERAL ? NULL : student;
-}
-
-static int compare_ids(const void *left, const void *right)
-{
-    return strverscmp(json_string(*(cJSON *const *)left, "id", ""),
-                      json_string(*(cJSON *const *)right, "id", ""));
-}
-
-cJSON *students_as_json(const Students *students)
-{
-    const guint listed = students->listed;
-    GPtrArray *list = students->list;
-    if (list->len > listed)
-        qsort(list->pdata + listed, list->len - listed, sizeof(void *), compare_ids);
-    cJSON *array = cJSON_CreateArray();
-    for (guint i = 0; i < list->len; i++)
-        cJSON_AddItemToArray(array, cJSON_Duplicate(list->pdata[i], true));
-    return array;
 }
 
 void students_free(Students *students)

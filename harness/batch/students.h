@@ -1,51 +1,71 @@
-/* students.h: who is who. A student is a JSON object with an "id" that no other has, the optional
- * keys of report/class.h's ClassStudent, "on_roster", "was_on_roster", "is_staff", "moodle_name"
- * when it was the only one of that name in an export, and "grades": task -> {"attempts": [id],
- * "override", "extension", "handed_in", "is_lost" when its result is gone}. */
+/* students.h: who is who, and what each student has in each task. All strings are interned. */
 #pragma once
 
 #include "base/json.h"
+#include "course/roster.h"
 
+typedef struct {
+    const char *task;
+    GPtrArray *attempts; /* Their ids, in the order in which they came. */
+    bool is_lost;        /* Its result is deleted or damaged. */
+    cJSON *extension;    /* From the course file, or NULL. */
+    bool is_overridden;  /* The rest is from the overrides. */
+    double score;
+    const char *reason, *handed_in;
+} Grade;
+
+typedef struct {
+    Person person;
+    bool on_roster, was_on_roster, is_staff;
+    GPtrArray *grades; /* Grade. */
+} Student;
+
+/* An empty grade when the student has none in the task. */
+const Grade *student_grade(const Student *student, const char *task);
+
+/* The grade, made if missing. */
+Grade *student_open_grade(Student *student, const char *task);
+
+/* Whether no roster has listed the student, as one or as staff. */
+bool student_is_stranger(const Student *student);
+
+/* Whether the instructor set a score or a time. */
+bool grade_has_overrides(const Grade *grade);
+
+/* Copies the score and the time, each unless the student has one. */
+void student_copy_overrides(Student *student, const Grade *from);
+
+Student *student_from_json(const cJSON *json);
+cJSON *student_to_json(const Student *student);
+void student_free(void *student);
+
+/* Finds the students of a list by any of their names. */
 typedef struct Students Students;
 
-/* roster may be NULL. */
-Students *students_new(const cJSON *roster);
+/* Starts with the roster's people. roster may be NULL. */
+Students *students_new(const GPtrArray *roster);
+
+/* The array of Student, which grows as they are admitted. */
+GPtrArray *students_list(const Students *students);
+
+/* Leaves the roster's students in its order, and sorts the others by id. */
+void students_sort(Students *students);
 
 /* The student that this person is, added if new. The GitHub id decides, then the login, the Canvas
  * id, the alias or Moodle name among the roster's students, the exact id, and last the Moodle name
  * among those who have nothing yet in the task. alias may be NULL. */
-cJSON *students_admit(Students *students, const cJSON *person, const char *alias, const char *task);
-
-guint students_count(const Students *students);
-cJSON *students_at(const Students *students, guint position);
+Student *students_admit(Students *students, const Person *person, const char *alias,
+                        const char *task);
 
 /* Does nothing when nobody has the login. */
 void students_mark_staff(Students *students, const char *login);
 
-/* Whether no roster has listed the student, as one or as staff. */
-bool student_is_stranger(const cJSON *student);
-
-/* The student's entry in "grades" for the task, and its "attempts"; NULL when there is none. */
-cJSON *student_grade(const cJSON *student, const char *task);
-cJSON *student_attempts(const cJSON *student, const char *task);
-
-/* That entry, made if missing. */
-cJSON *student_open_grade(cJSON *student, const char *task);
-
-/* Whether the instructor set a score or a time in the task, and copying those that the
- * student lacks. */
-bool student_has_overrides(const cJSON *student, const char *task);
-void student_copy_overrides(cJSON *student, const cJSON *from, const char *task);
-
 /* Records an attempt, by whose id the student can then be found too. */
-void students_add_attempt(Students *students, cJSON *student, const char *task, const char *id);
+void students_add_attempt(Students *students, Student *student, const char *task, const char *id);
 
 /* The student that an instructor means by an id, login, number, e-mail address, submission or full
  * name. Nobody is ERROR_MISSING, and several are ERROR_USAGE. */
-cJSON *students_find(const Students *students, const char *text, GError **error);
-
-/* A copy of them all: the roster's in its order, then the others by id. */
-cJSON *students_as_json(const Students *students);
+Student *students_find(const Students *students, const char *text, GError **error);
 
 void students_free(Students *students);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Students, students_free)

@@ -1,9 +1,6 @@
 #include "batch/summary.h"
 
 #include "base/text.h"
-#include "batch/absence.h"
-#include "batch/index.h"
-#include "batch/students.h"
 
 enum {
     MAX_CAUSES_SHOWN = 20,
@@ -34,21 +31,21 @@ static void note_cause(Tally *tally, const char *id, const char *message)
         cJSON_AddItemToArray(ids, cJSON_CreateString(id));
 }
 
-static void count_result(Tally *tally, const char *id, const cJSON *result)
+static void count_attempt(Tally *tally, const ClassAttempt *attempt)
 {
-    const bool is_version = json_get(json_get(result, "submission"), "version_of");
+    const cJSON *result = attempt->result, *submission = json_get(result, "submission");
     tally->submissions++;
-    tally->versions += is_version;
+    tally->versions += json_get(submission, "version_of") != NULL;
     for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
         tally->by_verdict[i] += json_string_is(result, "verdict", VERDICTS[i]);
-    tally->late += json_string_is(json_get(result, "late"), "status", "late");
-    tally->lateness_unknown += json_string_is(json_get(result, "late"), "status", "unknown");
+    tally->late += attempt->days_late > 0;
+    tally->lateness_unknown += attempt->lateness_unknown;
     tally->ungraded += !json_get(result, "score");
     tally->awaits_instructor |=
         !json_get(result, "score") && !json_string_is(result, "verdict", "grader_error");
     /* Many missing kernels usually mean a wrong path or branch in the course file. */
     if (!json_get(result, "score") || json_string_is(result, "verdict", "not_submitted"))
-        note_cause(tally, id,
+        note_cause(tally, json_string(submission, "id", ""),
                    json_string(json_first(json_get(result, "comments")), "message",
                                json_string(result, "summary", "")));
 }
@@ -73,28 +70,16 @@ static void append_count(GString *text, size_t count, const char *label)
         g_string_append_printf(text, "%7zu  %s\n", count, label);
 }
 
-static void count_students(Tally *tally, Ledger *ledger, const char *task)
+static void count_student(Tally *tally, const ClassStudent *student, size_t task, bool is_shard)
 {
-    const cJSON *entry = index_task(ledger_index(ledger), task);
-    const cJSON *students = json_get(ledger_index(ledger), "students");
+    const ClassGrade *grade = &student->grades[task];
+    for (size_t i = 0; i < grade->attempt_count; i++)
+        count_attempt(tally, &grade->attempts[i]);
     /* A shard does not know who is absent. */
-    const bool is_whole = !json_get(ledger_index(ledger), "shard");
-    g_autoptr(GHashTable) in_doubt = absence_in_doubt(students, entry);
-    JSON_FOREACH (student, students) {
-        const cJSON *ids = student_attempts(student, task);
-        tally->absent += is_whole && !json_first(ids);
-        if (is_whole && g_hash_table_contains(in_doubt, student)) {
-            note_cause(tally, json_string(student, "id", ""),
-                       absence_doubt_of_task(entry)
-                           ?: json_flag(student_grade(student, task), "is_lost")
-                              ? "No score until their work is graded again."
-                              : "No score, since their work may be in another row.");
-            tally->awaits_instructor = true;
-        }
-        JSON_FOREACH (id, ids) {
-            const LedgerAttempt *attempt = ledger_attempt(ledger, task, id->valuestring, NULL);
-            count_result(tally, id->valuestring, attempt ? attempt->result : NULL);
-        }
+    tally->absent += !is_shard && !grade->attempt_count;
+    if (!is_shard && grade->doubt) {
+        note_cause(tally, student->person.id, grade->doubt);
+        tally->awaits_instructor = true;
     }
 }
 
@@ -109,13 +94,15 @@ static void append_advice(GString *text, const Tally *tally)
                   "  beside the course file or the gradebook, and run this again.\n");
 }
 
-static size_t append_task(GString *text, Ledger *ledger, const char *task)
+static size_t append_task(GString *text, const Class *class, size_t task, bool is_shard)
 {
     g_autoptr(cJSON) ids_by_cause = cJSON_CreateObject();
     Tally tally = {.ids_by_cause = ids_by_cause};
-    count_students(&tally, ledger, task);
-    g_string_append_printf(text, "%s%s: %zu submission%s\n", text->len ? "\n" : "", task,
-                           tally.submissions, tally.submissions == 1 ? "" : "s");
+    for (size_t i = 0; i < class->student_count; i++)
+        count_student(&tally, &class->students[i], task, is_shard);
+    g_string_append_printf(text, "%s%s: %zu submission%s\n", text->len ? "\n" : "",
+                           class->tasks[task].name, tally.submissions,
+                           tally.submissions == 1 ? "" : "s");
     for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
         append_count(text, tally.by_verdict[i], VERDICTS[i]);
     append_count(text, tally.versions, "of them earlier versions, which compete with late ones");
@@ -127,25 +114,21 @@ static size_t append_task(GString *text, Ledger *ledger, const char *task)
     return tally.ungraded;
 }
 
-char *summary_text(Ledger *ledger, const char *const *tasks, const GPtrArray *notices,
-                   size_t *ungraded)
+char *summary_text(const Batch *batch, const Class *class, size_t *ungraded)
 {
+    const Shard shard = batch->index->shard;
     g_autoptr(GString) text = g_string_new(NULL);
-    JSON_FOREACH (notice, json_get(ledger_index(ledger), "notices"))
-        g_string_append_printf(text, "%s\n", cJSON_GetStringValue(notice) ?: "");
-    for (guint i = 0; i < notices->len; i++)
-        g_string_append_printf(text, "%s\n", (char *)notices->pdata[i]);
-    JSON_FOREACH (task, json_get(ledger_index(ledger), "tasks")) {
-        const char *name = json_string(task, "name", "");
-        if (!tasks || g_strv_contains(tasks, name))
-            *ungraded += append_task(text, ledger, name);
-    }
-    g_autofree char *gradebook = g_build_filename(ledger_folder(ledger), "gradebook.csv", NULL);
-    g_autofree char *report = g_build_filename(ledger_folder(ledger), "report/index.html", NULL);
-    const char *shard = json_string(ledger_index(ledger), "shard", NULL);
-    if (shard)
-        g_string_append_printf(text, "\nThis is shard %s; clgrade merge writes the gradebook.\n",
-                               shard);
+    FOR_EACH (const char, notice, class->notices)
+        g_string_append_printf(text, "%s\n", notice);
+    for (size_t i = 0; i < class->task_count; i++)
+        if (!batch->graded->len ||
+            g_ptr_array_find(batch->graded, index_task(batch->index, class->tasks[i].name), NULL))
+            *ungraded += append_task(text, class, i, shard.count);
+    g_autofree char *gradebook = g_build_filename(batch->options->out, "gradebook.csv", NULL);
+    g_autofree char *report = g_build_filename(batch->options->out, "report/index.html", NULL);
+    if (shard.count)
+        g_string_append_printf(text, "\nThis is shard %d/%d; clgrade merge writes the gradebook.\n",
+                               shard.number, shard.count);
     else
         g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n", gradebook, report);
     return text_for_terminal(text->str);

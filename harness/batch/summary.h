@@ -1,10 +1,9 @@
 /* summary.h: what a batch says when it ends. */
 #pragma once
 
-#include "batch/ledger.h"
+#include "batch/state.h"
+#include "report/class.h"
 
-/* The index's notices and these, each task's submissions by verdict, those without a score, and
- * where the files are. Adds the number without a score to *ungraded. tasks are names; NULL stands
- * for all. */
-char *summary_text(Ledger *ledger, const char *const *tasks, const GPtrArray *notices,
-                   size_t *ungraded);
+/* The notices, the submissions by verdict of each task that was graded (or else of all), those
+ * without a score, and where the files are. Adds the number without a score to *ungraded. */
+char *summary_text(const Batch *batch, const Class *class, size_t *ungraded);

@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "batch/students.h"
 
@@ -23,10 +24,10 @@ static char *letters_of(const char *name)
     return g_string_free(letters, false);
 }
 
-static void add_member(Teams *teams, const cJSON *row)
+static void add_member(Teams *teams, const Person *row)
 {
     /* Moodle lists all of a student's groups in one cell. */
-    g_auto(GStrv) groups = g_strsplit(json_string(row, "group", ""), ",", -1);
+    g_auto(GStrv) groups = g_strsplit(row->group ?: "", ",", -1);
     for (char **group = groups; *group; group++) {
         g_autofree char *letters = letters_of(*group);
         if (*letters && !g_hash_table_contains(teams->members, letters))
@@ -34,9 +35,8 @@ static void add_member(Teams *teams, const cJSON *row)
         if (*letters)
             g_ptr_array_add(g_hash_table_lookup(teams->members, letters), (void *)row);
     }
-    if (json_string(row, "lms_id", NULL))
-        g_hash_table_insert(teams->by_lms_id, (char *)json_string(row, "lms_id", NULL),
-                            (void *)row);
+    if (row->lms_id)
+        g_hash_table_insert(teams->by_lms_id, (char *)row->lms_id, (void *)row);
 }
 
 static bool is_from_moodle(const Upload *upload)
@@ -60,14 +60,14 @@ static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_hav
     }
 }
 
-Teams *teams_new(const cJSON *roster, GPtrArray *uploads)
+Teams *teams_new(const GPtrArray *roster, GPtrArray *uploads)
 {
     Teams *teams = g_new(Teams, 1);
     teams->students = students_new(roster);
     teams->members =
         g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
     teams->by_lms_id = g_hash_table_new(g_str_hash, g_str_equal);
-    JSON_FOREACH (row, roster)
+    FOR_EACH (const Person, row, roster)
         add_member(teams, row);
     bool all_have_one = true;
     for (guint i = 0; i < uploads->len; i++) {
@@ -89,7 +89,7 @@ const GPtrArray *teams_members(const Teams *teams, const Upload *upload)
     if (!upload->lms_id)
         return students_find(teams->students, upload->name, NULL) ? NULL : members;
     /* Canvas gives the id of one member. */
-    const cJSON *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
+    const Person *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
     return !sender || g_ptr_array_find(members, sender, NULL) ? members : NULL;
 }
 
@@ -121,8 +121,8 @@ bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
         if (!upload->lms_id || !upload->name || teams_members(teams, upload))
             continue;
         g_autofree char *letters = letters_of(upload->name);
-        const char *name =
-            json_string(g_hash_table_lookup(teams->by_lms_id, upload->lms_id), "name", NULL);
+        const Person *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
+        const char *name = sender ? sender->name : NULL;
         if (name && is_spelt_from(letters, name))
             personal++;
         else if (g_regex_match_simple("group|team|группа|команда", letters, 0, 0))

@@ -1,5 +1,7 @@
 #include "batch/times.h"
 
+#include "base/text.h"
+
 enum {
     TIMES_MAX_BYTES = 256 << 20
 };
@@ -28,7 +30,7 @@ Times *times_load(const char *folder)
 
 const char *times_get(const Times *times, const char *key)
 {
-    return g_hash_table_lookup(times->values, key);
+    return text_intern(g_hash_table_lookup(times->values, key));
 }
 
 const char *times_keep_first(Times *times, const char *key, const char *value)
@@ -49,10 +51,16 @@ bool times_save(Times *times, GError **error)
     return true;
 }
 
-GDateTime *times_at(const cJSON *object, const char *key)
+gint64 times_parse(const char *text)
 {
-    const char *text = json_string(object, key, NULL);
-    return text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
+    return time ? g_date_time_to_unix(time) : 0;
+}
+
+bool times_is_by(const char *text, gint64 moment)
+{
+    const gint64 time = times_parse(text);
+    return time && time <= moment;
 }
 
 void times_free(Times *times)

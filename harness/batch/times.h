@@ -8,7 +8,7 @@ typedef struct Times Times;
 
 Times *times_load(const char *folder);
 
-/* NULL when nothing is known under the key. */
+/* Interned. NULL when nothing is known under the key. */
 const char *times_get(const Times *times, const char *key);
 
 /* Records a value, unless it is NULL or the key has one. Returns what the key then holds. */
@@ -17,7 +17,10 @@ const char *times_keep_first(Times *times, const char *key, const char *value);
 /* Writes the file if anything was recorded. */
 bool times_save(Times *times, GError **error);
 
-/* The ISO 8601 time under an object's key, or NULL. */
-GDateTime *times_at(const cJSON *object, const char *key);
+/* An ISO 8601 time as a Unix time. NULL and other text give zero. */
+gint64 times_parse(const char *text);
+
+/* Whether the text is a time, and no later than that Unix time. */
+bool times_is_by(const char *text, gint64 moment);
 
 void times_free(Times *times);

@@ -1,46 +1,42 @@
 #include "batch/versions.h"
 
+#include <math.h>
 #include <string.h>
+
+#include "base/text.h"
 
 enum {
     ID_DIGITS = 10
 };
 
-typedef enum {
-    TIMING_ON_TIME,
-    TIMING_UNKNOWN,
-    TIMING_LATE
-} Timing;
-
 typedef struct {
-    char *id;
-    const LedgerAttempt *attempt;
-    bool is_listed; /* Otherwise it lies in removed/. */
-    Timing timing;
+    Attempt *attempt; /* NULL when there is none. */
+    bool is_listed;   /* Otherwise it lies in removed/. */
+    Lateness lateness;
     gint64 known_by; /* The earliest Unix time at which it is known to have been there, or 0. */
 } Version;
 
 bool versions_compete(const DatedWork *work)
 {
-    g_autoptr(GDateTime) deadline = lateness_deadline(work);
-    return deadline && !work->task->counts_latest &&
-           !(work->task->on_time_by_opening && json_get(work->facts, "opened_at"));
+    return !work->task->counts_latest && lateness_deadline(work) &&
+           !(work->task->course_task->on_time_by_opening && work->origin->opened_at);
 }
 
-static const char *content_of(const cJSON *facts)
+static const char *content_of(const Origin *origin)
 {
-    return json_string(facts, "commit", json_string(facts, "sha256", ""));
+    return origin->commit ?: origin->sha256 ?: "";
 }
 
-char *versions_id(const char *id, const cJSON *facts)
+void versions_rename(Origin *origin, const char *id)
 {
-    return g_strdup_printf("%s@%.*s", id, ID_DIGITS, content_of(facts));
+    origin->id = text_intern_printf("%s@%.*s", id, ID_DIGITS, content_of(origin));
+    origin->version_of = id;
 }
 
-bool versions_exist(const cJSON *student, const char *task, const char *id)
+bool versions_exist(const DatedWork *work)
 {
-    JSON_FOREACH (attempt, student_attempts(student, task)) {
-        const char *other = attempt->valuestring;
+    const char *id = work->origin->id;
+    FOR_EACH (const char, other, student_grade(work->student, work->task->name)->attempts) {
         const char *rest = g_str_has_prefix(other, id) ? other + strlen(id) : "";
         if (*rest == '@' && strspn(rest + 1, "0123456789abcdef") == ID_DIGITS &&
             !rest[1 + ID_DIGITS])
@@ -49,174 +45,137 @@ bool versions_exist(const cJSON *student, const char *task, const char *id)
     return false;
 }
 
-static cJSON *facts_of(const LedgerAttempt *attempt)
+static char *first_seen_key(const DatedWork *work)
 {
-    return json_get(attempt->result, "submission");
+    const Origin *origin = work->origin;
+    return g_strdup_printf("graded %s/%s@%s", work->task->name, origin->version_of ?: origin->id,
+                           content_of(origin));
 }
 
-static char *first_seen_key(const CourseTask *task, const char *id, const cJSON *facts)
+void versions_note_seen(const DatedWork *work)
 {
-    return g_strdup_printf("graded %s/%s@%s", task->task->name, id, content_of(facts));
-}
-
-void versions_note_seen(Batch *batch, const CourseTask *task, const char *id, const cJSON *facts)
-{
-    g_autofree char *key = first_seen_key(task, id, facts);
-    times_keep_first(batch->times, key, *content_of(facts) ? batch->read_at : NULL);
-}
-
-static gint64 earlier_of(gint64 known, const char *text)
-{
-    g_autoptr(GDateTime) time = text ? g_date_time_new_from_iso8601(text, NULL) : NULL;
-    const gint64 other = time ? g_date_time_to_unix(time) : 0;
-    return !known || (other && other < known) ? other : known;
+    g_autofree char *key = first_seen_key(work);
+    times_keep_first(work->batch->times, key,
+                     *content_of(work->origin) ? work->batch->read_at : NULL);
 }
 
 /* Where GitHub knows no time, a run before the deadline is proof enough. */
-static void date_version(Version *version, const Batch *batch, DatedWork work, const char *id)
+static Version date_version(DatedWork work, Attempt *attempt, bool is_listed)
 {
-    work.facts = facts_of(version->attempt);
-    g_autofree char *key = first_seen_key(work.task, id, work.facts);
-    const char *const times[] = {json_string(work.facts, "pushed_at", NULL),
-                                 json_string(work.facts, "seen_at", NULL),
-                                 times_get(batch->times, key)};
+    work.origin = &attempt->origin;
+    Version version = {attempt, is_listed, lateness_of(&work), 0};
+    g_autofree char *key = first_seen_key(&work);
+    const char *const times[] = {work.origin->pushed_at, work.origin->seen_at,
+                                 times_get(work.batch->times, key)};
     for (size_t i = 0; i < G_N_ELEMENTS(times); i++)
-        version->known_by = earlier_of(version->known_by, times[i]);
-    g_autoptr(cJSON) late = lateness_of(&work);
-    g_autoptr(GDateTime) deadline = lateness_deadline(&work);
-    const bool was_there = version->known_by && version->known_by <= g_date_time_to_unix(deadline);
-    version->timing = json_string_is(late, "status", "late")                   ? TIMING_LATE
-                      : json_string_is(late, "status", "on_time") || was_there ? TIMING_ON_TIME
-                                                                               : TIMING_UNKNOWN;
-}
-
-static void version_clear(void *version)
-{
-    g_free(((Version *)version)->id);
-}
-
-/* Of several results for one version the later counts, unless only the earlier has a score. */
-static void add_version(GArray *pool, const char *id, const LedgerAttempt *attempt, bool is_listed)
-{
-    const Version version = {
-        .id = versions_id(id, facts_of(attempt)), .attempt = attempt, .is_listed = is_listed};
-    for (guint i = 0; i < pool->len; i++) {
-        Version *known = &g_array_index(pool, Version, i);
-        if (!g_str_equal(known->id, version.id))
-            continue;
-        if (json_get(attempt->result, "earned") || !json_get(known->attempt->result, "earned")) {
-            known->attempt = attempt;
-            known->is_listed = is_listed;
-        }
-        g_free(version.id);
-        return;
-    }
-    g_array_append_val(pool, version);
-}
-
-/* A corrected roster may have pointed at somebody else's repository before. */
-static bool is_other_version(const LedgerAttempt *attempt, const cJSON *current)
-{
-    const cJSON *facts = facts_of(attempt);
-    return *content_of(facts) && !g_str_equal(content_of(facts), content_of(current)) &&
-           g_ascii_strcasecmp(json_string(facts, "url", ""), json_string(current, "url", "")) == 0;
-}
-
-static void restate_as_version(const LedgerAttempt *attempt, const char *id)
-{
-    cJSON *facts = facts_of(attempt);
-    g_autofree char *own_id = versions_id(id, facts);
-    json_set_string(facts, "id", own_id);
-    json_set_string(facts, "version_of", id);
-    /* Only the instructor can have given this time. */
-    const cJSON *given = json_get(json_get(attempt->result, "late"), "handed_in");
-    if (given && !json_get(facts, "opened_at") && !json_get(facts, "pushed_at"))
-        json_set_copy(facts, "pushed_at", given);
-}
-
-/* The work at the deadline was the last version known to be on time, or else the first that came
- * after it at no known time. Both compete, since doubt must not cost marks. */
-static void pick(GArray *pool, Version **on_time, Version **undated)
-{
-    for (guint i = 0; i < pool->len; i++) {
-        Version *each = &g_array_index(pool, Version, i);
-        if (each->timing == TIMING_ON_TIME && (!*on_time || each->known_by >= (*on_time)->known_by))
-            *on_time = each;
-        if (each->timing == TIMING_UNKNOWN && (!*undated || each->known_by < (*undated)->known_by))
-            *undated = each;
-    }
-    if (*on_time && *undated && (*undated)->known_by < (*on_time)->known_by)
-        *undated = NULL;
+        if (!version.known_by || times_is_by(times[i], version.known_by))
+            version.known_by = times_parse(times[i]);
+    if (version.lateness == LATENESS_UNKNOWN && version.known_by &&
+        version.known_by <= lateness_deadline(&work))
+        version.lateness = LATENESS_ON_TIME;
+    return version;
 }
 
 static bool has_score(const Version *version)
 {
-    return version && json_get(version->attempt->result, "earned");
+    return version->attempt && !isnan(attempt_earned(version->attempt));
 }
 
-static void keep_version(Batch *batch, const char *task, const Version *version, cJSON *ids)
+/* Of several results for one version the later counts, unless only the earlier has a score. */
+static void add_version(GPtrArray *pool, Version version)
 {
-    if (!version || json_string_is(version->attempt->result, "verdict", "not_submitted"))
-        return;
-    cJSON_AddItemToArray(ids, cJSON_CreateString(version->id));
-    if (version->is_listed)
-        return;
-    g_autofree char *key = g_strconcat(task, "/", version->id, NULL);
-    g_hash_table_remove(batch->scored, key);
-    ledger_hold(batch->ledger, task, version->id, cJSON_Duplicate(version->attempt->result, true),
-                version->attempt->files);
-}
-
-/* Adds to ids the versions of one attempt that compete with it. */
-static void choose_for(Batch *batch, const DatedWork *work, const char *id,
-                       const LedgerAttempt *attempt, cJSON *ids)
-{
-    const char *task = work->task->task->name;
-    Version current = {.attempt = attempt};
-    date_version(&current, batch, *work, id);
-    if (current.timing == TIMING_ON_TIME)
-        return;
-    g_autoptr(GArray) pool = g_array_new(false, false, sizeof(Version));
-    g_array_set_clear_func(pool, version_clear);
-    g_autoptr(GPtrArray) replaced = ledger_replaced(batch->ledger, task, id);
-    for (guint i = 0; i < replaced->len; i++)
-        if (is_other_version(replaced->pdata[i], work->facts)) {
-            restate_as_version(replaced->pdata[i], id);
-            add_version(pool, id, replaced->pdata[i], false);
+    FOR_EACH (Version, known, pool)
+        if (known->attempt->origin.id == version.attempt->origin.id) {
+            *known = has_score(&version) || !has_score(known) ? version : *known;
+            return;
         }
-    JSON_FOREACH (other, student_attempts(work->student, task)) {
-        const LedgerAttempt *listed = ledger_attempt(batch->ledger, task, other->valuestring, NULL);
-        if (listed && json_string_is(facts_of(listed), "version_of", id) &&
-            is_other_version(listed, work->facts))
-            add_version(pool, id, listed, true);
-    }
-    for (guint i = 0; i < pool->len; i++)
-        date_version(&g_array_index(pool, Version, i), batch, *work, id);
-    Version *on_time = NULL, *undated = NULL;
-    pick(pool, &on_time, &undated);
-    /* One without a score empties the cell, which only certain lateness is worth. */
-    if (has_score(on_time) || current.timing == TIMING_LATE)
-        keep_version(batch, task, on_time, ids);
-    if (has_score(undated))
-        keep_version(batch, task, undated, ids);
+    g_ptr_array_add(pool, g_memdup2(&version, sizeof version));
 }
 
-void versions_choose(Batch *batch, const CourseTask *task, cJSON *student)
+/* A corrected roster may have pointed at somebody else's repository before. */
+static bool is_other_version(const Origin *origin, const Origin *current)
 {
-    const char *name = task->task->name;
-    if (!student_attempts(student, name))
-        return;
-    cJSON *ids = cJSON_CreateArray();
-    JSON_FOREACH (item, student_attempts(student, name)) {
-        const char *id = item->valuestring;
-        const LedgerAttempt *attempt = ledger_attempt(batch->ledger, name, id, NULL);
-        const DatedWork work = {batch->course, task, student, attempt ? facts_of(attempt) : NULL};
-        if (json_get(work.facts, "version_of"))
+    return *content_of(origin) && !g_str_equal(content_of(origin), content_of(current)) &&
+           g_ascii_strcasecmp(origin->url ?: "", current->url ?: "") == 0;
+}
+
+static GPtrArray *list_versions(const DatedWork *work, const GPtrArray *replaced)
+{
+    GPtrArray *pool = g_ptr_array_new_with_free_func(g_free);
+    FOR_EACH (Attempt, attempt, replaced) {
+        Origin *origin = &attempt->origin;
+        if (!is_other_version(origin, work->origin))
             continue;
-        versions_note_seen(batch, task, id, work.facts);
-        if (attempt && versions_compete(&work))
-            choose_for(batch, &work, id, attempt, ids);
-        cJSON_AddItemToArray(ids, cJSON_CreateString(id));
+        versions_rename(origin, work->origin->id);
+        /* Only the instructor can have given this time. */
+        if (!origin->opened_at && !origin->pushed_at)
+            origin->pushed_at =
+                text_intern(json_string(json_get(attempt->result, "late"), "handed_in", NULL));
+        add_version(pool, date_version(*work, attempt, false));
     }
-    json_set(student_grade(student, name), "attempts", ids);
+    FOR_EACH (const char, id, student_grade(work->student, work->task->name)->attempts) {
+        Attempt *listed = results_get(work->batch->folder, work->task->name, id, NULL);
+        if (listed && listed->origin.version_of == work->origin->id &&
+            is_other_version(&listed->origin, work->origin))
+            add_version(pool, date_version(*work, listed, true));
+    }
+    return pool;
+}
+
+static void keep_version(const DatedWork *work, const Version *version, GPtrArray *ids)
+{
+    if (!version->attempt || attempt_is_empty(version->attempt))
+        return;
+    const char *id = version->attempt->origin.id;
+    text_list_add(ids, id);
+    if (!version->is_listed)
+        results_put(work->batch->folder, work->task->name, id, attempt_copy(version->attempt));
+}
+
+/* The work at the deadline was the last version known to be on time, or else the first that came
+ * after it at no known time. Both compete, since doubt must not cost marks. */
+static void add_competing_versions(const DatedWork *work, Attempt *attempt, GPtrArray *ids)
+{
+    const Lateness lateness = date_version(*work, attempt, true).lateness;
+    if (lateness == LATENESS_ON_TIME)
+        return;
+    g_autoptr(GPtrArray) replaced =
+        results_replaced(work->batch->folder, work->task->name, work->origin->id);
+    g_autoptr(GPtrArray) pool = list_versions(work, replaced);
+    Version on_time = {0}, undated = {0};
+    FOR_EACH (const Version, each, pool) {
+        if (each->lateness == LATENESS_ON_TIME && each->known_by >= on_time.known_by)
+            on_time = *each;
+        if (each->lateness == LATENESS_UNKNOWN &&
+            (!undated.attempt || each->known_by < undated.known_by))
+            undated = *each;
+    }
+    /* One without a score empties the cell, which only certain lateness is worth. */
+    if (has_score(&on_time) || lateness == LATENESS_LATE)
+        keep_version(work, &on_time, ids);
+    if (has_score(&undated) && undated.known_by >= on_time.known_by)
+        keep_version(work, &undated, ids);
+}
+
+bool versions_choose(Batch *batch, const FolderTask *task, Student *student)
+{
+    if (!student_grade(student, task->name)->attempts->len)
+        return false;
+    Grade *grade = student_open_grade(student, task->name);
+    g_autoptr(GPtrArray) before = grade->attempts;
+    GPtrArray *ids = g_ptr_array_new();
+    FOR_EACH (const char, id, before) {
+        Attempt *attempt = results_get(batch->folder, task->name, id, NULL);
+        if (attempt && attempt->origin.version_of)
+            continue;
+        const DatedWork work = {batch, task, student, attempt ? &attempt->origin : NULL};
+        if (attempt)
+            versions_note_seen(&work);
+        if (attempt && versions_compete(&work))
+            add_competing_versions(&work, attempt, ids);
+        text_list_add(ids, id);
+    }
+    grade->attempts = ids;
+    return ids->len != before->len ||
+           memcmp(ids->pdata, before->pdata, ids->len * sizeof(void *)) != 0;
 }

@@ -1,6 +1,5 @@
 #include "batch/batch.h"
 #include "base/error.h"
-#include "batch/shard.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
 #include "cluster/cluster.h"
@@ -49,7 +48,7 @@ static const GOptionEntry entries[] = {
 
 static const GOptionEntry cluster_entries[] = {
     {"shard", 0, 0, G_OPTION_ARG_FILENAME, &shard,
-     "Grade only share I of N, for clgrade merge to join", "I/N"},
+     "Grade only shard I of N, for clgrade merge to join", "I/N"},
     {"slurm", 0, 0, G_OPTION_ARG_NONE, &on_slurm, "Grade on a Slurm cluster", NULL},
     {"partition", 0, 0, G_OPTION_ARG_FILENAME, &slurm.partition, "Slurm: the partition", "NAME"},
     {"gres", 0, 0, G_OPTION_ARG_FILENAME, &slurm.gres,
@@ -88,7 +87,7 @@ static bool read_arguments(int argc, char **argv, GError **error)
     if (options.github_repository && !github_is_repository(options.github_repository))
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
     options.source = argc == 2 ? argv[1] : NULL;
-    options.judge = cli_grade_options;
+    options.grading = cli_grade_options;
     return check_cluster_options(error);
 }
 

@@ -1,7 +1,7 @@
 #include "base/error.h"
 #include "cli/commands.h"
 #include "cli/outcome.h"
-#include "cluster/share.h"
+#include "cluster/cluster_job.h"
 
 ExitStatus command_job(int argc, char **argv)
 {
@@ -13,5 +13,5 @@ ExitStatus command_job(int argc, char **argv)
         return cli_fail(error);
     }
     BatchOutcome outcome = {0};
-    return share_run(argv[1], &outcome, &error) ? outcome_report(&outcome) : cli_fail(error);
+    return cluster_job_run(argv[1], &outcome, &error) ? outcome_report(&outcome) : cli_fail(error);
 }

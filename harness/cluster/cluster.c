@@ -7,10 +7,9 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "batch/ledger.h"
 #include "batch/merge.h"
 #include "batch/progress.h"
-#include "cluster/share.h"
+#include "cluster/cluster_job.h"
 
 enum {
     MAX_FRUITLESS_ROUNDS = 2,
@@ -25,15 +24,15 @@ typedef struct {
     const SlurmOptions *slurm;
     char *out, *work, *plan_path; /* Absolute. */
     char *job_name;
-    Ledger *lock;      /* On work. The results folder itself is the merge job's to lock. */
-    GPtrArray *shards; /* Their folders' names; NULL-terminated. */
+    ResultsFolder *lock; /* On work. The results folder itself is the merge job's to lock. */
+    GPtrArray *shards;   /* Their folders' names; NULL-terminated. */
     size_t submissions;
 } Cluster;
 
 static void cluster_clear(Cluster *cluster)
 {
     g_clear_pointer(&cluster->shards, g_ptr_array_unref);
-    g_clear_pointer(&cluster->lock, ledger_free);
+    g_clear_pointer(&cluster->lock, results_free);
     g_free(cluster->job_name);
     g_free(cluster->plan_path);
     g_free(cluster->work);
@@ -44,7 +43,7 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cluster, cluster_clear)
 static bool open_cluster(Cluster *cluster, const char *out, GError **error)
 {
     g_autofree char *work = g_build_filename(out, "slurm", NULL);
-    if (!(cluster->lock = ledger_open(work, error)))
+    if (!(cluster->lock = results_open(work, error)))
         return false;
     if (!(cluster->out = realpath(out, NULL)))
         return error_from_errno(error, "cannot find %s", out);
@@ -64,8 +63,8 @@ static bool open_cluster(Cluster *cluster, const char *out, GError **error)
 static bool plan_jobs(Cluster *cluster, const BatchOptions *options, GError **error)
 {
     g_ptr_array_unref(cluster->shards);
-    cluster->shards = share_prepare_all(options, cluster->work, cluster->slurm->jobs,
-                                        &cluster->submissions, error);
+    cluster->shards = cluster_job_prepare_all(options, cluster->work, cluster->slurm->jobs,
+                                              &cluster->submissions, error);
     if (!cluster->shards)
         return false;
     g_autoptr(cJSON) plan = cJSON_CreateObject();
@@ -85,7 +84,7 @@ static size_t count_results(const Cluster *cluster)
     size_t count = 0;
     for (guint i = 0; i < cluster->shards->len; i++) {
         g_autofree char *folder = shard_folder(cluster, i);
-        count += share_progress(folder);
+        count += cluster_job_progress(folder);
     }
     return MIN(count, cluster->submissions);
 }
@@ -96,7 +95,7 @@ static char *shards_left(const Cluster *cluster)
     GString *numbers = g_string_new(NULL);
     for (guint i = 0; i < cluster->shards->len; i++) {
         g_autofree char *folder = shard_folder(cluster, i);
-        if (!ledger_is_finished(folder))
+        if (!results_are_finished(folder))
             g_string_append_printf(numbers, "%s%u", numbers->len ? "," : "", i + 1);
     }
     return g_string_free(numbers, numbers->len == 0);
@@ -225,7 +224,7 @@ static bool merge_and_tidy(const Cluster *cluster, const char *out, BatchOutcome
             file_remove_tree(path);
         }
     }
-    g_autofree char *store = g_build_filename(cluster->work, SHARE_STORE, NULL);
+    g_autofree char *store = g_build_filename(cluster->work, CLUSTER_FILE_STORE, NULL);
     file_remove_tree(store);
     unlink(cluster->plan_path);
     return true;

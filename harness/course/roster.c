@@ -30,16 +30,6 @@ static const TableColumn COLUMNS[] = {
     {NULL, NULL, TABLE_TEXT},
 };
 
-/* The first of the NULL-terminated keys that has a value. */
-static const char *first_of(const cJSON *row, const char *const *keys)
-{
-    for (; *keys; keys++)
-        if (json_get(row, *keys))
-            return json_string(row, *keys, NULL);
-    return NULL;
-}
-#define FIRST_OF(row, ...) first_of(row, (const char *const[]){__VA_ARGS__, NULL})
-
 static bool is_staff(const cJSON *row)
 {
     static const char *const roles[] = {"teacher", "instructor", "ta", "hta",
@@ -48,108 +38,115 @@ static bool is_staff(const cJSON *row)
     return g_strv_contains(roles, role);
 }
 
-static bool is_nobody(const cJSON *row)
-{
-    return json_string_is(row, "student", "Points Possible") ||
-           !FIRST_OF(row, "id", "name", "student", "first_name", "last_name", "email", "github",
-                     "username", "github_id", "canvas_id", "sis_user_id", "id_number",
-                     "repository");
-}
-
-static void settle_name(cJSON *row)
+static const char *name_in(const cJSON *row)
 {
     g_autofree char *joined = g_strstrip(g_strjoin(" ", json_string(row, "first_name", ""),
                                                    json_string(row, "last_name", ""), NULL));
-    const char *whole = FIRST_OF(row, "name", "student");
-    json_set_string(row, "name", whole || !*joined ? whole : joined);
+    return table_cell(row, "name") ?: table_cell(row, "student") ?: text_intern(*joined ? joined : NULL);
 }
 
 /* People write "@name", or paste the address of the profile. */
-static void settle_login(cJSON *row)
+static const char *login_in(const cJSON *row)
 {
-    const char *written =
-        json_string(row, table_has_column(row, "github") ? "github" : "username", NULL);
+    const char *written = table_cell(row, table_has_column(row, "github") ? "github" : "username");
     g_autofree char *login = written ? g_path_get_basename(written) : NULL;
-    json_set_string(row, "login", login ? login + (*login == '@') : NULL);
+    return login ? text_intern(login + (*login == '@')) : NULL;
 }
 
-static bool settle_number(cJSON *row, const char *key, GError **error)
+static Person person_in(const cJSON *row)
 {
-    const char *text = json_string(row, key, NULL);
+    /* Only Canvas has this column, and there "ID" is its own number. */
+    const bool is_from_canvas = table_has_column(row, "sis_user_id");
+    return (Person){
+        .id = table_cell(row, "id"),
+        .name = name_in(row),
+        .group = table_cell(row, "group"),
+        .email = table_cell(row, "email"),
+        .login = login_in(row),
+        .github_id = table_cell(row, "github_id"),
+        .lms_id = table_cell(row, "canvas_id")
+                      ?: is_from_canvas ? table_cell(row, "id")
+                                        : NULL,
+        .sis_id = table_cell(row, "sis_user_id") ?: table_cell(row, "id_number"),
+        .repository = table_cell(row, "repository"),
+        .ref = table_cell(row, "ref"),
+    };
+}
+
+/* A spreadsheet may save a whole number with ".0". */
+static bool clean_github_id(Person *person, const cJSON *row, GError **error)
+{
+    const char *text = person->github_id;
     const size_t digits = text ? strspn(text, "0123456789") : 0;
     if (!text || !text[digits])
         return true;
     if (!digits || (!g_str_equal(text + digits, ".0") && !g_str_equal(text + digits, ",0")))
         return table_refuse(
-            row, error, "%s \"%s\" is not a whole number: format that column as text", key, text);
-    json_set_printf(row, key, "%.*s", (int)digits, text);
+            row, error, "github_id \"%s\" is not a whole number: format that column as text", text);
+    person->github_id = text_intern_printf("%.*s", (int)digits, text);
     return true;
 }
 
-static bool settle_id(cJSON *row, GError **error)
+static const char *choose_id(const Person *person, const cJSON *row)
 {
-    const char *id =
-        FIRST_OF(row, "id", "login", "sis_id", "email", "student", "name", "github_id", "lms_id");
-    g_autofree char *location = url_without_credentials(json_string(row, "repository", ""));
+    const char *id = person->id ?: person->login ?: person->sis_id ?: person->email ?: table_cell(row, "student") ?: person->name ?: person->github_id ?: person->lms_id;
+    if (id || !person->repository)
+        return id;
+    g_autofree char *location = url_without_credentials(person->repository);
     g_autofree char *last_part = g_path_get_basename(location);
     if (g_str_has_suffix(last_part, ".git"))
         *strrchr(last_part, '.') = '\0';
-    if (!id && !*location)
-        return table_refuse(row, error, "this student has no id");
-    json_set_string(row, "id", id ? id : last_part);
-    return true;
-}
-
-static bool settle(cJSON *row, GError **error)
-{
-    /* Only Canvas has this column, and there "ID" is its own number. */
-    const bool is_from_canvas = table_has_column(row, "sis_user_id");
-    json_set_string(row, "lms_id", FIRST_OF(row, "canvas_id", is_from_canvas ? "id" : NULL));
-    json_set_string(row, "sis_id", FIRST_OF(row, "sis_user_id", "id_number"));
-    settle_name(row);
-    settle_login(row);
-    return settle_number(row, "github_id", error) && settle_id(row, error);
+    return text_intern(last_part);
 }
 
 /* Two rows for one person would split or swap grades. */
-static bool check_is_new(GHashTable *lines, const cJSON *row, GError **error)
+static bool check_is_new(GHashTable *lines, const Person *person, const cJSON *row, GError **error)
 {
-    static const char *const keys[] = {"id", "login", "github_id", "lms_id"};
+    const char *const keys[][2] = {{"id", person->id},
+                                   {"login", person->login},
+                                   {"github_id", person->github_id},
+                                   {"lms_id", person->lms_id}};
     for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        const char *value = json_string(row, keys[i], NULL);
+        const char *name = keys[i][0], *value = keys[i][1];
         if (!value)
             continue;
         g_autofree char *folded = text_fold(value);
-        char *key = g_strconcat(keys[i], ":", folded, NULL);
+        char *key = g_strconcat(name, ":", folded, NULL);
         const int earlier = GPOINTER_TO_INT(g_hash_table_lookup(lines, key));
         g_hash_table_replace(lines, key, GINT_TO_POINTER((int)json_number(row, "line", 0)));
         if (earlier)
-            return table_refuse(row, error, "the %s \"%s\" is also on line %d", keys[i], value,
+            return table_refuse(row, error, "the %s \"%s\" is also on line %d", name, value,
                                 earlier);
     }
     return true;
 }
 
-cJSON *roster_load(const char *path, GPtrArray *staff, GError **error)
+static bool add_row(GPtrArray *roster, GHashTable *lines, const cJSON *row, GError **error)
+{
+    Person person = person_in(row);
+    if (!clean_github_id(&person, row, error))
+        return false;
+    if (!(person.id = choose_id(&person, row)))
+        return !table_cell(row, "username") || table_refuse(row, error, "this student has no id");
+    g_ptr_array_add(roster, g_memdup2(&person, sizeof person));
+    return check_is_new(lines, &person, row, error);
+}
+
+GPtrArray *roster_load(const char *path, GPtrArray *staff, GError **error)
 {
     g_autoptr(cJSON) rows = table_load(path, COLUMNS, error);
-    if (!rows)
-        return NULL;
+    g_autoptr(GPtrArray) roster = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (cJSON *row = rows->child, *next; row; row = next) {
-        next = row->next;
-        if (is_staff(row) || is_nobody(row)) {
-            settle_login(row);
-            if (json_get(row, "login"))
-                g_ptr_array_add(staff, g_strdup(json_string(row, "login", NULL)));
-            cJSON_Delete(cJSON_DetachItemViaPointer(rows, row));
-        } else if (!settle(row, error) || !check_is_new(lines, row, error)) {
+    JSON_FOREACH (row, rows) {
+        if (is_staff(row) || json_string_is(row, "student", "Points Possible")) {
+            if (login_in(row))
+                text_list_add(staff, login_in(row));
+        } else if (!add_row(roster, lines, row, error)) {
             g_prefix_error(error, "%s: ", path);
             return NULL;
         }
     }
-    if (rows->child)
-        return g_steal_pointer(&rows);
-    error_set(error, ERROR_USAGE, "%s lists no students", path);
-    return NULL;
+    if (rows && !roster->len)
+        error_set(error, ERROR_USAGE, "%s lists no students", path);
+    return roster->len ? g_steal_pointer(&roster) : NULL;
 }

@@ -2,10 +2,19 @@
  * Canvas or Moodle. */
 #pragma once
 
-#include "base/json.h"
+#include <glib.h>
 
-/* An array of students. Each has a unique "id" and the "line" it is on, and may have "name",
- * "group", "email", "login", "github_id", "lms_id", "sis_id", "repository" and "ref". Staff are
- * left out, and their logins added to that array. Faults are ERROR_USAGE and name the file and
- * line. */
-cJSON *roster_load(const char *path, GPtrArray *staff, GError **error);
+/* The strings are interned, and all but the id may be NULL. */
+typedef struct {
+    const char *id; /* The roster's id, else the login, else the submission's id. */
+    const char *name, *group, *email;
+    const char *login, *github_id; /* On GitHub. The id is a number. */
+    const char *lms_id;            /* Canvas's own "ID", as in its exports' file names. */
+    const char *sis_id;            /* Canvas's "SIS User ID", Moodle's "ID number". */
+    const char *moodle_name;       /* When nobody else in the export had that name. */
+    const char *repository, *ref;  /* Where the roster says that the work is. */
+} Person;
+
+/* An array of Person, each with an id of its own. Staff are left out, and their logins added to
+ * that array of interned strings. Faults are ERROR_USAGE and name the file and line. */
+GPtrArray *roster_load(const char *path, GPtrArray *staff, GError **error);

@@ -252,6 +252,11 @@ cJSON *table_load(const char *path, const TableColumn *columns, GError **error)
     return rows;
 }
 
+const char *table_cell(const cJSON *row, const char *key)
+{
+    return text_intern(json_string(row, key, NULL));
+}
+
 bool table_has_column(const cJSON *row, const char *key)
 {
     return cJSON_GetObjectItemCaseSensitive(row, key) != NULL;

@@ -22,6 +22,9 @@ cJSON *table_load(const char *path, const TableColumn *columns, GError **error);
 /* The same for text in memory. */
 cJSON *table_parse(const char *text, size_t size, const TableColumn *columns, GError **error);
 
+/* Interned. NULL when the cell is empty. */
+const char *table_cell(const cJSON *row, const char *key);
+
 /* Whether the row's table has that column, even if the cell is empty. */
 bool table_has_column(const cJSON *row, const char *key);
 

@@ -2,11 +2,7 @@
 
 #include <math.h>
 
-#include "base/file.h"
 #include "base/text.h"
-#include "report/gradebook.h"
-#include "report/gradebook_files.h"
-#include "report/html.h"
 
 const ClassAttempt *class_counted_attempt(const ClassGrade *grade)
 {
@@ -26,25 +22,29 @@ double class_shown_score(double score)
     return digits ? g_ascii_strtod(digits, NULL) : NAN;
 }
 
-bool class_write_views(const Class *class, const char *folder, GPtrArray *new_notices,
-                       GError **error)
+Class *class_new(size_t most_tasks, size_t student_count)
 {
-    g_autoptr(GPtrArray) notices = g_ptr_array_new_with_free_func(g_free);
-    for (const char *const *notice = class->notices; notice && *notice; notice++)
-        g_ptr_array_add(notices, g_strdup(*notice));
-    const guint known = notices->len;
-    g_autoptr(GString) spreadsheet = gradebook_spreadsheet(class);
-    g_autoptr(GString) canvas = gradebook_canvas(class);
-    g_autoptr(GString) moodle = gradebook_moodle(class, notices);
-    const HtmlDownload gradebooks[] = {{"Gradebook", "gradebook.csv", spreadsheet},
-                                       {"Canvas", "gradebook-canvas.csv", canvas},
-                                       {"Moodle", "gradebook-moodle.csv", moodle},
-                                       {NULL, NULL, NULL}};
-    if (!gradebook_write_files(class, gradebooks, folder, notices, error))
-        return false;
-    for (guint i = known; new_notices && i < notices->len; i++)
-        g_ptr_array_add(new_notices, g_strdup(notices->pdata[i]));
-    g_autoptr(GString) page = html_report(class, notices, gradebooks, error);
-    g_autofree char *path = g_build_filename(folder, "report/index.html", NULL);
-    return page && file_update(path, page->str, page->len, error);
+    Class *class = g_new(Class, 1);
+    *class = (Class){.tasks = g_new(ClassTask, most_tasks),
+                     .students = g_new0(ClassStudent, student_count),
+                     .student_count = student_count,
+                     .notices = g_ptr_array_new_with_free_func(g_free)};
+    for (size_t i = 0; i < student_count; i++)
+        class->students[i].grades = g_new0(ClassGrade, most_tasks);
+    return class;
+}
+
+void class_free(Class *class)
+{
+    for (size_t i = 0; i < class->student_count; i++) {
+        for (size_t task = 0; task < class->task_count; task++)
+            g_free(class->students[i].grades[task].attempts);
+        g_free(class->students[i].grades);
+    }
+    for (size_t task = 0; task < class->task_count; task++)
+        g_ptr_array_unref(class->tasks[task].starters);
+    g_ptr_array_unref(class->notices);
+    g_free(class->students);
+    g_free(class->tasks);
+    g_free(class);
 }

@@ -160,11 +160,11 @@ GString *gradebook_spreadsheet(const Class *class)
 
     for (size_t i = 0; i < class->student_count; i++) {
         const ClassStudent *student = &class->students[i];
-        add_text(out, student->id);
-        add_text(out, student->name);
-        add_text(out, student->group);
-        add_text(out, student->email);
-        add_text(out, student->login);
+        add_text(out, student->person.id);
+        add_text(out, student->person.name);
+        add_text(out, student->person.group);
+        add_text(out, student->person.email);
+        add_text(out, student->person.login);
         for (size_t j = 0; j < class->task_count; j++)
             add_score(out, student->grades[j].score);
         add_score(out, total_of(class, student));
@@ -191,14 +191,14 @@ GString *gradebook_canvas(const Class *class)
         if (!can_import(student, tasks))
             continue;
         /* Canvas takes any row with these words in its first cell as the assignments' points. */
-        g_autoptr(GString) name =
-            without_formulas(is_given(student->name) ? student->name : student->id);
+        g_autoptr(GString) name = without_formulas(
+            is_given(student->person.name) ? student->person.name : student->person.id);
         g_string_replace(name, "Points Possible", "points possible", 0);
         add_text(out, name->str);
-        add_text(out, student->lms_id);
-        add_text(out, student->sis_id);
-        add_text(out, student->email);
-        add_text(out, student->group);
+        add_text(out, student->person.lms_id);
+        add_text(out, student->person.sis_id);
+        add_text(out, student->person.email);
+        add_text(out, student->person.group);
         add_scores(out, student, tasks);
         end_row(out);
     }
@@ -227,9 +227,9 @@ static size_t count_with_key(const MoodleKey *key, const Class *class)
 
 static const MoodleKey *choose_moodle_key(const Class *class)
 {
-    static const MoodleKey email = {"Email address", offsetof(ClassStudent, email)},
-                           number = {"ID number", offsetof(ClassStudent, sis_id)},
-                           username = {"Username", offsetof(ClassStudent, id)};
+    static const MoodleKey email = {"Email address", offsetof(ClassStudent, person.email)},
+                           number = {"ID number", offsetof(ClassStudent, person.sis_id)},
+                           username = {"Username", offsetof(ClassStudent, person.id)};
     const size_t emails = count_with_key(&email, class), numbers = count_with_key(&number, class);
     return numbers > emails ? &number : emails ? &email : &username;
 }
@@ -250,13 +250,13 @@ GString *gradebook_moodle(const Class *class, GPtrArray *notices)
     for (size_t i = 0; i < class->student_count; i++) {
         const ClassStudent *student = &class->students[i];
         if (!key_of(key, student)) {
-            g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", student->id);
+            g_string_append_printf(left_out, "%s%s", left_out->len ? ", " : "", student->person.id);
             continue;
         }
         if (!can_import(student, tasks))
             continue;
         add_text(out, key_of(key, student));
-        add_text(out, student->name);
+        add_text(out, student->person.name);
         add_scores(out, student, tasks);
         end_row(out);
     }

@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "report/similarity.h"
 #include "submission/unit.h"
@@ -46,8 +47,8 @@ static void set_if_given(cJSON *object, const char *key, const char *value)
         json_set_string(object, key, value);
 }
 
-/* Shares the value under key, if there is one, without copying it. */
-static void share(cJSON *object, const cJSON *from, const char *key)
+/* Adds the value under key, if there is one, without copying it. */
+static void refer_to(cJSON *object, const cJSON *from, const char *key)
 {
     cJSON *value = json_get(from, key);
     if (value)
@@ -93,7 +94,7 @@ static int add_attempts(Records *records, const ClassGrade *grade)
         const ClassAttempt *attempt = &grade->attempts[i];
         cJSON *item = json_append_object(list);
         for (size_t j = 0; j < G_N_ELEMENTS(shown); j++)
-            share(item, attempt->result, shown[j]);
+            refer_to(item, attempt->result, shown[j]);
         set_if_given(item, "url", attempt->url);
         set_if_given(item, "time", attempt->time);
         json_set_number(item, "days_late", attempt->days_late);
@@ -114,10 +115,10 @@ static void describe_speed(cJSON *row, const cJSON *result)
         return;
     cJSON *speed = json_set(row, "speed", cJSON_CreateObject());
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
-        share(speed, performance, shown[i]);
+        refer_to(speed, performance, shown[i]);
     json_set_copy(speed, "rate", json_get(performance, json_string(performance, "metric", "")));
-    share(speed, json_get(result, "environment"), "device");
-    share(speed, json_get(result, "environment"), "driver");
+    refer_to(speed, json_get(result, "environment"), "device");
+    refer_to(speed, json_get(result, "environment"), "driver");
 }
 
 /* Each rule that the result breaks, with its worst severity: errors come first. */
@@ -174,14 +175,14 @@ static cJSON *describe_similar(const Class *class, size_t task)
     return list;
 }
 
-static cJSON *describe_class(Records *records, const Class *class, const GPtrArray *notices)
+static cJSON *describe_class(Records *records, const Class *class)
 {
     cJSON *overview = cJSON_CreateObject();
     set_if_given(overview, "title", class->title);
     json_set_string(overview, "version", install_version());
     cJSON *lines = json_set(overview, "notices", cJSON_CreateArray());
-    for (guint i = 0; i < notices->len; i++) {
-        g_autofree char *line = text_printable(notices->pdata[i]);
+    FOR_EACH (const char, notice, class->notices) {
+        g_autofree char *line = text_printable(notice);
         cJSON_AddItemToArray(lines, cJSON_CreateString(line));
     }
     json_set_copy(overview, "unapplied_overrides", class->unapplied_overrides);
@@ -197,11 +198,11 @@ static cJSON *describe_class(Records *records, const Class *class, const GPtrArr
     for (size_t i = 0; i < class->student_count; i++) {
         const ClassStudent *student = &class->students[i];
         cJSON *item = json_append_object(students);
-        json_set_string(item, "id", student->id);
-        set_if_given(item, "name", student->name);
-        set_if_given(item, "group", student->group);
-        set_if_given(item, "email", student->email);
-        set_if_given(item, "login", student->login);
+        json_set_string(item, "id", student->person.id);
+        set_if_given(item, "name", student->person.name);
+        set_if_given(item, "group", student->person.group);
+        set_if_given(item, "email", student->person.email);
+        set_if_given(item, "login", student->person.login);
         cJSON *grades = json_set(item, "grades", cJSON_CreateArray());
         for (size_t j = 0; j < class->task_count; j++)
             cJSON_AddItemToArray(grades, describe_grade(records, &student->grades[j]));
@@ -254,8 +255,7 @@ static char *policy_hash(const GString *script)
     return g_base64_encode(digest, size);
 }
 
-GString *html_report(const Class *class, const GPtrArray *notices, const HtmlDownload *downloads,
-                     GError **error)
+GString *html_report(const Class *class, const HtmlDownload *downloads, GError **error)
 {
     g_autoptr(GString) page = read_page_files(".html", error);
     g_autoptr(GString) style = page ? read_page_files(".css", error) : NULL;
@@ -272,7 +272,7 @@ GString *html_report(const Class *class, const GPtrArray *notices, const HtmlDow
     g_autoptr(GHashTable) sources =
         g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
     Records records = {.lines = page, .sources = sources};
-    g_autoptr(cJSON) overview = describe_class(&records, class, notices);
+    g_autoptr(cJSON) overview = describe_class(&records, class);
     json_set(overview, "downloads", describe_downloads(&records, downloads));
     g_string_append(page, "</script>\n<script id=\"overview\" type=\"application/json\">");
     append_json(page, overview);

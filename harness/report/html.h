@@ -14,6 +14,5 @@ typedef struct {
     GString *text;
 } HtmlDownload;
 
-/* notices holds strings. Fails when the page's files are not installed. */
-GString *html_report(const Class *class, const GPtrArray *notices, const HtmlDownload *downloads,
-                     GError **error);
+/* Fails when the page's files are not installed. */
+GString *html_report(const Class *class, const HtmlDownload *downloads, GError **error);

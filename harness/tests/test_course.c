@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include "base/error.h"
+#include "base/list.h"
 #include "course/course.h"
 #include "course/deadline.h"
 #include "course/roster.h"
@@ -159,13 +160,12 @@ static char *describe_roster(const char *text)
     folder_put(folder, "roster.csv", text);
     g_autofree char *path = g_build_filename(folder, "roster.csv", NULL);
     g_autoptr(GError) error = NULL;
-    g_autoptr(GPtrArray) staff = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(cJSON) roster = roster_load(path, staff, &error);
+    g_autoptr(GPtrArray) staff = g_ptr_array_new();
+    g_autoptr(GPtrArray) roster = roster_load(path, staff, &error);
     GString *description = g_string_new(error ? error->message : "");
-    JSON_FOREACH (row, roster)
-        g_string_append_printf(description, "<%s|%s|%s|%s|%s>", json_string(row, "id", ""),
-                               json_string(row, "name", ""), json_string(row, "login", ""),
-                               json_string(row, "group", ""), json_string(row, "lms_id", ""));
+    FOR_EACH (const Person, row, roster)
+        g_string_append_printf(description, "<%s|%s|%s|%s|%s>", row->id ?: "", row->name ?: "",
+                               row->login ?: "", row->group ?: "", row->lms_id ?: "");
     return g_string_free(description, false);
 }
 

@@ -87,7 +87,7 @@ class ShardTest(BatchTest):
         self.merge(*self.shards(2, "pair"))
         self.assertIn('"similar":[]', (self.out / "report/index.html").read_text())
 
-    def test_a_share_stays_put_as_the_class_grows(self):
+    def test_a_shard_stays_put_as_the_class_grows(self):
         self.shards(3, only=[2])
         before = self.ids_in("part2")
         for number in range(12):
@@ -118,15 +118,15 @@ class ShardTest(BatchTest):
         self.merge("new" + own, parts[int(other) - 1])
         self.assertEqual((len(self.scores()), self.scores()["late"]), (13, "5"))
 
-    def test_shards_must_share_their_terms(self):
+    def test_shards_must_agree_on_their_settings(self):
         self.put_course()
         parts = self.shards(2)
         self.put("overrides.csv", "student,task,score,reason\ns2,aplusb,3,a\n")
         self.shards(2, only=[1])
-        self.assertIn("on different terms", self.refused(*parts))
+        self.assertIn("with different settings", self.refused(*parts))
         self.put_course({"deadline": "2030-01-01"})
         self.shards(2, only=[2])
-        self.assertIn("on different terms", self.refused(*parts))
+        self.assertIn("with different settings", self.refused(*parts))
 
     def test_overrides_in_the_results_folder_are_not_lost(self):
         self.put("out/overrides.csv", "student,task,score,reason\ns2,aplusb,3,a\n")

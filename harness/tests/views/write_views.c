@@ -4,7 +4,8 @@
 #include <stdio.h>
 #include <string.h>
 
-#include "report/class.h"
+#include "base/text.h"
+#include "report/class_files.h"
 #include "submission/unit.h"
 
 /* Everything lives until the program ends. */
@@ -22,19 +23,12 @@ static void *room_for(const cJSON *list, size_t item_size, size_t *count)
     return keep(g_malloc0_n(*count + 1, item_size));
 }
 
-static GBytes *bytes_of(const cJSON *base64)
-{
-    gsize size = 0;
-    guchar *data = g_base64_decode(base64->valuestring, &size);
-    return g_bytes_new_take(data, size);
-}
-
 static ClassAttempt read_attempt(const cJSON *json)
 {
     GPtrArray *files = keep(g_ptr_array_new());
     JSON_FOREACH (item, json_get(json, "files")) {
         SourceFile *file = g_new(SourceFile, 1);
-        *file = (SourceFile){item->string, bytes_of(item)};
+        *file = (SourceFile){item->string, text_from_base64(item->valuestring)};
         g_ptr_array_add(files, file);
     }
     return (ClassAttempt){
@@ -70,13 +64,13 @@ static ClassStudent read_student(const cJSON *json)
     size_t count = 0;
     ClassGrade *grade = room_for(json_get(json, "grades"), sizeof *grade, &count);
     const ClassStudent student = {
-        .id = json_string(json, "id", NULL),
-        .name = json_string(json, "name", NULL),
-        .group = json_string(json, "group", NULL),
-        .email = json_string(json, "email", NULL),
-        .login = json_string(json, "login", NULL),
-        .lms_id = json_string(json, "lms_id", NULL),
-        .sis_id = json_string(json, "sis_id", NULL),
+        .person.id = json_string(json, "id", NULL),
+        .person.name = json_string(json, "name", NULL),
+        .person.group = json_string(json, "group", NULL),
+        .person.email = json_string(json, "email", NULL),
+        .person.login = json_string(json, "login", NULL),
+        .person.lms_id = json_string(json, "lms_id", NULL),
+        .person.sis_id = json_string(json, "sis_id", NULL),
         .grades = grade,
     };
     JSON_FOREACH (item, json_get(json, "grades"))
@@ -88,7 +82,7 @@ static ClassTask read_task(const cJSON *json)
 {
     GPtrArray *starters = keep(g_ptr_array_new());
     JSON_FOREACH (item, json_get(json, "starters"))
-        g_ptr_array_add(starters, bytes_of(item));
+        g_ptr_array_add(starters, text_from_base64(item->valuestring));
     return (ClassTask){
         .name = json_string(json, "name", NULL),
         .title = json_string(json, "title", NULL),
@@ -109,11 +103,9 @@ static Class read_class(const cJSON *json)
     class.students = student;
     JSON_FOREACH (item, students)
         *student++ = read_student(item);
-    size_t count = 0;
-    const char **notice = room_for(json_get(json, "notices"), sizeof *notice, &count);
-    class.notices = notice;
+    class.notices = keep(g_ptr_array_new());
     JSON_FOREACH (item, json_get(json, "notices"))
-        *notice++ = item->valuestring;
+        g_ptr_array_add(class.notices, item->valuestring);
     return class;
 }
 
@@ -124,9 +116,9 @@ int main(int argc, char **argv)
     g_autoptr(GError) error = NULL;
     g_autoptr(cJSON) json = json_load(argv[1], G_MAXINT, &error);
     g_assert_no_error(error);
-    const Class class = read_class(json);
+    Class class = read_class(json);
     const gint64 start = g_get_monotonic_time();
-    if (!class_write_views(&class, argv[2], NULL, &error)) {
+    if (!class_write_files(&class, argv[2], &error)) {
         fprintf(stderr, "%s\n", error->message);
         return 1;
     }

@@ -1,8 +1,7 @@
-/* Whether a task fits the course at all, as the starter and the class show it. */
-#include "batch/intake.h"
+#include "batch/class_fit.h"
 
 #include "base/language.h"
-#include "batch/index.h"
+#include "base/text.h"
 #include "task/interface.h"
 #include "task/starter.h"
 
@@ -39,16 +38,16 @@ static StarterKind classify_starter(const Task *task, const Submission *starter)
     return is_misfit(fit) && fit != FIT_NEEDS_OPTIONS ? STARTER_DISAGREES : STARTER_OPEN;
 }
 
-static Tally count_class(const Intake *intake, const CourseTask *task)
+static Tally count_class(const Batch *batch, const FolderTask *graded)
 {
+    const CourseTask *task = graded->course_task;
     Tally tally = {0};
     g_autoptr(GHashTable) without = g_hash_table_new(g_str_hash, g_str_equal);
     g_autoptr(GHashTable) misfits = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < intake->handins->len; i++) {
-        const Handin *handin = intake->handins->pdata[i];
+    FOR_EACH (const Handin, handin, graded->handins) {
         const Submission *submission = handin->submission;
-        char *student = (char *)json_string(handin->person, "id", "");
-        if (handin->task != task || submission->state == SUBMISSION_UNSUPPORTED)
+        char *student = (char *)handin->person.id;
+        if (submission->state == SUBMISSION_UNSUPPORTED)
             continue;
         tally.elsewhere += submission->has_other_kernels;
         if (submission->state == SUBMISSION_MISSING || submission->files->len == 0) {
@@ -56,7 +55,7 @@ static Tally count_class(const Intake *intake, const CourseTask *task)
                                       submission->state == SUBMISSION_AMBIGUOUS;
             /* A few untouched starters say nothing of the pull requests that are out of sight. */
             if (lacks_answer && submission->has_tree &&
-                (!intake->options->pull_requests || !submission->files->len))
+                (!batch->options->pull_requests || !submission->files->len))
                 g_hash_table_add(without, student);
             continue;
         }
@@ -117,45 +116,40 @@ static char *class_objection(const CourseTask *task, const Tally *tally, const S
     return NULL;
 }
 
-void intake_question_fit(Intake *intake, const CourseTask *task)
+void class_fit_check(Batch *batch, FolderTask *task)
 {
-    const char *name = task->task->name;
-    const Submission *starter = g_hash_table_lookup(intake->starters, task);
-    const Tally tally = count_class(intake, task);
-    const cJSON *earlier = index_task(intake->earlier, name);
-    const cJSON *before = json_get(earlier, "has_answers");
+    const Task *definition = task->course_task->task;
+    const Tally tally = count_class(batch, task);
+    ClassFit before = task->earlier ? task->earlier->fit : CLASS_FIT_UNKNOWN;
     /* A doubt that rests on a few pull requests does not bind the next ones. */
-    if (cJSON_IsFalse(before) && json_flag(earlier, "is_partial"))
-        before = NULL;
+    if (before == CLASS_DOES_NOT_FIT && task->earlier->is_partial)
+        before = CLASS_FIT_UNKNOWN;
     g_autofree char *objection = NULL;
     /* A class that has shown its answers to fit outweighs its starter. */
-    if (classify_starter(task->task, starter) == STARTER_DISAGREES &&
+    if (classify_starter(definition, task->starter) == STARTER_DISAGREES &&
         tally.fits <= tally.misfits + 1)
-        objection = describe_misfit(task->task, interface_fit(task->task, starter));
-    else if (!before || !intake->options->pull_requests)
-        objection = class_objection(task, &tally, starter, cJSON_IsTrue(before));
-    else if (cJSON_IsFalse(before))
+        objection = describe_misfit(definition, interface_fit(definition, task->starter));
+    else if (before == CLASS_FIT_UNKNOWN || !batch->options->pull_requests)
+        objection = class_objection(task->course_task, &tally, task->starter, before == CLASS_FITS);
+    else if (before == CLASS_DOES_NOT_FIT)
         objection =
             g_strdup(_("the whole class's answers did not fit it when they were last graded"));
-    if (objection || tally.fits || cJSON_IsTrue(before))
-        json_set_flag(intake->has_answers, name, !objection);
+    task->fit = objection                            ? CLASS_DOES_NOT_FIT
+                : tally.fits || before == CLASS_FITS ? CLASS_FITS
+                                                     : CLASS_FIT_UNKNOWN;
     if (!objection)
         return;
-    intake_notice(
-        intake,
+    batch_notice(
+        batch,
         "Nobody loses marks in %s, which does not seem to fit this class: %s. Check --task, "
         "the source, the branch and the task's paths, or write a task for this course "
         "with clgrade task new.",
-        name, objection);
-    char *doubt = g_strdup_printf(
+        task->name, objection);
+    task->doubt = text_intern_printf(
         _("The task may not fit this course: %s. The instructor has to check its settings."),
         objection);
-    g_hash_table_insert(intake->misfits, (void *)task, doubt);
-    for (guint i = 0; i < intake->handins->len; i++) {
-        const Handin *handin = intake->handins->pdata[i];
-        if (handin->task != task)
-            continue;
+    FOR_EACH (const Handin, handin, task->handins) {
         g_free(handin->submission->doubt);
-        handin->submission->doubt = g_strdup(doubt);
+        handin->submission->doubt = g_strdup(task->doubt);
     }
 }

@@ -1,20 +1,19 @@
-#include "batch/intake.h"
+#include "batch/source_pulls.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/language.h"
+#include "base/text.h"
 #include "batch/collect.h"
-#include "batch/students.h"
 #include "batch/task_branch.h"
 #include "submission/pulls.h"
 #include "submission/url.h"
 
 typedef struct {
-    const CourseTask *task;
+    FolderTask *task;
     const Branch *branch;
-    int count;
-    GHashTable *authors; /* The logins that have an answer to it, borrowed. */
+    GHashTable *authors; /* The logins that have an answer to it. */
 } Target;
 
 /* A pull request that may hold the answer to a task whose branch it is not for. */
@@ -24,35 +23,29 @@ typedef struct {
     bool is_for_no_task;  /* It is for the default branch, which is no task's. */
 } Stray;
 
-static void target_clear(void *target)
+static void target_free(void *target)
 {
     g_hash_table_unref(((Target *)target)->authors);
+    g_free(target);
 }
 
 typedef struct {
-    Intake *intake;
+    Batch *batch;
     Pulls *pulls;
-    GArray *targets;
+    GPtrArray *targets;
     char *repository;      /* OWNER/NAME, or NULL. */
     cJSON *listing;        /* From the API; NULL without it. */
     GHashTable *by_number; /* Its entries. */
     GArray *strays;
-    GPtrArray *moved, *misdirected, *placed_by_files, *placed_by_task,
-        *untold; /* Ids, for the notices. */
     int skipped;
 } CourseRepository;
 
 static void course_repository_clear(CourseRepository *course)
 {
-    g_array_unref(course->targets);
+    g_ptr_array_unref(course->targets);
     g_free(course->repository);
     cJSON_Delete(course->listing);
     g_hash_table_unref(course->by_number);
-    g_ptr_array_unref(course->moved);
-    g_ptr_array_unref(course->misdirected);
-    g_ptr_array_unref(course->placed_by_files);
-    g_ptr_array_unref(course->placed_by_task);
-    g_ptr_array_unref(course->untold);
     g_array_unref(course->strays);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
@@ -74,7 +67,7 @@ static const char *stated_base(const Pull *pull, void *course)
 
 static Branch *branch_of(CourseRepository *course, const CourseTask *task, GError **error)
 {
-    const BatchOptions *options = course->intake->options;
+    const BatchOptions *options = course->batch->options;
     const char *name = options->branch ?: task->branch;
     if (!name)
         return task_branch_find(course->pulls, task, options->pull_requests != NULL, stated_base,
@@ -88,27 +81,24 @@ static Branch *branch_of(CourseRepository *course, const CourseTask *task, GErro
 /* A task whose branch is not there may simply not be out yet, so it only leaves this run. */
 static bool find_targets(CourseRepository *course, GError **error)
 {
-    Intake *intake = course->intake;
+    Batch *batch = course->batch;
     g_autoptr(GError) problem = NULL;
-    for (guint t = 0; t < intake->tasks->len;) {
-        const CourseTask *task = intake->tasks->pdata[t];
+    for (guint t = 0; t < batch->graded->len;) {
+        FolderTask *task = batch->graded->pdata[t];
         g_clear_error(&problem);
-        Branch *branch = branch_of(course, task, &problem);
+        Branch *branch = branch_of(course, task->course_task, &problem);
         if (!branch) {
-            intake->unplaced += !error_is(problem, ERROR_MISSING);
-            intake_notice(intake, "%s is not graded, because %s.", task->task->name,
-                          problem->message);
-            g_ptr_array_remove_index(intake->tasks, t);
+            batch->index->unplaced += !error_is(problem, ERROR_MISSING);
+            batch_skip_task(batch, task, problem->message);
             continue;
         }
         branch->has_task = true;
-        const Target target = {task, branch, 0, g_hash_table_new(g_str_hash, g_str_equal)};
-        g_array_append_val(course->targets, target);
-        g_hash_table_insert(intake->starters, (void *)task,
-                            task_branch_files(course->pulls, branch, task));
+        const Target target = {task, branch, g_hash_table_new(g_str_hash, g_str_equal)};
+        g_ptr_array_add(course->targets, g_memdup2(&target, sizeof target));
+        task->starter = task_branch_files(course->pulls, branch, task->course_task);
         t++;
     }
-    return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", intake->title,
+    return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", batch->index->title,
                                              problem ? problem->message : "no task");
 }
 
@@ -129,14 +119,14 @@ static cJSON *get_each(GitHub *github, const char *repository, const GArray *num
 /* Asked after the fetch, so that it knows every pull request that was fetched. */
 static bool ask_github(CourseRepository *course, GError **error)
 {
-    const BatchOptions *options = course->intake->options;
+    const BatchOptions *options = course->batch->options;
     g_autofree char *origin = pulls_origin(course->pulls);
     course->repository = options->github_repository
                              ? g_strdup(options->github_repository)
                              : url_github_repository(origin ? origin : options->source);
     if (!course->repository || !github_token())
         return true;
-    GitHub *github = intake_github(course->intake, error);
+    GitHub *github = batch_github(course->batch, error);
     if (github && options->pull_requests) {
         course->listing = get_each(github, course->repository, options->pull_requests, error);
     } else if (github) {
@@ -157,46 +147,55 @@ static void describe_from_api(CourseRepository *course, Handin *handin, const Pu
     /* Every deleted account is the same user, "ghost". */
     if (json_number(user, "id", 0) > 0 && json_string(user, "login", NULL) &&
         !json_string_is(user, "login", "ghost")) {
-        json_set_string(handin->person, "id", json_string(user, "login", NULL));
-        json_set_string(handin->person, "login", json_string(user, "login", NULL));
-        json_set_printf(handin->person, "github_id", "%.0f", json_number(user, "id", 0));
+        handin->person.id = handin->person.login = text_intern(json_string(user, "login", NULL));
+        handin->person.github_id = text_intern_printf("%.0f", json_number(user, "id", 0));
     }
-    json_set_string(handin->facts, "title", json_string(entry, "title", NULL));
-    json_set_string(handin->facts, "opened_at", json_string(entry, "created_at", NULL));
-    handin->pushed_to = g_strdup(json_string(json_get(head, "repo"), "full_name", NULL));
+    handin->origin.title = text_intern(json_string(entry, "title", NULL));
+    handin->origin.opened_at = text_intern(json_string(entry, "created_at", NULL));
+    handin->origin.head_repository =
+        text_intern(json_string(json_get(head, "repo"), "full_name", NULL));
     if (json_string_is(head, "sha", git_oid_tostr_s(&pull->head)))
-        json_set_string(handin->facts, "updated_at", json_string(entry, "updated_at", NULL));
+        handin->updated_at = text_intern(json_string(entry, "updated_at", NULL));
     else
-        g_ptr_array_add(course->moved, g_strdup(handin->submission->id));
+        batch_notice_item(course->batch,
+                          "These have a newer commit than the one fetched and graded", "pr-%d",
+                          pull->number);
+}
+
+static const char *id_of(const Pull *pull)
+{
+    return text_intern_printf("pr-%d", pull->number);
+}
+
+static void note_misdirected(CourseRepository *course, const Pull *pull, const char *base)
+{
+    batch_notice_item(course->batch, "Look like this task's but are for another branch, so skipped",
+                      "%s (%s)", id_of(pull), base);
 }
 
 static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pull)
 {
-    g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
     g_autoptr(GError) error = NULL;
     g_autoptr(Tree) tree = repo_tree(course->pulls->repo, &pull->head, &error);
     g_autoptr(Tree) start = tree ? pulls_starting_tree(course->pulls, pull, target->branch) : NULL;
     const Work work = {.tree = tree, .cause = error, .start = start};
     Handin *handin =
-        intake_add(course->intake, target->task,
-                   collect_submission(id, course->intake->course, target->task, &work));
-    target->count++;
-
+        folder_task_add_handin(target->task, collect_submission(id_of(pull), course->batch->course,
+                                                                target->task->course_task, &work));
     g_autofree char *author = tree ? pulls_author(course->pulls, pull) : NULL;
-    json_set_string(handin->person, "id", id);
-    json_set_string(handin->person, "name", author);
-    json_set_number(handin->facts, "pull_request", pull->number);
-    json_set_string(handin->facts, "branch", target->branch->name);
+    handin->person = (Person){.id = id_of(pull), .name = text_intern(author)};
+    handin->origin.pull_request = pull->number;
+    handin->origin.branch = text_intern(target->branch->name);
     if (course->repository) {
         g_autofree char *server = url_github_server();
-        json_set_string(handin->facts, "repository", course->repository);
-        json_set_printf(handin->facts, "url", "%s/%s/pull/%d", server, course->repository,
-                        pull->number);
+        handin->origin.repository = text_intern(course->repository);
+        handin->origin.url =
+            text_intern_printf("%s/%s/pull/%d", server, course->repository, pull->number);
     }
     if (entry_of(course, pull))
         describe_from_api(course, handin, pull, entry_of(course, pull));
-    if (json_get(handin->person, "login") && handin->submission->state != SUBMISSION_MISSING)
-        g_hash_table_add(target->authors, (char *)json_string(handin->person, "login", NULL));
+    if (handin->person.login && handin->submission->state != SUBMISSION_MISSING)
+        g_hash_table_add(target->authors, (char *)handin->person.login);
     return handin;
 }
 
@@ -215,8 +214,9 @@ static bool holds_answer(const CourseRepository *course, const Target *target, c
     g_autoptr(Tree) tip = repo_tree(pulls->repo, &target->branch->tip, NULL);
     Tree *const befores[] = {start, tip};
     for (size_t i = 0; tree && i < G_N_ELEMENTS(befores); i++) {
-        g_autoptr(Submission) submission = collect_submission(
-            "", course->intake->course, target->task, &(Work){.tree = tree, .start = befores[i]});
+        g_autoptr(Submission) submission =
+            collect_submission("", course->batch->course, target->task->course_task,
+                               &(Work){.tree = tree, .start = befores[i]});
         if (submission->state == SUBMISSION_MISSING || submission->has_other_kernels ||
             (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0))
             return false;
@@ -242,16 +242,16 @@ static bool carries_answer(const CourseRepository *course, const Target *target,
                 g_ptr_array_add(given, trees[j]);
     }
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &stray->pull->head, NULL);
-    return tree && collect_has_new_kernel(course->intake->course, target->task, tree, given);
+    return tree &&
+           collect_has_new_kernel(course->batch->course, target->task->course_task, tree, given);
 }
 
 static void skip_pull(CourseRepository *course, const Stray *stray, const char *base)
 {
     course->skipped++;
-    for (guint i = 0; i < course->targets->len; i++)
-        if (carries_answer(course, &g_array_index(course->targets, Target, i), stray)) {
-            g_ptr_array_add(course->misdirected,
-                            g_strdup_printf("pr-%d (%s)", stray->pull->number, base));
+    FOR_EACH (const Target, target, course->targets)
+        if (carries_answer(course, target, stray)) {
+            note_misdirected(course, stray->pull, base);
             return;
         }
 }
@@ -264,17 +264,17 @@ static const Branch *origin_of(CourseRepository *course, const Pull *pull, GErro
     const Branch *nearest = bases ? bases->pdata[0] : NULL;
     if (!nearest || nearest->has_task)
         return nearest;
-    const GPtrArray *tasks = course->intake->course->tasks;
-    for (guint i = 0; i < tasks->len; i++)
-        if (g_strcmp0(((CourseTask *)tasks->pdata[i])->branch, nearest->name) == 0)
+    FOR_EACH (const CourseTask, task, course->batch->course->tasks)
+        if (g_strcmp0(task->branch, nearest->name) == 0)
             return nearest;
-    for (guint i = 0; i < course->targets->len; i++) {
-        const Target *target = &g_array_index(course->targets, Target, i);
+    FOR_EACH (const Target, target, course->targets) {
         if (g_ptr_array_find(bases, target->branch, NULL) &&
-            task_branch_suits_as_well(course->pulls, target->task, target->branch, nearest, pull)) {
+            task_branch_suits_as_well(course->pulls, target->task->course_task, target->branch,
+                                      nearest, pull)) {
             if (!stated_base(pull, course))
-                g_ptr_array_add(course->placed_by_task,
-                                g_strdup_printf("pr-%d (%s)", pull->number, nearest->name));
+                batch_notice_item(course->batch,
+                                  "Counted, though git alone cannot rule out another branch",
+                                  "%s (%s)", id_of(pull), nearest->name);
             return target->branch;
         }
     }
@@ -287,14 +287,13 @@ static void place_pull(CourseRepository *course, const Pull *pull)
     g_autoptr(GError) error = NULL;
     const Branch *guess = origin_of(course, pull, &error);
     if (!base_in(entry) && !guess) {
-        intake_notice(course->intake, "pr-%d is not graded: %s.", pull->number, error->message);
-        course->intake->unplaced++;
+        batch_notice(course->batch, "pr-%d is not graded: %s.", pull->number, error->message);
+        course->batch->index->unplaced++;
         return;
     }
-    g_array_append_val(course->intake->pulls_read, pull->number);
     const char *base = base_in(entry) ? base_in(entry) : guess->name;
-    for (guint i = 0; i < course->targets->len; i++) {
-        Target *target = &g_array_index(course->targets, Target, i);
+    FOR_EACH (Target, target, course->targets) {
+        text_list_add(target->task->pulls_read, id_of(pull));
         if (g_str_equal(target->branch->name, base))
             add_pull(course, target, pull);
     }
@@ -315,13 +314,13 @@ static bool may_have_another(const CourseRepository *course, const Target *targe
     const cJSON *user = json_get(entry_of(course, pull), "user");
     if (g_hash_table_contains(target->authors, json_string(user, "login", "")))
         return true;
-    if (!course->intake->options->pull_requests)
+    if (!course->batch->options->pull_requests)
         return false;
-    g_autofree char *id = g_strdup_printf("pr-%d", pull->number);
-    JSON_FOREACH (student, json_get(course->intake->earlier, "students"))
-        JSON_FOREACH (attempt, student_attempts(student, target->task->task->name))
-            if (g_strcmp0(cJSON_GetStringValue(attempt), id) == 0)
-                return false;
+    const char *id = id_of(pull);
+    FOR_EACH (const Student, student,
+              target->task->earlier ? target->task->earlier->students : NULL)
+        if (text_list_has(student_grade(student, target->task->name)->attempts, id))
+            return false;
     return true;
 }
 
@@ -339,7 +338,7 @@ static bool try_stray(CourseRepository *course, Target *target, const Stray *str
             : is_spare || !carries_answer(course, target, stray))
         return false;
     if (is_spare) {
-        g_ptr_array_add(course->misdirected, g_strdup_printf("pr-%d (%s)", pull->number, base));
+        note_misdirected(course, pull, base);
         return false;
     }
     Submission *submission = add_pull(course, target, pull)->submission;
@@ -354,82 +353,72 @@ static void place_stray(CourseRepository *course, const Stray *stray)
 {
     const char *base = base_in(entry_of(course, stray->pull));
     bool is_placed = false;
-    for (guint i = 0; i < course->targets->len; i++)
-        is_placed |= try_stray(course, &g_array_index(course->targets, Target, i), stray);
+    FOR_EACH (Target, target, course->targets)
+        is_placed |= try_stray(course, target, stray);
     if (base)
         course->skipped += !is_placed && !is_task_branch(course, base);
     else
-        g_ptr_array_add(is_placed ? course->placed_by_files : course->untold,
-                        g_strdup_printf("pr-%d", stray->pull->number));
+        batch_notice_item(course->batch,
+                          is_placed
+                              ? "Begun from no task's branch, but counted as they hold an answer"
+                              : "Begun from no task's branch, and skipped as no answer was found",
+                          "%s", id_of(stray->pull));
 }
 
 static void note_unfetched(CourseRepository *course)
 {
-    Intake *intake = course->intake;
-    const GArray *fetched = course->pulls->list, *named = intake->options->pull_requests;
+    Batch *batch = course->batch;
+    const GArray *fetched = course->pulls->list, *named = batch->options->pull_requests;
     for (guint i = 0; i < fetched->len; i++)
         g_hash_table_remove(course->by_number,
                             GINT_TO_POINTER(g_array_index(fetched, Pull, i).number));
-    g_autoptr(GPtrArray) absent = g_ptr_array_new_with_free_func(g_free);
     JSON_FOREACH (entry, course->listing) {
         const int number = (int)json_number(entry, "number", 0);
         if (g_hash_table_contains(course->by_number, GINT_TO_POINTER(number)) &&
-            is_task_branch(course, base_in(entry)))
-            g_ptr_array_add(absent, g_strdup_printf("pr-%d", number));
+            is_task_branch(course, base_in(entry))) {
+            batch_notice_item(batch, "On GitHub but not in what was fetched, so not graded",
+                              "pr-%d", number);
+            batch->index->unplaced++;
+        }
     }
-    intake_notice_list(intake, "On GitHub but not in what was fetched, so not graded", absent);
-    intake->unplaced += absent->len;
     if (!course->listing && named && named->len > fetched->len) {
-        intake_notice(intake, "Named by --pr but not in the repository: %u.",
-                      named->len - fetched->len);
-        intake->unplaced += named->len - fetched->len;
+        batch_notice(batch, "Named by --pr but not in the repository: %u.",
+                     named->len - fetched->len);
+        batch->index->unplaced += named->len - fetched->len;
     }
 }
 
 static void write_notices(CourseRepository *course)
 {
-    Intake *intake = course->intake;
-    for (guint i = 0; i < course->targets->len; i++) {
-        const Target *target = &g_array_index(course->targets, Target, i);
-        intake_notice(intake, "Pull requests for %s, on branch %s: %d.", target->task->task->name,
-                      target->branch->name, target->count);
-    }
+    Batch *batch = course->batch;
+    FOR_EACH (const Target, target, course->targets)
+        batch_notice(batch, "Pull requests for %s, on branch %s: %u.", target->task->name,
+                     target->branch->name, target->task->handins->len);
     if (course->skipped)
-        intake_notice(intake, "Pull requests skipped as they are for other branches: %d.",
-                      course->skipped);
-    intake_notice_list(intake, "Begun from no task's branch, but counted as they hold an answer",
-                       course->placed_by_files);
-    intake_notice_list(intake, "Counted, though git alone cannot rule out another branch",
-                       course->placed_by_task);
-    intake_notice_list(intake, "Begun from no task's branch, and skipped as no answer was found",
-                       course->untold);
-    intake_notice_list(intake, "Look like this task's but are for another branch, so skipped",
-                       course->misdirected);
-    intake_notice_list(intake, "These have a newer commit than the one fetched and graded",
-                       course->moved);
+        batch_notice(batch, "Pull requests skipped as they are for other branches: %d.",
+                     course->skipped);
     note_unfetched(course);
     if (!course->listing)
-        intake_notice(intake, "Without %s, each pull request counts as its own student.",
-                      course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
+        batch_notice(batch, "Without %s, each pull request counts as its own student.",
+                     course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
 }
 
 /* A checkout with no pull requests is a folder of submissions that happens to be kept in git,
  * unless it is a plain clone of the course. */
-static bool check_has_pulls(const Intake *intake, const Pulls *pulls, bool *is_course_repository,
+static bool check_has_pulls(const Batch *batch, const Pulls *pulls, bool *is_course_repository,
                             GError **error)
 {
-    const BatchOptions *options = intake->options;
+    const BatchOptions *options = batch->options;
     if (pulls->list->len)
         return true;
     if (options->pull_requests)
-        return error_set(error, ERROR_USAGE, "%s has no refs/pull/%d/head", intake->title,
+        return error_set(error, ERROR_USAGE, "%s has no refs/pull/%d/head", batch->index->title,
                          g_array_index(options->pull_requests, int, 0));
     if (git_repository_is_bare(repo_handle(pulls->repo)))
         return true;
-    const CourseTask *task = intake->tasks->pdata[0];
-    for (guint i = 0; i < pulls->branches->len; i++) {
-        g_autoptr(Tree) tree =
-            repo_tree(pulls->repo, &((Branch *)pulls->branches->pdata[i])->tip, NULL);
+    const CourseTask *task = ((FolderTask *)batch->graded->pdata[0])->course_task;
+    FOR_EACH (const Branch, branch, pulls->branches) {
+        g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, NULL);
         g_autoptr(GBytes) kernel =
             tree ? tree_read(tree, task->paths[0], SOURCE_MAX_BYTES, NULL) : NULL;
         if (kernel)
@@ -442,33 +431,27 @@ static bool check_has_pulls(const Intake *intake, const Pulls *pulls, bool *is_c
     return true;
 }
 
-bool intake_pulls(Intake *intake, bool *is_course_repository, GError **error)
+bool source_read_pulls(Batch *batch, bool *is_course_repository, GError **error)
 {
     g_autoptr(Pulls) pulls =
-        pulls_open(intake->options->source, intake->options->pull_requests, error);
+        pulls_open(batch->options->source, batch->options->pull_requests, error);
     if (!pulls && error && error_is(*error, ERROR_LIMIT))
         g_prefix_error(error, "grade a copy made by git clone --mirror instead: ");
-    if (!pulls || !check_has_pulls(intake, pulls, is_course_repository, error))
+    if (!pulls || !check_has_pulls(batch, pulls, is_course_repository, error))
         return false;
     if (!*is_course_repository)
         return true;
     g_auto(CourseRepository) course = {
-        .intake = intake,
+        .batch = batch,
         .pulls = pulls,
-        .targets = g_array_new(false, false, sizeof(Target)),
+        .targets = g_ptr_array_new_with_free_func(target_free),
         .by_number = g_hash_table_new(NULL, NULL),
-        .moved = g_ptr_array_new_with_free_func(g_free),
-        .misdirected = g_ptr_array_new_with_free_func(g_free),
-        .placed_by_files = g_ptr_array_new_with_free_func(g_free),
-        .placed_by_task = g_ptr_array_new_with_free_func(g_free),
-        .untold = g_ptr_array_new_with_free_func(g_free),
         .strays = g_array_new(false, false, sizeof(Stray)),
     };
-    g_array_set_clear_func(course.targets, target_clear);
     if (!ask_github(&course, error) || !find_targets(&course, error))
         return false;
-    intake->has_authors = course.listing != NULL;
-    intake->lacks_authors = !course.listing;
+    batch->index->asked_github |= course.listing != NULL;
+    batch->lacks_authors = !course.listing;
     for (guint i = 0; i < pulls->list->len; i++)
         place_pull(&course, &g_array_index(pulls->list, Pull, i));
     for (guint i = 0; i < course.strays->len; i++)

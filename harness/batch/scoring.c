@@ -1,11 +1,9 @@
-#include "batch/grade.h"
+#include "batch/scoring.h"
 
 #include <math.h>
 
 #include "base/language.h"
 #include "base/text.h"
-#include "batch/lateness.h"
-#include "batch/students.h"
 #include "batch/versions.h"
 #include "report/class.h"
 #include "report/markdown.h"
@@ -79,21 +77,22 @@ static char *late_message(const cJSON *late, double penalty)
                            handed_in, deadline, (int)json_number(late, "days", 0), points);
 }
 
-static void describe_student(cJSON *result, const cJSON *student)
+static void describe_student(cJSON *result, const Person *person)
 {
-    static const char *const keys[] = {"id", "name", "login", "github_id", "group"};
     cJSON *json = json_set(result, "student", cJSON_CreateObject());
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++)
-        json_set_copy(json, keys[i], json_get(student, keys[i]));
+    json_set_string(json, "id", person->id);
+    json_set_string(json, "name", person->name);
+    json_set_string(json, "login", person->login);
+    json_set_string(json, "github_id", person->github_id);
+    json_set_string(json, "group", person->group);
 }
 
 /* Returns the points that lateness takes off. */
-static double settle_lateness(cJSON *result, const Course *course, const CourseTask *task,
-                              const cJSON *student)
+static double apply_lateness(cJSON *result, const DatedWork *work)
 {
-    const DatedWork work = {course, task, student, json_get(result, "submission")};
+    const CourseTask *task = work->task->course_task;
     if (task)
-        json_set(result, "late", lateness_of(&work));
+        json_set(result, "late", lateness_to_json(work));
     cJSON *late = json_get(result, "late");
     if (!cJSON_IsObject(late))
         return 0;
@@ -107,22 +106,24 @@ static double settle_lateness(cJSON *result, const Course *course, const CourseT
     return is_waived ? 0 : penalty;
 }
 
-void grade_score(cJSON *result, const Course *course, const CourseTask *task, const cJSON *student)
+void scoring_apply(Batch *batch, const FolderTask *task, const Student *student, Attempt *attempt)
 {
-    const char *name = json_string(result, "task", "");
-    const cJSON *override = json_get(student_grade(student, name), "override");
-    if (task)
+    cJSON *result = attempt->result;
+    const DatedWork work = {batch, task, student, &attempt->origin};
+    const Grade *grade = student_grade(student, task->name);
+    json_write_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &attempt->origin);
+    if (task->course_task)
         scale_to_points(result, task->points);
-    describe_student(result, student);
-    json_set_flag(result, "overridden", override != NULL);
-    const double penalty = settle_lateness(result, course, task, student);
-    const double earned = json_number(result, "earned", NAN);
-    const double score = class_shown_score(json_number(override, "score", earned - penalty));
+    describe_student(result, &student->person);
+    json_set_flag(result, "overridden", grade->is_overridden);
+    const double penalty = apply_lateness(result, &work);
+    const double score =
+        class_shown_score(grade->is_overridden ? grade->score : attempt_earned(attempt) - penalty);
     json_set_number(result, "score", score);
 
     remove_notes(result);
     const cJSON *late = json_get(result, "late");
-    if (override) {
+    if (grade->is_overridden) {
         /* The reason stays out, since a review may be public. */
         g_autofree char *points = text_score(score);
         add_note(result, "override",
@@ -130,8 +131,7 @@ void grade_score(cJSON *result, const Course *course, const CourseTask *task, co
     } else if (json_number(late, "days", 0)) {
         add_note(result, "late", late_message(late, penalty));
     }
-    if (!override &&
-        versions_exist(student, name, json_string(json_get(result, "submission"), "id", "")))
+    if (!grade->is_overridden && versions_exist(&work))
         add_note(result, "on-time-version",
                  g_strdup(_("An earlier version of this work is graded too, and the better score "
                             "counts.")));
@@ -139,14 +139,31 @@ void grade_score(cJSON *result, const Course *course, const CourseTask *task, co
     markdown_attach_review(result);
 }
 
-cJSON *grade_result(const Course *course, const Handin *handin, const cJSON *evidence)
+/* The kernels, and those files of a whole program that the comments are about. */
+static GPtrArray *files_to_show(const Submission *submission, const cJSON *result)
 {
-    cJSON *result = review_result(handin->task->task, handin->submission, evidence);
-    cJSON *facts = json_get(result, "submission");
-    JSON_FOREACH (fact, handin->facts)
-        if (!json_get(facts, fact->string))
-            json_set_copy(facts, fact->string, fact);
+    GPtrArray *files = g_ptr_array_new_with_free_func(source_file_free);
+    FOR_EACH (const SourceFile, file, submission->files)
+        g_ptr_array_add(files, source_file_new(file->path, g_bytes_ref(file->bytes)));
+    FOR_EACH (const SourceFile, file, submission->project) {
+        bool has_comment = false;
+        JSON_FOREACH (comment, json_get(result, "comments"))
+            has_comment |= json_string_is(comment, "path", file->path);
+        if (has_comment && !submission_file(submission, file->path))
+            g_ptr_array_add(files, source_file_new(file->path, g_bytes_ref(file->bytes)));
+    }
+    return files;
+}
+
+Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
+                             const cJSON *evidence)
+{
+    cJSON *result = review_result(task->course_task->task, handin->submission, evidence);
+    json_write_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &handin->origin);
     json_set_number(result, "earned", json_number(result, "score", NAN));
-    grade_score(result, course, handin->task, handin->student);
-    return result;
+    g_autoptr(GPtrArray) files = files_to_show(handin->submission, result);
+    Attempt *attempt = attempt_new(result, files);
+    scoring_apply(batch, task, handin->student, attempt);
+    attempt->is_scored = true;
+    return attempt;
 }

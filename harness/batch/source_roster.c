@@ -1,10 +1,11 @@
-#include "batch/intake.h"
+#include "batch/source_roster.h"
 
 #include <string.h>
 
 #include "base/error.h"
 #include "base/language.h"
 #include "base/parallel.h"
+#include "base/text.h"
 #include "batch/collect.h"
 #include "batch/progress.h"
 #include "submission/repo.h"
@@ -16,10 +17,10 @@ enum {
 
 /* One student's work on one task. */
 typedef struct {
-    const cJSON *row;
-    const CourseTask *task;
-    char *location; /* NULL when the student has no repository. */
-    char *ref;
+    const Person *person;
+    FolderTask *task;
+    const char *location; /* Interned. NULL when the student has no repository. */
+    const char *ref;
     bool has_own_ref;  /* From the student's row, not the task's branch. */
     bool lacks_branch; /* The repository has no such ref. */
     Submission *submission;
@@ -32,19 +33,18 @@ typedef struct {
     Progress *progress;
 } Fetcher;
 
-static const char *pattern_of(const Intake *intake, const CourseTask *task)
+static const char *pattern_of(const Batch *batch, const FolderTask *task)
 {
-    return intake->options->repositories ? intake->options->repositories : task->repositories;
+    return batch->options->repositories ?: task->course_task->repositories;
 }
 
-static char *fill_pattern(const char *pattern, const cJSON *row)
+static char *fill_pattern(const char *pattern, const Person *person)
 {
-    const char *login = json_string(row, "login", NULL);
-    if (!login && strstr(pattern, "{username}"))
+    if (!person->login && strstr(pattern, "{username}"))
         return NULL;
     GString *location = g_string_new(pattern);
-    g_string_replace(location, "{username}", login ? login : "", 0);
-    g_string_replace(location, "{id}", json_string(row, "id", ""), 0);
+    g_string_replace(location, "{username}", person->login ?: "", 0);
+    g_string_replace(location, "{id}", person->id, 0);
     return g_string_free(location, false);
 }
 
@@ -72,34 +72,32 @@ static void split_page_address(Place *place)
     g_autoptr(GMatchInfo) match = NULL;
     if (!url_is_on_github(place->location) || !g_regex_match(page, place->location, 0, &match))
         return;
-    g_autofree char *address = place->location;
+    g_autofree char *address = g_match_info_fetch(match, 1);
     g_autofree char *ref = g_match_info_fetch(match, 2);
     g_autofree char *number = g_match_info_fetch(match, 3);
-    place->location = g_match_info_fetch(match, 1);
-    g_free(place->ref);
+    place->location = g_intern_string(address);
     place->has_own_ref = true;
-    place->ref = *ref ? g_steal_pointer(&ref) : g_strdup_printf("refs/pull/%s/head", number);
+    place->ref = *ref ? g_intern_string(ref) : text_intern_printf("refs/pull/%s/head", number);
 }
 
-static Place locate(const Intake *intake, const cJSON *row, const CourseTask *task)
+static Place locate(const Batch *batch, const Person *person, FolderTask *task)
 {
-    const char *branch = intake->options->branch ? intake->options->branch : task->branch;
-    Place place = {row, task, .ref = g_strdup(json_string(row, "ref", branch)),
-                   .has_own_ref = json_get(row, "ref") != NULL};
-    const char *pattern = pattern_of(intake, task);
-    g_autofree char *written = g_strdup(json_string(row, "repository", NULL));
-    if (!written && pattern)
-        written = fill_pattern(pattern, row);
+    Place place = {person, task, .ref = person->ref ?: batch->options->branch ?: task->course_task->branch,
+                   .has_own_ref = person->ref != NULL};
+    const char *pattern = pattern_of(batch, task);
+    g_autofree char *written = person->repository || !pattern ? g_strdup(person->repository)
+                                                              : fill_pattern(pattern, person);
     if (!written && pattern) {
-        place.submission = submission_new(json_string(row, "id", ""));
+        place.submission = submission_new(person->id);
         submission_restate(place.submission, SUBMISSION_UNUSABLE,
                            g_strdup(_("the roster has no GitHub login to find the repository by")));
     }
     if (!written)
         return place;
-    g_autofree char *roster = g_canonicalize_filename(intake->options->source, NULL);
+    g_autofree char *roster = g_canonicalize_filename(batch->options->source, NULL);
     g_autofree char *folder = g_path_get_dirname(roster);
-    place.location = full_location(written, folder);
+    g_autofree char *location = full_location(written, folder);
+    place.location = g_intern_string(location);
     split_page_address(&place);
     return place;
 }
@@ -110,7 +108,7 @@ static void collect_from_repository(const Course *course, Place *first, const Pl
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     for (const Place *place = first; place < end; place++) {
         g_auto(GStrv) own = repo_refspecs(place->ref);
-        if (g_strcmp0(place->location, first->location) == 0)
+        if (place->location == first->location)
             g_strv_builder_addv(builder, (const char **)own);
     }
     g_auto(GStrv) refspecs = g_strv_builder_end(builder);
@@ -121,7 +119,7 @@ static void collect_from_repository(const Course *course, Place *first, const Pl
         is_plain_folder ? NULL
                         : repo_open(first->location, (const char *const *)refspecs, &unreachable);
     for (Place *place = first; place < end; place++) {
-        if (g_strcmp0(place->location, first->location) != 0)
+        if (place->location != first->location)
             continue;
         g_autoptr(GError) error = NULL;
         g_autoptr(Tree) tree = repo              ? repo_tree_at(repo, place->ref, &error)
@@ -129,7 +127,7 @@ static void collect_from_repository(const Course *course, Place *first, const Pl
                                                  : NULL;
         const Work work = {.tree = tree, .cause = unreachable ? unreachable : error};
         place->submission =
-            collect_submission(json_string(place->row, "id", ""), course, place->task, &work);
+            collect_submission(place->person->id, course, place->task->course_task, &work);
         place->lacks_branch = place->ref && error_is(error, ERROR_MISSING);
     }
 }
@@ -147,7 +145,7 @@ static void fetch_student(size_t index, void *context)
 
 /* A student may not have begun the task's branch. A ref of the student's own, or a branch that
  * nobody has, may as well be mistyped. */
-static void question_missing_branches(Place *first, const Place *end, size_t stride)
+static void doubt_missing_branches(Place *first, const Place *end, size_t stride)
 {
     bool somebody_has_it = false;
     for (const Place *place = first; place < end; place += stride)
@@ -157,66 +155,63 @@ static void question_missing_branches(Place *first, const Place *end, size_t str
             place->submission->state = SUBMISSION_UNUSABLE;
 }
 
-static void add_place(Intake *intake, const Place *place)
+static void add_place(const Place *place)
 {
-    Handin *handin = intake_add(intake, place->task, place->submission);
-    handin->alias = g_strdup(json_string(place->row, "id", NULL));
-    json_set_string(handin->person, "id", handin->alias);
+    Handin *handin = folder_task_add_handin(place->task, place->submission);
+    handin->alias = handin->person.id = place->person->id;
     if (!place->location)
         return;
     g_autofree char *repository = url_github_repository(place->location);
     g_autofree char *url = url_without_credentials(place->location);
-    if (repository)
-        json_set_string(handin->facts, "repository", repository);
-    if (g_str_has_prefix(url, "http"))
-        json_set_string(handin->facts, "url", url);
+    handin->origin.repository = text_intern(repository);
+    handin->origin.url = g_str_has_prefix(url, "http") ? text_intern(url) : NULL;
 }
 
 /* A task with nowhere to look may not be out yet, and must not give the whole class 0. */
-static bool keep_tasks_with_repositories(Intake *intake, GError **error)
+static bool keep_tasks_with_repositories(Batch *batch, GError **error)
 {
-    JSON_FOREACH (row, intake->roster)
-        if (json_get(row, "repository"))
+    FOR_EACH (const Person, person, batch->roster)
+        if (person->repository)
             return true;
-    for (guint t = intake->tasks->len; t-- > 0;) {
-        const CourseTask *task = intake->tasks->pdata[t];
-        if (!pattern_of(intake, task)) {
-            intake_notice(intake, "%s is not graded, because it has no \"repositories\".",
-                          task->task->name);
-            g_ptr_array_remove_index(intake->tasks, t);
-        }
-    }
-    return intake->tasks->len ||
+    for (guint t = batch->graded->len; t-- > 0;)
+        if (!pattern_of(batch, batch->graded->pdata[t]))
+            batch_skip_task(batch, batch->graded->pdata[t], "it has no \"repositories\"");
+    return batch->graded->len ||
            error_set(
                error, ERROR_USAGE,
                "%s names no repositories: add a \"repository\" column, or give a pattern such "
                "as --repositories 'ORG/gpu-aplusb-{username}'",
-               intake->options->source);
+               batch->options->source);
 }
 
-bool intake_roster(Intake *intake, GError **error)
+bool source_is_roster(const char *source)
 {
-    if (!intake_load_roster(intake, intake->options->source, error) ||
-        !keep_tasks_with_repositories(intake, error))
+    return source && g_file_test(source, G_FILE_TEST_EXISTS) &&
+           !g_file_test(source, G_FILE_TEST_IS_DIR) &&
+           g_regex_match_simple("\\.(csv|tsv|txt)$", source, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+}
+
+bool source_read_roster(Batch *batch, GError **error)
+{
+    g_clear_pointer(&batch->roster, g_ptr_array_unref);
+    if (!(batch->roster = roster_load(batch->options->source, batch->staff, error)) ||
+        !keep_tasks_with_repositories(batch, error))
         return false;
     g_autoptr(GArray) places = g_array_new(false, false, sizeof(Place));
-    JSON_FOREACH (row, intake->roster)
-        for (guint t = 0; t < intake->tasks->len; t++) {
-            const Place place = locate(intake, row, intake->tasks->pdata[t]);
+    FOR_EACH (const Person, person, batch->roster)
+        FOR_EACH (FolderTask, task, batch->graded) {
+            const Place place = locate(batch, person, task);
             g_array_append_val(places, place);
         }
-    const size_t students = cJSON_GetArraySize(intake->roster);
+    const size_t students = batch->roster->len;
     g_autoptr(Progress) progress = progress_new("Fetching", students);
-    Fetcher fetcher = {(Place *)places->data, intake->tasks->len, intake->course, progress};
+    Fetcher fetcher = {(Place *)places->data, batch->graded->len, batch->course, progress};
     parallel_for(students, PARALLEL_FETCHES, fetch_student, &fetcher);
     const Place *end = fetcher.places + places->len;
     for (size_t t = 0; t < fetcher.task_count; t++)
-        question_missing_branches(fetcher.places + t, end, fetcher.task_count);
-    for (Place *place = fetcher.places; place < end; place++) {
+        doubt_missing_branches(fetcher.places + t, end, fetcher.task_count);
+    for (Place *place = fetcher.places; place < end; place++)
         if (place->submission)
-            add_place(intake, place);
-        g_free(place->location);
-        g_free(place->ref);
-    }
+            add_place(place);
     return true;
 }

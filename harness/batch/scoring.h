@@ -1,0 +1,11 @@
+/* scoring.h: a submission's result within its course: the task's points, lateness and overrides. */
+#pragma once
+
+#include "batch/state.h"
+
+Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
+                             const cJSON *evidence);
+
+/* Scores an attempt again with today's settings, in the current language. If the course does not
+ * list the task, its points and lateness stay as they are. */
+void scoring_apply(Batch *batch, const FolderTask *task, const Student *student, Attempt *attempt);

@@ -1,0 +1,134 @@
+#include "cluster/packed_submission.h"
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/language.h"
+#include "base/list.h"
+#include "submission/project.h"
+
+FileStore file_store_new(char *folder)
+{
+    return (FileStore){
+        folder,
+        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref), 0};
+}
+
+void file_store_clear(FileStore *store)
+{
+    g_free(store->folder);
+    g_hash_table_unref(store->files);
+}
+
+/* An object of path -> hash. A path need not be UTF-8, so it is escaped. */
+static bool pack_files(cJSON *json, const char *key, const GPtrArray *files, FileStore *store,
+                       GError **error)
+{
+    cJSON *hashes = json_set(json, key, files ? cJSON_CreateObject() : NULL);
+    FOR_EACH (const SourceFile, file, files) {
+        g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->bytes);
+        g_autofree char *escaped = g_uri_escape_string(file->path, "/", false);
+        g_autofree char *path = g_build_filename(store->folder, hash, NULL);
+        cJSON_AddStringToObject(hashes, escaped, hash);
+        if (g_hash_table_contains(store->files, hash))
+            continue;
+        g_hash_table_insert(store->files, g_steal_pointer(&hash), g_bytes_ref(file->bytes));
+        store->size += g_bytes_get_size(file->bytes);
+        if (!file_update(path, g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes),
+                         error))
+            return false;
+    }
+    return true;
+}
+
+static cJSON *pack_unit(const Submission *submission, const Unit *unit)
+{
+    guint place = 0;
+    return unit && g_ptr_array_find(submission->files, unit->file, &place)
+               ? cJSON_CreateNumber(place)
+               : NULL;
+}
+
+cJSON *submission_pack(const Submission *submission, FileStore *store, GError **error)
+{
+    g_autoptr(cJSON) json = cJSON_CreateObject();
+    json_set_string(json, "id", submission->id);
+    json_set_string(json, "commit", submission->commit);
+    json_set_number(json, "state", submission->state);
+    json_set_string(json, "problem", submission->problem);
+    json_set_string(json, "doubt", submission->doubt);
+    json_set_string(json, "sha256", submission->sha256);
+    json_set(json, "launch", pack_unit(submission, submission->launch));
+    json_set_flag(json, "launch_is_inferred", submission->launch_is_inferred);
+    cJSON *units = json_set(json, "units", cJSON_CreateArray());
+    FOR_EACH (const Unit, unit, submission->units)
+        cJSON_AddItemToArray(units, pack_unit(submission, unit));
+    return pack_files(json, "files", submission->files, store, error) &&
+                   pack_files(json, "project", submission->project, store, error)
+               ? g_steal_pointer(&json)
+               : NULL;
+}
+
+static GBytes *read_stored(FileStore *store, const char *hash)
+{
+    if (!g_hash_table_contains(store->files, hash)) {
+        g_autofree char *path = g_build_filename(store->folder, hash, NULL);
+        g_autoptr(GBytes) bytes = file_read(path, PROJECT_MAX_BYTES, NULL);
+        /* A damaged file lands under another hash. */
+        if (bytes)
+            g_hash_table_insert(store->files,
+                                g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes),
+                                g_bytes_ref(bytes));
+    }
+    return g_hash_table_lookup(store->files, hash);
+}
+
+static bool unpack_files(const cJSON *hashes, FileStore *store, GPtrArray *files)
+{
+    JSON_FOREACH (item, hashes) {
+        GBytes *bytes = read_stored(store, cJSON_GetStringValue(item) ?: "");
+        g_autofree char *path = g_uri_unescape_string(item->string, NULL);
+        if (!bytes || !path)
+            return false;
+        g_ptr_array_add(files, source_file_new(path, g_bytes_ref(bytes)));
+    }
+    return true;
+}
+
+static const SourceFile *read_packed(const char *path, void *submission, GError **error)
+{
+    const SourceFile *file = submission_file(submission, path);
+    if (!file)
+        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
+    return file;
+}
+
+static Unit *unpack_unit(Submission *submission, const cJSON *place)
+{
+    return cJSON_IsNumber(place) && (guint)place->valueint < submission->files->len
+               ? unit_new(submission->files->pdata[place->valueint], read_packed, submission, NULL)
+               : NULL;
+}
+
+Submission *submission_unpack(const cJSON *json, FileStore *store)
+{
+    g_autoptr(Submission) submission = submission_new(json_string(json, "id", ""));
+    submission->commit = g_strdup(json_string(json, "commit", NULL));
+    submission->state = (SubmissionState)json_number(json, "state", SUBMISSION_UNREADABLE);
+    submission->problem = g_strdup(json_string(json, "problem", NULL));
+    submission->doubt = g_strdup(json_string(json, "doubt", NULL));
+    submission->sha256 = g_strdup(json_string(json, "sha256", NULL));
+    submission->launch_is_inferred = json_flag(json, "launch_is_inferred");
+    if (json_get(json, "project"))
+        submission->project = g_ptr_array_new_with_free_func(source_file_free);
+    if (!unpack_files(json_get(json, "files"), store, submission->files) ||
+        !unpack_files(json_get(json, "project"), store, submission->project))
+        return NULL;
+    JSON_FOREACH (place, json_get(json, "units")) {
+        Unit *unit = unpack_unit(submission, place);
+        if (!unit)
+            return NULL;
+        g_ptr_array_add(submission->units, unit);
+    }
+    submission->launch = unpack_unit(submission, json_get(json, "launch"));
+    return submission->launch || !json_get(json, "launch") ? g_steal_pointer(&submission) : NULL;
+}

@@ -1,0 +1,8 @@
+/* class_files.h: the files that are written from a graded class. */
+#pragma once
+
+#include "report/class.h"
+
+/* Atomically replaces, in the folder, each gradebook and report/index.html. The same class always
+ * gives the same bytes. Notices that arise are added to the class's. */
+bool class_write_files(Class *class, const char *folder, GError **error);
