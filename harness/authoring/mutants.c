@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "submission/tokens.h"
 
 typedef struct {
@@ -116,7 +117,7 @@ GPtrArray *mutants_make(const GString *text)
     };
     g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
     g_autofree guint *partners = g_new0(guint, tokens->len);
-    g_autoptr(GHashTable) pointers = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) pointers = text_table_new(NULL);
     Source source = {text, (const Token *)tokens->data, tokens->len, partners, pointers, 0};
     survey(&source);
 

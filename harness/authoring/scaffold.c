@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/install.h"
 #include "base/language.h"
+#include "base/list.h"
 #include "submission/submission.h"
 
 static const char placeholder[] = "TASK_NAME";
@@ -32,8 +33,7 @@ GPtrArray *scaffold_task(const char *name, GError **error)
 {
     g_autofree char *folder = install_data_path("task-template");
     GPtrArray *files = task_check_name(name, error) ? read_folder(folder, error) : NULL;
-    for (guint i = 0; files && i < files->len; i++) {
-        SourceFile *file = files->pdata[i];
+    FOR_EACH (SourceFile, file, files) {
         g_autofree char *path = file->path;
         g_autoptr(GBytes) bytes = file->bytes;
         file->path = g_string_free(with_name(g_string_new(path), name), false);

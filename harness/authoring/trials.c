@@ -7,8 +7,10 @@
 #include "authoring/scaffold.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "course/table.h"
-#include "task/host_settings.h"
+#include "task/task_submission.h"
 
 static const char harmless_mark[] = "harmless mutant";
 
@@ -46,8 +48,7 @@ static bool add_starter(GPtrArray *trials, const Task *task, GError **error)
     g_autoptr(GPtrArray) files = scaffold_starter(task, error);
     if (!files)
         return false;
-    GHashTable *edited =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    GHashTable *edited = text_table_new((GDestroyNotify)g_bytes_unref);
     for (guint i = 0; i < files->len; i++) {
         const SourceFile *file = files->pdata[i];
         GString *text =
@@ -73,8 +74,7 @@ static void add_mutants(GPtrArray *trials, const Unit *plain)
     json_set_string(stated, "score", "0");
 
     g_autoptr(GPtrArray) mutants = mutants_make(plain->text);
-    for (guint i = 0; i < mutants->len; i++) {
-        const Mutant *mutant = mutants->pdata[i];
+    FOR_EACH (const Mutant, mutant, mutants) {
         const SourceLine *place = unit_origin(plain, mutant->line) ?: &(SourceLine){plain->file, 1};
         g_autofree char *line = source_file_line(place->file, place->line);
         g_autofree char *line_above = source_file_line(place->file, place->line - 1);

@@ -1,6 +1,7 @@
 #include "authoring/verify.h"
 
 #include "authoring/trials.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "review/review.h"
 
@@ -71,8 +72,7 @@ static Fairness describe(const Trial *trial, GString *report)
 static void describe_all(const GPtrArray *trials, GString *report, Fairness *fairness)
 {
     guint mutants = 0, caught = 0;
-    for (guint i = 0; i < trials->len; i++) {
-        const Trial *trial = trials->pdata[i];
+    FOR_EACH (const Trial, trial, trials) {
         if (!trial->result)
             continue;
         const Fairness found = describe(trial, report);

@@ -31,9 +31,9 @@ void cache_key_add_text(GChecksum *key, const char *text)
     cache_key_add(key, text, text ? strlen(text) : 0);
 }
 
-static char *entry_path(const char *shelf, const char *key)
+static char *entry_path(const char *section, const char *key)
 {
-    g_autofree char *relative = g_build_filename(shelf, key, NULL);
+    g_autofree char *relative = g_build_filename(section, key, NULL);
     return install_cache_path(relative);
 }
 
@@ -46,9 +46,9 @@ static char *digest(const char *key, const void *data, size_t size)
     return g_strdup(g_checksum_get_string(checksum));
 }
 
-GBytes *cache_get(const char *shelf, const char *key)
+GBytes *cache_get(const char *section, const char *key)
 {
-    g_autofree char *path = entry_path(shelf, key);
+    g_autofree char *path = entry_path(section, key);
     g_autoptr(GBytes) entry = file_read(path, MAX_ENTRY_BYTES, NULL);
     if (!entry || g_bytes_get_size(entry) <= DIGEST_LENGTH)
         return NULL;
@@ -61,15 +61,15 @@ GBytes *cache_get(const char *shelf, const char *key)
     return g_bytes_new_from_bytes(entry, DIGEST_LENGTH, size);
 }
 
-cJSON *cache_get_json(const char *shelf, const char *key)
+cJSON *cache_get_json(const char *section, const char *key)
 {
-    g_autoptr(GBytes) bytes = cache_get(shelf, key);
+    g_autoptr(GBytes) bytes = cache_get(section, key);
     return bytes ? json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), NULL) : NULL;
 }
 
-void cache_put(const char *shelf, const char *key, const void *data, size_t size)
+void cache_put(const char *section, const char *key, const void *data, size_t size)
 {
-    g_autofree char *path = entry_path(shelf, key);
+    g_autofree char *path = entry_path(section, key);
     g_autofree char *folder = g_path_get_dirname(path);
     g_autofree char *checksum = digest(key, data, size);
     g_autoptr(GString) entry = g_string_append_len(g_string_new(checksum), data, size);
@@ -78,8 +78,8 @@ void cache_put(const char *shelf, const char *key, const void *data, size_t size
         cache_limit_add(entry->len);
 }
 
-void cache_put_json(const char *shelf, const char *key, const cJSON *json)
+void cache_put_json(const char *section, const char *key, const cJSON *json)
 {
     g_autofree char *text = json_print(json, false);
-    cache_put(shelf, key, text, strlen(text));
+    cache_put(section, key, text, strlen(text));
 }

@@ -15,8 +15,8 @@ void cache_key_add(GChecksum *key, const void *data, size_t size);
 void cache_key_add_text(GChecksum *key, const char *text);
 
 /* NULL on a miss. */
-GBytes *cache_get(const char *shelf, const char *key);
-cJSON *cache_get_json(const char *shelf, const char *key);
+GBytes *cache_get(const char *section, const char *key);
+cJSON *cache_get_json(const char *section, const char *key);
 
-void cache_put(const char *shelf, const char *key, const void *data, size_t size);
-void cache_put_json(const char *shelf, const char *key, const cJSON *json);
+void cache_put(const char *section, const char *key, const void *data, size_t size);
+void cache_put_json(const char *section, const char *key, const cJSON *json);

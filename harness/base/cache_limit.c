@@ -36,9 +36,9 @@ static gint64 limit_blocks(void)
     return blocks_of(mebibytes << 20);
 }
 
-static void list_shelf(GArray *entries, const char *shelf)
+static void list_section(GArray *entries, const char *section)
 {
-    g_autofree char *folder = install_cache_path(shelf);
+    g_autofree char *folder = install_cache_path(section);
     g_autoptr(GPtrArray) names = file_list(folder);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
@@ -62,12 +62,12 @@ static int compare_newest_first(gconstpointer a, gconstpointer b)
 static gint64 trim(gint64 room)
 {
     g_autofree char *root = install_cache_path("");
-    g_autoptr(GPtrArray) shelves = file_list(root);
+    g_autoptr(GPtrArray) sections = file_list(root);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
     /* GitHub's folders hold a few bytes of state for each account, not entries. */
-    for (guint i = 0; i < shelves->len; i++)
-        if (!g_str_has_prefix(shelves->pdata[i], "github-"))
-            list_shelf(entries, shelves->pdata[i]);
+    for (guint i = 0; i < sections->len; i++)
+        if (!g_str_has_prefix(sections->pdata[i], "github-"))
+            list_section(entries, sections->pdata[i]);
     g_array_sort(entries, compare_newest_first);
     gint64 kept = 0;
     for (guint i = 0; i < entries->len; i++) {

@@ -198,6 +198,11 @@ bool text_list_has(const GPtrArray *list, const char *text)
     return g_ptr_array_find((GPtrArray *)list, g_intern_string(text), NULL);
 }
 
+GHashTable *text_table_new(GDestroyNotify free_value)
+{
+    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);
+}
+
 char *text_to_base64(GBytes *bytes)
 {
     return g_base64_encode(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));

@@ -42,5 +42,8 @@ const char *text_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 void text_list_add(GPtrArray *list, const char *text);
 bool text_list_has(const GPtrArray *list, const char *text);
 
+/* A hash table, or a set, that owns the strings which are its keys. free_value may be NULL. */
+GHashTable *text_table_new(GDestroyNotify free_value);
+
 char *text_to_base64(GBytes *bytes);
 GBytes *text_from_base64(const char *text);

@@ -71,8 +71,8 @@ static const char *doubt_of(const Strangers *strangers, const FolderTask *task,
 
 GHashTable *absence_doubts(const Index *index, const FolderTask *task)
 {
-    g_autoptr(GHashTable) logins = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) names = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) logins = text_table_new(NULL);
+    g_autoptr(GHashTable) names = text_table_new(NULL);
     Strangers strangers = {.logins = logins, .names = names};
     FOR_EACH (const Student, student, index->students)
         if (student_is_stranger(student) && student_grade(student, task->name)->attempts->len)

@@ -1,15 +1,14 @@
 #include "batch/collect.h"
 
-#include "task/answer_survey.h"
+#include "base/list.h"
+#include "task/answer.h"
 
 static GStrv paths_of_other_tasks(const Course *course, const CourseTask *task)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    for (guint i = 0; i < course->tasks->len; i++) {
-        const CourseTask *other = course->tasks->pdata[i];
+    FOR_EACH (const CourseTask, other, course->tasks)
         if (other != task)
             g_strv_builder_addv(builder, (const char **)other->paths);
-    }
     return g_strv_builder_end(builder);
 }
 
@@ -30,9 +29,9 @@ bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *
     const AnswerSearch search = {.other_paths = other_paths};
     g_autoptr(Submission) submission =
         submission_from_tree("", tree, (const char *const *)task->paths);
-    for (guint i = 0; i < submission->units->len; i++) {
-        const SourceFile *file = ((const Unit *)submission->units->pdata[i])->file;
-        bool is_new = !answer_is_for_other_task(&search, file->path);
+    FOR_EACH (const Unit, unit, submission->units) {
+        const SourceFile *file = unit->file;
+        bool is_new = !survey_is_for_other_task(&search, file->path);
         for (guint j = 0; is_new && j < others->len; j++)
             is_new = !survey_is_unchanged(&(AnswerSearch){.start = others->pdata[j]}, file->path,
                                           file->bytes);

@@ -45,7 +45,7 @@ ResultsFolder *results_open(const char *path, GError **error)
     folder->path = g_strdup(path);
     folder->unfinished = g_build_filename(path, UNFINISHED, NULL);
     folder->lock = -1;
-    folder->attempts = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, attempt_free);
+    folder->attempts = text_table_new(attempt_free);
     return take_lock(folder, error) ? g_steal_pointer(&folder) : NULL;
 }
 
@@ -322,11 +322,9 @@ GPtrArray *results_list(const char *path, const char *task)
     g_autofree char *results = g_build_filename(path, "results", task, NULL);
     g_autoptr(GPtrArray) names = file_list(results);
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
-    for (guint i = 0; i < names->len; i++) {
-        const char *name = names->pdata[i];
+    FOR_EACH (const char, name, names)
         if (g_str_has_suffix(name, ".json"))
             g_ptr_array_add(ids, g_strndup(name, strlen(name) - strlen(".json")));
-    }
     return ids;
 }
 
@@ -354,8 +352,7 @@ static bool tidy_task(const ResultsFolder *folder, const Index *index, const cha
     remove_half_written(results);
     remove_half_written(sources);
     g_autoptr(GPtrArray) ids = results_list(folder->path, task);
-    for (guint i = 0; i < ids->len; i++) {
-        const char *id = ids->pdata[i];
+    FOR_EACH (const char, id, ids) {
         if (g_hash_table_contains(listed, id))
             continue;
         g_autofree char *result_path = path_of(folder, "results", task, id);

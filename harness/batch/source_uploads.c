@@ -11,9 +11,8 @@
 /* A name identifies a student only when nobody else in the export has it. */
 static GHashTable *ids_by_name(const GPtrArray *uploads)
 {
-    GHashTable *ids = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < uploads->len; i++) {
-        const Upload *upload = uploads->pdata[i];
+    GHashTable *ids = text_table_new(NULL);
+    FOR_EACH (const Upload, upload, uploads) {
         char *name = text_fold(upload->name ? upload->name : "");
         const char *earlier = g_hash_table_lookup(ids, name);
         g_hash_table_replace(ids, name,

@@ -191,7 +191,7 @@ Students *students_new(const GPtrArray *roster)
 {
     Students *students = g_new0(Students, 1);
     students->list = g_ptr_array_new_with_free_func(student_free);
-    students->index = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    students->index = text_table_new(NULL);
     FOR_EACH (const Person, person, roster) {
         Student *student = add(students, person);
         add_details(students, student, person);

@@ -2,8 +2,8 @@
 
 #include "base/error.h"
 #include "submission/kernels.h"
-#include "submission/uploads.h"
-#include "task/host_settings.h"
+#include "submission/path.h"
+#include "task/task_submission.h"
 
 enum {
     CLEAR_LEAD = 3 /* Times as many answers as any other branch. */
@@ -155,9 +155,8 @@ static bool adds_kernel_files(const Pulls *pulls, const Branch *branch, Tree *st
     const GPtrArray *paths = tip ? tree_paths(tip, NULL) : NULL;
     for (guint i = 0; paths && i < paths->len; i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GBytes) before = uploads_is_opencl(paths->pdata[i])
-                                       ? tree_read(start, paths->pdata[i], 0, &error)
-                                       : NULL;
+        g_autoptr(GBytes) before =
+            path_is_opencl(paths->pdata[i]) ? tree_read(start, paths->pdata[i], 0, &error) : NULL;
         if (error_is(error, ERROR_MISSING))
             return true;
     }

@@ -64,16 +64,13 @@ Teams *teams_new(const GPtrArray *roster, GPtrArray *uploads)
 {
     Teams *teams = g_new(Teams, 1);
     teams->students = students_new(roster);
-    teams->members =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_ptr_array_unref);
+    teams->members = text_table_new((GDestroyNotify)g_ptr_array_unref);
     teams->by_lms_id = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (const Person, row, roster)
         add_member(teams, row);
     bool all_have_one = true;
-    for (guint i = 0; i < uploads->len; i++) {
-        const Upload *upload = uploads->pdata[i];
+    FOR_EACH (const Upload, upload, uploads)
         all_have_one &= !is_from_moodle(upload) || strchr(upload->name, '-');
-    }
     for (guint i = 0; i < uploads->len; i++)
         if (is_from_moodle(uploads->pdata[i]))
             remove_group_prefix(teams, uploads->pdata[i], all_have_one);
@@ -116,8 +113,7 @@ bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
 {
     /* One name may be spelt otherwise in the roster, but not half of them. */
     guint personal = 0, other = 0;
-    for (guint i = 0; i < uploads->len; i++) {
-        const Upload *upload = uploads->pdata[i];
+    FOR_EACH (const Upload, upload, uploads) {
         if (!upload->lms_id || !upload->name || teams_members(teams, upload))
             continue;
         g_autofree char *letters = letters_of(upload->name);

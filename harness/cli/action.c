@@ -47,7 +47,7 @@ static bool report(const char *path, GError **error)
         !cli_print(annotations, error))
         return false;
     JSON_FOREACH (result, results)
-        if (g_str_equal(result_standing(result), "grader_error"))
+        if (g_str_equal(result_label(result), "grader_error"))
             return error_set(error, ERROR_MACHINE, "%s could not be graded", result_id(result));
     return true;
 }

@@ -1,4 +1,5 @@
 #include "cli/cli.h"
+#include "base/list.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -83,8 +84,7 @@ bool cli_create_file(const char *path, const void *data, size_t size, GError **e
 
 bool cli_create_files(const char *folder, const GPtrArray *files, GError **error)
 {
-    for (guint i = 0; i < files->len; i++) {
-        const SourceFile *file = files->pdata[i];
+    FOR_EACH (const SourceFile, file, files) {
         g_autofree char *path = g_build_filename(folder, file->path, NULL);
         if (!cli_create_file(path, g_bytes_get_data(file->bytes, NULL),
                              g_bytes_get_size(file->bytes), error))

@@ -1,4 +1,5 @@
 #include "cli/watcher.h"
+#include "base/list.h"
 
 #include <string.h>
 
@@ -22,8 +23,7 @@ static bool is_same(const Submission *a, const Submission *b)
 
 static bool looks_half_saved(const Submission *submission, const Submission *last)
 {
-    for (guint i = 0; i < last->files->len; i++) {
-        const SourceFile *before = last->files->pdata[i];
+    FOR_EACH (const SourceFile, before, last->files) {
         const SourceFile *now = submission_file(submission, before->path);
         if (!now || (!g_bytes_get_size(now->bytes) && g_bytes_get_size(before->bytes)))
             return true;

@@ -4,13 +4,12 @@
 #include "base/file.h"
 #include "base/language.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "submission/project.h"
 
 FileStore file_store_new(char *folder)
 {
-    return (FileStore){
-        folder,
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref), 0};
+    return (FileStore){folder, text_table_new((GDestroyNotify)g_bytes_unref), 0};
 }
 
 void file_store_clear(FileStore *store)

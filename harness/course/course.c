@@ -63,10 +63,8 @@ static bool read_choice(const cJSON *object, const char *key, const char *no, co
 
 static bool read_penalty(const cJSON *json, CourseTask *task, GError **error)
 {
-    if (!json_check_fields(json, PENALTY_FIELDS, error)) {
-        g_prefix_error(error, "late_penalty: ");
-        return false;
-    }
+    if (!json_check_fields(json, PENALTY_FIELDS, error))
+        return error_prefix(error, "late_penalty: ");
     JSON_FOREACH (item, json)
         if (item->valuedouble < 0)
             return error_set(error, ERROR_USAGE,
@@ -113,7 +111,7 @@ static bool check_date(const Course *course, const cJSON *item, bool may_be_days
 
 static bool check_keys_differ(const cJSON *object, GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) seen = text_table_new(NULL);
     JSON_FOREACH (item, object)
         if (!g_hash_table_add(seen, text_fold(item->string)))
             return error_set(error, ERROR_USAGE, "%s: \"%s\" is given twice", object->string,
@@ -124,10 +122,8 @@ static bool check_keys_differ(const cJSON *object, GError **error)
 static bool check_dates(const Course *course, const cJSON *dates, bool may_be_days, GError **error)
 {
     JSON_FOREACH (item, dates)
-        if (!check_date(course, item, may_be_days, error)) {
-            g_prefix_error(error, "%s: ", dates->string);
-            return false;
-        }
+        if (!check_date(course, item, may_be_days, error))
+            return error_prefix(error, "%s: ", dates->string);
     return check_keys_differ(dates, error);
 }
 

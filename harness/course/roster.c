@@ -136,7 +136,7 @@ GPtrArray *roster_load(const char *path, GPtrArray *staff, GError **error)
 {
     g_autoptr(cJSON) rows = table_load(path, COLUMNS, error);
     g_autoptr(GPtrArray) roster = g_ptr_array_new_with_free_func(g_free);
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) lines = text_table_new(NULL);
     JSON_FOREACH (row, rows) {
         if (is_staff(row) || json_string_is(row, "student", "Points Possible")) {
             if (login_in(row))

@@ -1,6 +1,7 @@
 #include "github/authors.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "github/status.h"
 
 /* Each check of a stranger's marker costs a request, which a student must not be able to run up. */
@@ -11,8 +12,8 @@ enum {
 
 struct Authors {
     GitHub *github;
-    char *own_login;      /* NULL for an app's new token, or without one. */
-    GHashTable *standing; /* "repository login" to TRUSTED or the number of failed checks. */
+    char *own_login;    /* NULL for an app's new token, or without one. */
+    GHashTable *checks; /* "repository login" to TRUSTED or the number of failed checks. */
 };
 
 Authors *authors_new(GitHub *github, GError **error)
@@ -28,13 +29,13 @@ Authors *authors_new(GitHub *github, GError **error)
     Authors *authors = g_new(Authors, 1);
     *authors = (Authors){
         github, g_strdup(json_string(user, "login", NULL)) ?: github_remembered_login(github),
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL)};
+        text_table_new(NULL)};
     return authors;
 }
 
 void authors_free(Authors *authors)
 {
-    g_hash_table_unref(authors->standing);
+    g_hash_table_unref(authors->checks);
     g_free(authors->own_login);
     g_free(authors);
 }
@@ -43,11 +44,11 @@ static bool check_author(Authors *authors, const char *repository, const char *l
                          const Marker *marker, bool *trusted, GError **error)
 {
     g_autofree char *key = g_strconcat(repository, " ", login, NULL);
-    const int standing = GPOINTER_TO_INT(g_hash_table_lookup(authors->standing, key));
-    *trusted = standing == TRUSTED || g_str_equal(login, "github-actions[bot]") ||
+    const int failures = GPOINTER_TO_INT(g_hash_table_lookup(authors->checks, key));
+    *trusted = failures == TRUSTED || g_str_equal(login, "github-actions[bot]") ||
                g_strcmp0(login, authors->own_login) == 0;
     /* Every deleted account is shown as "ghost". */
-    if (*trusted || standing == MAX_CHECKS_PER_AUTHOR || g_str_equal(login, "ghost"))
+    if (*trusted || failures == MAX_CHECKS_PER_AUTHOR || g_str_equal(login, "ghost"))
         return true;
 
     g_autoptr(cJSON) statuses = status_list(authors->github, repository, marker->commit, error);
@@ -56,8 +57,8 @@ static bool check_author(Authors *authors, const char *repository, const char *l
         *trusted |= json_string_is(status, "context", context) &&
                     json_string_is(json_get(status, "creator"), "login", login);
     if (statuses)
-        g_hash_table_insert(authors->standing, g_steal_pointer(&key),
-                            GINT_TO_POINTER(*trusted ? TRUSTED : standing + 1));
+        g_hash_table_insert(authors->checks, g_steal_pointer(&key),
+                            GINT_TO_POINTER(*trusted ? TRUSTED : failures + 1));
     return statuses;
 }
 

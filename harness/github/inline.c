@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "github/wording.h"
 
 #define COLLECTION "/pulls/comments"
@@ -132,8 +133,7 @@ static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error
     json_set_string(review, "commit_id", posting->commit);
     json_set_string(review, "event", "COMMENT");
     cJSON *comments = json_set(review, "comments", cJSON_CreateArray());
-    for (guint i = 0; i < fresh->len; i++) {
-        const Wanted *wanted = fresh->pdata[i];
+    FOR_EACH (const Wanted, wanted, fresh) {
         cJSON *comment = json_append_object(comments);
         json_set_string(comment, "path", wanted->path);
         json_set_number(comment, "line", wanted->line);

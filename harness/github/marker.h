@@ -7,7 +7,7 @@ typedef struct {
     char *kind; /* summary, review or comment. */
     char *task;
     char *commit;
-    char *label;  /* A summary's result_standing or a comment's rule. */
+    char *label;  /* A summary's result_label or a comment's rule. */
     char *digest; /* Of what the comment says. */
 } Marker;
 

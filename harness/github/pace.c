@@ -32,7 +32,7 @@ static double seconds_left(gint64 since, double period)
     return period - (double)(g_get_real_time() - since) / G_USEC_PER_SEC;
 }
 
-static int lock_ledger(const char *api_url)
+static int lock_record(const char *api_url)
 {
     g_autofree char *folder = install_cache_path("github-writes");
     g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, api_url, -1);
@@ -47,9 +47,9 @@ static int lock_ledger(const char *api_url)
 bool pace_write(const char *api_url)
 {
     /* Without a usable cache, this process still paces itself. */
-    g_auto(Descriptor) ledger = lock_ledger(api_url);
+    g_auto(Descriptor) record = lock_record(api_url);
     gint64 saved[WRITES_PER_HOUR];
-    if (pread(ledger, saved, sizeof saved, 0) == sizeof saved && saved[0] > writes[0])
+    if (pread(record, saved, sizeof saved, 0) == sizeof saved && saved[0] > writes[0])
         memcpy(writes, saved, sizeof writes);
     /* Times in the future, after the clock was set back, would make us wait for it to catch up. */
     if (writes[0] > g_get_real_time())
@@ -63,7 +63,7 @@ bool pace_write(const char *api_url)
 
     memmove(writes + 1, writes, sizeof writes - sizeof *writes);
     writes[0] = g_get_real_time();
-    if (pwrite(ledger, writes, sizeof writes, 0) < 0)
+    if (pwrite(record, writes, sizeof writes, 0) < 0)
         g_debug("The count of writes to GitHub was not saved.");
     return true;
 }

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "github/authors.h"
 
@@ -28,8 +29,7 @@ static bool is_reviewed(const cJSON *pull, const CourseTask *task, GHashTable *r
 static bool is_pending(const cJSON *pull, const Course *course, GHashTable *reviewed)
 {
     bool may_have_task = false, has_review = false;
-    for (guint i = 0; i < course->tasks->len; i++) {
-        const CourseTask *task = course->tasks->pdata[i];
+    FOR_EACH (const CourseTask, task, course->tasks) {
         if (task->branch && !g_str_equal(task->branch, base_of(pull)))
             continue;
         const bool is_done = is_reviewed(pull, task, reviewed);
@@ -85,7 +85,7 @@ GArray *pending_pull_requests(const char *repository, const Course *course, bool
     if (!pulls)
         return NULL;
     mention_other_branches(pulls, course);
-    g_autoptr(GHashTable) reviewed = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) reviewed = text_table_new(NULL);
     const cJSON *oldest = json_first(pulls);
     while (oldest && !is_pending(oldest, course, NULL))
         oldest = oldest->next;

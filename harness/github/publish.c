@@ -90,7 +90,7 @@ static Marker *summary_marker(const Posting *posting)
     g_autofree char *summary = wording_summary(posting->result, posting->repository, NULL);
     g_autofree char *comments = json_print(json_get(posting->result, "comments"), false);
     g_autofree char *content = g_strconcat(summary, comments, NULL);
-    return marker_new("summary", posting->result, result_standing(posting->result), content);
+    return marker_new("summary", posting->result, result_label(posting->result), content);
 }
 
 static PublishOutcome attempt(Posting *posting, GError **error)

@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
-#include "github/loose.h"
+#include "github/missing_commit.h"
 #include "github/publish.h"
 #include "github/results.h"
 #include "review/review.h"
@@ -122,7 +122,7 @@ static bool can_go_on(const Run *run, const Posting *posting, const GError *caus
 }
 
 /* The summary is worded afresh, so that it cannot disagree with the score. */
-static bool speak_language_of(cJSON *result, GError **error)
+static bool summarise_in_its_language(cJSON *result, GError **error)
 {
     const char *language = json_string(result, "language", "en");
     if (!g_str_equal(language, language_current()) && !language_select(language, error))
@@ -134,7 +134,8 @@ static bool speak_language_of(cJSON *result, GError **error)
 static PublishOutcome attach_and_publish(Posting *posting, cJSON *result, GError **error)
 {
     bool differs = false;
-    if (!github_is_commit(posting->commit) && !loose_attach(posting, result, &differs, error))
+    if (!github_is_commit(posting->commit) &&
+        !missing_commit_find(posting, result, &differs, error))
         return PUBLISH_FAILED;
     return differs ? PUBLISH_OUTDATED : publish_result(posting, error);
 }
@@ -162,7 +163,7 @@ static bool publish_one(Run *run, cJSON *result, GError **error)
     };
     if (!repository)
         return print_outcome(run, &posting, PUBLISH_SKIPPED, cause, error);
-    if (!speak_language_of(result, error))
+    if (!summarise_in_its_language(result, error))
         return false;
     const PublishOutcome outcome = attach_and_publish(&posting, result, &cause);
     return print_outcome(run, &posting, outcome, cause, error) &&

@@ -77,7 +77,7 @@ bool result_is_graded(const cJSON *result)
     return json_get(result, "score");
 }
 
-const char *result_standing(const cJSON *result)
+const char *result_label(const cJSON *result)
 {
     return result_is_graded(result) ? "graded" : json_string(result, "verdict", NULL);
 }

@@ -14,4 +14,4 @@ int result_pull_request(const cJSON *result);   /* Zero when there is none. */
 bool result_is_graded(const cJSON *result);
 
 /* "graded", or the verdict that says why not. An override grades a result of any verdict. */
-const char *result_standing(const cJSON *result);
+const char *result_label(const cJSON *result);

@@ -54,7 +54,7 @@ char *step_annotations(const cJSON *results, bool on_lines)
     GString *out = g_string_new(NULL);
     JSON_FOREACH (result, results) {
         const cJSON *comments = json_get(result, "comments");
-        const char *standing = result_standing(result);
+        const char *standing = result_label(result);
         if (!result_is_graded(result) && !(on_lines && json_first(comments)))
             annotate(out, g_str_equal(standing, "grader_error") ? "error" : "warning",
                      result_id(result), NULL,

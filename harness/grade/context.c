@@ -8,7 +8,7 @@
 #include "base/install.h"
 #include "base/parallel.h"
 #include "grade/blame.h"
-#include "sandbox/janitor.h"
+#include "sandbox/cleaner.h"
 #include "task/dataset.h"
 #include "vgpu/gpu.h"
 
@@ -52,7 +52,7 @@ typedef struct {
 
 static bool load_reference(Context *context, GError **error)
 {
-    g_autofree char *scratch = janitor_new_folder(error);
+    g_autofree char *scratch = cleaner_new_folder(error);
     context->reference =
         scratch ? reference_load(context->task, context->reference_hash, scratch, error) : NULL;
     /* The compiler's failure may be the machine's, not the task's. */

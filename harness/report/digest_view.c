@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/language.h"
+#include "base/list.h"
 
 enum {
     MAX_MESSAGE = 240,
@@ -106,8 +107,7 @@ cJSON *digest_view_json(const Digest *digest)
     json_set_number(json, "errors", digest->totals[DIAGNOSTIC_ERROR]);
     json_set_number(json, "warnings", digest->totals[DIAGNOSTIC_WARNING]);
     cJSON *list = json_set(json, "diagnostics", cJSON_CreateArray());
-    for (guint i = 0; i < digest->diagnostics->len; i++) {
-        const Diagnostic *diagnostic = digest->diagnostics->pdata[i];
+    FOR_EACH (const Diagnostic, diagnostic, digest->diagnostics) {
         cJSON *item = json_append_object(list);
         json_set_string(item, "severity", severities[diagnostic->severity].name);
         json_set_string(item, "file", diagnostic->file);

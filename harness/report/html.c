@@ -71,8 +71,7 @@ static cJSON *describe_files(Records *records, const GPtrArray *files)
 {
     cJSON *list = cJSON_CreateArray();
     size_t room = HTML_MAX_SOURCE_BYTES;
-    for (guint i = 0; files && i < files->len; i++) {
-        const SourceFile *file = files->pdata[i];
+    FOR_EACH (const SourceFile, file, files) {
         const size_t size = g_bytes_get_size(file->bytes), shown = MIN(size, room);
         g_autoptr(GBytes) part = g_bytes_new_from_bytes(file->bytes, 0, shown);
         room -= shown;
@@ -161,8 +160,7 @@ static cJSON *describe_similar(const Class *class, size_t task)
 {
     cJSON *list = cJSON_CreateArray();
     g_autoptr(GPtrArray) groups = similarity_groups(class, task);
-    for (guint i = 0; i < groups->len; i++) {
-        const SimilarGroup *group = groups->pdata[i];
+    FOR_EACH (const SimilarGroup, group, groups) {
         cJSON *item = json_append_object(list);
         json_set_number(item, "tokens", group->tokens);
         json_set_number(item, "unusual_tokens", group->unusual_tokens);

@@ -5,6 +5,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "report/outline.h"
 #include "submission/unit.h"
 
@@ -150,17 +151,14 @@ GPtrArray *similarity_groups(const Class *class, size_t task)
 
     g_autoptr(GPtrArray) shared = g_ptr_array_new();
     g_autoptr(GHashTable) uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (guint i = 0; i < answers->len; i++) {
-        Answer *answer = answers->pdata[i];
+    FOR_EACH (Answer, answer, answers) {
         if (answer->group->students->len > 1) {
             g_ptr_array_add(shared, answer);
             watch_phrases(uses, answer->outline);
         }
     }
-    for (guint i = 0; i < answers->len; i++) {
-        const Answer *answer = answers->pdata[i];
+    FOR_EACH (const Answer, answer, answers)
         count_phrases(uses, answer->outline, answer, answer->group->students->len);
-    }
     const GPtrArray *starters = class->tasks[task].starters;
     if (starters) {
         g_autoptr(GBytes) starter = outline_of((GBytes *const *)starters->pdata, starters->len);
@@ -168,8 +166,7 @@ GPtrArray *similarity_groups(const Class *class, size_t task)
     }
 
     GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
-    for (guint i = 0; i < shared->len; i++) {
-        Answer *answer = shared->pdata[i];
+    FOR_EACH (Answer, answer, shared) {
         answer->group->unusual_tokens = count_unusual_tokens(uses, answer->outline, most_students);
         answer->group->identical = is_identical(class, task, answer->group->students);
         if (answer->group->unusual_tokens >=

@@ -1,7 +1,7 @@
 /* landlock.h: which files a confined worker may open. */
 #pragma once
 
-#include "sandbox/confine.h"
+#include "sandbox/confinement.h"
 
 /* The kernel's Landlock ABI, or -1. */
 int landlock_version(void);

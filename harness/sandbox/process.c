@@ -12,7 +12,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "sandbox/janitor.h"
+#include "sandbox/cleaner.h"
 #include "sandbox/spawn.h"
 #include "sandbox/usage.h"
 
@@ -64,7 +64,7 @@ static Process *process_new(int *their_socket, int *their_output, GError **error
 {
     g_autoptr(Process) process = g_new(Process, 1);
     *process = (Process){.socket = -1, .output = -1, .kept_output = g_string_new(NULL)};
-    process->folder = janitor_new_folder(error);
+    process->folder = cleaner_new_folder(error);
     if (!process->folder)
         return NULL;
     int sockets[2] = {-1, -1}, pipe[2] = {-1, -1};
@@ -94,7 +94,7 @@ Process *process_spawn(char *const *environment, GError **error)
     process->pid = spawn_worker(arguments, environment, socket, output, error);
     if (process->pid < 0)
         return NULL;
-    janitor_watch(process->pid);
+    cleaner_watch(process->pid);
     return g_steal_pointer(&process);
 }
 
@@ -113,7 +113,7 @@ Process *process_fork(Process *original, GError **error)
     if (!reply)
         return NULL;
     process->pid = json_number(reply->json, "pid", 0);
-    janitor_watch(process->pid);
+    cleaner_watch(process->pid);
     return g_steal_pointer(&process);
 }
 
@@ -336,7 +336,7 @@ void process_free(Process *process)
         /* A fresh fork may not lead its group yet. */
         kill(process->pid, SIGKILL);
         kill(-process->pid, SIGKILL);
-        janitor_forget(process->pid);
+        cleaner_forget(process->pid);
         TEMP_FAILURE_RETRY(waitpid(process->pid, NULL, 0));
     }
     if (process->folder)

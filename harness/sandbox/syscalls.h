@@ -1,7 +1,7 @@
 /* syscalls.h: which system calls a confined worker may make. All others fail with ENOSYS. */
 #pragma once
 
-#include "sandbox/confine.h"
+#include "sandbox/confinement.h"
 
 bool syscalls_restrict(const Confinement *confinement, GError **error);
 

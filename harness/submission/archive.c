@@ -7,7 +7,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
-#include "submission/tree_backend.h"
+#include "base/text.h"
 #include "submission/unit.h"
 
 enum {
@@ -130,8 +130,7 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
 {
     static const TreeOperations operations = {entry_read, tree_list_keys,
                                               (GDestroyNotify)g_hash_table_unref};
-    g_autoptr(GHashTable) entries =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, entry_free);
+    g_autoptr(GHashTable) entries = text_table_new(entry_free);
     expansion->entries = entries;
     expansion->bytes_left = (gint64)max_mib << 20;
     int status = open_status;

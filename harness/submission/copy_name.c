@@ -3,18 +3,6 @@
 #include <glib.h>
 #include <string.h>
 
-const char *path_file_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-bool path_same_folder(const char *path, const char *other)
-{
-    const ptrdiff_t length = path_file_name(path) - path;
-    return length == path_file_name(other) - other && strncmp(path, other, length) == 0;
-}
-
 char *copy_name_original(const char *path)
 {
     static GRegex *mark;

@@ -2,15 +2,10 @@
  * as "launch (1).c", "launch copy.c", "launch-1-1.c" and "launch-UUID.c". */
 #pragma once
 
-#include <stdbool.h>
+#include "submission/path.h"
 
 /* The path without the last such mark in its file's name; NULL when it has none. */
 char *copy_name_original(const char *path);
 
 /* Whether the path is the original's, or a copy's of it in the same folder, in any letter case. */
 bool copy_name_matches(const char *path, const char *original);
-
-/* What follows the last "/". */
-const char *path_file_name(const char *path);
-
-bool path_same_folder(const char *path, const char *other);

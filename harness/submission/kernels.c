@@ -1,5 +1,7 @@
 #include "submission/kernels.h"
 
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/tokens.h"
 #include "submission/unit.h"
 
@@ -103,8 +105,8 @@ void kernels_scan(GArray *kernels, const char *text, size_t size)
 GArray *kernels_of_units(const GPtrArray *units)
 {
     GArray *kernels = kernels_new();
-    for (guint i = 0; i < units->len; i++) {
-        const GString *text = ((const Unit *)units->pdata[i])->text;
+    FOR_EACH (const Unit, unit, units) {
+        const GString *text = unit->text;
         kernels_scan(kernels, text->str, text->len);
     }
     return kernels;
@@ -141,8 +143,7 @@ bool kernels_need_options(const char *text, size_t size)
     static const char built_in[] =
         "^(CLK?|FLT|DBL|HALF|HUGE|FP|M|ATOMIC)_|_(MAX|MIN|BIT)$|^(NULL|NAN|INFINITY|MAXFLOAT)$";
     g_autoptr(GArray) tokens = tokens_scan(text, size);
-    g_autoptr(GHashTable) is_declared =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) is_declared = text_table_new(NULL);
     for (guint i = 1; i + 1 < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
         if (!is_in_capitals(token))

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/copy_name.h"
 #include "submission/tokens.h"
 #include "submission/unit.h"
-#include "submission/uploads.h"
 
 enum {
     MAX_NEIGHBOURS = 64,
@@ -15,7 +16,7 @@ enum {
 
 static GHashTable *strings_in(GBytes *source)
 {
-    GHashTable *strings = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    GHashTable *strings = text_table_new(NULL);
     g_autoptr(GArray) tokens =
         tokens_scan(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
     for (guint i = 0; i < tokens->len; i++) {
@@ -56,7 +57,7 @@ static bool is_other_kernel_file(const Search *search, const char *path)
     for (guint i = 0; i < search->units->len; i++)
         if (g_str_equal(((const Unit *)search->units->pdata[i])->file->path, path))
             return false;
-    return uploads_is_kernel(path);
+    return path_is_kernel(path);
 }
 
 static bool neighbour_defines_one_of(const Search *search, const char *path, GHashTable *names)
@@ -75,8 +76,8 @@ static bool neighbour_defines_one_of(const Search *search, const char *path, GHa
 
 static bool names_one_of_ours(const Search *search, GHashTable *names)
 {
-    for (guint i = 0; i < search->units->len; i++) {
-        const GString *text = ((const Unit *)search->units->pdata[i])->text;
+    FOR_EACH (const Unit, unit, search->units) {
+        const GString *text = unit->text;
         if (defines_one_of(text->str, text->len, names))
             return true;
     }
@@ -106,8 +107,7 @@ static char *own_launch_path(const char *kernel)
 
 static bool is_named_for_a_neighbour(const Search *search, const char *path)
 {
-    for (guint i = 0; i < search->paths->len; i++) {
-        const char *other = search->paths->pdata[i];
+    FOR_EACH (const char, other, search->paths) {
         g_autofree char *its = is_other_kernel_file(search, other) ? own_launch_path(other) : NULL;
         if (its && copy_name_matches(path, its))
             return true;

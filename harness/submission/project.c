@@ -3,6 +3,8 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/launch_file.h"
 
 /* A class is held in memory at once, and most of every project is the same libraries. */
@@ -42,8 +44,7 @@ GPtrArray *project_read(Tree *tree, GError **error)
     const GPtrArray *paths = tree_paths(tree, error);
     if (!paths)
         return NULL;
-    g_autoptr(GHashTable) build_folders =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) build_folders = text_table_new(NULL);
     g_hash_table_add(build_folders, g_strdup("build"));
     for (guint i = 0; i < paths->len; i++)
         if (g_str_has_suffix(paths->pdata[i], "/CMakeCache.txt"))
@@ -81,9 +82,9 @@ Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kerne
         !g_str_has_suffix(kernel->path, ending))
         return NULL;
     const size_t length = strlen(kernel->path) - strlen(kernel_path);
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    for (guint i = 0; i < submission->project->len; i++) {
-        const char *path = ((const SourceFile *)submission->project->pdata[i])->path;
+    g_autoptr(GHashTable) paths = text_table_new(g_free);
+    FOR_EACH (const SourceFile, file, submission->project) {
+        const char *path = file->path;
         if (strncmp(path, kernel->path, length) == 0)
             g_hash_table_insert(paths, g_strdup(path + length), g_strdup(path));
         else if (project_is_source(path))
@@ -130,10 +131,8 @@ cJSON *project_find_programs(const Submission *submission, const GPtrArray *sour
 
 Submission *project_kernels(const Submission *submission, const cJSON *programs)
 {
-    GHashTable *files =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
-    for (guint i = 0; i < submission->project->len; i++) {
-        const SourceFile *file = submission->project->pdata[i];
+    GHashTable *files = text_table_new((GDestroyNotify)g_bytes_unref);
+    FOR_EACH (const SourceFile, file, submission->project) {
         /* The recording says what to launch. */
         if (!g_str_has_suffix(file->path, "launch.c") && !launch_file_is_named_so(file->path))
             g_hash_table_insert(files, g_strdup(file->path), g_bytes_ref(file->bytes));
@@ -153,8 +152,8 @@ Submission *project_kernels(const Submission *submission, const cJSON *programs)
 
 static bool has_host_code(const GPtrArray *files)
 {
-    for (guint i = 0; i < files->len; i++) {
-        const char *path = ((const SourceFile *)files->pdata[i])->path;
+    FOR_EACH (const SourceFile, file, files) {
+        const char *path = file->path;
         if (project_is_source(path) && !g_str_has_suffix(path, ".cl"))
             return true;
     }

@@ -152,8 +152,7 @@ static GArray *own_commits(const Pulls *pulls, const git_oid *tip, GError **erro
 
 static bool index_branches(Pulls *pulls, GError **error)
 {
-    g_autoptr(GHashTable) index =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_array_unref);
+    g_autoptr(GHashTable) index = text_table_new((GDestroyNotify)g_array_unref);
     for (guint b = 1; b < pulls->branches->len; b++) {
         Branch *branch = pulls->branches->pdata[b];
         g_autoptr(GArray) commits = own_commits(pulls, &branch->tip, error);

@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
+#include "base/list.h"
 #include "submission/copy_name.h"
 #include "submission/launch_file.h"
 
@@ -83,11 +84,9 @@ void submission_doubt(Submission *submission, const char *format, ...)
 
 const SourceFile *submission_file(const Submission *submission, const char *path)
 {
-    for (guint i = 0; i < submission->files->len; i++) {
-        const SourceFile *file = submission->files->pdata[i];
+    FOR_EACH (const SourceFile, file, submission->files)
         if (g_strcmp0(file->path, path) == 0)
             return file;
-    }
     return NULL;
 }
 
@@ -129,11 +128,6 @@ static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError 
 static const GPtrArray *listing_of(const Gatherer *gatherer)
 {
     return gatherer->neighbours ?: gatherer->tree ? tree_paths(gatherer->tree, NULL) : NULL;
-}
-
-static bool has_same_name(const char *path, const char *wanted)
-{
-    return g_ascii_strcasecmp(path_file_name(path), path_file_name(wanted)) == 0;
 }
 
 static bool has_copys_name(const char *path, const char *wanted)
@@ -222,8 +216,7 @@ static bool add_launch(Gatherer *gatherer, GError **error)
 char *source_files_hash(const GPtrArray *files)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    for (guint i = 0; i < files->len; i++) {
-        const SourceFile *file = files->pdata[i];
+    FOR_EACH (const SourceFile, file, files) {
         const size_t size = g_bytes_get_size(file->bytes);
         g_autofree char *label = g_strdup_printf("%s %zu\n", file->path, size);
         if (files->len > 1)
@@ -255,7 +248,7 @@ static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GErro
     const GPtrArray *all = NULL;
     if (error_is(cause, ERROR_MISSING) && !(all = tree_paths(gatherer->tree, error)))
         return NULL;
-    g_autoptr(GPtrArray) namesakes = paths_like(all, path, has_same_name);
+    g_autoptr(GPtrArray) namesakes = paths_like(all, path, path_same_name);
     g_autoptr(GPtrArray) found =
         namesakes->len ? g_ptr_array_ref(namesakes) : paths_like(all, path, has_copys_name);
     if (found->len == 1)

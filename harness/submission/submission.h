@@ -31,7 +31,8 @@ typedef struct {
     GPtrArray *files;        /* SourceFile: kernels and includes, the first kernel first. */
     GPtrArray *units;        /* Unit: one program for each kernel file. */
     Unit *launch;            /* The student's launch.c, or NULL. */
-    bool launch_is_inferred; /* launch was written from the host program: see task/host_code.h. */
+    bool launch_is_inferred; /* launch was written from the host program: see
+                                task/task_submission.h. */
     char *sha256;            /* Of the kernel file when it is the only file, else of them all. */
     GPtrArray *project;      /* SourceFile: all of a host program (project.h), or NULL. */
     /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */

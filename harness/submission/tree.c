@@ -1,4 +1,4 @@
-#include "submission/tree_backend.h"
+#include "submission/tree.h"
 
 #include <string.h>
 
@@ -71,9 +71,9 @@ bool tree_listing_add(TreeListing *listing, const char *path, TreeEntry entry, G
         return error_set(error, ERROR_LIMIT, _("there are more than %d files and folders"),
                          TREE_MAX_ENTRIES);
     /* macOS keeps a file's attributes in a twin named ._NAME. */
-    const bool is_litter = g_str_has_prefix(path, "._") || strstr(path, "/._") ||
-                           g_str_has_prefix(path, "__MACOSX/") || strstr(path, "/__MACOSX/");
-    if (entry != TREE_OTHER && tree_path_is_valid(path) && !is_litter)
+    const bool is_attributes = g_str_has_prefix(path, "._") || strstr(path, "/._") ||
+                               g_str_has_prefix(path, "__MACOSX/") || strstr(path, "/__MACOSX/");
+    if (entry != TREE_OTHER && tree_path_is_valid(path) && !is_attributes)
         g_ptr_array_add(entry == TREE_FILE ? listing->paths : listing->links, g_strdup(path));
     return true;
 }

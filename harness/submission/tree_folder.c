@@ -1,4 +1,4 @@
-#include "submission/tree_backend.h"
+#include "submission/tree.h"
 
 #include <dirent.h>
 #include <errno.h>

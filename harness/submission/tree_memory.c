@@ -1,4 +1,4 @@
-#include "submission/tree_backend.h"
+#include "submission/tree.h"
 
 static GBytes *memory_read(void *files, const char *path, size_t max_bytes, GError **error)
 {

@@ -1,4 +1,4 @@
-#include "submission/tree_backend.h"
+#include "submission/tree.h"
 
 typedef struct {
     Tree *whole;

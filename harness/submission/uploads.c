@@ -5,10 +5,12 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/archive.h"
 #include "submission/canvas_names.h"
-#include "submission/copy_name.h"
 #include "submission/launch_file.h"
+#include "submission/path.h"
 #include "submission/repo.h"
 #include "submission/unit.h"
 
@@ -22,33 +24,9 @@ typedef struct {
     GHashTable *launches;     /* Loose launch files: name -> path. */
 } Sorter;
 
-static bool has_extension(const char *name, const char *const *extensions)
-{
-    const char *dot = strrchr(name, '.');
-    g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
-    return g_strv_contains(extensions, extension);
-}
-
-bool uploads_is_opencl(const char *name)
-{
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
-}
-
-bool uploads_is_kernel(const char *name)
-{
-    return uploads_is_opencl(name) ||
-           has_extension(name, (const char *const[]){"cu", "comp", NULL});
-}
-
-bool uploads_is_foreign_archive(const char *name)
-{
-    return has_extension(name, (const char *const[]){"rar", "7z", "xz", "bz2", NULL});
-}
-
 static bool is_work(const char *name)
 {
-    return uploads_is_kernel(name) || archive_has_suffix(name) || uploads_is_foreign_archive(name);
+    return path_is_kernel(name) || archive_has_suffix(name) || path_is_foreign_archive(name);
 }
 
 static void upload_free(void *data)
@@ -111,7 +89,7 @@ static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const c
     if (paths) {
         upload_free(upload);
     } else {
-        paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+        paths = text_table_new(g_free);
         g_hash_table_insert(sorter->paths_by_key, g_strdup(key), paths);
         upload->tree = tree_view(sorter->whole, paths,
                                  upload->is_loose && !upload->name ? sorter->shared : NULL);
@@ -150,7 +128,7 @@ static void set_aside(Sorter *sorter, Upload *upload, const char *path)
         upload_free(upload);
         return;
     }
-    g_autoptr(GHashTable) paths = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) paths = text_table_new(g_free);
     g_hash_table_insert(paths, g_strdup(name), g_strdup(path));
     upload->tree = tree_view(sorter->whole, paths, NULL);
     g_ptr_array_add(sorter->uploads->skipped, upload);
@@ -185,11 +163,6 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
     }
 }
 
-static bool is_named_like(const char *path, const char *other)
-{
-    return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
-}
-
 /* Whether what follows the prefix in each path is one student's work: the kernel is at its place or
  * at the top, and nothing beside it could be another student's. */
 static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *kernel)
@@ -197,7 +170,7 @@ static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *ke
     bool is_at_top = false, is_at_its_place = false, has_other_work = false;
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = (char *)paths->pdata[i] + prefix;
-        const bool is_loose = !strchr(path, '/'), is_namesake = is_named_like(path, kernel);
+        const bool is_loose = !strchr(path, '/'), is_namesake = path_same_name(path, kernel);
         if (*path == '.' || g_str_has_prefix(path, "build/"))
             continue;
         if (is_loose && is_namesake)
@@ -268,7 +241,7 @@ static void hand_out_launch_files(Sorter *sorter, GHashTable *by_id)
     g_hash_table_iter_init(&launches, sorter->launches);
     for (void *name, *path; g_hash_table_iter_next(&launches, &name, &path);) {
         const Upload *owner = list->len == 1 ? list->pdata[0] : owner_of(by_id, name);
-        GHashTable *paths = owner && uploads_is_opencl(owner->entry)
+        GHashTable *paths = owner && path_is_opencl(owner->entry)
                                 ? g_hash_table_lookup(sorter->paths_by_key, owner->entry)
                                 : NULL;
         if (paths)
@@ -284,8 +257,7 @@ static void link_versions(const GPtrArray *list, GHashTable *by_id)
 {
     g_autoptr(GRegex) mark =
         g_regex_new("( ?\\(\\d+\\)|[ _-]+(final|fixed|new|copy|v\\d+))+$", G_REGEX_RAW, 0, NULL);
-    for (guint i = 0; i < list->len; i++) {
-        const Upload *upload = list->pdata[i];
+    FOR_EACH (const Upload, upload, list) {
         g_autofree char *id = g_ascii_strdown(upload->id, -1);
         g_autofree char *plain = g_regex_replace_literal(mark, id, -1, 0, "", 0, NULL);
         Upload *first = plain && !g_str_equal(plain, id) ? g_hash_table_lookup(by_id, plain) : NULL;
@@ -297,9 +269,8 @@ static void link_versions(const GPtrArray *list, GHashTable *by_id)
 static void relate_uploads(Sorter *sorter)
 {
     const GPtrArray *list = sorter->uploads->list;
-    g_autoptr(GHashTable) by_id = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < list->len; i++) {
-        Upload *upload = list->pdata[i];
+    g_autoptr(GHashTable) by_id = text_table_new(NULL);
+    FOR_EACH (Upload, upload, list) {
         g_autofree char *key = g_strconcat("/", upload->id, NULL);
         GHashTable *paths = g_hash_table_lookup(sorter->paths_by_key, key);
         if (upload->lms_id && paths)
@@ -321,10 +292,9 @@ static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *ker
         g_regex_new("^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))"
                     "(?<file>[^/]+)$",
                     G_REGEX_RAW, 0, NULL);
-    g_autoptr(GHashTable) paths_by_key =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) shared = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
-    g_autoptr(GHashTable) launches = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free);
+    g_autoptr(GHashTable) paths_by_key = text_table_new((GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) shared = text_table_new(g_free);
+    g_autoptr(GHashTable) launches = text_table_new(g_free);
     sorter->launches = launches;
     sorter->moodle = moodle;
     sorter->paths_by_key = paths_by_key;

@@ -30,14 +30,5 @@ typedef struct {
  * excluded is a folder to pass over, such as the results folder. */
 Uploads *uploads_open(const char *path, const char *kernel, const char *excluded, GError **error);
 
-/* Whether the name ends in .cl, or in .cl.txt as Notepad saves it. */
-bool uploads_is_opencl(const char *name);
-
-/* Whether the name is that of an OpenCL, CUDA or Vulkan kernel. */
-bool uploads_is_kernel(const char *name);
-
-/* Whether it is that of an archive in a format that clgrade does not open. */
-bool uploads_is_foreign_archive(const char *name);
-
 void uploads_free(Uploads *uploads);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Uploads, uploads_free)

@@ -3,11 +3,11 @@
 #include <string.h>
 
 #include "base/language.h"
+#include "base/list.h"
 #include "submission/archive.h"
 #include "submission/copy_name.h"
-#include "task/answer_survey.h"
-#include "task/host_settings.h"
 #include "task/starter.h"
+#include "task/task_submission.h"
 
 enum {
     MAX_ARCHIVES_OPENED = 3, /* Each may expand to the limit for one. */
@@ -15,14 +15,6 @@ enum {
 };
 
 static Submission *find(const char *id, const AnswerSearch *search, bool may_unpack);
-
-bool answer_is_for_other_task(const AnswerSearch *search, const char *path)
-{
-    for (char **other = search->other_paths; other && *other; other++)
-        if (copy_name_matches(path_file_name(path), path_file_name(*other)))
-            return true;
-    return false;
-}
 
 static char *join_paths(const GPtrArray *paths)
 {
@@ -59,11 +51,9 @@ static Submission *from_project_folder(const char *id, const AnswerSearch *searc
 /* A course's own starter need not be the task's. */
 static bool is_as_given(const AnswerSearch *search, const Submission *submission)
 {
-    for (guint i = 0; i < submission->files->len; i++) {
-        const SourceFile *file = submission->files->pdata[i];
+    FOR_EACH (const SourceFile, file, submission->files)
         if (!survey_is_unchanged(search, file->path, file->bytes))
             return false;
-    }
     return submission->files->len > 0;
 }
 
@@ -130,7 +120,7 @@ static Submission *open_archives(const AnswerSearch *search, GPtrArray *archives
 
 static GPtrArray *possible_answers(const Survey *survey)
 {
-    GPtrArray *const lists[] = {survey->answers, survey->archives, survey->closed,
+    GPtrArray *const lists[] = {survey->answers, survey->archives, survey->unreadable,
                                 survey->misnamed};
     GPtrArray *all = g_ptr_array_new();
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
@@ -177,17 +167,17 @@ static Submission *instead_of(const AnswerSearch *search, Submission *named, con
         doubt_between(other, possible);
         return other;
     }
-    const bool takes_strangers = !possible->len && !first_file(named) && !search->start;
-    if (takes_strangers && survey->strangers->len == 1 && !survey->other_apis->len)
-        return from_other_file(search, named, survey->strangers->pdata[0]);
-    if (takes_strangers && survey->starter && !survey->strangers->len &&
-        !survey->has_other_kernels && !survey->other_apis->len && !survey->addresses->len)
+    const bool takes_unknown = !possible->len && !first_file(named) && !search->start;
+    if (takes_unknown && survey->unknown->len == 1 && !survey->other_apis->len)
+        return from_other_file(search, named, survey->unknown->pdata[0]);
+    if (takes_unknown && survey->starter && !survey->unknown->len && !survey->has_other_kernels &&
+        !survey->other_apis->len && !survey->addresses->len)
         return from_other_file(search, named, survey->starter);
-    if (takes_strangers)
-        g_ptr_array_extend(possible, survey->strangers, NULL, NULL);
+    if (takes_unknown)
+        g_ptr_array_extend(possible, survey->unknown, NULL, NULL);
     named->has_other_kernels |= survey->has_other_kernels;
     g_autofree char *names = join_paths(possible->len ? possible : survey->addresses);
-    if (possible->len && possible->len == survey->closed->len)
+    if (possible->len && possible->len == survey->unreadable->len)
         submission_restate(
             named, SUBMISSION_UNUSABLE,
             g_strdup_printf(_("%s is a link or cannot be opened, so hand in the file itself"),

@@ -3,10 +3,11 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/archive.h"
 #include "submission/copy_name.h"
 #include "submission/tokens.h"
-#include "submission/uploads.h"
 #include "task/interface.h"
 #include "task/starter.h"
 
@@ -39,6 +40,14 @@ bool survey_is_only_an_address(GBytes *bytes)
     return g_bytes_get_size(bytes) <= MAX_ADDRESS_BYTES &&
            text_matches(bytes,
                         "^version https://git-lfs|^\\s*(https?://\\S+|(?!//)[\\w./-]+\\.cl)\\s*$");
+}
+
+bool survey_is_for_other_task(const AnswerSearch *search, const char *path)
+{
+    for (char **other = search->other_paths; other && *other; other++)
+        if (copy_name_matches(path_file_name(path), path_file_name(*other)))
+            return true;
+    return false;
 }
 
 bool survey_is_unchanged(const AnswerSearch *search, const char *path, GBytes *bytes)
@@ -86,7 +95,7 @@ static void sort_kernel_file(Surveyor *surveyor, char *path)
     g_autoptr(Submission) file =
         submission_from_tree("", search->tree, (const char *const[]){path, NULL});
     if (file->units->len == 0) {
-        g_ptr_array_add(survey->closed, path);
+        g_ptr_array_add(survey->unreadable, path);
         return;
     }
     for (guint i = 1; i < file->files->len; i++)
@@ -97,7 +106,7 @@ static void sort_kernel_file(Surveyor *surveyor, char *path)
     }
     g_autoptr(GArray) kernels = kernels_of_units(file->units);
     const bool is_wanted = kernels_share_a_name(kernels, surveyor->wanted);
-    if (answer_is_for_other_task(search, path) ||
+    if (survey_is_for_other_task(search, path) ||
         (!is_wanted && interface_is_another_tasks(search->task, file))) {
         survey->has_other_kernels = true;
     } else if (is_wanted || (kernels->len && file->launch && !surveyor->named_is_work)) {
@@ -105,7 +114,7 @@ static void sort_kernel_file(Surveyor *surveyor, char *path)
             g_ptr_array_add(survey->answers, path);
     } else if (kernels->len || !strchr(path, '/')) {
         survey->has_other_kernels |= kernels->len > 0;
-        g_ptr_array_add(survey->strangers, path);
+        g_ptr_array_add(survey->unknown, path);
     }
 }
 
@@ -152,8 +161,8 @@ static void sort_opencl_file(Surveyor *surveyor, char *path, GBytes *bytes, cons
     if (bytes && !survey_is_only_an_address(bytes))
         sort_kernel_file(surveyor, path);
     else
-        g_ptr_array_add(error_is(error, ERROR_LIMIT) ? surveyor->survey.strangers
-                                                     : surveyor->survey.closed,
+        g_ptr_array_add(error_is(error, ERROR_LIMIT) ? surveyor->survey.unknown
+                                                     : surveyor->survey.unreadable,
                         path);
 }
 
@@ -166,13 +175,13 @@ static bool is_near_the_kernel(const Submission *named, const char *path)
 static void sort_file(Surveyor *surveyor, char *path)
 {
     Survey *survey = &surveyor->survey;
-    const bool is_archive = archive_has_suffix(path) || uploads_is_foreign_archive(path);
-    const bool is_work = is_archive || uploads_is_kernel(path);
+    const bool is_archive = archive_has_suffix(path) || path_is_foreign_archive(path);
+    const bool is_work = is_archive || path_is_kernel(path);
     /* A program chooses its own kernel files, so only a whole other project can replace it. */
     if (surveyor->named_is_work && surveyor->named->project && (!is_archive || strchr(path, '/')))
         return;
     if ((!is_work && !is_near_the_kernel(surveyor->named, path)) ||
-        (surveyor->named_is_work && uploads_is_kernel(path) && !uploads_is_opencl(path)) ||
+        (surveyor->named_is_work && path_is_kernel(path) && !path_is_opencl(path)) ||
         is_left_out(surveyor, path) || submission_file(surveyor->named, path) ||
         ++*(is_work ? &surveyor->kernels_read : &surveyor->others_read) > MAX_FILES_READ)
         return;
@@ -186,15 +195,15 @@ static void sort_file(Surveyor *surveyor, char *path)
     if (bytes && survey_is_unchanged(search, path, bytes))
         return;
     if (is_archive)
-        g_ptr_array_add(archive_has_suffix(path) ? survey->archives : survey->closed, path);
-    else if (uploads_is_opencl(path))
+        g_ptr_array_add(archive_has_suffix(path) ? survey->archives : survey->unreadable, path);
+    else if (path_is_opencl(path))
         sort_opencl_file(surveyor, path, bytes, error);
     else if (is_work)
         g_ptr_array_add(survey->other_apis, path);
     else if (bytes)
         sort_other_file(surveyor, path, bytes);
     else if (error_is(error, ERROR_UNUSABLE) && surveyor->named->files->len == 0)
-        g_ptr_array_add(survey->closed, path);
+        g_ptr_array_add(survey->unreadable, path);
 }
 
 /* A link with another name matters only where there is no kernel file at all. */
@@ -203,13 +212,13 @@ static void sort_links(Surveyor *surveyor, const GPtrArray *links)
     const AnswerSearch *search = surveyor->search;
     for (guint i = 0; i < MIN(links->len, MAX_FILES_READ); i++) {
         char *path = links->pdata[i];
-        if (is_left_out(surveyor, path) || answer_is_for_other_task(search, path) ||
-            (surveyor->named->files->len && !uploads_is_opencl(path) && !archive_has_suffix(path)))
+        if (is_left_out(surveyor, path) || survey_is_for_other_task(search, path) ||
+            (surveyor->named->files->len && !path_is_opencl(path) && !archive_has_suffix(path)))
             continue;
         g_autoptr(GError) before = NULL;
         g_autoptr(GBytes) given = search->start ? tree_read(search->start, path, 0, &before) : NULL;
         if (!error_is(before, ERROR_UNUSABLE))
-            g_ptr_array_add(surveyor->survey.closed, path);
+            g_ptr_array_add(surveyor->survey.unreadable, path);
     }
 }
 
@@ -228,9 +237,9 @@ static GPtrArray *path_list(void)
 Survey survey_take(const AnswerSearch *search, const Submission *named, bool named_is_work)
 {
     g_autoptr(GArray) wanted = interface_kernels(search->task);
-    g_autoptr(GHashTable) codes = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) included = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) left_out = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) codes = text_table_new(NULL);
+    g_autoptr(GHashTable) included = text_table_new(NULL);
+    g_autoptr(GHashTable) left_out = text_table_new(NULL);
     Surveyor surveyor = {
         .search = search,
         .named = named,
@@ -245,8 +254,7 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
     const GPtrArray *paths = tree_paths(search->tree, NULL);
     if (!paths)
         return surveyor.survey;
-    for (guint i = 0; i < named->units->len; i++) {
-        const Unit *unit = named->units->pdata[i];
+    FOR_EACH (const Unit, unit, named->units) {
         kernels_scan(wanted, unit->text->str, unit->text->len);
         g_hash_table_add(codes, code_of_unit(unit));
     }
@@ -255,7 +263,7 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
         sort_file(&surveyor, paths->pdata[i]);
     if (!named->project)
         sort_links(&surveyor, tree_links(search->tree));
-    drop_included(surveyor.survey.strangers, included);
+    drop_included(surveyor.survey.unknown, included);
     drop_included(surveyor.survey.misnamed, included);
     if (surveyor.survey.answers->len > 1)
         drop_included(surveyor.survey.answers, included);
@@ -264,8 +272,8 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
 
 void survey_clear(Survey *survey)
 {
-    GPtrArray *const lists[] = {survey->answers,   survey->strangers, survey->archives,
-                                survey->closed,    survey->misnamed,  survey->addresses,
+    GPtrArray *const lists[] = {survey->answers,    survey->unknown,  survey->archives,
+                                survey->unreadable, survey->misnamed, survey->addresses,
                                 survey->other_apis};
     for (size_t i = 0; i < G_N_ELEMENTS(lists); i++)
         g_ptr_array_unref(lists[i]);

@@ -3,8 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "submission/project.h"
-#include "task/host_code.h"
+#include "task/clgrade_task.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -140,27 +139,35 @@ bool host_settings_is_library(const HostSettings *settings, const char *path)
     return false;
 }
 
-Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths)
+/* These are pasted into C. */
+static bool check_names(const cJSON *names, GError **error)
 {
-    Submission *submission = submission_from_tree(id, tree, (const char *const *)paths);
-    host_code_apply(task, tree, submission);
-    if (!task->host)
-        return submission;
-    submission_add_project(submission, tree);
-    g_autoptr(Tree) unwrapped = project_unwrap(tree, submission, paths[0]);
-    if (unwrapped) {
-        submission_free(submission);
-        return task_submission(task, id, unwrapped, paths);
-    }
-    /* Comments quote these, and the report shows them. */
-    for (guint i = 0; submission->project && i < submission->project->len; i++) {
-        const SourceFile *file = submission->project->pdata[i];
-        if (host_settings_is_library(task->host, file->path) || !project_is_source(file->path) ||
-            g_bytes_get_size(file->bytes) > SOURCE_MAX_BYTES ||
-            submission_file(submission, file->path))
-            continue;
-        const SourceFile copy = {g_strdup(file->path), g_bytes_ref(file->bytes)};
-        g_ptr_array_add(submission->files, g_memdup2(&copy, sizeof copy));
-    }
-    return submission;
+    bool all_are_names = json_first(names);
+    JSON_FOREACH (name, names)
+        all_are_names &=
+            cJSON_IsString(name) &&
+            g_regex_match_simple("^[A-Za-z_]\\w*\\z", name->valuestring, G_REGEX_RAW, 0);
+    return !names || all_are_names ||
+           error_set(error, ERROR_USAGE, "\"%s\" must hold one name or more, as C spells them",
+                     names->string);
+}
+
+bool host_settings_check_host_code(const cJSON *settings, GError **error)
+{
+    static const JsonField fields[] = {
+        {"path", cJSON_String, true},          {"kernels", cJSON_Array, true},
+        {"sizes", cJSON_Array, true},          {"buffers", cJSON_Object, true},
+        {"geometry", cJSON_String, true},      {"launch", cJSON_String, true},
+        {"api_call", cJSON_String, false},     {"other_apis", cJSON_Object, false},
+        {"other_objects", cJSON_Array, false}, {0},
+    };
+    bool is_valid = !settings || json_check_fields(settings, fields, error);
+    for (const JsonField *field = fields; is_valid && field->key; field++)
+        is_valid =
+            field->types == cJSON_String || check_names(json_get(settings, field->key), error);
+    if (is_valid && cJSON_GetArraySize(json_get(settings, "sizes")) > CLG_MAX_SIZES)
+        is_valid = error_set(error, ERROR_USAGE, "a task has at most %d sizes", CLG_MAX_SIZES);
+    if (!is_valid)
+        g_prefix_error(error, "in \"host_code\": ");
+    return is_valid;
 }

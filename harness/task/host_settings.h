@@ -3,11 +3,9 @@
 #pragma once
 
 #include "base/json.h"
-#include "submission/submission.h"
-#include "task/task.h"
 
 /* It borrows from the task's JSON. */
-struct HostSettings {
+typedef struct {
     const char *build;
     const cJSON *run;       /* The program and its arguments. */
     const cJSON *libraries; /* Paths; may be NULL, as may the next four. */
@@ -18,7 +16,7 @@ struct HostSettings {
     double min_size, max_size;
     double seconds;
     size_t memory_bytes;
-};
+} HostSettings;
 
 /* Faults are ERROR_USAGE. Free it with g_free. */
 HostSettings *host_settings_read(const cJSON *json, GError **error);
@@ -28,5 +26,6 @@ bool host_settings_suit_rubric(const HostSettings *settings, const cJSON *rubric
 /* Whether the file is one of the instructor's. */
 bool host_settings_is_library(const HostSettings *settings, const char *path);
 
-/* As submission_from_tree, and for a host program with every other file too. */
-Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths);
+/* Checks "host_code" (docs/tasks.md), which may be NULL. That is for courses whose students choose
+ * the API and the geometry in a host program that is not itself graded. Faults are ERROR_USAGE. */
+bool host_settings_check_host_code(const cJSON *settings, GError **error);

@@ -1,6 +1,7 @@
 #include "task/interface.h"
 
 #include "base/file.h"
+#include "base/list.h"
 #include "submission/copy_name.h"
 
 GArray *interface_kernels(const Task *task)
@@ -28,8 +29,8 @@ static Fit compare_heads(const KernelHead *wanted, const KernelHead *found)
 
 static bool needs_options(const GPtrArray *units)
 {
-    for (guint i = 0; i < units->len; i++) {
-        const GString *text = ((const Unit *)units->pdata[i])->text;
+    FOR_EACH (const Unit, unit, units) {
+        const GString *text = unit->text;
         if (kernels_need_options(text->str, text->len))
             return true;
     }

@@ -4,13 +4,14 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 #include "submission/archive.h"
 #include "submission/copy_name.h"
 #include "submission/url.h"
 #include "task/answer.h"
-#include "task/host_settings.h"
 #include "task/interface.h"
 #include "task/starter.h"
+#include "task/task_submission.h"
 
 char *locate_checkout(void)
 {
@@ -131,8 +132,7 @@ static Tree *open_as_folder(const char *archive, GError **error)
     GBytes *bytes = file_read(archive, ARCHIVE_MAX_INNER_BYTES, error);
     if (!bytes)
         return NULL;
-    GHashTable *files =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    GHashTable *files = text_table_new((GDestroyNotify)g_bytes_unref);
     g_hash_table_insert(files, g_path_get_basename(archive), bytes);
     return tree_from_memory(files);
 }

@@ -7,8 +7,6 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "submission/unit.h"
-#include "task/host_code.h"
-#include "task/host_settings.h"
 
 enum {
     FORMAT = 1,
@@ -86,7 +84,7 @@ static bool read_task(Task *task, GError **error)
     if (json_number(json, "format", FORMAT) != FORMAT)
         return error_set(error, ERROR_USAGE, "this clgrade reads only \"format\": %d", FORMAT);
     if (!json_check_fields(json, fields, error) ||
-        !host_code_check(json_get(json, "host_code"), error) ||
+        !host_settings_check_host_code(json_get(json, "host_code"), error) ||
         !read_paths(task, json_get(json, "paths"), error))
         return false;
     task->name = g_strdup(json_string(json, "name", ""));
@@ -101,8 +99,7 @@ static bool read_task(Task *task, GError **error)
     if (read_rubric(&task->rubric, json_get(json, "rubric"), error))
         return !task->host ||
                host_settings_suit_rubric(task->host, json_get(json, "rubric"), error);
-    g_prefix_error(error, "in \"rubric\": ");
-    return false;
+    return error_prefix(error, "in \"rubric\": ");
 }
 
 static bool holds_task(const char *folder)

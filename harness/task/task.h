@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
+#include "task/host_settings.h"
 #include "task/warp_rubric.h"
 
 typedef struct {
@@ -15,8 +16,6 @@ typedef struct {
     double min_vs_plain;
     GArray *warps; /* WarpCheck: points for simulated counts. The keys are in warp_rubric.h. */
 } Rubric;
-
-typedef struct HostSettings HostSettings;
 
 typedef struct {
     char *name;

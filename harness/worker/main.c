@@ -8,8 +8,8 @@
 
 #include "base/error.h"
 #include "base/shortage.h"
+#include "sandbox/cleaner.h"
 #include "sandbox/confine.h"
-#include "sandbox/janitor.h"
 #include "sandbox/process.h"
 #include "sandbox/spawn.h"
 #include "worker/worker.h"
@@ -125,8 +125,8 @@ static void fix_thread_stacks(void)
 
 int main(int argc, char **argv)
 {
-    if (argc == 3 && g_str_equal(argv[1], "janitor")) {
-        janitor_serve(argv[2]);
+    if (argc == 3 && g_str_equal(argv[1], "cleaner")) {
+        cleaner_serve(argv[2]);
         return 0;
     }
     if (argc != 3 || chdir(argv[2]) != 0) {

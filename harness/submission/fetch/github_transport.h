@@ -1,5 +1,5 @@
 /* github_transport.h: git's HTTP protocol through libcurl, for fetches that use the token.
- * libgit2's own client follows a redirect to any port of the host, and can take the token along. */
+ * libgit2's own client would leak the token through a redirect to another port of the host. */
 #pragma once
 
 #include <git2.h>

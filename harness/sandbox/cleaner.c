@@ -1,4 +1,4 @@
-#include "sandbox/janitor.h"
+#include "sandbox/cleaner.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -18,21 +18,21 @@ static struct {
     int socket;
     pid_t pid, owner;
     unsigned folders;
-} janitor;
+} cleaner;
 
 static void finish(void)
 {
-    if (getpid() != janitor.owner)
+    if (getpid() != cleaner.owner)
         return;
-    shutdown(janitor.socket, SHUT_RDWR);
-    TEMP_FAILURE_RETRY(waitpid(janitor.pid, NULL, 0));
+    shutdown(cleaner.socket, SHUT_RDWR);
+    TEMP_FAILURE_RETRY(waitpid(cleaner.pid, NULL, 0));
 }
 
 static bool start(GError **error)
 {
     int ends[2];
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) != 0)
-        return error_from_errno(error, "cannot start the janitor");
+        return error_from_errno(error, "cannot start the cleaner");
     g_auto(Descriptor) ours = ends[0];
     g_auto(Descriptor) theirs = ends[1];
     g_autofree char *id = g_uuid_string_random();
@@ -41,42 +41,42 @@ static bool start(GError **error)
     g_autofree char *root = g_canonicalize_filename(relative, NULL);
     char *environment[] = {spawn_inherit("LD_LIBRARY_PATH"), NULL};
 
-    /* The janitor comes first, so that the folder never exists without it. */
-    janitor.pid =
-        spawn_worker((const char *[]){"janitor", root, NULL}, environment, theirs, -1, error);
-    if (janitor.pid < 0)
+    /* The cleaner comes first, so that the folder never exists without it. */
+    cleaner.pid =
+        spawn_worker((const char *[]){"cleaner", root, NULL}, environment, theirs, -1, error);
+    if (cleaner.pid < 0)
         return false;
     if (mkdir(root, 0700) != 0 || chmod(root, 0711) != 0)
         return error_from_errno(error, "cannot create a folder in %s (set TMPDIR to another)",
                                 g_get_tmp_dir());
-    janitor.socket = g_steal_fd(&ours);
-    janitor.root = g_steal_pointer(&root);
-    janitor.owner = getpid();
+    cleaner.socket = g_steal_fd(&ours);
+    cleaner.root = g_steal_pointer(&root);
+    cleaner.owner = getpid();
     atexit(finish);
     return true;
 }
 
-char *janitor_new_folder(GError **error)
+char *cleaner_new_folder(GError **error)
 {
-    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&janitor.lock);
-    if (!janitor.root && !start(error))
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&cleaner.lock);
+    if (!cleaner.root && !start(error))
         return NULL;
     /* All of one length, so that a build made in one can be moved to another. */
-    g_autofree char *folder = g_strdup_printf("%s/%08x", janitor.root, janitor.folders++);
+    g_autofree char *folder = g_strdup_printf("%s/%08x", cleaner.root, cleaner.folders++);
     if (mkdir(folder, 0700) == 0)
         return g_steal_pointer(&folder);
     error_from_errno(error, "cannot create %s", folder);
     return NULL;
 }
 
-void janitor_watch(pid_t group)
+void cleaner_watch(pid_t group)
 {
-    TEMP_FAILURE_RETRY(send(janitor.socket, &group, sizeof group, MSG_NOSIGNAL));
+    TEMP_FAILURE_RETRY(send(cleaner.socket, &group, sizeof group, MSG_NOSIGNAL));
 }
 
-void janitor_forget(pid_t group)
+void cleaner_forget(pid_t group)
 {
-    janitor_watch(-group);
+    cleaner_watch(-group);
 }
 
 static void kill_group(void *group, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
@@ -84,9 +84,9 @@ static void kill_group(void *group, void *value G_GNUC_UNUSED, void *data G_GNUC
     kill(-GPOINTER_TO_INT(group), SIGKILL);
 }
 
-void janitor_serve(const char *folder)
+void cleaner_serve(const char *folder)
 {
-    /* Schedulers signal a whole job at once, and the janitor has to be the last to go. */
+    /* Schedulers signal a whole job at once, and the cleaner has to be the last to go. */
     signal(SIGTERM, SIG_IGN);
     signal(SIGINT, SIG_IGN);
     signal(SIGHUP, SIG_IGN);

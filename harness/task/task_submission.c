@@ -1,60 +1,28 @@
-#include "task/host_code.h"
+#include "task/task_submission.h"
 
 #include "base/error.h"
-#include "task/clgrade_task.h"
+#include "base/list.h"
+#include "submission/project.h"
 #include "task/host_reader.h"
 #include "task/starter.h"
-
-/* These are pasted into C. */
-static bool check_names(const cJSON *names, GError **error)
-{
-    bool all_are_names = json_first(names);
-    JSON_FOREACH (name, names)
-        all_are_names &=
-            cJSON_IsString(name) &&
-            g_regex_match_simple("^[A-Za-z_]\\w*\\z", name->valuestring, G_REGEX_RAW, 0);
-    return !names || all_are_names ||
-           error_set(error, ERROR_USAGE, "\"%s\" must hold one name or more, as C spells them",
-                     names->string);
-}
-
-bool host_code_check(const cJSON *settings, GError **error)
-{
-    static const JsonField fields[] = {
-        {"path", cJSON_String, true},          {"kernels", cJSON_Array, true},
-        {"sizes", cJSON_Array, true},          {"buffers", cJSON_Object, true},
-        {"geometry", cJSON_String, true},      {"launch", cJSON_String, true},
-        {"api_call", cJSON_String, false},     {"other_apis", cJSON_Object, false},
-        {"other_objects", cJSON_Array, false}, {0},
-    };
-    bool is_valid = !settings || json_check_fields(settings, fields, error);
-    for (const JsonField *field = fields; is_valid && field->key; field++)
-        is_valid =
-            field->types == cJSON_String || check_names(json_get(settings, field->key), error);
-    if (is_valid && cJSON_GetArraySize(json_get(settings, "sizes")) > CLG_MAX_SIZES)
-        is_valid = error_set(error, ERROR_USAGE, "a task has at most %d sizes", CLG_MAX_SIZES);
-    if (!is_valid)
-        g_prefix_error(error, "in \"host_code\": ");
-    return is_valid;
-}
 
 /* The program and its headers, which are no part of the submission. */
 typedef struct {
     Tree *tree;
     GPtrArray *files;
-} Shelf;
+} ProgramFiles;
 
-static const SourceFile *shelve(const char *path, void *context, GError **error)
+static const SourceFile *read_program_file(const char *path, void *context, GError **error)
 {
-    Shelf *shelf = context;
-    for (guint i = 0; i < shelf->files->len; i++)
-        if (g_str_equal(((SourceFile *)shelf->files->pdata[i])->path, path))
-            return shelf->files->pdata[i];
-    GBytes *bytes = tree_read(shelf->tree, path, SOURCE_MAX_BYTES, error);
+    ProgramFiles *known_files = context;
+    FOR_EACH (const SourceFile, known, known_files->files)
+        if (g_str_equal(known->path, path))
+            return known;
+    GBytes *bytes = tree_read(known_files->tree, path, SOURCE_MAX_BYTES, error);
     if (!bytes)
         return NULL;
-    SourceFile *file = g_memdup2(&(SourceFile){g_strdup(path), bytes}, sizeof *file);
-    g_ptr_array_add(shelf->files, file);
+    SourceFile *file = source_file_new(path, bytes);
+    g_ptr_array_add(known_files->files, file);
     return file;
 }
 
@@ -97,18 +65,20 @@ static void adopt_launches(const cJSON *settings, const Unit *program, const Hos
         submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, g_strdup(path));
         return;
     }
-    const SourceFile launch = {g_strconcat(path, ".launch.c", NULL),
-                               write_launch(settings, reading)};
-    SourceFile *file = g_memdup2(&launch, sizeof launch);
+    g_autofree char *name = g_strconcat(path, ".launch.c", NULL);
+    SourceFile *file = source_file_new(name, write_launch(settings, reading));
     g_ptr_array_add(submission->files, file);
     g_autoptr(Tree) nothing = tree_from_memory(g_hash_table_new(g_str_hash, g_str_equal));
-    submission->launch = unit_new(file, shelve, &(Shelf){nothing, submission->files}, NULL);
+    submission->launch =
+        unit_new(file, read_program_file, &(ProgramFiles){nothing, submission->files}, NULL);
     submission->launch_is_inferred = true;
     g_free(submission->sha256);
     submission->sha256 = source_files_hash(submission->files);
 }
 
-void host_code_apply(const Task *task, Tree *tree, Submission *submission)
+/* If the tree holds the task's host program, gives the submission the launch.c that the program
+ * amounts to, or else the state that says why it cannot be graded. */
+static void read_host_code(const Task *task, Tree *tree, Submission *submission)
 {
     const cJSON *settings = json_get(task->json, "host_code");
     const bool is_ready = submission->state == SUBMISSION_READY;
@@ -117,9 +87,9 @@ void host_code_apply(const Task *task, Tree *tree, Submission *submission)
     const char *path = json_string(settings, "path", "");
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
     g_autoptr(GError) error = NULL;
-    Shelf shelf = {tree, files};
-    const SourceFile *file = shelve(path, &shelf, &error);
-    g_autoptr(Unit) program = file ? unit_new(file, shelve, &shelf, &error) : NULL;
+    ProgramFiles known_files = {tree, files};
+    const SourceFile *file = read_program_file(path, &known_files, &error);
+    g_autoptr(Unit) program = file ? unit_new(file, read_program_file, &known_files, &error) : NULL;
     if (!program) {
         if (error_is(error, ERROR_LIMIT))
             submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, g_strdup(path));
@@ -133,4 +103,27 @@ void host_code_apply(const Task *task, Tree *tree, Submission *submission)
         submission_restate(submission, SUBMISSION_UNSUPPORTED, g_strdup(reading->other_api));
     else if (is_ready && !starter_is_untouched(task, submission))
         adopt_launches(settings, program, reading, submission);
+}
+
+Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths)
+{
+    Submission *submission = submission_from_tree(id, tree, (const char *const *)paths);
+    read_host_code(task, tree, submission);
+    if (!task->host)
+        return submission;
+    submission_add_project(submission, tree);
+    g_autoptr(Tree) unwrapped = project_unwrap(tree, submission, paths[0]);
+    if (unwrapped) {
+        submission_free(submission);
+        return task_submission(task, id, unwrapped, paths);
+    }
+    /* Comments quote these, and the report shows them. */
+    FOR_EACH (const SourceFile, file, submission->project) {
+        if (host_settings_is_library(task->host, file->path) || !project_is_source(file->path) ||
+            g_bytes_get_size(file->bytes) > SOURCE_MAX_BYTES ||
+            submission_file(submission, file->path))
+            continue;
+        g_ptr_array_add(submission->files, source_file_new(file->path, g_bytes_ref(file->bytes)));
+    }
+    return submission;
 }

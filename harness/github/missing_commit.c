@@ -1,4 +1,4 @@
-#include "github/loose.h"
+#include "github/missing_commit.h"
 
 #include "base/error.h"
 #include "github/results.h"
@@ -64,7 +64,7 @@ static void set_commit(Posting *posting, cJSON *result, const char *commit)
     posting->commit = result_commit(result);
 }
 
-bool loose_attach(Posting *posting, cJSON *result, bool *differs, GError **error)
+bool missing_commit_find(Posting *posting, cJSON *result, bool *differs, GError **error)
 {
     if (posting->is_offline) {
         set_commit(posting, result, UNKNOWN_COMMIT);

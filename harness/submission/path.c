@@ -1,0 +1,43 @@
+#include "submission/path.h"
+
+#include <string.h>
+
+const char *path_file_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_same_folder(const char *path, const char *other)
+{
+    const ptrdiff_t length = path_file_name(path) - path;
+    return length == path_file_name(other) - other && strncmp(path, other, length) == 0;
+}
+
+bool path_same_name(const char *path, const char *other)
+{
+    return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
+}
+
+static bool has_extension(const char *name, const char *const *extensions)
+{
+    const char *dot = strrchr(name, '.');
+    g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
+    return g_strv_contains(extensions, extension);
+}
+
+bool path_is_opencl(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
+}
+
+bool path_is_kernel(const char *name)
+{
+    return path_is_opencl(name) || has_extension(name, (const char *const[]){"cu", "comp", NULL});
+}
+
+bool path_is_foreign_archive(const char *name)
+{
+    return has_extension(name, (const char *const[]){"rar", "7z", "xz", "bz2", NULL});
+}
