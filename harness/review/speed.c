@@ -5,6 +5,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "review/performance.h"
+#include "review/warp_checks.h"
 #include "vgpu/advice.h"
 
 enum {
@@ -202,12 +203,32 @@ static void append_change(cJSON *comment, const cJSON *step)
         comment_append(comment, _(changes[change]), json_number(step, "amount", 0));
 }
 
+/* A task may ask for the very waste that the step would remove. */
+static bool is_against_rubric(const Review *review, const cJSON *step)
+{
+    static const Change cures[WARP_RULES] = {
+        [WARP_RULE_UNCOALESCED] = CHANGE_COALESCE,
+        [WARP_RULE_BANK_CONFLICT] = CHANGE_SPREAD_BANKS,
+        [WARP_RULE_ATOMIC_CONTENTION] = CHANGE_COMBINE_ATOMICS,
+        [WARP_RULE_DIVERGENCE] = CHANGE_FILL_WARPS,
+    };
+    const GArray *checks = review->task->rubric.warps;
+    for (guint i = 0; checks && i < checks->len; i++) {
+        const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
+        if (cures[check->rule] == json_number(step, "change", 0) &&
+            warp_check_allows_waste(check) &&
+            warp_check_is_about(check, json_string(step, "kernel", ""), check->rule))
+            return true;
+    }
+    return false;
+}
+
 void speed_add_next_step(Review *review)
 {
     const cJSON *estimate = estimate_of(review), *step = json_get(estimate, "next_step");
     /* No change is promised more than the best kernel known. */
     const double gain = fmin(json_number(step, "gain", 0), 1 / estimated_share_of_peak(estimate));
-    if (gain < least_gain)
+    if (gain < least_gain || is_against_rubric(review, step))
         return;
     cJSON *comment =
         comment_add(review, "next-step", "note", _("By the estimate for the %s, the limit is %s."),

@@ -21,6 +21,16 @@ bool warp_checks_count(const Rubric *rubric)
     return false;
 }
 
+bool warp_check_is_about(const WarpCheck *check, const char *kernel, WarpRule rule)
+{
+    return check->rule == rule && (!check->kernel || g_str_equal(check->kernel, kernel));
+}
+
+bool warp_check_allows_waste(const WarpCheck *check)
+{
+    return check->bound == WARP_EXEMPT || check->bound == WARP_MIN_RATIO;
+}
+
 bool warp_check_is_lost(const Review *review, const WarpCheck *check)
 {
     return check->rule == WARP_RULE_UNCOALESCED && check->bound != WARP_MIN_RATIO &&

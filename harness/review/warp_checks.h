@@ -6,6 +6,11 @@
 /* Whether the rubric has a bound on a count, and not only on ratios. */
 bool warp_checks_count(const Rubric *rubric);
 
+bool warp_check_is_about(const WarpCheck *check, const char *kernel, WarpRule rule);
+
+/* Whether it excuses the rule's waste, or even asks for it. */
+bool warp_check_allows_waste(const WarpCheck *check);
+
 /* Whether it is about coalescing, and a kernel that runs one work-item at a time cannot earn it. */
 bool warp_check_is_lost(const Review *review, const WarpCheck *check);
 

@@ -51,20 +51,14 @@ static const struct {
          N_("Instructions issued at the simulated sizes: %.0f; the task allows %.0f.")},
 };
 
-static bool is_about(const WarpCheck *check, const char *kernel, WarpRule rule)
-{
-    return check->rule == rule && (!check->kernel || g_str_equal(check->kernel, kernel));
-}
-
 /* A missed bound has had its comment, and an exemption wants none. */
 static bool is_spoken_for(const Review *review, const char *kernel, WarpRule rule)
 {
     const GArray *checks = review->task->rubric.warps;
     for (guint i = 0; checks && i < checks->len; i++) {
         const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
-        if (is_about(check, kernel, rule) &&
-            (check->bound == WARP_EXEMPT || check->bound == WARP_MIN_RATIO ||
-             !warp_check_passes(review, check)))
+        if (warp_check_is_about(check, kernel, rule) &&
+            (warp_check_allows_waste(check) || !warp_check_passes(review, check)))
             return true;
     }
     return false;
@@ -160,7 +154,7 @@ static const cJSON *worst_site(const Review *review, const WarpCheck *check, con
         const cJSON *candidate =
             check->bound == WARP_MAX_COUNT ? simulated : warp_counts_for_ratios(review, simulated);
         JSON_FOREACH (site, json_get(candidate, "sites"))
-            if (is_about(check, json_string(candidate, "kernel", ""), check->rule) &&
+            if (warp_check_is_about(check, json_string(candidate, "kernel", ""), check->rule) &&
                 json_string_is(site, "rule", warp_rule_name(check->rule)) &&
                 json_number(site, "regular_waste", 0) > json_number(worst, "regular_waste", 0)) {
                 worst = site;

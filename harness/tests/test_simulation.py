@@ -106,10 +106,10 @@ class Causes(KernelTest):
 
 class Reach(KernelTest):
     def test_lines_that_never_ran_are_listed_in_their_own_files(self):
-        self.assertEqual(self.check(ADD % "")["coverage"], {"unreached": []})
+        self.assertEqual(self.check(ADD % "")["coverage"], {"unreached": [], "sizes_in_part": 0})
         self.put("body.h", "\n" + ADD % "if (n == 0)\n        c[0] = 1;")
-        self.assertEqual(self.check('#include "body.h"\n')["coverage"],
-                         {"unreached": [{"path": "body.h", "line": 6}]})
+        self.assertEqual(self.check('#include "body.h"\n')["coverage"]["unreached"],
+                         [{"path": "body.h", "line": 6}])
 
     def test_sizes_grow_until_a_late_kernel_has_run(self):
         """It only spoils the output, which a sample of groups does not check."""

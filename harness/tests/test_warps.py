@@ -115,7 +115,7 @@ class WarpTest(StudentTest):
         self.put("body.h", "\n\n" + STRIDED.replace("4", "4096"))
         comments = self.check('#line 50\n#include "body.h"\n')["comments"]
         self.assertEqual([(c["rule"], c["path"], c["line"]) for c in comments],
-                         [("uncoalesced", "body.h", 9)])
+                         [("uncoalesced", "body.h", 9), ("next-step", "body.h", 9)])
         self.assertIn("moves 32 sectors of 32 bytes where 4", comments[0]["message"])
 
     def test_rubric_bounds(self):
@@ -124,16 +124,16 @@ class WarpTest(StudentTest):
         at_least = {"rule": "uncoalesced", "kernel": "aplusb", "min_ratio": 2, "points": 2}
         for check, kernel, verdict, score, severities in [
             (at_most, RIGHT, "accepted", 6, []),
-            (at_most, STRIDED, "too_slow", 4, ["error"]),
+            (at_most, STRIDED, "too_slow", 4, ["error", "note"]),
             (at_most, UNSAFE, "unsafe", 5, ["error"]),
             (at_most, RIGHT.replace("+", "-"), "wrong_answer", 0, ["error"]),
             ({**at_most, "kernel": "other"}, RIGHT, "too_slow", 4, ["error"]),
             (at_least, STRIDED, "accepted", 6, []),
             (at_least, RIGHT, "too_slow", 4, ["error"]),
             (in_all, RIGHT, "too_slow", 4, ["error"]),
-            (in_all, STRIDED, "too_slow", 4, ["error"]),
+            (in_all, STRIDED, "too_slow", 4, ["error", "note"]),
             ({"rule": "uncoalesced", "exempt": True}, STRIDED, "accepted", 4, []),
-            ({"rule": "divergence", "exempt": True}, STRIDED, "accepted", 4, ["warning"]),
+            ({"rule": "divergence", "exempt": True}, STRIDED, "accepted", 4, ["warning", "note"]),
         ]:
             with self.subTest(check=check, kernel=kernel):
                 self.put_task(warps=[check])
