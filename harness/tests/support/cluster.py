@@ -6,7 +6,7 @@ from pathlib import Path
 
 from .batch import BatchTest
 
-LOCAL_SLURM = Path(__file__).resolve().parents[1] / "local-slurm"
+LOCAL_SLURM = Path(__file__).resolve().parents[1] / "cluster/local-slurm"
 
 
 class ClusterTest(BatchTest):

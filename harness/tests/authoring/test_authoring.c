@@ -1,6 +1,6 @@
 /* `make verify-tasks` covers the built-in tasks; these tests cover the commands. */
 #include "authoring/mutants.h"
-#include "support/support.h"
+#include "tests/support/support.h"
 
 /* These sizes are too small to time, so there is no pass mark. */
 #define NEW_TASK "$CLGRADE task new blur >/dev/null && sed -i s/0.3333/0/ blur/task.json && "

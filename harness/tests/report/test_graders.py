@@ -12,7 +12,7 @@ from pathlib import Path
 import jsonschema
 
 CLGRADE = Path(os.environ["CLGRADE"])
-CHECKOUT = Path(__file__).resolve().parents[2]
+CHECKOUT = Path(__file__).resolve().parents[3]
 RIGHT = (CHECKOUT / "reference/aplusb/plain.cl").read_text()
 UNSAFE = """kernel void aplusb(global const float *a, global const float *b, global float *c, int n)
 {

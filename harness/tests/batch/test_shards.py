@@ -157,6 +157,31 @@ class ShardTest(BatchTest):
         self.assertIn("timed on 2 different devices", self.merge("a", "b"))
         self.assertEqual(len(self.scores()), 13)
 
+    def test_a_task_of_another_course_file_outlives_a_run_with_the_first(self):
+        self.put("one.json", '{"tasks": [{"task": "aplusb"}]}')
+        self.put("two.json", '{"tasks": [{"task": "sum"}]}')
+        self.put("sums/s0.cl", "// Not begun.\n")
+        self.batch("class", "--course=one.json", "--out=a")
+        self.batch("sums", "--course=two.json", "--task=sum", "--out=b")
+        self.merge("a", "b")
+        self.batch(None)
+        self.assertEqual(self.gradebook()["s0"]["sum"], "0")
+
+    def test_shards_join_where_their_settings_are_not(self):
+        self.put("roster.csv", "id,group\nabsent,B\ns1,A\n" +
+                 "".join(f"s{number},\n" for number in (0, *range(2, 12))))
+        self.put("overrides.csv", "student,task,score,reason\ns2,aplusb,3,a\nabsent,aplusb,1,b\n")
+        self.put_course({"points": 10}, roster="roster.csv")
+        parts = self.shards(3)
+        self.batch("class")
+        whole = self.gradebook()
+        shutil.rmtree(self.out)
+        for name in ("roster.csv", "overrides.csv", "course.json"):
+            (self.folder / name).unlink()
+        for _ in range(2):
+            self.merge(*parts)
+            self.assertEqual(self.gradebook(), whole)
+
     def test_moodle_namesakes_in_two_sections_stay_apart(self):
         for number, kernel in ((1, RIGHT), (2, UNSAFE)):
             self.put(f"section{number}/Cy Twin_{number}_assignsubmission_file/k.cl", kernel)
@@ -174,15 +199,17 @@ class ShardTest(BatchTest):
         index["students"][0].pop("grades")
         for number in range(1, 65):
             self.put(f"part{number}/class.json", json.dumps({**index, "shard": f"{number}/64"}))
-        subprocess.run(["prlimit", f"--data={48 << 20}", os.environ["CLGRADE"], "merge",
+        # The sanitizer's own memory is past any limit.
+        limit = "unlimited" if "sanitized" in os.environ["CLGRADE"] else 48 << 20
+        subprocess.run(["prlimit", f"--data={limit}", os.environ["CLGRADE"], "merge",
                         *(f"part{number}" for number in range(1, 65)), "--out=out"],
                        cwd=self.folder, check=True, capture_output=True)
         self.assertEqual(len(self.scores()), 4000)
 
     def test_a_merge_keeps_the_folders_other_tasks(self):
         self.batch("class")
-        for shelf in ("results", "sources"):
-            (self.out / shelf / "aplusb").rename(self.out / shelf / "earlier")
+        for kind in ("results", "sources"):
+            (self.out / kind / "aplusb").rename(self.out / kind / "earlier")
         index = self.out / "class.json"
         index.write_text(index.read_text().replace('"aplusb"', '"earlier"'))
         (self.folder / "class/s0.cl").unlink()

@@ -16,6 +16,7 @@
 #include "base/file.h"
 #include "grade/benchmark.h"
 #include "grade/build.h"
+#include "grade/estimating.h"
 #include "grade/planning.h"
 #include "grade/runner.h"
 #include "grade/simulation.h"
@@ -50,7 +51,8 @@ static cJSON *grade_unresolved(const char *source, const GradeOptions *options)
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "aplusb.cl", bytes);
     g_autoptr(Grading) grading = grading_new(context, submission);
-    assert_true(planning_run(grading) && build_compile(grading) && simulation_run(grading));
+    assert_true(planning_run(grading) && build_compile(grading) && simulation_run(grading) &&
+                estimating_run(grading));
     g_ptr_array_set_size(grading->device_sources, 0);
     g_ptr_array_add(grading->device_sources, g_bytes_ref(bytes));
     assert_null(build_accept(grading, build_for_device(grading)));
@@ -80,8 +82,13 @@ static Run *run_attack(const char *attack, const GradeOptions *options)
                      sizeof(Run));
 }
 
-static void assert_only_the_sandbox_stops(const char *condition)
+/* One escape at a time, since the run outside the sandbox must show that this very one works. */
+G_GNUC_PRINTF(1, 2) static void assert_only_the_sandbox_stops(const char *format, ...)
 {
+    va_list arguments;
+    va_start(arguments, format);
+    g_autofree char *condition = g_strdup_vprintf(format, arguments);
+    va_end(arguments);
     g_autofree char *attack = g_strdup_printf("if (i == 0 && n == 1) won = %s;", condition);
     g_autoptr(Run) confined = run_attack(attack, &confined_small);
     assert_verdict(confined, "accepted");
@@ -95,23 +102,19 @@ TEST(cannot_read_files)
     g_autoptr(Folder) folder = folder_new();
     chmod(folder, 0755);
     folder_put(folder, "secret", "x");
-    g_autofree char *condition =
-        g_strdup_printf("opens(\"%s/secret\", 0) >= 0 || opens(\"/proc/%d/cmdline\", 0) >= 0 || "
-                        "opens(\"..\", 0) >= 0",
-                        folder, getpid());
-    assert_only_the_sandbox_stops(condition);
+    assert_only_the_sandbox_stops("opens(\"%s/secret\", 0) >= 0", folder);
+    assert_only_the_sandbox_stops("opens(\"/proc/%d/cmdline\", 0) >= 0", getpid());
+    assert_only_the_sandbox_stops("opens(\"..\", 0) >= 0");
 }
 
 TEST(cannot_leave_files_for_another_build)
 {
     g_autoptr(Folder) folder = folder_new();
     chmod(folder, 0777);
-    /* The template from which every compiler is forked has one of the first two folders. */
-    g_autofree char *condition = g_strdup_printf(
-        "opens(\"%s/planted\", 0101) >= 0 || opens(\"../00000001/planted\", 0101) >= 0 || "
-        "opens(\"../00000000/planted\", 0101) >= 0 || opens(\"planted\", 0101) >= 0",
-        folder);
-    assert_only_the_sandbox_stops(condition);
+    assert_only_the_sandbox_stops("opens(\"%s/planted\", 0101) >= 0", folder);
+    assert_only_the_sandbox_stops("opens(\"planted\", 0101) >= 0");
+    /* Every worker's folder is in this one, that of the compilers' template too. */
+    assert_only_the_sandbox_stops("opens(\"../planted\", 0101) >= 0");
 }
 
 TEST(sees_none_of_the_graders_variables)
@@ -149,17 +152,15 @@ TEST(cannot_reach_a_loopback_server)
 
 TEST(cannot_fork_signal_or_set_a_timer)
 {
-    /* Any child leaves at once, so that a broken sandbox leaves nothing behind either. */
-    g_autofree char *attack = g_strdup_printf(
-        "if (i == 0 && n == 1) { long timer, child = call(%d, 0, 0, 0), cloned = call(%d, 17, 0, "
-        "0);"
-        " if (!child || !cloned) call(%d, 0, 0, 0);"
-        " won = child > 0 || cloned > 0 || call(%d, call(%d, 0, 0, 0), 0, 0) == 0 ||"
-        " call(%d, 1, 0, (long)&timer) == 0 || call(%d, 3, 8, 0) == 0 || call(%d, 0, 0, 0) == 0; }",
-        57, SYS_clone, SYS_exit_group, SYS_kill, SYS_getppid, SYS_timer_create, SYS_fcntl,
-        SYS_getuid);
-    g_autoptr(Run) run = run_attack(attack, &confined_small);
-    assert_verdict(run, "accepted");
+    /* A child leaves at once, so that nothing is left behind. */
+    assert_only_the_sandbox_stops("(call(57, 0, 0, 0) ?: call(%d, 0, 0, 0)) > 0", SYS_exit_group);
+    assert_only_the_sandbox_stops("(call(%d, 17, 0, 0) ?: call(%d, 0, 0, 0)) > 0", SYS_clone,
+                                  SYS_exit_group);
+    assert_only_the_sandbox_stops("call(%d, %d, 0, 0) == 0", SYS_kill, getpid());
+    assert_only_the_sandbox_stops("call(%d, 1, 0, (long)static_memory()) == 0", SYS_timer_create);
+    assert_only_the_sandbox_stops("call(%d, 3, %d, 0) == 0", SYS_fcntl, F_SETOWN);
+    if (getuid() == 0)
+        assert_only_the_sandbox_stops("call(%d, 0, 0, 0) == 0", SYS_getuid);
 }
 
 TEST(gains_nothing_by_skipping_laps)

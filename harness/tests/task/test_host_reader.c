@@ -1,6 +1,6 @@
-#include "support/support.h"
 #include "task/host_reader.h"
 #include "task/task.h"
+#include "tests/support/support.h"
 
 #define GOOD "k_aplusb_matrix_good.exec(w, a_gpu);"
 #define RANGES(global, local) "CLG_RANGE(" global "), CLG_RANGE(" local "), clg_buffer(plan, \"a\")"

@@ -78,7 +78,11 @@ TEST(a_wrong_answer_shows_its_pattern_and_can_be_replayed)
     g_autoptr(Run) again = check_example("no-tail.cl", options);
     assert_string_equal(message_of(first, "wrong-answer"), message_of(again, "wrong-answer"));
     g_autoptr(Run) other = check_example("no-tail.cl", "--json --no-cache");
-    assert_string_not_equal(message_of(first, "wrong-answer"), message_of(other, "wrong-answer"));
+    /* The messages end with their seeds, so only what comes before shows that the inputs differ. */
+    const char *message = message_of(first, "wrong-answer");
+    const char *seed = strstr(message, "--seed");
+    assert_non_null(seed);
+    assert_int_not_equal(strncmp(message, message_of(other, "wrong-answer"), seed - message), 0);
 
     g_autoptr(Run) group = check_example("first-group.cl", "--json");
     assert_contains(message_of(group, "wrong-answer"), "Only the first work-group");
