@@ -22,6 +22,8 @@ enum {
 typedef struct {
     SimulatorRun run;
     guint64 seed;
+    Slice *given;             /* Inputs to use instead of the seed's. */
+    Observation *observation; /* May be NULL. */
     guint64 work;
     bool must_finish; /* Within its work, or else the kernel counts as endless. */
     bool wants_larger;
@@ -98,6 +100,30 @@ Simulated simulation_note(Grading *grading, const SimulatorRun *run, SimulatorOu
     }
 }
 
+void observation_clear(Observation *observation)
+{
+    g_clear_pointer(&observation->printed, g_bytes_unref);
+    for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++)
+        g_clear_pointer(&observation->outputs[b], g_free);
+}
+
+/* Keeps the first run, or else the first that is wrong. */
+static void observe(Observation *observation, const Dataset *dataset,
+                    const SimulatorOutcome *outcome, Simulated result)
+{
+    const bool is_wrong = result == SIMULATED_WRONG;
+    if (!observation || !outcome->printed ||
+        (observation->printed && (observation->is_wrong || !is_wrong)))
+        return;
+    observation_clear(observation);
+    observation->printed = g_bytes_ref(outcome->printed);
+    observation->is_wrong = is_wrong;
+    FOR_BUFFERS (b, &dataset->subject)
+        if (result <= SIMULATED_WRONG && !subject_is_input(&dataset->subject, b))
+            observation->outputs[b] =
+                g_memdup2(dataset->regions[b]->data, dataset->regions[b]->length * sizeof(guint32));
+}
+
 static Simulated run_and_check(Grading *grading, Attempt *attempt, Dataset *dataset,
                                SimulatorOutcome *outcome, cJSON *found)
 {
@@ -128,6 +154,7 @@ static Simulated run_other_orders(Grading *grading, Attempt *attempt, Dataset *d
         attempt->run.order = orders[i];
         dataset_poison(dataset);
         const Simulated other = run_and_check(grading, attempt, dataset, &outcome, found);
+        observe(attempt->observation, dataset, &outcome, other);
         if (other == SIMULATED_STOPPED)
             return other;
         if (other == forward || other == SIMULATED_IN_PART)
@@ -148,14 +175,17 @@ static Simulated attempt_problem(Grading *grading, Attempt *attempt)
     g_autoptr(GError) error = NULL;
     g_autoptr(Dataset) dataset =
         dataset_new(grading->context->reference, attempt->run.problem, false, &error);
-    if (!dataset || !dataset_generate(dataset, attempt->seed, &error))
+    if (!dataset || (!attempt->given && !dataset_generate(dataset, attempt->seed, &error)))
         return fault(grading, error);
+    if (attempt->given)
+        dataset_load(dataset, attempt->given);
     attempt->run.regions = dataset->regions;
     attempt->run.region_count = attempt->run.plan->task_buffer_count;
     g_auto(SimulatorOutcome) outcome = {0};
     Simulated result = attempt->run.work_limit
                            ? run_and_check(grading, attempt, dataset, &outcome, attempt->found)
                            : SIMULATED_IN_PART;
+    observe(attempt->observation, dataset, &outcome, result);
     if (result == SIMULATED_IN_PART) {
         attempt->run.is_sample = true;
         attempt->run.counts_costs = false;
@@ -203,6 +233,19 @@ Simulated simulation_try(Grading *grading, guint problem, guint64 seed, guint64 
     Attempt attempt = attempt_for(grading, problem, seed, work_limit);
     attempt.run.counts_costs = grading->binds_by_position;
     return try_case(grading, &attempt, true);
+}
+
+Simulated simulation_observe(Grading *grading, Slice *solution, Observation *observation)
+{
+    const bool small = context_problem(grading->context, 0)->n <= SMALL_PROBLEM;
+    Attempt attempt = attempt_for(grading, 0, 0, small ? WORK_FOR_SMALL : WORK_TO_INSIST);
+    attempt.must_finish = small;
+    attempt.given = solution;
+    attempt.observation = observation;
+    simulation_begin(grading);
+    const Simulated result = try_case(grading, &attempt, true);
+    json_set_copy(grading->evidence, "cases", grading->simulated_cases);
+    return result;
 }
 
 static cJSON *find_case(const Grading *grading, guint problem)

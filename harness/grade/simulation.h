@@ -32,6 +32,18 @@ Simulated simulation_insist(Grading *grading, guint problem, guint64 seed);
 /* Runs a plan on inputs of its own in every order that can matter, within that much work. */
 Simulated simulation_try(Grading *grading, guint problem, guint64 seed, guint64 work_limit);
 
+/* What the run that decided a case has left. */
+typedef struct {
+    GBytes *printed;                        /* NULL if nothing ran. */
+    guint32 *outputs[CLG_MAX_TASK_BUFFERS]; /* NULL unless it ran to its end. */
+    bool is_wrong;
+} Observation;
+
+void observation_clear(Observation *observation);
+
+/* Runs the context's first problem on the solution's inputs, as the whole of a simulation. */
+Simulated simulation_observe(Grading *grading, Slice *solution, Observation *observation);
+
 /* Gives the evidence an empty simulation. */
 cJSON *simulation_begin(Grading *grading);
 

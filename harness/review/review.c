@@ -134,6 +134,24 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     return result;
 }
 
+cJSON *review_one_case(const Task *task, const Submission *submission, const cJSON *evidence,
+                       const char *shape)
+{
+    g_autoptr(cJSON) comments = cJSON_CreateArray();
+    Review review = {task, submission, evidence, comments, submission};
+    const char *verdict = verdict_decide_case(&review);
+    cJSON *result = cJSON_CreateObject();
+    json_set_string(result, "task", task->name);
+    json_set_string(result, "verdict", verdict);
+    json_set_printf(result, "summary", "%s (%s)",
+                    g_str_equal(verdict, "accepted") ? _("This case is right and safe")
+                                                     : verdict_title(verdict),
+                    shape);
+    json_set_string(result, "language", language_current());
+    json_set(result, "comments", errors_first(comments));
+    return result;
+}
+
 cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause)
 {
     g_autoptr(cJSON) evidence = cJSON_CreateObject();

@@ -8,6 +8,10 @@
 /* The result, in the current language, without its "review": see markdown_attach_review. */
 cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence);
 
+/* The task, verdict, summary, language and comments for `clgrade run`, which gives no score. */
+cJSON *review_one_case(const Task *task, const Submission *submission, const cJSON *evidence,
+                       const char *shape);
+
 /* The result for a submission that no judge could examine. */
 cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause);
 

@@ -301,6 +301,7 @@ void run_comments_wrong_answer(Review *review)
         append_cause(review, kernel, name, comment);
     }
     append_right_shapes(review, comment);
-    comment_append(comment, _("To get the same inputs again, add `--seed %s`."),
-                   json_string(json_get(review->evidence, "environment"), "seed", ""));
+    const char *seed = json_string(json_get(review->evidence, "environment"), "seed", NULL);
+    if (seed)
+        comment_append(comment, _("To get the same inputs again, add `--seed %s`."), seed);
 }

@@ -144,21 +144,27 @@ static const char *decide_correctness(Review *review, Outcome *outcome)
     return verdict;
 }
 
+static bool add_obstacle(Review *review)
+{
+    const cJSON *json = json_get(json_get(review->evidence, "simulation"), "obstacle");
+    if (!json)
+        return false;
+    const Finding obstacle = finding_from_json(json);
+    comment_place(comment_add(review, "not-simulated", "error",
+                              _("The virtual GPU, which checks safety, cannot run what this line "
+                                "uses: `%s`. Without that, the grade needs no teacher."),
+                              obstacle.element),
+                  unit_origin(comment_kernel_unit(review, obstacle.kernel), obstacle.line));
+    return true;
+}
+
 /* A verdict when the virtual GPU could not do its part, else NULL. */
 static const char *excuse_simulation(Review *review)
 {
     const cJSON *simulation = json_get(review->evidence, "simulation");
     const cJSON *trouble = json_get(review->evidence, "device_trouble");
-    if (json_get(simulation, "obstacle")) {
-        const Finding obstacle = finding_from_json(json_get(simulation, "obstacle"));
-        comment_place(
-            comment_add(review, "not-simulated", "error",
-                        _("The virtual GPU, which checks safety, cannot run what this line "
-                          "uses: `%s`. Without that, the grade needs no teacher."),
-                        obstacle.element),
-            unit_origin(comment_kernel_unit(review, obstacle.kernel), obstacle.line));
+    if (add_obstacle(review))
         return "needs_review";
-    }
     if (json_flag(trouble, "is_undecided")) {
         comment_add(review, "not-simulated", "error",
                     _("At %s the kernel fails on this machine's driver, which gets some barriers "
@@ -233,6 +239,18 @@ Outcome verdict_decide_kernels(Review *review)
                     _("The kernels were launched as in `%s`, at round sizes like that program's."),
                     json_string(json_get(review->task->json, "host_code"), "path", ""));
     return outcome;
+}
+
+const char *verdict_decide_case(Review *review)
+{
+    const char *verdict = decide_submission(review);
+    const char *fault = json_string(review->evidence, "fault", NULL);
+    if (verdict || fault)
+        return verdict ?: verdict_grader_error(review, fault);
+    verdict = decide_correctness(review, &(Outcome){0});
+    const bool is_unsafe =
+        g_strcmp0(verdict, "bad_signature") != 0 && safety_comments_add(review, "error");
+    return verdict ?: add_obstacle(review) ? "needs_review" : is_unsafe ? "unsafe" : "accepted";
 }
 
 Outcome verdict_decide(Review *review)

@@ -21,6 +21,9 @@ Outcome verdict_decide(Review *review);
 /* The same for a submission's kernels alone. */
 Outcome verdict_decide_kernels(Review *review);
 
+/* For one case on the virtual GPU, where only the output and safety count. */
+const char *verdict_decide_case(Review *review);
+
 /* Comments on a fault of ours, and returns its verdict. */
 const char *verdict_grader_error(Review *review, const char *cause);
 

@@ -97,3 +97,21 @@ static inline clg_shape clg_matrix_shape(uint64_t elements, uint64_t requested_w
         width *= 2;
     return (clg_shape){.size = {width, elements / width}};
 }
+
+/* An input_fault for a task that takes any values. */
+static inline const char *clg_any_input(const clg_shape *shape, void *const *buffers, int buffer,
+                                        uint64_t index)
+{
+    (void)shape, (void)buffers, (void)buffer, (void)index;
+    return NULL;
+}
+
+/* One for floats whose products and sums must not overflow. */
+static inline const char *clg_moderate_floats(const clg_shape *shape, void *const *buffers,
+                                              int buffer, uint64_t index)
+{
+    (void)shape;
+    return fabsf(((const float *)buffers[buffer])[index]) <= 1e15F
+               ? NULL
+               : "values lie between -1e15 and 1e15";
+}

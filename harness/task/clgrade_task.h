@@ -69,6 +69,16 @@ typedef struct {
     /* Optional: what messages call each variant. */
     const char *const *variant_names;
 
+    /* Optional: for each buffer that is a matrix, the name of the size that is a row's length.
+     * `clgrade run` reads and draws it in rows. */
+    const char *row_sizes[CLG_MAX_TASK_BUFFERS];
+
+    /* Optional: lets `clgrade run --input` take a student's own inputs. Gives the rule that one
+     * element breaks, or NULL. It is called for each input element in order, up to the first fault,
+     * and must refuse whatever expect or a right kernel cannot take. */
+    const char *(*input_fault)(const clg_shape *shape, void *const *buffers, int buffer,
+                               uint64_t index);
+
     /* The timed shape. requested is the user's --size, or zero. */
     clg_shape (*benchmark)(const clg_device *device, uint64_t requested);
 

@@ -28,7 +28,7 @@ Dataset *dataset_new(const Reference *reference, const Problem *problem, bool fl
 /* Fills the inputs, and poisons the outputs and guards. */
 bool dataset_generate(Dataset *dataset, guint64 seed, GError **error);
 
-/* The same from a whole problem that has its inputs, for a task that is not elementwise. */
+/* The same from a whole problem that has its inputs. */
 void dataset_load(Dataset *dataset, Slice *solution);
 
 /* Makes the buffers what they were when last filled. */

@@ -1,4 +1,5 @@
 /* aplusb: c[i] = a[i] + b[i]. */
+#include "clgrade_inputs.h"
 #include "clgrade_plan.h"
 
 enum {
@@ -83,5 +84,6 @@ const clg_task task = {
                 {"b", CLG_FLOAT, CLG_INPUT},
                 {"c", CLG_FLOAT, CLG_OUTPUT}},
     .elementwise = true,
+    .input_fault = clg_any_input,
     CLG_SAME_NAMES,
 };

@@ -142,5 +142,7 @@ const clg_task task = {
     .buffers = {{"xs", CLG_FLOAT, CLG_INPUT},
                 {"ys", CLG_FLOAT, CLG_INPUT},
                 {"counts", CLG_FLOAT, CLG_OUTPUT}},
+    .row_sizes = {[COUNTS] = "width"},
+    .input_fault = clg_moderate_floats,
     CLG_SAME_NAMES,
 };

@@ -150,5 +150,7 @@ const clg_task task = {
     .buffers = {{"a", CLG_FLOAT, CLG_INPUT},
                 {"b", CLG_FLOAT, CLG_INPUT},
                 {"c", CLG_FLOAT, CLG_OUTPUT}},
+    .row_sizes = {[A] = "k", [B] = "n", [C] = "n"},
+    .input_fault = clg_moderate_floats,
     CLG_SAME_NAMES,
 };

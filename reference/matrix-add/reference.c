@@ -102,5 +102,7 @@ const clg_task task = {
     .host_checked = host_checked,
     .host_simulated = host_simulated,
     .variant_names = kernels,
+    .row_sizes = {[A] = "width", [B] = "width", [C] = "width"},
+    .input_fault = clg_any_input,
     CLG_SAME_NAMES,
 };

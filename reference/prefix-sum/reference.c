@@ -67,5 +67,6 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"values", CLG_UINT, CLG_INPUT}, {"sums", CLG_UINT, CLG_OUTPUT}},
+    .input_fault = clg_any_input,
     CLG_SAME_NAMES,
 };

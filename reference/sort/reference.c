@@ -98,5 +98,6 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"keys", CLG_UINT, CLG_INPUT}, {"sorted", CLG_UINT, CLG_OUTPUT}},
+    .input_fault = clg_any_input,
     CLG_SAME_NAMES,
 };

@@ -116,6 +116,23 @@ static void expect(const clg_shape *shape, void *const *buffers, float *const *s
     }
 }
 
+static const char *input_fault(const clg_shape *shape, void *const *buffers, int buffer,
+                               uint64_t index)
+{
+    const uint32_t *words = buffers[buffer];
+    if (buffer == COLUMNS)
+        return words[index] < shape->size[1] ? NULL : "a column is less than the length of x";
+    if (buffer != ROW_STARTS)
+        return clg_moderate_floats(shape, buffers, buffer, index);
+    if (index == 0)
+        return words[0] == 0 ? NULL : "the first row starts at 0";
+    if (words[index] < words[index - 1])
+        return "no row starts before the one above it";
+    return index < shape->size[0] || words[index] == shape->size[2]
+               ? NULL
+               : "the last of row_starts is the number of values";
+}
+
 static clg_work work(const clg_shape *shape)
 {
     clg_work least = {0};
@@ -140,5 +157,6 @@ const clg_task task = {
                 {"values", CLG_FLOAT, CLG_INPUT},
                 {"x", CLG_FLOAT, CLG_INPUT},
                 {"y", CLG_FLOAT, CLG_OUTPUT}},
+    .input_fault = input_fault,
     CLG_SAME_NAMES,
 };

@@ -63,5 +63,7 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"width", "height"},
     .buffers = {{"matrix", CLG_FLOAT, CLG_INPUT}, {"transposed", CLG_FLOAT, CLG_OUTPUT}},
+    .row_sizes = {[MATRIX] = "width", [TRANSPOSED] = "height"},
+    .input_fault = clg_any_input,
     CLG_SAME_NAMES,
 };

@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "course/course.h"
@@ -17,6 +18,7 @@
 #include "review/review.h"
 #include "sandbox/message.h"
 #include "submission/kernels.h"
+#include "task/input_file.h"
 
 static const char kernel_text[] =
     "#include \"k.cl\"\n#pragma once\n#line 8 // note\n/* \\\n */ kernel void aplusb(global const "
@@ -263,7 +265,20 @@ static void fuzz_source(GBytes *input)
     kernels_need_options(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
 }
 
+static void fuzz_input_file(GBytes *input)
+{
+    load_fixture();
+    g_autoptr(GError) error = NULL;
+    g_autoptr(InputFile) file = input_file_parse(
+        fixture.reference->task, g_bytes_get_data(input, NULL), g_bytes_get_size(input), &error);
+    g_assert(file || error_is(error, ERROR_USAGE));
+    for (int b = 0; file && b < 2; b++)
+        g_assert(file->values[b]->len == file->shape.size[0]);
+}
+
 const FuzzTarget fuzz_targets[] = {
+    {"input-file", fuzz_input_file, "Title\nn = 3\n\n# note\nA;\"b\"\n1,5;-2e3\n3;inf\r\n5;6\n",
+     NULL},
     {"task", fuzz_task,
      "{\"format\":1,\"name\":\"t\",\"paths\":[\"src/"
      "k.cl\"],\"reference\":\"r\",\"rubric\":{\"correctness\":3,"

@@ -61,5 +61,6 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 const clg_task task = {
     .size_names = {"n"},
     .buffers = {{"x", CLG_FLOAT, CLG_INPUT}, {"y", CLG_FLOAT, CLG_OUTPUT}},
+    .input_fault = clg_moderate_floats,
     CLG_SAME_NAMES,
 };
