@@ -28,8 +28,8 @@ typedef struct {
     Field fields[FIELDS];
     Field *current;     /* What the next row belongs to, unless there is a header. */
     GPtrArray *columns; /* The Field under each heading, or NULL. */
-    bool header_has_cells, has_values;
-    int line;
+    bool header_has_cells, has_values, has_point, has_comma;
+    int line, title_line; /* Of a title with numbers. */
     InputFile *file;
     GError *error;
 } Reader;
@@ -85,6 +85,12 @@ static bool add_value(Reader *reader, Field *field, const char *word)
     g_autoptr(GError) cause = NULL;
     if (!input_word_read(word, field->type, &value.bits, &cause))
         return refuse(reader, reader->line, "%s: %s", field->name, cause->message);
+    reader->has_point |= strchr(word, '.') != NULL;
+    reader->has_comma |= strchr(word, ',') != NULL;
+    if (reader->has_point && reader->has_comma)
+        return refuse(reader, reader->line,
+                      "the file's numbers have both points and commas: use one for fractions, and "
+                      "do not group digits");
     g_array_append_val(field->values, value);
     reader->has_values = true;
     return true;
@@ -207,6 +213,11 @@ static bool has_numbers(const InputLine *line)
 static bool refuse_word(Reader *reader, const InputLine *line)
 {
     g_autofree char *inputs = list_inputs(reader);
+    if (reader->title_line && !reader->current && input_word_is_numeric(word_at(line, 0)->text))
+        return refuse(reader, reader->title_line,
+                      "this begins with neither a number nor an input's name (%s). If it is a "
+                      "title, put the name below it",
+                      inputs);
     g_autofree char *word = text_shorten(word_at(line, 0)->text, MAX_QUOTED_BYTES);
     return refuse(reader, line->number,
                   input_word_is_numeric(word_at(line, 0)->text)
@@ -241,8 +252,10 @@ static bool read_line(const InputLine *line, void *user_data)
         return refuse_word(reader, line);
     /* A title. One with numbers may be a mistyped first row, so no row may follow without a name.
      */
-    if (has_numbers(line))
+    if (has_numbers(line)) {
         reader->current = NULL;
+        reader->title_line = line->number;
+    }
     return true;
 }
 

@@ -17,9 +17,18 @@ static bool is_blank(gunichar character)
     return g_unichar_isspace(character) || g_unichar_type(character) == G_UNICODE_FORMAT;
 }
 
+/* A spreadsheet's #N/A or #DIV/0! must not hide the rest of its row. */
+static bool starts_comment(const char *at)
+{
+    if (*at != '#')
+        return g_str_has_prefix(at, "//");
+    return !g_unichar_isupper(g_utf8_get_char(at + 1)) ||
+           g_unichar_islower(g_utf8_get_char(g_utf8_next_char(at + 1)));
+}
+
 static const char *end_of_content(const char *line)
 {
-    while (*line && !strchr("#\r\n", *line) && !g_str_has_prefix(line, "//"))
+    while (*line && !strchr("\r\n", *line) && !starts_comment(line))
         line++;
     return line;
 }
@@ -106,7 +115,7 @@ bool input_word_is_numeric(const char *word)
 {
     char *end = NULL;
     g_ascii_strtod(word, &end);
-    return !*end || g_ascii_isdigit(word[strspn(word, "+-.[({")]);
+    return !*end || *word == '#' || g_ascii_isdigit(word[strspn(word, "+-.[({")]);
 }
 
 static bool matches(const char *pattern, const char *word)

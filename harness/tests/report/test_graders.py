@@ -84,7 +84,7 @@ class Formats(unittest.TestCase):
 
     def test_gradescope_ranks_only_accepted_kernels(self):
         right, unsafe = self.gradescope(RIGHT), self.gradescope(UNSAFE)
-        self.assertEqual((right["score"], right["leaderboard"][0]["name"]), (5, "GB/s"))
+        self.assertEqual((right["score"], right["leaderboard"][0]["name"]), (5, "GB/s (estimate)"))
         self.assertEqual((unsafe["score"], unsafe.get("leaderboard")), (4, None))
         self.assertEqual([test["status"] for test in unsafe["tests"]].count("failed"), 1)
         self.assertIn("aplusb.cl:3: ", unsafe["output"])
