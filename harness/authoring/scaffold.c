@@ -13,12 +13,11 @@ static GPtrArray *read_folder(const char *folder, GError **error)
     g_autoptr(Tree) tree = tree_open_folder(folder, error);
     const GPtrArray *paths = tree ? tree_paths(tree, error) : NULL;
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
-    for (guint i = 0; paths && i < paths->len; i++) {
-        GBytes *bytes = tree_read(tree, paths->pdata[i], SOURCE_MAX_BYTES, error);
+    FOR_EACH (const char, path, paths) {
+        GBytes *bytes = tree_read(tree, path, SOURCE_MAX_BYTES, error);
         if (!bytes)
             return NULL;
-        const SourceFile file = {g_strdup(paths->pdata[i]), bytes};
-        g_ptr_array_add(files, g_memdup2(&file, sizeof file));
+        g_ptr_array_add(files, source_file_new(path, bytes));
     }
     return paths ? g_steal_pointer(&files) : NULL;
 }

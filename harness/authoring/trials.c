@@ -92,11 +92,10 @@ GPtrArray *trials_of_kernels(const Task *task, GError **error)
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
     add_reference(trials, task, TRIAL_PLAIN, "plain.cl");
     const Submission *plain = ((const Trial *)trials->pdata[0])->submission;
-    if (plain->state != SUBMISSION_READY || plain->launch) {
-        error_set(error, ERROR_USAGE, "%s/plain.cl: %s", task->reference_folder,
-                  plain->problem ?: "it must run on the default plan, with no launch file");
-        return NULL;
-    }
+    if (plain->state != SUBMISSION_READY || plain->launch)
+        return error_set_null(error, ERROR_USAGE, "%s/plain.cl: %s", task->reference_folder,
+                              plain->problem
+                                  ?: "it must run on the default plan, with no launch file");
     add_reference(trials, task, TRIAL_STATED, "tuned.cl");
     if (!add_starter(trials, task, error))
         return NULL;
@@ -160,10 +159,9 @@ GPtrArray *trials_of_examples(const Task *task, GError **error)
     g_autoptr(GPtrArray) names = file_list(task->examples_folder);
     for (guint i = 0; i < names->len; i++)
         if (g_str_has_suffix(names->pdata[i], ".cl") &&
-            !g_ptr_array_find_with_equal_func(trials, names->pdata[i], has_label, NULL)) {
-            error_set(error, ERROR_USAGE, "%s has no row for %s", path, (char *)names->pdata[i]);
-            return NULL;
-        }
+            !g_ptr_array_find_with_equal_func(trials, names->pdata[i], has_label, NULL))
+            return error_set_null(error, ERROR_USAGE, "%s has no row for %s", path,
+                                  (char *)names->pdata[i]);
     return g_steal_pointer(&trials);
 }
 
@@ -183,7 +181,7 @@ bool trial_is_mutant(const Trial *trial)
     return trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT;
 }
 
-char *trial_disappointment(const Trial *trial)
+char *trial_unmet_expectation(const Trial *trial)
 {
     const char *verdict = json_string(trial->result, "verdict", "");
     if (trial_is_mutant(trial)) {

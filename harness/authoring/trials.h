@@ -29,6 +29,6 @@ GPtrArray *trials_of_kernels(const Task *task, GError **error);
 GPtrArray *trials_of_examples(const Task *task, GError **error);
 
 /* What the result should have been, in words; NULL when it is as it should be. */
-char *trial_disappointment(const Trial *trial);
+char *trial_unmet_expectation(const Trial *trial);
 
 bool trial_is_mutant(const Trial *trial);

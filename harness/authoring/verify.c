@@ -8,12 +8,12 @@
 typedef struct {
     const Task *task;
     Trial **trials;
-} Hearing;
+} TrialRun;
 
 static bool take_evidence(size_t index, cJSON *evidence, void *context)
 {
-    const Hearing *hearing = context;
-    Trial *trial = hearing->trials[index];
+    const TrialRun *run = context;
+    Trial *trial = run->trials[index];
     /* A grader whose plain.cl fails blames the task for everything, and here we want the cause. */
     bool failed_by_itself = json_get(evidence, "failure") || json_get(evidence, "signature");
     JSON_FOREACH (build, json_get(evidence, "builds"))
@@ -22,24 +22,25 @@ static bool take_evidence(size_t index, cJSON *evidence, void *context)
         failed_by_itself |= json_get(found, "wrong") != NULL;
     if (trial->kind == TRIAL_PLAIN && failed_by_itself)
         cJSON_DeleteItemFromObject(evidence, "fault");
-    trial->result = review_result(hearing->task, trial->submission, evidence);
+    trial->result = review_result(run->task, trial->submission, evidence);
     cJSON_Delete(evidence);
     return true;
 }
 
-static void hear(Grader *grader, const Task *task, GPtrArray *trials, guint first, guint end)
+static void grade_trials(Grader *grader, const Task *task, GPtrArray *trials, guint first,
+                         guint end)
 {
-    Hearing hearing = {task, (Trial **)trials->pdata + first};
+    TrialRun run = {task, (Trial **)trials->pdata + first};
     g_autofree Submission **submissions = g_new(Submission *, end - first);
     for (guint i = 0; i < end - first; i++)
-        submissions[i] = hearing.trials[i]->submission;
-    grader_run(grader, submissions, end - first, take_evidence, &hearing);
+        submissions[i] = run.trials[i]->submission;
+    grader_run(grader, submissions, end - first, take_evidence, &run);
 }
 
 static Fairness describe(const Trial *trial, GString *report)
 {
     const cJSON *result = trial->result;
-    g_autofree char *wanted = trial_disappointment(trial);
+    g_autofree char *wanted = trial_unmet_expectation(trial);
     const bool is_mutant = trial_is_mutant(trial);
     const bool is_undecided = wanted && json_string_is(result, "verdict", "grader_error");
     const bool fails = wanted && trial->kind != TRIAL_HARMLESS_MUTANT;
@@ -77,7 +78,7 @@ static void describe_all(const GPtrArray *trials, GString *report, Fairness *fai
             continue;
         const Fairness found = describe(trial, report);
         *fairness = MAX(*fairness, found);
-        g_autofree char *wanted = trial_disappointment(trial);
+        g_autofree char *wanted = trial_unmet_expectation(trial);
         /* One that does not compile has tested nothing. */
         const bool counts =
             trial_is_mutant(trial) && !json_string_is(trial->result, "verdict", "build_error");
@@ -103,18 +104,18 @@ bool verify_task(const Task *task, const GradeOptions *given, GString *report, F
     if (!grader)
         return false;
 
-    hear(grader, &kernels_only, kernels, 0, 1);
+    grade_trials(grader, &kernels_only, kernels, 0, 1);
     /* Without a plain.cl that gives the right output, nothing else can be graded. */
     const bool goes_on = json_get(((Trial *)kernels->pdata[0])->result, "performance");
     if (goes_on)
-        hear(grader, &kernels_only, kernels, 1, kernels->len);
+        grade_trials(grader, &kernels_only, kernels, 1, kernels->len);
     if (goes_on && examples->len && task->host) {
         g_clear_pointer(&grader, grader_free);
         if (!(grader = grader_new(task, &options, error)))
             return false;
     }
     if (goes_on && examples->len)
-        hear(grader, task, examples, 0, examples->len);
+        grade_trials(grader, task, examples, 0, examples->len);
     *fairness = VERIFY_FAIR;
     describe_all(kernels, report, fairness);
     describe_all(examples, report, fairness);

@@ -2,6 +2,8 @@
 
 #include <errno.h>
 
+#include "base/text.h"
+
 GQuark error_domain(void)
 {
     return g_quark_from_static_string("clgrade-error");
@@ -9,29 +11,21 @@ GQuark error_domain(void)
 
 bool error_set(GError **error, ErrorCode code, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_propagate_error(error, g_error_new_valist(CLGRADE_ERROR, code, format, arguments));
-    va_end(arguments);
+    g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
+    g_set_error_literal(error, CLGRADE_ERROR, code, message);
     return false;
 }
 
 bool error_from_errno(GError **error, const char *format, ...)
 {
     const char *cause = g_strerror(errno);
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *action = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *action = TEXT_FROM_ARGUMENTS(format);
     return error_set(error, ERROR_MACHINE, "%s: %s", action, cause);
 }
 
 bool error_prefix(GError **error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *prefix = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *prefix = TEXT_FROM_ARGUMENTS(format);
     g_prefix_error_literal(error, prefix);
     return false;
 }

@@ -20,6 +20,9 @@ GQuark error_domain(void);
 /* Sets error and returns false, for `return error_set(...)`. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
+/* The same for a function that returns a pointer. */
+#define error_set_null(...) (error_set(__VA_ARGS__), NULL)
+
 /* Sets ERROR_MACHINE with errno's text appended, and returns false. */
 bool error_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/text.h"
 
 const cJSON *json_first(const cJSON *container)
 {
@@ -22,11 +23,10 @@ static int line_at(const char *text, const char *position)
 cJSON *json_parse(const char *text, size_t size, GError **error)
 {
     const char *end = text;
-    if (size && !g_utf8_validate_len(text, size, &end)) {
-        error_set(error, ERROR_USAGE, "line %d is not UTF-8 text: save the file as UTF-8",
-                  line_at(text, end));
-        return NULL;
-    }
+    if (size && !g_utf8_validate_len(text, size, &end))
+        return error_set_null(error, ERROR_USAGE,
+                              "line %d is not UTF-8 text: save the file as UTF-8",
+                              line_at(text, end));
     g_autofree char *terminated = g_strndup(size ? text : "", size);
     cJSON *json = cJSON_ParseWithLengthOpts(terminated, size + 1, &end, true);
     if (!json)
@@ -107,10 +107,7 @@ void json_set_string(cJSON *object, const char *key, const char *value)
 
 void json_set_printf(cJSON *object, const char *key, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *value = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *value = TEXT_FROM_ARGUMENTS(format);
     json_set_string(object, key, value);
 }
 

@@ -173,18 +173,25 @@ bool text_equal_folded(const char *left, const char *right)
     return g_str_equal(folded_left, folded_right);
 }
 
+/* g_intern_string leaks its whole table each time that it grows, so its memory is quadratic. */
+const char *text_intern_path(const char *path)
+{
+    static GMutex lock;
+    static GStringChunk *texts;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    texts = texts ?: g_string_chunk_new(1 << 16);
+    return path ? g_string_chunk_insert_const(texts, path) : NULL;
+}
+
 const char *text_intern(const char *text)
 {
     g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return g_intern_string(valid);
+    return text_intern_path(valid);
 }
 
 const char *text_intern_printf(const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = TEXT_FROM_ARGUMENTS(format);
     return text_intern(text);
 }
 
@@ -195,7 +202,7 @@ void text_list_add(GPtrArray *list, const char *text)
 
 bool text_list_has(const GPtrArray *list, const char *text)
 {
-    return g_ptr_array_find((GPtrArray *)list, g_intern_string(text), NULL);
+    return g_ptr_array_find((GPtrArray *)list, text_intern_path(text), NULL);
 }
 
 GHashTable *text_table_new(GDestroyNotify free_value)

@@ -4,6 +4,16 @@
 #include <glib.h>
 #include <stdbool.h>
 
+/* In a function like printf, the text that its arguments make. */
+#define TEXT_FROM_ARGUMENTS(format)                                                                \
+    ({                                                                                             \
+        va_list arguments_;                                                                        \
+        va_start(arguments_, format);                                                              \
+        char *text_ = g_strdup_vprintf(format, arguments_);                                        \
+        va_end(arguments_);                                                                        \
+        text_;                                                                                     \
+    })
+
 /* Replaces invalid bytes. */
 char *text_from_bytes(GBytes *bytes);
 
@@ -36,6 +46,7 @@ bool text_equal_folded(const char *left, const char *right);
 /* Interned strings last as long as the program and need no owner, and equal ones are one pointer.
  * Invalid bytes are replaced, and NULL gives NULL. Safe to call from threads. */
 const char *text_intern(const char *text);
+const char *text_intern_path(const char *path); /* Keeps invalid bytes. */
 const char *text_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* A list of interned strings is an array without a free function. */

@@ -84,8 +84,7 @@ static cJSON *list_records(Batch *batch, const char *repository, const char *que
     const int status = github_status(github);
     if (list || (status / 100 == 4 && status != 401 && !error_is(cause, ERROR_LIMIT)))
         return list ?: cJSON_CreateArray();
-    error_set(error, ERROR_MACHINE, "%s", cause->message);
-    return NULL;
+    return error_set_null(error, ERROR_MACHINE, "%s", cause->message);
 }
 
 cJSON *lateness_list_pushes(const DatedWork *work, GError **error)

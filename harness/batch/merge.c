@@ -98,8 +98,10 @@ static bool open_part(Merge *merge, const char *path, const char *out, GError **
  */
 static bool has_all_settings(const Merge *merge, const Index *first)
 {
-    bool has_all = (!first->course || g_file_test(first->course, G_FILE_TEST_EXISTS)) &&
-                   (!first->roster || g_file_test(first->roster, G_FILE_TEST_EXISTS));
+    g_autoptr(Course) course = first->course ? course_load(first->course, NULL) : NULL;
+    const char *roster = first->roster ?: course ? course->roster : NULL;
+    bool has_all =
+        (course || !first->course) && (!roster || g_file_test(roster, G_FILE_TEST_EXISTS));
     FOR_EACH (const Part, part, merge->parts) {
         g_autofree char *own = g_build_filename(part->path, "overrides.csv", NULL);
         has_all &= !g_file_test(own, G_FILE_TEST_EXISTS) && part->index->course == first->course &&

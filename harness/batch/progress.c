@@ -4,6 +4,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
 enum {
     BAR_WIDTH = 24,
     BAR_INTERVAL_MS = 100,
@@ -74,10 +76,7 @@ void progress_step(Progress *progress)
 
 void progress_say(Progress *progress, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *line = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *line = TEXT_FROM_ARGUMENTS(format);
     fprintf(stderr, "%s%s\n", progress->is_bar ? ERASE_LINE : "", line);
 }
 

@@ -68,7 +68,7 @@ static char *path_from(const char *folder, const char *path)
 static const char *existing(const char *folder, const char *relative)
 {
     g_autofree char *path = g_canonicalize_filename(relative, folder);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? g_intern_string(path) : NULL;
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? text_intern_path(path) : NULL;
 }
 
 /* Where a file is today, now that the folder has moved from was_at. When the index does not say
@@ -172,10 +172,8 @@ static Attempt *load_attempt(const char *result_path, const char *sources_path, 
     if (!result)
         return NULL;
     if (!cJSON_IsObject(json_get(result, "submission")) ||
-        !cJSON_IsArray(json_get(result, "comments"))) {
-        error_set(error, ERROR_UNUSABLE, "%s is not a result", result_path);
-        return NULL;
-    }
+        !cJSON_IsArray(json_get(result, "comments")))
+        return error_set_null(error, ERROR_UNUSABLE, "%s is not a result", result_path);
     /* Without its sources, the report still has the grade. */
     g_autoptr(cJSON) sources = json_load(sources_path, FILE_MAX_BYTES, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
@@ -305,10 +303,8 @@ Attempt *results_get(ResultsFolder *folder, const char *task, const char *id, GE
     Attempt *known = g_hash_table_lookup(folder->attempts, key);
     if (known)
         return known;
-    if (strchr(task, '/') || *task == '.' || strchr(id, '/')) {
-        error_set(error, ERROR_USAGE, "%s/class.json is damaged", folder->path);
-        return NULL;
-    }
+    if (strchr(task, '/') || *task == '.' || strchr(id, '/'))
+        return error_set_null(error, ERROR_USAGE, "%s/class.json is damaged", folder->path);
     g_autofree char *sources_path = path_of(folder, "sources", task, id);
     g_autofree char *result_path = path_of(folder, "results", task, id);
     Attempt *attempt = load_attempt(result_path, sources_path, error);

@@ -30,7 +30,7 @@ static bool choose_path(const Batch *batch, const char *option, const char *give
 {
     if (given) {
         g_autofree char *absolute = *given ? g_canonicalize_filename(given, NULL) : NULL;
-        *path = g_intern_string(absolute);
+        *path = text_intern_path(absolute);
     } else if ((*path = remembered)) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
             return error_set(error, ERROR_USAGE,

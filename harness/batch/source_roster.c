@@ -75,9 +75,9 @@ static void split_page_address(Place *place)
     g_autofree char *address = g_match_info_fetch(match, 1);
     g_autofree char *ref = g_match_info_fetch(match, 2);
     g_autofree char *number = g_match_info_fetch(match, 3);
-    place->location = g_intern_string(address);
+    place->location = text_intern_path(address);
     place->has_own_ref = true;
-    place->ref = *ref ? g_intern_string(ref) : text_intern_printf("refs/pull/%s/head", number);
+    place->ref = *ref ? text_intern_path(ref) : text_intern_printf("refs/pull/%s/head", number);
 }
 
 static Place locate(const Batch *batch, const Person *person, FolderTask *task)
@@ -97,7 +97,7 @@ static Place locate(const Batch *batch, const Person *person, FolderTask *task)
     g_autofree char *roster = g_canonicalize_filename(batch->options->source, NULL);
     g_autofree char *folder = g_path_get_dirname(roster);
     g_autofree char *location = full_location(written, folder);
-    place.location = g_intern_string(location);
+    place.location = text_intern_path(location);
     split_page_address(&place);
     return place;
 }

@@ -33,19 +33,13 @@ static Notice *open_notice(Batch *batch, const char *text)
 
 void batch_notice(Batch *batch, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *text = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *text = TEXT_FROM_ARGUMENTS(format);
     open_notice(batch, text);
 }
 
 void batch_notice_item(Batch *batch, const char *heading, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_ptr_array_add(open_notice(batch, heading)->items, g_strdup_vprintf(format, arguments));
-    va_end(arguments);
+    g_ptr_array_add(open_notice(batch, heading)->items, TEXT_FROM_ARGUMENTS(format));
 }
 
 void batch_skip_task(Batch *batch, FolderTask *task, const char *reason)

@@ -192,7 +192,7 @@ static bool apply_files(Batch *batch, GError **error)
     if (named && !real)
         return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist", course, named);
     if (named)
-        g_ptr_array_add(paths, (char *)g_intern_string(real));
+        g_ptr_array_add(paths, (char *)text_intern_path(real));
     else if (course)
         overrides_find(beside_course, paths, misnamed);
     overrides_find(batch->options->out, paths, misnamed);

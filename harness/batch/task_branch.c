@@ -112,11 +112,10 @@ Branch *task_branch_find(Pulls *pulls, const CourseTask *task, bool is_partial,
     if (pulls->branches->len == 1)
         return pulls->branches->pdata[0];
     g_autoptr(GArray) holders = find_holders(pulls, task);
-    if (holders->len == 0) {
-        error_set(error, ERROR_MISSING,
-                  "no branch has %s: name one with --branch or in the course file", task->paths[0]);
-        return NULL;
-    }
+    if (holders->len == 0)
+        return error_set_null(error, ERROR_MISSING,
+                              "no branch has %s: name one with --branch or in the course file",
+                              task->paths[0]);
     for (guint i = 0; holders->len > 1 && i < pulls->list->len; i++) {
         const Pull *pull = &g_array_index(pulls->list, Pull, i);
         count_answer(pulls, holders, pull, stated_base(pull, context));

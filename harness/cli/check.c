@@ -64,17 +64,15 @@ static cJSON *check(int argc, char **argv, Task **task, GError **error)
         (options.language && !language_select(options.language, error)) ||
         (options.format && !graders_check_format(options.format, error)))
         return NULL;
-    if (argc > 2) {
-        error_set(error, ERROR_USAGE, "check takes one submission; clgrade batch takes many");
-        return NULL;
-    }
+    if (argc > 2)
+        return error_set_null(error, ERROR_USAGE,
+                              "check takes one submission; clgrade batch takes many");
     if (options.task && !(*task = task_load(options.task, error)))
         return NULL;
     g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : locate_checkout();
-    if (options.watch && (options.ref || options.format || url_is_url(path))) {
-        error_set(error, ERROR_USAGE, "--watch takes a file or folder, without --ref or --format");
-        return NULL;
-    }
+    if (options.watch && (options.ref || options.format || url_is_url(path)))
+        return error_set_null(error, ERROR_USAGE,
+                              "--watch takes a file or folder, without --ref or --format");
     const Location location = {path, options.ref};
     g_autoptr(Submission) submission = locate_submission(&location, task, error);
     if (submission && options.watch)

@@ -1,11 +1,11 @@
 #include "cli/cli.h"
-#include "base/list.h"
 
 #include <errno.h>
 #include <stdio.h>
 
 #include "base/error.h"
 #include "base/language.h"
+#include "base/list.h"
 #include "base/text.h"
 
 GradeOptions cli_grade_options;

@@ -41,11 +41,9 @@ static cJSON *compare(const char *old_name, const char *new_name, GError **error
     g_autoptr(Submission) old = locate_version(old_name, &task, error);
     if (!old || (!new && !(new = locate_version(new_name, &task, error))))
         return NULL;
-    if (task->host) {
-        error_set(error, ERROR_USAGE, "diff compares kernels, and %s takes a whole program",
-                  task->name);
-        return NULL;
-    }
+    if (task->host)
+        return error_set_null(error, ERROR_USAGE,
+                              "diff compares kernels, and %s takes a whole program", task->name);
     g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, error);
     g_autoptr(cJSON) duel = grader ? grader_compare(grader, old, new) : NULL;
     return duel ? comparison_result(task, old, new, duel) : NULL;

@@ -1,9 +1,9 @@
 #include "cli/watcher.h"
-#include "base/list.h"
 
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
 
 enum {
     LEAST_PAUSE_US = 8 * 1000,

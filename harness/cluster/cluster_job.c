@@ -91,11 +91,10 @@ static char *save_job(const Batch *batch, GHashTable *numbers, const char *work,
                 return NULL;
         }
     g_autofree char *text = json_print(job, false);
-    if (!text || strlen(text) + store.size > JOB_MAX_BYTES) {
-        error_set(error, ERROR_LIMIT, "a job's files are larger than %d MiB: ask for more --jobs",
-                  JOB_MAX_BYTES >> 20);
-        return NULL;
-    }
+    if (!text || strlen(text) + store.size > JOB_MAX_BYTES)
+        return error_set_null(error, ERROR_LIMIT,
+                              "a job's files are larger than %d MiB: ask for more --jobs",
+                              JOB_MAX_BYTES >> 20);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
     g_autofree char *name = g_strdup_printf("shard-%d-%.16s", shard.number, hash);
     g_autofree char *path = g_build_filename(work, name, "job.json", NULL);

@@ -252,18 +252,15 @@ static Course *course_from_json(cJSON *json, const char *folder, GError **error)
     }
     if (position > 0)
         return g_steal_pointer(&course);
-    error_set(error, ERROR_USAGE, "\"tasks\" is empty");
-    return NULL;
+    return error_set_null(error, ERROR_USAGE, "\"tasks\" is empty");
 }
 
 Course *course_load(const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     cJSON *json = json_load(path, COURSE_MAX_BYTES, &cause);
-    if (!json) {
-        error_set(error, ERROR_USAGE, "%s", cause->message);
-        return NULL;
-    }
+    if (!json)
+        return error_set_null(error, ERROR_USAGE, "%s", cause->message);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
     Course *course = course_from_json(json, folder, error);

@@ -88,7 +88,7 @@ static void add_if_new(GPtrArray *list, const char *folder, const char *name, GP
     g_autofree char *path = g_build_filename(folder, name, NULL);
     g_autofree char *real = realpath(path, NULL);
     if (real && !text_list_has(list, real) && !text_list_has(known, real))
-        g_ptr_array_add(list, (char *)g_intern_string(real));
+        g_ptr_array_add(list, (char *)text_intern_path(real));
 }
 
 void overrides_find(const char *folder, GPtrArray *paths, GPtrArray *misnamed)

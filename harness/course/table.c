@@ -219,10 +219,8 @@ static bool find_header(Reader *reader, const char *text, GError **error)
 
 cJSON *table_parse(const char *text, size_t size, const TableColumn *columns, GError **error)
 {
-    if (!g_utf8_validate_len(text, size, NULL)) {
-        error_set(error, ERROR_USAGE, "it is not UTF-8 text: save it as \"CSV UTF-8\"");
-        return NULL;
-    }
+    if (!g_utf8_validate_len(text, size, NULL))
+        return error_set_null(error, ERROR_USAGE, "it is not UTF-8 text: save it as \"CSV UTF-8\"");
     g_autofree char *terminated = g_strndup(text, size);
     const char *body = terminated + (g_str_has_prefix(terminated, UTF8_BOM) ? strlen(UTF8_BOM) : 0);
     g_autoptr(GPtrArray) cells = g_ptr_array_new_with_free_func(g_free);
@@ -264,9 +262,6 @@ bool table_has_column(const cJSON *row, const char *key)
 
 bool table_refuse(const cJSON *row, GError **error, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *cause = TEXT_FROM_ARGUMENTS(format);
     return error_set(error, ERROR_USAGE, "line %.0f: %s", json_number(row, "line", 0), cause);
 }

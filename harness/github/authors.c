@@ -63,18 +63,18 @@ static bool check_author(Authors *authors, const char *repository, const char *l
 }
 
 bool authors_read_marker(Authors *authors, const char *repository, const cJSON *comment,
-                         const char *kind, const char *task, Marker **marker, GError **error)
+                         const char *kind, const char *task, Marker *marker, GError **error)
 {
-    *marker = NULL;
-    g_autoptr(Marker) claimed = marker_parse(json_string(comment, "body", ""));
+    *marker = (Marker){0};
+    const Marker claimed = marker_parse(json_string(comment, "body", ""));
     const char *login = json_string(json_get(comment, "user"), "login", NULL);
-    if (!claimed || !login || !g_str_equal(claimed->kind, kind) ||
-        (task && !g_str_equal(claimed->task, task)))
+    if (!claimed.kind || !login || !g_str_equal(claimed.kind, kind) ||
+        (task && !g_str_equal(claimed.task, task)))
         return true;
     bool trusted = false;
-    if (!check_author(authors, repository, login, claimed, &trusted, error))
+    if (!check_author(authors, repository, login, &claimed, &trusted, error))
         return false;
     if (trusted)
-        *marker = g_steal_pointer(&claimed);
+        *marker = claimed;
     return true;
 }

@@ -107,10 +107,8 @@ GitHub *github_new(GError **error)
     if (!read_environment(github, error))
         return NULL;
     CURL *curl = github->curl = curl_easy_init();
-    if (!curl) {
-        error_set(error, ERROR_MACHINE, "libcurl cannot start.");
-        return NULL;
-    }
+    if (!curl)
+        return error_set_null(error, ERROR_MACHINE, "libcurl cannot start.");
     g_autofree char *agent = g_strconcat("User-Agent: clgrade/", install_version(), NULL);
     g_autofree char *authorization =
         github->token ? g_strconcat("Authorization: Bearer ", github->token, NULL) : NULL;
@@ -175,12 +173,10 @@ static char *url_on_api_host(const GitHub *github, const char *url, GError **err
     if (!uri || !g_uri_get_host(uri) ||
         !g_str_equal(g_uri_get_scheme(uri), g_uri_get_scheme(api)) ||
         g_ascii_strcasecmp(g_uri_get_host(uri), g_uri_get_host(api)) != 0 ||
-        g_uri_get_port(uri) != g_uri_get_port(api)) {
-        error_set(error, ERROR_MACHINE,
-                  "%s pointed to another host, where clgrade will not send the token.",
-                  github->api_url);
-        return NULL;
-    }
+        g_uri_get_port(uri) != g_uri_get_port(api))
+        return error_set_null(error, ERROR_MACHINE,
+                              "%s pointed to another host, where clgrade will not send the token.",
+                              github->api_url);
     return g_uri_join(G_URI_FLAGS_ENCODED, g_uri_get_scheme(api), NULL, g_uri_get_host(api),
                       g_uri_get_port(api), g_uri_get_path(uri), g_uri_get_query(uri), NULL);
 }
@@ -352,10 +348,7 @@ static cJSON *get_json(GitHub *github, const char *url, const char *path, GError
 
 cJSON *github_get(GitHub *github, GError **error, const char *path_format, ...)
 {
-    va_list arguments;
-    va_start(arguments, path_format);
-    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
-    va_end(arguments);
+    g_autofree char *path = TEXT_FROM_ARGUMENTS(path_format);
     g_autofree char *url = g_strconcat(github->api_url, path, NULL);
     return get_json(github, url, path, error);
 }
@@ -397,10 +390,7 @@ static bool list_pages(GitHub *github, const char *key, const char *path, cJSON 
 
 cJSON *github_list(GitHub *github, const char *key, GError **error, const char *path_format, ...)
 {
-    va_list arguments;
-    va_start(arguments, path_format);
-    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
-    va_end(arguments);
+    g_autofree char *path = TEXT_FROM_ARGUMENTS(path_format);
     g_autoptr(cJSON) all = cJSON_CreateArray();
     return list_pages(github, key, path, all, error) ? g_steal_pointer(&all) : NULL;
 }

@@ -15,14 +15,13 @@ enum {
 typedef struct {
     const char *path;
     double line;
-    Marker *marker;
+    Marker marker;
     char *body;
     bool *is_inline;
 } Wanted;
 
 static void clear_wanted(void *wanted)
 {
-    marker_free(((Wanted *)wanted)->marker);
     g_free(((Wanted *)wanted)->body);
 }
 
@@ -38,7 +37,7 @@ static GArray *wanted_comments(const cJSON *result, bool *is_inline)
             continue;
         g_autofree char *text = wording_comment(comment);
         wanted.marker = marker_new("comment", result, json_string(comment, "rule", ""), text);
-        wanted.body = marker_prepend(wanted.marker, text);
+        wanted.body = marker_prepend(&wanted.marker, text);
         g_array_append_val(all, wanted);
     }
     return all;
@@ -78,8 +77,8 @@ static bool keep_posted(Posting *posting, GArray *wanted_list, GArray *posted, b
             const OwnComment *old = &g_array_index(posted, OwnComment, p);
             if (!json_string_is(old->json, "path", wanted->path) ||
                 json_number(old->json, "line", 0) != wanted->line ||
-                !g_str_equal(old->marker->label, wanted->marker->label) ||
-                (same_text && !marker_matches(old->marker, wanted->marker)))
+                !g_str_equal(old->marker.label, wanted->marker.label) ||
+                (same_text && !marker_matches(&old->marker, &wanted->marker)))
                 continue;
             if (!same_text && !posting_rewrite(posting, COLLECTION, old->json, wanted->body, error))
                 return false;
@@ -121,7 +120,7 @@ static bool find_review(Posting *posting, const Marker *marker, bool *found, GEr
     g_autoptr(GArray) ours =
         reviews ? posting_own_comments(posting, reviews, "review", error) : NULL;
     for (guint i = 0; ours && i < ours->len; i++) {
-        const Marker *old = g_array_index(ours, OwnComment, i).marker;
+        const Marker *old = &g_array_index(ours, OwnComment, i).marker;
         *found |= marker_matches(old, marker) && g_str_equal(old->commit, marker->commit);
     }
     return ours;
@@ -141,13 +140,13 @@ static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error
         json_set_string(comment, "body", wanted->body);
     }
     g_autofree char *content = json_print(comments, false);
-    g_autoptr(Marker) marker = marker_new("review", posting->result, "", content);
+    const Marker marker = marker_new("review", posting->result, "", content);
     g_autofree char *text = wording_review(posting->result);
-    g_autofree char *body = marker_prepend(marker, text);
+    g_autofree char *body = marker_prepend(&marker, text);
     json_set_string(review, "body", body);
 
     bool already_posted = false;
-    if (!find_review(posting, marker, &already_posted, error))
+    if (!find_review(posting, &marker, &already_posted, error))
         return false;
     if (already_posted)
         return true;

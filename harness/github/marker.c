@@ -1,18 +1,17 @@
 #include "github/marker.h"
 
+#include "base/text.h"
 #include "github/client.h"
 #include "github/results.h"
 
 #define PREFIX "<!-- clgrade "
 
-Marker *marker_new(const char *kind, const cJSON *result, const char *label, const char *content)
+Marker marker_new(const char *kind, const cJSON *result, const char *label, const char *content)
 {
-    Marker *marker = g_new(Marker, 1);
-    *marker = (Marker){g_strdup(kind), g_strdup(json_string(result, "task", "")),
-                       g_strdup(result_commit(result)), g_strdup(label),
-                       g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1)};
-    marker->digest[16] = '\0';
-    return marker;
+    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
+    return (Marker){text_intern(kind), text_intern(json_string(result, "task", "")),
+                    text_intern(result_commit(result)), text_intern(label),
+                    text_intern_printf("%.16s", hash)};
 }
 
 char *marker_prepend(const Marker *marker, const char *text)
@@ -23,7 +22,7 @@ char *marker_prepend(const Marker *marker, const char *text)
                            task, marker->commit, label, marker->digest, text);
 }
 
-Marker *marker_parse(const char *body)
+Marker marker_parse(const char *body)
 {
     static GRegex *pattern;
     if (!pattern)
@@ -32,28 +31,17 @@ Marker *marker_parse(const char *body)
                         G_REGEX_ANCHORED | G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
     if (!g_regex_match(pattern, body, 0, &match))
-        return NULL;
+        return (Marker){0};
     g_auto(GStrv) parts = g_match_info_fetch_all(match);
-    g_autoptr(Marker) marker = g_new(Marker, 1);
-    *marker =
-        (Marker){g_strdup(parts[1]), g_uri_unescape_string(parts[2], NULL), g_strdup(parts[3]),
-                 g_uri_unescape_string(parts[4], NULL), g_strdup(parts[5])};
-    return marker->task && marker->label && github_is_commit(marker->commit)
-               ? g_steal_pointer(&marker)
-               : NULL;
+    g_autofree char *task = g_uri_unescape_string(parts[2], NULL);
+    g_autofree char *label = g_uri_unescape_string(parts[4], NULL);
+    if (!task || !label || !github_is_commit(parts[3]))
+        return (Marker){0};
+    return (Marker){text_intern(parts[1]), text_intern(task), text_intern(parts[3]),
+                    text_intern(label), text_intern(parts[5])};
 }
 
 bool marker_matches(const Marker *marker, const Marker *other)
 {
     return g_str_equal(marker->label, other->label) && g_str_equal(marker->digest, other->digest);
-}
-
-void marker_free(Marker *marker)
-{
-    g_free(marker->kind);
-    g_free(marker->task);
-    g_free(marker->commit);
-    g_free(marker->label);
-    g_free(marker->digest);
-    g_free(marker);
 }

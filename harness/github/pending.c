@@ -63,13 +63,13 @@ static bool find_reviews(GitHub *github, const char *repository, const char *sin
                               escaped)
                 : NULL;
     JSON_FOREACH (comment, comments) {
-        g_autoptr(Marker) marker = NULL;
+        Marker marker;
         if (!authors_read_marker(authors, repository, comment, "summary", NULL, &marker, error))
             return false;
         const char *number = strrchr(json_string(comment, "issue_url", ""), '/');
-        if (marker && number && !g_str_equal(marker->label, "grader_error"))
+        if (marker.kind && number && !g_str_equal(marker.label, "grader_error"))
             g_hash_table_add(reviewed, review_key((int)g_ascii_strtoll(number + 1, NULL, 10),
-                                                  marker->commit, marker->task));
+                                                  marker.commit, marker.task));
     }
     return comments;
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 static bool send_write(Posting *posting, const char *method, const char *path, const cJSON *body,
                        GError **error)
 {
@@ -19,18 +21,14 @@ static bool send_write(Posting *posting, const char *method, const char *path, c
 bool posting_write(Posting *posting, const char *method, const cJSON *body, GError **error,
                    const char *path_format, ...)
 {
-    g_autoptr(GString) path = g_string_new("/repos/");
-    g_string_append(path, posting->repository);
-    va_list arguments;
-    va_start(arguments, path_format);
-    g_string_append_vprintf(path, path_format, arguments);
-    va_end(arguments);
+    g_autofree char *below = TEXT_FROM_ARGUMENTS(path_format);
+    g_autofree char *path = g_strconcat("/repos/", posting->repository, below, NULL);
 
     posting->writes++;
     if (!posting->dry_run)
-        return send_write(posting, method, path->str, body, error);
+        return send_write(posting, method, path, body, error);
     g_autofree char *text = body ? json_print(body, true) : NULL;
-    g_string_append_printf(posting->dry_run, "%s %s\n%s%s", method, path->str, text ? text : "",
+    g_string_append_printf(posting->dry_run, "%s %s\n%s%s", method, path, text ? text : "",
                            text ? "\n" : "");
     return true;
 }
@@ -39,10 +37,7 @@ cJSON *posting_list(const Posting *posting, GError **error, const char *path_for
 {
     if (posting->is_offline)
         return cJSON_CreateArray();
-    va_list arguments;
-    va_start(arguments, path_format);
-    g_autofree char *path = g_strdup_vprintf(path_format, arguments);
-    va_end(arguments);
+    g_autofree char *path = TEXT_FROM_ARGUMENTS(path_format);
     return github_list(posting->github, NULL, error, "/repos/%s%s", posting->repository, path);
 }
 
@@ -61,22 +56,16 @@ bool posting_rewrite(Posting *posting, const char *collection, const cJSON *comm
     return already_deleted;
 }
 
-static void clear_own_comment(void *comment)
-{
-    marker_free(((OwnComment *)comment)->marker);
-}
-
 GArray *posting_own_comments(Posting *posting, const cJSON *comments, const char *kind,
                              GError **error)
 {
     g_autoptr(GArray) ours = g_array_new(false, false, sizeof(OwnComment));
-    g_array_set_clear_func(ours, clear_own_comment);
     JSON_FOREACH (comment, comments) {
-        OwnComment own = {comment, NULL};
+        OwnComment own = {.json = comment};
         if (!authors_read_marker(posting->authors, posting->repository, comment, kind,
                                  posting->task, &own.marker, error))
             return NULL;
-        if (own.marker)
+        if (own.marker.kind)
             g_array_append_val(ours, own);
     }
     return g_steal_pointer(&ours);

@@ -33,7 +33,7 @@ bool posting_rewrite(Posting *posting, const char *collection, const cJSON *comm
 
 typedef struct {
     const cJSON *json;
-    Marker *marker;
+    Marker marker;
 } OwnComment;
 
 /* Those of the comments that are ours, of that kind and about this task, as OwnComment. */

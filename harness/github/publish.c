@@ -85,7 +85,7 @@ static PublishOutcome replace_review(Posting *posting, const OwnComment *old, co
 }
 
 /* Covers every comment, wherever it ends up. */
-static Marker *summary_marker(const Posting *posting)
+static Marker summary_marker(const Posting *posting)
 {
     g_autofree char *summary = wording_summary(posting->result, posting->repository, NULL);
     g_autofree char *comments = json_print(json_get(posting->result, "comments"), false);
@@ -108,14 +108,14 @@ static PublishOutcome attempt(Posting *posting, GError **error)
             return PUBLISH_FAILED;
 
     const OwnComment *old = summaries->len ? &g_array_index(summaries, OwnComment, 0) : NULL;
-    g_autoptr(Marker) marker = summary_marker(posting);
-    if (old && g_str_equal(old->marker->commit, posting->commit)) {
-        if (marker_matches(old->marker, marker))
+    const Marker marker = summary_marker(posting);
+    if (old && g_str_equal(old->marker.commit, posting->commit)) {
+        if (marker_matches(&old->marker, &marker))
             return posting->writes ? PUBLISH_POSTED : PUBLISH_UNCHANGED;
-        if (g_str_equal(marker->label, "grader_error"))
+        if (g_str_equal(marker.label, "grader_error"))
             return PUBLISH_SKIPPED;
     }
-    return replace_review(posting, old, marker, error);
+    return replace_review(posting, old, &marker, error);
 }
 
 PublishOutcome publish_result(Posting *posting, GError **error)

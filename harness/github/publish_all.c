@@ -49,10 +49,9 @@ static char *find_repository(const cJSON *result, bool has_pull_request,
         return g_strdup(options->repository);
     if (has_pull_request || github_is_commit(result_commit(result)))
         return repository_of(result, options->repository, error);
-    error_set(
+    return error_set_null(
         error, ERROR_USAGE,
         "it names no commit or pull request: give one result and --pr N, or grade with --ref");
-    return NULL;
 }
 
 /* With neither a commit nor a kernel, nothing would show a result to be outdated. */

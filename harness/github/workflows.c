@@ -44,8 +44,8 @@ const WorkflowKind *workflows_kind(const char *name, GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(kinds); i++)
         if (g_str_equal(name, kinds[i].name))
             return &kinds[i];
-    error_set(error, ERROR_USAGE, "unknown workflow \"%s\": use forks, push, gpu or matrix", name);
-    return NULL;
+    return error_set_null(error, ERROR_USAGE,
+                          "unknown workflow \"%s\": use forks, push, gpu or matrix", name);
 }
 
 /* Values go into single-quoted YAML, where a quote or an expression would change the workflow. */
@@ -68,10 +68,10 @@ static char *owners_fork(GError **error)
     g_autofree char *name = origin ? url_github_repository(origin) : NULL;
     if (name)
         return g_strdup_printf("%.*s/clgrade", (int)strcspn(name, "/"), name);
-    error_set(error, ERROR_USAGE,
-              "students' repositories must be told where clgrade is: pass --harness OWNER/NAME, or "
-              "run this at the top of a clone of the template from GitHub");
-    return NULL;
+    return error_set_null(
+        error, ERROR_USAGE,
+        "students' repositories must be told where clgrade is: pass --harness OWNER/NAME, or "
+        "run this at the top of a clone of the template from GitHub");
 }
 
 static bool fill_harness(GString *text, const WorkflowOptions *options, GError **error)

@@ -39,19 +39,16 @@ static cJSON *classroom_identity(GError **error)
     json_set_string(json, "schema", "classroom50/result/v1");
     for (size_t i = 0; i < G_N_ELEMENTS(classroom_fields); i++) {
         const char *value = variable_value(classroom_fields[i].variable);
-        if (!value && !(value = variable_value(classroom_fields[i].other_variable))) {
-            error_set(
+        if (!value && !(value = variable_value(classroom_fields[i].other_variable)))
+            return error_set_null(
                 error, ERROR_USAGE,
                 "--format classroom50 needs the variable %s, which Classroom 50's runner sets",
                 classroom_fields[i].variable);
-            return NULL;
-        }
         json_set_string(json, classroom_fields[i].key, value);
     }
     if (g_str_has_prefix(json_string(json, "submission", ""), "submit/"))
         return g_steal_pointer(&json);
-    error_set(error, ERROR_USAGE, "SUBMISSION_TAG must start with submit/");
-    return NULL;
+    return error_set_null(error, ERROR_USAGE, "SUBMISSION_TAG must start with submit/");
 }
 
 static char *plain_report(const cJSON *result)

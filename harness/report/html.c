@@ -238,8 +238,8 @@ static GString *read_page_files(const char *ending, GError **error)
     }
     if (text->len)
         return g_steal_pointer(&text);
-    error_set(error, ERROR_MACHINE, "%s has no %s file: install clgrade again", folder, ending);
-    return NULL;
+    return error_set_null(error, ERROR_MACHINE, "%s has no %s file: install clgrade again", folder,
+                          ending);
 }
 
 /* The page's content security policy lets only the script with this hash run. */

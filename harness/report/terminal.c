@@ -34,10 +34,7 @@ bool terminal_wants_colour(void)
 /* Everything on the page goes through here, so nothing of a student's can act on the terminal. */
 G_GNUC_PRINTF(3, 4) static void put(Page *page, const char *style, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *raw = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *raw = TEXT_FROM_ARGUMENTS(format);
     g_autofree char *safe = text_for_terminal(raw);
     if (style && page->coloured)
         g_string_append_printf(page->text, "\033[%sm%s\033[0m", style, safe);

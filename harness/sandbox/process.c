@@ -314,10 +314,8 @@ bool process_pause(Process *process, GError **error)
 Message *process_call_timed(Process *process, const Message *request, const Limits *limits,
                             double *seconds, double *disturbance, GError **error)
 {
-    if (!process->paused) {
-        error_set(error, ERROR_MACHINE, "a worker has failed before");
-        return NULL;
-    }
+    if (!process->paused)
+        return error_set_null(error, ERROR_MACHINE, "a worker has failed before");
     Usage start;
     g_autoptr(Message) reply = call_from(process, request, limits, &start, error);
     if (!reply || !process_pause(process, error))

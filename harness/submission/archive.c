@@ -54,10 +54,9 @@ static GBytes *entry_read(void *entries, const char *path, size_t max_bytes, GEr
         return tree_refuse_missing(path, error);
     if (entry->is_link)
         return tree_refuse_link(path, error);
-    if (entry->damage) {
-        error_set(error, ERROR_UNUSABLE, _("%s cannot be unpacked (%s)"), path, entry->damage);
-        return NULL;
-    }
+    if (entry->damage)
+        return error_set_null(error, ERROR_UNUSABLE, _("%s cannot be unpacked (%s)"), path,
+                              entry->damage);
     if (!entry->bytes || g_bytes_get_size(entry->bytes) > max_bytes)
         return tree_refuse_size(path, entry->bytes ? max_bytes : entry->limit_passed, error);
     return g_bytes_ref(entry->bytes);
@@ -135,11 +134,10 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
     expansion->bytes_left = (gint64)max_mib << 20;
     int status = open_status;
     for (int count = 0; status == ARCHIVE_OK || status == ARCHIVE_WARN; count++) {
-        if (count > TREE_MAX_ENTRIES || expansion->bytes_left < 0) {
-            error_set(error, ERROR_LIMIT, _("%s expands to more than %d MiB or %d files"), name,
-                      max_mib, TREE_MAX_ENTRIES);
-            return NULL;
-        }
+        if (count > TREE_MAX_ENTRIES || expansion->bytes_left < 0)
+            return error_set_null(error, ERROR_LIMIT,
+                                  _("%s expands to more than %d MiB or %d files"), name, max_mib,
+                                  TREE_MAX_ENTRIES);
         struct archive_entry *header;
         status = archive_read_next_header(expansion->archive, &header);
         if (status == ARCHIVE_OK || status == ARCHIVE_WARN)
@@ -147,9 +145,8 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
     }
     if (status == ARCHIVE_EOF)
         return tree_new(&operations, g_steal_pointer(&entries), NULL);
-    error_set(error, ERROR_USAGE, _("%s is not a whole zip or tar file (%s)"), name,
-              last_error(expansion->archive));
-    return NULL;
+    return error_set_null(error, ERROR_USAGE, _("%s is not a whole zip or tar file (%s)"), name,
+                          last_error(expansion->archive));
 }
 
 Tree *archive_open(const char *path, GPtrArray *paths, int *unsafe_count, GError **error)

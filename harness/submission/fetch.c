@@ -43,8 +43,7 @@ Fetch *fetch_new(const char *url, const char *const *refspecs, GError **error)
         return g_steal_pointer(&fetch);
     g_autofree char *name = url_without_credentials(url);
     g_autofree char *cause = url_without_credentials(outcome->text);
-    error_set(error, outcome->code, "cannot fetch %s: %s", name, cause);
-    return NULL;
+    return error_set_null(error, outcome->code, "cannot fetch %s: %s", name, cause);
 }
 
 const char *fetch_folder(const Fetch *fetch)

@@ -146,8 +146,7 @@ static GArray *own_commits(const Pulls *pulls, const git_oid *tip, GError **erro
         g_array_append_val(commits, commit);
     if (status == GIT_ITEROVER)
         return g_steal_pointer(&commits);
-    error_set(error, ERROR_MACHINE, "cannot read the history: %s", repo_last_error());
-    return NULL;
+    return error_set_null(error, ERROR_MACHINE, "cannot read the history: %s", repo_last_error());
 }
 
 static bool index_branches(Pulls *pulls, GError **error)

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/language.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "submission/copy_name.h"
 #include "submission/launch_file.h"
 
@@ -76,10 +77,7 @@ void submission_doubt(Submission *submission, const char *format, ...)
 {
     if (submission->doubt)
         return;
-    va_list arguments;
-    va_start(arguments, format);
-    submission->doubt = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    submission->doubt = TEXT_FROM_ARGUMENTS(format);
 }
 
 const SourceFile *submission_file(const Submission *submission, const char *path)
@@ -94,11 +92,10 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
                                   GError **error)
 {
     gatherer->total_bytes += g_bytes_get_size(bytes);
-    if (gatherer->total_bytes > MAX_TOTAL_BYTES) {
-        error_set(error, ERROR_LIMIT, _("the kernels and their includes are larger than %d MiB"),
-                  MAX_TOTAL_BYTES >> 20);
-        return NULL;
-    }
+    if (gatherer->total_bytes > MAX_TOTAL_BYTES)
+        return error_set_null(error, ERROR_LIMIT,
+                              _("the kernels and their includes are larger than %d MiB"),
+                              MAX_TOTAL_BYTES >> 20);
     SourceFile *file = source_file_new(path, g_bytes_ref(bytes));
     g_ptr_array_add(gatherer->submission->files, file);
     return file;
@@ -116,10 +113,8 @@ static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError 
     const SourceFile *known = submission_file(gatherer->submission, path);
     if (known)
         return known;
-    if (!gatherer->tree || is_in_git_folder(path)) {
-        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
-        return NULL;
-    }
+    if (!gatherer->tree || is_in_git_folder(path))
+        return error_set_null(error, ERROR_MISSING, _("%s is not in the submission"), path);
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, path, SOURCE_MAX_BYTES, error);
     return bytes ? add_file(gatherer, path, bytes, error) : NULL;
 }
@@ -157,10 +152,8 @@ static const SourceFile *read_renamed(Gatherer *gatherer, const char *path, GErr
                          _("Any of %s may be meant by `%s`. Keep one, under that name."), names,
                          path);
     }
-    if (copies->len != 1) {
-        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
-        return NULL;
-    }
+    if (copies->len != 1)
+        return error_set_null(error, ERROR_MISSING, _("%s is not in the submission"), path);
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, copies->pdata[0], SOURCE_MAX_BYTES, error);
     return bytes ? add_file(gatherer, path, bytes, error) : NULL;
 }

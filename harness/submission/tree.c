@@ -34,22 +34,20 @@ bool tree_path_is_valid(const char *path)
 
 void *tree_refuse_missing(const char *path, GError **error)
 {
-    error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
-    return NULL;
+    return error_set_null(error, ERROR_MISSING, _("%s is not in the submission"), path);
 }
 
 void *tree_refuse_link(const char *path, GError **error)
 {
-    error_set(error, ERROR_UNUSABLE,
-              _("%s is behind a symbolic link or a submodule, which is never followed"), path);
-    return NULL;
+    return error_set_null(error, ERROR_UNUSABLE,
+                          _("%s is behind a symbolic link or a submodule, which is never followed"),
+                          path);
 }
 
 void *tree_refuse_size(const char *path, size_t max_bytes, GError **error)
 {
     g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
-    error_set(error, ERROR_LIMIT, _("%s is larger than the limit of %s"), path, limit);
-    return NULL;
+    return error_set_null(error, ERROR_LIMIT, _("%s is larger than the limit of %s"), path, limit);
 }
 
 GBytes *tree_read(Tree *tree, const char *path, size_t max_bytes, GError **error)

@@ -84,9 +84,7 @@ static bool folder_list(void *root, TreeListing *listing, GError **error)
 Tree *tree_open_folder(const char *path, GError **error)
 {
     static const TreeOperations operations = {folder_read, folder_list, g_free};
-    if (!g_file_test(path, G_FILE_TEST_IS_DIR)) {
-        error_set(error, ERROR_MISSING, "there is no folder %s", path);
-        return NULL;
-    }
+    if (!g_file_test(path, G_FILE_TEST_IS_DIR))
+        return error_set_null(error, ERROR_MISSING, "there is no folder %s", path);
     return tree_new(&operations, g_strdup(path), NULL);
 }

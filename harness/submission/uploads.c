@@ -341,10 +341,9 @@ Uploads *uploads_open(const char *path, const char *kernel, const char *excluded
         return NULL;
     struct stat excluded_status = {0};
     stat(excluded, &excluded_status);
-    if (is_folder && is_same_file(path, ".", &excluded_status)) {
-        error_set(error, ERROR_USAGE, "the results need a folder other than %s itself", path);
-        return NULL;
-    }
+    if (is_folder && is_same_file(path, ".", &excluded_status))
+        return error_set_null(error, ERROR_USAGE, "the results need a folder other than %s itself",
+                              path);
     Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL};
     if (!add_if_one_project(&sorter, path, kernel))
         sort_entries(&sorter, names, kernel, &excluded_status);

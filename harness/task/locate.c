@@ -142,16 +142,12 @@ Submission *locate_submission(const Location *location, Task **task, GError **er
     const char *path = location->path;
     const bool is_git = url_is_url(path) || location->ref || is_bare_repository(path);
     const bool is_file = !is_git && !g_file_test(path, G_FILE_TEST_IS_DIR);
-    if (is_file && !g_file_test(path, G_FILE_TEST_EXISTS)) {
-        error_set(error, ERROR_USAGE, "%s does not exist", path);
-        return NULL;
-    }
+    if (is_file && !g_file_test(path, G_FILE_TEST_EXISTS))
+        return error_set_null(error, ERROR_USAGE, "%s does not exist", path);
     const bool is_archive = is_file && archive_has_suffix(path);
-    if (is_file && !is_archive && *task && (*task)->host) {
-        error_set(error, ERROR_USAGE, "task %s takes a whole project: name its folder",
-                  (*task)->name);
-        return NULL;
-    }
+    if (is_file && !is_archive && *task && (*task)->host)
+        return error_set_null(error, ERROR_USAGE, "task %s takes a whole project: name its folder",
+                              (*task)->name);
     g_autofree char *id = make_id(location, is_file);
     g_autoptr(GError) cause = NULL;
     g_autoptr(Tree) tree = is_git       ? tree_open_git(path, location->ref, &cause)

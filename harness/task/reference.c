@@ -60,11 +60,9 @@ char *reference_hash(const Task *task, GError **error)
     g_autoptr(GPtrArray) names = file_list(task->reference_folder);
     static const char *const required[] = {"reference.c", "plain.cl"};
     for (size_t i = 0; i < G_N_ELEMENTS(required); i++)
-        if (!g_ptr_array_find_with_equal_func(names, required[i], g_str_equal, NULL)) {
-            error_set(error, ERROR_USAGE, "task %s has no %s/%s", task->name,
-                      task->reference_folder, required[i]);
-            return NULL;
-        }
+        if (!g_ptr_array_find_with_equal_func(names, required[i], g_str_equal, NULL))
+            return error_set_null(error, ERROR_USAGE, "task %s has no %s/%s", task->name,
+                                  task->reference_folder, required[i]);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(task->reference_folder, names->pdata[i], NULL);
         g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
@@ -185,19 +183,17 @@ Reference *reference_load(const Task *task, const char *hash, const char *scratc
     if (!fill_library(task, hash, scratch, reference->descriptor, path, error))
         return NULL;
     reference->library = dlopen(path, RTLD_NOW);
-    if (!reference->library) {
-        error_set(error, ERROR_MACHINE, "cannot load the task's reference: %s", dlerror());
-        return NULL;
-    }
+    if (!reference->library)
+        return error_set_null(error, ERROR_MACHINE, "cannot load the task's reference: %s",
+                              dlerror());
     reference->task = dlsym(reference->library, "task");
     while (reference->task && reference->buffer_count < CLG_MAX_TASK_BUFFERS &&
            reference->task->buffers[reference->buffer_count].name)
         reference->buffer_count++;
     const char *missing = reference->task ? missing_part(reference) : "`const clg_task task`";
-    if (missing) {
-        error_set(error, ERROR_USAGE, "%s/reference.c has no %s", task->reference_folder, missing);
-        return NULL;
-    }
+    if (missing)
+        return error_set_null(error, ERROR_USAGE, "%s/reference.c has no %s",
+                              task->reference_folder, missing);
     catch_crashes();
     return g_steal_pointer(&reference);
 }
@@ -281,11 +277,10 @@ GArray *reference_problems(const Reference *reference, const clg_device *device,
     Listing listing = {reference, device, model, requested_size, problems, 0, false};
     if (!reference_guard(list_problems, &listing, error))
         return NULL;
-    if (listing.has_long_list) {
-        error_set(error, ERROR_USAGE, "a list in the task's reference.c has more than %d shapes",
-                  MAX_SHAPES);
-        return NULL;
-    }
+    if (listing.has_long_list)
+        return error_set_null(error, ERROR_USAGE,
+                              "a list in the task's reference.c has more than %d shapes",
+                              MAX_SHAPES);
     for (guint i = 0; i < problems->len; i++)
         if (i != problems->len - 2 &&
             !check_fits(&listing, &g_array_index(problems, Problem, i), error))

@@ -125,10 +125,9 @@ static char *find_folder(const char *name_or_folder, GError **error)
     g_autoptr(GPtrArray) names = task_list();
     g_ptr_array_add(names, NULL);
     g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
-    error_set(error, ERROR_USAGE,
-              "unknown task \"%s\": name a folder that holds a task.json, or one of %s",
-              name_or_folder, known);
-    return NULL;
+    return error_set_null(error, ERROR_USAGE,
+                          "unknown task \"%s\": name a folder that holds a task.json, or one of %s",
+                          name_or_folder, known);
 }
 
 Task *task_load(const char *name_or_folder, GError **error)
@@ -144,8 +143,7 @@ Task *task_load(const char *name_or_folder, GError **error)
         return g_steal_pointer(&task);
     if (task->json)
         g_prefix_error(&cause, "%s: ", file);
-    error_set(error, ERROR_USAGE, "%s", cause->message);
-    return NULL;
+    return error_set_null(error, ERROR_USAGE, "%s", cause->message);
 }
 
 double task_max_score(const Task *task)

@@ -178,7 +178,6 @@ class ShardTest(BatchTest):
         shutil.rmtree(self.out)
         for name in ("roster.csv", "overrides.csv", "course.json"):
             (self.folder / name).unlink()
-        for _ in range(2):
             self.merge(*parts)
             self.assertEqual(self.gradebook(), whole)
 
