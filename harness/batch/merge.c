@@ -9,6 +9,7 @@
 #include "batch/rescore.h"
 #include "batch/settings.h"
 #include "batch/student_settings.h"
+#include "report/figures.h"
 
 typedef struct {
     const char *path;
@@ -258,7 +259,8 @@ static bool save_task(const Merge *merge, Batch *batch, const FolderTask *task, 
     FOR_EACH (const Handin, handin, task->handins) {
         const Attempt *attempt = g_hash_table_lookup(merge->attempts, handin);
         const char *device = json_string(json_get(attempt->result, "environment"), "device", "");
-        if (json_get(attempt->result, "performance"))
+        const cJSON *measured = json_get(attempt->result, "performance");
+        if (measured && measured == figures_deciding(attempt->result))
             g_hash_table_add(devices, (char *)text_intern(device));
         if (!carry_save_attempt(batch, task, attempt_copy(attempt), error))
             return false;

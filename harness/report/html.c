@@ -2,6 +2,7 @@
  * records, one JSON value a line, that it reads only when they are asked for. */
 #include "report/html.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
@@ -9,6 +10,7 @@
 #include "base/install.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "report/figures.h"
 #include "report/similarity.h"
 #include "submission/unit.h"
 
@@ -85,9 +87,9 @@ static cJSON *describe_files(Records *records, const GPtrArray *files)
 
 static int add_attempts(Records *records, const ClassGrade *grade)
 {
-    static const char *const shown[] = {"verdict",    "score",       "max_score",
-                                        "summary",    "checks",      "comments",
-                                        "submission", "performance", "environment"};
+    static const char *const shown[] = {"estimate",    "verdict",    "score",    "max_score",
+                                        "summary",     "checks",     "comments", "submission",
+                                        "performance", "environment"};
     g_autoptr(cJSON) list = cJSON_CreateArray();
     for (size_t i = 0; i < grade->attempt_count; i++) {
         const ClassAttempt *attempt = &grade->attempts[i];
@@ -105,19 +107,34 @@ static int add_attempts(Records *records, const ClassGrade *grade)
     return add_record(records, list);
 }
 
-static void describe_speed(cJSON *row, const cJSON *result)
+/* For the result's performance or its estimate. */
+static cJSON *describe_speed(const cJSON *result, const cJSON *figures)
 {
     static const char *const shown[] = {"metric",       "shape",         "peak",
                                         "vs_plain_low", "vs_plain_high", "vs_plain"};
-    const cJSON *performance = json_get(result, "performance");
-    if (!performance)
-        return;
-    cJSON *speed = json_set(row, "speed", cJSON_CreateObject());
+    cJSON *speed = cJSON_CreateObject();
     for (size_t i = 0; i < G_N_ELEMENTS(shown); i++)
-        refer_to(speed, performance, shown[i]);
-    json_set_copy(speed, "rate", json_get(performance, json_string(performance, "metric", "")));
-    refer_to(speed, json_get(result, "environment"), "device");
-    refer_to(speed, json_get(result, "environment"), "driver");
+        refer_to(speed, figures, shown[i]);
+    const double rate = json_number(figures, json_string(figures, "metric", ""), NAN);
+    json_set_number(speed, "rate", rate);
+    if (figures == json_get(result, "estimate")) {
+        json_set_flag(speed, "estimated", true);
+        json_set_number(speed, "peak", rate / json_number(figures, "of_peak", NAN));
+        refer_to(speed, figures, "device");
+    } else {
+        refer_to(speed, json_get(result, "environment"), "device");
+        refer_to(speed, json_get(result, "environment"), "driver");
+    }
+    return speed;
+}
+
+static void add_speeds(cJSON *row, const cJSON *result)
+{
+    const cJSON *deciding = figures_deciding(result), *measured = json_get(result, "performance");
+    if (deciding)
+        json_set(row, "speed", describe_speed(result, deciding));
+    if (measured && measured != deciding)
+        json_set(row, "measured", describe_speed(result, measured));
 }
 
 /* Each rule that the result breaks, with its worst severity: errors come first. */
@@ -152,7 +169,7 @@ static cJSON *describe_grade(Records *records, const ClassGrade *grade)
     json_set_number(row, "days_late", attempt->days_late);
     json_set_flag(row, "lateness_unknown", attempt->lateness_unknown);
     json_set_number(row, "record", add_attempts(records, grade));
-    describe_speed(row, result);
+    add_speeds(row, result);
     return row;
 }
 

@@ -129,8 +129,8 @@ static void put_figures(Page *page, const cJSON *result)
         put(page, NULL, "  ");
         put_bar(page, json_number(performance, "of_peak", 0));
         put(page, BOLD, " %s", rate);
-        if (json_get(performance, "decides"))
-            put(page, NULL, " %s", _("(estimate)"));
+        put(page, NULL, " %s",
+            json_get(performance, "decides") ? _("(estimate)") : _("(measured)"));
         put(page, NULL, "\n");
     }
     for (guint i = 0; i < figures->len; i++) {

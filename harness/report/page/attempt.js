@@ -20,23 +20,34 @@ function latenessAndPenalty(attempt, grade) {
 }
 
 /**
+ * @param {Figures} figures
+ * @param {string} device
+ */
+function figuresText(figures, device) {
+  const { [figures.metric]: rate, vs_plain: ratio, of_peak: share } = figures;
+  return rate && [`${rateText(rate, figures.metric)} on ${device}`,
+    ratio && `${ratioText(ratio)} plain`,
+    share && `${Math.round(100 * share)}% of its peak`].filter(Boolean).join(" · ");
+}
+
+/**
  * @param {Attempt} attempt
  * @param {Grade} grade
  */
 function attemptFacts(attempt, grade) {
-  const { performance: speed, environment, submission } = attempt;
-  const rate = speed && speed[speed.metric];
+  const { performance: measured, estimate, environment, submission } = attempt;
+  const device = environment && environment.device;
   const lateness = latenessAndPenalty(attempt, grade);
   const facts = {
-    Speed: speed && rate && [rateText(rate, speed.metric),
-      speed.vs_plain && `${ratioText(speed.vs_plain)} plain`,
-      speed.of_peak && `${Math.round(100 * speed.of_peak)}% of peak`].filter(Boolean).join(" · "),
+    Estimate: estimate && figuresText(estimate, `the ${estimate.device}`),
+    "Limited by": estimate && estimate.limited_by.replace("_", " "),
+    Measured: measured && figuresText(measured, device || "the grader's device"),
     "Handed in": [attempt.time && attempt.time.replace(/T(\d\d:\d\d)(:\d\d)?/, " $1 "), lateness]
       .filter(Boolean).join(" · "),
     Link: attempt.url && (/^https?:\/\//.test(attempt.url)
       ? elementWith("a", { href: attempt.url, target: "_blank" }, attempt.url) : attempt.url),
     Commit: submission && submission.commit && element("code", submission.commit.slice(0, 12)),
-    Device: environment && environment.device,
+    Device: !measured && device,
     Seed: environment && environment.seed && element("code", environment.seed),
     Sandbox: environment && environment.sandbox === false && "off",
   };
@@ -76,7 +87,8 @@ function remarkLinks(listings) {
  */
 function attemptView(attempt, grade) {
   const unplaced = new Set(attempt.comments);
-  const listings = attempt.files.map((file) => sourceListing(file, unplaced));
+  const costs = attempt.estimate ? attempt.estimate.lines : [];
+  const listings = attempt.files.map((file) => sourceListing(file, unplaced, costs));
   return [
     element("p.summary", verdictBadge(attempt.verdict), prose(attempt.summary || "")),
     element("div.facts", attemptChecks(attempt), attemptFacts(attempt, grade)),

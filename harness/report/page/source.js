@@ -48,17 +48,22 @@ function remarkBox(remark, withPlace) {
  * Takes out of the set the remarks that it finds a line for.
  * @param {SourceFile} file
  * @param {Set<Remark>} unplaced
+ * @param {LineCost[]} [costs]
  */
-function sourceListing(file, unplaced) {
+function sourceListing(file, unplaced, costs = []) {
   const MOST_LINES = 5000;
   const byLine = groupBy([...unplaced].filter(({ path }) => path === file.path), (r) => r.line);
   const lines = colouredLines(readRecord(file.text));
-  return element("div.source", element("h3", file.path),
+  const costsByLine = groupBy(costs.filter(({ path }) => path === file.path), (cost) => cost.line);
+  return element("div.source", element("h3", file.path,
+    costsByLine.size > 0 && element("span.cost", "Share of the estimated time")),
     lines.slice(0, MOST_LINES).map((pieces, index) => {
       const remarks = byLine.get(index + 1) || [];
       remarks.forEach((remark) => unplaced.delete(remark));
       const selector = remarks.length ? `div.line.marked.${toneOfRemark(remarks[0])}` : "div.line";
-      return [elementWith(selector, { "data-line": index + 1 }, element("span", pieces)),
+      const share = (costsByLine.get(index + 1) || []).reduce((sum, cost) => sum + cost.share, 0);
+      return [elementWith(selector, { "data-line": index + 1 }, element("span", pieces),
+        share > 0 && element("b.cost", `${Math.round(100 * share)}%`)),
         remarks.map((remark) => remarkBox(remark, false))];
     }),
     (file.cut || lines.length > MOST_LINES) && element("p.hint", "The rest is too long to show."));

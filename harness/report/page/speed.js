@@ -1,4 +1,5 @@
-// The speed plot and the leaderboard. Only timings of one problem on one device are compared.
+// The speed plot and the leaderboard. Only figures of one problem on one device are compared,
+// and an estimate never with a measurement.
 
 /**
  * @param {Row[]} rows
@@ -9,19 +10,38 @@ function benchesOf(rows) {
     const speed = row.grade.speed;
     if (!speed || !speed.rate || !speed.vs_plain) return [];
     const ratio = speed.vs_plain;
-    const low = speed.vs_plain_low || ratio, high = speed.vs_plain_high || ratio;
+    // An estimate has no interval, but its third digit tells nothing.
+    const spread = speed.estimated ? 1.01 : 1;
+    const low = speed.vs_plain_low || ratio / spread, high = speed.vs_plain_high || ratio * spread;
     return [{ row, speed, rate: speed.rate, ratio, low, high }];
   });
-  const benches = groupBy(timed,
-    ({ speed }) => JSON.stringify([speed.device, speed.driver, speed.shape, speed.metric]));
+  const benches = groupBy(timed, ({ speed }) =>
+    JSON.stringify([speed.estimated, speed.device, speed.driver, speed.shape, speed.metric]));
   return [...benches.values()].sort((a, b) => b.length - a.length)
     .map((entries) => ({ speed: entries[0].speed, entries }));
 }
 
 /** @param {Bench} bench */
 function benchName({ speed }) {
-  const parts = [speed.device, speed.driver && `driver ${speed.driver}`, speed.shape];
+  const device = speed.estimated ? `Estimate for the ${speed.device}` : speed.device;
+  const parts = [device, speed.driver && `driver ${speed.driver}`, speed.shape];
   return parts.filter(Boolean).join(" · ");
+}
+
+/** @param {Grade} grade */
+function measuredSpeed({ speed, measured }) {
+  return speed && !speed.estimated ? speed : measured;
+}
+
+/**
+ * The rate that counts. An estimate says so, and has the measured rate beside it.
+ * @param {Timed} entry
+ */
+function entryText({ row: { grade: { measured } }, speed, rate }) {
+  const text = rateText(rate, speed.metric);
+  if (!speed.estimated) return text;
+  if (!measured || !measured.rate) return `${text} estimated`;
+  return `${text} estimated\n${rateText(measured.rate, measured.metric)} measured`;
 }
 
 /**
@@ -43,11 +63,11 @@ function speedColumns(view, bench, end) {
     const style = `left: ${percent(index / BINS)}; width: ${percent(1 / BINS)}; ` +
       `--share: ${bin.length / tallest}`;
     if (tallest <= MOST_DOTS) {
-      return elementWith("span.dots", { style }, bin.map(({ row, rate }) =>
-        elementWith(`button.${verdictOf(row.grade.verdict).tone}`, {
+      return elementWith("span.dots", { style }, bin.map((entry) =>
+        elementWith(`button.${verdictOf(entry.row.grade.verdict).tone}`, {
           tabindex,
-          click: () => goToReview(row),
-          title: `${row.student.label}: ${text(rate)}`,
+          click: () => goToReview(entry.row),
+          title: `${entry.row.student.label}: ${entryText(entry)}`,
         })));
     }
     const range = `${text(index * end / BINS)} to ${text((index + 1) * end / BINS)}`;
@@ -90,7 +110,8 @@ function speedSection(view) {
   if (!benches.length) return section("speed", "Speed", "No kernel was timed.");
   const { name, unit } = metricOf(benches[0].speed.metric);
   const peak = benches[0].speed.peak ? ". The peak is what the task's tuned kernel reaches" : "";
-  return section("speed", name, `In ${unit}${peak}`,
+  const title = benches.every(({ speed }) => speed.estimated) ? `${name}, estimated` : name;
+  return section("speed", title, `In ${unit}${peak}`,
     benches.map((bench) => speedPlot(view, bench)));
 }
 
@@ -119,7 +140,8 @@ function leaderboard(view, bench) {
   const entries = ranked(bench.entries);
   const among = subset(view, `Leaderboard (${benchName(bench)})`, entries.map(({ row }) => row));
   const end = entries.reduce((most, { high }) => Math.max(most, high), 0);
-  return element("figure", growing(element("ol.ranking"), entries, 15, (entry) => {
+  const list = bench.speed.estimated ? "ol.ranking.estimated" : "ol.ranking";
+  return element("figure", growing(element(list), entries, 15, (entry) => {
     const interval =
       `left: ${percent(entry.low / end)}; width: ${percent((entry.high - entry.low) / end)}`;
     return element("li",
@@ -127,18 +149,19 @@ function leaderboard(view, bench) {
       studentButton(entry.row, among),
       elementWith("span.meter.good", { title: `${ratioText(entry.low)}–${ratioText(entry.high)}` },
         elementWith("i", { style: `width: ${percent(entry.ratio / end)}` }),
-        elementWith("u", { style: interval })),
+        !bench.speed.estimated && elementWith("u", { style: interval })),
       element("b", ratioText(entry.ratio)),
-      element("span.hint", rateText(entry.rate, bench.speed.metric)));
+      element("span.hint", entryText(entry)));
   }), element("p.device", benchName(bench)));
 }
 
 /** @param {View} view */
 function leaderboardSection(view) {
   const benches = benchesOf(view.rows.filter(({ grade }) => grade.verdict === "accepted"));
-  const hint = benches.length
-    ? "Accepted kernels against plain; those within measurement error tie (=)"
-    : "No accepted kernel was timed.";
+  const rule = benches.every(({ speed }) => speed.estimated)
+    ? "Accepted kernels against plain, by their estimated speed on a GPU; those within 2% tie (=)"
+    : "Accepted kernels against plain; those within measurement error tie (=)";
+  const hint = benches.length ? rule : "No accepted kernel was timed.";
   return section("leaderboard", "Leaderboard", hint,
     benches.map((bench) => leaderboard(view, bench)));
 }

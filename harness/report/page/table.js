@@ -21,6 +21,14 @@ function notesOn(grade) {
 function columnsFor(view) {
   /** @type {(title: string, key: Column["key"], numeric?: boolean) => Column} */
   const plain = (title, key, numeric) => ({ title, key, cell: key, numeric });
+  /** @type {(title: string, speedOf: (grade: Grade) => Speed | undefined) => Column} */
+  const rateColumn = (title, speedOf) => ({
+    ...plain(title, ({ grade }) => (speedOf(grade) || { rate: null }).rate, true),
+    cell: ({ grade }) => {
+      const speed = speedOf(grade);
+      return speed && speed.rate && rateText(speed.rate, speed.metric);
+    },
+  });
   /** @type {Column[]} */
   const columns = [{
     title: "Student",
@@ -38,12 +46,12 @@ function columnsFor(view) {
   plain("Group", ({ student }) => student.group),
   plain("Submission", ({ student, grade }) =>
     (grade.submission === student.id ? null : grade.submission)),
+  rateColumn("GPU estimate", ({ speed }) => (speed && speed.estimated ? speed : undefined)),
+  rateColumn(view.rows.some(({ grade }) => grade.measured) ? "Measured" : "Speed", measuredSpeed),
   {
-    ...plain("Speed", ({ grade }) => grade.speed && grade.speed.rate, true),
-    cell: ({ grade: { speed } }) => speed && speed.rate && rateText(speed.rate, speed.metric),
-  }, {
     ...plain("Against plain", ({ grade }) => grade.speed && grade.speed.vs_plain, true),
-    cell: ({ grade: { speed } }) => speed && speed.vs_plain && ratioText(speed.vs_plain),
+    cell: ({ grade: { speed } }) => speed && speed.vs_plain &&
+      [ratioText(speed.vs_plain), speed.estimated && element("span.hint", " estimated")],
   }, {
     ...plain("Notes", ({ grade }) => notesOn(grade)),
     cell: ({ grade }) => element("p.hint.notes", notesOn(grade)),

@@ -54,14 +54,16 @@ interface Grade {
   days_late?: number;
   lateness_unknown?: boolean;
   record?: number;
-  speed?: Speed;
+  speed?: Speed; // The one that counts.
+  measured?: Speed; // Beside an estimate.
 }
 
 interface Speed {
   metric: string;
   rate: number | null;
   shape?: string;
-  peak?: number;
+  estimated?: boolean;
+  peak?: number | null;
   vs_plain?: number;
   vs_plain_low?: number;
   vs_plain_high?: number;
@@ -77,7 +79,8 @@ interface Attempt {
   checks?: { title: string; status: string; score: number | null; max_score: number }[];
   comments?: Remark[];
   submission?: { id: string; commit: string | null };
-  performance?: { metric: string } & Record<string, number | null>;
+  performance?: Figures;
+  estimate?: Figures & { device: string; limited_by: string; lines: LineCost[] };
   environment?: { device: string | null; seed: string | null; sandbox: boolean };
   url?: string;
   time?: string;
@@ -86,6 +89,14 @@ interface Attempt {
   penalty: number;
   counted: boolean;
   files: SourceFile[];
+}
+
+type Figures = { metric: string } & Record<string, number | null>;
+
+interface LineCost {
+  path: string;
+  line: number;
+  share: number;
 }
 
 interface SourceFile {
@@ -162,6 +173,7 @@ interface Address {
 
 interface Timed {
   row: Row;
+  speed: Speed;
   rate: number;
   ratio: number;
   low: number;

@@ -102,7 +102,7 @@ class ProgramTest(FaultTest):
         shutil.rmtree(self.folder / "class")
         host.put(self.folder / "class/ann", host.program())
         self.healthy = {"ann": "5"}
-        self.fail_in_turn({"unpack", "job", "collect", "compile", "simulate", "prepare"},
+        self.fail_in_turn({"unpack", "supervise", "collect", "compile", "simulate", "prepare"},
                           only_those=True)
 
 
@@ -147,7 +147,7 @@ class KernelTest(FaultTest):
                     # A crash on a machine that is short of something proves nothing.
                     self.assertIsNone(self.troubled.get("cat"))
 
-    def test_a_timing_is_reused_only_for_a_mark_that_it_decides(self):
+    def test_a_cpus_timing_is_reused_for_any_pass_mark(self):
         def times_again(mark):
             self.put_task(mark)
             log = self.put("events", "")
@@ -157,8 +157,7 @@ class KernelTest(FaultTest):
 
         self.assertTrue(times_again(0))
         ratio = self.results()["ann"]["performance"]["vs_plain"]
-        self.assertFalse(times_again(ratio / 1000))
-        self.assertTrue(times_again(ratio))
+        self.assertFalse(times_again(ratio))
 
 
 class CacheLimitTest(BatchTest):

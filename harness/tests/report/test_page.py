@@ -146,6 +146,36 @@ class OverviewTest(PageTest):
         page.click("#similar button", "Compare")
         self.assertEqual(page.values(".sides select"), ["pr-1", "pr-10"])
 
+    def test_without_a_gpu_the_estimate_ranks_and_says_so(self):
+        page = self.show([one_attempt("a-serial", ratio=1.9, estimate=0.5),
+                          one_attempt("good", ratio=0.5, estimate=1.5),
+                          one_attempt("near", ratio=0.7, estimate=1.49),
+                          one_attempt("older", ratio=1.1),
+                          one_attempt("timed", ratio=1.2, device="H100", estimate=0.1)])
+        boards = [" ".join(page.texts(f"#leaderboard figure:nth-of-type({i}) :is(.rank, .student)"))
+                  for i in (1, 2, 3)]
+        self.assertEqual(boards, ["1= good 1= near 3 a-serial", "1 older", "1 timed"])
+        self.assertEqual(page.texts("#leaderboard li .hint")[0],
+                         "3,000 GB/s estimated\n10 GB/s measured")
+        for place in ("#speed", "#leaderboard"):
+            self.assertEqual(page.texts(f"{place} .device")[0], "Estimate for the H100 · n=9000")
+        self.assertEqual(page.texts("#speed .mark.peak")[0], "peak 4,000 GB/s")
+        self.assertEqual(page.texts("th")[-3:], ["GPU estimate", "Measured", "Against plain"])
+        self.assertEqual(page.texts("tbody tr:first-child td")[-3:],
+                         ["1,000 GB/s", "38 GB/s", "0.50× estimated"])
+        self.resize(360)
+        self.assertEqual(page.cut_off(".ranking .student, .ranking .hint"), [])
+
+    def test_a_review_names_the_machine_of_each_figure(self):
+        page = self.show([one_attempt("serial", "too_slow", ratio=1.98, estimate=0.1)])
+        page.click(NAMES)
+        self.assertEqual(list(zip(page.texts("dialog dt"), page.texts("dialog dd")))[:3], [
+            ("Estimate", "200 GB/s on the H100 · 0.10× plain · 5% of its peak"),
+            ("Limited by", "local memory"),
+            ("Measured", "39.6 GB/s on cpu · 1.98× plain · 99% of its peak")])
+        self.assertEqual((page.texts(".line .cost"), page.texts("[data-line='7'] .cost")),
+                         (["93%"], ["93%"]))
+
     def test_the_leaderboard_ties_within_error_and_keeps_devices_apart(self):
         ratios = [1.0, 1.5, 1.47, 1.44, 1.01]
         page = self.show([one_attempt(f"pr-{i}", ratio=ratio) for i, ratio in enumerate(ratios)] +

@@ -46,7 +46,7 @@ def comment(rule, line, message="It goes wrong.", severity="error", **more):
 
 
 def attempt(name, verdict="accepted", source=PLAIN, ratio=1.0, error=0.02, device="cpu",
-            comments=(), **more):
+            comments=(), estimate=None, **more):
     score = SCORES.get(verdict, 0)
     speed = {"metric": "gb_per_s", "gb_per_s": 20 * ratio, "peak": 40, "of_peak": ratio / 2,
              "shape": "n=1000", "vs_plain": ratio, "vs_plain_low": ratio - error,
@@ -57,6 +57,11 @@ def attempt(name, verdict="accepted", source=PLAIN, ratio=1.0, error=0.02, devic
                           "status": "passed" if score else "failed", "score": 3 if score else 0}],
               "performance": speed if score else None, "comments": list(comments),
               "environment": {"device": device, "driver": "1", "seed": "1", "sandbox": True}}
+    if estimate:
+        result["estimate"] = {
+            "device": "H100", "shape": "n=9000", "metric": "gb_per_s", "gb_per_s": 2000 * estimate,
+            "vs_plain": estimate, "of_peak": estimate / 2, "limited_by": "local_memory",
+            "decides": device == "cpu", "lines": [{"path": PATH, "line": 7, "share": 0.93}]}
     return {"result": result, "files": {PATH: encoded(source)}, **more}
 
 
