@@ -1,6 +1,122 @@
-#include "grade/doctor.h"
+/* clgrade doctor: tries everything that grading needs from this machine. */
 #include "base/error.h"
+#include "base/install.h"
 #include "cli/commands.h"
+#include "device/worker_pool.h"
+#include "grade/grader.h"
+#include "review/review.h"
+#include "sandbox/confine.h"
+#include "sandbox/landlock.h"
+
+enum {
+    TRIAL_SIZE = 1 << 20,
+};
+
+/* Takes the error, if there is one. */
+static bool add_line(GString *report, const char *name, const char *success, GError **error)
+{
+    const bool is_fine = !*error;
+    g_string_append_printf(report, "%-5s %-10s %s\n", is_fine ? "ok" : "FAIL", name,
+                           is_fine ? success : (*error)->message);
+    g_clear_error(error);
+    return is_fine;
+}
+
+static bool add_devices(GString *report, const WorkerPool *pool)
+{
+    const GPtrArray *devices = worker_pool_devices(pool);
+    for (guint i = 0; i < devices->len; i++) {
+        const Device *device = devices->pdata[i];
+        g_autofree char *text = g_strdup_printf(
+            "%s (%s, %d units, driver %s)%s", device->name, device->facts.is_gpu ? "GPU" : "CPU",
+            (int)device->facts.compute_units, device->driver,
+            device == worker_pool_device(pool) ? ", used for grading" : "");
+        add_line(report, "device", text, &(GError *){NULL});
+    }
+    return true;
+}
+
+static bool add_simulator(GString *report, WorkerPool *pool)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Process) simulator = worker_pool_acquire(pool, ROLE_SIMULATOR, 0, &error);
+    return add_line(report, "simulator", "the virtual GPU has its clang and LLVM", &error);
+}
+
+static bool add_tasks(GString *report)
+{
+    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) names = task_list();
+    if (names->len == 0)
+        error_set(&error, ERROR_MACHINE, "there are no built-in tasks: reinstall clgrade");
+    for (guint i = 0; !error && i < names->len; i++) {
+        g_autoptr(Task) task = task_load(names->pdata[i], &error);
+    }
+    g_autofree char *text = g_strdup_printf("%u built in", names->len);
+    return add_line(report, "tasks", text, &error);
+}
+
+/* The result of a right answer. Its text is new each time, so no cached build can stand in. */
+static cJSON *grade_right_answer(const GradeOptions *options, GError **error)
+{
+    g_autoptr(Task) task = task_load("aplusb", error);
+    g_autoptr(Grader) grader = task ? grader_new(task, options, error) : NULL;
+    if (!grader)
+        return NULL;
+    char *source = g_strdup_printf(
+        "kernel void aplusb(global const float *a, global const float *b, global float *c, uint n)"
+        "{ size_t i%1$u = get_global_id(0); if (i%1$u < n) c[i%1$u] = a[i%1$u] + b[i%1$u]; }",
+        g_random_int());
+    g_autoptr(GBytes) bytes = g_bytes_new_take(source, strlen(source));
+    g_autoptr(Submission) submission = submission_from_bytes("doctor", "aplusb.cl", bytes);
+    g_autoptr(cJSON) evidence = grader_run_one(grader, submission);
+    return review_result(task, submission, evidence);
+}
+
+/* The virtual GPU can accept an answer that the device fails on, so a speed is required as well. */
+static bool add_grading(GString *report, GradeOptions options)
+{
+    options.no_cache = true;
+    options.size = options.size ?: TRIAL_SIZE;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(cJSON) result = grade_right_answer(&options, &error);
+    const bool is_proven = json_string_is(result, "verdict", "accepted") &&
+                           cJSON_IsObject(json_get(result, "performance"));
+    if (result && !is_proven)
+        error_set(&error, ERROR_MACHINE, "a right answer could not be graded and timed. %s",
+                  json_string(cJSON_GetArrayItem(json_get(result, "comments"), 0), "message", ""));
+    return add_line(report, "grading", "a right answer is accepted and timed on the device",
+                    &error);
+}
+
+static void add_cache(GString *report)
+{
+    g_autofree char *folder = install_cache_path("");
+    const bool is_usable = g_mkdir_with_parents(folder, 0700) == 0 && access(folder, W_OK) == 0;
+    g_string_append_printf(report, "%-5s %-10s %s%s\n", is_usable ? "ok" : "slow", "cache", folder,
+                           is_usable ? "" : " cannot be written: set XDG_CACHE_HOME to another");
+}
+
+/* Appends one line for each thing tried, with the cure for each that failed. */
+static bool examine(const GradeOptions *options, GString *report)
+{
+    g_autoptr(GError) error = NULL;
+    confine_available(&error);
+    g_autofree char *sandbox = g_strdup_printf("Landlock ABI %d and seccomp", landlock_version());
+    const bool confines = add_line(report, "sandbox", sandbox, &error);
+
+    /* Only our own code runs here, so the rest can be tried without a sandbox. */
+    GradeOptions own = *options;
+    own.no_sandbox |= !confines;
+    g_autoptr(WorkerPool) pool = worker_pool_new(&own, &error);
+    const bool has_device =
+        pool ? add_devices(report, pool) : add_line(report, "device", "", &error);
+    const bool simulates = pool && add_simulator(report, pool);
+    const bool has_tasks = add_tasks(report);
+    const bool grades = simulates && has_tasks && add_grading(report, own);
+    add_cache(report);
+    return confines && has_device && grades;
+}
 
 ExitStatus command_doctor(int argc, char **argv)
 {
@@ -9,7 +125,7 @@ ExitStatus command_doctor(int argc, char **argv)
         (argc > 1 && !error_set(&error, ERROR_USAGE, "doctor takes no arguments")))
         return cli_fail(error);
     g_autoptr(GString) report = g_string_new(NULL);
-    const bool is_healthy = doctor_examine(&cli_grade_options, report);
+    const bool is_healthy = examine(&cli_grade_options, report);
     if (!cli_print(report->str, &error))
         return cli_fail(error);
     return is_healthy ? STATUS_OK : STATUS_NOT_GRADED;
