@@ -72,6 +72,12 @@ GStrv repo_refspecs(const char *ref)
     return g_strsplit(refspecs->str, " ", -1);
 }
 
+/* git 2.45 and later can keep refs in a format that libgit2 refuses. */
+static bool refuses_reftable(void)
+{
+    return strstr(repo_last_error(), "extensions.refstorage");
+}
+
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error)
 {
     g_autoptr(Repo) repo = g_rc_box_new0(Repo);
@@ -95,6 +101,12 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
         error_set(error, ERROR_USAGE, "%s %s", repo->name,
                   g_file_test(folder, G_FILE_TEST_EXISTS) ? "is not a git repository"
                                                           : "does not exist");
+    else if (refuses_reftable())
+        error_set(error, ERROR_MACHINE,
+                  "%s keeps its refs in git's reftable format, which libgit2 cannot read. Run `git "
+                  "refs migrate --ref-format=files` in it, or copy it with `git clone "
+                  "--ref-format=files`",
+                  repo->name);
     else
         error_set(error, ERROR_MACHINE, "cannot open %s: %s", repo->name, repo_last_error());
     return NULL;

@@ -95,6 +95,16 @@ TEST(test_every_kind_of_ref_resolves_in_a_repository_of_another_user)
     assert_true(error_is(error, ERROR_MISSING));
 }
 
+TEST(test_a_reftable_repository_is_refused_with_the_cure)
+{
+    g_autoptr(Folder) folder = checkout_new();
+    shell(folder, "git config core.repositoryformatversion 1;"
+                  "git config -f .git/config extensions.refStorage reftable");
+    g_autoptr(GError) error = NULL;
+    assert_null(tree_open_git(folder, NULL, &error));
+    assert_contains(error->message, "git refs migrate --ref-format=files");
+}
+
 TEST(test_deep_and_exploding_trees_are_refused_but_their_kernel_is_read)
 {
     g_autoptr(Folder) folder = checkout_new();
@@ -153,6 +163,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_folder_and_git_hold_only_regular_files),
         cmocka_unit_test(test_every_kind_of_ref_resolves_in_a_repository_of_another_user),
+        cmocka_unit_test(test_a_reftable_repository_is_refused_with_the_cure),
         cmocka_unit_test(test_deep_and_exploding_trees_are_refused_but_their_kernel_is_read),
         cmocka_unit_test(test_the_token_belongs_to_one_server),
         cmocka_unit_test(test_credentials_are_left_out_of_a_url),
