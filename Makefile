@@ -41,10 +41,11 @@ $(BUILD)/bin/clgrade: $(call objects,cli) $(ARCHIVE)
 $(BUILD)/clgrade: $(BUILD)/bin/clgrade
 	ln -sf bin/clgrade $@
 
-# POCL must find the worker's open and posix_spawn, and a kernel the maths library: see slim*.c.
+# POCL must find the worker's open, posix_spawn and rename, and a kernel the maths library: see
+# slim*.c and record/copy.c.
 WORKER_LIBS := -lOpenCL -Wl,--export-dynamic-symbol=open,--export-dynamic-symbol=posix_spawn \
-    -Wl,--no-as-needed -lm
-$(HELPERS)/clgrade-worker: $(call objects,worker) $(ARCHIVE)
+    -Wl,--export-dynamic-symbol=rename -Wl,--no-as-needed -lm
+$(HELPERS)/clgrade-worker: $(call objects,worker) $(BUILD)/obj/harness/worker/record/copy.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) $^ $(LDLIBS) $(WORKER_LIBS) -o $@
 

@@ -54,9 +54,9 @@ static void add_device_variables(GStrvBuilder *variables)
             "OCL_ICD_VENDORS=", vendors, g_file_test(vendors, G_FILE_TEST_IS_DIR) ? "/" : "", NULL);
         g_strv_builder_add(variables, variable);
     }
-    static const char *const choices[] = {"OCL_ICD_FILENAMES",    "CUDA_VISIBLE_DEVICES",
-                                          "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
-                                          "ZE_AFFINITY_MASK",     "POCL_DEVICES"};
+    static const char *const choices[] = {
+        "OCL_ICD_FILENAMES", "CUDA_VISIBLE_DEVICES", "ROCR_VISIBLE_DEVICES", "GPU_DEVICE_ORDINAL",
+        "ZE_AFFINITY_MASK",  "POCL_DEVICES",         "RUSTICL_ENABLE"};
     for (size_t i = 0; i < G_N_ELEMENTS(choices); i++)
         if (spawn_inherit(choices[i]))
             g_strv_builder_add(variables, spawn_inherit(choices[i]));

@@ -36,6 +36,7 @@ static const Grant toolchain[] = {
     {"/usr/share/pocl", READ},
     {"/etc/{ld.so.cache,OpenCL}", READ},
     {"/proc/{cpuinfo,meminfo}", READ},
+    {"/proc/self/maps", READ}, /* Intel's CPU runtime finds its own files through it. */
     {"/sys/devices/system/{cpu,node}", READ},
     {"/dev/{urandom,zero}", READ},
     {"/dev/null", WRITE},

@@ -22,7 +22,7 @@ enum {
  * the file metadata that Landlock does not guard. */
 static const char *const everyone =
     "read write readv writev pread64 pwrite64 lseek close close_range dup dup2 dup3 sendmsg "
-    "recvmsg open openat stat lstat fstat newfstatat statx statfs fstatfs access faccessat "
+    "recvmsg stat lstat fstat newfstatat statx statfs fstatfs access faccessat "
     "faccessat2 readlink readlinkat getdents64 getcwd chdir fchdir mkdir mkdirat rmdir unlink "
     "unlinkat rename renameat renameat2 ftruncate umask brk mmap munmap mremap mprotect futex "
     "set_robust_list set_tid_address rseq arch_prctl sched_yield sched_getaffinity getcpu "
@@ -67,6 +67,19 @@ static int add_named(scmp_filter_ctx filter, guint32 action, const char *names)
                            (struct scmp_arg_cmp[]){__VA_ARGS__})
 #define IS(argument, value) SCMP_CMP(argument, SCMP_CMP_MASKED_EQ, G_MAXUINT32, value)
 
+/* Before Linux 6.2, Landlock lets O_TRUNC empty a file that is not opened for writing. */
+static int add_opening(scmp_filter_ctx filter)
+{
+    static const struct {
+        guint32 mask, value;
+    } flags[] = {{O_TRUNC, 0}, {O_ACCMODE, O_WRONLY}, {O_ACCMODE, O_RDWR}};
+    int failure = 0;
+    for (size_t i = 0; i < G_N_ELEMENTS(flags); i++)
+        failure |= ALLOW_IF(open, SCMP_A1(SCMP_CMP_MASKED_EQ, flags[i].mask, flags[i].value)) |
+                   ALLOW_IF(openat, SCMP_A2(SCMP_CMP_MASKED_EQ, flags[i].mask, flags[i].value));
+    return failure;
+}
+
 static int add_conditional(scmp_filter_ctx filter, const Confinement *confinement)
 {
     const guint32 escapes = CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC |
@@ -75,11 +88,17 @@ static int add_conditional(scmp_filter_ctx filter, const Confinement *confinemen
     const guint32 required = confinement->runs_tools ? 0 : CLONE_THREAD;
     int failure = ALLOW_IF(clone, SCMP_A0(SCMP_CMP_MASKED_EQ, escapes | required, required));
     failure |= ALLOW_IF(tgkill, IS(0, getpid()), IS(2, SIGABRT));
+    /* ROCm asks whether its threads are alive. */
+    failure |= ALLOW_IF(tgkill, IS(0, getpid()), IS(2, 0));
     failure |= ALLOW_IF(prlimit64, IS(0, 0), SCMP_A2(SCMP_CMP_EQ, 0));
     /* A worker may limit the memory of a tool that it starts. */
     if (confinement->runs_tools)
         failure |= ALLOW_IF(prlimit64, IS(0, 0), IS(1, RLIMIT_AS));
     failure |= ALLOW_IF(sched_setaffinity, IS(0, 0));
+    /* ROCm cannot start a thread unless it may set its cores by id. A filter cannot tell whose
+     * thread an id is, so the call succeeds and does nothing. */
+    failure |= seccomp_rule_add(filter, SCMP_ACT_ERRNO(0), SCMP_SYS(sched_setaffinity), 1,
+                                SCMP_A0(SCMP_CMP_NE, 0));
     failure |= ALLOW_IF(prctl, IS(0, PR_SET_NAME));
     /* Newer CMake crashes unless it can make its pipes non-blocking this way. */
     if (confinement->runs_projects)
@@ -116,7 +135,7 @@ bool syscalls_restrict(const Confinement *confinement, GError **error)
     scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ERRNO(ENOSYS));
     int failure = add_named(filter, SCMP_ACT_ALLOW, everyone) |
                   add_named(filter, SCMP_ACT_ERRNO(0), pretended) |
-                  add_named(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), "fallocate") |
+                  add_named(filter, SCMP_ACT_ERRNO(EOPNOTSUPP), "fallocate") | add_opening(filter) |
                   add_conditional(filter, confinement);
     if (confinement->runs_tools)
         failure |= add_named(filter, SCMP_ACT_ALLOW, tools);

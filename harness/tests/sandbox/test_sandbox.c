@@ -7,7 +7,9 @@
 #include <arpa/inet.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <pthread.h>
 #include <seccomp.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
@@ -256,6 +258,114 @@ TEST(refuses_to_grade_without_landlock)
     assert_int_equal(status, 0);
 }
 
+/* Answers every question about Landlock's version with 1. A ruleset made for that version is
+ * enforced by today's kernels as it was by Linux 5.13. */
+static void *report_first_version(void *listener)
+{
+    for (;;) {
+        struct seccomp_notif question = {0};
+        if (ioctl(GPOINTER_TO_INT(listener), SECCOMP_IOCTL_NOTIF_RECV, &question) == 0)
+            ioctl(GPOINTER_TO_INT(listener), SECCOMP_IOCTL_NOTIF_SEND,
+                  &(struct seccomp_notif_resp){.id = question.id, .val = 1});
+    }
+    return NULL;
+}
+
+/* The status of a child in which Landlock has its first version, and which exits with `body`. */
+static int with_first_landlock(int (*body)(const char *folder), const char *folder)
+{
+    const pid_t child = fork();
+    if (child == 0) {
+        scmp_filter_ctx filter = seccomp_init(SCMP_ACT_ALLOW);
+        seccomp_rule_add(filter, SCMP_ACT_NOTIFY, SYS_landlock_create_ruleset, 1,
+                         SCMP_A1(SCMP_CMP_EQ, 0));
+        seccomp_load(filter);
+        const pid_t subject = fork();
+        if (subject == 0)
+            _exit(body(folder));
+        g_thread_new(NULL, report_first_version, GINT_TO_POINTER(seccomp_notify_fd(filter)));
+        int status = -1;
+        waitpid(subject, &status, 0);
+        _exit(WIFEXITED(status) ? WEXITSTATUS(status) : 1);
+    }
+    int status = -1;
+    waitpid(child, &status, 0);
+    return status;
+}
+
+static int grade_a_kernel_and_a_program(const char *folder)
+{
+    g_setenv("XDG_CACHE_HOME", folder, true);
+    return execlp("bash", "bash", "-ec",
+                  "out=$($CLGRADE doctor); grep -q 'Landlock ABI 1 ' <<<$out;"
+                  "$CLGRADE check kernels/aplusb-host/accepted --task aplusb-host >/dev/null",
+                  NULL);
+}
+
+TEST(grades_with_the_first_version_of_landlock)
+{
+    g_autoptr(Folder) folder = folder_new();
+    assert_int_equal(with_first_landlock(grade_a_kernel_and_a_program, folder), 0);
+}
+
+static int open_driver_to_empty_it(const char *folder)
+{
+    g_autofree char *own = g_build_filename(folder, "own", NULL);
+    g_autofree char *driver = g_build_filename(folder, "driver", NULL);
+    if (chdir(own) != 0 || !confine_self(&(Confinement){.driver_folder = driver}, NULL))
+        return 1;
+    for (int mode = 0; mode <= O_ACCMODE; mode++)
+        open("../driver/library", mode | O_TRUNC);
+    return open("../driver/library", O_RDONLY) < 0;
+}
+
+TEST(cannot_empty_a_file_with_the_first_version_of_landlock)
+{
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) made =
+        run_shell(folder, "mkdir own driver; echo code >driver/library; chmod -R a+rwX .");
+    assert_int_equal(with_first_landlock(open_driver_to_empty_it, folder), 0);
+    g_autoptr(Run) read = run_shell(folder, "cat driver/library");
+    assert_string_equal(read->out, "code\n");
+}
+
+static void *do_nothing(void *unused)
+{
+    return unused;
+}
+
+/* As ROCm does it: the stack comes from /proc/self/maps, and a new thread is given every core. */
+static bool starts_a_thread_on_chosen_cores(void)
+{
+    pthread_attr_t own, attributes;
+    pthread_t thread;
+    cpu_set_t cores;
+    sched_getaffinity(0, sizeof cores, &cores);
+    pthread_attr_init(&attributes);
+    pthread_attr_setaffinity_np(&attributes, sizeof cores, &cores);
+    return pthread_getattr_np(pthread_self(), &own) == 0 &&
+           pthread_create(&thread, &attributes, do_nothing, NULL) == 0;
+}
+
+TEST(a_driver_can_start_threads_but_not_move_another_process)
+{
+    g_autoptr(Folder) folder = folder_new();
+    cpu_set_t before, after, one;
+    sched_getaffinity(0, sizeof before, &before);
+    CPU_ZERO(&one);
+    CPU_SET(sched_getcpu(), &one);
+    const pid_t child = fork();
+    if (child == 0)
+        _exit(chdir(folder) != 0 || !confine_self(&(Confinement){0}, NULL) ||
+              !starts_a_thread_on_chosen_cores() ||
+              sched_setaffinity(getppid(), sizeof one, &one) != 0);
+    int status = -1;
+    waitpid(child, &status, 0);
+    assert_int_equal(status, 0);
+    sched_getaffinity(0, sizeof after, &after);
+    assert_true(CPU_EQUAL(&before, &after));
+}
+
 TEST(what_a_driver_made_before_confinement_stays_writable)
 {
     g_autoptr(Folder) folder = folder_new();
@@ -282,6 +392,9 @@ int main(void)
         cmocka_unit_test(a_sleeping_kernel_times_out),
         cmocka_unit_test(killing_the_grader_leaves_no_process_or_file),
         cmocka_unit_test(a_worker_killed_from_outside_is_our_fault),
+        cmocka_unit_test(grades_with_the_first_version_of_landlock),
+        cmocka_unit_test(cannot_empty_a_file_with_the_first_version_of_landlock),
+        cmocka_unit_test(a_driver_can_start_threads_but_not_move_another_process),
         cmocka_unit_test(what_a_driver_made_before_confinement_stays_writable),
         cmocka_unit_test(refuses_to_grade_without_landlock),
     };
