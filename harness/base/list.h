@@ -6,10 +6,9 @@
 
 /* Declares `Type *item` for each element. The list may be NULL, and must not change meanwhile. */
 #define FOR_EACH(Type, item, list)                                                                 \
-    for (Type * (item), **item##_next = list_at(list, false), **item##_end = list_at(list, true);  \
+    for (__typeof__(Type) *(item), **item##_next = list_at(list, false),                           \
+                                   **item##_end = list_at(list, true);                             \
          item##_next != item##_end && ((item) = *item##_next++, true);)
 
-static inline void *list_at(const GPtrArray *list, bool at_end)
-{
-    return list && list->len ? list->pdata + (at_end ? list->len : 0) : NULL;
-}
+/* Where the elements start or end. */
+void *list_at(const GPtrArray *list, bool at_end);

@@ -104,7 +104,7 @@ static FolderTask *add_task(Batch *batch, const char *name)
 
 /* One that the course does not list. Only being taken out of the same file drops it: a folder may
  * also gather tasks that each have a course file of their own, or none. */
-static void add_unlisted_task(Batch *batch, const FolderTask *earlier)
+static void add_unlisted_task(Batch *batch, const FolderTask *earlier, bool is_same_course)
 {
     g_autofree char *results =
         g_build_filename(batch->options->out, "results", earlier->name, NULL);
@@ -112,19 +112,17 @@ static void add_unlisted_task(Batch *batch, const FolderTask *earlier)
         index_task(batch->index, earlier->name) || !g_file_test(results, G_FILE_TEST_IS_DIR))
         return;
     FolderTask *task = add_task(batch, earlier->name);
-    const bool is_same_course =
-        batch->index->course && batch->index->course == batch->earlier->course;
     if (earlier->state == TASK_DROPPED || (is_same_course && task->course == FROM_THIS_COURSE))
         task->state = TASK_DROPPED;
     else if (task->course == FROM_THIS_COURSE)
         task->course = FROM_OTHER_COURSE;
 }
 
-static bool list_tasks(Batch *batch, GError **error)
+static bool list_tasks(Batch *batch, const Index *last, GError **error)
 {
     const BatchOptions *options = batch->options;
-    FOR_EACH (const FolderTask, earlier, batch->earlier ? batch->earlier->tasks : NULL)
-        add_unlisted_task(batch, earlier);
+    FOR_EACH (const FolderTask, earlier, last->tasks)
+        add_unlisted_task(batch, earlier, last->course && last->course == batch->index->course);
     g_autoptr(Task) wanted = options->task ? task_load(options->task, NULL) : NULL;
     const char *wanted_name = wanted ? wanted->name : options->task;
     FOR_EACH (const CourseTask, listed, batch->course->tasks) {
@@ -144,6 +142,6 @@ bool settings_load(Batch *batch, GError **error)
 {
     const Index *earlier = batch->earlier ?: &(Index){0};
     return settings_check_not_output(batch->options->source, batch->options->out, error) &&
-           load_course(batch, earlier, error) && list_tasks(batch, error) &&
+           load_course(batch, earlier, error) && list_tasks(batch, earlier, error) &&
            load_roster(batch, earlier, error);
 }
