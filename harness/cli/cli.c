@@ -23,7 +23,7 @@ const GOptionEntry cli_grade_entries[] = {
      "Use the device whose name contains TEXT (default: a GPU, else the CPU)", "TEXT"},
     {"seed", 0, 0, G_OPTION_ARG_FILENAME, &cli_grade_options.seed,
      "Replay the inputs of an earlier result", "S"},
-    {"size", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, "Time at this size", "N"},
+    {"size", 0, 0, G_OPTION_ARG_CALLBACK, parse_size, "Time and check at this size", "N"},
     {"no-cache", 0, 0, G_OPTION_ARG_NONE, &cli_grade_options.no_cache,
      "Run again even what has been graded before", NULL},
     {"no-sandbox", 0, 0, G_OPTION_ARG_NONE, &cli_grade_options.no_sandbox,
