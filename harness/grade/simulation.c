@@ -11,6 +11,7 @@ enum {
     WORK_FOR_SMALL = 150000000,
     WORK_FOR_ALL_LARGER = 60000000,
     WORK_FOR_GROWING = 120000000,
+    WORK_TO_OBSERVE = 300000000,
     WORK_TO_INSIST = 1500000000,
     MAX_GROWN_BYTES = 128 << 20,
     GROWTH = 3,
@@ -238,7 +239,7 @@ Simulated simulation_try(Grading *grading, guint problem, guint64 seed, guint64 
 Simulated simulation_observe(Grading *grading, Slice *solution, Observation *observation)
 {
     const bool small = context_problem(grading->context, 0)->n <= SMALL_PROBLEM;
-    Attempt attempt = attempt_for(grading, 0, 0, small ? WORK_FOR_SMALL : WORK_TO_INSIST);
+    Attempt attempt = attempt_for(grading, 0, 0, small ? WORK_FOR_SMALL : WORK_TO_OBSERVE);
     attempt.must_finish = small;
     attempt.given = solution;
     attempt.observation = observation;

@@ -258,7 +258,8 @@ Outcome verdict_decide(Review *review)
     Outcome outcome =
         review->task->host ? host_verdict_decide(review) : verdict_decide_kernels(review);
     const char *doubt = review->whole->doubt;
-    if (doubt && verdict_is_graded(outcome.verdict) && !g_str_equal(outcome.verdict, "accepted")) {
+    if (doubt && verdict_is_graded(outcome.verdict) &&
+        g_strcmp0(outcome.verdict, "accepted") != 0) {
         /* Summaries show the first comment as the cause. */
         cJSON *comment = comment_add(review, "in-doubt", "error", "%s", doubt);
         cJSON_InsertItemInArray(review->comments, 0,

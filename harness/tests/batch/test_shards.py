@@ -154,6 +154,9 @@ class ShardTest(BatchTest):
         self.assertIn("b and c both hold aplusb/e1", self.refused("a", "b", "c"))
         self.edit("b/results/aplusb/e1.json",
                   lambda result: result["environment"].update(device="Another"))
+        self.assertNotIn("different devices", self.merge("a", "b"))
+        for path in self.folder.glob("[ab]/results/aplusb/*.json"):
+            self.edit(path, lambda result: (result["estimate"] or {}).update(decides=False))
         self.assertIn("timed on 2 different devices", self.merge("a", "b"))
         self.assertEqual(len(self.scores()), 13)
 
