@@ -43,6 +43,40 @@ static Register integer_dot(const BuiltinCall *call)
     return sum;
 }
 
+static Register real(const BuiltinCall *call, double value)
+{
+    return constant(call, scalar_from_real(call->types[0], value));
+}
+
+static Register choose(const BuiltinCall *call, Register condition, Register yes, Register no)
+{
+    return emit_operation(call->emitter, OP_SELECT, call->types[0], yes, no, condition);
+}
+
+static Register magnitude(const BuiltinCall *call, Register value)
+{
+    return operate(call, OP_AND, value, constant(call, scalar_mask(call->types[0].bits - 1)));
+}
+
+/* Multiplies a very long or very short vector by a power of two, so that its squares stay in range.
+ * Returns the factor. */
+static Register scale_for_squaring(const BuiltinCall *call, Value *vector)
+{
+    const guint bits = call->types[0].bits;
+    const int max_exponent = bits == 64 ? 1024 : bits == 32 ? 128 : 16;
+    const double limit = ldexp(1, max_exponent * 5 / 16), step = ldexp(1, max_exponent * 11 / 16);
+    Register largest = magnitude(call, vector->parts[0]);
+    for (guint i = 1; i < vector->count; i++)
+        largest = operate(call, OP_FMAX, largest, magnitude(call, vector->parts[i]));
+    const Register is_long = operate(call, OP_FLT, real(call, limit), largest);
+    const Register is_short = operate(call, OP_FLT, largest, real(call, 1 / limit));
+    const Register factor = choose(call, is_long, real(call, 1 / step),
+                                   choose(call, is_short, real(call, step), real(call, 1)));
+    for (guint i = 0; i < vector->count; i++)
+        vector->parts[i] = operate(call, OP_FMUL, vector->parts[i], factor);
+    return factor;
+}
+
 static bool translate_geometric(BuiltinCall *call)
 {
     const char *name = builtin_after(call->name, "fast_") ?: call->name;
@@ -62,11 +96,14 @@ static bool translate_geometric(BuiltinCall *call)
         return g_str_equal(name, "cross");
     for (guint i = 0; g_str_equal(name, "distance") && i < a.count; i++)
         a.parts[i] = operate(call, OP_FSUB, a.parts[i], b[i]);
-    const Register length = result[0] = operate(call, OP_SQRT, sum_of_products(call, &a, &a), 0);
+    const bool is_fast = name != call->name;
+    const Register factor = is_fast ? 0 : scale_for_squaring(call, &a);
+    const Register length = operate(call, OP_SQRT, sum_of_products(call, &a, &a), 0);
+    if (!g_str_equal(name, "normalize"))
+        result[0] = is_fast ? length : operate(call, OP_FDIV, length, factor);
     for (guint i = 0; g_str_equal(name, "normalize") && i < a.count; i++)
-        result[i] = emit_operation(call->emitter, OP_SELECT, call->type, a.parts[i],
-                                   operate(call, OP_FDIV, a.parts[i], length),
-                                   operate(call, OP_FEQ, length, 0));
+        result[i] = choose(call, operate(call, OP_FEQ, length, 0), a.parts[i],
+                           operate(call, OP_FDIV, a.parts[i], length));
     return true;
 }
 
@@ -162,7 +199,7 @@ static bool translate_quick(const BuiltinCall *call, const char *name, const Reg
     else if (builtin_is_among(name, "sqrt divide"))
         *result = operate(call, g_str_equal(name, "sqrt") ? OP_SQRT : OP_FDIV, x[0], x[1]);
     else if (g_str_equal(name, "fabs"))
-        *result = operate(call, OP_AND, x[0], constant(call, scalar_mask(type.bits - 1)));
+        *result = magnitude(call, x[0]);
     else if (builtin_is_among(name, "mul24 mad24"))
         *result = operate(call, OP_ADD, x[2],
                           operate(call, OP_MUL, low_24_bits(call, x[0]), low_24_bits(call, x[1])));

@@ -289,6 +289,22 @@ KERNEL(sub_group_functions)
     PUT(sub_group_any(l == 3) == (l < 32) && sub_group_all(l < 40) == (l < 32));
 }
 
+#define NEAR(x, y) (fabs((x) / (y)-1) < 1e-6f)
+KERNEL(lengths_whose_squares_are_out_of_range)
+{
+    START;
+    const float units[] = {0x1p-149f, 1e-30f, 1e-20f, 1e-12f, 1, 1e12f, 1e19f, 1e30f, 6e37f};
+    const float unit = units[g % 9];
+    const float3 v = (float3)(3, 0, -4) * unit;
+    PUT(NEAR(length(v), 5 * unit) && length(-unit) == unit && normalize(-unit) == -1);
+    PUT(NEAR(distance(v, (float3)(0, 0, v.z)), 3 * unit));
+    PUT(NEAR(normalize(v).x, 0.6f) && normalize(v).y == 0 && NEAR(normalize(v).z, -0.8f));
+    const double wide = g % 2 ? 1e300 : 1e-300;
+    PUT(NEAR(length((double4)wide), 2 * wide) && NEAR(normalize((double4)wide).w, 0.5));
+    PUT(length(v * 0) == 0 && all(normalize(v * 0) == 0) && fast_length((float2)(3, 4)) == 5);
+    PUT(isinf(length((float2)(unit, INFINITY))) && isnan(length((float2)(unit, NAN))));
+}
+
 KERNEL(prints)
 {
     START;
