@@ -1,7 +1,7 @@
 #include "review/safety_comments.h"
 
 #include "base/language.h"
-#include "submission/tokens.h"
+#include "review/index_guard.h"
 #include "vgpu/finding.h"
 
 typedef struct {
@@ -18,39 +18,24 @@ static int physical(const Subject *subject, int line)
     return place ? place->line : 0;
 }
 
-/* The nearest condition at or above the line that lets equality through; zero if none. */
-static int loose_guard_line(const Unit *unit, int line)
-{
-    g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    int found = 0;
-    bool in_condition = false;
-    for (guint i = 0; i < tokens->len && g_array_index(tokens, Token, i).line <= line; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        if (token_is(token, "if") || token_is(token, "for") || token_is(token, "while"))
-            in_condition = true;
-        else if (token_is(token, "{") || token_is(token, "return"))
-            in_condition = false;
-        if (in_condition && (token_is(token, ">") || token_is(token, "<=") ||
-                             token_is(token, "<") || token_is(token, ">=")))
-            found = token->line;
-    }
-    const SourceLine *guard = unit_origin(unit, found), *access = unit_origin(unit, line);
-    return guard && access && guard->file == access->file ? guard->line : 0;
-}
-
 static void append_bounds_cure(const Subject *subject, cJSON *comment)
 {
     const Finding *finding = subject->finding;
+    const Unit *unit = subject->unit;
     const bool is_just_past = finding->index == finding->length && finding->is_buffer;
-    const int guard = is_just_past && finding->detail != DETAIL_SEVERAL_ITEMS
-                          ? loose_guard_line(subject->unit, finding->line)
-                          : 0;
-    if (guard)
+    const bool are_several = finding->detail == DETAIL_SEVERAL_ITEMS;
+    const IndexGuard guard =
+        index_guard_find(unit->text->str, unit->text->len, finding->line, finding->array);
+    const SourceLine *place = unit_origin(unit, guard.line),
+                     *access = unit_origin(unit, finding->line);
+    if (is_just_past && !are_several && guard.kind == GUARD_LOOSE && place && access &&
+        place->file == access->file)
         comment_append(comment,
                        _("The guard on line %d is off by one: an index equal to the size is "
                          "already outside."),
-                       guard);
-    else if (is_just_past)
+                       place->line);
+    else if (is_just_past &&
+             (guard.kind == GUARD_MISSING || (are_several && guard.kind != GUARD_UNKNOWN)))
         comment_append(comment, _("The launch is rounded up to whole work-groups, so compare the "
                                   "index with the size before every access."));
     comment_append(comment, _("The output may still look right, but on a GPU this can corrupt "
@@ -67,6 +52,13 @@ static cJSON *add_out_of_bounds(const Subject *subject)
         comment = comment_add(review, rule, subject->severity,
                               _("At %s, work-item %s uses a pointer that points into no array."),
                               finding->shape, finding->item);
+    else if (finding->is_lone)
+        comment = comment_add(
+            review, rule, subject->severity,
+            finding->writes
+                ? _("At %s, work-item %s writes outside `%s`, which is a single variable.")
+                : _("At %s, work-item %s reads outside `%s`, which is a single variable."),
+            finding->shape, finding->item, finding->array);
     else if (finding->index >= 0 && finding->index < finding->length)
         comment = comment_add(review, rule, subject->severity,
                               _("At %s, work-item %s accesses a vector at `%s` that runs past the "

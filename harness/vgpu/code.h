@@ -159,6 +159,7 @@ typedef struct {
     guint64 bytes;
     guint64 element_bytes, row_length; /* row_length is zero unless it has several dimensions. */
     char *initial;                     /* NULL for local and private memory. */
+    bool is_lone;                      /* Not an array. */
 } Variable;
 
 typedef struct {

@@ -27,6 +27,7 @@ static const struct {
     FIELD(output, TEXT),          FIELD(index, NUMBER),
     FIELD(length, NUMBER),        FIELD(is_local, INTEGER),
     FIELD(is_buffer, INTEGER),    FIELD(alignment, INTEGER),
+    FIELD(is_lone, INTEGER),
 };
 
 cJSON *finding_to_json(const Finding *finding)

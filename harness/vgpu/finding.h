@@ -46,6 +46,7 @@ typedef struct {
     char output[FINDING_TEXT];  /* The element that an unset value reaches. */
     double index, length;       /* In elements, counted through all dimensions. */
     int is_local, is_buffer;
+    int is_lone;   /* A number, vector or struct that is not in an array. */
     int alignment; /* That a misaligned access needs, in bytes. */
 } Finding;
 

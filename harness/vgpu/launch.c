@@ -84,7 +84,8 @@ static void add_variables(Launch *launch, Storage *storage)
                            .space = variable->space,
                            .bytes = variable->bytes,
                            .element_bytes = variable->element_bytes,
-                           .row_length = variable->row_length};
+                           .row_length = variable->row_length,
+                           .is_lone = variable->is_lone};
         if (variable->initial)
             object->memory = variable_memory(storage, program, variable);
         else

@@ -62,7 +62,7 @@ typedef struct {
     guint64 bytes, element_bytes, row_length;
     guint64 offset; /* Within local or private memory. */
     Memory *memory; /* For the other spaces. */
-    bool is_buffer, is_input;
+    bool is_buffer, is_input, is_lone;
 } Object;
 
 /* An instruction that has given an unset value, and what each lane last read there. */

@@ -49,7 +49,8 @@ static void name_element(Finding *finding, const Kernel *kernel, guint pc, Objec
     finding->is_local = object.space == SPACE_LOCAL;
     finding->is_buffer = object.is_buffer;
     g_strlcpy(finding->array, object.name, FINDING_TEXT);
-    const bool is_single = length == 1 && index == 0 && !object.is_buffer;
+    finding->is_lone = object.is_lone;
+    const bool is_single = object.is_lone && index == 0;
     g_snprintf(finding->element, FINDING_TEXT,
                is_single ? "%.64s"
                : row     ? "%.64s[%ld][%ld]"

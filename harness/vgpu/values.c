@@ -126,6 +126,7 @@ static guint add_variable(Translator *translator, Ref ir)
         .name = value_source_name(ir),
         .space = is_global ? llvm.GetPointerAddressSpace(llvm.TypeOf(ir)) : SPACE_PRIVATE,
         .bytes = llvm.ABISizeOfType(translator->layout, type),
+        .is_lone = llvm.GetTypeKind(type) != IR_ARRAY_TYPE,
     };
     for (int depth = 0; llvm.GetTypeKind(type) == IR_ARRAY_TYPE;
          type = llvm.GetElementType(type), depth++)

@@ -134,6 +134,22 @@ class Reach(KernelTest):
         self.assertLess(result["score"], result["max_score"])
 
 
+class Overruns(KernelTest):
+    def test_a_right_guard_is_not_blamed(self):
+        result = self.check(ADD.replace("b[i];", "b[i];\n    if (i == n / 2) c[n] = 0;") % "")
+        self.expect(result, "unsafe", "out-of-bounds", ". The output may still look right", 7)
+        self.assertNotRegex(str(result["comments"]), "guard|rounded up")
+
+    def test_a_single_variable_is_not_called_an_array(self):
+        for statement, words in [
+            ("struct { int v[2]; } s = {0}; i += 0 * s.v[2 + i % 2];", "reads outside `s`, which"),
+            ("float2 s; ((float *)&s)[2 + i % 2] = 0;", "writes outside `s`, which is a single"),
+            ("int s[1]; s[1 + i / 9999] = 0;", "writes `s[1]`, but the array is only `s[1]`"),
+        ]:
+            with self.subTest(statement):
+                self.expect(self.check(ADD % statement), "unsafe", "out-of-bounds", words, 4)
+
+
 class SameCode(KernelTest):
     def test_no_spelling_of_a_conditional_gives_the_device_other_code(self):
         """A device that took one of these branches would be wrong, and would measure nothing."""
