@@ -39,7 +39,8 @@ static const struct {
     {"int", "i", {32, false, true}},    {"uint", "j", {32, false, false}},
     {"long", "l", {64, false, true}},   {"ulong", "m", {64, false, false}},
     {"half", "Dh", {16, true, false}},  {"float", "f", {32, true, false}},
-    {"double", "d", {64, true, false}},
+    {"double", "d", {64, true, false}}, {"long", "x", {64, false, true}},
+    {"ulong", "y", {64, false, false}}, {"char", "a", {8, false, true}},
 };
 
 Scalar builtin_parse_type(const char *name, guint *count)
@@ -59,7 +60,7 @@ Scalar builtin_parse_type(const char *name, guint *count)
 static Scalar demangle_type(const char *text, guint *count)
 {
     *count = 1;
-    for (char *rest = NULL; *text && strchr("PKVrUD", *text) && !builtin_after(text, "Dh");) {
+    for (char *rest = NULL; *text && strchr("IPKVrUD", *text) && !builtin_after(text, "Dh");) {
         if (*text == 'U') {
             const size_t length = g_ascii_strtoull(text + 1, &rest, 10);
             text = rest + MIN(length, strlen(rest));
@@ -113,7 +114,8 @@ static char *read_symbol(const char *symbol, BuiltinCall *call)
     size_t length = g_ascii_strtoull(symbol + 2, &name, 10);
     length = MIN(length, strlen(name));
     call->pointee = demangle_type(name + length, &call->pointee_count);
-    return g_strndup(name, length);
+    const size_t own = builtin_after(name, "__cl_") ? MIN(strlen("__cl_"), length) : 0;
+    return g_strndup(name + own, length - own);
 }
 
 Instruction builtin_access(Translator *translator, Opcode opcode, Ref pointer, Scalar type,
@@ -129,7 +131,9 @@ Instruction builtin_access(Translator *translator, Opcode opcode, Ref pointer, S
     for (guint i = 0; i < MIN(llvm.CountParams(translator->function), G_MAXUINT8); i++)
         if (llvm.GetParam(translator->function, i) == root)
             access.parameter = i + 1;
-    const Space space = llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
+    const Space space = translator->program->is_cuda
+                            ? SPACE_GENERIC
+                            : llvm.GetPointerAddressSpace(llvm.TypeOf(pointer));
     guint *smallest = translator->program->smallest_access;
     for (Space each = 0; each < SPACE_GENERIC; each++)
         if (space == each || space == SPACE_GENERIC)
@@ -157,9 +161,12 @@ void builtin_store(Translator *translator, Instruction access, const Value *valu
 static void translate_assembly(Translator *translator, Ref assembly)
 {
     const char *text = llvm.PrintValueToString(assembly);
-    if (g_regex_match_simple("\\.(sync|[bsuf](16|32|64))\\b|membar\\.", text, G_REGEX_RAW, 0))
+    if (g_regex_match_simple("asm [a-z ]*\"\", \"(~[^\"]*)?\"", text, G_REGEX_RAW, 0))
+        return;
+    if (translator->program->is_cuda ||
+        g_regex_match_simple("\\.(sync|[bsuf](16|32|64))\\b|membar\\.", text, G_REGEX_RAW, 0))
         emit_unsupported(&translator->emitter, "inline PTX");
-    else if (!g_regex_match_simple("asm [a-z ]*\"\", \"(~[^\"]*)?\"", text, G_REGEX_RAW, 0))
+    else
         translator_refuse(translator, "inline assembly is not part of OpenCL C");
 }
 
@@ -215,7 +222,11 @@ Value builtin_translate(Translator *translator, Ref instruction)
     call.name = name;
     const bool is_builtin = builtin_after(symbol, "_Z") || builtin_after(symbol, "llvm.") ||
                             builtin_after(symbol, "__");
-    if (llvm.GetValueKind(callee) == IR_FUNCTION && !llvm.IsDeclaration(callee))
+    const bool is_named = llvm.GetValueKind(callee) == IR_FUNCTION;
+    const bool is_cuda = translator->program->is_cuda;
+    if (is_cuda && (!is_named || !llvm.IsDeclaration(callee)))
+        emit_unsupported(call.emitter, is_named ? "recursion" : "a call through a pointer");
+    else if (is_named && !llvm.IsDeclaration(callee))
         translator_refuse(translator, "'%s' calls itself, and OpenCL C has no recursion", name);
     else if (g_str_equal(name, "printf") && llvm.GetNumArgOperands(instruction))
         translate_print(translator, instruction);

@@ -218,6 +218,10 @@ static bool translate_quick(const BuiltinCall *call, const char *name, const Reg
                                  emit_constant(emitter, call->type, type.bits));
     else if (g_str_equal(name, "nan"))
         *result = emit_constant(emitter, call->type, scalar_from_real(call->type, NAN));
+    else if (g_str_equal(name, "from_half"))
+        *result = emit_cast(emitter, SCALAR_REAL(16), SCALAR_REAL(32), x[0]);
+    else if (g_str_equal(name, "to_half"))
+        *result = emit_cast(emitter, SCALAR_REAL(32), SCALAR_REAL(16), x[0]);
     else if (g_str_equal(name, "expect"))
         *result = x[0];
     else

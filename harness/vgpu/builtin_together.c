@@ -202,6 +202,13 @@ static Register is_same_in_all(Emitter *emitter, Scope scope, Scalar type, Regis
                           combine(emitter, scope, TOGETHER_REDUCE, "max", type, value), 0);
 }
 
+static Register own_ballot_bit(Emitter *emitter, Register condition)
+{
+    return emit_operation(emitter, OP_SHL, narrow,
+                          emit_operation(emitter, OP_NE, narrow, condition, 0, 0),
+                          emit_cast(emitter, wide, narrow, lane_index(emitter)), 0);
+}
+
 static bool translate_vote(BuiltinCall *call, Scope scope, const char *name)
 {
     Emitter *emitter = call->emitter;
@@ -215,9 +222,7 @@ static bool translate_vote(BuiltinCall *call, Scope scope, const char *name)
                                  first_active_lane(emitter), 0);
     else if (g_str_equal(name, "ballot"))
         *result = combine(emitter, SCOPE_ACTIVE, TOGETHER_REDUCE, "or", narrow,
-                          emit_operation(emitter, OP_SHL, narrow,
-                                         emit_operation(emitter, OP_NE, narrow, first, 0, 0),
-                                         emit_cast(emitter, wide, narrow, lane_index(emitter)), 0));
+                          own_ballot_bit(emitter, first));
     else if (g_str_equal(name, "all_equal"))
         *result = is_same_in_all(emitter, scope, call->types[0], first);
     else
@@ -256,6 +261,30 @@ static bool translate_collective(BuiltinCall *call, Scope scope, const char *nam
     return true;
 }
 
+/* CUDA's functions with a mask, which is their last argument. */
+static bool translate_masked(BuiltinCall *call, const char *name)
+{
+    Emitter *emitter = call->emitter;
+    const bool is_ballot = g_str_equal(name, "ballot");
+    const char *function = is_ballot ? "or" : builtin_after(name, "reduce_");
+    const Scalar type = is_ballot ? narrow : call->types[0];
+    Instruction instruction =
+        together(SCOPE_MASK, TOGETHER_BARRIER, call->arguments[0].parts[0], 0);
+    instruction.c = call->arguments[call->count - 1].parts[0];
+    if (is_ballot)
+        instruction.a = own_ballot_bit(emitter, instruction.a);
+    if (function) {
+        instruction.operation = TOGETHER_REDUCE;
+        instruction.b = emit_constant(emitter, type, scalar_identity(function, type));
+        instruction.function = scalar_function(function, type);
+    } else if (g_str_equal(name, "shuffle")) {
+        instruction.operation = TOGETHER_SHUFFLE;
+        instruction.b = emit_cast(emitter, narrow, wide, call->arguments[1].parts[0]);
+    }
+    call->result.parts[0] = emit_with_result(emitter, type, instruction);
+    return !function || instruction.function.apply;
+}
+
 bool builtin_together(BuiltinCall *call)
 {
     static const struct {
@@ -269,6 +298,8 @@ bool builtin_together(BuiltinCall *call)
     const char *name = g_str_equal(call->name, "barrier") ? "work_group_barrier" : call->name;
     if (builtin_after(name, "get_"))
         return translate_query(call, builtin_after(name, "get_"));
+    if (builtin_after(name, "masked_") && call->count)
+        return translate_masked(call, builtin_after(name, "masked_"));
     if (g_str_equal(name, "wait_group_events")) {
         emit(call->emitter, together(SCOPE_GROUP, TOGETHER_WAIT, call->arguments[1].parts[0],
                                      call->arguments[0].parts[0]));

@@ -77,6 +77,7 @@ typedef enum {
     SCOPE_GROUP,
     SCOPE_WARP,
     SCOPE_ACTIVE, /* Whichever lanes of the warp are here. */
+    SCOPE_MASK,   /* The lanes that the mask in c names, unless they have ended. */
 } Scope;
 
 typedef enum {
@@ -188,6 +189,7 @@ typedef struct {
 
 struct Program {
     void *module; /* LLVM's, which it was made from. */
+    bool is_cuda;
     GPtrArray *kernels;
     GArray *variables;                    /* Variable, from FIRST_VARIABLE_OBJECT on. */
     guint smallest_access[SPACE_GENERIC]; /* In bytes, and at most 4. */

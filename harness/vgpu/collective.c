@@ -172,8 +172,8 @@ static void check_copy_arguments(const Meeting *meeting)
                              1U << meeting->first_lane, DETAIL_REACHES_ADDRESS);
 }
 
-void collective_run(Machine *machine, const Instruction *instruction, Warp *warps,
-                    const LaneMask *lanes, guint count)
+static void run_meeting(Machine *machine, const Instruction *instruction, Warp *warps,
+                        const LaneMask *lanes, guint count)
 {
     guint first = 0;
     while (!lanes[first])
@@ -202,4 +202,27 @@ void collective_run(Machine *machine, const Instruction *instruction, Warp *warp
     /* Every driver builds these from barriers. */
     if (instruction->scope == SCOPE_GROUP)
         pass_barrier(&meeting, FENCE_LOCAL);
+}
+
+/* Lanes with different masks meet apart. One that its own mask leaves out gets an unset value. */
+void collective_run(Machine *machine, const Instruction *instruction, Warp *warps,
+                    const LaneMask *lanes, guint count)
+{
+    if (instruction->scope != SCOPE_MASK) {
+        run_meeting(machine, instruction, warps, lanes, count);
+        return;
+    }
+    const Lanes *masks = &warps->registers[instruction->c];
+    for (LaneMask left = *lanes; left;) {
+        const LaneMask mask = masks->u32[__builtin_ctz(left)];
+        const LaneMask alike = left & lanes_equal(masks, mask, false), named = alike & mask;
+        if (named)
+            run_meeting(machine, instruction, warps, &named, 1);
+        if (alike != named)
+            warp_mark(
+                warps, instruction->result, alike & ~mask, ~0U,
+                report_origin(&(Use){machine, warps, instruction,
+                                     .item = warps->first_item + __builtin_ctz(alike & ~mask)}));
+        left &= ~alike;
+    }
 }

@@ -11,22 +11,37 @@
 #include "sandbox/process.h"
 #include "sandbox/spawn.h"
 #include "vgpu/conditionals.h"
+#include "vgpu/cuda_module.h"
+#include "vgpu/cuda_source.h"
 #include "vgpu/flatten.h"
 #include "vgpu/translate.h"
 
 enum {
     CLANG_MEMORY_BYTES = 768 << 20,
     CLANG_LIBRARY_BYTES = 400 << 20,
+    MAX_CUDA_ATTEMPTS = 6,
 };
 
 /* Nothing is optimised, since that can remove a fault. Variables declared without a value get a
  * marked store, which says where they become unset. */
 static const char clang_options[] =
-    "-cc1 -triple spir64 -x cl -finclude-default-header -fdeclare-opencl-builtins -O0 "
-    "-disable-O0-optnone -disable-llvm-passes -fgnu89-inline -cl-kernel-arg-info "
-    "-debug-info-kind=line-tables-only -ftrivial-auto-var-init=pattern -ferror-limit 20 "
-    "-fno-caret-diagnostics -Wno-format -Wno-ignored-pragmas -Wno-pedantic-core-features "
-    "-emit-llvm-bc kernel.cl -o kernel.bc";
+    "-O0 -disable-O0-optnone -disable-llvm-passes -debug-info-kind=line-tables-only "
+    "-ftrivial-auto-var-init=pattern -ferror-limit 20 -fno-caret-diagnostics -Wno-format "
+    "-Wno-ignored-pragmas -emit-llvm-bc kernel.cl -o kernel.bc";
+
+static const char opencl_options[] =
+    "-cc1 -triple spir64 -x cl -finclude-default-header -fdeclare-opencl-builtins -fgnu89-inline "
+    "-cl-kernel-arg-info -Wno-pedantic-core-features";
+
+/* nvcc only warns of narrowing in braces and of "register". */
+static const char cuda_options[] =
+    "-cc1 -triple nvptx64-nvidia-cuda -target-cpu sm_80 -fcuda-is-device -x cuda -std=c++20 "
+    "-ffp-contract=on -fno-builtin -fno-threadsafe-statics -fgnuc-version=4.2.1 "
+    "-Wno-c++11-narrowing -Wno-register -Wno-deprecated -include clgrade.cuh";
+
+static const char cuda_headers[] =
+#include "cuda_headers.h"
+    ;
 
 /* Without -cl-std, code gets all that OpenCL C 3.0 adds except the generic address space. A pointer
  * that has lost its __global is then an error, as it is in any driver's default version. */
@@ -57,10 +72,11 @@ static bool spawn_limited(char *const *command, int *status, char *log, GError *
            error_from_errno(error, "cannot read clang's messages");
 }
 
-static bool run_clang(const char *options, int *status, char *log, GError **error)
+static bool run_clang(bool is_cuda, const char *options, int *status, char *log, GError **error)
 {
-    g_autofree char *words = g_strjoin(
-        " ", clang_options, strstr(options, "-cl-std=") ? "" : default_version, options, NULL);
+    g_autofree char *words =
+        g_strjoin(" ", is_cuda ? cuda_options : opencl_options, clang_options,
+                  is_cuda || strstr(options, "-cl-std=") ? "" : default_version, options, NULL);
     g_auto(GStrv) list = g_strsplit(words, " ", -1);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add(builder, llvm.clang);
@@ -96,14 +112,16 @@ static bool explain_ending(int status, const char *log, GString *errors, GError 
     return !*error;
 }
 
-bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GError **error)
+static bool compile_text(GBytes *source, bool is_cuda, const char *options, Compiled *compiled,
+                         GError **error)
 {
     g_autoptr(Conditionals) conditionals = conditionals_new(source);
-    g_autoptr(GString) marked = conditionals_marked_source(conditionals);
+    g_autoptr(GString) marked =
+        conditionals_marked_source(conditionals, is_cuda ? "extern \"C\" __device__" : "");
     g_autofree char *messages = g_malloc0(MESSAGE_MAX_LOG_BYTES + 1);
     int status = 0;
     if (!file_write("kernel.cl", marked->str, marked->len, error) ||
-        !run_clang(options, &status, messages, error))
+        !run_clang(is_cuda, options, &status, messages, error))
         return false;
     g_autoptr(GString) errors = g_string_new(NULL);
     const bool names_a_line = WIFEXITED(status) && strstr(messages, "kernel.cl:");
@@ -116,12 +134,65 @@ bool compile_unit(GBytes *source, const char *options, Compiled *compiled, GErro
             llvm.ParseBitcodeInContext2(llvm.ContextCreate(), bitcode, &module))
             return error_set(error, ERROR_MACHINE, "cannot read what clang wrote");
         compiled->device_source = conditionals_resolve(conditionals, has_function, module);
+        compiled->lacked_line = is_cuda ? cuda_module_adapt(module) : 0;
         if (!flatten_module(module, marked, error))
             return false;
-        Program *program = translate_module(module, errors);
+        Program *program = translate_module(module, is_cuda, errors);
         compiled->program = errors->len ? NULL : program;
     }
     compiled->log = text_shorten(g_string_append(errors, messages)->str, MESSAGE_MAX_LOG_BYTES);
+    return true;
+}
+
+/* The macros of -D options come last, so that they cannot change the headers' own names. */
+static bool write_cuda_headers(const char *options, GError **error)
+{
+    g_autoptr(GString) text = g_string_new(cuda_headers);
+    g_auto(GStrv) words = g_strsplit(options, " ", -1);
+    for (char **word = words; *word; word++) {
+        const char *macro = g_str_equal(*word, "-D")        ? word[1]
+                            : g_str_has_prefix(*word, "-D") ? *word + 2
+                                                            : NULL;
+        const char *value = macro ? strchr(macro, '=') : NULL;
+        if (macro)
+            g_string_append_printf(text, "#define %.*s %s\n", (int)strcspn(macro, "="), macro,
+                                   value ? value + 1 : "1");
+    }
+    return file_write("clgrade.cuh", text->str, text->len, error);
+}
+
+static void note_what_is_lacked(const GString *text, Compiled *compiled)
+{
+    if (!compiled->program)
+        compiled->lacked = cuda_source_lacked_name(compiled->log, &compiled->lacked_line);
+    else if (compiled->lacked_line)
+        compiled->lacked = g_strdup("several kernels with one name");
+    else if (!compiled->program->kernels->len &&
+             (compiled->lacked_line = cuda_source_template_line(text)))
+        compiled->lacked = g_strdup("a kernel template that no launch gives constant arguments");
+    if (compiled->lacked)
+        compiled->program = NULL;
+}
+
+/* Which declarations belong to the host shows only when they do not compile. */
+bool compile_unit(GBytes *source, bool is_cuda, const char *options, Compiled *compiled,
+                  GError **error)
+{
+    if (!is_cuda)
+        return compile_text(source, false, options, compiled, error);
+    g_autoptr(GString) text = cuda_source_for_device(source);
+    if (!write_cuda_headers(options, error))
+        return false;
+    for (int attempt = 1;; attempt++) {
+        g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);
+        if (!compile_text(bytes, true, "", compiled, error))
+            return false;
+        if (compiled->program || attempt == MAX_CUDA_ATTEMPTS ||
+            !cuda_source_drop_unknown(text, compiled->log))
+            break;
+        g_free(compiled->log);
+    }
+    note_what_is_lacked(text, compiled);
     return true;
 }
 
@@ -145,7 +216,7 @@ Program *compile_optimised(const Program *program)
         g_autofree char *passes = g_strdup_printf(optimisations, combiners[i]);
         g_autoptr(GString) errors = g_string_new(NULL);
         if (!llvm.RunPasses(module, passes, NULL, llvm.CreatePassBuilderOptions()))
-            return translate_module(module, errors);
+            return translate_module(module, program->is_cuda, errors);
     }
     return NULL;
 }

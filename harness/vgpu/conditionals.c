@@ -98,7 +98,7 @@ Conditionals *conditionals_new(GBytes *source)
     return conditionals;
 }
 
-GString *conditionals_marked_source(const Conditionals *conditionals)
+GString *conditionals_marked_source(const Conditionals *conditionals, const char *qualifiers)
 {
     GString *marked = g_string_new(NULL);
     size_t done = 0;
@@ -111,8 +111,9 @@ GString *conditionals_marked_source(const Conditionals *conditionals)
     }
     g_string_append_len(marked, conditionals->text->str + done, conditionals->text->len - done);
     for (guint i = 0; i < conditionals->directives->len; i++)
-        g_string_append_printf(marked, "\n#ifdef %1$s%2$u_taken\nvoid %1$s%2$u(void) {}\n#endif\n",
-                               conditionals->prefix, i);
+        g_string_append_printf(marked,
+                               "\n#ifdef %1$s%2$u_taken\n%3$s void %1$s%2$u(void) {}\n#endif\n",
+                               conditionals->prefix, i, qualifiers);
     return marked;
 }
 

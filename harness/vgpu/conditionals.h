@@ -9,8 +9,9 @@ typedef struct Conditionals Conditionals;
 
 Conditionals *conditionals_new(GBytes *source);
 
-/* With the source's line numbers. Each branch that is taken defines a function. */
-GString *conditionals_marked_source(const Conditionals *conditionals);
+/* With the source's line numbers. Each branch that is taken defines a function with those
+ * qualifiers. */
+GString *conditionals_marked_source(const Conditionals *conditionals, const char *qualifiers);
 
 /* The source with no conditional left, and empty lines for the branches whose function is missing.
  */

@@ -5,11 +5,6 @@
 #include "base/error.h"
 #include "vgpu/values.h"
 
-static unsigned attribute(const char *name)
-{
-    return llvm.GetEnumAttributeKindForName(name, strlen(name));
-}
-
 static bool has_structures(Ref type)
 {
     while (llvm.GetTypeKind(type) == IR_ARRAY_TYPE)
@@ -74,7 +69,9 @@ static void start_unset(Ref builder, Ref variable, const char *name)
 
 static void prepare_variable(Ref builder, Ref function, Ref variable, GHashTable *words)
 {
-    g_autofree char *result = g_strconcat(llvm_name(function), "()", NULL);
+    g_autofree char *signature = llvm.demangle(llvm_name(function), NULL, NULL, &(int){0});
+    const char *name = signature ?: llvm_name(function);
+    g_autofree char *result = g_strdup_printf("%.*s()", (int)strcspn(name, "(<"), name);
     if (g_str_equal(llvm_name(variable), "retval"))
         start_unset(builder, variable, result);
     else if (restore_name(variable, words))
@@ -138,10 +135,11 @@ bool flatten_module(Ref module, const GString *source, GError **error)
         if (llvm.IsDeclaration(function))
             continue;
         prepare_function(module, builder, function, words);
-        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("optnone"));
-        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, attribute("noinline"));
-        llvm.AddAttributeAtIndex(function, IR_OF_FUNCTION,
-                                 llvm.CreateEnumAttribute(context, attribute("alwaysinline"), 0));
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, llvm_attribute("optnone"));
+        llvm.RemoveEnumAttributeAtIndex(function, IR_OF_FUNCTION, llvm_attribute("noinline"));
+        llvm.AddAttributeAtIndex(
+            function, IR_OF_FUNCTION,
+            llvm.CreateEnumAttribute(context, llvm_attribute("alwaysinline"), 0));
         if (llvm.GetFunctionCallConv(function) != IR_SPIR_KERNEL)
             llvm.SetLinkage(function, IR_INTERNAL_LINKAGE);
     }

@@ -131,8 +131,11 @@ static void meet(Machine *machine, Group *group, guint pc)
         lanes[w] = warp_release(warp, pc);
         if (present < 0 && lanes[w])
             present = warp->first_item + __builtin_ctz(lanes[w]);
-        if (absent < 0 && lanes[w] != warp->members) {
-            const guint lane = __builtin_ctz(warp->members & ~lanes[w]);
+        /* In CUDA, a thread that has ended is not waited for. */
+        const LaneMask awaited =
+            machine->launch.kernel->program->is_cuda ? warp->alive : warp->members;
+        if (absent < 0 && lanes[w] != awaited) {
+            const guint lane = __builtin_ctz(awaited & ~lanes[w]);
             absent = warp->first_item + lane;
             absent_pc = warp_find_lane(warp, lane);
         }

@@ -88,7 +88,14 @@ bool llvm_load(GError **error)
             return error_set(error, ERROR_MACHINE, "the LLVM in %s lacks %s", llvm.folder,
                              functions[i].name);
     llvm.GetSwitchCaseValue = dlsym(library, "LLVMGetSwitchCaseValue");
-    return true;
+    llvm.demangle = dlsym(library, "__cxa_demangle");
+    return llvm.demangle ||
+           error_set(error, ERROR_MACHINE, "the LLVM in %s has no C++ library", llvm.folder);
+}
+
+unsigned llvm_attribute(const char *name)
+{
+    return llvm.GetEnumAttributeKindForName(name, strlen(name));
 }
 
 const char *llvm_name(Ref value)

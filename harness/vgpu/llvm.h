@@ -102,6 +102,17 @@ typedef struct LlvmObject *Ref;
     X(void, PositionBuilderBefore, (Ref, Ref))                                                     \
     X(Ref, BuildStore, (Ref, Ref, Ref))                                                            \
     X(Ref, BuildFreeze, (Ref, Ref, const char *))                                                  \
+    X(Ref, BuildLoad2, (Ref, Ref, Ref, const char *))                                              \
+    X(void, InstructionEraseFromParent, (Ref))                                                     \
+    X(Ref, Int32TypeInContext, (Ref))                                                              \
+    X(Ref, VectorType, (Ref, unsigned))                                                            \
+    X(const char *, GetSection, (Ref))                                                             \
+    X(void, SetFunctionCallConv, (Ref, unsigned))                                                  \
+    X(Ref, GetCallSiteEnumAttribute, (Ref, unsigned, unsigned))                                    \
+    X(guint64, GetEnumAttributeValue, (Ref))                                                       \
+    X(Ref, MDStringInContext2, (Ref, const char *, size_t))                                        \
+    X(Ref, MDNodeInContext2, (Ref, Ref *, size_t))                                                 \
+    X(void, GlobalSetMetadata, (Ref, unsigned, Ref))                                               \
     X(Ref, GetUndef, (Ref))
 
 #define LLVM_DECLARE(type, name, parameters)                                                       \
@@ -109,9 +120,10 @@ typedef struct LlvmObject *Ref;
 typedef struct {
     LLVM_FUNCTIONS(LLVM_DECLARE)
     Ref (*GetSwitchCaseValue)(Ref, unsigned); /* NULL before LLVM 22, where cases are operands. */
-    char *clang;                              /* The program. */
-    char *folder;                             /* Of its libraries. */
-    char *headers;                            /* The folder of its own headers. */
+    char *(*demangle)(const char *, char *, size_t *, int *); /* From its C++ library. */
+    char *clang;                                              /* The program. */
+    char *folder;                                             /* Of its libraries. */
+    char *headers;                                            /* The folder of its own headers. */
 } Llvm;
 
 /* Filled by llvm_load. */
@@ -121,6 +133,8 @@ extern Llvm llvm;
 bool llvm_load(GError **error);
 
 const char *llvm_name(Ref value);
+
+unsigned llvm_attribute(const char *name);
 
 /* Of an instruction or a constant expression; otherwise zero. */
 int llvm_opcode(Ref value);

@@ -208,7 +208,7 @@ void report_barrier(Machine *machine, const Group *group, guint pc, guint item, 
     Finding finding = finding_at(machine->launch.kernel, pc, FINDING_BARRIER);
     name_item(&machine->launch, group->index, item, finding.item);
     name_item(&machine->launch, group->index, absent_item, finding.other_item);
-    finding.detail = code[pc].scope == SCOPE_WARP ? DETAIL_SUB_GROUP : DETAIL_NONE;
+    finding.detail = code[pc].scope != SCOPE_GROUP ? DETAIL_SUB_GROUP : DETAIL_NONE;
     finding.via_line = code[pc].call_line;
     if (other_pc >= 0)
         finding.other_line = code[other_pc].call_line ?: code[other_pc].line;

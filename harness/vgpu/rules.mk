@@ -1,3 +1,9 @@
 # Its loops over lanes must be vectorised, and must round as the kernel's own operations say.
 $(call objects,vgpu): override CFLAGS += -fno-strict-aliasing -ffp-contract=off -fno-math-errno
 $(addprefix $(BUILD)/obj/harness/vgpu/,lanes.o access.o): override CFLAGS += -O3 -fno-trapping-math
+
+# Our CUDA headers are built into the worker, so its sandbox needs to read no more files.
+$(BUILD)/generated/cuda_headers.h: $(addprefix harness/vgpu/cuda_headers/,core.cuh maths.cuh warps.cuh)
+	@mkdir -p $(@D)
+	@cat $^ | sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' >$@
+$(BUILD)/obj/harness/vgpu/compile.o: $(BUILD)/generated/cuda_headers.h

@@ -203,6 +203,7 @@ static double least_normal(Scalar type)
     X(bswap, __builtin_bswap64(a) >> (64 - bits)) X(bit_reverse, reverse(a) >> (64 - bits))        \
     X(add, x + y) X(sub, x - y) X(mul, product(x, y)) X(min, MIN(x, y)) X(max, MAX(x, y))          \
     X(and, a & b) X(or, a | b) X(xor, a ^ b) X(xchg, b) X(cmpxchg, a == c ? b : a)                 \
+    X(inc_wrap, a >= b ? 0 : a + 1) X(dec_wrap, a == 0 || a > b ? b : a - 1)                       \
     X(logical_and, a && b) X(logical_or, a || b) X(logical_xor, !a != !b)
 // clang-format on
 

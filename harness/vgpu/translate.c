@@ -106,14 +106,48 @@ static bool decides_branch(Ref value, int depth)
     return false;
 }
 
+/* A pointer in CUDA does not say where it points. */
+static bool is_in_local_memory(const Translator *translator, Ref pointer)
+{
+    Ref typed = translator->program->is_cuda ? value_root(pointer) : pointer;
+    return llvm.GetTypeKind(llvm.TypeOf(typed)) == IR_POINTER_TYPE &&
+           llvm.GetPointerAddressSpace(llvm.TypeOf(typed)) == SPACE_LOCAL;
+}
+
+static bool is_aggregate(Ref type)
+{
+    return llvm.GetTypeKind(type) == IR_STRUCT_TYPE || llvm.GetTypeKind(type) == IR_ARRAY_TYPE;
+}
+
+/* CUDA's functions return structures in registers, which go to and from memory part by part. */
+static Value translate_parts_access(Translator *translator, Ref pointer, Ref type, Value value,
+                                    bool stores)
+{
+    Emitter *emitter = &translator->emitter;
+    for (guint i = 0; i < value.count; i++) {
+        Instruction access = builtin_access(translator, stores ? DO_STORE : DO_LOAD, pointer,
+                                            type_part(type, i), 1, 1);
+        const guint64 offset = type_part_offset(translator->layout, type, i);
+        access.a =
+            emit_offset(emitter, access.a, emit_constant(emitter, SCALAR_UNSIGNED(64), offset), 1);
+        if (stores)
+            builtin_store(translator, access, &(Value){1, {value.parts[i]}});
+        else
+            value.parts[i] = builtin_load(translator, access).parts[0];
+    }
+    return stores ? (Value){0} : value;
+}
+
 static Value translate_access(Translator *translator, Ref instruction, GHashTable *swapped)
 {
     const bool stores = llvm_opcode(instruction) == IR_STORE;
     Ref pointer = llvm.GetOperand(instruction, stores);
     Ref type = llvm.TypeOf(stores ? llvm.GetOperand(instruction, 0) : instruction);
-    const int kind = llvm.GetTypeKind(type);
-    if (kind == IR_STRUCT_TYPE || kind == IR_ARRAY_TYPE)
-        emit_unsupported(&translator->emitter, "a structure in a register");
+    if (is_aggregate(type))
+        return translate_parts_access(translator, pointer, type,
+                                      stores ? value_operand(translator, instruction, 0)
+                                             : (Value){.count = type_count(type)},
+                                      stores);
     Instruction access =
         builtin_access(translator, stores ? DO_STORE : DO_LOAD, pointer, type_part(type, 0),
                        type_count(type), llvm.GetAlignment(instruction));
@@ -125,8 +159,7 @@ static Value translate_access(Translator *translator, Ref instruction, GHashTabl
     }
     access.is_poll = g_hash_table_contains(swapped, value_root(pointer)) ||
                      (access.is_volatile && translator->emitter.place.is_in_loop &&
-                      llvm.GetPointerAddressSpace(llvm.TypeOf(pointer)) != SPACE_LOCAL &&
-                      decides_branch(instruction, 0));
+                      !is_in_local_memory(translator, pointer) && decides_branch(instruction, 0));
     return builtin_load(translator, access);
 }
 
@@ -270,7 +303,8 @@ static void add_parameter(Translator *translator, guint index)
         .place = emit_registers(&translator->emitter, 1),
     };
     if (parameter.is_pointer)
-        parameter.space = llvm.GetPointerAddressSpace(type);
+        parameter.space =
+            translator->program->is_cuda ? SPACE_GLOBAL : llvm.GetPointerAddressSpace(type);
     else if (type_count(type) == 1 && llvm.GetTypeKind(type) != IR_POINTER_TYPE)
         parameter.scalar = type_part(type, 0);
     g_array_append_val(translator->emitter.kernel->parameters, parameter);
@@ -327,10 +361,11 @@ static Kernel *translate_kernel(Translator *translator)
     return kernel;
 }
 
-Program *translate_module(Ref module, GString *errors)
+Program *translate_module(Ref module, bool is_cuda, GString *errors)
 {
     Program *program = g_new(Program, 1);
     *program = (Program){.module = module,
+                         .is_cuda = is_cuda,
                          .kernels = g_ptr_array_new(),
                          .variables = g_array_new(false, false, sizeof(Variable)),
                          .smallest_access = {4, 4, 4, 4}};

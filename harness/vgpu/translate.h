@@ -7,4 +7,4 @@
 /* The module's helpers must have been inlined. Mistakes that clang lets through, such as recursion,
  * are added to errors. A kernel that is too large to translate becomes one unsupported instruction.
  */
-Program *translate_module(Ref module, GString *errors);
+Program *translate_module(Ref module, bool is_cuda, GString *errors);

@@ -62,6 +62,23 @@ Scalar type_part(Ref type, guint64 index)
     return SCALAR_UNSIGNED(kind == IR_INTEGER_TYPE ? MIN(llvm.GetIntTypeWidth(type), 64) : 64);
 }
 
+static guint64 member_offset(Ref layout, Ref type, guint index)
+{
+    return is_struct(type) ? llvm.OffsetOfElement(layout, type, index)
+                           : index * llvm.ABISizeOfType(layout, llvm.GetElementType(type));
+}
+
+guint64 type_part_offset(Ref layout, Ref type, guint64 index)
+{
+    for (guint i = 0, before = 0; i < member_count(type); i++) {
+        Ref member = type_member(type, i, &before);
+        if (index < before + type_count(member))
+            return member_offset(layout, type, i) +
+                   type_part_offset(layout, member, index - before);
+    }
+    return 0;
+}
+
 void translator_refuse(Translator *translator, const char *format, ...)
 {
     va_list arguments;
@@ -103,9 +120,7 @@ static void write_constant(Translator *translator, Ref constant, char *to)
         return;
     for (guint i = 0; i < member_count(type); i++)
         write_constant(translator, llvm.GetAggregateElement(constant, i),
-                       to + (is_struct(type) ? llvm.OffsetOfElement(translator->layout, type, i)
-                                             : i * llvm.ABISizeOfType(translator->layout,
-                                                                      llvm.GetElementType(type))));
+                       to + member_offset(translator->layout, type, i));
     if (member_count(type) || is_struct(type) || llvm.GetTypeKind(type) == IR_ARRAY_TYPE)
         return;
     guint64 bits = 0;
@@ -151,8 +166,33 @@ static guint add_variable(Translator *translator, Ref ir)
     return object;
 }
 
+/* CUDA's extern __shared__ arrays all start at the memory that the launch adds, so the kernel gets
+ * one more parameter for it. */
+static Register added_shared_memory(Translator *translator, Ref variable)
+{
+    GArray *parameters = translator->emitter.kernel->parameters;
+    const guint index = llvm.CountParams(translator->function);
+    Ref type = llvm.GlobalGetValueType(variable);
+    type = llvm.GetTypeKind(type) == IR_ARRAY_TYPE ? llvm.GetElementType(type) : type;
+    if (parameters->len == index)
+        g_array_append_vals(
+            parameters,
+            &(Parameter){.name = value_source_name(variable),
+                         .type = g_strdup("void*"),
+                         .space = SPACE_LOCAL,
+                         .is_pointer = true,
+                         .element_bytes = MAX(llvm.ABISizeOfType(translator->layout, type), 1),
+                         .place = emit_registers(&translator->emitter, 1)},
+            1);
+    return emit_constant(&translator->emitter, SCALAR_UNSIGNED(64),
+                         pointer_to_object(FIRST_ARGUMENT_OBJECT + index));
+}
+
 static Register variable_address(Translator *translator, Ref variable)
 {
+    if (llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE && llvm.IsDeclaration(variable) &&
+        llvm.GetPointerAddressSpace(llvm.TypeOf(variable)) == SPACE_LOCAL)
+        return added_shared_memory(translator, variable);
     const guint object = GPOINTER_TO_UINT(g_hash_table_lookup(translator->objects, variable))
                              ?: add_variable(translator, variable);
     g_array_append_val(translator->emitter.kernel->objects, object);

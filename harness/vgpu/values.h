@@ -36,6 +36,7 @@ static inline Register value_part(const Value *value, guint index)
 /* How many scalars a type has, and what each is. A pointer is a 64-bit integer. */
 guint64 type_count(Ref type);
 Scalar type_part(Ref type, guint64 index);
+guint64 type_part_offset(Ref layout, Ref type, guint64 index); /* In bytes. */
 
 /* The type of an aggregate's member, and how many scalars come before it. */
 Ref type_member(Ref type, guint index, guint *parts_before);

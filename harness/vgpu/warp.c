@@ -246,6 +246,18 @@ static const Instruction *run_straight(Machine *machine, Warp *warp, const Instr
     }
 }
 
+/* The lanes that those at a warp's collective wait for. */
+static LaneMask find_absent(const Warp *warp, const Instruction *instruction, LaneMask lanes)
+{
+    if (instruction->scope != SCOPE_MASK)
+        return instruction->scope == SCOPE_WARP ? warp->members & ~lanes : 0;
+    LaneMask named = 0;
+    if (lanes != warp->alive)
+        FOR_EACH_LANE (lane, lanes)
+            named |= warp->registers[instruction->c].u32[lane];
+    return named & warp->alive & ~lanes;
+}
+
 /* Returns where the lanes go next. */
 static Path run_block(Machine *machine, Warp *warp, Path path)
 {
@@ -270,8 +282,7 @@ static Path run_block(Machine *machine, Warp *warp, Path path)
         machine_stop(machine, RUN_UNSUPPORTED, last->line);
         return (Path){0};
     case DO_TOGETHER:
-        path.waits = last->scope == SCOPE_GROUP ||
-                     (last->scope == SCOPE_WARP && path.lanes != warp->members);
+        path.waits = last->scope == SCOPE_GROUP || find_absent(warp, last, path.lanes);
         if (!path.waits)
             collective_run(machine, last, warp, &path.lanes, 1);
         break;
@@ -282,14 +293,51 @@ static Path run_block(Machine *machine, Warp *warp, Path path)
     return path;
 }
 
-/* For a warp in which nothing else can run. Returns whether any lanes were waiting for the warp. */
-static bool end_waiting_for_warp(Machine *machine, Warp *warp)
+/* The lanes that wait at a collective of this kind, at any place in the code. */
+static LaneMask find_alike(const Machine *machine, const Warp *warp, const Instruction *instruction)
+{
+    LaneMask alike = 0;
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        const Instruction *other = &machine_code(machine)[path->pc];
+        if (other->scope == SCOPE_MASK && other->operation == instruction->operation)
+            alike |= path->lanes;
+    }
+    return alike;
+}
+
+/* CUDA lets the lanes of one mask meet from different branches. Returns whether any went on. */
+static bool meet_across_branches(Machine *machine, Warp *warp)
 {
     for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
         const Instruction *instruction = &machine_code(machine)[path->pc];
-        if (instruction->scope != SCOPE_WARP)
+        const LaneMask absent = find_absent(warp, instruction, path->lanes);
+        if (instruction->scope != SCOPE_MASK || absent & ~find_alike(machine, warp, instruction))
             continue;
-        const LaneMask absent = warp->members & ~path->lanes;
+        if (absent && instruction->operation != TOGETHER_BARRIER) {
+            g_strlcpy(machine->stop.element, "one shuffle or vote split over branches",
+                      FINDING_TEXT);
+            machine_stop(machine, RUN_UNSUPPORTED, instruction->line);
+        }
+        collective_run(machine, instruction, warp, &path->lanes, 1);
+        const LaneMask met = absent | path->lanes;
+        for (Path *each = warp->paths; each < warp->paths + warp->path_count; each++)
+            if (each->lanes & met)
+                *each = (Path){.pc = each->pc + 1, .lanes = each->lanes};
+        return true;
+    }
+    return false;
+}
+
+/* For a warp in which nothing else can run. Returns whether any lanes were waiting for the warp. */
+static bool end_waiting_for_warp(Machine *machine, Warp *warp)
+{
+    if (meet_across_branches(machine, warp))
+        return true;
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++) {
+        const Instruction *instruction = &machine_code(machine)[path->pc];
+        if (instruction->scope == SCOPE_GROUP)
+            continue;
+        const LaneMask absent = find_absent(warp, instruction, path->lanes);
         if (absent)
             report_barrier(machine, warp->group, path->pc,
                            warp->first_item + __builtin_ctz(path->lanes),

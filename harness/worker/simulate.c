@@ -45,7 +45,8 @@ static void describe_kernel(cJSON *json, const Kernel *kernel)
 bool operation_compile(Worker *worker, const Message *request, Message *reply, GError **error)
 {
     Compiled compiled;
-    if (!compile_unit(request->blob, json_string(request->json, "options", ""), &compiled, error))
+    if (!compile_unit(request->blob, json_flag(request->json, "is_cuda"),
+                      json_string(request->json, "options", ""), &compiled, error))
         return false;
     json_set_string(reply->json, "log", compiled.log);
     json_set_flag(reply->json, "built", compiled.program);

@@ -13,7 +13,7 @@ int __lsan_is_turned_off(void)
     return llvm.clang != NULL;
 }
 
-Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels)
+Compiled virtual_try_compile(const char *source, const char *options)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
@@ -21,11 +21,20 @@ Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels)
     g_autofree char *checkout = g_get_current_dir();
     Compiled compiled = {0};
     assert_int_equal(chdir(folder), 0);
-    const bool ran =
-        (llvm.clang || llvm_load(&error)) && compile_unit(bytes, options, &compiled, &error);
+    const bool is_cuda = g_str_equal(options, VIRTUAL_CUDA);
+    const bool ran = (llvm.clang || llvm_load(&error)) &&
+                     compile_unit(bytes, is_cuda, options, &compiled, &error);
     assert_int_equal(chdir(checkout), 0);
-    if (!ran || !compiled.program) {
-        fail_msg("%s", ran ? compiled.log : error->message);
+    if (!ran)
+        fail_msg("%s", error->message);
+    return compiled;
+}
+
+Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels)
+{
+    const Compiled compiled = virtual_try_compile(source, options);
+    if (!compiled.program) {
+        fail_msg("%s", compiled.log);
         return NULL;
     }
     const GPtrArray *found = compiled.program->kernels;

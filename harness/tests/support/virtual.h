@@ -23,6 +23,11 @@ typedef struct {
 
 extern const RunOrder virtual_orders[3];
 
+/* The options that make a source CUDA. */
+#define VIRTUAL_CUDA "-DIS_CUDA"
+
+Compiled virtual_try_compile(const char *source, const char *options);
+
 /* Fails the test unless the source compiles. kernels, unless NULL, receives their names. */
 Vgpu *virtual_compile(const char *source, const char *options, GStrv *kernels);
 

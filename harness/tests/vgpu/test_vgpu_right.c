@@ -33,22 +33,33 @@ static Vgpu *compile_file(const char *path, const char *options, GStrv *kernels)
     return virtual_compile(source, options, kernels);
 }
 
-TEST(test_kernels_that_look_wrong_raise_no_alarm)
+static void check_file(const char *path, const char *options, guint least_count)
 {
     g_auto(GStrv) kernels = NULL;
-    Vgpu *vgpu = compile_file("harness/tests/vgpu/right.cl", "-cl-std=CL2.0", &kernels);
+    Vgpu *vgpu = compile_file(path, options, &kernels);
     int failures = 0;
-    assert_true(g_strv_length(kernels) > 20);
+    assert_true(g_strv_length(kernels) >= least_count);
     for (char **kernel = kernels; *kernel; kernel++)
         for (size_t i = 0; i < G_N_ELEMENTS(virtual_orders); i++)
             failures += !is_right(vgpu, *kernel, virtual_orders[i]);
     assert_int_equal(failures, 0);
 }
 
+TEST(test_kernels_that_look_wrong_raise_no_alarm)
+{
+    check_file("harness/tests/vgpu/right.cl", "-cl-std=CL2.0", 20);
+}
+
+TEST(test_cuda_kernels_among_host_code_are_right)
+{
+    check_file("harness/tests/vgpu/right.cu", VIRTUAL_CUDA, 10);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_kernels_that_look_wrong_raise_no_alarm),
+        cmocka_unit_test(test_cuda_kernels_among_host_code_are_right),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
