@@ -32,6 +32,12 @@ bool path_is_opencl(const char *name)
     return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
 }
 
+bool path_is_cuda(const char *name)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    return g_str_has_suffix(lower, ".cu") || g_str_has_suffix(lower, ".cu.txt");
+}
+
 bool path_is_kernel(const char *name)
 {
     return path_is_opencl(name) || has_extension(name, (const char *const[]){"cu", "comp", NULL});

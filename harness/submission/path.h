@@ -14,6 +14,7 @@ bool path_same_name(const char *path, const char *other);
 
 /* Whether the name ends in .cl, or in .cl.txt as Notepad saves it. */
 bool path_is_opencl(const char *name);
+bool path_is_cuda(const char *name);
 
 /* Whether the name is that of an OpenCL, CUDA or Vulkan kernel. */
 bool path_is_kernel(const char *name);

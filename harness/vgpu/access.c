@@ -4,7 +4,6 @@
 
 #include "vgpu/memory.h"
 #include "vgpu/observer.h"
-#include "vgpu/private.h"
 #include "vgpu/races.h"
 #include "vgpu/tally.h"
 

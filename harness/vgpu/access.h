@@ -2,14 +2,7 @@
  * is out of bounds writes nothing and reads zero. */
 #pragma once
 
-#include "vgpu/machine.h"
-
-/* A value on its way from or to memory. */
-typedef struct {
-    Lanes *bits;
-    LaneMask unset;
-    guint16 origin;
-} Cargo;
+#include "vgpu/private.h"
 
 typedef struct {
     Machine *machine;

@@ -2,7 +2,49 @@
  * groups can run on buffers of any size. */
 #pragma once
 
-#include "vgpu/machine.h"
+#include <glib.h>
+#include <stdbool.h>
+
+/* The state of a piece of memory, and why a register is unset. Other values index the origins. */
+enum {
+    STATE_UNTOUCHED,
+    STATE_SET,
+    FIRST_ORIGIN,
+    ORIGIN_UNKNOWN = G_MAXUINT16, /* Data that a run of only some groups does not have. */
+};
+
+/* Who used a piece of memory, and when. */
+typedef struct {
+    guint32 tick;
+    guint16 pc;
+    guint16 item : 11, is_atomic : 1, is_volatile : 1;
+    guint16 has_second : 1; /* An earlier access that this one does not stand for is kept too. */
+    guint16 is_settled : 1; /* Until the next barrier, further reads would add nothing. */
+} Access;
+
+/* What untouched memory holds. */
+typedef enum {
+    CONTENT_DATA,
+    CONTENT_UNSET,
+    CONTENT_DATA_OR_POISON,
+    CONTENT_PATTERN,
+    CONTENT_UNKNOWN,
+} Content;
+
+/* A buffer, a variable of the program's, or all of a group's local memory. Its records are for
+ * cells of 1 << shift bytes, and are NULL where nothing may write. */
+typedef struct {
+    char *data;
+    guint64 bytes;
+    Content content;
+    guint32 pattern;
+    guint64 period; /* Unless zero, data has only this many bytes, which repeat. */
+    guint shift;
+    guint16 *states;
+    Access *writes[2], *reads[2]; /* The latest, and the second. */
+    void *mapping;                /* Of the data. */
+    size_t mapping_bytes, records_bytes;
+} Memory;
 
 /* Zeros. The worker ends if the machine refuses, as it does when GLib has no memory. */
 void *memory_reserve(size_t bytes, bool is_dense);

@@ -1,8 +1,14 @@
 /* private.h: a warp's private memory. Each lane's access is at start plus its offset, in bounds. */
 #pragma once
 
-#include "vgpu/access.h"
 #include "vgpu/report.h"
+
+/* A value on its way from or to memory. */
+typedef struct {
+    Lanes *bits;
+    LaneMask unset;
+    guint16 origin;
+} Cargo;
 
 void private_read(const Use *use, const Lanes *offsets, guint64 start, LaneMask lanes, guint size,
                   Cargo *value);

@@ -6,4 +6,4 @@ $(addprefix $(BUILD)/obj/harness/vgpu/,lanes.o access.o): override CFLAGS += -O3
 $(BUILD)/generated/cuda_headers.h: $(addprefix harness/vgpu/cuda_headers/,core.cuh maths.cuh warps.cuh)
 	@mkdir -p $(@D)
 	@cat $^ | sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' >$@
-$(BUILD)/obj/harness/vgpu/compile.o: $(BUILD)/generated/cuda_headers.h
+$(BUILD)/obj/harness/vgpu/compile.o $(BUILD)/tidy/harness/vgpu/compile.c.ok: $(BUILD)/generated/cuda_headers.h

@@ -370,7 +370,8 @@ Program *translate_module(Ref module, bool is_cuda, GString *errors)
                          .variables = g_array_new(false, false, sizeof(Variable)),
                          .smallest_access = {4, 4, 4, 4}};
     g_autoptr(GHashTable) objects = g_hash_table_new(NULL, NULL);
-    Translator translator = {.program = program,
+    Translator translator = {.translate_expression = expression_translate,
+                             .program = program,
                              .context = llvm.GetModuleContext(module),
                              .layout = llvm.GetModuleDataLayout(module),
                              .objects = objects,

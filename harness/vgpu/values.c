@@ -2,8 +2,6 @@
 
 #include <string.h>
 
-#include "vgpu/expression.h"
-
 enum {
     MAX_INITIAL_BYTES = 16 << 20,
     MAX_ROOT_STEPS = 64,
@@ -226,7 +224,7 @@ static Value work_out(Translator *translator, Ref value)
     if (kind == IR_GLOBAL_VARIABLE || llvm_opcode(value) == IR_ALLOCA)
         return value_single(variable_address(translator, value));
     if (kind == IR_CONSTANT_EXPRESSION)
-        return expression_translate(translator, value);
+        return translator->translate_expression(translator, value);
     if (kind != IR_INSTRUCTION)
         return constant_value(translator, value);
     /* A phi, whose registers are filled on the way into its block. */

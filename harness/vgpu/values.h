@@ -10,7 +10,9 @@ typedef struct {
     Register parts[CODE_MAX_COMPONENTS];
 } Value;
 
-typedef struct {
+typedef struct Translator {
+    /* For constant expressions, whose operands are values in their turn. */
+    Value (*translate_expression)(struct Translator *translator, Ref expression);
     Program *program;
     Ref context, layout;
     GHashTable *objects; /* Variable in the IR -> its number as an object. Kept for the module. */
