@@ -1,6 +1,9 @@
 #include "batch/collect.h"
 
+#include <string.h>
+
 #include "base/list.h"
+#include "submission/path.h"
 #include "task/answer.h"
 
 static GStrv paths_of_other_tasks(const Course *course, const CourseTask *task)
@@ -36,6 +39,25 @@ bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *
             is_new = !survey_is_unchanged(&(AnswerSearch){.start = others->pdata[j]}, file->path,
                                           file->bytes);
         if (is_new)
+            return true;
+    }
+    return false;
+}
+
+static bool has_same_stem(const char *path, const char *other)
+{
+    const char *name = path_file_name(path), *other_name = path_file_name(other);
+    return strncmp(name, other_name, strcspn(name, ".") + 1) == 0;
+}
+
+bool collect_has_new_namesake(const CourseTask *task, Tree *tree, Tree *before)
+{
+    const GPtrArray *paths = tree_paths(tree, NULL);
+    FOR_EACH (const char, path, paths) {
+        if (!path_is_kernel(path) || !has_same_stem(task->paths[0], path))
+            continue;
+        g_autoptr(GBytes) bytes = tree_read(tree, path, SOURCE_MAX_BYTES, NULL);
+        if (bytes && !survey_is_unchanged(&(AnswerSearch){.start = before}, path, bytes))
             return true;
     }
     return false;

@@ -18,3 +18,7 @@ Submission *collect_submission(const char *id, const Course *course, const Cours
  * has as it is. */
 bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
                             const GPtrArray *others);
+
+/* Whether a new or changed kernel in any language is named like the task's first: add.cu for
+ * add.cl. before may be NULL. */
+bool collect_has_new_namesake(const CourseTask *task, Tree *tree, Tree *before);

@@ -218,7 +218,8 @@ static bool holds_answer(const CourseRepository *course, const Target *target, c
             collect_submission("", course->batch->course, target->task->course_task,
                                &(Work){.tree = tree, .start = befores[i]});
         if (submission->state == SUBMISSION_MISSING || submission->has_other_kernels ||
-            (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0))
+            (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0 &&
+             !collect_has_new_namesake(target->task->course_task, tree, befores[i])))
             return false;
     }
     return tree != NULL;

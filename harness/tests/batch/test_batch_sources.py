@@ -259,6 +259,15 @@ class CourseRepositoryTest(BatchTest):
         self.assertEqual(self.results()["pr-2"]["submission"]["pull_request"], 2)
         self.assertEqual(self.hub.calls, [])
 
+    def test_a_cuda_answer_begun_from_the_default_branch_is_not_lost(self):
+        course = self.course_repository()
+        self.hand_in(course, "ann", RIGHT)
+        for login, path in ("bob", "src/cu/aplusb.cu"), ("cy", "src/cu/sort.cu"):
+            course.open_pull(login, "task01", course.commit(None, {path: "x"}, "main"))
+        output = self.batch(course.folder, "--branch=task01", status=3)
+        self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsupported"})
+        self.assertIn("no answer was found: pr-3.", output)
+
     def test_the_api_tells_who_is_who(self):
         self.use_token()
         course = self.course_repository(private=True)
