@@ -189,6 +189,15 @@ static bool is_tightened(const Code *code, const Bound *loose)
     return false;
 }
 
+static bool has_unbounded_id(const Code *code, GHashTable *sources, GHashTable *bounded)
+{
+    for (int at = 0; at < code->access; at++)
+        if (is_among(code, at + 1, " = ") && is_among(code, at + 2, " get_global_id ") &&
+            has_name(code, sources, at) && !has_name(code, bounded, at))
+            return true;
+    return false;
+}
+
 static IndexGuard guard_of_access(Code *code)
 {
     g_autoptr(GHashTable) sources = names_new();
@@ -196,7 +205,7 @@ static IndexGuard guard_of_access(Code *code)
         return (IndexGuard){GUARD_UNKNOWN, 0};
     g_autoptr(GArray) bounds = code->bounds = g_array_new(false, false, sizeof(Bound));
     collect_bounds(code);
-    GuardKind kind = GUARD_MISSING;
+    g_autoptr(GHashTable) bounded = names_new();
     for (guint i = 0; i < bounds->len; i++) {
         const Bound *bound = &g_array_index(bounds, Bound, i);
         g_autoptr(GHashTable) names = names_new();
@@ -204,9 +213,10 @@ static IndexGuard guard_of_access(Code *code)
             continue;
         if (bound->is_loose && !is_tightened(code, bound))
             return (IndexGuard){GUARD_LOOSE, bound->line};
-        kind = GUARD_TIGHT;
+        trace(code, bound->lesser, bounded);
     }
-    return (IndexGuard){kind, 0};
+    const bool is_tight = g_hash_table_size(bounded) && !has_unbounded_id(code, sources, bounded);
+    return (IndexGuard){is_tight ? GUARD_TIGHT : GUARD_MISSING, 0};
 }
 
 IndexGuard index_guard_find(const char *text, size_t size, int line, const char *array)

@@ -5,7 +5,7 @@
 
 typedef enum {
     GUARD_UNKNOWN, /* No subscript was found, or it is the same for every work-item and turn. */
-    GUARD_MISSING,
+    GUARD_MISSING, /* For at least one dimension. */
     GUARD_TIGHT,
     GUARD_LOOSE, /* It lets the index equal its bound, and nothing else stops that. */
 } GuardKind;

@@ -35,7 +35,7 @@ static void append_bounds_cure(const Subject *subject, cJSON *comment)
                          "already outside."),
                        place->line);
     else if (is_just_past &&
-             (guard.kind == GUARD_MISSING || (are_several && guard.kind != GUARD_UNKNOWN)))
+             (guard.kind == GUARD_MISSING || (are_several && guard.kind == GUARD_LOOSE)))
         comment_append(comment, _("The launch is rounded up to whole work-groups, so compare the "
                                   "index with the size before every access."));
     comment_append(comment, _("The output may still look right, but on a GPU this can corrupt "
