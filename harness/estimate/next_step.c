@@ -95,16 +95,29 @@ static bool spread_banks(LaunchCounts *launch, const GpuModel *gpu G_GNUC_UNUSED
     return waste > before / 3;
 }
 
+static bool queues_within_groups(const LaunchCounts *launch)
+{
+    return launch->contended > 1.5 * launch->groups || launch->contending_lanes > 0;
+}
+
 static bool combine_atomics(LaunchCounts *launch, const GpuModel *gpu G_GNUC_UNUSED)
 {
-    const bool fits = launch->contended > 1.5 * launch->groups || launch->contending_lanes > 0;
+    const bool fits = queues_within_groups(launch);
     launch->contended = fmin(launch->contended, launch->groups);
     launch->contending_lanes = 0;
     return fits;
 }
 
+/* It writes next to nothing, beside what it reads. */
+static bool is_reduction(const LaunchCounts *launch)
+{
+    const double *of = launch->total.of, lanes = fmin(launch->items, WARP_LANES);
+    return of[COUNT_GLOBAL_BYTES] < 1.1 * of[COUNT_GLOBAL_LOADS] * lanes * sizeof(guint32);
+}
+
 /* Ids and guards are worked out less often, more loads are under way, and what a group does once,
- * such as an atomic and the tree before it, is done for more data. */
+ * such as an atomic and the tree before it, is done for more data. An atomic for each element would
+ * only move into the loop. */
 static bool give_items_more(LaunchCounts *launch, const GpuModel *gpu)
 {
     const double *of = launch->total.of;
@@ -112,14 +125,23 @@ static bool give_items_more(LaunchCounts *launch, const GpuModel *gpu)
         of[COUNT_GLOBAL_BYTES] <= FEW_BYTES_PER_ITEM * launch->groups * launch->items &&
         of[COUNT_GLOBAL_BYTES] >= 2 * launch->groups * launch->items &&
         of[COUNT_PRODUCTS] < MORE_PER_ITEM * of[COUNT_LOADS] / 4 &&
-        launch->groups > MORE_PER_ITEM * gpu->units;
-    const bool reduces =
-        launch->contended > 0 || launch->buffer_bytes < 5 * launch->groups * launch->items;
+        launch->groups > MORE_PER_ITEM * gpu->units && !queues_within_groups(launch);
+    const bool reduces = is_reduction(launch);
     scale_instructions(launch, reduces ? 0.2 : 0.6);
     launch->cycles *= reduces ? 1 : 0.5;
     launch->groups /= MORE_PER_ITEM;
     launch->contended /= MORE_PER_ITEM;
     return fits;
+}
+
+static bool move_more_per_item(LaunchCounts *launch, const GpuModel *gpu)
+{
+    return !is_reduction(launch) && give_items_more(launch, gpu);
+}
+
+static bool combine_more_per_item(LaunchCounts *launch, const GpuModel *gpu)
+{
+    return is_reduction(launch) && give_items_more(launch, gpu);
 }
 
 /* With a block of side x side results in registers, a work-item loads 2 / side values a product. */
@@ -189,7 +211,8 @@ static const struct {
     [CHANGE_COALESCE] = {coalesce, COUNT_LINE_WASTE},
     [CHANGE_SPREAD_BANKS] = {spread_banks, COUNT_LOCAL_WASTE},
     [CHANGE_COMBINE_ATOMICS] = {combine_atomics, COUNT_ATOMICS},
-    [CHANGE_MORE_PER_ITEM] = {give_items_more, COUNT_GLOBAL_LOADS},
+    [CHANGE_MORE_PER_ITEM] = {move_more_per_item, COUNT_GLOBAL_LOADS},
+    [CHANGE_COMBINE_PER_ITEM] = {combine_more_per_item, COUNT_GLOBAL_LOADS},
     [CHANGE_SHARE_TILES] = {share_tiles, COUNT_LOADS},
     [CHANGE_BLOCK_REGISTERS] = {start_blocks, COUNT_LOADS},
     [CHANGE_LARGER_BLOCKS] = {enlarge_blocks, COUNT_PRODUCTS},

@@ -177,19 +177,26 @@ static void append_change(cJSON *comment, const cJSON *step)
             N_("Work-items queue for this atomic. Combine a group's values in "
                "local memory first, and let one of them do a single `atomic_add`."),
         [CHANGE_MORE_PER_ITEM] =
-            N_("Each work-item does too little. Launch fewer, from a `launch.c`, "
-               "and let each take 4 to 16 elements in a loop, a whole group's width apart."),
+            N_("Each work-item does too little. Launch fewer, from a `launch.c`, and let each "
+               "take 4 to 16 elements in a loop, a whole group's width apart. If they pass "
+               "through local memory, make room there for all, and keep barriers out of the loop."),
+        [CHANGE_COMBINE_PER_ITEM] =
+            N_("Each work-item does too little. Launch fewer, from a `launch.c`, and let each "
+               "first combine 16 elements in a private variable, taking them a whole group's "
+               "width apart."),
         [CHANGE_SHARE_TILES] =
-            N_("The same values are loaded from global memory again and again. Let "
-               "a group bring tiles into local memory, and let each work-item keep "
-               "4 × 4 results in a private array, so that a load serves 4 products."),
+            N_("The same values are loaded from global memory again and again. Let a group of "
+               "16 × 16 bring tiles into local memory and compute 64 × 64 results. Each work-item "
+               "keeps 4 × 4 of them, 16 rows and columns apart, in a private array, so that a load "
+               "serves 4 products. Launch fewer work-items to match, from a `launch.c`."),
         [CHANGE_BLOCK_REGISTERS] =
-            N_("Nearly every product here needs a load of its own. Let each "
-               "work-item keep 4 × 4 results in a private array, with tiles of "
-               "64 × 64 results for a group, so that a load serves 4 products."),
+            N_("Nearly every product here needs a load of its own. Let a group of 16 × 16 compute "
+               "64 × 64 results. Each work-item keeps 4 × 4 of them, 16 rows and columns apart, in "
+               "a private array, so that a load serves 4 products. Launch fewer work-items to "
+               "match, from a `launch.c`."),
         [CHANGE_LARGER_BLOCKS] =
-            N_("Let each work-item keep 8 × 8 results, with tiles of 128 × 128 "
-               "results for a group, so that a load serves 8 products."),
+            N_("Let each work-item keep 8 × 8 results, 16 rows and columns apart, with tiles of "
+               "128 × 128 results for a group, so that a load serves 8 products."),
         [CHANGE_FILL_WARPS] = N_("Most work-items of a warp are idle here. Give the work to "
                                  "neighbouring work-items, and share a long loop among them."),
         [CHANGE_FEWER_PASSES] =

@@ -10,7 +10,8 @@ typedef enum {
     CHANGE_SPREAD_BANKS,
     CHANGE_COMBINE_ATOMICS,
     CHANGE_MORE_PER_ITEM,
-    CHANGE_SHARE_TILES, /* Values are loaded from global memory again and again. */
+    CHANGE_COMBINE_PER_ITEM, /* The same, in a kernel that makes one value of many. */
+    CHANGE_SHARE_TILES,      /* Values are loaded from global memory again and again. */
     CHANGE_BLOCK_REGISTERS,
     CHANGE_LARGER_BLOCKS,
     CHANGE_CHEAPER_FUNCTION,

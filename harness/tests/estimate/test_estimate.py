@@ -88,6 +88,18 @@ class MeasuredKernelTest(unittest.TestCase):
                 self.assertEqual("next-step" in rules(graded(row)), bool(fitting))
                 self.assertEqual("`double`" in text, "double" in row)
 
+    def test_only_a_sum_is_told_to_combine_its_elements(self):
+        summing = said(graded("sum tree EACH=1 STRIDED=0 GROUP=128"))
+        moving = said(graded("transpose tiled TILE=16 ROWS=16 PAD=1"))
+        self.assertIn("combine 16 elements in a private variable", summing)
+        self.assertIn("keep barriers out of the loop", moving)
+        self.assertNotIn("combine", moving)
+
+    def test_a_loop_is_not_advised_around_an_atomic_for_each_element(self):
+        text = said(graded("sum private EACH=1 TOGETHER=1 GROUP=256"))
+        self.assertIn("Combine a group's values", text)
+        self.assertNotIn("does too little", text)
+
     def test_no_run_seed_or_size_changes_it(self):
         for row in (LOOP % ("float", 1), "spmv shared-row LANES=4 GROUP=128"):
             with self.subTest(row):
