@@ -248,7 +248,7 @@ static NextStep try_change(const GArray *launches, Change change, double total_n
     const LaunchCounts *all = (const LaunchCounts *)launches->data;
     for (guint i = 0; i < launches->len; i++) {
         LaunchCounts changed = all[i];
-        if (all[i].code && trials[change].apply(&changed, gpu))
+        if (trials[change].apply(&changed, gpu))
             saved[i] = fmax(duration_of(&all[i], gpu).ns - duration_of(&changed, gpu).ns, 0);
     }
     guint best = 0;
