@@ -2,7 +2,8 @@
 
 enum {
     TILE = 128,
-    ITEM_ROWS = 8,
+    DEPTH = 8,
+    ITEM_ROWS = 16,
     GROUP = TILE * TILE / ITEM_ROWS / 8,
     STRIP = 48,
     CPU_DEPTH = 512
@@ -15,16 +16,15 @@ void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
                        c = clg_buffer(plan, "c");
     const clg_argument rows = clg_integer("m", m), columns = clg_integer("n", n),
                        depth = clg_integer("k", k);
-    const uint64_t step = device->local_bytes > 32768 ? 16 : 8;
     clg_define(plan, "GPU", device->is_gpu);
     CLG_DEFINE(plan, TILE);
-    clg_define(plan, "DEPTH", step);
+    CLG_DEFINE(plan, DEPTH);
     CLG_DEFINE(plan, ITEM_ROWS);
     CLG_DEFINE(plan, GROUP);
     CLG_DEFINE(plan, STRIP);
     CLG_DEFINE(plan, CPU_DEPTH);
     if (device->is_gpu) {
-        const bool whole = m % TILE == 0 && n % TILE == 0 && k % step == 0;
+        const bool whole = m % TILE == 0 && n % TILE == 0 && k % DEPTH == 0;
         clg_launch(plan, whole ? "matmul_whole_tiles" : "matmul_any_shape",
                    CLG_RANGE(clg_pieces(n, TILE) * GROUP, clg_pieces(m, TILE)), CLG_RANGE(GROUP, 1),
                    a, b, c, rows, columns, depth);

@@ -12,6 +12,7 @@
 
 #ifdef __NV_CL_C_VERSION
 #define WARP_BARRIER() asm volatile("bar.warp.sync -1;" ::: "memory")
+#define MENDS_ORDER
 #else
 #define WARP_BARRIER() barrier(CLK_LOCAL_MEM_FENCE)
 #endif
@@ -90,43 +91,76 @@ static inline uint first_place(__global const uint *counts, __global const uint 
     return place + sum_before(total, partial);
 }
 
-// The lanes of this warp that hold the same digit, as bits.
-#ifdef __NV_CL_C_VERSION
-static inline uint peers_of(uint digit, __local uint *holders)
+// A key's place in its tile takes two steps. rank_in_warp counts the key in its warp's row of
+// `seen`. Once that row says where the warp's keys of each digit start, place_in_tile finds it.
+#ifdef MENDS_ORDER
+
+// This keeps equal digits in order only if the lanes' atomics are served in order. An H100 does so,
+// but nothing promises it, so move_keys checks the order and mends it.
+static inline uint rank_in_warp(uint digit, bool exists, __local uint *seen, __local uint *holders)
 {
-    uint peers = UINT_MAX;
-#pragma unroll
-    for (uint bit = 1; bit < DIGITS; bit *= 2) {
-        uint agreeing;
-        asm volatile("{ .reg .pred p; setp.ne.u32 p, %1, 0;"
-                     "vote.sync.ballot.b32 %0, p, -1; @!p not.b32 %0, %0; }"
-                     : "=r"(agreeing)
-                     : "r"(digit & bit));
-        peers &= agreeing;
-    }
-    return peers;
+    if (exists)
+        atomic_inc(seen + digit);
+    return 0;
 }
+
+static inline uint place_in_tile(uint digit, uint rank, __local uint *seen)
+{
+    return atomic_inc(seen + digit);
+}
+
 #else
-static inline uint peers_of(uint digit, __local uint *holders)
+
+// holders[digit] gathers the lanes that hold the digit, as bits. The first of them counts them all.
+static inline uint rank_in_warp(uint digit, bool exists, __local uint *seen, __local uint *holders)
 {
-    atomic_xchg(holders + digit, 0);
+    const uint lane = 1U << get_local_id(0) % 32;
+    atomic_or(holders + digit, exists ? lane : 0);
     WARP_BARRIER();
-    atomic_or(holders + digit, 1U << get_local_id(0) % 32);
+    const uint peers = holders[digit], earlier = seen[digit];
     WARP_BARRIER();
-    return holders[digit];
+    if ((peers & -peers) == lane) {
+        seen[digit] = earlier + popcount(peers);
+        holders[digit] = 0;
+    }
+    WARP_BARRIER();
+    return earlier + popcount(peers & (lane - 1));
 }
+
+static inline uint place_in_tile(uint digit, uint rank, __local uint *seen)
+{
+    return seen[digit] + rank;
+}
+
 #endif
 
-// How many of the warp's keys so far have this digit. The first of the peers updates the count.
-static inline uint rank_in_warp(uint digit, __local uint *seen, __local uint *holders)
+// Compares this pass's digit, and then those of the earlier passes.
+#define OUT_OF_ORDER(left, right) ((left) << (24 - shift) > (right) << (24 - shift))
+
+// Writes each key of the tile to its place. Returns whether this work-item's keys were in order.
+static inline bool write_tile(__local const uint *tile, __local const uint *shifts,
+                              __global uint *restrict moved, uint count, uint shift)
 {
-    const uint peers = peers_of(digit, holders), earlier = seen[digit];
-    const uint peers_before = popcount(peers & ((1U << get_local_id(0) % 32) - 1));
-    WARP_BARRIER();
-    if (peers_before == 0)
-        seen[digit] = earlier + popcount(peers);
-    WARP_BARRIER();
-    return earlier + peers_before;
+    bool failed = false;
+#pragma unroll 4
+    for (uint at = get_local_id(0); at < count; at += DIGITS) {
+        const uint key = tile[at];
+        moved[shifts[DIGIT(key)] + at] = key;
+        failed |= OUT_OF_ORDER(tile[max(at, 1U) - 1], key);
+    }
+    return !failed;
+}
+
+// One round of an odd-even sort.
+static inline void swap_neighbours(__local uint *tile, uint count, uint round, uint shift)
+{
+    for (uint at = 2 * get_local_id(0) + round % 2; at + 1 < count; at += 2 * DIGITS) {
+        const uint left = tile[at], right = tile[at + 1];
+        if (OUT_OF_ORDER(left, right)) {
+            tile[at] = right;
+            tile[at + 1] = left;
+        }
+    }
 }
 
 // Each tile is sorted by the digit in local memory first, so that its writes come in runs.
@@ -134,31 +168,36 @@ KERNEL move_keys(__global const uint *restrict keys, __global uint *restrict mov
                  __global const uint *counts, __global const uint *bands,
                  __global const uint *totals, uint n, uint shift)
 {
-    __local uint seen[WARPS][DIGITS], tile[TILE], shifts[DIGITS], partial[DIGITS];
+    __local uint seen[WARPS][DIGITS], tile[TILE], shifts[DIGITS], failed_round;
     const uint item = get_local_id(0), warp = item / 32;
-    const uint start = get_group_id(0) * TILE, count = min(n - start, (uint)TILE);
+    const uint start = (uint)get_group_id(0) * TILE, count = min(n - start, (uint)TILE);
+    const uint first = warp * ITEM_KEYS * 32 + item % 32;
     uint held[ITEM_KEYS], ranks[ITEM_KEYS];
 #pragma unroll
-    for (uint i = 0; i < ITEM_KEYS; i++) {
-        const uint at = (warp * ITEM_KEYS + i) * 32 + item % 32;
-        held[i] = at < count ? (keys + start)[at] : UINT_MAX;
-    }
-    const uint place = first_place(counts, bands, totals, partial);
-    // Until the keys are ranked, the tile's memory serves as peers_of's holders.
+    for (uint i = 0; i < ITEM_KEYS; i++)
+        held[i] = first + i * 32 < count ? (keys + start + first)[i * 32] : 0;
 #pragma unroll
     for (uint other = 0; other < WARPS; other++)
-        seen[other][item] = tile[other * DIGITS + item] = 0;
-    barrier(CLK_LOCAL_MEM_FENCE);
+        seen[other][item] = 0;
+    if (item == 0)
+        failed_round = 0;
+    // Until it is filled, the tile has the partial sums in its first row and the holders below.
+#ifndef MENDS_ORDER
+    for (uint other = 0; other < WARPS; other++)
+        tile[(1 + other) * DIGITS + item] = 0;
+#endif
+    const uint place = first_place(counts, bands, totals, tile);
 #pragma unroll
     for (uint i = 0; i < ITEM_KEYS; i++)
-        ranks[i] = rank_in_warp(DIGIT(held[i]), seen[warp], tile + warp * DIGITS);
+        ranks[i] = rank_in_warp(DIGIT(held[i]), first + i * 32 < count, seen[warp],
+                                tile + (1 + warp) * DIGITS);
     barrier(CLK_LOCAL_MEM_FENCE);
 
     uint total = 0;
 #pragma unroll
     for (uint other = 0; other < WARPS; other++)
         total += seen[other][item];
-    uint in_tile = sum_before(total, partial);
+    uint in_tile = sum_before(total, tile);
     shifts[item] = place - in_tile;
 #pragma unroll
     for (uint other = 0; other < WARPS; other++) {
@@ -169,14 +208,23 @@ KERNEL move_keys(__global const uint *restrict keys, __global uint *restrict mov
     barrier(CLK_LOCAL_MEM_FENCE);
 #pragma unroll
     for (uint i = 0; i < ITEM_KEYS; i++)
-        tile[seen[warp][DIGIT(held[i])] + ranks[i]] = held[i];
-    barrier(CLK_LOCAL_MEM_FENCE);
-#pragma unroll
-    for (uint i = 0; i < ITEM_KEYS; i++) {
-        const uint at = i * DIGITS + item, key = tile[at];
-        if (at < count)
-            moved[shifts[DIGIT(key)] + at] = key;
+        if (first + i * 32 < count)
+            tile[place_in_tile(DIGIT(held[i]), ranks[i], seen[warp])] = held[i];
+
+#ifdef MENDS_ORDER
+    for (uint round = 1;; round++) {
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (!write_tile(tile, shifts, moved, count, shift))
+            atomic_xchg(&failed_round, round);
+        barrier(CLK_LOCAL_MEM_FENCE);
+        if (failed_round != round)
+            return;
+        swap_neighbours(tile, count, round, shift);
     }
+#else
+    barrier(CLK_LOCAL_MEM_FENCE);
+    write_tile(tile, shifts, moved, count, shift);
+#endif
 }
 
 #else

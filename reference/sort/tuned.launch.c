@@ -2,16 +2,20 @@
 
 enum {
     DIGITS = 256,
-    ITEM_KEYS = 22,
-    TILE = DIGITS * ITEM_KEYS,
+    MAX_ITEM_KEYS = 38,
+    OTHER_LOCAL_ROWS = 10, /* Of a word for each digit: what a group keeps beside its tile. */
     BAND = 32
 };
 
 void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
 {
     const uint64_t n = shape->size[0];
+    /* The larger the tile, the longer the runs in which it is written. */
+    const uint64_t room = device->local_bytes / (4 * DIGITS) - OTHER_LOCAL_ROWS;
+    const uint64_t item_keys = room < MAX_ITEM_KEYS ? room : MAX_ITEM_KEYS;
+    const uint64_t tile = DIGITS * item_keys;
     const uint64_t keys_each =
-        device->is_gpu ? TILE : clg_pieces(clg_pieces(n, device->compute_units), TILE) * TILE;
+        device->is_gpu ? tile : clg_pieces(clg_pieces(n, device->compute_units), tile) * tile;
     const uint64_t groups = clg_pieces(n, keys_each), bands = clg_pieces(groups, BAND);
     const clg_argument counts = clg_scratch(plan, 4 * DIGITS * groups);
     const clg_argument band_counts = clg_scratch(plan, 4 * DIGITS * bands);
@@ -21,7 +25,7 @@ void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
     const clg_range local = CLG_RANGE(device->is_gpu ? DIGITS : 1),
                     global = CLG_RANGE(groups * local.size[0]);
     clg_define(plan, "GPU", device->is_gpu);
-    CLG_DEFINE(plan, ITEM_KEYS);
+    clg_define(plan, "ITEM_KEYS", item_keys);
     CLG_DEFINE(plan, BAND);
 
     clg_argument from = clg_buffer(plan, "keys");

@@ -11,12 +11,19 @@ typedef void LaunchFunction(clg_plan *plan, const clg_shape *shape, const clg_de
 static const struct {
     const char *task;
     clg_shape shape;
+    const char *option; /* Chooses a branch that only some GPUs take. */
 } cases[] = {
-    {"aplusb", {.size = {9001}}},           {"mandelbrot", {.size = {70, 37, 40}}},
-    {"matmul", {.size = {130, 140, 37}}},   {"matrix-add", {.size = {131, 70}}},
-    {"prefix-sum", {.size = {41003}}},      {"sort", {.size = {20011}}},
-    {"spmv", {.size = {1031, 1031, 9001}}}, {"sum", {.size = {100003}}},
-    {"transpose", {.size = {131, 70}}},
+    {"aplusb", .shape = {.size = {9001}}},
+    {"mandelbrot", .shape = {.size = {70, 37, 40}}},
+    {"matmul", .shape = {.size = {130, 140, 37}}},
+    {"matrix-add", .shape = {.size = {131, 70}}},
+    {"prefix-sum", .shape = {.size = {41003}}},
+    {"sort", .shape = {.size = {20011}}},
+    {"spmv", .shape = {.size = {1031, 1031, 9001}}},
+    {"sum", .shape = {.size = {100003}}},
+    {"transpose", .shape = {.size = {131, 70}}},
+    {"sort", .shape = {.size = {20011}}, .option = "-DMENDS_ORDER"},
+    {"matmul", .shape = {.size = {128, 256, 24}}},
 };
 
 static clg_plan *tuned_plan(const Reference *reference, const Problem *problem, const char *task,
@@ -71,6 +78,8 @@ static void test_tuned(void **state)
     g_autoptr(clg_plan) plan = tuned_plan(reference, problem, trial->task, folder);
     g_autofree char *path = g_strdup_printf("reference/%s/tuned.cl", trial->task);
     assert_true(g_file_get_contents(path, &source, NULL, NULL));
+    if (trial->option)
+        clg_option(plan, trial->option);
     Vgpu *vgpu = virtual_compile(source, plan->options, NULL);
     g_autoptr(Dataset) dataset = dataset_new(reference, problem, false, NULL);
     for (size_t i = 0; i < G_N_ELEMENTS(virtual_orders); i++)
