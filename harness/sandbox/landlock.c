@@ -67,7 +67,13 @@ static const Grant driver[] = {
     {NULL, 0},
 };
 
-/* In $OCL_ICD_VENDORS: a program loads its driver only once it is confined. */
+/* A program loads its driver only once it is confined. Intel's needs libraries one folder up. */
+static const Grant driver_libraries[] = {
+    {"../lib*.so*", RUN},
+    {NULL, 0},
+};
+
+/* In $OCL_ICD_VENDORS, for the same reason. */
 static const Grant driver_list[] = {
     {".", LANDLOCK_ACCESS_FS_READ_DIR},
     {"*.icd", READ},
@@ -130,6 +136,8 @@ bool landlock_restrict(const Confinement *confinement, GError **error)
         grant_all(&ruleset, "", gpu);
     if (confinement->driver_folder)
         grant_all(&ruleset, confinement->driver_folder, driver);
+    if (confinement->driver_folder && confinement->runs_projects)
+        grant_all(&ruleset, confinement->driver_folder, driver_libraries);
     return syscall(SYS_landlock_restrict_self, descriptor, 0) == 0 ||
            error_from_errno(error, "cannot enter the Landlock sandbox");
 }

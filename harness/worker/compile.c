@@ -96,5 +96,7 @@ bool operation_load(Worker *worker, const Message *request, Message *reply G_GNU
     cl_program program = build_binary(worker, g_bytes_get_data(request->blob, NULL),
                                       g_bytes_get_size(request->blob), "", &status);
     g_ptr_array_add(worker->programs, program);
-    return worker_check(status, "load the program's binary", error);
+    /* rusticl starts a thread for a queue, which a CPU's runner cannot do once it is sealed. */
+    return worker_check(status, "load the program's binary", error) &&
+           execution_start(worker, error);
 }

@@ -76,8 +76,10 @@ static cl_int create_scratch(const Worker *worker, DeviceBuffer *buffer, size_t 
                                sizeof(guint32), 0, buffer->bytes, 0, NULL, NULL);
 }
 
-static bool execution_start(Worker *worker, GError **error)
+bool execution_start(Worker *worker, GError **error)
 {
+    if (worker->execution)
+        return true;
     worker->execution = g_new0(Execution, 1);
     worker->execution->kernels = g_hash_table_new(g_str_hash, g_str_equal);
     clGetDeviceInfo(worker->device, CL_DEVICE_LOCAL_MEM_SIZE, sizeof(cl_ulong),
@@ -103,7 +105,7 @@ static bool execution_find_kernel(const Worker *worker, const char *name, GError
 bool operation_prepare(Worker *worker, const Message *request, Message *reply G_GNUC_UNUSED,
                        GError **error)
 {
-    if (!worker->execution && !execution_start(worker, error))
+    if (!execution_start(worker, error))
         return false;
     Execution *execution = worker->execution;
     release_buffers(execution);

@@ -37,6 +37,7 @@ Operation operation_load;  /* blob: a binary */
 Operation operation_slim; /* blob: all the sources to be built -> covered */
 
 /* execute.c */
+bool execution_start(Worker *worker, GError **error); /* Makes the queue, unless there is one. */
 Operation operation_prepare;  /* blob: a bound plan; descriptors: the task's regions */
 Operation operation_run;      /* -> device_seconds */
 Operation operation_transfer; /* buffer -> seconds: copying it to the host */
