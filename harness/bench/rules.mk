@@ -11,3 +11,8 @@ $(BUILD)/bin-test/checkers: $(BUILD)/obj/harness/bench/checkers.o $(call objects
 $(BUILD)/bin-test/peers: $(BUILD)/obj/harness/bench/peers.o $(ARCHIVE)
 	@mkdir -p $(@D)
 	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lclblast -lOpenCL -o $@
+
+# It needs NVIDIA's CUDA toolkit, and is built for this machine's GPU.
+$(BUILD)/bin-test/peers-cuda: harness/bench/peers.cu
+	@mkdir -p $(@D)
+	@nvcc -O2 -arch=native $< -lcublas -o $@
