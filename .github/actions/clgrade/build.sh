@@ -7,6 +7,7 @@ if ! command -v apt-get >/dev/null; then
     echo "This runner has no apt-get, so clgrade's packages must be installed already."
     exec make -s -j"$(nproc)" install
 fi
+[[ ${RUNNER_ENVIRONMENT:-} != github-hosted ]] || export DISCARDED_MACHINE=true
 make -s setup
 make -s -j"$(nproc)" install
 

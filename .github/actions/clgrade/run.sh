@@ -5,6 +5,7 @@ set -euo pipefail
 harness=$GITHUB_ACTION_PATH/../../..
 clgrade=$PREFIX/bin/clgrade
 graded_status=0
+[[ ${RUNNER_ENVIRONMENT:-} != github-hosted ]] || export DISCARDED_MACHINE=true
 
 # Installing takes most of a job's time, so the compilers wait until there is something to grade.
 install_libraries() {
