@@ -5,36 +5,25 @@
 #include "base/text.h"
 #include "review/review.h"
 
-typedef struct {
-    const Task *task;
-    Trial **trials;
-} TrialRun;
-
-static bool take_evidence(size_t index, cJSON *evidence, void *context)
-{
-    const TrialRun *run = context;
-    Trial *trial = run->trials[index];
-    /* A grader whose plain.cl fails blames the task for everything, and here we want the cause. */
-    bool failed_by_itself = json_get(evidence, "failure") || json_get(evidence, "signature");
-    JSON_FOREACH (build, json_get(evidence, "builds"))
-        failed_by_itself |= !json_flag(build, "built");
-    JSON_FOREACH (found, json_get(evidence, "cases"))
-        failed_by_itself |= json_get(found, "wrong") != NULL;
-    if (trial->kind == TRIAL_PLAIN && failed_by_itself)
-        cJSON_DeleteItemFromObject(evidence, "fault");
-    trial->result = review_result(run->task, trial->submission, evidence);
-    cJSON_Delete(evidence);
-    return true;
-}
-
 static void grade_trials(Grader *grader, const Task *task, GPtrArray *trials, guint first,
                          guint end)
 {
-    TrialRun run = {task, (Trial **)trials->pdata + first};
-    g_autofree Submission **submissions = g_new(Submission *, end - first);
-    for (guint i = 0; i < end - first; i++)
-        submissions[i] = run.trials[i]->submission;
-    grader_run(grader, submissions, end - first, take_evidence, &run);
+    g_autofree Submission **submissions = g_new(Submission *, end);
+    g_autofree Evidence **all = g_new0(Evidence *, end);
+    for (guint i = first; i < end; i++)
+        submissions[i] = ((Trial *)trials->pdata[i])->submission;
+    grader_run_into(grader, submissions + first, end - first, all + first);
+    for (guint i = first; i < end; i++) {
+        Trial *trial = trials->pdata[i];
+        g_autoptr(Evidence) evidence = all[i];
+        /* A grader whose plain.cl fails blames the task for everything, and here we want the cause.
+         */
+        if (trial->kind == TRIAL_PLAIN &&
+            (evidence->failure || evidence->binding.signature || evidence_failed_build(evidence) ||
+             cases_first_wrong(&evidence->cases)))
+            g_clear_pointer(&evidence->fault, g_free);
+        trial->result = review_result(task, trial->submission, evidence);
+    }
 }
 
 static Fairness describe(const Trial *trial, GString *report)

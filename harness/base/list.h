@@ -1,4 +1,4 @@
-/* list.h: loops over a GPtrArray. */
+/* list.h: loops over a GPtrArray, and a growing array of structs that keeps their type. */
 #pragma once
 
 #include <glib.h>
@@ -12,3 +12,21 @@
 
 /* Where the elements start or end. */
 void *list_at(const GPtrArray *list, bool at_end);
+
+/* All zeros is an empty list. */
+#define LIST(Type)                                                                                 \
+    struct {                                                                                       \
+        Type *items; /* NOLINT(bugprone-macro-parentheses) */                                      \
+        guint count;                                                                               \
+    }
+
+/* Declares a pointer to each item of a LIST in turn. */
+#define FOR_ITEMS(item, list)                                                                      \
+    for (typeof((list).items + 0)(item) = (list).items;                                            \
+         (item) && (item) < (list).items + (list).count; (item)++)
+
+/* Appends an item of zeros and gives its address. Earlier items may move. */
+#define LIST_ADD(list)                                                                             \
+    ((typeof((list).items))list_add((void **)&(list).items, &(list).count, sizeof *(list).items))
+
+void *list_add(void **items, guint *count, size_t size);

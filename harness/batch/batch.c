@@ -103,10 +103,10 @@ typedef struct {
     GError *error;
 } Grading;
 
-static bool on_evidence(size_t index, cJSON *taken_evidence, void *context)
+static bool on_evidence(size_t index, Evidence *taken_evidence, void *context)
 {
     Grading *grading = context;
-    g_autoptr(cJSON) evidence = taken_evidence;
+    g_autoptr(Evidence) evidence = taken_evidence;
     const Handin *handin = grading->task->handins->pdata[index];
     if (grading->error)
         return false;

@@ -156,7 +156,7 @@ static GPtrArray *files_to_show(const Submission *submission, const cJSON *resul
 }
 
 Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
-                             const cJSON *evidence)
+                             const Evidence *evidence)
 {
     cJSON *result = review_result(task->course_task->task, handin->submission, evidence);
     json_write_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &handin->origin);

@@ -4,7 +4,7 @@
 #include "batch/state.h"
 
 Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
-                             const cJSON *evidence);
+                             const Evidence *evidence);
 
 /* Scores an attempt again with today's settings, in the current language. If the course does not
  * list the task, its points and lateness stay as they are. */

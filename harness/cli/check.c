@@ -36,7 +36,9 @@ static cJSON *grade(const Task *task, Submission *submission, GError **error)
         g_propagate_error(error, g_steal_pointer(&cause));
         return NULL;
     }
-    g_autoptr(cJSON) evidence = grader ? grader_run_one(grader, submission) : NULL;
+    g_autoptr(Evidence) evidence = NULL;
+    if (grader)
+        grader_run_into(grader, &submission, 1, &evidence);
     cJSON *result = grader ? review_result(task, submission, evidence)
                            : review_failure(task, submission, cause);
     markdown_attach_review(result);

@@ -45,8 +45,13 @@ static cJSON *compare(const char *old_name, const char *new_name, GError **error
         return error_set_null(error, ERROR_USAGE,
                               "diff compares kernels, and %s takes a whole program", task->name);
     g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, error);
-    g_autoptr(cJSON) duel = grader ? grader_compare(grader, old, new) : NULL;
-    return duel ? comparison_result(task, old, new, duel) : NULL;
+    if (!grader)
+        return NULL;
+    Submission *const versions[] = {old, new};
+    g_auto(VersionComparison) comparison = {0};
+    grader_run_into(grader, versions, 2, comparison.evidence);
+    compare_versions(grader, versions, &comparison);
+    return comparison_result(task, versions, &comparison);
 }
 
 static bool print_comparison(const cJSON *comparison, GError **error)

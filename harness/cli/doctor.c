@@ -22,15 +22,13 @@ static bool add_line(GString *report, const char *name, const char *success, GEr
     return is_fine;
 }
 
-static bool add_devices(GString *report, const WorkerPool *pool)
+static bool add_devices(GString *report, const Context *context)
 {
-    const GPtrArray *devices = worker_pool_devices(pool);
-    for (guint i = 0; i < devices->len; i++) {
-        const Device *device = devices->pdata[i];
-        g_autofree char *text = g_strdup_printf(
-            "%s (%s, %d units, driver %s)%s", device->name, device->facts.is_gpu ? "GPU" : "CPU",
-            (int)device->facts.compute_units, device->driver,
-            device == worker_pool_device(pool) ? ", used for grading" : "");
+    FOR_ITEMS (device, context->devices) {
+        g_autofree char *text =
+            g_strdup_printf("%s (%s, %d units, driver %s)%s", device->name,
+                            device->facts.is_gpu ? "GPU" : "CPU", (int)device->facts.compute_units,
+                            device->version, device == context->device ? ", used for grading" : "");
         add_line(report, "device", text, &(GError *){NULL});
     }
     return true;
@@ -69,7 +67,8 @@ static cJSON *grade_right_answer(const GradeOptions *options, GError **error)
         g_random_int());
     g_autoptr(GBytes) bytes = g_bytes_new_take(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("doctor", "aplusb.cl", bytes);
-    g_autoptr(cJSON) evidence = grader_run_one(grader, submission);
+    g_autoptr(Evidence) evidence = NULL;
+    grader_run_into(grader, &submission, 1, &evidence);
     return review_result(task, submission, evidence);
 }
 
@@ -106,14 +105,14 @@ static bool examine(const GradeOptions *options, GString *report)
     const bool confines = add_line(report, "sandbox", sandbox, &error);
 
     /* Only our own code runs here, so the rest can be tried without a sandbox. */
-    GradeOptions own = *options;
-    own.no_sandbox |= !confines;
-    g_autoptr(WorkerPool) pool = worker_pool_new(&own, &error);
-    const bool has_device =
-        pool ? add_devices(report, pool) : add_line(report, "device", "", &error);
-    const bool simulates = pool && add_simulator(report, pool);
+    g_autoptr(Context) context = g_memdup2(&(Context){.options = *options}, sizeof *context);
+    context->options.no_sandbox |= !confines;
+    const bool has_device = context_open_device(context, &error)
+                                ? add_devices(report, context)
+                                : add_line(report, "device", "", &error);
+    const bool simulates = has_device && add_simulator(report, context->pool);
     const bool has_tasks = add_tasks(report);
-    const bool grades = simulates && has_tasks && add_grading(report, own);
+    const bool grades = simulates && has_tasks && add_grading(report, context->options);
     add_cache(report);
     return confines && has_device && grades;
 }

@@ -89,7 +89,7 @@ ExitStatus command_run(int argc, char **argv)
         review_one_case(task, submission, one_case->evidence, one_case->subject.problem->text);
     if (!print_case(result, one_case, &error))
         return cli_fail(error);
-    if (!verdict_is_graded(json_string(result, "verdict", "")))
+    if (!verdict_is_graded(verdict_from_name(json_string(result, "verdict", ""))))
         return STATUS_NOT_GRADED;
     return json_string_is(result, "verdict", "accepted") ? STATUS_OK : STATUS_NOT_ACCEPTED;
 }

@@ -58,7 +58,7 @@ static void show_verdict(Watch *watch, cJSON *result)
     }
 }
 
-static void show_preview(const cJSON *evidence, void *context)
+static void show_preview(const Evidence *evidence, void *context)
 {
     Watch *watch = context;
     cJSON_Delete(watch->shown);
@@ -67,10 +67,10 @@ static void show_preview(const cJSON *evidence, void *context)
 }
 
 /* From the grader's callback, so that nobody waits while its workers are cleared away. */
-static bool show_run(size_t index G_GNUC_UNUSED, cJSON *taken_evidence, void *context)
+static bool show_run(size_t index G_GNUC_UNUSED, Evidence *taken_evidence, void *context)
 {
     Watch *watch = context;
-    g_autoptr(cJSON) evidence = taken_evidence;
+    g_autoptr(Evidence) evidence = taken_evidence;
     g_autoptr(cJSON) shown = g_steal_pointer(&watch->shown);
     cJSON *result = review_result(watch->task, watch->submission, evidence);
     if (!json_string_is(shown, "summary", json_string(result, "summary", "")))
@@ -91,9 +91,9 @@ void watch_run(const Location *location, Task *task, Submission *first, bool as_
     Watch watch = {.task = task, .submission = first, .as_json = as_json};
     GradeOptions options = cli_grade_options;
     options.keep_warm = true;
+    options.preview = task->host ? NULL : show_preview;
+    options.preview_data = &watch;
     g_autoptr(Grader) grader = grader_new(task, &options, &watch.error);
-    if (grader && !task->host)
-        grader_set_preview(grader, show_preview, &watch);
     for (bool is_first = true; grader; is_first = false) {
         grader_run(grader, &watch.submission, 1, show_run, &watch);
         if (watch.error)

@@ -3,60 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
-
-static void device_free(void *data)
-{
-    Device *device = data;
-    g_free(device->name);
-    g_free(device->driver);
-    g_free(device->platform);
-    g_free(device->library);
-    g_free(device);
-}
-
-static Device *device_from_json(const cJSON *json)
-{
-    Device *device = g_new(Device, 1);
-    const bool is_cpu = json_flag(json, "is_cpu");
-    *device = (Device){
-        .name = g_strdup(json_string(json, "name", "")),
-        .driver = g_strdup(json_string(json, "driver", "")),
-        .platform = g_strdup(json_string(json, "platform_name", "")),
-        .library = g_strdup(json_string(json, "library", NULL)),
-        .index = json_number(json, "index", 0),
-        .is_pocl = is_cpu && json_string_is(json, "platform_name", "Portable Computing Language"),
-        .is_nvidia = json_string_is(json, "platform_name", "NVIDIA CUDA"),
-        .flushes_denormals = !json_flag(json, "keeps_denormals"),
-        .facts = {.is_gpu = !is_cpu,
-                  .compute_units = json_number(json, "compute_units", 1),
-                  .max_group_size = json_number(json, "max_group_size", 1),
-                  .local_bytes = json_number(json, "local_bytes", 0),
-                  .cache_bytes = json_number(json, "cache_bytes", 0),
-                  .max_buffer_bytes = json_number(json, "max_buffer_bytes", 0)},
-    };
-    /* GPU drivers report the first-level caches. The last level has up to 512 KiB for each unit. */
-    if (!is_cpu)
-        device->facts.cache_bytes =
-            MAX(device->facts.cache_bytes, device->facts.compute_units << 19);
-    return device;
-}
-
-GPtrArray *device_list(Process *worker, GError **error)
-{
-    g_autoptr(Message) request = message_new("describe");
-    g_autoptr(GError) cause = NULL;
-    g_autoptr(Message) reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
-    if (!reply) {
-        g_autofree char *output = process_output(worker);
-        error_set(error, ERROR_MACHINE, "cannot list the OpenCL devices: %s %s", cause->message,
-                  g_strstrip(output));
-        return NULL;
-    }
-    GPtrArray *devices = g_ptr_array_new_with_free_func(device_free);
-    JSON_FOREACH (json, json_get(reply->json, "devices"))
-        g_ptr_array_add(devices, device_from_json(json));
-    return devices;
-}
+#include "base/text.h"
 
 static bool matches(const Device *device, const char *wanted)
 {
@@ -67,39 +14,37 @@ static bool matches(const Device *device, const char *wanted)
     return strcasestr(description, wanted);
 }
 
-static const Device *first_match(const GPtrArray *devices, const char *wanted)
+static const Device *first_match(const Devices *devices, const char *wanted)
 {
-    for (guint i = 0; i < devices->len; i++)
-        if (matches(devices->pdata[i], wanted))
-            return devices->pdata[i];
+    FOR_ITEMS (device, *devices)
+        if (matches(device, wanted))
+            return device;
     return NULL;
 }
 
-const Device *device_choose(const GPtrArray *devices, const char *wanted, GError **error)
+const Device *device_choose(const Devices *devices, const char *wanted, GError **error)
 {
-    if (devices->len == 0) {
+    if (devices->count == 0) {
         error_set(error, ERROR_MACHINE,
                   "no OpenCL device was found. Install your GPU's OpenCL driver, or POCL for the "
                   "CPU: sudo apt-get install pocl-opencl-icd");
         return NULL;
     }
     if (!wanted)
-        return first_match(devices, "gpu") ?: first_match(devices, "POCL") ?: devices->pdata[0];
+        return first_match(devices, "gpu") ?: first_match(devices, "POCL") ?: devices->items;
     const Device *device = first_match(devices, wanted);
     g_autoptr(GString) names = g_string_new(NULL);
-    for (guint i = 0; i < devices->len; i++)
-        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "",
-                               ((Device *)devices->pdata[i])->name);
+    for (guint i = 0; i < devices->count; i++)
+        g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", devices->items[i].name);
     if (!device)
         error_set(error, ERROR_USAGE, "no device matches \"%s\"; this machine has %s", wanted,
                   names->str);
     return device;
 }
 
-const Device *device_twin(const GPtrArray *devices, const Device *device, int number)
+const Device *device_twin(const Devices *devices, const Device *device, int number)
 {
-    for (guint i = 0; i < devices->len; i++) {
-        const Device *other = devices->pdata[i];
+    FOR_ITEMS (other, *devices) {
         /* A driver that is registered twice lists the same device twice. */
         const bool is_repeat = other != device && other->index <= device->index;
         if (!is_repeat && g_str_equal(other->name, device->name) &&
@@ -112,4 +57,108 @@ const Device *device_twin(const GPtrArray *devices, const Device *device, int nu
 int device_host_cores(const Device *device)
 {
     return device->facts.is_gpu ? 1 : MAX(device->facts.compute_units, 1);
+}
+
+bool session_build(Session *session, const GPtrArray *sources, GError **error)
+{
+    g_autoptr(GPtrArray) own = g_ptr_array_new();
+    FOR_ITEMS (program, session->job->programs) {
+        g_ptr_array_add(own, program->source);
+        if (session->device->languages >> program->language & 1)
+            continue;
+        LIST_ADD(session->programs)->log = g_strdup("the device has no compiler for this language");
+        return true;
+    }
+    return session->device->driver->build(session, sources ?: own, error);
+}
+
+bool session_is_built(const Session *session)
+{
+    FOR_ITEMS (program, session->programs)
+        if (!program->code)
+            return false;
+    return session->programs.count == session->job->programs.count;
+}
+
+bool session_add_program(Session *session, const Message *reply)
+{
+    const bool built = json_flag(reply->json, "built");
+    *LIST_ADD(session->programs) =
+        (BuiltProgram){text_shorten(json_string(reply->json, "log", ""), MESSAGE_MAX_LOG_BYTES),
+                       built ? g_bytes_ref(reply->blob) : NULL};
+    return built;
+}
+
+/* If this fails, it is tried again when the session starts. */
+static void *open_quietly(void *data)
+{
+    Session *session = data;
+    session->is_open = session->device->driver->open(session, NULL);
+    return NULL;
+}
+
+void session_open_ahead(Session *session)
+{
+    if (session->device->facts.is_gpu)
+        session->opening = parallel_start(open_quietly, session);
+}
+
+bool session_start(Session *session, GError **error)
+{
+    const Driver *driver = session->device->driver;
+    g_clear_pointer(&session->opening, parallel_finish);
+    session->is_open = session->is_open || driver->open(session, error);
+    session->is_loaded = session->is_loaded || (session->is_open && driver->load(session, error));
+    return session->is_loaded;
+}
+
+bool session_prepare(Session *session, const DeviceRun *run, GError **error)
+{
+    const Driver *driver = session->device->driver;
+    return session_start(session, error) &&
+           (!driver->prepare || driver->prepare(session, run, error));
+}
+
+bool session_run(Session *session, const DeviceRun *run, RunOutcome *outcome, GError **error)
+{
+    run_outcome_clear(outcome);
+    return session_start(session, error) &&
+           session->device->driver->run(session, run, outcome, error);
+}
+
+void session_stop(Session *session)
+{
+    g_clear_pointer(&session->opening, parallel_finish);
+    g_clear_pointer(&session->worker, process_free);
+    session->is_open = session->is_loaded = false;
+}
+
+void session_forget_programs(Session *session)
+{
+    FOR_ITEMS (program, session->programs) {
+        g_free(program->log);
+        g_clear_pointer(&program->code, g_bytes_unref);
+    }
+    g_clear_pointer(&session->programs.items, g_free);
+    session->programs.count = 0;
+}
+
+void session_clear(Session *session)
+{
+    session_stop(session);
+    session_forget_programs(session);
+    codec_clear(&signatures_codec, &session->kernels);
+}
+
+const Codec run_outcome_codec =
+    CODEC(RunOutcome, ENUM_FIELD(RunOutcome, ending, RUN_UNSUPPORTED), FIELD(RunOutcome, work),
+          NESTED(RunOutcome, stop, STRUCT, finding_codec),
+          NESTED(RunOutcome, contended, OPTIONAL, finding_codec),
+          NESTED(RunOutcome, findings, LIST, finding_codec), FIELD(RunOutcome, wants_larger),
+          FIELD(RunOutcome, depends_on_data));
+
+void run_outcome_clear(RunOutcome *outcome)
+{
+    g_clear_pointer(&outcome->printed, g_bytes_unref);
+    codec_clear(&run_outcome_codec, outcome);
 }

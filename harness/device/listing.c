@@ -1,11 +1,8 @@
 #include "device/listing.h"
 
-#include "base/text.h"
-#include "grade/build.h"
-
-enum {
-    MAX_LISTING_BYTES = 8 << 20
-};
+#include <glib.h>
+#include <stdbool.h>
+#include <string.h>
 
 #define IR_NAME "(?:[\\w.$-]++|\"[^\"\\n]*+\")"
 
@@ -111,33 +108,4 @@ char *listing_from_ptx(const char *ptx)
                       "^ ?(?:\\.visible )?\\.(?:shared|const|global|func) "
                       "(?:\\.align [0-9]++ |\\.\\w++ |\\([^)\\n]*+\\) )*+([\\w$]++)",
                       "(?<![\\w$%.])[A-Za-z_$][\\w$]*+(?!\\.)", rename_in_ptx);
-}
-
-static GBytes *disassemble(const Grading *grading, GBytes *binary)
-{
-    g_autoptr(Process) worker = worker_pool_acquire(grading->context->pool, ROLE_COMPILER, 0, NULL);
-    g_autoptr(Message) request = message_new("disassemble");
-    request->blob = g_bytes_ref(binary);
-    g_autoptr(Message) reply = worker ? process_call(worker, request, &build_limits, NULL) : NULL;
-    return reply ? g_bytes_ref(reply->blob) : NULL;
-}
-
-char *listing_of(const Grading *grading)
-{
-    const Device *device = grading->context->device;
-    g_autoptr(GString) all = g_string_new(NULL);
-    for (guint i = 0; i < grading->binaries->len; i++) {
-        GBytes *binary = grading->binaries->pdata[i];
-        g_autoptr(GBytes) code = device->is_nvidia ? g_bytes_ref(binary)
-                                 : device->is_pocl ? disassemble(grading, binary)
-                                                   : NULL;
-        if (!code || g_bytes_get_size(code) > MAX_LISTING_BYTES)
-            return NULL;
-        g_autofree char *raw = g_strndup(g_bytes_get_data(code, NULL), g_bytes_get_size(code));
-        g_autofree char *text = text_printable(raw);
-        g_autofree char *listing =
-            device->is_nvidia ? listing_from_ptx(text) : listing_from_ir(text);
-        g_string_append(all, listing);
-    }
-    return all->len ? g_string_free(g_steal_pointer(&all), false) : NULL;
 }

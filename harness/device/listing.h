@@ -2,11 +2,5 @@
  * two listings differ only where the code does. The caller frees the text. */
 #pragma once
 
-#include "grade/grading.h"
-
-/* Of a grading whose binaries have been extracted; NULL for a driver whose code we cannot read.
- */
-char *listing_of(const Grading *grading);
-
 char *listing_from_ir(const char *ir);
 char *listing_from_ptx(const char *ptx);

@@ -2,7 +2,7 @@
 
 #include "base/bundle.h"
 #include "base/error.h"
-#include "grade/build.h"
+#include "device/worker_pool.h"
 
 enum {
     /* Far more than any limit on work takes. It only guards against a fault of ours. */
@@ -11,21 +11,13 @@ enum {
     RECORD_FACTOR = 36,
 };
 
-static guint64 record_bytes(const Grading *grading)
-{
-    guint64 most = 0;
-    for (guint i = 0; i < grading->plans->len; i++)
-        most = MAX(most, plan_total_bytes(grading->plans->pdata[i]));
-    return RECORD_FACTOR * most;
-}
-
-static Message *compile(const Grading *grading, guint unit, GError **error)
+static Message *compile(const Session *session, GBytes *source, GError **error)
 {
     g_autoptr(Message) request = message_new("compile");
-    request->blob = build_source(grading->submission->units->pdata[unit]);
-    json_set_string(request->json, "options", ((clg_plan *)grading->plans->pdata[0])->options);
+    request->blob = g_bytes_ref(source);
+    json_set_string(request->json, "options", session->job->options);
     g_autoptr(GError) cause = NULL;
-    Message *reply = process_call(grading->simulator, request, &build_limits, &cause);
+    Message *reply = process_call(session->worker, request, LIMITS_BUILD, &cause);
     /* The worker outlives a crash of clang's, so this one is ours. */
     if (g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH))
         error_set(error, ERROR_MACHINE, "the virtual GPU failed to compile: %s", cause->message);
@@ -34,77 +26,74 @@ static Message *compile(const Grading *grading, guint unit, GError **error)
     return reply;
 }
 
-static void note_unit(Grading *grading, guint unit, const Message *reply)
+static bool open_simulator(Session *session, GError **error)
 {
-    build_note(json_append_object(json_get(grading->evidence, "builds")), reply);
-    JSON_FOREACH (kernel, json_get(reply->json, "kernels")) {
-        cJSON *copy = cJSON_Duplicate(kernel, true);
-        json_set_number(copy, "unit", unit);
-        cJSON_AddItemToArray(json_get(grading->evidence, "kernels"), copy);
-    }
-    g_ptr_array_add(grading->device_sources, g_bytes_ref(reply->blob));
+    return (session->worker =
+                worker_pool_acquire(session->pool, ROLE_SIMULATOR,
+                                    RECORD_FACTOR * job_most_bytes(session->job, true), error));
 }
 
-static bool start(Grading *grading, bool takes_notes, GError **error)
+/* The worker that compiles the programs goes on to run them. */
+static bool build(Session *session, const GPtrArray *sources, GError **error)
 {
-    WorkerPool *pool = grading->context->pool;
-    g_clear_pointer(&grading->simulator, process_free);
-    grading->simulator = worker_pool_acquire(pool, ROLE_SIMULATOR, record_bytes(grading), error);
-    bool built = grading->simulator;
-    for (guint i = 0; grading->simulator && i < grading->submission->units->len; i++) {
-        g_autoptr(Message) reply = compile(grading, i, error);
+    session->is_open = open_simulator(session, error);
+    for (guint unit = 0; session->is_open && unit < sources->len; unit++) {
+        g_autoptr(Message) reply = compile(session, sources->pdata[unit], error);
         if (!reply)
             return false;
-        if (takes_notes)
-            note_unit(grading, i, reply);
-        built &= json_flag(reply->json, "built");
+        session_add_program(session, reply);
+        guint next = session->kernels.count;
+        codec_read(&signatures_codec, reply->json, &session->kernels);
+        while (next < session->kernels.count)
+            session->kernels.items[next++].unit = unit;
     }
-    return built && worker_pool_seal(pool, grading->simulator, error);
+    if (!session->is_open || !session_is_built(session))
+        return session->is_open;
+    return session->is_loaded = worker_pool_seal(session->pool, session->worker, error);
 }
 
-bool simulator_compile(Grading *grading, GError **error)
+static bool give_up(Session *session, const char *cause, GError **error)
 {
-    json_set(grading->evidence, "builds", cJSON_CreateArray());
-    json_set(grading->evidence, "kernels", cJSON_CreateArray());
-    return start(grading, true, error);
+    g_autofree char *output = process_output(session->worker);
+    session_stop(session);
+    return error_set(error, ERROR_MACHINE, "the virtual GPU failed (%s) %.200s", cause,
+                     g_strstrip(output));
 }
 
-static Message *ask(Grading *grading, const Message *request, guint64 buffer_bytes, GError **error)
+/* It keeps no binaries, so a new worker compiles again. */
+static bool load(Session *session, GError **error)
+{
+    FOR_ITEMS (program, session->job->programs) {
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(Message) reply = compile(session, program->source, &cause);
+        if (!reply || !json_flag(reply->json, "built"))
+            return give_up(session, cause ? cause->message : "the code no longer compiles", error);
+    }
+    return worker_pool_seal(session->pool, session->worker, error);
+}
+
+static Message *ask(Session *session, const Message *request, guint64 buffer_bytes, GError **error)
 {
     const Limits limits = {RUN_SECONDS, 2 * WORKER_MEMORY_BYTES + RECORD_FACTOR * buffer_bytes, 1};
     g_autoptr(GError) cause = NULL;
-    Message *reply = grading->simulator || start(grading, false, &cause)
-                         ? process_call(grading->simulator, request, &limits, &cause)
+    Message *reply = session_start(session, error)
+                         ? process_call(session->worker, request, &limits, &cause)
                          : NULL;
-    if (!reply) {
-        g_autofree char *output = grading->simulator ? process_output(grading->simulator) : NULL;
-        error_set(error, ERROR_MACHINE, "the virtual GPU failed (%s) %.200s",
-                  cause ? cause->message : "the code no longer compiles",
-                  output ? g_strstrip(output) : "");
-        g_clear_pointer(&grading->simulator, process_free);
-    }
+    if (cause)
+        give_up(session, cause->message, error);
     return reply;
 }
 
-static BufferRole role_of(const Grading *grading, const SimulatorRun *run, guint buffer)
+static BufferRole role_of(const Job *job, const DeviceRun *run, guint buffer)
 {
-    const Reference *reference = grading->context->reference;
-    const bool is_the_tasks = buffer < (guint)reference->buffer_count;
+    const bool is_the_tasks = buffer < job->buffer_count;
     /* A host program's buffers are its own to overwrite. */
-    if (is_the_tasks && reference->task->buffers[buffer].role == CLG_INPUT)
-        return grading->binds_by_position ? BUFFER_DATA : BUFFER_INPUT;
+    if (is_the_tasks && job->roles[buffer] == CLG_INPUT)
+        return job->origin == LAUNCH_RECORDED ? BUFFER_DATA : BUFFER_INPUT;
     return run->has_true_state ? BUFFER_PARTIAL : is_the_tasks ? BUFFER_OUTPUT : BUFFER_SCRATCH;
 }
 
-static Finding read_finding(const cJSON *json, const Problem *problem)
-{
-    Finding finding = finding_from_json(json);
-    g_strlcpy(finding.shape, problem->text, sizeof finding.shape);
-    return finding;
-}
-
-bool simulator_run(Grading *grading, const SimulatorRun *run, SimulatorOutcome *outcome,
-                   GError **error)
+static bool simulate(Session *session, const DeviceRun *run, RunOutcome *outcome, GError **error)
 {
     g_autoptr(Message) request = message_new("simulate");
     request->blob = plan_to_bytes(run->plan);
@@ -115,42 +104,38 @@ bool simulator_run(Grading *grading, const SimulatorRun *run, SimulatorOutcome *
     cJSON *buffers = json_set(request->json, "buffers", cJSON_CreateArray());
     for (guint i = 0; i < run->plan->buffer_count; i++) {
         cJSON *buffer = json_append_object(buffers);
-        json_set_number(buffer, "role", role_of(grading, run, i));
-        if (i >= run->region_count)
+        json_set_number(buffer, "role", role_of(session->job, run, i));
+        if (!run->regions || i >= run->plan->task_buffer_count)
             continue;
         json_set_number(buffer, "offset", run->regions[i]->offset);
         request->descriptors[request->descriptor_count++] = run->regions[i]->descriptor;
     }
-    g_autoptr(Message) reply = ask(grading, request, plan_total_bytes(run->plan), error);
+    g_autoptr(Message) reply = ask(session, request, plan_total_bytes(run->plan), error);
     if (!reply)
         return false;
-    simulator_outcome_clear(outcome);
-    *outcome = (SimulatorOutcome){
-        .ending = CLAMP(json_number(reply->json, "ending", 0), 0, RUN_UNSUPPORTED),
-        .work = CLAMP(json_number(reply->json, "work", 0), 0, 0x1p60),
-        .stop = read_finding(json_get(reply->json, "stop"), run->problem),
-        .findings = g_array_new(false, false, sizeof(Finding)),
-        .is_contended = json_get(reply->json, "contended"),
-        .depends_on_data = json_flag(reply->json, "depends_on_data"),
-        .wants_larger = json_flag(reply->json, "wants_larger"),
-        .contended = read_finding(json_get(reply->json, "contended"), run->problem),
-        .printed = g_bytes_ref(reply->blob),
-    };
-    JSON_FOREACH (json, json_get(reply->json, "findings")) {
-        const Finding finding = read_finding(json, run->problem);
-        g_array_append_val(outcome->findings, finding);
-    }
+    codec_read(&run_outcome_codec, reply->json, outcome);
+    outcome->work = CLAMP(outcome->work, 0, 0x1p60);
+    outcome->printed = g_bytes_ref(reply->blob);
+    SET_TEXT(outcome->stop.shape, run->problem->text);
+    if (outcome->contended)
+        SET_TEXT(outcome->contended->shape, run->problem->text);
+    FOR_ITEMS (finding, outcome->findings)
+        SET_TEXT(finding->shape, run->problem->text);
     return true;
 }
 
-bool simulator_summarise(Grading *grading, cJSON *simulation, GError **error)
+const Device virtual_gpu = {
+    .driver =
+        &(const Driver){.build = build, .open = open_simulator, .load = load, .run = simulate},
+    .name = "virtual GPU",
+    .languages = 1 << PROGRAM_OPENCL,
+};
+
+CostSummary *virtual_gpu_summarise(Session *session, GError **error)
 {
     g_autoptr(Message) request = message_new("summarise");
-    g_autoptr(Message) reply = ask(grading, request, 0, error);
-    static const char *const keys[] = {"warps", "warps_at_size", "unreached"};
-    for (size_t i = 0; reply && i < G_N_ELEMENTS(keys); i++)
-        json_set_copy(simulation, keys[i], json_get(reply->json, keys[i]));
-    return reply;
+    g_autoptr(Message) reply = ask(session, request, 0, error);
+    return reply ? codec_read_new(&cost_summary_codec, reply->json) : NULL;
 }
 
 static void add_part(GVariantBuilder *bundle, const char *name, guint index, GBytes *taken_bytes)
@@ -159,27 +144,24 @@ static void add_part(GVariantBuilder *bundle, const char *name, guint index, GBy
     bundle_add(bundle, name, index, bytes);
 }
 
-cJSON *simulator_estimate(Grading *grading, const clg_plan *plan, const clg_plan *small_plan,
-                          const Slice *small_inputs, GError **error)
+SpeedEstimate *virtual_gpu_estimate(Session *session, const GpuModel *gpu, const clg_plan *plan,
+                                    const clg_plan *small_plan, const Slice *small_inputs,
+                                    GError **error)
 {
     g_autoptr(GVariantBuilder) bundle = bundle_new();
-    add_part(bundle, "gpu", 0, g_bytes_new(&grading->context->gpu, sizeof(GpuModel)));
+    add_part(bundle, "gpu", 0, g_bytes_new(gpu, sizeof *gpu));
     add_part(bundle, "plan", 0, plan_to_bytes(plan));
     if (small_plan)
         add_part(bundle, "small_plan", 0, plan_to_bytes(small_plan));
-    for (int b = 0; small_inputs && b < grading->context->reference->buffer_count; b++)
-        if (subject_is_input(small_inputs->subject, b))
+    for (guint b = 0; small_inputs && b < session->job->buffer_count; b++)
+        if (session->job->roles[b] == CLG_INPUT)
             add_part(bundle, "input", b,
                      g_bytes_new_static(small_inputs->buffers[b],
                                         small_inputs->lengths[b] * sizeof(guint32)));
     g_autoptr(Message) request = message_new("estimate");
     request->blob = bundle_end(bundle);
-    g_autoptr(Message) reply = ask(grading, request, 0, error);
-    return reply ? cJSON_DetachItemFromObject(reply->json, "estimate") : NULL;
-}
-
-void simulator_outcome_clear(SimulatorOutcome *outcome)
-{
-    g_clear_pointer(&outcome->findings, g_array_unref);
-    g_clear_pointer(&outcome->printed, g_bytes_unref);
+    g_autoptr(Message) reply = ask(session, request, 0, error);
+    return reply ? codec_read_new(&speed_estimate_codec,
+                                  json_get(reply->json, "estimate") ?: reply->json)
+                 : NULL;
 }

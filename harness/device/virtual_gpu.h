@@ -1,47 +1,18 @@
-/* virtual_gpu.h: a grading's worker that holds the virtual GPU. */
+/* virtual_gpu.h: the virtual GPU as a device. Kernels cannot harm its worker, so after the build
+ * every error is the machine's or ours. */
 #pragma once
 
-#include "grade/grading.h"
-#include "vgpu/finding.h"
-#include "vgpu/gpu.h"
+#include "device/device.h"
+#include "device/virtual_results.h"
+#include "task/slice.h"
+#include "vgpu/gpu_model.h"
 
-typedef struct {
-    const clg_plan *plan;
-    const Problem *problem;
-    Region *const *regions; /* For the first region_count of the plan's buffers. */
-    guint region_count;
-    bool has_true_state; /* The regions hold what earlier launches on a device have left. */
-    RunOrder order;
-    guint64 work_limit;
-    bool is_sample, counts_costs;
-} SimulatorRun;
+extern const Device virtual_gpu;
 
-typedef struct {
-    RunEnding ending;
-    guint64 work;
-    Finding stop;
-    GArray *findings; /* Finding */
-    bool is_contended, wants_larger, depends_on_data;
-    Finding contended;
-    GBytes *printed;
-} SimulatorOutcome;
-
-/* Starts the worker and compiles the units, which gives the evidence its builds and kernels and the
- * grading its device_sources. Returns whether they all compiled. */
-bool simulator_compile(Grading *grading, GError **error);
-
-/* Starts the worker again if it has been dismissed. Kernels cannot harm it, so every error is the
- * machine's or ours. */
-bool simulator_run(Grading *grading, const SimulatorRun *run, SimulatorOutcome *outcome,
-                   GError **error);
-
-/* Adds warps, warps_at_size and unreached to the simulation, for all runs since the worker started.
- */
-bool simulator_summarise(Grading *grading, cJSON *simulation, GError **error);
+/* Of all runs since the session's worker started. Free these with their codecs. */
+CostSummary *virtual_gpu_summarise(Session *session, GError **error);
 
 /* See estimate/estimate.h. small_plan and small_inputs may be NULL. */
-cJSON *simulator_estimate(Grading *grading, const clg_plan *plan, const clg_plan *small_plan,
-                          const Slice *small_inputs, GError **error);
-
-void simulator_outcome_clear(SimulatorOutcome *outcome);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(SimulatorOutcome, simulator_outcome_clear)
+SpeedEstimate *virtual_gpu_estimate(Session *session, const GpuModel *gpu, const clg_plan *plan,
+                                    const clg_plan *small_plan, const Slice *small_inputs,
+                                    GError **error);

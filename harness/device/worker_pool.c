@@ -14,16 +14,15 @@ typedef struct {
     GMutex lock;
     Process *process;
     bool is_ready;
-    Process *spare; /* Hired ahead, for buffers as large as last time. */
+    Process *spare; /* Started ahead, for buffers as large as last time. */
     guint64 last_buffer_bytes;
 } Template;
 
 struct WorkerPool {
     bool confines;
     gboolean expects_many;
-    GPtrArray *devices;
     const Device *device;
-    char *llvm_file; /* Among the virtual GPU's libraries, once its template is ready. */
+    char *llvm_folder; /* Of the virtual GPU's libraries, once its template is ready. */
     Template templates[ROLE_COUNT];
 };
 
@@ -110,10 +109,9 @@ static bool confine(const WorkerPool *pool, Process *worker, Role role, guint64 
 {
     const Device *device = pool->device;
     const bool uses_device = role != ROLE_SIMULATOR && role != ROLE_PLANNER;
-    const char *library = role == ROLE_SIMULATOR ? pool->llvm_file
-                          : uses_device          ? device->library
-                                                 : NULL;
-    g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
+    const char *folder = role == ROLE_SIMULATOR           ? pool->llvm_folder
+                         : uses_device && *device->folder ? device->folder
+                                                          : NULL;
     g_autoptr(Message) request = message_new("confine");
     json_set_flag(request->json, "runs_tools", role != ROLE_RUNNER);
     json_set_flag(request->json, "uses_gpu", uses_device && device->facts.is_gpu);
@@ -140,8 +138,8 @@ static bool load_compiler(WorkerPool *pool, Process *worker, GError **error)
     g_autoptr(Message) reply = tell(worker, "preload", error)
                                    ? process_call(worker, request, LIMITS_TRUSTED, error)
                                    : NULL;
-    if (reply && !pool->llvm_file)
-        pool->llvm_file = g_build_filename(json_string(reply->json, "folder", ""), "clang", NULL);
+    if (reply && !pool->llvm_folder)
+        pool->llvm_folder = g_strdup(json_string(reply->json, "folder", ""));
     return reply;
 }
 
@@ -193,7 +191,7 @@ static Process *fork_template(WorkerPool *pool, Role role, GError **error)
     return worker;
 }
 
-static Process *hire(WorkerPool *pool, Role role, guint64 buffer_bytes, GError **error)
+static Process *start_worker(WorkerPool *pool, Role role, guint64 buffer_bytes, GError **error)
 {
     const bool forks = has_template(pool, role);
     g_autoptr(Process) worker = forks ? fork_template(pool, role, error) : spawn(error);
@@ -215,7 +213,7 @@ Process *worker_pool_acquire(WorkerPool *pool, Role role, guint64 buffer_bytes, 
     const bool fits = spare && template->last_buffer_bytes == buffer_bytes;
     template->last_buffer_bytes = buffer_bytes;
     g_mutex_unlock(&template->lock);
-    return fits ? g_steal_pointer(&spare) : hire(pool, role, buffer_bytes, error);
+    return fits ? g_steal_pointer(&spare) : start_worker(pool, role, buffer_bytes, error);
 }
 
 void worker_pool_acquire_ahead(WorkerPool *pool)
@@ -224,7 +222,7 @@ void worker_pool_acquire_ahead(WorkerPool *pool)
     for (size_t i = 0; i < G_N_ELEMENTS(roles); i++) {
         Template *template = &pool->templates[roles[i]];
         if (!template->spare)
-            template->spare = hire(pool, roles[i], template->last_buffer_bytes, NULL);
+            template->spare = start_worker(pool, roles[i], template->last_buffer_bytes, NULL);
     }
 }
 
@@ -236,11 +234,11 @@ bool worker_pool_seal(const WorkerPool *pool, Process *worker, GError **error)
     return true;
 }
 
-WorkerPool *worker_pool_new(const GradeOptions *options, GError **error)
+WorkerPool *worker_pool_new(bool confines, bool expects_many, GError **error)
 {
     g_autoptr(WorkerPool) pool = g_new0(WorkerPool, 1);
-    pool->confines = !options->no_sandbox;
-    pool->expects_many = options->keep_warm;
+    pool->confines = confines;
+    pool->expects_many = expects_many;
     if (pool->confines && !confine_available(error))
         return NULL;
     /* One worker loads the driver for all templates. Listing devices starts the driver's threads,
@@ -250,25 +248,25 @@ WorkerPool *worker_pool_new(const GradeOptions *options, GError **error)
         return NULL;
     pool->templates[ROLE_RUNNER].process = process_fork(first, NULL);
     pool->templates[ROLE_SIMULATOR].process = process_fork(first, NULL);
-    if (!(pool->devices = device_list(first, error)) ||
-        !(pool->device = device_choose(pool->devices, options->device, error)))
-        return NULL;
-    pool->device = device_twin(pool->devices, pool->device, options->twin);
-    if (!pool->device) {
-        error_set(error, ERROR_MACHINE, "a device has disappeared");
-        return NULL;
-    }
     return g_steal_pointer(&pool);
 }
 
-const GPtrArray *worker_pool_devices(const WorkerPool *pool)
+Message *worker_pool_list_devices(WorkerPool *pool, GError **error)
 {
-    return pool->devices;
+    Process *worker = pool->templates[ROLE_COMPILER].process;
+    g_autoptr(Message) request = message_new("describe");
+    g_autoptr(GError) cause = NULL;
+    Message *reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
+    g_autofree char *output = reply ? NULL : process_output(worker);
+    if (!reply)
+        error_set(error, ERROR_MACHINE, "cannot list the OpenCL devices: %s %s", cause->message,
+                  g_strstrip(output));
+    return reply;
 }
 
-const Device *worker_pool_device(const WorkerPool *pool)
+void worker_pool_set_device(WorkerPool *pool, const Device *device)
 {
-    return pool->device;
+    pool->device = device;
 }
 
 void worker_pool_expect_many(WorkerPool *pool)
@@ -296,7 +294,6 @@ void worker_pool_rest(WorkerPool *pool)
 void worker_pool_free(WorkerPool *pool)
 {
     parallel_for(ROLE_COUNT, parallel_cores(), discard_role, pool);
-    g_clear_pointer(&pool->devices, g_ptr_array_unref);
-    g_free(pool->llvm_file);
+    g_free(pool->llvm_folder);
     g_free(pool);
 }

@@ -4,7 +4,6 @@
 #pragma once
 
 #include "device/device.h"
-#include "grade/grader.h"
 
 typedef enum {
     ROLE_COMPILER,
@@ -15,17 +14,13 @@ typedef enum {
     ROLE_COUNT,
 } Role;
 
-enum {
-    WORKER_MEMORY_BYTES = 768 << 20,
-};
+WorkerPool *worker_pool_new(bool confines, bool expects_many, GError **error);
 
-typedef struct WorkerPool WorkerPool;
+/* The worker's reply to "describe". */
+Message *worker_pool_list_devices(WorkerPool *pool, GError **error);
 
-/* Chooses the device. */
-WorkerPool *worker_pool_new(const GradeOptions *options, GError **error);
-
-const GPtrArray *worker_pool_devices(const WorkerPool *pool);
-const Device *worker_pool_device(const WorkerPool *pool);
+/* Must come before any worker is acquired. */
+void worker_pool_set_device(WorkerPool *pool, const Device *device);
 
 /* All the variables that a worker gets. */
 GStrv worker_pool_environment(void);
@@ -45,7 +40,7 @@ void worker_pool_prepare(WorkerPool *pool, Role role);
 /* buffer_bytes is what the worker's buffers will need. Every failure is ERROR_MACHINE. */
 Process *worker_pool_acquire(WorkerPool *pool, Role role, guint64 buffer_bytes, GError **error);
 
-/* Has workers waiting for the next submission. No other thread may be hiring. */
+/* Has workers waiting for the next submission. No other thread may be acquiring one. */
 void worker_pool_acquire_ahead(WorkerPool *pool);
 
 /* Takes away a worker's right to write files or start anything, before a student's code runs. */

@@ -14,11 +14,5 @@ typedef struct {
     GBytes *small_inputs[CLG_MAX_TASK_BUFFERS];
 } EstimateRequest;
 
-/* programs holds the units' Program. Gives
- *
- *   {seconds, limited_by, is_serial, is_cut, counts: {NAME: total}, lines: [{kernel, line, share}],
- *    next_step: {change, gain, kernel, line, subject, amount}}
- *
- * where is_serial says that warps move most of the data one lane at a time, is_cut that a group did
- * not end, so that seconds is too low, and change is a Change of vgpu/advice.h. */
+/* programs holds the units' Program. Gives a SpeedEstimate: see device/virtual_results.h. */
 cJSON *estimate_run(const GPtrArray *programs, const EstimateRequest *request);

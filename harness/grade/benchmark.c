@@ -4,289 +4,280 @@
 
 #include "base/cache.h"
 #include "base/error.h"
-#include "base/parallel.h"
 #include "device/code_hash.h"
-#include "grade/blame.h"
 #include "grade/build.h"
-#include "grade/planning.h"
+#include "grade/device_check.h"
 #include "timing/device_lock.h"
 #include "timing/fresh_inputs.h"
 #include "timing/lap_runner.h"
 
-/* A grading this much faster than the peak suggests that the peak was measured on a busy day. */
+/* A kernel this much faster than the peak suggests that the peak was measured on a busy day. */
 static const double suspicious_share_of_peak = 1.15;
 
-/* One of the task's own kernels. */
-typedef struct {
-    Submission *submission;
-    Grading *grading;
-} Entrant;
-
-struct Benchmark {
+typedef struct Benchmark {
     Context *context;
+    Problem problem;
+    GChecksum *key;
     LapRunner *lap_runner;
-    Entrant plain, tuned;
-    cJSON *calibration; /* {peak_seconds, transfer_bytes_per_second}; NULL until it is known. */
+    Grading *plain, *tuned;
+    Calibration *calibration; /* NULL until it is known. */
     bool has_calibrated;
-};
+} Benchmark;
 
-static void entrant_clear(Entrant *entrant)
+static void benchmark_free(Benchmark *benchmark)
 {
-    g_clear_pointer(&entrant->grading, grading_free);
-    g_clear_pointer(&entrant->submission, submission_free);
+    g_clear_pointer(&benchmark->plain, grading_free);
+    g_clear_pointer(&benchmark->tuned, grading_free);
+    g_clear_pointer(&benchmark->lap_runner, lap_runner_free);
+    g_checksum_free(benchmark->key);
+    g_free(benchmark->calibration);
+    g_free(benchmark);
 }
-
-static bool entrant_start(Entrant *entrant, Context *context, const char *name)
-{
-    g_autofree char *path = g_build_filename(context->task->reference_folder, name, NULL);
-    entrant->submission = submission_from_file(name, path, (const char *[]){NULL});
-    Grading *grading = entrant->grading = grading_new(context, entrant->submission);
-    grading->is_reference = g_str_equal(name, "tuned.cl");
-    if (entrant->submission->state != SUBMISSION_READY || !planning_run(grading))
-        return false;
-    g_clear_pointer(&grading->planner, process_free);
-    runner_open_ahead(grading);
-    return build_trusted(grading) && runner_start(grading);
-}
-
-static bool refuse_plain(const Benchmark *benchmark, GError **error)
-{
-    const Grading *plain = benchmark->plain.grading;
-    const char *fault = json_string(plain->evidence, "fault", NULL);
-    if (!blame_check_machine(0, error))
-        return false;
-    if (fault)
-        return error_set(error, ERROR_MACHINE, "%s", fault);
-    g_autofree char *output = plain->runner ? process_output(plain->runner) : g_strdup("");
-    return error_set(error, ERROR_MACHINE, "the task's own plain.cl fails on this device (%s%s%s)",
-                     blame_objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
-}
-
-typedef enum {
-    PART_PLAIN,
-    PART_TRACK,
-    PART_TUNED, /* Last, since only a calibration needs it. */
-    PART_COUNT,
-} Part;
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(Benchmark, benchmark_free)
 
 /* Before blaming any student, see that a right kernel passes here. */
 static bool start_plain(Benchmark *benchmark, GError **error)
 {
-    return (entrant_start(&benchmark->plain, benchmark->context, "plain.cl") &&
-            (benchmark->calibration ? runner_check_first_case
-                                    : runner_check_cases)(benchmark->plain.grading)) ||
-           refuse_plain(benchmark, error);
+    Grading *plain = benchmark->plain =
+        grading_new_reference(benchmark->context, "plain.cl", &benchmark->problem);
+    if (plain && build_reference(plain) && device_check_start(plain) &&
+        (benchmark->calibration ? device_check_first_case : device_check_cases)(plain))
+        return true;
+    if (!context_check_machine(0, error))
+        return false;
+    if (!plain || plain->evidence->fault)
+        return error_set(error, ERROR_MACHINE, "%s",
+                         plain ? plain->evidence->fault : "the task's own plain.cl cannot be read");
+    g_autofree char *output =
+        plain->runner.worker ? process_output(plain->runner.worker) : g_strdup("");
+    return error_set(error, ERROR_MACHINE, "the task's own plain.cl fails on this device (%s%s%s)",
+                     evidence_objection(plain->evidence), *output ? ": " : "", g_strstrip(output));
 }
+
+/* No grade rests on the peak, so a tuned.cl that is missing or fails only leaves it out. */
+static void start_tuned(Benchmark *benchmark)
+{
+    Grading *tuned = benchmark->tuned =
+        grading_new_reference(benchmark->context, "tuned.cl", &benchmark->problem);
+    if (!tuned)
+        return;
+    tuned->is_tuned = true;
+    tuned->has_ended = !build_reference(tuned) || !device_check_start(tuned);
+}
+
+enum {
+    PART_PLAIN,
+    PART_INPUTS,
+    PART_TUNED, /* Last, since only a calibration needs it. */
+    PART_COUNT,
+};
 
 static bool start_part(size_t part, void *user_data, GError **error)
 {
     Benchmark *benchmark = user_data;
+    const Context *context = benchmark->context;
     if (part == PART_PLAIN)
         return start_plain(benchmark, error);
-    if (part == PART_TRACK)
-        return (benchmark->lap_runner = lap_runner_new(benchmark->context, error));
-    entrant_start(&benchmark->tuned, benchmark->context, "tuned.cl");
+    if (part == PART_INPUTS)
+        return (benchmark->lap_runner =
+                    lap_runner_new(&(Subject){context->reference, &benchmark->problem,
+                                              context->device->flushes_denormals},
+                                   context->secret, context->options.keep_warm, error));
+    start_tuned(benchmark);
     return true;
 }
 
-Benchmark *benchmark_new(Context *context, GError **error)
+/* A class mostly shares one size, so the last benchmark is kept. */
+static Benchmark *benchmark_at(Context *context, const Problem *problem, GError **error)
 {
-    g_autoptr(Benchmark) benchmark = g_new0(Benchmark, 1);
-    benchmark->context = context;
-    benchmark->calibration = cache_get_json("calibrations", context->fingerprint);
-    if (!parallel_try(benchmark->calibration ? PART_TUNED : PART_COUNT, start_part, benchmark,
-                      error) ||
-        !lap_runner_set_baseline(benchmark->lap_runner, benchmark->plain.grading, error))
+    const size_t size = sizeof problem->shape;
+    Benchmark **kept =
+        &context->benchmarks[memcmp(&problem->shape, &context_timed_problem(context)->shape,
+                                    size) != 0];
+    if (*kept && memcmp(&(*kept)->problem.shape, &problem->shape, size) == 0)
+        return *kept;
+    g_clear_pointer(kept, benchmark_free);
+    g_autoptr(Benchmark) benchmark = g_new(Benchmark, 1);
+    *benchmark = (Benchmark){context, *problem, .key = context_key(context, problem)};
+    g_autoptr(cJSON) known = cache_get_json("calibrations", g_checksum_get_string(benchmark->key));
+    benchmark->calibration = codec_read_new(&calibration_codec, known);
+    if (!parallel_try(known ? PART_TUNED : PART_COUNT, start_part, benchmark, error) ||
+        !lap_runner_set_baseline(benchmark->lap_runner, &benchmark->plain->runner, error))
         return NULL;
-    return g_steal_pointer(&benchmark);
+    return *kept = g_steal_pointer(&benchmark);
+}
+
+bool benchmark_prepare(Context *context, GError **error)
+{
+    return benchmark_at(context, context_timed_problem(context), error);
+}
+
+void benchmark_free_all(Context *context)
+{
+    for (size_t i = 0; i < G_N_ELEMENTS(context->benchmarks); i++)
+        g_clear_pointer(&context->benchmarks[i], benchmark_free);
+}
+
+/* Returns whether the laps ran and were right. */
+static bool run_laps(Benchmark *benchmark, Grading *grading, Laps *laps, CaseResult *found,
+                     GError **error)
+{
+    bool changes_inputs = false;
+    FOR_ITEMS (earlier, grading->evidence->cases)
+        changes_inputs |= earlier->changed_input.length > 0;
+    const bool ran =
+        lap_runner_run(benchmark->lap_runner, &grading->runner, changes_inputs, laps, found, error);
+    grading->timed_seed = lap_runner_seed(benchmark->lap_runner);
+    return ran && found->is_right;
 }
 
 static double measure_transfer(const Benchmark *benchmark)
 {
-    const Context *context = benchmark->context;
-    const guint64 *lengths = context_problem(context, context_benchmark_index(context))->lengths;
+    const guint64 *lengths = benchmark->problem.lengths;
     int largest = 0;
-    for (int b = 0; b < context->reference->buffer_count; b++)
+    for (int b = 0; b < benchmark->context->reference->buffer_count; b++)
         largest = lengths[b] >= lengths[largest] ? b : largest;
-    g_autoptr(Message) request = message_new("transfer");
-    json_set_number(request->json, "buffer", largest);
-    Process *runner = benchmark->plain.grading->runner;
-    g_autoptr(Message) reply = process_call(runner, request, LIMITS_TRUSTED, NULL);
-    return reply && process_pause(runner, NULL) ? json_number(reply->json, "bytes_per_second", 0)
-                                                : 0;
-}
-
-/* No grade rests on the peak, so a tuned.cl that is missing or fails only leaves it out. */
-static Laps laps_tuned(Benchmark *benchmark)
-{
-    if (!benchmark->tuned.grading)
-        start_part(PART_TUNED, benchmark, NULL);
-    /* Only its best lap counts. */
-    Laps laps = {.precision = INFINITY, .needs_no_ratio = true};
-    g_autoptr(cJSON) found = cJSON_CreateObject();
-    const bool ran =
-        grading_is_sound(benchmark->tuned.grading) &&
-        lap_runner_run(benchmark->lap_runner, benchmark->tuned.grading, &laps, found, NULL);
-    entrant_clear(&benchmark->tuned);
-    return ran && json_flag(found, "right") ? laps : (Laps){0};
+    const Driver *driver = benchmark->context->device->driver;
+    return driver->transfer_rate ? driver->transfer_rate(&benchmark->plain->runner, largest) : 0;
 }
 
 /* A peak from a busy machine, or none because tuned.cl failed, serves for this run only. */
 static void calibrate(Benchmark *benchmark)
 {
-    const Laps laps = laps_tuned(benchmark);
-    const double transfer = measure_transfer(benchmark), calm = laps_best_calm_seconds(&laps);
-    const double earlier = json_number(benchmark->calibration, "peak_seconds", INFINITY);
-    const double peak = calm > 0                                ? MIN(calm, earlier)
+    if (!benchmark->tuned)
+        start_tuned(benchmark);
+    g_autoptr(Grading) tuned = g_steal_pointer(&benchmark->tuned);
+    /* Only its best lap counts. */
+    Laps laps = {.precision = INFINITY, .needs_no_ratio = true};
+    if (tuned && (tuned->has_ended || !run_laps(benchmark, tuned, &laps, &(CaseResult){0}, NULL)))
+        laps.count = 0;
+    const double calm = laps_best_calm_seconds(&laps);
+    const double earlier = benchmark->calibration ? benchmark->calibration->peak_seconds : 0;
+    const double peak = calm > 0                                ? MIN(calm, earlier ?: calm)
                         : laps.count && !benchmark->calibration ? laps_seconds(&laps, 0).median
                                                                 : earlier;
-    cJSON_Delete(benchmark->calibration);
-    benchmark->calibration = cJSON_CreateObject();
-    json_set_number(benchmark->calibration, "peak_seconds", peak);
-    json_set_number(benchmark->calibration, "transfer_bytes_per_second", transfer);
+    g_free(benchmark->calibration);
+    benchmark->calibration =
+        g_memdup2(&(Calibration){peak, measure_transfer(benchmark)}, sizeof(Calibration));
     benchmark->has_calibrated = true;
-    g_autofree char *tuned =
-        g_build_filename(benchmark->context->task->reference_folder, "tuned.cl", NULL);
-    if (transfer > 0 && (calm > 0 || !g_file_test(tuned, G_FILE_TEST_EXISTS)))
-        cache_put_json("calibrations", benchmark->context->fingerprint, benchmark->calibration);
+    g_autoptr(cJSON) json = codec_write(&calibration_codec, benchmark->calibration);
+    if (benchmark->calibration->transfer_bytes_per_second > 0 && (calm > 0 || !tuned))
+        cache_put_json("calibrations", g_checksum_get_string(benchmark->key), json);
 }
 
-static void add_timing(Benchmark *benchmark, cJSON *evidence, const Laps *laps)
+static Measurement *new_timing(Benchmark *benchmark, const Laps *laps)
 {
-    const double peak = json_number(benchmark->calibration, "peak_seconds", 0);
+    const double peak = benchmark->calibration->peak_seconds;
     const Estimate seconds = laps_seconds(laps, peak), ratio = laps_ratio(laps);
     if (!benchmark->has_calibrated && peak > suspicious_share_of_peak * seconds.median)
         calibrate(benchmark);
-
-    const Problem *problem =
-        context_problem(benchmark->context, context_benchmark_index(benchmark->context));
-    cJSON *timing = json_set(evidence, "timing", cJSON_Duplicate(benchmark->calibration, true));
-    json_set_string(timing, "shape", problem->text);
-    json_set_flag(timing, "is_on_gpu", benchmark->context->device->facts.is_gpu);
-    const struct {
-        const char *key;
-        double value;
-    } figures[] = {
-        {"n", problem->n},
-        {"bytes", problem->work.bytes},
-        {"flops", problem->work.flops},
-        {"keys", problem->work.keys},
-        {"laps", laps->count},
-        {"seconds", seconds.median},
-        {"seconds_error", (seconds.high - seconds.low) / 2},
-        {"vs_plain", ratio.median},
-        {"vs_plain_low", ratio.low},
-        {"vs_plain_high", ratio.high},
-        {"pass_mark", laps->pass_mark},
+    Measurement timing = {
+        .work = benchmark->problem.work,
+        .n = benchmark->problem.n,
+        .laps = laps->count,
+        .seconds = seconds.median,
+        .seconds_error = (seconds.high - seconds.low) / 2,
+        .vs_plain = ratio.median,
+        .vs_plain_low = ratio.low,
+        .vs_plain_high = ratio.high,
+        .pass_mark = laps->pass_mark,
+        .is_on_gpu = benchmark->context->device->facts.is_gpu,
+        .calibration = *benchmark->calibration,
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
-        json_set_number(timing, figures[i].key, figures[i].value);
+    SET_TEXT(timing.shape, benchmark->problem.text);
+    return g_memdup2(&timing, sizeof timing);
 }
 
 /* Returns whether the laps can go on. */
-static bool glance(Benchmark *benchmark, Grading *grading, Laps *laps, cJSON *found, GError **error)
+static bool preview(Benchmark *benchmark, Grading *grading, Laps *laps, CaseResult *found,
+                    GError **error)
 {
-    laps->is_glance = true;
-    if (!lap_runner_run(benchmark->lap_runner, grading, laps, found, error) ||
-        !json_flag(found, "right"))
+    laps->stops_after_one = true;
+    if (!run_laps(benchmark, grading, laps, found, error))
         return false;
-    laps->is_glance = false;
+    laps->stops_after_one = false;
     /* A preview is corrected if need be, so a clear pass counts even from a disturbed lap. */
     if (laps_ratio(laps).low > laps->pass_mark || laps_is_decided(laps)) {
-        g_autoptr(cJSON) evidence = cJSON_Duplicate(grading->evidence, true);
-        add_timing(benchmark, evidence, laps);
-        benchmark->context->preview(evidence, benchmark->context->preview_data);
+        const GradeOptions *options = &benchmark->context->options;
+        grading->evidence->timing = new_timing(benchmark, laps);
+        options->preview(grading->evidence, options->preview_data);
+        g_clear_pointer(&grading->evidence->timing, g_free);
     }
     return true;
 }
 
-static void run(Benchmark *benchmark, Grading *grading, cJSON *found)
+static void measure(Grading *grading, const JobCase *timed, CaseResult *found, GError **error)
 {
-    const Context *context = benchmark->context;
-    g_auto(Descriptor) turn G_GNUC_UNUSED = device_lock_take(context->device);
+    Context *context = grading->context;
+    Benchmark *benchmark = benchmark_at(context, &timed->problem, error);
+    if (!benchmark)
+        return;
+    g_auto(Descriptor) lock G_GNUC_UNUSED = device_lock_take(context->device);
     if (!benchmark->calibration)
         calibrate(benchmark);
     Laps laps = {.pass_mark = context_pass_mark(context),
                  .precision = context->device->facts.is_gpu ? 0.002 : 0.012,
                  .most_laps = context->reference->task->elementwise ? 0 : FRESH_INPUTS_KEPT_ROUNDS};
-    g_autoptr(GError) error = NULL;
-    if ((!context->preview || glance(benchmark, grading, &laps, found, &error)) &&
-        lap_runner_run(benchmark->lap_runner, grading, &laps, found, &error) &&
-        json_flag(found, "right")) {
-        if (laps_is_too_noisy(&laps))
-            error_set(&error, ERROR_MACHINE,
-                      "this machine is too busy to tell whether the kernel is fast enough");
-        else
-            add_timing(benchmark, grading->evidence, &laps);
-    }
-    if (error)
-        grading_fail_run(grading, context_benchmark_index(context), error);
+    if ((context->options.preview && !preview(benchmark, grading, &laps, found, error)) ||
+        !run_laps(benchmark, grading, &laps, found, error))
+        return;
+    if (laps_is_too_noisy(&laps))
+        error_set(error, ERROR_MACHINE,
+                  "this machine is too busy to tell whether the kernel is fast enough");
+    else
+        grading->evidence->timing = new_timing(benchmark, &laps);
 }
 
-static char *code_key(const Grading *grading)
+void benchmark_measure(Grading *grading)
 {
-    g_autoptr(GChecksum) key = context_key(grading->context);
-    for (guint i = 0; i < grading->binaries->len; i++)
-        code_hash_add(key, grading->binaries->pdata[i]);
-    plan_add_to_key(grading->plans->pdata[context_benchmark_index(grading->context)], key);
-    return g_strdup(g_checksum_get_string(key));
-}
-
-cJSON *benchmark_cached(const Context *context, const char *shelf, const char *key)
-{
-    g_autoptr(cJSON) known = context->reads_cache ? cache_get_json(shelf, key) : NULL;
-    const cJSON *timing = json_get(known, "timing");
-    const double mark = context_pass_mark(context);
-    const bool decides = !timing || json_number(timing, "pass_mark", NAN) == mark ||
-                         laps_is_far_from(mark, json_number(timing, "vs_plain_low", 0),
-                                          json_number(timing, "vs_plain_high", INFINITY),
-                                          json_number(timing, "laps", 1));
-    return decides ? g_steal_pointer(&known) : NULL;
-}
-
-void benchmark_try(Benchmark *benchmark, Grading *grading)
-{
-    const guint problem = context_benchmark_index(benchmark->context);
-    g_auto(Descriptor) turn G_GNUC_UNUSED = device_lock_take(benchmark->context->device);
-    Laps laps = {.is_glance = true};
-    g_autoptr(GError) error = NULL;
-    if (!lap_runner_run(benchmark->lap_runner, grading, &laps, grading_add_case(grading, problem),
-                        &error))
-        grading_fail_run(grading, problem, error);
-}
-
-void benchmark_measure(Benchmark *benchmark, Grading *grading)
-{
-    g_autofree char *key = code_key(grading);
-    cJSON *evidence = grading->evidence;
-    g_autoptr(cJSON) known = benchmark_cached(benchmark->context, "measurements", key);
+    const JobCase *timed = job_case(&grading->job, CASE_TIMED);
+    g_autoptr(GChecksum) checksum = context_key(grading->context, &timed->problem);
+    FOR_ITEMS (program, grading->runner.programs)
+        code_hash_add(checksum, program->code);
+    plan_add_to_key(timed->plan, checksum);
+    const char *key = g_checksum_get_string(checksum);
+    Evidence *evidence = grading->evidence;
+    CaseResult *found = grading_add_result(grading, timed);
+    g_autoptr(Evidence) known = context_cached(grading->context, "measurements", key);
     if (known) {
-        cJSON_AddItemToArray(json_get(evidence, "cases"),
-                             cJSON_DetachItemFromObject(known, "case"));
-        json_set_copy(evidence, "timing", json_get(known, "timing"));
+        *found = known->cases.items[0];
+        evidence->timing = g_steal_pointer(&known->timing);
         return;
     }
-    cJSON *found = grading_add_case(grading, context_benchmark_index(benchmark->context));
-    run(benchmark, grading, found);
+    g_autoptr(GError) error = NULL;
+    measure(grading, timed, found, &error);
+    if (error)
+        grading_fail(grading, WHILE_RUNNING, timed, error);
+    /* The fault may have been the benchmark's own. */
+    if (evidence->fault)
+        benchmark_free_all(grading->context);
     /* Only a timing is shared: a wrong answer must come with the seed that reproduces it. */
-    if (!json_get(evidence, "timing"))
-        return;
-    known = cJSON_CreateObject();
-    json_set_copy(known, "case", found);
-    json_set_copy(known, "timing", json_get(evidence, "timing"));
-    cache_put_json("measurements", key, known);
+    if (evidence->timing)
+        evidence_store("measurements", key,
+                       &(Evidence){.cases = {found, 1}, .timing = evidence->timing});
 }
 
-LapRunner *benchmark_track(Benchmark *benchmark)
+void benchmark_try(Grading *grading)
 {
-    return benchmark->lap_runner;
+    const JobCase *timed = job_case(&grading->job, CASE_TIMED);
+    g_autoptr(GError) error = NULL;
+    Benchmark *benchmark = benchmark_at(grading->context, &timed->problem, &error);
+    g_auto(Descriptor) lock G_GNUC_UNUSED = device_lock_take(grading->context->device);
+    if (benchmark)
+        run_laps(benchmark, grading, &(Laps){.stops_after_one = true},
+                 grading_add_result(grading, timed), &error);
+    if (error)
+        grading_fail(grading, WHILE_RUNNING, timed, error);
 }
 
-void benchmark_free(Benchmark *benchmark)
+bool benchmark_against(Grading *own, Grading *baseline, Laps *laps, GError **error)
 {
-    entrant_clear(&benchmark->plain);
-    entrant_clear(&benchmark->tuned);
-    g_clear_pointer(&benchmark->lap_runner, lap_runner_free);
-    cJSON_Delete(benchmark->calibration);
-    g_free(benchmark);
+    Benchmark *benchmark = benchmark_at(own->context, context_timed_problem(own->context), error);
+    CaseResult found = {0};
+    const bool ran = benchmark &&
+                     lap_runner_set_baseline(benchmark->lap_runner, &baseline->runner, error) &&
+                     run_laps(benchmark, own, laps, &found, error);
+    if (!ran && !*error)
+        error_set(error, ERROR_MACHINE, "an output that was right before is wrong now");
+    return ran;
 }

@@ -9,23 +9,17 @@
  * was spent computing on the CPU. Which worker failed makes no difference. */
 #pragma once
 
-#include "grade/pipeline.h"
+#include "grade/context.h"
 
 typedef struct {
-    Pipeline *pipeline;
-    cJSON *(*examine_again)(Pipeline *pipeline, const void *subject); /* Gives new evidence. */
+    Context *context;
+    Evidence *(*examine_again)(void *subject);
     bool has_compiled; /* plain.cl has, since the submissions in hand were examined. */
 } Inquiry;
 
 /* Whether the evidence holds anything that needs proof. */
-bool blame_needs_proof(const cJSON *evidence);
+bool blame_needs_proof(const Evidence *evidence);
 
 /* Takes the evidence and gives what stands: the same, a later examination's, or one with a fault.
  */
-cJSON *blame_prove(Inquiry *inquiry, const void *subject, cJSON *evidence);
-
-/* What the evidence holds against a kernel that should have passed. */
-const char *blame_objection(const cJSON *evidence);
-
-/* Whether the machine has all that a worker is promised. */
-bool blame_check_machine(guint64 buffer_bytes, GError **error);
+Evidence *blame_prove(Inquiry *inquiry, void *subject, Evidence *evidence);

@@ -1,17 +1,29 @@
-/* compare_versions.h: two versions of a submission, set against each other. The evidence of a
- * comparison is
- *
- *   old, new     The evidence of each, with its "listing" (device/listing.h) where there is one.
- *   same_code    Null unless both were compiled.
- *   same_launch  Whether their plans for the benchmark are the same.
- *   format       Of the listings: PTX or IR.
- *   timing       {shape, laps, old_seconds, new_seconds, speedup, low, high, resolution}, when both
- *                are right and something differs. resolution is the share below which two
- *                processes differ by chance.
- *   fault        Why the timing failed. */
+/* compare_versions.h: sets two graded versions of a submission against each other. */
 #pragma once
 
-#include "grade/benchmark.h"
+#include "grade/context.h"
 
-/* For gradings that have been through every stage. The benchmark, which may be NULL, is spent. */
-cJSON *compare_versions(Benchmark *benchmark, Grading *old, Grading *new);
+typedef struct {
+    Name shape;
+    double laps; /* Zero unless both versions are right and something differs. */
+    double old_seconds, new_seconds, speedup, low, high;
+    double resolution; /* The share by which two processes differ by chance. */
+} Speedup;
+
+/* The arrays hold the old version and then the new. */
+typedef struct {
+    Evidence *evidence[2];
+    bool is_compared; /* Both were built. */
+    bool same_code, same_launch;
+    const char *format;
+    char *listings[2]; /* See device/listing.h. May be NULL. */
+    Speedup speedup;
+    char *fault; /* Why they could not be built again or timed. */
+} VersionComparison;
+
+/* Fills all but the evidence, which must be there. */
+void compare_versions(Context *context, Submission *const versions[2],
+                      VersionComparison *comparison);
+
+void version_comparison_clear(VersionComparison *comparison);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VersionComparison, version_comparison_clear)

@@ -1,9 +1,8 @@
 #include "grade/diagnosis.h"
 
-#include "device/virtual_gpu.h"
 #include "grade/build.h"
 #include "grade/planning.h"
-#include "job/bind.h"
+#include "grade/simulation.h"
 
 enum {
     WORK_FOR_EACH = 5000000,
@@ -14,16 +13,19 @@ enum {
 
 static bool is_right(Grading *grading, const Problem *problem, const clg_plan *plan)
 {
-    g_autoptr(Dataset) dataset = dataset_new(grading->context->reference, problem, false, NULL);
-    if (!dataset ||
-        !dataset_generate(dataset, dataset_seed(grading->context->secret, "cause", 0), NULL))
-        return false;
-    const SimulatorRun run = {plan, problem, dataset->regions, plan->task_buffer_count,
-                              .work_limit = WORK_FOR_EACH};
-    g_auto(SimulatorOutcome) outcome = {0};
-    g_autoptr(cJSON) found = cJSON_CreateObject();
-    return simulator_run(grading, &run, &outcome, NULL) && outcome.ending == RUN_FINISHED &&
-           dataset_check(dataset, found, NULL) && !json_get(found, "wrong");
+    const Context *context = grading->context;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(Dataset) dataset = dataset_new(context->reference, problem, false, &error);
+    g_auto(RunOutcome) outcome = {0};
+    CaseResult found = {0};
+    const bool finished =
+        dataset && dataset_generate(dataset, dataset_seed(context->secret, "cause", 0), &error) &&
+        session_run(&grading->simulator,
+                    &(DeviceRun){plan, problem, dataset->regions, .work_limit = WORK_FOR_EACH},
+                    &outcome, &error) &&
+        outcome.ending == RUN_FINISHED && dataset_check(dataset, &found, &error);
+    grading->evidence->is_provisional |= error != NULL;
+    return finished && !found.wrong.count;
 }
 
 /* With first and second both zero, the dimensions are exchanged instead of two arguments. */
@@ -46,44 +48,41 @@ static void apply(const Exchange *exchange, clg_step *step)
 static bool mends(Grading *grading, const Exchange *exchange)
 {
     int tried = 0;
-    JSON_FOREACH (found, grading->simulated_cases) {
-        const guint index = json_number(found, "problem", 0);
-        const Problem *problem = context_problem(grading->context, index);
-        if (!json_get(found, "wrong") || !json_get(found, "problem") ||
-            problem->n > MOST_ELEMENTS || !json_string_is(found, "kernel", exchange->kernel) ||
-            tried++ >= MOST_CASES)
+    FOR_ITEMS (one, grading->job.cases) {
+        const CaseResult *found = simulation_result(grading, one);
+        if (!found || found->is_right || one->problem.n > MOST_ELEMENTS ||
+            !g_str_equal(found->kernel, exchange->kernel) || tried++ >= MOST_CASES)
             continue;
-        g_autoptr(clg_plan) plan = plan_with_room(grading->plans->pdata[index]);
+        g_autoptr(clg_plan) plan = plan_with_room(one->plan);
         for (clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
             if (step->kind == CLG_LAUNCH)
                 apply(exchange, step);
-        if (!is_right(grading, problem, plan))
+        if (!is_right(grading, &one->problem, plan))
             return false;
     }
     return tried;
 }
 
-static cJSON *add_cause(Grading *grading, const char *kind, const char *kernel)
+static WrongCause *add_cause(Grading *grading, CauseKind kind, const char *kernel)
 {
-    cJSON *cause = json_set(grading->evidence, "cause", cJSON_CreateObject());
-    json_set_string(cause, "kind", kind);
-    json_set_string(cause, "kernel", kernel);
+    WrongCause *cause = grading->evidence->cause =
+        g_memdup2(&(WrongCause){.kind = kind}, sizeof *cause);
+    SET_TEXT(cause->kernel, kernel);
     return cause;
 }
 
 static bool try_arguments(Grading *grading, const clg_step *step)
 {
-    const cJSON *parameters = json_get(
-        bind_find_kernel(json_get(grading->evidence, "kernels"), step->kernel), "parameters");
+    const KernelParameter *parameters =
+        bind_find_kernel(&grading->evidence->kernels, step->kernel)->parameters.items;
     for (guint second = 1; second < step->argument_count; second++)
         for (guint first = 0; first < second; first++) {
             if (step->arguments[first].kind != step->arguments[second].kind ||
                 !mends(grading, &(Exchange){step->kernel, first, second}))
                 continue;
-            cJSON *cause = add_cause(grading, "arguments", step->kernel);
-            json_set_copy(cause, "first", json_get(cJSON_GetArrayItem(parameters, first), "name"));
-            json_set_copy(cause, "second",
-                          json_get(cJSON_GetArrayItem(parameters, second), "name"));
+            WrongCause *cause = add_cause(grading, CAUSE_ARGUMENTS, step->kernel);
+            SET_TEXT(cause->first, parameters[first].name);
+            SET_TEXT(cause->second, parameters[second].name);
             return true;
         }
     return false;
@@ -105,28 +104,27 @@ static bool needs_square(Grading *grading, const Problem *wrong)
             reference_one_problem(context->reference, GPU_FACTS, &shape, NULL);
         g_autoptr(clg_plan) plan =
             problems ? planning_extra(grading, (Problem *)problems->data) : NULL;
-        rights[i] = plan && build_bind_extra(grading, plan) &&
+        rights[i] = plan && build_bind(grading, plan, NULL) &&
                     is_right(grading, (Problem *)problems->data, plan);
     }
-    return rights[0] && !(rights[1] && rights[2]);
+    return !grading->evidence->is_provisional && rights[0] && !(rights[1] && rights[2]);
 }
 
 void diagnosis_run(Grading *grading)
 {
-    const cJSON *found = json_first(grading->simulated_cases);
-    while (found && !(json_get(found, "wrong") && json_get(found, "problem")))
-        found = found->next;
-    if (!json_get(found, "kernel") || grading->submission->launch_is_inferred)
+    const JobCase *wrong = NULL;
+    FOR_ITEMS (one, grading->job.cases)
+        if (!wrong && simulation_result(grading, one) && !simulation_result(grading, one)->is_right)
+            wrong = one;
+    if (!wrong || !*simulation_result(grading, wrong)->kernel ||
+        grading->submission->launch_is_inferred)
         return;
-    const guint index = json_number(found, "problem", 0);
-    const clg_plan *plan = grading->plans->pdata[index];
-    const clg_step *step = plan->steps;
+    const clg_step *step = wrong->plan->steps;
     while (step->kind != CLG_LAUNCH)
         step++;
     const bool has_rows = step->local.size[1] > 1;
     if (has_rows && mends(grading, &(Exchange){step->kernel, 0, 0}))
-        add_cause(grading, "dimensions", step->kernel);
-    else if (!try_arguments(grading, step) && has_rows &&
-             needs_square(grading, context_problem(grading->context, index)))
-        add_cause(grading, "square", step->kernel);
+        add_cause(grading, CAUSE_DIMENSIONS, step->kernel);
+    else if (!try_arguments(grading, step) && has_rows && needs_square(grading, &wrong->problem))
+        add_cause(grading, CAUSE_SQUARE, step->kernel);
 }

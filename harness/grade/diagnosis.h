@@ -1,9 +1,5 @@
-/* diagnosis.h: finds why an output is wrong by trying the usual mix-ups on the virtual GPU. If the
- * kernel is right once one of them is undone, the evidence gets
- *
- *   cause  {kind: dimensions|arguments|square, kernel, first, second}
- *
- * where first and second are the two parameters that were exchanged. */
+/* diagnosis.h: finds why an output is wrong, by undoing the usual mix-ups on the virtual GPU. It
+ * changes no score. */
 #pragma once
 
 #include "grade/grading.h"

@@ -14,9 +14,9 @@ enum {
     SEED = 1,
 };
 
-static guint modelled_index(const Context *context)
+static const JobCase *modelled_case(const Job *job)
 {
-    return MIN(context->model_index, context_benchmark_index(context));
+    return job_case(job, CASE_MODELLED) ?: job_case(job, CASE_TIMED);
 }
 
 static double input_bytes(const Context *context, const Problem *problem)
@@ -28,105 +28,87 @@ static double input_bytes(const Context *context, const Problem *problem)
     return bytes;
 }
 
-/* Returns whether it is another problem than the modelled one. */
-static bool choose_small_problem(const Context *context, Problem *small)
-{
-    *small = *context_problem(context, modelled_index(context));
-    guint64 size = LARGEST_SMALL_SIZE;
-    for (; size && input_bytes(context, small) > SMALL_BYTES; size /= 2)
-        reference_timed_problem(context->reference, GPU_FACTS, size, small, NULL);
-    return size != LARGEST_SMALL_SIZE;
-}
-
-static cJSON *estimate(Grading *grading, bool needs_data, GError **error)
+static SpeedEstimate *estimate(Grading *grading, GError **error)
 {
     const Context *context = grading->context;
-    const clg_plan *plan = grading->plans->pdata[modelled_index(context)];
-    if (!needs_data)
-        return simulator_estimate(grading, plan, NULL, NULL, error);
-    Problem small;
-    /* A recorded plan cannot be made again for another size. */
-    const bool has_small_plan =
-        choose_small_problem(context, &small) && context->model_index != G_MAXUINT;
-    g_autoptr(clg_plan) small_plan = has_small_plan ? planning_extra(grading, &small) : NULL;
-    if (small_plan && !build_bind_extra(grading, small_plan))
+    const JobCase *modelled = modelled_case(&grading->job);
+    if (grading->ignores_data)
+        return virtual_gpu_estimate(&grading->simulator, &context->gpu, modelled->plan, NULL, NULL,
+                                    error);
+    Problem small = modelled->problem;
+    guint64 size = LARGEST_SMALL_SIZE;
+    for (; size && input_bytes(context, &small) > SMALL_BYTES; size /= 2)
+        reference_timed_problem(context->reference, GPU_FACTS, size, &small, NULL);
+    /* A recorded plan cannot be made again for another size, so plain.cl's beside it is not either.
+     */
+    g_autoptr(clg_plan) small_plan = size != LARGEST_SMALL_SIZE && modelled->use == CASE_MODELLED
+                                         ? planning_extra(grading, &small)
+                                         : NULL;
+    if (small_plan && !build_bind(grading, small_plan, NULL))
         g_clear_pointer(&small_plan, g_free);
     const Subject subject = {context->reference, &small, false};
     g_autoptr(Slice) inputs = slice_new_whole(&subject, SEED);
     return reference_guard(slice_generate, inputs, error)
-               ? simulator_estimate(grading, plan, small_plan, inputs, error)
+               ? virtual_gpu_estimate(&grading->simulator, &context->gpu, modelled->plan,
+                                      small_plan, inputs, error)
                : NULL;
 }
 
-/* In seconds; zero for a tuned.cl that is missing or does not run on the virtual GPU. */
-static bool estimate_reference(Context *context, const char *name, double *seconds, GError **error)
+/* Leaves seconds alone for a tuned.cl that is missing or does not compile for the virtual GPU. */
+static bool estimate_reference(Context *context, const char *name, const Problem *own_size,
+                               double *seconds, GError **error)
 {
-    g_autofree char *path = g_build_filename(context->task->reference_folder, name, NULL);
-    g_autoptr(Submission) submission = submission_from_file(name, path, (const char *[]){NULL});
-    g_autoptr(Grading) grading = grading_new(context, submission);
-    const bool built =
-        submission->state == SUBMISSION_READY && planning_run(grading) && build_compile(grading);
-    g_autoptr(cJSON) found = built ? estimate(grading, true, error) : NULL;
-    *seconds = json_number(found, "seconds", 0);
+    g_autoptr(Grading) grading = grading_new_reference(context, name, own_size);
+    const bool built = grading && planning_run(grading) && build_compile(grading);
+    if (built && !(grading->evidence->estimate = estimate(grading, error)))
+        return false;
+    const Evidence *evidence = grading ? grading->evidence : &(Evidence){0};
     if (built)
-        return found;
-    const bool is_optional = !g_str_equal(name, "plain.cl") &&
-                             !json_get(grading->evidence, "fault") &&
-                             !json_get(grading->evidence, "failure");
-    return is_optional ||
+        *seconds = evidence->estimate->seconds;
+    return ((built || !g_str_equal(name, "plain.cl")) && !evidence->fault && !evidence->failure &&
+            !evidence->is_provisional) ||
            error_set(error, ERROR_MACHINE, "the task's own %s cannot be estimated (%s)", name,
-                     json_string(grading->evidence, "fault", "it does not build"));
-}
-
-static cJSON *find_references(Context *context, const char *key, GError **error)
-{
-    cJSON *known = cache_get_json("estimates", key);
-    double plain = 0, tuned = 0;
-    if (known || !estimate_reference(context, "plain.cl", &plain, error) ||
-        !estimate_reference(context, "tuned.cl", &tuned, error))
-        return known;
-    known = cJSON_CreateObject();
-    json_set_number(known, "plain_seconds", plain);
-    json_set_number(known, "tuned_seconds", tuned);
-    cache_put_json("estimates", key, known);
-    return known;
+                     evidence->fault ?: "it does not build");
 }
 
 /* Kept for the whole run, so that a class does not depend on the cache to work them out only once.
  */
-static const cJSON *references(Context *context, GError **error)
+static bool add_references(Context *context, const JobCase *modelled, SpeedEstimate *found,
+                           GError **error)
 {
     static GMutex lock;
     static cJSON *by_key;
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&lock);
+    const Problem *own_size = modelled->use == CASE_TIMED ? &modelled->problem : NULL;
+    g_autoptr(GChecksum) checksum = context_key(context, own_size);
+    const char *key = g_checksum_get_string(checksum);
     by_key = by_key ?: cJSON_CreateObject();
-    if (!json_get(by_key, context->fingerprint))
-        json_set(by_key, context->fingerprint,
-                 find_references(context, context->fingerprint, error));
-    return json_get(by_key, context->fingerprint);
+    if (!json_get(by_key, key))
+        json_set(by_key, key, cache_get_json("estimates", key));
+    if (!json_get(by_key, key)) {
+        SpeedEstimate own = {0};
+        if (!estimate_reference(context, "plain.cl", own_size, &own.plain_seconds, error) ||
+            !estimate_reference(context, "tuned.cl", own_size, &own.tuned_seconds, error))
+            return false;
+        cache_put_json("estimates", key,
+                       json_set(by_key, key, codec_write(&speed_estimate_codec, &own)));
+    }
+    codec_read(&speed_estimate_codec, json_get(by_key, key), found);
+    return true;
 }
 
 bool estimating_run(Grading *grading)
 {
-    Context *context = grading->context;
-    if (json_get(json_get(grading->evidence, "simulation"), "obstacle"))
+    Evidence *evidence = grading->evidence;
+    if (evidence->simulation.obstacle)
         return true;
+    const JobCase *modelled = modelled_case(&grading->job);
     g_autoptr(GError) error = NULL;
-    const bool needs_data = !json_flag(json_get(grading->evidence, "simulation"), "ignores_data");
-    g_autoptr(cJSON) found = estimate(grading, needs_data, &error);
-    const cJSON *own = found ? references(context, &error) : NULL;
-    if (!own) {
-        json_set_string(grading->evidence, "fault", error->message);
-        return false;
-    }
-    const Problem *problem = context_problem(context, modelled_index(context));
-    JSON_FOREACH (figure, own)
-        json_set_copy(found, figure->string, figure);
-    json_set_string(found, "device", context->gpu.name);
-    json_set_string(found, "shape", problem->text);
-    json_set_number(found, "bytes", problem->work.bytes);
-    json_set_number(found, "flops", problem->work.flops);
-    json_set_number(found, "keys", problem->work.keys);
-    json_set(grading->evidence, "estimate", g_steal_pointer(&found));
-    return true;
+    SpeedEstimate *found = evidence->estimate = estimate(grading, &error);
+    if (!found || !add_references(grading->context, modelled, found, &error))
+        return evidence_set_fault(evidence, error->message);
+    SET_TEXT(found->device, grading->context->gpu.name);
+    SET_TEXT(found->shape, modelled->problem.text);
+    found->work = modelled->problem.work;
+    return !evidence->fault;
 }

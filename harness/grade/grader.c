@@ -1,15 +1,145 @@
 #include "grade/grader.h"
 
-#include "base/parallel.h"
-#include "grade/compare_versions.h"
-#include "grade/host.h"
+#include "grade/benchmark.h"
+#include "grade/blame.h"
+#include "grade/host_replay.h"
 #include "grade/pipeline.h"
 
-struct Grader {
-    Pipeline pipeline;
-    GradeOptions options;
-    Host *host; /* NULL unless the task takes whole programs. */
+enum {
+    /* Each waits for its timing with a live runner, and on a GPU with a context. */
+    MAX_GROUP = 16,
+    ROUNDS_OF_KERNELS = 8,
+    ROUNDS_OF_PROGRAMS = 4,
 };
+
+/* One submission, from when it is taken off the queue until it is settled. */
+typedef struct {
+    Context *context;
+    QueueEntry *entry;
+    RecordedRun *recorded; /* Of a whole program. */
+    Grading *grading;      /* Its job at the task's sizes, if it has one. */
+    Evidence *evidence;
+} Member;
+
+/* Submissions that are examined side by side, and then timed one by one. */
+typedef struct {
+    Context *context;
+    Queue *queue;
+    Member members[MAX_GROUP];
+    size_t count;
+    GError *error; /* Why there is no benchmark. */
+} Group;
+
+static bool has_jobs_at_task_sizes(const Context *context)
+{
+    return !context->recorder || context->task->host->fixed_interface;
+}
+
+static int thread_count(const Context *context)
+{
+    return context->recorder ? recorder_threads(context->recorder) : parallel_cores();
+}
+
+/* All that can be done beside other submissions. */
+static void examine(Member *member)
+{
+    Context *context = member->context;
+    if (context->recorder && !member->recorded)
+        member->recorded = recorder_record(context->recorder, member->entry->submission);
+    member->grading = member->recorded ? host_replay_at_task_sizes(context, member->recorded)
+                                       : grading_new(context, member->entry->submission);
+    if (member->grading)
+        pipeline_run(member->grading, STAGE_CHECK);
+}
+
+/* The rest, with nothing else running. */
+static Evidence *conclude(Member *member)
+{
+    if (member->grading)
+        pipeline_run(member->grading, STAGE_TIME);
+    Evidence *evidence = member->grading ? grading_finish(g_steal_pointer(&member->grading)) : NULL;
+    return member->recorded ? host_replay(member->context, member->recorded, evidence) : evidence;
+}
+
+static Evidence *examine_again(void *member)
+{
+    examine(member);
+    return conclude(member);
+}
+
+/* The first part gets ready what the others will need after their builds. */
+static void examine_part(size_t index, void *user_data)
+{
+    Group *group = user_data;
+    if (index > 0) {
+        examine(&group->members[index - 1]);
+    } else if (has_jobs_at_task_sizes(group->context)) {
+        worker_pool_prepare(group->context->pool, ROLE_SIMULATOR);
+        benchmark_prepare(group->context, &group->error);
+    }
+}
+
+static void examine_group(Group *group)
+{
+    Context *context = group->context;
+    if (group->count > 2 || !has_jobs_at_task_sizes(context))
+        worker_pool_expect_many(context->pool);
+    parallel_for(group->count + 1, thread_count(context), examine_part, group);
+    bool needs_workers = context->recorder;
+    for (Member *member = group->members; member < group->members + group->count; member++) {
+        if (member->recorded && recorder_prove(context->recorder, &member->recorded)) {
+            g_clear_pointer(&member->grading, grading_free);
+            examine(member);
+        }
+        if (member->grading && group->error)
+            evidence_set_fault(member->grading->evidence, group->error->message);
+        needs_workers |= member->grading && blame_needs_proof(member->grading->evidence);
+    }
+    g_clear_error(&group->error);
+    if (!needs_workers)
+        worker_pool_rest(context->pool);
+}
+
+/* Failures are proved last, when the other members' workers have gone. */
+static void settle_group(Group *group)
+{
+    Member *const end = group->members + group->count;
+    for (Member *member = group->members; member < end && !queue_is_stopped(group->queue);
+         member++) {
+        member->evidence = conclude(member);
+        if (!blame_needs_proof(member->evidence))
+            queue_settle(group->queue, member->entry, g_steal_pointer(&member->evidence));
+    }
+    Inquiry inquiry = {.context = group->context, .examine_again = examine_again};
+    for (Member *member = group->members; member < end; member++) {
+        if (member->evidence && !queue_is_stopped(group->queue))
+            queue_settle(group->queue, member->entry,
+                         blame_prove(&inquiry, member, g_steal_pointer(&member->evidence)));
+        g_clear_pointer(&member->evidence, evidence_free);
+        g_clear_pointer(&member->grading, grading_free);
+        g_clear_pointer(&member->recorded, recorded_run_free);
+    }
+}
+
+static bool take_group(Group *group)
+{
+    Context *context = group->context;
+    const size_t room =
+        MIN(MAX_GROUP,
+            thread_count(context) * (context->recorder ? ROUNDS_OF_PROGRAMS : ROUNDS_OF_KERNELS));
+    QueueEntry *entry = NULL;
+    for (group->count = 0; group->count < room && (entry = queue_take(group->queue, context));)
+        group->members[group->count++] = (Member){.context = context, .entry = entry};
+    return group->count && !queue_is_stopped(group->queue);
+}
+
+static void grade_from(Group *group)
+{
+    do {
+        examine_group(group);
+        settle_group(group);
+    } while (take_group(group));
+}
 
 /* Another device of the same model, which helps with a long queue. */
 typedef struct {
@@ -23,105 +153,61 @@ typedef struct {
 static void *run_twin(void *data)
 {
     Twin *twin = data;
-    g_auto(Pipeline) pipeline = {context_new(twin->task, &twin->options, NULL), NULL};
-    QueueEntry *entries[PIPELINE_MAX_GROUP];
-    if (pipeline.context && (pipeline.benchmark = benchmark_new(pipeline.context, NULL)))
-        pipeline_finish(&pipeline, twin->queue, entries,
-                        pipeline_take(&pipeline, twin->queue, entries));
+    g_autoptr(Grader) grader = grader_new(twin->task, &twin->options, NULL);
+    Group group = {.context = grader, .queue = twin->queue};
+    if (grader && benchmark_prepare(grader, NULL) && take_group(&group))
+        grade_from(&group);
     return NULL;
-}
-
-void grader_kernels(Grader *grader, Submission *const *submissions, size_t count,
-                    GradeCallback callback, void *user_data)
-{
-    const Context *context = grader->pipeline.context;
-    g_autoptr(Queue) queue = queue_new(submissions, count, callback, user_data);
-    QueueEntry *entries[PIPELINE_MAX_GROUP];
-    const size_t taken = pipeline_take(&grader->pipeline, queue, entries);
-
-    int twin_count = 0;
-    while (queue_has_waiting(queue) &&
-           device_twin(worker_pool_devices(context->pool), context->device, twin_count + 1))
-        twin_count++;
-    g_autofree Twin *twins = g_new(Twin, twin_count);
-    for (int i = 0; i < twin_count; i++) {
-        twins[i] = (Twin){context->task, grader->options, queue, NULL};
-        twins[i].options.twin = i + 1;
-        twins[i].job = parallel_start(run_twin, &twins[i]);
-    }
-    pipeline_finish(&grader->pipeline, queue, entries, taken);
-    for (int i = 0; i < twin_count; i++)
-        parallel_finish(twins[i].job);
 }
 
 void grader_run(Grader *grader, Submission *const *submissions, size_t count,
                 GradeCallback callback, void *user_data)
 {
-    if (grader->host)
-        host_grade_all(grader->host, submissions, count, callback, user_data);
-    else
-        grader_kernels(grader, submissions, count, callback, user_data);
+    g_autoptr(Queue) queue = queue_new(submissions, count, callback, user_data);
+    Group group = {.context = grader, .queue = queue};
+    if (!take_group(&group))
+        return;
+    /* A whole program chooses its own device, and would disturb a twin's laps. */
+    LIST(Twin) twins = {0};
+    while (!grader->recorder && queue_has_waiting(queue) &&
+           device_twin(&grader->devices, grader->device, twins.count + 1))
+        *LIST_ADD(twins) = (Twin){grader->task, grader->options, queue, NULL};
+    FOR_ITEMS (twin, twins) {
+        twin->options.twin = twin - twins.items + 1;
+        twin->job = parallel_start(run_twin, twin);
+    }
+    grade_from(&group);
+    FOR_ITEMS (twin, twins)
+        parallel_finish(twin->job);
+    g_free(twins.items);
 }
 
-static bool keep_evidence(size_t index G_GNUC_UNUSED, cJSON *evidence, void *user_data)
+static bool keep_evidence(size_t index, Evidence *evidence, void *array)
 {
-    *(cJSON **)user_data = evidence;
+    ((Evidence **)array)[index] = evidence;
     return true;
 }
 
-cJSON *grader_run_one(Grader *grader, Submission *submission)
+void grader_run_into(Grader *grader, Submission *const *submissions, size_t count,
+                     Evidence **evidence)
 {
-    cJSON *evidence = NULL;
-    grader_run(grader, &submission, 1, keep_evidence, &evidence);
-    return evidence;
-}
-
-cJSON *grader_compare(Grader *grader, const Submission *old, const Submission *new)
-{
-    Pipeline *pipeline = &grader->pipeline;
-    g_autoptr(Grading) before = grading_new(pipeline->context, old);
-    g_autoptr(Grading) after = grading_new(pipeline->context, new);
-    Grading *with_code[2];
-    size_t count = 0;
-    if (queue_has_code(pipeline->context->task, old))
-        with_code[count++] = before;
-    if (queue_has_code(pipeline->context->task, new))
-        with_code[count++] = after;
-    pipeline_examine(pipeline, with_code, count);
-    pipeline_measure(pipeline, before);
-    pipeline_measure(pipeline, after);
-    g_autoptr(Benchmark) benchmark = g_steal_pointer(&pipeline->benchmark);
-    return compare_versions(benchmark, before, after);
-}
-
-void grader_set_preview(Grader *grader, void (*preview)(const cJSON *evidence, void *user_data),
-                        void *user_data)
-{
-    grader->pipeline.context->preview = preview;
-    grader->pipeline.context->preview_data = user_data;
+    grader_run(grader, submissions, count, keep_evidence, evidence);
 }
 
 void grader_warm_up(Grader *grader)
 {
-    Pipeline *pipeline = &grader->pipeline;
-    if (!pipeline->benchmark && !grader->host)
-        pipeline->benchmark = benchmark_new(pipeline->context, NULL);
-    worker_pool_acquire_ahead(pipeline->context->pool);
+    if (has_jobs_at_task_sizes(grader))
+        benchmark_prepare(grader, NULL);
+    worker_pool_acquire_ahead(grader->pool);
 }
 
 Grader *grader_new(const Task *task, const GradeOptions *options, GError **error)
 {
-    g_autoptr(Grader) grader = g_new0(Grader, 1);
-    grader->options = *options;
-    Context *context = grader->pipeline.context = context_new(task, options, error);
-    if (!context || (task->host && !(grader->host = host_new(grader, context, options, error))))
-        return NULL;
-    return g_steal_pointer(&grader);
+    return context_new(task, options, error);
 }
 
 void grader_free(Grader *grader)
 {
-    g_clear_pointer(&grader->host, host_free);
-    pipeline_clear(&grader->pipeline);
-    g_free(grader);
+    benchmark_free_all(grader);
+    context_free(grader);
 }

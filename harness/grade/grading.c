@@ -1,122 +1,124 @@
 #include "grade/grading.h"
 
+#include "device/virtual_gpu.h"
+
 Grading *grading_new(Context *context, const Submission *submission)
 {
     Grading *grading = g_new(Grading, 1);
     *grading = (Grading){
         .context = context,
         .submission = submission,
-        .evidence = cJSON_CreateObject(),
-        .plans = g_ptr_array_new_with_free_func(g_free),
-        .skipped = g_hash_table_new(NULL, NULL),
-        .simulated_cases = cJSON_CreateArray(),
-        .device_sources = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
-        .binaries = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref),
+        .job = job_new(context->reference, submission),
+        .evidence = context_new_evidence(context),
+        .simulator = {.device = &virtual_gpu, .pool = context->pool, .job = &grading->job},
+        .runner = {.device = context->device, .pool = context->pool, .job = &grading->job},
     };
-    json_set_copy(grading->evidence, "environment", context->environment);
     return grading;
 }
 
-bool grading_fail(Grading *grading, const char *stage, const Problem *problem, const GError *cause)
+Grading *grading_new_owning(Context *context, Submission *taken_submission)
 {
-    static const char *const kinds[] = {
-        [PROCESS_TIMEOUT] = "timeout",    [PROCESS_OVER_MEMORY] = "memory",
-        [PROCESS_OVER_OUTPUT] = "output", [PROCESS_OVER_DEVICE] = "device",
-        [PROCESS_CRASH] = "crash",        [PROCESS_STALLED] = "timeout",
+    Grading *grading = grading_new(context, taken_submission);
+    grading->owned_submission = taken_submission;
+    return grading;
+}
+
+Grading *grading_new_reference(Context *context, const char *name, const Problem *own_size)
+{
+    g_autofree char *path = g_build_filename(context->task->reference_folder, name, NULL);
+    g_autoptr(Submission) submission = submission_from_file(name, path, (const char *[]){NULL});
+    if (submission->state != SUBMISSION_READY)
+        return NULL;
+    Grading *grading = grading_new_owning(context, g_steal_pointer(&submission));
+    grading->own_size = own_size;
+    return grading;
+}
+
+bool grading_fail(Grading *grading, FailureMoment moment, const JobCase *where, const GError *cause)
+{
+    static const FailureKind kinds[] = {
+        [PROCESS_TIMEOUT] = FAILURE_TIMEOUT,    [PROCESS_OVER_MEMORY] = FAILURE_MEMORY,
+        [PROCESS_OVER_OUTPUT] = FAILURE_OUTPUT, [PROCESS_OVER_DEVICE] = FAILURE_DEVICE,
+        [PROCESS_CRASH] = FAILURE_CRASH,        [PROCESS_STALLED] = FAILURE_TIMEOUT,
     };
-    static const char *const refusal_kinds[] = {
-        [REFUSAL_LIMIT] = "plan", [REFUSAL_MISTAKE] = "launch"};
-    const bool is_refusal = cause->domain == PLAN_REFUSAL;
-    if (cause->domain != PROCESS_ERROR && !is_refusal) {
-        json_set_string(grading->evidence, "fault", cause->message);
-        return false;
+    Failure failure = {.moment = moment, .is_at_timed_size = where && where->use == CASE_TIMED};
+    if (cause->domain == PLAN_REFUSAL) {
+        failure.kind = cause->code == REFUSAL_LIMIT ? FAILURE_PLAN_LIMIT : FAILURE_PLAN_MISTAKE;
+        failure.refusal = *refusal_of(cause);
+    } else if (cause->domain == PROCESS_ERROR) {
+        failure.kind = kinds[cause->code];
+        failure.was_idle = cause->code == PROCESS_STALLED;
+    } else {
+        return evidence_set_fault(grading->evidence, cause->message);
     }
-    cJSON *failure = json_set(grading->evidence, "failure", cJSON_CreateObject());
-    json_set_string(failure, "stage", stage);
-    json_set_string(failure, "kind", (is_refusal ? refusal_kinds : kinds)[cause->code]);
-    if (is_refusal)
-        json_set(failure, "refusal", refusal_to_json(cause));
-    if (g_error_matches(cause, PROCESS_ERROR, PROCESS_STALLED))
-        json_set_flag(failure, "was_idle", true);
-    json_set_string(failure, "detail", cause->message);
-    json_set_string(failure, "shape", problem ? problem->text : NULL);
-    return false;
-}
-
-/* With several kernels in the plan, there is no telling which is at fault. */
-static void name_kernel(cJSON *json, const clg_plan *plan)
-{
-    const char *only = NULL;
-    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        if (step->kind != CLG_LAUNCH)
-            continue;
-        if (only && !g_str_equal(only, step->kernel))
-            return;
-        only = step->kernel;
-    }
-    json_set_string(json, "kernel", only);
-}
-
-bool grading_fail_run(Grading *grading, guint problem, const GError *cause)
-{
-    grading_fail(grading, "run", context_problem(grading->context, problem), cause);
-    cJSON *failure = json_get(grading->evidence, "failure");
-    if (failure)
-        name_kernel(failure, grading->plans->pdata[problem]);
+    SET_TEXT(failure.detail, cause->message);
+    SET_TEXT(failure.shape, where ? where->problem.text : NULL);
+    if (where && moment == WHILE_RUNNING)
+        SET_TEXT(failure.kernel, grading_blank_result(where).kernel);
+    g_free(grading->evidence->failure);
+    grading->evidence->failure = g_memdup2(&failure, sizeof failure);
     return false;
 }
 
 bool grading_is_sound(const Grading *grading)
 {
-    JSON_FOREACH (found, json_get(grading->evidence, "cases"))
-        if (json_get(found, "wrong"))
-            return false;
-    return grading->runner && !json_get(grading->evidence, "fault") &&
-           !json_get(grading->evidence, "failure");
+    const Evidence *evidence = grading->evidence;
+    return !evidence->fault && !evidence->failure && !evidence->device_trouble &&
+           !cases_first_wrong(&evidence->cases);
 }
 
-bool grading_skips(const Grading *grading, guint problem)
+/* With several kernels in the plan, there is no telling which is at fault. */
+static const char *only_kernel(const clg_plan *plan)
 {
-    return g_hash_table_contains(grading->skipped, GUINT_TO_POINTER(problem));
+    const char *only = NULL;
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        if (step->kind == CLG_LAUNCH && only && !g_str_equal(only, step->kernel))
+            return NULL;
+        only = step->kind == CLG_LAUNCH ? step->kernel : only;
+    }
+    return only;
 }
 
-cJSON *grading_new_case(const Problem *problem, const clg_plan *plan)
+CaseResult grading_blank_result(const JobCase *one)
 {
-    cJSON *found = cJSON_CreateObject();
-    json_set_string(found, "shape", problem->text);
-    if (plan->step_count)
-        json_set_number(found, "group", plan->steps[plan->step_count - 1].local.size[0]);
-    name_kernel(found, plan);
-    return found;
+    const clg_plan *plan = one->plan;
+    CaseResult result = {.group = plan->step_count ? plan->steps[plan->step_count - 1].local.size[0]
+                                                   : 1};
+    SET_TEXT(result.shape, one->problem.text);
+    SET_TEXT(result.kernel, only_kernel(plan));
+    return result;
 }
 
-cJSON *grading_add_case(Grading *grading, guint problem)
+CaseResult *grading_add_result(Grading *grading, const JobCase *one)
 {
-    cJSON *evidence = grading->evidence;
-    cJSON *found = grading_new_case(context_problem(grading->context, problem),
-                                    grading->plans->pdata[problem]);
-    cJSON_AddItemToArray(
-        json_get(evidence, "cases") ?: json_set(evidence, "cases", cJSON_CreateArray()), found);
-    return found;
+    CaseResult *result = LIST_ADD(grading->evidence->cases);
+    *result = grading_blank_result(one);
+    return result;
 }
 
-void grading_dismiss_workers(Grading *grading)
+void grading_stop_workers(Grading *grading)
 {
-    if (grading->hiring)
-        grading->runner = parallel_finish(g_steal_pointer(&grading->hiring));
+    g_autoptr(GError) unwanted G_GNUC_UNUSED =
+        grading->building ? parallel_finish(g_steal_pointer(&grading->building)) : NULL;
     g_clear_pointer(&grading->planner, process_free);
-    g_clear_pointer(&grading->simulator, process_free);
-    g_clear_pointer(&grading->runner, process_free);
+    session_stop(&grading->simulator);
+    session_stop(&grading->runner);
+}
+
+Evidence *grading_finish(Grading *grading)
+{
+    Evidence *evidence = grading->evidence;
+    grading_stop_workers(grading);
+    session_clear(&grading->simulator);
+    session_clear(&grading->runner);
+    job_clear(&grading->job);
+    g_free(grading->simulated_cases.items);
+    g_clear_pointer(&grading->owned_submission, submission_free);
+    g_free(grading);
+    return evidence;
 }
 
 void grading_free(Grading *grading)
 {
-    grading_dismiss_workers(grading);
-    g_ptr_array_unref(grading->plans);
-    cJSON_Delete(grading->simulated_cases);
-    g_ptr_array_unref(grading->device_sources);
-    g_hash_table_unref(grading->skipped);
-    g_ptr_array_unref(grading->binaries);
-    cJSON_Delete(grading->evidence);
-    g_free(grading);
+    evidence_free(grading_finish(grading));
 }

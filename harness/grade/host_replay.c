@@ -5,17 +5,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/cache.h"
 #include "base/error.h"
-#include "grade/benchmark.h"
-#include "grade/build.h"
-#include "grade/estimating.h"
-#include "grade/host_safety.h"
-#include "grade/runner.h"
+#include "grade/pipeline.h"
 #include "grade/second_opinion.h"
-#include "grade/simulation.h"
-#include "job/bind.h"
-#include "submission/project.h"
+#include "task/starter.h"
 
 enum {
     LARGEST_GROUP = 1024,
@@ -25,152 +18,109 @@ enum {
     REPLAY_TIME_FACTOR = 2,
 };
 
-struct Replayer {
-    Context *context;
-    /* The context's copy whose one problem is the shape last replayed. A class mostly shares it. */
-    Context own;
-    Benchmark *benchmark;
-    double spent_seconds; /* On the current program. */
-};
-
-/* One mapping of one pass, on its way through the stages. */
+/* One program's passes on their way through the pipeline. */
 typedef struct {
-    cJSON *programs;
-    Submission *kernels;
-    Grading *grading;
-    clg_shape shape;
-    double seconds;
-} Trial;
+    Context *context;
+    RecordedRun *recorded;
+    double spent_seconds;
+} Replay;
 
-static void trial_free(Trial *trial)
+static Grading *grading_of_sources(Context *context, const RecordedRun *recorded,
+                                   const GPtrArray *sources)
 {
-    g_clear_pointer(&trial->grading, grading_free);
-    g_clear_pointer(&trial->kernels, submission_free);
-    cJSON_Delete(trial->programs);
-    g_free(trial);
-}
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Trial, trial_free)
-
-static void forget_shape(Replayer *replayer)
-{
-    g_clear_pointer(&replayer->benchmark, benchmark_free);
-    g_clear_pointer(&replayer->own.problems, g_array_unref);
-    g_clear_pointer(&replayer->own.fingerprint, g_free);
+    const ProgramOrigins programs = project_find_programs(recorded->submission, sources);
+    Grading *grading =
+        grading_new_owning(context, project_kernels(recorded->submission, &programs));
+    grading->evidence->programs = programs;
+    return grading;
 }
 
-static bool choose_shape(Replayer *replayer, const clg_shape *shape, GError **error)
+/* The plan comes from the student's process, so it is checked like a launch.c's. */
+static bool read_case(const Context *context, const clg_shape *shape, GBytes *plan, JobCase *one,
+                      GError **error)
 {
-    Context *own = &replayer->own;
-    if (own->problems && memcmp(&context_problem(own, 0)->shape, shape, sizeof *shape) == 0)
-        return true;
-    forget_shape(replayer);
-    g_autoptr(GChecksum) key = context_key(replayer->context);
-    cache_key_add(key, shape, sizeof *shape);
-    *own = *replayer->context;
-    own->fingerprint = g_strdup(g_checksum_get_string(key));
-    own->checked_count = 0;
-    own->model_index = G_MAXUINT;
-    own->problems = reference_one_problem(own->reference, &own->device->facts, shape, error);
-    return own->problems;
+    g_autoptr(GArray) problems =
+        reference_one_problem(context->reference, &context->device->facts, shape, error);
+    if (!problems)
+        return false;
+    *one = (JobCase){.use = CASE_TIMED, .problem = g_array_index(problems, Problem, 0)};
+    g_autoptr(clg_plan) blank = plan_blank(context->reference, &one->problem);
+    return (one->plan = plan_from_bytes(plan, blank, error));
 }
 
-static Trial *trial_new(Context *context, const RecordedRun *recorded, const GPtrArray *sources)
+/* NULL, with the cause, when there can be no such job. */
+static Grading *recorded_job(const Replay *replay, const GPtrArray *sources, const clg_shape *shape,
+                             GBytes *plan, GError **error)
 {
-    Trial *trial = g_new0(Trial, 1);
-    trial->programs = project_find_programs(recorded->submission, sources);
-    trial->kernels = project_kernels(recorded->submission, trial->programs);
-    trial->grading = grading_new(context, trial->kernels);
-    return trial;
+    g_autoptr(Grading) grading = grading_of_sources(replay->context, replay->recorded, sources);
+    JobCase one;
+    if (grading->submission->state != SUBMISSION_READY) {
+        error_set(error, ERROR_LIMIT, "%s", grading->submission->problem);
+        return NULL;
+    }
+    if (!read_case(replay->context, shape, plan, &one, error))
+        return NULL;
+    grading->job.origin = LAUNCH_RECORDED;
+    job_add_case(&grading->job, &one);
+    return g_steal_pointer(&grading);
 }
 
 /* Comments on the output go to the first kernel listed, and a file may hold several variants. */
-static void list_first(cJSON *kernels, const char *name)
+static void list_first(Signatures *kernels, const char *name)
 {
-    cJSON *launched = (cJSON *)bind_find_kernel(kernels, name);
-    if (launched)
-        cJSON_InsertItemInArray(kernels, 0, cJSON_DetachItemViaPointer(kernels, launched));
+    Signature *launched = (Signature *)bind_find_kernel(kernels, name);
+    if (!launched)
+        return;
+    const Signature moved = *launched;
+    memmove(kernels->items + 1, kernels->items, (launched - kernels->items) * sizeof moved);
+    kernels->items[0] = moved;
 }
 
-static void check_once(Trial *trial)
+/* Runs the pass once. NULL, with the cause, when it cannot be run with that mapping. */
+static Grading *try_mapping(const Replay *replay, const Pass *pass, const BufferMapping *mapping,
+                            GError **error)
 {
-    Grading *grading = trial->grading;
-    const Context *context = grading->context;
-    const Problem *problem = context_problem(context, 0);
-    cJSON *found = grading_add_case(grading, 0);
-    simulation_begin(grading);
-    grading->timed_seed = dataset_seed(context->secret, "replay", 0);
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Dataset) dataset =
-        dataset_new(context->reference, problem, context->device->flushes_denormals, &error);
-    Lap lap = {0};
-    if (dataset && dataset_generate(dataset, grading->timed_seed, &error) &&
-        runner_prepare(grading, 0, dataset->regions, &error) &&
-        runner_lap(grading, 0, context->task->host->seconds, &lap, &error) &&
-        dataset_check(dataset, found, &error))
-        json_set_flag(found, "right", !json_get(found, "wrong"));
-    else
-        grading_fail(grading, "run", problem, error);
-    const bool timed_out = g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT);
-    trial->seconds = timed_out ? context->task->host->seconds : lap.seconds;
-    g_clear_pointer(&grading->runner, process_free);
-}
-
-/* NULL, with the cause, when the mapping cannot be run as it is. */
-static Trial *try_mapping(Replayer *replayer, const RecordedRun *recorded, const Pass *pass,
-                          const BufferMapping *mapping, GError **error)
-{
-    Context *context = &replayer->own;
-    if (!choose_shape(replayer, &mapping->shape, error))
-        return NULL;
     g_autoptr(GPtrArray) sources = pass_sources(pass);
-    g_autoptr(Trial) trial = trial_new(context, recorded, sources);
-    g_autoptr(clg_plan) blank = plan_blank(context->reference, context_problem(context, 0));
-    clg_plan *plan = plan_from_bytes(mapping->plan, blank, error);
-    if (!plan)
+    g_autoptr(Grading) grading =
+        recorded_job(replay, sources, &mapping->shape, mapping->plan, error);
+    if (!grading)
         return NULL;
-    Grading *grading = trial->grading;
-    trial->shape = mapping->shape;
-    grading->binds_by_position = true;
-    g_ptr_array_add(grading->plans, plan);
-    const bool started =
-        trial->kernels->state == SUBMISSION_READY && build_whole(grading) && runner_start(grading);
-    list_first(json_get(grading->evidence, "kernels"), pass->first_launch->object->creation->text);
-    if (started)
-        check_once(trial);
-    if (started || json_get(grading->evidence, "fault"))
-        return g_steal_pointer(&trial);
+    if (pipeline_run(grading, STAGE_CHECK) || grading->evidence->fault) {
+        list_first(&grading->evidence->kernels, pass->first_launch->object->creation->text);
+        return g_steal_pointer(&grading);
+    }
     error_set(error, ERROR_LIMIT, "%s",
-              trial->kernels->problem
-                  ?: json_get(grading->evidence, "signature")
-                     ? "a kernel has a parameter that a plan cannot fill"
-                     : "the kernels do not build outside the program");
+              grading->evidence->binding.signature
+                  ? "a kernel has a parameter that a plan cannot fill"
+                  : "the kernels do not build outside the program");
     return NULL;
 }
 
-static const cJSON *trial_case(const Trial *trial)
-{
-    return json_first(json_get(trial->grading->evidence, "cases"));
-}
-
 /* A program's own buffers are its to overwrite, but the next lap of ours would need them. */
-static bool is_right(const Trial *trial)
+static bool is_right(const Evidence *evidence)
 {
-    return json_flag(trial_case(trial), "right") && !json_get(trial_case(trial), "changed_input");
+    const CaseResult *found = evidence->cases.items;
+    return !evidence->fault && evidence->cases.count && found->is_right &&
+           !found->changed_input.length;
 }
 
-static bool is_to_blame(const Trial *trial, const RecordedRun *recorded, guint pass)
+static bool is_unsafe(const Evidence *evidence)
 {
-    const cJSON *wrong = json_get(trial_case(trial), "wrong");
-    if (!wrong && !json_get(trial->grading->evidence, "failure"))
-        return false;
+    return evidence->simulation.findings.count || evidence->simulation.obstacle ||
+           evidence->cases.items->overrun.length;
+}
+
+static bool is_to_blame(const Replay *replay, const Evidence *evidence, guint pass)
+{
+    const RecordedRun *recorded = replay->recorded;
+    const WrongOutput *wrong = &evidence->cases.items->wrong;
     const bool program_failed_there = pass + 1 == recorded->mappings->len &&
                                       !host_outcome_succeeded(&recorded->outcome) &&
                                       !recorded->blames_file;
-    const bool wrote_nothing =
-        wrong && recorded->passes->distinct_launches == 1 &&
-        json_number(wrong, "unwritten", 0) == json_number(wrong, "length", 0);
-    return program_failed_there || wrote_nothing ||
-           trial->grading->context->task->host->fixed_interface;
+    const bool wrote_nothing = wrong->count && recorded->passes->distinct_launches == 1 &&
+                               wrong->unwritten == wrong->first.length;
+    return (wrong->count || evidence->failure) &&
+           (program_failed_there || wrote_nothing || replay->context->task->host->fixed_interface);
 }
 
 static const clg_plan *mapping_plan(const BufferMapping *mapping)
@@ -178,17 +128,18 @@ static const clg_plan *mapping_plan(const BufferMapping *mapping)
     return g_bytes_get_data(mapping->plan, NULL);
 }
 
-/* The doubt's name, or NULL. The program chose the shape, and we would have to generate it. */
-static const char *refuse_mapping(const Replayer *replayer, const BufferMapping *mapping)
+/* The program chose the shape, and we would have to generate it. */
+static ReviewReason refuse_mapping(const Replay *replay, const BufferMapping *mapping)
 {
-    const HostSettings *settings = replayer->context->task->host;
+    const HostSettings *settings = replay->context->task->host;
     double bytes = 0;
     for (guint i = 0; i < mapping_plan(mapping)->buffer_count; i++)
         bytes += mapping_plan(mapping)->buffers[i].bytes;
-    if (replay_size(replayer->context->reference->task, &mapping->shape) > settings->max_size ||
+    if (replay_size(replay->context->reference->task, &mapping->shape) > settings->max_size ||
         bytes > settings->memory_bytes / 2.0)
-        return "too-large";
-    return replayer->spent_seconds > REPLAY_TIME_FACTOR * settings->seconds ? "too-long" : NULL;
+        return REVIEW_TOO_LARGE;
+    return replay->spent_seconds > REPLAY_TIME_FACTOR * settings->seconds ? REVIEW_TOO_LONG
+                                                                          : REVIEW_NONE;
 }
 
 /* A matrix of one row can be as large as the task asks and still be no test of anything. */
@@ -203,157 +154,119 @@ static bool is_worth_a_grade(const Context *context, const clg_shape *shape)
     return replay_size(task, shape) >= least && smallest * LOPSIDEDNESS >= pow(least, 1.0 / count);
 }
 
-/* The right mapping, or else the likeliest if it is to blame, or else NULL and a doubt. */
-static Trial *try_pass(Replayer *replayer, RecordedRun *recorded, guint index)
+/* The right mapping's job, or else the likeliest if it is to blame, or else NULL and a reason for
+ * review. */
+static Grading *try_pass(Replay *replay, guint index)
 {
+    RecordedRun *recorded = replay->recorded;
     const Pass *pass = recorded->passes->passes->pdata[index];
     const GArray *mappings = recorded->mappings->pdata[index];
-    g_autoptr(Trial) first = NULL;
+    g_autoptr(Grading) first = NULL;
     for (guint i = 0; i < mappings->len; i++) {
         const BufferMapping *mapping = &g_array_index(mappings, BufferMapping, i);
+        const ReviewReason refusal = refuse_mapping(replay, mapping);
         g_autoptr(GError) error = NULL;
-        const char *refusal = refuse_mapping(replayer, mapping);
-        if (refusal) {
-            recorded_run_needs_review(recorded, refusal, pass->first_launch, NULL);
+        g_autoptr(Grading) grading = refusal ? NULL : try_mapping(replay, pass, mapping, &error);
+        if (!grading) {
+            recorded_run_needs_review(recorded, refusal ?: REVIEW_NOT_REPLAYABLE,
+                                      pass->first_launch, error ? error->message : NULL);
             return NULL;
         }
-        g_autoptr(Trial) trial = try_mapping(replayer, recorded, pass, mapping, &error);
-        if (!trial) {
-            recorded_run_needs_review(recorded, "not-replayable", pass->first_launch,
-                                      error->message);
-            return NULL;
-        }
-        replayer->spent_seconds += trial->seconds;
-        if (is_right(trial) || json_get(trial->grading->evidence, "fault"))
-            return g_steal_pointer(&trial);
-        if (!first)
-            first = g_steal_pointer(&trial);
+        replay->spent_seconds += grading->run_seconds;
+        if (is_right(grading->evidence) || grading->evidence->fault)
+            return g_steal_pointer(&grading);
+        first = first ?: g_steal_pointer(&grading);
     }
     g_assert(first);
-    if (is_to_blame(first, recorded, index)) {
-        second_opinion_seek(first->grading);
+    if (is_to_blame(replay, first->evidence, index)) {
+        second_opinion_seek(first);
         return g_steal_pointer(&first);
     }
-    const bool changes_input = json_flag(trial_case(first), "right");
-    recorded_run_needs_review(recorded, changes_input ? "changes-input" : "differs",
-                              pass->first_launch, pass->first_launch->object->creation->text);
+    recorded_run_needs_review(
+        recorded, first->evidence->cases.items->is_right ? REVIEW_CHANGES_INPUT : REVIEW_DIFFERS,
+        pass->first_launch, pass->first_launch->object->creation->text);
     return NULL;
 }
 
-static cJSON *hand_over(Trial *trial, RecordedRun *recorded)
+/* NULL with a reason for review; or without one, when no pass is large enough for a grade. */
+static Grading *replay_passes(Replay *replay)
 {
-    json_set_copy(recorded->host, "programs", trial->programs);
-    return g_steal_pointer(&trial->grading->evidence);
-}
-
-static bool estimate_trial(Replayer *replayer, Trial *trial)
-{
-    g_autoptr(GError) error = NULL;
-    if (choose_shape(replayer, &trial->shape, &error))
-        return estimating_run(trial->grading);
-    json_set_string(trial->grading->evidence, "fault", error->message);
-    return false;
-}
-
-static void time_trial(Replayer *replayer, Trial *trial)
-{
-    g_autoptr(GError) error = NULL;
-    if (choose_shape(replayer, &trial->shape, &error) && !replayer->benchmark)
-        replayer->benchmark = benchmark_new(&replayer->own, &error);
-    if (error)
-        json_set_string(trial->grading->evidence, "fault", error->message);
-    else if (runner_start(trial->grading))
-        benchmark_measure(replayer->benchmark, trial->grading);
-    if (json_get(trial->grading->evidence, "fault"))
-        forget_shape(replayer);
-}
-
-cJSON *replayer_run(Replayer *replayer, RecordedRun *recorded)
-{
-    replayer->spent_seconds = 0;
-    g_autoptr(Trial) best = NULL;
+    g_autoptr(Grading) best = NULL;
     double best_rate = 0;
-    bool is_unsafe = false;
-    for (guint i = 0; i < recorded->mappings->len; i++) {
-        g_autoptr(Trial) trial = try_pass(replayer, recorded, i);
-        if (!trial || !is_right(trial))
-            return trial ? hand_over(trial, recorded) : NULL;
-        if (is_unsafe || !is_worth_a_grade(replayer->context, &trial->shape))
-            continue;
+    for (guint i = 0; i < replay->recorded->mappings->len; i++) {
+        g_autoptr(Grading) grading = try_pass(replay, i);
+        if (!grading || !is_right(grading->evidence))
+            return g_steal_pointer(&grading);
+        const Problem *problem = &grading->job.cases.items->problem;
         /* Comments are on one pass's source, so an unsafe pass stays the best. */
-        is_unsafe = !host_safety_check(trial->grading);
-        if (json_get(trial->grading->evidence, "fault"))
-            return hand_over(trial, recorded);
-        const double rate =
-            replay_size(replayer->context->reference->task, &trial->shape) / trial->seconds;
-        if (best && !is_unsafe && rate <= best_rate)
+        if ((best && is_unsafe(best->evidence)) ||
+            !is_worth_a_grade(replay->context, &problem->shape))
+            continue;
+        const double rate = problem->n / grading->run_seconds;
+        if (!pipeline_run(grading, STAGE_SIMULATE_RECORDED))
+            return g_steal_pointer(&grading);
+        if (best && !is_unsafe(grading->evidence) && rate <= best_rate)
             continue;
         best_rate = rate;
-        g_clear_pointer(&best, trial_free);
-        best = g_steal_pointer(&trial);
+        g_clear_pointer(&best, grading_free);
+        best = g_steal_pointer(&grading);
     }
-    if (!best) {
-        recorded_run_needs_review(recorded, "too-small", NULL, NULL);
-        return NULL;
-    }
-    if (is_right(best) && !json_get(best->grading->evidence, "failure") &&
-        estimate_trial(replayer, best) && !json_get(best->grading->evidence, "device_trouble"))
-        time_trial(replayer, best);
-    json_set_number(recorded->host, "passes", recorded->mappings->len);
-    return hand_over(best, recorded);
+    if (best)
+        pipeline_run(best, STAGE_TIME);
+    replay->recorded->evidence.passes = replay->recorded->mappings->len;
+    return g_steal_pointer(&best);
 }
 
-cJSON *replayer_explain_build(Replayer *replayer, RecordedRun *recorded)
+/* Compiles the kernels that the program failed to build. */
+static Grading *explain_build(const Replay *replay)
 {
-    Context *context = replayer->context;
-    const RecordedObject *program = recorded->failed_build->object;
+    const RecordedCall *build = replay->recorded->failed_build;
+    const Problem *problem = context_timed_problem(replay->context);
     g_autoptr(GPtrArray) sources = g_ptr_array_new();
-    g_ptr_array_add(sources, program->creation->text);
-    g_autoptr(Trial) trial = trial_new(context, recorded, sources);
-    g_autoptr(clg_plan) blank = plan_blank(context->reference, context_problem(context, 0));
-    g_autoptr(clg_plan) filled = plan_with_room(blank);
-    replay_add_options(filled, recorded->failed_build->text);
-    g_autoptr(GBytes) bytes = plan_to_bytes(filled);
-    clg_plan *plan = plan_from_bytes(bytes, blank, NULL);
-    if (plan)
-        g_ptr_array_add(trial->grading->plans, plan);
-    if (plan && trial->kernels->state == SUBMISSION_READY && !build_compile(trial->grading))
-        return hand_over(trial, recorded);
-    recorded_run_needs_review(recorded, "builds-for-us", recorded->failed_build, NULL);
+    g_ptr_array_add(sources, build->object->creation->text);
+    g_autoptr(clg_plan) blank = plan_blank(replay->context->reference, problem);
+    replay_add_options(blank, build->text);
+    g_autoptr(GBytes) plan = plan_to_bytes(blank);
+    g_autoptr(Grading) grading = recorded_job(replay, sources, &problem->shape, plan, NULL);
+    if (grading && !pipeline_run(grading, STAGE_COMPILE))
+        return g_steal_pointer(&grading);
+    recorded_run_needs_review(replay->recorded, REVIEW_BUILDS_FOR_US, build, NULL);
     return NULL;
 }
 
-/* The plan of the mapping if it is within limits, and the task's own at that shape. */
+/* The mapping's plan if it is within limits, and the task's own at that shape. */
 static bool both_plans(const Context *context, const BufferMapping *mapping, clg_plan **theirs,
                        clg_plan **ours, GError **error)
 {
-    const clg_device *device = &context->device->facts;
-    g_autoptr(GArray) problems =
-        reference_one_problem(context->reference, device, &mapping->shape, error);
-    const Problem *problem = problems ? (Problem *)problems->data : NULL;
-    g_autoptr(clg_plan) blank = problem ? plan_blank(context->reference, problem) : NULL;
-    return blank && (*theirs = plan_from_bytes(mapping->plan, blank, error)) &&
-           (*ours = plan_default(context->reference, problem, device, error));
+    JobCase one;
+    return read_case(context, &mapping->shape, mapping->plan, &one, error) &&
+           (*theirs = one.plan) &&
+           (*ours = plan_default(context->reference, &one.problem, &context->device->facts, error));
 }
 
-Submission *replayer_kernels(const Replayer *replayer, RecordedRun *recorded)
+Grading *host_replay_at_task_sizes(Context *context, RecordedRun *recorded)
 {
+    if (!context->task->host->fixed_interface || !recorded->mappings->len ||
+        !recorded_run_is_open(recorded))
+        return NULL;
     const Pass *pass = recorded->passes->passes->pdata[0];
     const BufferMapping *mapping = (BufferMapping *)((GArray *)recorded->mappings->pdata[0])->data;
     g_autoptr(clg_plan) theirs = NULL;
     g_autoptr(clg_plan) ours = NULL;
     g_autoptr(GError) error = NULL;
-    if (!both_plans(replayer->context, mapping, &theirs, &ours, &error)) {
-        recorded_run_needs_review(recorded, "not-replayable", pass->first_launch, error->message);
+    if (!both_plans(context, mapping, &theirs, &ours, &error)) {
+        recorded_run_needs_review(recorded, REVIEW_NOT_REPLAYABLE, pass->first_launch,
+                                  error->message);
         return NULL;
     }
     g_autoptr(GPtrArray) sources = pass_sources(pass);
-    const cJSON *programs =
-        json_set(recorded->host, "programs", project_find_programs(recorded->submission, sources));
-    Submission *kernels = project_kernels(recorded->submission, programs);
-    kernels->options = g_strdup(mapping_plan(mapping)->options);
+    Grading *grading = grading_of_sources(context, recorded, sources);
+    Submission *kernels = grading->owned_submission;
+    kernels->options = g_strdup(theirs->options);
     memcpy(kernels->group, pass->first_launch->record.launch.local, sizeof kernels->group);
-    return kernels;
+    grading->has_ended =
+        kernels->state != SUBMISSION_READY || starter_is_untouched(context->task, kernels);
+    return grading;
 }
 
 static bool same_arguments(const clg_step *theirs, const clg_step *ours)
@@ -376,11 +289,11 @@ static bool covers(const clg_range *theirs, const clg_range *wanted)
     return true;
 }
 
-static bool is_standard(const Context *context, const BufferMapping *mapping, const cJSON *kernels)
+static bool is_standard(const Context *context, const BufferMapping *mapping,
+                        const Signatures *kernels)
 {
     g_autoptr(clg_plan) theirs = NULL;
     g_autoptr(clg_plan) ours = NULL;
-    g_autoptr(cJSON) notes = cJSON_CreateObject();
     if (!both_plans(context, mapping, &theirs, &ours, NULL) || ours->step_count != 1)
         return false;
     const clg_range wanted = ours->steps[0].global;
@@ -389,30 +302,62 @@ static bool is_standard(const Context *context, const BufferMapping *mapping, co
     while (step < last && step->kind == CLG_FILL)
         step++;
     return step == last && step->kind == CLG_LAUNCH &&
-           bind_plan(ours, context->reference->task, kernels, true, notes) &&
+           bind_plan(ours, context->reference->task, kernels, true, NULL) &&
            g_str_equal(step->kernel, ours->steps[0].kernel) && same_arguments(step, ours->steps) &&
            covers(&step->global, &wanted);
 }
 
-bool replayer_is_standard(const Replayer *replayer, const RecordedRun *recorded,
-                          const cJSON *kernels)
+/* Whether the program launches just what the task's own plan would at that size. */
+static bool launches_as_the_task(const Replay *replay, const Signatures *kernels)
 {
-    const GArray *mappings = recorded->mappings->pdata[0];
-    for (guint i = 0; recorded->mappings->len == 1 && i < mappings->len; i++)
-        if (is_standard(replayer->context, &g_array_index(mappings, BufferMapping, i), kernels))
+    const GPtrArray *passes = replay->recorded->mappings;
+    const GArray *mappings = passes->pdata[0];
+    for (guint i = 0; passes->len == 1 && i < mappings->len; i++)
+        if (is_standard(replay->context, &g_array_index(mappings, BufferMapping, i), kernels))
             return true;
     return false;
 }
 
-Replayer *replayer_new(Context *context)
+/* A kernel that the program launches in a way of its own must work both that way and the task's.
+ * Gives the evidence that stands. */
+static Evidence *choose(RecordedRun *recorded, Evidence *own, Evidence *at_task_sizes)
 {
-    Replayer *replayer = g_new0(Replayer, 1);
-    replayer->context = context;
-    return replayer;
+    if (own && !own->timing)
+        return own;
+    if (!at_task_sizes && !own && recorded_run_is_open(recorded))
+        recorded_run_needs_review(recorded, REVIEW_TOO_SMALL, NULL, NULL);
+    if (at_task_sizes && recorded_run_is_open(recorded) &&
+        (!at_task_sizes->timing || at_task_sizes->simulation.findings.count))
+        recorded_run_needs_review(recorded, REVIEW_OWN_INTERFACE, NULL, NULL);
+    /* A rubric's bounds on counts hold only at the task's sizes. */
+    if (own && at_task_sizes && at_task_sizes->simulation.summary && own->simulation.summary) {
+        CostList *counts = &own->simulation.summary->warps;
+        const CostList at_own_size = *counts;
+        *counts = at_task_sizes->simulation.summary->warps;
+        at_task_sizes->simulation.summary->warps = at_own_size;
+        own->simulation.is_at_own_size = false;
+    }
+    return own ?: at_task_sizes;
 }
 
-void replayer_free(Replayer *replayer)
+Evidence *host_replay(Context *context, RecordedRun *recorded, Evidence *at_task_sizes)
 {
-    forget_shape(replayer);
-    g_free(replayer);
+    Replay replay = {context, recorded, 0};
+    Evidence *own = NULL, *chosen = at_task_sizes;
+    if (recorded_run_is_open(recorded) &&
+        (!chosen || (!chosen->fault && !launches_as_the_task(&replay, &chosen->kernels)))) {
+        Grading *grading = recorded->failed_build ? explain_build(&replay) : replay_passes(&replay);
+        own = grading ? grading_finish(grading) : NULL;
+        chosen = choose(recorded, own, at_task_sizes);
+    }
+    if (!recorded_run_is_open(recorded))
+        chosen = context_new_evidence(context);
+    if (own && own != chosen)
+        evidence_free(own);
+    if (at_task_sizes && at_task_sizes != chosen)
+        evidence_free(at_task_sizes);
+    if (recorded->fault)
+        evidence_set_fault(chosen, recorded->fault->message);
+    chosen->host = codec_copy(&host_evidence_codec, &recorded->evidence);
+    return chosen;
 }

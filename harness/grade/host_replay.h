@@ -1,28 +1,13 @@
-/* host_replay.h: runs a recorded program's passes in clean workers, on our inputs and our clock.
- * Functions that return evidence leave "host" out of it, but set the take's programs. */
+/* host_replay.h: makes jobs of a recorded program, and chooses the one whose evidence stands. The
+ * jobs run in clean workers, on our inputs and our clock. */
 #pragma once
 
-#include "record/recorded_run.h"
+#include "grade/grading.h"
 
-typedef struct Replayer Replayer;
+/* For a task with a fixed interface: the first pass's kernels, with its group size and options, to
+ * be launched as the task says. NULL when there is no such job. */
+Grading *host_replay_at_task_sizes(Context *context, RecordedRun *recorded);
 
-Replayer *replayer_new(Context *context);
-
-/* Checks every pass, for safety too, and times the fastest. Nothing else of ours may be running.
- * Returns NULL when it has set a doubt on the take. */
-cJSON *replayer_run(Replayer *replayer, RecordedRun *recorded);
-
-/* The evidence of building the kernels that the program failed to build; NULL, with a doubt, if
- * they build for us. */
-cJSON *replayer_explain_build(Replayer *replayer, RecordedRun *recorded);
-
-/* For a task with a fixed interface: the first pass's kernels, with its group size and options, as
- * a submission for grader_kernels. NULL, with a doubt, when they cannot be had. */
-Submission *replayer_kernels(const Replayer *replayer, RecordedRun *recorded);
-
-/* Whether the program launches just what the task's own plan would at that size. Then the evidence
- * of replayer_kernels, whose "kernels" these are, holds for the program too. */
-bool replayer_is_standard(const Replayer *replayer, const RecordedRun *recorded,
-                          const cJSON *kernels);
-
-void replayer_free(Replayer *replayer);
+/* Takes that job's evidence, or NULL. Unless the program launches just what that job did, checks
+ * every pass, for safety too, and times the fastest. Nothing else of ours may be running. */
+Evidence *host_replay(Context *context, RecordedRun *recorded, Evidence *at_task_sizes);

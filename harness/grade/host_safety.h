@@ -8,6 +8,6 @@
 
 #include "grade/grading.h"
 
-/* For a built grading whose one plan has given the right output. Fills the evidence's simulation,
- * whose sampled counts launches. Returns false when the plan is unsafe. */
+/* For a job whose one case has given the right output. Fills the evidence's simulation. Returns
+ * false after a failure, a fault or a wrong output. */
 bool host_safety_check(Grading *grading);

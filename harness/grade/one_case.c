@@ -66,12 +66,12 @@ static void replay_checked_case(Choice *choice)
 {
     const Context *context = choice->context;
     choice->seed = dataset_seed(context->secret, "run", 0);
-    for (guint i = 0; i < context->model_index; i++) {
-        const clg_shape *shape = &context_problem(context, i)->shape;
+    for (guint i = 0; i + 2 < context->problems->len; i++) {
+        const clg_shape *shape = &g_array_index(context->problems, Problem, i).shape;
         if (!has_sizes(context->reference->task, shape, &choice->shape))
             continue;
         choice->shape = *shape;
-        choice->seed = context_case_seed(context, i, 0);
+        choice->seed = context_case_seed(context, &(JobCase){.number = i}, 0);
         return;
     }
 }
@@ -142,7 +142,6 @@ static bool generate_inputs(Slice *solution, guint64 seed, GError **error)
     return true;
 }
 
-/* Leaves the context with the chosen problem alone. */
 static bool prepare(OneCase *one_case, Choice *choice, GError **error)
 {
     Context *context = one_case->context;
@@ -157,12 +156,11 @@ static bool prepare(OneCase *one_case, Choice *choice, GError **error)
         g_propagate_error(error, choice->error);
         return false;
     }
-    g_array_unref(context->problems);
-    context->problems = choice->problems;
-    context->checked_count = context->model_index = 0;
+    one_case->problem = g_array_index(choice->problems, Problem, 0);
+    g_array_unref(choice->problems);
 
     Subject *subject = &one_case->subject;
-    *subject = (Subject){context->reference, context_problem(context, 0), false};
+    *subject = (Subject){context->reference, &one_case->problem, false};
     Slice *solution = one_case->solution = subject_is_elementwise(subject)
                                                ? slice_new(subject, subject->problem->lengths[0])
                                                : slice_new_whole(subject, 0);
@@ -173,14 +171,15 @@ static bool prepare(OneCase *one_case, Choice *choice, GError **error)
 
 static bool examine(OneCase *one_case, const Submission *submission, GError **error)
 {
-    g_autoptr(Grading) grading = grading_new(one_case->context, submission);
-    const bool is_too_long = queue_has_code(one_case->context->task, submission) &&
-                             planning_run(grading) && build_compile(grading) &&
-                             simulation_observe(grading, one_case->solution,
-                                                &one_case->observation) == SIMULATED_IN_PART;
+    Grading *grading = grading_new(one_case->context, submission);
+    const bool is_too_long =
+        queue_has_code(one_case->context->task, submission) &&
+        planning_run_one(grading, &one_case->problem) && build_compile(grading) &&
+        simulation_observe(grading, one_case->solution, &one_case->observation) ==
+            SIMULATED_IN_PART;
     /* No other command takes these inputs, so a review must not offer the seed. */
-    json_set(grading->evidence, "environment", NULL);
-    one_case->evidence = g_steal_pointer(&grading->evidence);
+    g_clear_pointer(&grading->evidence->environment.seed, g_free);
+    one_case->evidence = grading_finish(grading);
     return !is_too_long ||
            error_set(error, ERROR_USAGE,
                      "at %s the kernel does more work than the virtual GPU allows, or never ends: "
@@ -209,7 +208,7 @@ OneCase *one_case_run(const Task *task, const GradeOptions *options, const Submi
 
 void one_case_free(OneCase *one_case)
 {
-    cJSON_Delete(one_case->evidence);
+    g_clear_pointer(&one_case->evidence, evidence_free);
     observation_clear(&one_case->observation);
     g_clear_pointer(&one_case->solution, slice_unref);
     g_clear_pointer(&one_case->context, context_free);

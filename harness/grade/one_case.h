@@ -12,10 +12,11 @@ typedef struct {
 
 typedef struct {
     Context *context;
+    Problem problem;
     Subject subject;
     Slice *solution; /* The inputs and the expected outputs. */
     Observation observation;
-    cJSON *evidence;
+    Evidence *evidence;
 } OneCase;
 
 /* A request that does not fit the task is ERROR_USAGE, and a machine that cannot run it is

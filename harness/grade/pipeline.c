@@ -1,151 +1,99 @@
 #include "grade/pipeline.h"
 
-#include "base/parallel.h"
-#include "grade/blame.h"
+#include "grade/benchmark.h"
 #include "grade/build.h"
+#include "grade/device_check.h"
+#include "grade/diagnosis.h"
 #include "grade/estimating.h"
+#include "grade/host_safety.h"
 #include "grade/planning.h"
-#include "grade/runner.h"
 #include "grade/second_opinion.h"
 #include "grade/simulation.h"
 
-typedef struct {
-    Pipeline *pipeline;
-    Grading *const *gradings;
-    size_t count;
-    GError *error; /* Why there is no benchmark. */
-} Group;
-
-static void *build_beside(void *grading)
+static bool simulate(Grading *grading)
 {
-    return build_for_device(grading);
+    if (simulation_run(grading))
+        return true;
+    if (!grading->evidence->fault)
+        diagnosis_run(grading);
+    return false;
 }
 
-/* Gives what the device said if it cannot build the code. */
-static char *simulate_and_build(Grading *grading, bool *goes_on)
+/* The virtual GPU has compiled the code, so a device that refuses it has no say. */
+static bool finish_build(Grading *grading)
 {
-    ParallelJob *building = parallel_start(build_beside, grading);
-    *goes_on = simulation_run(grading) && estimating_run(grading);
     g_clear_pointer(&grading->planner, process_free);
-    g_clear_pointer(&grading->simulator, process_free);
-    return build_accept(grading, parallel_finish(building));
-}
-
-void pipeline_examine_one(Grading *grading)
-{
-    bool goes_on = planning_run(grading);
-    if (goes_on && !grading->only_compiles)
-        runner_open_ahead(grading);
-    goes_on = goes_on && build_compile(grading) && !grading->only_compiles;
-    g_autofree char *refusal = goes_on ? simulate_and_build(grading, &goes_on) : NULL;
-    if (goes_on && refusal) {
+    session_stop(&grading->simulator);
+    g_autofree char *refusal = NULL;
+    const bool built = build_finish(grading, &refusal);
+    if (refusal)
         second_opinion_without_device(grading, refusal);
-    } else if (goes_on && grading->binaries->len) {
-        if (runner_start(grading))
-            runner_check_cases(grading);
-        second_opinion_seek(grading);
-    }
-    if (!grading_is_sound(grading))
-        grading_dismiss_workers(grading);
+    return built;
 }
 
-/* The first job gets ready what the others will need after their builds. */
-static void group_job(size_t index, void *user_data)
+/* Only the device can show which of a recording's buffers is which, so a refusal ends the job. */
+static bool finish_recorded_build(Grading *grading)
 {
-    Group *group = user_data;
-    Pipeline *pipeline = group->pipeline;
-    if (index > 0) {
-        pipeline_examine_one(group->gradings[index - 1]);
-    } else if (!pipeline->benchmark) {
-        worker_pool_prepare(pipeline->context->pool, ROLE_SIMULATOR);
-        pipeline->benchmark = benchmark_new(pipeline->context, &group->error);
-    }
+    g_autofree char *refusal = NULL;
+    return build_finish(grading, &refusal) && device_check_start(grading);
 }
 
-void pipeline_examine(Pipeline *pipeline, Grading *const *gradings, size_t count)
+static bool check_on_device(Grading *grading)
 {
-    Group group = {pipeline, gradings, count, NULL};
-    if (count > 2)
-        worker_pool_expect_many(pipeline->context->pool);
-    parallel_for(count + 1, parallel_cores(), group_job, &group);
-    for (size_t i = 0; group.error && i < count; i++)
-        json_set_string(gradings[i]->evidence, "fault", group.error->message);
-    g_clear_error(&group.error);
-}
-
-void pipeline_measure(Pipeline *pipeline, Grading *grading)
-{
-    if (!grading_is_sound(grading))
-        return;
-    g_autoptr(GError) error = NULL;
-    if (pipeline->benchmark || (pipeline->benchmark = benchmark_new(pipeline->context, &error)))
-        benchmark_measure(pipeline->benchmark, grading);
-    else
-        json_set_string(grading->evidence, "fault", error->message);
+    if (device_check_start(grading))
+        device_check_cases(grading);
     second_opinion_seek(grading);
-    /* The fault may have been the benchmark's own. */
-    if (json_get(grading->evidence, "fault"))
-        g_clear_pointer(&pipeline->benchmark, benchmark_free);
+    return grading_is_sound(grading);
 }
 
-static cJSON *examine_again(Pipeline *pipeline, const void *submission)
+static bool time_on_device(Grading *grading)
 {
-    g_autoptr(Grading) grading = grading_new(pipeline->context, submission);
-    pipeline_examine_one(grading);
-    pipeline_measure(pipeline, grading);
-    return g_steal_pointer(&grading->evidence);
+    if (grading_is_sound(grading) && device_check_start(grading))
+        benchmark_measure(grading);
+    second_opinion_seek(grading);
+    return grading_is_sound(grading);
 }
 
-/* Failures are proved last, when the other gradings' workers have gone. */
-static void settle(Pipeline *pipeline, Queue *queue, QueueEntry **entries, Grading **gradings,
-                   size_t count)
+/* What the guard bands have shown stands, since the size is too large to simulate whole. */
+static bool time_recorded(Grading *grading)
 {
-    cJSON *unproved[PIPELINE_MAX_GROUP] = {0};
-    for (size_t i = 0; i < count; i++) {
-        g_autoptr(Grading) grading = gradings[i];
-        if (queue_is_stopped(queue))
-            continue;
-        pipeline_measure(pipeline, grading);
-        if (blame_needs_proof(grading->evidence))
-            unproved[i] = g_steal_pointer(&grading->evidence);
-        else
-            queue_settle(queue, entries[i], g_steal_pointer(&grading->evidence));
+    if (grading_is_sound(grading) && device_check_start(grading))
+        benchmark_measure(grading);
+    if (!grading_is_sound(grading))
+        second_opinion_seek(grading);
+    return grading_is_sound(grading);
+}
+
+/* A recorded plan has only its own size, which is too large to simulate without the device. */
+static const struct {
+    bool (*for_planned)(Grading *grading);
+    bool (*for_recorded)(Grading *grading);
+} stages[] = {
+    // clang-format off
+    [STAGE_PLAN]              = {planning_run,    NULL},
+    [STAGE_COMPILE]           = {build_compile,   build_compile},
+    [STAGE_START_BUILD]       = {build_start,     build_start},
+    [STAGE_SIMULATE]          = {simulate,        NULL},
+    [STAGE_ESTIMATE]          = {estimating_run,  NULL},
+    [STAGE_FINISH_BUILD]      = {finish_build,    finish_recorded_build},
+    [STAGE_CHECK]             = {check_on_device, device_check_recorded},
+    [STAGE_SIMULATE_RECORDED] = {NULL,            host_safety_check},
+    [STAGE_ESTIMATE_RECORDED] = {NULL,            estimating_run},
+    [STAGE_TIME]              = {time_on_device,  time_recorded},
+    // clang-format on
+};
+
+bool pipeline_run(Grading *grading, Stage last)
+{
+    for (; !grading->has_ended && grading->next_stage <= (int)last; grading->next_stage++) {
+        const Stage stage = grading->next_stage;
+        if (stage == STAGE_COMPILE && last > STAGE_COMPILE)
+            session_open_ahead(&grading->runner);
+        bool (*run)(Grading *) = grading->job.origin == LAUNCH_RECORDED ? stages[stage].for_recorded
+                                                                        : stages[stage].for_planned;
+        grading->has_ended = run && !run(grading);
     }
-    Inquiry inquiry = {.pipeline = pipeline, .examine_again = examine_again};
-    for (size_t i = 0; i < count; i++) {
-        if (unproved[i] && !queue_is_stopped(queue))
-            queue_settle(queue, entries[i],
-                         blame_prove(&inquiry, entries[i]->submission, unproved[i]));
-        else
-            cJSON_Delete(unproved[i]);
-    }
-}
-
-size_t pipeline_take(Pipeline *pipeline, Queue *queue, QueueEntry *entries[PIPELINE_MAX_GROUP])
-{
-    return queue_take(queue, pipeline->context, entries,
-                      MIN(PIPELINE_MAX_GROUP, 8 * parallel_cores()));
-}
-
-void pipeline_finish(Pipeline *pipeline, Queue *queue, QueueEntry *entries[PIPELINE_MAX_GROUP],
-                     size_t count)
-{
-    for (; count; count = pipeline_take(pipeline, queue, entries)) {
-        Grading *gradings[PIPELINE_MAX_GROUP] = {0};
-        for (size_t i = 0; i < count; i++)
-            gradings[i] = grading_new(pipeline->context, entries[i]->submission);
-        pipeline_examine(pipeline, gradings, count);
-        bool needs_workers = false;
-        for (size_t i = 0; i < count; i++)
-            needs_workers |= blame_needs_proof(gradings[i]->evidence);
-        if (!needs_workers)
-            worker_pool_rest(pipeline->context->pool);
-        settle(pipeline, queue, entries, gradings, count);
-    }
-}
-
-void pipeline_clear(Pipeline *pipeline)
-{
-    g_clear_pointer(&pipeline->benchmark, benchmark_free);
-    g_clear_pointer(&pipeline->context, context_free);
+    if (grading->has_ended)
+        grading_stop_workers(grading);
+    return !grading->has_ended;
 }

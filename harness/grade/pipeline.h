@@ -1,34 +1,22 @@
-/* pipeline.h: takes gradings through every stage on one device. */
+/* pipeline.h: the stages that every job goes through. pipeline.c lists what each one calls. */
 #pragma once
 
-#include "grade/benchmark.h"
-#include "grade/queue.h"
+#include "grade/grading.h"
 
-enum {
-    /* Each waits for its timing with a live runner, and on a GPU with a user_data. */
-    PIPELINE_MAX_GROUP = 16,
-};
+typedef enum {
+    STAGE_PLAN,
+    STAGE_COMPILE,
+    STAGE_START_BUILD,
+    STAGE_SIMULATE,
+    STAGE_ESTIMATE,
+    STAGE_FINISH_BUILD,
+    STAGE_CHECK,
+    STAGE_SIMULATE_RECORDED,
+    STAGE_ESTIMATE_RECORDED,
+    STAGE_TIME, /* Nothing else of ours may be running. Jobs can go through the others side by side.
+                 */
+} Stage;
 
-typedef struct {
-    Context *context;
-    Benchmark *benchmark; /* NULL until it is first needed, and after a fault. */
-} Pipeline;
-
-/* Builds, checks and simulates the gradings side by side. */
-void pipeline_examine(Pipeline *pipeline, Grading *const *gradings, size_t count);
-
-/* The same for one, on this thread. */
-void pipeline_examine_one(Grading *grading);
-
-/* Times an examined grading, if it has got that far. */
-void pipeline_measure(Pipeline *pipeline, Grading *grading);
-
-/* Takes a group from the queue; zero when it is finished. */
-size_t pipeline_take(Pipeline *pipeline, Queue *queue, QueueEntry *entries[PIPELINE_MAX_GROUP]);
-
-/* Examines, times and settles that group, and then all that the queue still holds. */
-void pipeline_finish(Pipeline *pipeline, Queue *queue, QueueEntry *entries[PIPELINE_MAX_GROUP],
-                     size_t count);
-
-void pipeline_clear(Pipeline *pipeline);
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Pipeline, pipeline_clear)
+/* Runs the stages that are still to come, up to and including last. Returns false once the evidence
+ * says why the job goes no further. */
+bool pipeline_run(Grading *grading, Stage last);

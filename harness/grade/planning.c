@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/install.h"
 #include "base/language.h"
-#include "grade/build.h"
+#include "base/text.h"
 
 static const Limits plan_limits = {2, WORKER_MEMORY_BYTES, 1};
 
@@ -30,21 +30,23 @@ static Process *build_planner(Grading *grading, GError **error)
     g_autoptr(Message) request = message_new("build_launch");
     if (!planner || !add_headers(json_set(request->json, "headers", cJSON_CreateObject()), error))
         return NULL;
-    request->blob = build_source(grading->submission->launch);
-    g_autoptr(Message) reply = process_call(planner, request, &build_limits, error);
+    const GString *source = grading->submission->launch->text;
+    request->blob = g_bytes_new(source->str, source->len);
+    g_autoptr(Message) reply = process_call(planner, request, LIMITS_BUILD, error);
     if (!reply)
         return NULL;
-    const cJSON *build =
-        build_note(json_set(grading->evidence, "launch_build", cJSON_CreateObject()), reply);
-    if (!json_flag(build, "built") || !worker_pool_seal(pool, planner, error))
+    BuildResult *build = grading->evidence->launch_build = g_new(BuildResult, 1);
+    *build = (BuildResult){
+        .built = json_flag(reply->json, "built"),
+        .log = text_shorten(json_string(reply->json, "log", ""), MESSAGE_MAX_LOG_BYTES)};
+    if (!build->built || !worker_pool_seal(pool, planner, error))
         return NULL;
     return g_steal_pointer(&planner);
 }
 
 static const clg_device *launch_facts(const Grading *grading)
 {
-    return grading->is_reference ? &grading->context->device->facts
-                                 : &grading->context->launch_facts;
+    return grading->is_tuned ? &grading->context->device->facts : &grading->context->launch_facts;
 }
 
 /* The planner gets sizes and nothing else: it never shares memory with a dataset. */
@@ -97,94 +99,112 @@ static bool covers_exactly(const clg_plan *plan, const Problem *problem)
     return is_exact;
 }
 
-static bool are_alternatives(const Context *context, guint one, guint other)
+/* Of the simulated shapes for host code, only one of each variant runs: see clgrade_task.h. */
+static bool are_alternatives(const Problem *one, const Problem *other)
 {
-    const Problem *first = context_problem(context, one), *second = context_problem(context, other);
-    return MIN(one, other) >= context->checked_count && first->is_for_host_code &&
-           second->is_for_host_code && first->shape.variant == second->shape.variant;
+    return one->is_for_host_code && other->is_for_host_code &&
+           one->shape.variant == other->shape.variant;
 }
 
-/* See host_checked and host_simulated in clgrade_task.h. */
-static bool is_wanted(const Grading *grading, guint index)
+static bool is_wanted(const Grading *grading, const JobCase *one)
 {
-    const Context *context = grading->context;
     const bool takes_host_shapes =
-        grading->submission->launch_is_inferred && context->reference->task->host_checked;
-    for (guint earlier = 0; earlier < index; earlier++)
-        if (are_alternatives(context, earlier, index) && !grading_skips(grading, earlier))
+        grading->submission->launch_is_inferred && grading->context->reference->task->host_checked;
+    FOR_ITEMS (earlier, grading->job.cases)
+        if (earlier->use == CASE_SIMULATED && are_alternatives(&earlier->problem, &one->problem))
             return false;
-    if (index == context->model_index)
-        return !grading->is_reference;
-    return index == context_benchmark_index(context) ||
-           context_problem(context, index)->is_for_host_code == takes_host_shapes;
+    if (one->use == CASE_MODELLED)
+        return !grading->own_size;
+    return one->use == CASE_TIMED || one->problem.is_for_host_code == takes_host_shapes;
 }
 
-static bool has_later_alternative(const Context *context, guint index)
+static bool has_later_alternative(const Context *context, const JobCase *one)
 {
-    for (guint later = index + 1; later < context->problems->len; later++)
-        if (are_alternatives(context, index, later))
+    for (guint i = one->number + 1; one->use == CASE_SIMULATED && i < context->problems->len; i++)
+        if (are_alternatives(&one->problem, &g_array_index(context->problems, Problem, i)))
             return true;
     return false;
 }
 
-/* NULL without an error when the grading skips the problem. */
-static clg_plan *make_plan(const Grading *grading, guint index, GError **error)
+/* Adds nothing, with no error, when a later problem suits the launch better. */
+static void add_case(Grading *grading, JobCase *one, GError **error)
 {
-    const Context *context = grading->context;
-    const Problem *problem = context_problem(context, index);
-    if (!is_wanted(grading, index))
-        return NULL;
-    g_autofree clg_plan *plan = plan_for(grading, problem, error);
-    const bool is_misfit = plan ? !covers_exactly(plan, problem) : (*error)->domain == PLAN_REFUSAL;
-    if (is_misfit && has_later_alternative(context, index)) {
+    g_autoptr(clg_plan) plan = plan_for(grading, &one->problem, error);
+    const bool is_misfit =
+        plan ? !covers_exactly(plan, &one->problem) : (*error)->domain == PLAN_REFUSAL;
+    if (is_misfit && has_later_alternative(grading->context, one)) {
         g_clear_error(error);
-        return NULL;
+        return;
     }
-    if (plan)
-        apply_host_choices(grading->submission, plan);
-    return g_steal_pointer(&plan);
-}
-
-static void refuse_changing_options(bool is_the_students, GError **error)
-{
+    if (!plan)
+        return;
+    apply_host_choices(grading->submission, plan);
+    one->plan = g_steal_pointer(&plan);
+    job_add_case(&grading->job, one);
+    if (g_str_equal(one->plan->options, grading->job.options))
+        return;
     const char *reason =
         N_("the build options depend on the shape; pass sizes as arguments instead");
-    if (is_the_students)
+    if (grading->planner)
         refusal_set(error, REFUSAL_MISTAKE, reason, NULL, NULL);
     else
         error_set(error, ERROR_USAGE, "%s", reason);
 }
 
-clg_plan *planning_extra(const Grading *grading, const Problem *problem)
+static bool start_planner(Grading *grading)
 {
-    g_autoptr(clg_plan) plan = plan_for(grading, problem, NULL);
-    if (plan)
-        apply_host_choices(grading->submission, plan);
-    const clg_plan *first = grading->plans->pdata[0];
-    return plan && g_str_equal(plan->options, first->options) ? g_steal_pointer(&plan) : NULL;
+    g_autoptr(GError) error = NULL;
+    return !grading->submission->launch || (grading->planner = build_planner(grading, &error)) ||
+           (error && grading_fail(grading, WHILE_PLANNING, NULL, error));
+}
+
+static bool plan_case(Grading *grading, JobCase *one)
+{
+    g_autoptr(GError) error = NULL;
+    add_case(grading, one, &error);
+    return !error || grading_fail(grading, WHILE_PLANNING, one, error);
 }
 
 bool planning_run(Grading *grading)
 {
-    const Context *context = grading->context;
-    g_autoptr(GError) error = NULL;
-    if (grading->submission->launch && !(grading->planner = build_planner(grading, &error)))
-        return error && grading_fail(grading, "plan", NULL, error);
-
-    const char *options = NULL;
-    for (guint i = 0; i < context->problems->len; i++) {
-        const Problem *problem = context_problem(context, i);
-        clg_plan *plan = make_plan(grading, i, &error);
-        if (!plan)
-            g_hash_table_add(grading->skipped, GUINT_TO_POINTER(i));
-        else if (!g_str_equal(plan->options, options = options ?: plan->options))
-            refuse_changing_options(grading->planner, &error);
-        g_ptr_array_add(grading->plans, plan ?: plan_blank(context->reference, problem));
-        if (error)
-            return grading_fail(grading, "plan", problem, error);
+    const GArray *problems = grading->context->problems;
+    bool goes_on = start_planner(grading);
+    for (guint i = 0; goes_on && i < problems->len; i++) {
+        const CaseUse use = i < grading->context->checked_count ? CASE_CHECKED
+                            : i + 2 < problems->len             ? CASE_SIMULATED
+                            : i + 1 < problems->len             ? CASE_MODELLED
+                                                                : CASE_TIMED;
+        JobCase one = {use, g_array_index(problems, Problem, i), NULL, i};
+        if (use == CASE_TIMED && grading->own_size)
+            one.problem = *grading->own_size;
+        goes_on = !is_wanted(grading, &one) || plan_case(grading, &one);
     }
-    /* Builds take their options from the first plan, which may be a skipped one. */
-    if (options)
-        memmove(((clg_plan *)grading->plans->pdata[0])->options, options, CLG_MAX_OPTIONS);
-    return true;
+    return goes_on;
+}
+
+bool planning_run_one(Grading *grading, const Problem *problem)
+{
+    return start_planner(grading) &&
+           plan_case(grading, &(JobCase){CASE_CHECKED, *problem, NULL, 0});
+}
+
+clg_plan *planning_extra(Grading *grading, const Problem *problem)
+{
+    if (grading->job.origin != LAUNCH_DEFAULT && !grading->planner)
+        return NULL;
+    g_autoptr(GError) error = NULL;
+    g_autoptr(clg_plan) plan = plan_for(grading, problem, &error);
+    if (plan) {
+        apply_host_choices(grading->submission, plan);
+        return g_str_equal(plan->options, grading->job.options) ? g_steal_pointer(&plan) : NULL;
+    }
+    /* A launch need not suit a size that the task does not list, but nothing proves that this
+     * failure was the submission's own. */
+    if (error->domain == PROCESS_ERROR) {
+        g_clear_pointer(&grading->planner, process_free);
+        grading->evidence->is_provisional = true;
+    } else if (error->domain != PLAN_REFUSAL && !error_is(error, ERROR_USAGE)) {
+        evidence_set_fault(grading->evidence, error->message);
+    }
+    return NULL;
 }

@@ -1,10 +1,13 @@
-/* planning.h: gets a grading's plans, from its launch.c or from the task. */
+/* planning.h: gives a job its cases, with plans from the submission's launch.c or from the task. */
 #pragma once
 
 #include "grade/grading.h"
 
-/* Like every stage, returns false when the evidence says why the grading goes no further. */
 bool planning_run(Grading *grading);
 
-/* The plan for a problem that is not the context's, unbound; NULL if there is none. */
-clg_plan *planning_extra(const Grading *grading, const Problem *problem);
+/* With that one case instead of the task's. */
+bool planning_run_one(Grading *grading, const Problem *problem);
+
+/* An unbound plan for a problem that is not among the cases; NULL if there is none. A fault of the
+ * machine's goes to the evidence. */
+clg_plan *planning_extra(Grading *grading, const Problem *problem);

@@ -1,7 +1,6 @@
 #include "grade/queue.h"
 
 #include "base/cache.h"
-#include "grade/benchmark.h"
 #include "task/starter.h"
 
 enum {
@@ -35,68 +34,74 @@ Queue *queue_new(Submission *const *submissions, size_t count, GradeCallback cal
 
 bool queue_has_code(const Task *task, const Submission *submission)
 {
-    return submission->state == SUBMISSION_READY && !starter_is_untouched(task, submission);
+    return submission->state == SUBMISSION_READY &&
+           (task->host ? submission->project != NULL : !starter_is_untouched(task, submission));
 }
 
 static char *evidence_key(const Context *context, const Submission *submission)
 {
-    g_autoptr(GChecksum) key = context_key(context);
+    g_autoptr(GChecksum) key = context_key(context, NULL);
+    if (context->recorder) {
+        recorder_add_to_key(context->recorder, key);
+        cache_key_add_text(key, submission->sha256);
+    }
     for (guint i = 0; i <= submission->units->len; i++) {
         const Unit *unit =
             i < submission->units->len ? submission->units->pdata[i] : submission->launch;
         cache_key_add(key, unit ? unit->text->str : "", unit ? unit->text->len : 0);
     }
-    cache_key_add_text(key, submission->options);
-    cache_key_add(key, submission->group, sizeof submission->group);
+    cache_key_add(key, &submission->launch_is_inferred, sizeof submission->launch_is_inferred);
     return g_strdup(g_checksum_get_string(key));
 }
 
 /* Evidence that takes no worker, or NULL. */
-static cJSON *known_evidence(Context *context, QueueEntry *entry)
+static Evidence *known_evidence(const Context *context, QueueEntry *entry)
 {
-    if (!queue_has_code(context->task, entry->submission)) {
-        g_autoptr(Grading) grading = grading_new(context, entry->submission);
-        return g_steal_pointer(&grading->evidence);
-    }
-    if (!entry->key)
-        entry->key = evidence_key(context, entry->submission);
-    return benchmark_cached(context, "evidence", entry->key);
+    if (!queue_has_code(context->task, entry->submission))
+        return context_new_evidence(context);
+    entry->key = entry->key ?: evidence_key(context, entry->submission);
+    return context_cached(context, "evidence", entry->key);
 }
 
-static void pass_on(Queue *queue, const QueueEntry *entry, cJSON *evidence)
+/* Whether grading again with the same key would show the same. */
+static bool is_lasting(const Evidence *evidence)
+{
+    const ReviewReason reason = evidence->host ? evidence->host->review_reason : REVIEW_NONE;
+    return !evidence->fault && !evidence->is_provisional &&
+           (reason == REVIEW_NONE || reason >= REVIEW_FIRST_LASTING);
+}
+
+static void pass_on(Queue *queue, const QueueEntry *entry, Evidence *evidence)
 {
     if (queue->is_stopped)
-        cJSON_Delete(evidence);
+        evidence_free(evidence);
     else
         queue->is_stopped = !queue->callback(entry->index, evidence, queue->user_data);
 }
 
-size_t queue_take(Queue *queue, Context *context, QueueEntry **entries, size_t room)
+QueueEntry *queue_take(Queue *queue, const Context *context)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    size_t count = 0;
-    while (!queue->is_stopped && count < room && queue->waiting.length) {
+    while (!queue->is_stopped && queue->waiting.length) {
         QueueEntry *entry = g_queue_pop_head(&queue->waiting);
-        cJSON *evidence = known_evidence(context, entry);
-        if (evidence)
-            pass_on(queue, entry, evidence);
-        else
-            entries[count++] = entry;
+        Evidence *evidence = known_evidence(context, entry);
+        if (!evidence)
+            return entry;
+        pass_on(queue, entry, evidence);
     }
-    return queue->is_stopped ? 0 : count;
+    return NULL;
 }
 
-void queue_settle(Queue *queue, QueueEntry *entry, cJSON *evidence)
+void queue_settle(Queue *queue, QueueEntry *entry, Evidence *evidence)
 {
     g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&queue->lock);
-    const bool has_fault = json_get(evidence, "fault");
-    if (has_fault && ++entry->tries < TRIES) {
-        cJSON_Delete(evidence);
+    if (evidence->fault && ++entry->tries < TRIES) {
+        evidence_free(evidence);
         g_queue_push_head(&queue->waiting, entry);
         return;
     }
-    if (!has_fault)
-        cache_put_json("evidence", entry->key, evidence);
+    if (is_lasting(evidence))
+        evidence_store("evidence", entry->key, evidence);
     pass_on(queue, entry, evidence);
 }
 

@@ -1,8 +1,11 @@
-/* queue.h: the submissions waiting to be judged, and the evidence cache in front of them. Several
- * threads may work through one queue. */
+/* queue.h: the submissions waiting to be graded, with the evidence cache in front of them and the
+ * retry behind. Several threads may work through one queue. */
 #pragma once
 
-#include "grade/grading.h"
+#include "grade/context.h"
+
+/* Takes the evidence for submissions[index]. Returning false stops the grading. */
+typedef bool (*GradeCallback)(size_t index, Evidence *evidence, void *user_data);
 
 typedef struct {
     size_t index;
@@ -16,13 +19,13 @@ typedef struct Queue Queue;
 Queue *queue_new(Submission *const *submissions, size_t count, GradeCallback callback,
                  void *user_data);
 
-/* Takes up to room entries that need examining, passing on those before them whose evidence is
- * known. Returns zero when none is left, or the callback has asked to stop. */
-size_t queue_take(Queue *queue, Context *context, QueueEntry **entries, size_t room);
+/* The next entry that needs examining, after passing on those before it whose evidence is known.
+ * NULL when none is left, or the callback has asked to stop. */
+QueueEntry *queue_take(Queue *queue, const Context *context);
 
 /* Takes the evidence for an entry. After a first fault of the machine's, such as a worker killed
  * from outside, the entry goes back to wait instead. */
-void queue_settle(Queue *queue, QueueEntry *entry, cJSON *evidence);
+void queue_settle(Queue *queue, QueueEntry *entry, Evidence *evidence);
 
 bool queue_has_waiting(Queue *queue);
 bool queue_is_stopped(Queue *queue);

@@ -1,11 +1,7 @@
 /* second_opinion.h: when a device fails a grading, asks the virtual GPU whether the device is at
  * fault. Drivers lack parts of OpenCL C and have limits of their own, and those for CPUs miscompile
  * some barriers. If the virtual GPU gives the right output at the same size, its cases stand
- * instead, and the evidence gets
- *
- *   device_trouble  {kind: build|device|wrong|crash|timeout, shape, detail, is_undecided}
- *
- * where is_undecided says that the size was too large for the virtual GPU to tell. */
+ * instead, and the evidence gets its device_trouble. */
 #pragma once
 
 #include "grade/grading.h"

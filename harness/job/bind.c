@@ -10,8 +10,8 @@ typedef struct {
     const clg_plan *plan;
     clg_step *step;
     int count;
-    const cJSON *parameters[CLG_MAX_ARGUMENTS];
-    cJSON *notes;
+    const KernelParameter *parameters;
+    BindNotes *notes;
 } Fit;
 
 /* For each parameter, the index of its argument. */
@@ -20,12 +20,48 @@ typedef int Order[CLG_MAX_ARGUMENTS];
 static const char *const type_names[] = {
     [CLG_FLOAT] = "float", [CLG_UINT] = "uint", [CLG_INT] = "int"};
 
-const cJSON *bind_find_kernel(const cJSON *kernels, const char *name)
+static const Codec parameter_codec =
+    CODEC(KernelParameter, FIELD(KernelParameter, name), FIELD(KernelParameter, type),
+          ENUM_FIELD(KernelParameter, space, PARAMETER_LOCAL), FIELD(KernelParameter, bytes),
+          FIELD(KernelParameter, is_const), FIELD(KernelParameter, is_real));
+const Codec signature_codec =
+    CODEC(Signature, FIELD(Signature, name), FIELD(Signature, unit), FIELD(Signature, group),
+          NESTED(Signature, parameters, LIST, parameter_codec));
+const Codec signatures_codec =
+    CODEC(Signatures, {"kernels", 0, sizeof(Signatures), FIELD_LIST, &signature_codec, 0});
+static const Codec misfit_codec =
+    CODEC(Misfit, ENUM_FIELD(Misfit, reason, MISFIT_ORDER), FIELD(Misfit, kernel),
+          FIELD(Misfit, parameter), FIELD(Misfit, wanted));
+static const Codec pair_codec = CODEC(NamePair, FIELD(NamePair, name), FIELD(NamePair, value));
+const Codec bind_notes_codec =
+    CODEC(BindNotes, NESTED(BindNotes, signature, OPTIONAL, misfit_codec),
+          NESTED(BindNotes, mistyped, OPTIONAL, misfit_codec),
+          NESTED(BindNotes, large_constant, OPTIONAL, misfit_codec),
+          NESTED(BindNotes, matched, LIST, pair_codec),
+          NESTED(BindNotes, writable_inputs, LIST, pair_codec),
+          NESTED(BindNotes, buffer_names, LIST, pair_codec), FIELD(BindNotes, fills));
+
+const Signature *bind_find_kernel(const Signatures *kernels, const char *name)
 {
-    JSON_FOREACH (kernel, kernels)
-        if (json_string_is(kernel, "name", name))
+    FOR_ITEMS (kernel, *kernels)
+        if (g_strcmp0(kernel->name, name) == 0)
             return kernel;
     return NULL;
+}
+
+NamePair *bind_find_pair(const NamePairs *pairs, const char *name)
+{
+    FOR_ITEMS (pair, *pairs)
+        if (g_str_equal(pair->name, name))
+            return pair;
+    return NULL;
+}
+
+static void set_pair(NamePairs *pairs, const char *name, const char *value)
+{
+    NamePair *pair = bind_find_pair(pairs, name) ?: LIST_ADD(*pairs);
+    SET_TEXT(pair->name, name);
+    SET_TEXT(pair->value, value);
 }
 
 static const clg_task_buffer *task_buffer(const Fit *fit, const clg_argument *argument)
@@ -44,22 +80,21 @@ static bool has_role(const Fit *fit, const clg_argument *argument, clg_role role
     return buffer && buffer->role == role;
 }
 
-static bool is_read_only(const cJSON *parameter)
+static bool is_read_only(const KernelParameter *parameter)
 {
-    return json_flag(parameter, "const") || json_string_is(parameter, "space", "constant");
+    return parameter->is_const || parameter->space == PARAMETER_CONSTANT;
 }
 
 /* Zero for a parameter that no argument can fill. */
-static guint32 parameter_kind(const cJSON *parameter)
+static guint32 parameter_kind(const KernelParameter *parameter)
 {
-    if (json_string_is(parameter, "space", "local"))
+    if (parameter->space == PARAMETER_LOCAL)
         return CLG_LOCAL;
-    if (!json_string_is(parameter, "space", "private"))
+    if (parameter->space != PARAMETER_PRIVATE)
         return CLG_BUFFER;
-    const double bytes = json_number(parameter, "bytes", 0);
-    if (bytes != 4 && bytes != 8)
+    if (parameter->bytes != 4 && parameter->bytes != 8)
         return 0;
-    return json_flag(parameter, "real") ? CLG_REAL : CLG_INTEGER;
+    return parameter->is_real ? CLG_REAL : CLG_INTEGER;
 }
 
 static char *wanted_signature(const Fit *fit)
@@ -83,19 +118,19 @@ static char *wanted_signature(const Fit *fit)
     return g_string_free(g_string_append_c(text, ')'), false);
 }
 
-static cJSON *add_note(const Fit *fit, const char *key, const cJSON *parameter)
+static Misfit *new_misfit(const Fit *fit, MisfitReason reason, const KernelParameter *parameter)
 {
-    cJSON *note = json_set(fit->notes, key, cJSON_CreateObject());
+    Misfit *misfit = g_memdup2(&(Misfit){.reason = reason}, sizeof *misfit);
     g_autofree char *wanted = wanted_signature(fit);
-    json_set_string(note, "kernel", fit->step->kernel);
-    json_set_string(note, "wanted", wanted);
-    json_set_string(note, "parameter", json_string(parameter, "name", NULL));
-    return note;
+    SET_TEXT(misfit->kernel, fit->step->kernel);
+    SET_TEXT(misfit->wanted, wanted);
+    SET_TEXT(misfit->parameter, parameter ? parameter->name : NULL);
+    return misfit;
 }
 
-static bool refuse(const Fit *fit, const char *reason, const cJSON *parameter)
+static bool refuse(const Fit *fit, MisfitReason reason, const KernelParameter *parameter)
 {
-    json_set_string(add_note(fit, "signature", parameter), "reason", reason);
+    fit->notes->signature = new_misfit(fit, reason, parameter);
     return false;
 }
 
@@ -105,83 +140,81 @@ typedef enum {
     BY_SHORT_NAME, /* Of scalars only: w and h for width and height. */
     BY_CONST,
     BY_KIND,
-} Rule;
+} Criterion;
 
-static bool suits(const Fit *fit, Rule rule, int parameter_index, int argument_index)
+static bool suits(const Fit *fit, Criterion criterion, int parameter_index, int argument_index)
 {
-    const cJSON *parameter = fit->parameters[parameter_index];
+    const KernelParameter *parameter = &fit->parameters[parameter_index];
     const clg_argument *argument = &fit->step->arguments[argument_index];
     /* A recording gives a scalar's size and bits, but not its type. */
     const bool is_recorded_real = parameter_kind(parameter) == CLG_REAL &&
                                   argument->kind == CLG_INTEGER && argument->bytes != 0;
     if (parameter_kind(parameter) != argument->kind && !is_recorded_real)
         return false;
-    if (rule == BY_POSITION)
+    if (criterion == BY_POSITION)
         return parameter_index == argument_index;
-    const char *name = json_string(parameter, "name", "");
-    if (rule == BY_NAME)
+    const char *name = parameter->name;
+    if (criterion == BY_NAME)
         return g_ascii_strcasecmp(name, argument->name) == 0;
-    if (rule == BY_SHORT_NAME)
+    if (criterion == BY_SHORT_NAME)
         return argument->kind != CLG_BUFFER && *name &&
                g_ascii_strncasecmp(name, argument->name, strlen(name)) == 0;
-    return rule == BY_KIND || argument->kind != CLG_BUFFER ||
+    return criterion == BY_KIND || argument->kind != CLG_BUFFER ||
            is_read_only(parameter) == has_role(fit, argument, CLG_INPUT);
 }
 
 /* Gives each parameter of one kind the first free argument that suits it. Returns the parameter
  * that found none, or NULL. */
-static const cJSON *match(const Fit *fit, Rule rule, guint32 kind, Order order)
+static const KernelParameter *match(const Fit *fit, Criterion criterion, guint32 kind, Order order)
 {
     bool taken[CLG_MAX_ARGUMENTS] = {0};
     for (int p = 0; p < fit->count; p++) {
-        if (parameter_kind(fit->parameters[p]) != kind)
+        if (parameter_kind(&fit->parameters[p]) != kind)
             continue;
         int a = 0;
-        while (a < fit->count && (taken[a] || !suits(fit, rule, p, a)))
+        while (a < fit->count && (taken[a] || !suits(fit, criterion, p, a)))
             a++;
         if (a == fit->count)
-            return fit->parameters[p];
+            return &fit->parameters[p];
         taken[a] = true;
         order[p] = a;
     }
     return NULL;
 }
 
-static const cJSON *read_only_output(const Fit *fit, const Order order)
+static const KernelParameter *read_only_output(const Fit *fit, const Order order)
 {
     for (int p = 0; p < fit->count; p++)
-        if (parameter_kind(fit->parameters[p]) == CLG_BUFFER && is_read_only(fit->parameters[p]) &&
+        if (parameter_kind(&fit->parameters[p]) == CLG_BUFFER &&
+            is_read_only(&fit->parameters[p]) &&
             has_role(fit, &fit->step->arguments[order[p]], CLG_OUTPUT))
-            return fit->parameters[p];
+            return &fit->parameters[p];
     return NULL;
 }
 
 static bool order_kind(const Fit *fit, guint32 kind, bool by_role, Order order)
 {
-    for (Rule rule = BY_NAME; by_role && rule < BY_KIND; rule++)
-        if (!match(fit, rule, kind, order) && (kind != CLG_BUFFER || !read_only_output(fit, order)))
+    for (Criterion criterion = BY_NAME; by_role && criterion < BY_KIND; criterion++)
+        if (!match(fit, criterion, kind, order) &&
+            (kind != CLG_BUFFER || !read_only_output(fit, order)))
             return true;
-    const cJSON *left_over = match(fit, by_role ? BY_KIND : BY_POSITION, kind, order);
+    const KernelParameter *left_over = match(fit, by_role ? BY_KIND : BY_POSITION, kind, order);
     if (left_over)
-        return refuse(fit, "kind", left_over);
-    const cJSON *output = by_role && kind == CLG_BUFFER ? read_only_output(fit, order) : NULL;
-    return !output || refuse(fit, "order", output);
+        return refuse(fit, MISFIT_KIND, left_over);
+    const KernelParameter *output =
+        by_role && kind == CLG_BUFFER ? read_only_output(fit, order) : NULL;
+    return !output || refuse(fit, MISFIT_ORDER, output);
 }
 
 /* Reinterpreting is legal, so this only explains a wrong answer. Typedefs get the benefit. */
-static bool points_to_other_type(const cJSON *parameter, clg_type type)
+static bool points_to_other_type(const KernelParameter *parameter, clg_type type)
 {
     const char *others = type == CLG_FLOAT
                              ? "^(u|unsigned )?(char|short|int|long)\\d*\\*|^(double|half)"
                              : "^(u|unsigned )?(char|short|long)\\d*\\*|^(double|half|float)";
-    const char *declared = json_string(parameter, "type", "");
+    const char *declared = parameter->type;
     return !g_str_has_prefix(declared, type_names[type]) &&
            g_regex_match_simple(others, declared, 0, 0);
-}
-
-static cJSON *member(cJSON *object, const char *key)
-{
-    return json_get(object, key) ?: json_set(object, key, cJSON_CreateObject());
 }
 
 /* Whether the parameter could as well have been meant for another of the arguments. */
@@ -195,53 +228,38 @@ static bool could_be_mixed_up(const Fit *fit, const Order order, int p, bool by_
     return false;
 }
 
-static void note_doubtful_matches(const Fit *fit, const Order order, bool by_role)
+static void take_notes(const Fit *fit, const Order order, bool by_role)
 {
-    for (int p = 0; p < fit->count; p++)
-        if (could_be_mixed_up(fit, order, p, by_role))
-            json_set_string(member(fit->notes, "matched"),
-                            json_string(fit->parameters[p], "name", ""),
-                            fit->step->arguments[order[p]].name);
-}
-
-static void note_large_constant(const Fit *fit, const Order order)
-{
-    for (int p = 0; p < fit->count; p++)
-        if (json_string_is(fit->parameters[p], "space", "constant") &&
-            fit->plan->buffers[fit->step->arguments[order[p]].value].bytes > GPU_CONSTANT_BYTES &&
-            !json_get(fit->notes, "large_constant"))
-            add_note(fit, "large_constant", fit->parameters[p]);
-}
-
-static void take_notes(const Fit *fit, const Order order)
-{
-    g_autoptr(cJSON) writable = cJSON_CreateArray();
+    BindNotes *notes = fit->notes;
+    g_autoptr(GString) writable = g_string_new(NULL);
     for (int p = 0; p < fit->count; p++) {
-        const clg_task_buffer *buffer = task_buffer(fit, &fit->step->arguments[order[p]]);
-        const char *name = json_string(fit->parameters[p], "name", "");
+        const KernelParameter *parameter = &fit->parameters[p];
+        const clg_argument *argument = &fit->step->arguments[order[p]];
+        const clg_task_buffer *buffer = task_buffer(fit, argument);
+        if (could_be_mixed_up(fit, order, p, by_role))
+            set_pair(&notes->matched, parameter->name, argument->name);
+        if (parameter->space == PARAMETER_CONSTANT && !notes->large_constant &&
+            fit->plan->buffers[argument->value].bytes > GPU_CONSTANT_BYTES)
+            notes->large_constant = new_misfit(fit, MISFIT_KIND, parameter);
         if (!buffer)
             continue;
-        if (!json_get(member(fit->notes, "parameters"), buffer->name))
-            json_set_string(member(fit->notes, "parameters"), buffer->name, name);
-        if (buffer->role == CLG_INPUT && !is_read_only(fit->parameters[p]))
-            cJSON_AddItemToArray(writable, cJSON_CreateString(name));
-        if (!json_get(fit->notes, "mistyped") &&
-            points_to_other_type(fit->parameters[p], buffer->type))
-            add_note(fit, "mistyped", fit->parameters[p]);
+        if (!bind_find_pair(&notes->buffer_names, buffer->name))
+            set_pair(&notes->buffer_names, buffer->name, parameter->name);
+        if (buffer->role == CLG_INPUT && !is_read_only(parameter))
+            g_string_append_printf(writable, "%s`%s`", writable->len ? ", " : "", parameter->name);
+        if (!notes->mistyped && points_to_other_type(parameter, buffer->type))
+            notes->mistyped = new_misfit(fit, MISFIT_KIND, parameter);
     }
     /* A kernel that is launched again may need to write there. */
-    cJSON *by_kernel = member(fit->notes, "writable_inputs");
-    const cJSON *earlier = json_get(by_kernel, fit->step->kernel);
-    if (earlier && !cJSON_Compare(earlier, writable, true))
-        json_set(by_kernel, fit->step->kernel, cJSON_CreateArray());
-    else
-        json_set_copy(by_kernel, fit->step->kernel, writable);
+    const NamePair *earlier = bind_find_pair(&notes->writable_inputs, fit->step->kernel);
+    set_pair(&notes->writable_inputs, fit->step->kernel,
+             earlier && !g_str_equal(earlier->value, writable->str) ? "" : writable->str);
 }
 
-static void fit_geometry(clg_step *step, const cJSON *required_group)
+static void fit_geometry(clg_step *step, const double required_group[3])
 {
     for (int i = 0; i < 3; i++) {
-        const double required = cJSON_GetNumberValue(cJSON_GetArrayItem(required_group, i));
+        const double required = required_group[i];
         const guint64 local =
             required >= 1 && required <= G_MAXUINT32 ? required : MAX(step->local.size[i], 1);
         step->local.size[i] = local;
@@ -249,41 +267,40 @@ static void fit_geometry(clg_step *step, const cJSON *required_group)
     }
 }
 
-static bool bind_launch(Fit *fit, const cJSON *kernel, bool by_role)
+static bool bind_launch(Fit *fit, const Signature *kernel, bool by_role)
 {
     if (!kernel)
-        return refuse(fit, "name", NULL);
-    const cJSON *parameters = json_get(kernel, "parameters");
-    if (cJSON_GetArraySize(parameters) != fit->count)
-        return refuse(fit, "count", NULL);
-    for (int p = 0; p < fit->count; p++)
-        fit->parameters[p] = cJSON_GetArrayItem(parameters, p);
+        return refuse(fit, MISFIT_NAME, NULL);
+    if (kernel->parameters.count != (guint)fit->count)
+        return refuse(fit, MISFIT_COUNT, NULL);
+    fit->parameters = kernel->parameters.items;
     Order order = {0};
     for (guint32 kind = 0; kind <= CLG_LOCAL; kind++)
         if (!order_kind(fit, kind, by_role, order))
             return false;
-    take_notes(fit, order);
-    note_doubtful_matches(fit, order, by_role);
-    note_large_constant(fit, order);
+    take_notes(fit, order, by_role);
 
     const clg_step given = *fit->step;
     for (int p = 0; p < fit->count; p++) {
         fit->step->arguments[p] = given.arguments[order[p]];
-        fit->step->arguments[p].bytes = json_number(fit->parameters[p], "bytes", 0) == 8 ? 8 : 4;
+        fit->step->arguments[p].bytes = fit->parameters[p].bytes == 8 ? 8 : 4;
     }
-    fit_geometry(fit->step, json_get(kernel, "group"));
+    fit_geometry(fit->step, kernel->group);
     return true;
 }
 
-bool bind_plan(clg_plan *plan, const clg_task *task, const cJSON *kernels, bool by_role,
-               cJSON *notes)
+bool bind_plan(clg_plan *plan, const clg_task *task, const Signatures *kernels, bool by_role,
+               BindNotes *notes)
 {
-    for (clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        Fit fit = {task, plan, step, step->argument_count, {0}, notes};
+    BindNotes unwanted = {0};
+    bool fits = true;
+    for (clg_step *step = plan->steps; fits && step < plan->steps + plan->step_count; step++) {
+        Fit fit = {task, plan, step, step->argument_count, NULL, notes ?: &unwanted};
         if (step->kind != CLG_LAUNCH)
-            json_set_flag(notes, "fills", true);
-        else if (!bind_launch(&fit, bind_find_kernel(kernels, step->kernel), by_role))
-            return false;
+            fit.notes->fills = true;
+        else
+            fits = bind_launch(&fit, bind_find_kernel(kernels, step->kernel), by_role);
     }
-    return true;
+    codec_clear(&bind_notes_codec, &unwanted);
+    return fits;
 }

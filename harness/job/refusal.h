@@ -2,7 +2,7 @@
  * such an error keeps what a review needs to word it again. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
 
 #define PLAN_REFUSAL (plan_refusal_quark())
 GQuark plan_refusal_quark(void);
@@ -20,8 +20,13 @@ bool refusal_set(GError **error, RefusalCode code, const char *reason, const cha
 /* Says which step, from 1, a refusal is about. error may be NULL. */
 void refusal_set_step(GError **error, guint step);
 
-/* {reason, subjects, step}; without step it is about the whole plan. */
-cJSON *refusal_to_json(const GError *error);
+typedef struct {
+    Name reason; /* Untranslated. */
+    char subject[512], second_subject[512];
+    int step; /* Zero when it is about the whole plan. */
+} Refusal;
 
-/* The same in the current language, without a full stop. */
-char *refusal_describe(const cJSON *refusal);
+const Refusal *refusal_of(const GError *error);
+
+/* In the current language, without a full stop. */
+char *refusal_describe(const Refusal *refusal);

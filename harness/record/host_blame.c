@@ -3,6 +3,7 @@
 #include "base/parallel.h"
 #include "base/shortage.h"
 #include "record/host_output.h"
+#include "sandbox/process.h"
 #include "task/starter.h"
 
 enum {
@@ -43,9 +44,9 @@ static bool end_alike(const HostOutcome *a, const HostOutcome *b)
     return a->end.ending == b->end.ending && a->end.detail == b->end.detail;
 }
 
-static void doubt_starter(RecordedRun *recorded, const HostOutcome *starter)
+static void note_starter_fails(RecordedRun *recorded, const HostOutcome *starter)
 {
-    recorded_run_needs_review(recorded, "starter-fails", NULL,
+    recorded_run_needs_review(recorded, REVIEW_STARTER_FAILS, NULL,
                               host_output_last_words(starter->output));
 }
 
@@ -54,7 +55,7 @@ static void prove_build(HostBlame *blame, RecordedRun *recorded)
     const HostOutcome *own = &recorded->outcome, *starter = &blame->build;
     if (!blame->files) {
         if (!recorded->has_own_error && !passed_a_limit(own))
-            recorded_run_needs_review(recorded, "no-starter", NULL,
+            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL,
                                       host_output_last_words(own->output));
         return;
     }
@@ -66,7 +67,7 @@ static void prove_build(HostBlame *blame, RecordedRun *recorded)
                          : passed_a_limit(own) ? end_alike(own, starter)
                                                : true;
     if (excuses)
-        doubt_starter(recorded, starter);
+        note_starter_fails(recorded, starter);
 }
 
 static void prove_run(HostBlame *blame, RecordedRun *recorded)
@@ -79,26 +80,26 @@ static void prove_run(HostBlame *blame, RecordedRun *recorded)
         return;
     if (!blame->files || !host_outcome_succeeded(&blame->build)) {
         if (!passed_a_limit(own))
-            recorded_run_needs_review(recorded, "no-starter", NULL,
+            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL,
                                       host_output_last_words(own->output));
         return;
     }
     if ((blame->run.recording ||
          host_project_run(blame->project, HOST_PLAINLY_AS_GPU, &blame->run, &recorded->fault)) &&
         end_alike(own, &blame->run))
-        doubt_starter(recorded, &blame->run);
+        note_starter_fails(recorded, &blame->run);
 }
 
 bool host_blame_needs_repeat(const RecordedRun *recorded)
 {
-    return json_get(recorded->host, "stop") && !recorded->has_own_error &&
+    return recorded->evidence.stop && !recorded->has_own_error &&
            !host_outcome_succeeded(&recorded->outcome) && !passed_a_limit(&recorded->outcome);
 }
 
 void host_blame_prove(HostBlame *blame, const Task *task, RecordedRun *recorded)
 {
-    const cJSON *stop = json_get(recorded->host, "stop");
-    const bool stopped_build = json_string_is(stop, "stage", "build");
+    const HostStop stop = recorded->evidence.stop;
+    const bool stopped_build = stop == HOST_STOPPED_IN_BUILD;
     if (recorded->fault ||
         (host_outcome_succeeded(&recorded->outcome) && recorded_run_is_open(recorded)))
         return;
@@ -111,8 +112,8 @@ void host_blame_prove(HostBlame *blame, const Task *task, RecordedRun *recorded)
         prove_build(blame, recorded);
     else if (stop && !(submission->units->len && starter_is_untouched(task, submission)))
         prove_run(blame, recorded);
-    if (json_get(recorded->host, "doubt"))
-        json_set(recorded->host, "stop", NULL);
+    if (recorded->evidence.review_reason)
+        recorded->evidence.stop = HOST_NOT_STOPPED;
 }
 
 void host_blame_free(HostBlame *blame)

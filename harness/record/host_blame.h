@@ -13,7 +13,7 @@ HostBlame *host_blame_new(const HostSetup *setup, GPtrArray *starter);
 /* Whether the failure could be the work of other programs that ran beside it. */
 bool host_blame_needs_repeat(const RecordedRun *recorded);
 
-/* Turns a failure that cannot be proved into a doubt or a fault. */
+/* Turns a failure that cannot be proved into a fault or a reason for review. */
 void host_blame_prove(HostBlame *blame, const Task *task, RecordedRun *recorded);
 
 void host_blame_free(HostBlame *blame);

@@ -6,7 +6,6 @@
 enum {
     MANY_LAUNCHES = 1000,
     TINY_LAUNCH_ITEMS = 4096,
-    MAX_LISTED_LINES = 16,
     MAX_FINDINGS = 64,
 };
 
@@ -14,7 +13,7 @@ typedef struct {
     const HostRun *run;
     const Recording *recording;
     GHashTable *places; /* Site -> its item of run->places. */
-    cJSON *findings;
+    HostFindings *findings;
 } Reviewer;
 
 static const cJSON *place_of(const Reviewer *reviewer, const RecordedCall *call)
@@ -28,56 +27,50 @@ static bool is_direct(const Reviewer *reviewer, const RecordedCall *call)
     return json_flag(place_of(reviewer, call), "direct");
 }
 
-cJSON *host_finding_add(cJSON *findings, const char *rule, const HostRun *run,
-                        const RecordedCall *call)
+static HostPlace read_place(const cJSON *json)
+{
+    HostPlace place = {.line = CLAMP(json_number(json, "line", 0), 0, G_MAXINT)};
+    SET_TEXT(place.path, json_string(json, "path", ""));
+    return place;
+}
+
+HostPlace host_call_place(const cJSON *places, const RecordedCall *call)
 {
     g_autofree char *site = g_strdup_printf("%u", call ? call->record.site : 0);
-    const cJSON *place = json_get(run->places, site);
-    cJSON *finding = json_append_object(findings);
-    json_set_string(finding, "rule", rule);
-    json_set_string(finding, "path", json_string(place, "path", NULL));
-    json_set_number(finding, "line", json_number(place, "line", 0));
-    return finding;
+    return read_place(json_get(places, site));
 }
 
-static void list_line(cJSON *finding, double line)
+static void list_line(HostFinding *finding, int line)
 {
-    cJSON *others = json_get(finding, "other_lines");
-    JSON_FOREACH (other, others)
-        if (other->valuedouble == line)
+    int i = 0;
+    while (i < HOST_MAX_OTHER_LINES && finding->other_lines[i] && finding->other_lines[i] != line)
+        i++;
+    if (i < HOST_MAX_OTHER_LINES && line != finding->place.line)
+        finding->other_lines[i] = line;
+}
+
+/* Keeps one finding for a rule, a subject and a file, with the first amounts that are given. */
+static void report_amounts(const Reviewer *reviewer, Rule rule, const char *subject,
+                           const RecordedCall *call, double first, double second)
+{
+    HostFinding added = {rule, read_place(place_of(reviewer, call)), .count = 1,
+                         .amounts = {first, second}};
+    SET_TEXT(added.subject, subject);
+    FOR_ITEMS (finding, *reviewer->findings)
+        if (finding->rule == rule && g_str_equal(finding->subject, subject) &&
+            g_str_equal(finding->place.path, added.place.path)) {
+            finding->count++;
+            list_line(finding, added.place.line);
             return;
-    if (line != json_number(finding, "line", 0) && cJSON_GetArraySize(others) < MAX_LISTED_LINES)
-        cJSON_AddItemToArray(others, cJSON_CreateNumber(line));
+        }
+    if (reviewer->findings->count < MAX_FINDINGS)
+        *LIST_ADD(*reviewer->findings) = added;
 }
 
-/* One finding for a rule, a subject and a file: {subject, count, other_lines}. NULL when there are
- * too many. */
-static cJSON *report(const Reviewer *reviewer, const char *rule, const char *subject,
-                     const RecordedCall *call)
+static void report(const Reviewer *reviewer, Rule rule, const char *subject,
+                   const RecordedCall *call)
 {
-    const cJSON *place = place_of(reviewer, call);
-    for (cJSON *finding = reviewer->findings->child; finding; finding = finding->next) {
-        if (!json_string_is(finding, "rule", rule) ||
-            !json_string_is(finding, "subject", subject) ||
-            strcmp(json_string(finding, "path", ""), json_string(place, "path", "")) != 0)
-            continue;
-        json_set_number(finding, "count", json_number(finding, "count", 0) + 1);
-        list_line(finding, json_number(place, "line", 0));
-        return finding;
-    }
-    if (cJSON_GetArraySize(reviewer->findings) >= MAX_FINDINGS)
-        return NULL;
-    cJSON *finding = host_finding_add(reviewer->findings, rule, reviewer->run, call);
-    json_set_string(finding, "subject", subject);
-    json_set_number(finding, "count", 1);
-    json_set(finding, "other_lines", cJSON_CreateArray());
-    return finding;
-}
-
-static void set_fact(cJSON *finding, const char *key, double value)
-{
-    if (finding && !json_get(finding, key))
-        json_set_number(finding, key, value);
+    report_amounts(reviewer, rule, subject, call, 0, 0);
 }
 
 static const char *function_of(const RecordedCall *call)
@@ -113,11 +106,11 @@ static void find_leaks(const Reviewer *reviewer)
     for (guint i = 0; i < objects->len; i++) {
         const RecordedObject *object = objects->pdata[i];
         if (object->references > 0 && is_direct(reviewer, object->creation))
-            report(reviewer, "leak", releases[object->kind], object->creation);
+            report(reviewer, RULE_LEAK, releases[object->kind], object->creation);
     }
 }
 
-/* argument-size {index, bytes}, failed-call {code} and cpu-device. */
+/* argument-size, failed-call and cpu-device. */
 static void find_marked_calls(const Reviewer *reviewer)
 {
     bool follows_failure = false;
@@ -125,22 +118,19 @@ static void find_marked_calls(const Reviewer *reviewer)
         const RecordedCall *call = recording_call(reviewer->recording, i);
         const Record *record = &call->record;
         if (record->kind == RECORD_CPU_CHOSEN && is_direct(reviewer, call))
-            report(reviewer, "cpu-device", "", call);
+            report(reviewer, RULE_CPU_DEVICE, "", call);
         const bool has_wrong_size =
             record->kind == RECORD_SET_ARGUMENT && record->argument.refused_bytes;
-        if (has_wrong_size) {
-            cJSON *finding = report(reviewer, "argument-size", "", call);
-            set_fact(finding, "index", record->argument.index);
-            set_fact(finding, "bytes", record->argument.refused_bytes);
-        }
+        if (has_wrong_size)
+            report_amounts(reviewer, RULE_ARGUMENT_SIZE, "", call, record->argument.index,
+                           record->argument.refused_bytes);
         /* Asking for a kind of device that is not there is how programs look for one, and a
          * failed build has comments of its own. */
         if (record->status == 0 || record->kind >= RECORD_CALL_KINDS ||
             record->kind == RECORD_CREATE_CONTEXT_FROM_TYPE)
             continue;
         if (!follows_failure && !has_wrong_size && record->kind != RECORD_BUILD)
-            set_fact(report(reviewer, "failed-call", function_of(call), call), "code",
-                     record->status);
+            report_amounts(reviewer, RULE_FAILED_CALL, function_of(call), call, record->status, 0);
         follows_failure = true;
     }
 }
@@ -202,7 +192,7 @@ static void find_unwaited_timing(const Reviewer *reviewer, RecordKind kind)
         queued = NULL;
     }
     if (2 * unwaited > spans)
-        report(reviewer, "timing-without-wait", function_of(culprit), culprit);
+        report(reviewer, RULE_TIMING_WITHOUT_WAIT, function_of(culprit), culprit);
 }
 
 /* zero-copy-transfer: only where the clock is read around nothing but the transfer, since sharing
@@ -221,13 +211,13 @@ static void find_timed_zero_copies(const Reviewer *reviewer)
         if (kind != RECORD_CLOCK)
             continue;
         if (transfer && only_transfers)
-            report(reviewer, "zero-copy-transfer", function_of(transfer), transfer);
+            report(reviewer, RULE_ZERO_COPY_TRANSFER, function_of(transfer), transfer);
         transfer = NULL;
         only_transfers = true;
     }
 }
 
-/* unfinished-read {used_line}: the line is there when the use was seen, in the same file. */
+/* unfinished-read: the line is there when the use was seen, in the same file. */
 static void find_unfinished_reads(const Reviewer *reviewer)
 {
     const RecordedCall *pending = NULL;
@@ -239,17 +229,18 @@ static void find_unfinished_reads(const Reviewer *reviewer)
             pending = call;
         if (call->record.kind != RECORD_TOUCH || !pending)
             continue;
-        cJSON *finding = report(reviewer, "unfinished-read", "used", pending);
-        const cJSON *use = place_of(reviewer, call);
-        if (json_string_is(finding, "path", json_string(use, "path", "")))
-            set_fact(finding, "used_line", json_number(use, "line", 0));
+        const HostPlace use = read_place(place_of(reviewer, call));
+        const bool is_same_file =
+            g_str_equal(use.path, read_place(place_of(reviewer, pending)).path);
+        report_amounts(reviewer, RULE_UNFINISHED_READ, "used", pending, is_same_file ? use.line : 0,
+                       0);
         pending = NULL;
     }
     if (pending && reviewer->run->succeeded)
-        report(reviewer, "unfinished-read", "never", pending);
+        report(reviewer, RULE_UNFINISHED_READ, "never", pending);
 }
 
-/* tiny-launches {launches, items}: laps of a benchmark, which read the clock, do not count. */
+/* tiny-launches: laps of a benchmark, which read the clock, do not count. */
 static void find_tiny_launches(const Reviewer *reviewer)
 {
     guint launches = 0, most = 0;
@@ -275,11 +266,8 @@ static void find_tiny_launches(const Reviewer *reviewer)
         }
         arguments_changed = false;
     }
-    if (most >= MANY_LAUNCHES) {
-        cJSON *finding = report(reviewer, "tiny-launches", "", culprit);
-        set_fact(finding, "launches", most);
-        set_fact(finding, "items", reported_largest);
-    }
+    if (most >= MANY_LAUNCHES)
+        report_amounts(reviewer, RULE_TINY_LAUNCHES, "", culprit, most, reported_largest);
 }
 
 /* Times and rates differ from run to run. A minus sign stays, for a program that prints codes. */
@@ -352,16 +340,17 @@ static void review_probes(const Reviewer *reviewer)
             g_hash_table_add(checked, line_key(reviewer, call));
         if (call->record.kind == RECORD_BUILD && outcome->ending != PROBE_UNKNOWN &&
             !outcome->asked_for_log)
-            report(reviewer, "lost-build-log", "", call);
+            report(reviewer, RULE_LOST_BUILD_LOG, "", call);
     }
     for (guint i = 0; i < ignoring->len; i++) {
         g_autofree char *key = line_key(reviewer, ignoring->pdata[i]);
         if (!g_hash_table_contains(checked, key))
-            report(reviewer, "ignored-error", function_of(ignoring->pdata[i]), ignoring->pdata[i]);
+            report(reviewer, RULE_IGNORED_ERROR, function_of(ignoring->pdata[i]),
+                   ignoring->pdata[i]);
     }
 }
 
-void host_calls_review(const HostRun *run, cJSON *findings)
+void host_calls_review(const HostRun *run, HostFindings *findings)
 {
     g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
     JSON_FOREACH (place, run->places)

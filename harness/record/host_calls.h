@@ -1,9 +1,7 @@
-/* host_calls.h: what a recording shows to be wrong with a host program. A pure function.
- *
- * A finding is {rule, path, line, ...}; the other keys are given with each rule in host_calls.c. */
+/* host_calls.h: what a recording shows to be wrong with a host program. A pure function. */
 #pragma once
 
-#include "base/json.h"
+#include "record/host_evidence.h"
 #include "record/recording.h"
 
 typedef struct {
@@ -13,8 +11,7 @@ typedef struct {
     bool succeeded;      /* It exited with status 0. */
 } HostRun;
 
-void host_calls_review(const HostRun *run, cJSON *findings);
+void host_calls_review(const HostRun *run, HostFindings *findings);
 
-/* Appends {rule, path, line}, with the place of the call, which may be NULL. */
-cJSON *host_finding_add(cJSON *findings, const char *rule, const HostRun *run,
-                        const RecordedCall *call);
+/* Where the call, which may be NULL, is made. */
+HostPlace host_call_place(const cJSON *places, const RecordedCall *call);

@@ -65,18 +65,17 @@ typedef struct {
 static bool find_printed(const char *output, const cJSON *figure, double work, Printed *printed)
 {
     g_auto(GStrv) lines = g_strsplit(output, "\n", -1);
-    Span time = {0}, candidate;
+    Span time = {0}, span;
     for (char **line = lines; *line; line++) {
         g_strstrip(*line);
-        if (parse_line(*line, json_string(figure, "time", ""), times, &candidate)) {
-            time = candidate;
-        } else if (parse_line(*line, json_string(figure, "label", ""), rates, &candidate)) {
+        if (parse_line(*line, json_string(figure, "time", ""), times, &span)) {
+            time = span;
+        } else if (parse_line(*line, json_string(figure, "label", ""), rates, &span)) {
             const double scale = 1e9 / work;
-            *printed =
-                (Printed){time,
-                          candidate,
-                          {candidate.low * time.low * scale, candidate.value * time.value * scale,
-                           candidate.high * time.high * scale}};
+            *printed = (Printed){time,
+                                 span,
+                                 {span.low * time.low * scale, span.value * time.value * scale,
+                                  span.high * time.high * scale}};
             return time.low > 0;
         }
     }
@@ -100,7 +99,7 @@ static bool is_exactly(const Span *ratio, double factor)
 }
 
 typedef struct {
-    const char *name;
+    SlipKind kind;
     const char *of; /* NULL for any figure. */
     double factor;
 } Slip;
@@ -108,28 +107,28 @@ typedef struct {
 static Slip find_slip(const Span *ratio, const char *of, double amount, const HostWork *work)
 {
     if (ratio->value == 0)
-        return (Slip){"zero", NULL, 0};
+        return (Slip){SLIP_ZERO, NULL, 0};
     const double traffic = work->bytes / work->output_bytes;
     const Slip slips[] = {
-        {"all-arrays", "output_bytes", traffic},
-        {"one-array", "bytes", 1 / traffic},
-        {"reads-only", "bytes", 1 - 1 / traffic},
-        {"elements", "bytes", 0.25},
-        {"elements", "output_bytes", 0.25},
-        {"bits", "bytes", 8},
-        {"bits", "output_bytes", 8},
-        {"truncated", NULL, floor(amount / 0x1p30) * 0x1p30 / amount},
-        {"truncated", NULL, floor(amount / 1e9) * 1e9 / amount},
-        {"brackets", NULL, 0x1p40},
-        {"brackets", NULL, 1e12},
-        {"unit", NULL, 0x1p10},
-        {"unit", NULL, 0x1p20},
-        {"unit", NULL, 0x1p30},
-        {"unit", NULL, 0x1p-10},
-        {"unit", NULL, 1e3},
-        {"unit", NULL, 1e6},
-        {"unit", NULL, 1e9},
-        {"unit", NULL, 1e-3},
+        {SLIP_ALL_ARRAYS, "output_bytes", traffic},
+        {SLIP_ONE_ARRAY, "bytes", 1 / traffic},
+        {SLIP_READS_ONLY, "bytes", 1 - 1 / traffic},
+        {SLIP_ELEMENTS, "bytes", 0.25},
+        {SLIP_ELEMENTS, "output_bytes", 0.25},
+        {SLIP_BITS, "bytes", 8},
+        {SLIP_BITS, "output_bytes", 8},
+        {SLIP_TRUNCATED, NULL, floor(amount / 0x1p30) * 0x1p30 / amount},
+        {SLIP_TRUNCATED, NULL, floor(amount / 1e9) * 1e9 / amount},
+        {SLIP_BRACKETS, NULL, 0x1p40},
+        {SLIP_BRACKETS, NULL, 1e12},
+        {SLIP_UNIT, NULL, 0x1p10},
+        {SLIP_UNIT, NULL, 0x1p20},
+        {SLIP_UNIT, NULL, 0x1p30},
+        {SLIP_UNIT, NULL, 0x1p-10},
+        {SLIP_UNIT, NULL, 1e3},
+        {SLIP_UNIT, NULL, 1e6},
+        {SLIP_UNIT, NULL, 1e9},
+        {SLIP_UNIT, NULL, 1e-3},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
         if ((!slips[i].of || strcmp(slips[i].of, of) == 0) &&
@@ -154,14 +153,14 @@ static Slip confirm(const Printed *first, const Printed *second)
     const bool may_be_laps = nearest > 4 && (is_exactly(&first->ratio, nearest) ||
                                              is_exactly(&first->ratio, in_gib * GIB_PER_GB));
     if (is_exactly(&first->ratio, second->ratio.value) && !may_be_laps)
-        return (Slip){"formula", NULL, first->ratio.value};
+        return (Slip){SLIP_FORMULA, NULL, first->ratio.value};
     if (first->rate.value == second->rate.value && !is_roughly(&second->ratio, 1))
-        return (Slip){"constant", NULL, first->ratio.value};
+        return (Slip){SLIP_CONSTANT, NULL, first->ratio.value};
     return (Slip){0};
 }
 
 bool host_figures_review(const cJSON *figures, const HostWork *work, const char *output,
-                         const char *second_output, cJSON *findings)
+                         const char *second_output, HostFindings *findings)
 {
     bool wants_second_run = false;
     JSON_FOREACH (figure, figures) {
@@ -175,18 +174,15 @@ bool host_figures_review(const cJSON *figures, const HostWork *work, const char 
             is_plausible(&first.ratio, is_transfer ? work->reads : work->launches))
             continue;
         Slip slip = find_slip(&first.ratio, of, amount, work);
-        if (!slip.name && second_output && find_printed(second_output, figure, amount, &second))
+        if (!slip.kind && second_output && find_printed(second_output, figure, amount, &second))
             slip = confirm(&first, &second);
-        wants_second_run |= !slip.name && !second_output;
-        if (!slip.name)
+        wants_second_run |= !slip.kind && !second_output;
+        if (!slip.kind)
             continue;
-        cJSON *finding = json_append_object(findings);
-        json_set_string(finding, "rule", "wrong-figure");
-        json_set_string(finding, "label", json_string(figure, "label", ""));
-        json_set_string(finding, "of", of);
-        json_set_number(finding, "work", amount);
-        json_set_number(finding, "ratio", slip.factor);
-        json_set_string(finding, "slip", slip.name);
+        HostFinding *finding = LIST_ADD(*findings);
+        *finding = (HostFinding){RULE_WRONG_FIGURE, .amounts = {slip.factor, amount},
+                                 .slip = slip.kind, .counts_flops = strcmp(of, "flops") == 0};
+        SET_TEXT(finding->subject, json_string(figure, "label", ""));
     }
     return wants_second_run;
 }

@@ -2,18 +2,17 @@
  * work that it was seen to do. A pure function. */
 #pragma once
 
-#include "base/json.h"
+#include "record/host_evidence.h"
 
 typedef struct {
     double flops, bytes, output_bytes; /* Of one pass. */
     double launches, reads;            /* In the whole run. */
 } HostWork;
 
-/* figures is the list from task.json. Appends a finding for each wrong one:
- *   wrong-figure {label, of, work, ratio, slip}
+/* figures is the list from task.json. Appends a finding for each wrong one.
  *
  * A rate may differ from the printed time honestly, by being the best lap's, say. So a mismatch
  * with no known slip is reported only if a second run repeats it exactly, and the function returns
  * true when it wants that run. second_output is NULL until then. */
 bool host_figures_review(const cJSON *figures, const HostWork *work, const char *output,
-                         const char *second_output, cJSON *findings);
+                         const char *second_output, HostFindings *findings);

@@ -94,7 +94,7 @@ static char *project_root(const HostProject *project)
     return g_strconcat(project->folder, "/" PROJECT_FOLDER "/", NULL);
 }
 
-static Message *job_new(const HostProject *project, double seconds)
+static Message *command_new(const HostProject *project, double seconds)
 {
     const HostSetup *setup = project->setup;
     Message *request = message_new("supervise");
@@ -103,10 +103,10 @@ static Message *job_new(const HostProject *project, double seconds)
     json_set_string(request->json, "driver_folder", setup->driver_folder);
     json_set_flag(request->json, "unconfined", setup->no_sandbox);
     json_set_number(request->json, "seconds", seconds);
-    json_set_number(request->json, "memory_bytes", setup->settings->memory_bytes);
+    json_set_number(request->json, "memory_bytes", setup->task->host->memory_bytes);
     cJSON *environment = json_set(request->json, "environment", cJSON_CreateObject());
     /* LD_PRELOAD cannot hold a path with a space in it. */
-    const char *libraries = g_environ_getenv((char **)setup->environment, "LD_LIBRARY_PATH");
+    const char *libraries = g_environ_getenv(setup->environment, "LD_LIBRARY_PATH");
     json_set_string(environment, "LD_PRELOAD", LAYER_FILE);
     json_set_printf(environment, "LD_LIBRARY_PATH", "%s%s%s", project->folder, libraries ? ":" : "",
                     libraries ?: "");
@@ -116,8 +116,8 @@ static Message *job_new(const HostProject *project, double seconds)
     return request;
 }
 
-static bool run_job(HostProject *project, const Message *request, HostOutcome *outcome,
-                    GError **error)
+static bool run_command(HostProject *project, const Message *request, HostOutcome *outcome,
+                        GError **error)
 {
     host_outcome_clear(outcome);
     g_autoptr(Message) reply = ask(project->supervisor, request, SUPERVISOR_LIMITS, error);
@@ -137,18 +137,18 @@ static bool run_job(HostProject *project, const Message *request, HostOutcome *o
 
 static bool run_build(HostProject *project, HostOutcome *outcome, GError **error)
 {
-    const HostSettings *settings = project->setup->settings;
-    g_autoptr(Message) request = job_new(project, MAX(settings->seconds, MIN_BUILD_SECONDS));
+    const HostSettings *settings = project->setup->task->host;
+    g_autoptr(Message) request = command_new(project, MAX(settings->seconds, MIN_BUILD_SECONDS));
     const char *command[] = {"/bin/sh", "-c", settings->build};
     json_set(request->json, "command", cJSON_CreateStringArray(command, G_N_ELEMENTS(command)));
     json_set_printf(json_get(request->json, "environment"), "CMAKE_BUILD_PARALLEL_LEVEL", "%d",
                     MIN(parallel_cores(), 4));
-    return run_job(project, request, outcome, error);
+    return run_command(project, request, outcome, error);
 }
 
 static bool is_shared(const HostProject *project, const char *path)
 {
-    return host_settings_is_library(project->setup->settings, path) ||
+    return host_settings_is_library(project->setup->task->host, path) ||
            g_regex_match_simple("(^|/)CMakeLists\\.txt$|\\.cmake$", path, G_REGEX_RAW, 0);
 }
 
@@ -211,7 +211,7 @@ static GBytes *find_snapshot(const HostProject *project, HostOutcome *outcome, G
     g_autoptr(GChecksum) checksum = cache_key_new();
     const size_t circumstances[] = {strlen(project->folder), project->setup->no_sandbox};
     cache_key_add(checksum, circumstances, sizeof circumstances);
-    cache_key_add_text(checksum, project->setup->settings->build);
+    cache_key_add_text(checksum, project->setup->task->host->build);
     cache_key_add(checksum, g_bytes_get_data(inputs, NULL), g_bytes_get_size(inputs));
     const char *key = g_checksum_get_string(checksum);
 
@@ -261,7 +261,7 @@ HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, 
 
 static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
 {
-    const HostSettings *settings = project->setup->settings;
+    const HostSettings *settings = project->setup->task->host;
     g_autofree char *root = project_root(project);
     g_autoptr(Message) request = message_new("collect");
     json_set_string(request->json, "recording", RECORDING_FILE);
@@ -290,8 +290,8 @@ void host_project_start_in(HostProject *project, const char *folder)
 
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error)
 {
-    const HostSettings *settings = project->setup->settings;
-    g_autoptr(Message) request = job_new(project, settings->seconds);
+    const HostSettings *settings = project->setup->task->host;
+    g_autoptr(Message) request = command_new(project, settings->seconds);
     json_set_copy(request->json, "command", settings->run);
     if (project->start_in) {
         g_autofree char *root = project_root(project);
@@ -310,13 +310,13 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
         json_set_string(environment, RECORD_PLAIN_VARIABLE, "1");
     /* Huge pages make gigabytes of vectors quick to touch, and to fork for a probe. */
     json_set_string(environment, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
-    return run_job(project, request, outcome, error) && collect(project, outcome, error);
+    return run_command(project, request, outcome, error) && collect(project, outcome, error);
 }
 
 bool host_setup_can_record(const HostSetup *setup, GError **error)
 {
     g_autofree char *layer = install_helper_path(LAYER_FILE);
-    g_auto(GStrv) environment = g_strdupv((char **)setup->environment);
+    g_auto(GStrv) environment = g_strdupv(setup->environment);
     environment = g_environ_setenv(environment, "OPENCL_LAYERS", layer, TRUE);
     environment = g_environ_setenv(environment, RECORD_FILE_VARIABLE, RECORDING_FILE, TRUE);
     environment = g_environ_setenv(environment, RECORD_PLAIN_VARIABLE, "1", TRUE);

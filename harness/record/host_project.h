@@ -7,11 +7,14 @@
 #include "record/recording.h"
 #include "sandbox/supervisor.h"
 #include "task/host_settings.h"
+#include "task/reference.h"
 
 typedef struct {
-    const HostSettings *settings;
-    char *const *environment; /* For workers. */
-    const char *driver_folder;
+    const Task *task;
+    const Reference *reference;
+    clg_shape timed_shape;
+    GStrv environment; /* For workers. */
+    char *driver_folder;
     bool uses_gpu, no_sandbox;
 } HostSetup;
 

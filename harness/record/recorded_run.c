@@ -15,57 +15,39 @@ enum {
     MAX_REPLAYED_PASSES = 32,
 };
 
-static HostRun run_of(const RecordedRun *recorded)
+static HostFinding *add_finding(RecordedRun *recorded, Rule rule, const RecordedCall *call)
 {
-    const HostOutcome *outcome = &recorded->outcome;
-    return (HostRun){outcome->recording, outcome->places, outcome->output,
-                     host_outcome_succeeded(outcome)};
+    HostFinding *finding = LIST_ADD(recorded->evidence.findings);
+    *finding =
+        (HostFinding){.rule = rule, .place = host_call_place(recorded->outcome.places, call)};
+    return finding;
 }
 
-static cJSON *add_finding(RecordedRun *recorded, const char *rule, const RecordedCall *call)
-{
-    const HostRun run = run_of(recorded);
-    return host_finding_add(json_get(recorded->host, "findings"), rule, &run, call);
-}
-
-void recorded_run_needs_review(RecordedRun *recorded, const char *reason, const RecordedCall *call,
+void recorded_run_needs_review(RecordedRun *recorded, ReviewReason reason, const RecordedCall *call,
                                const char *detail)
 {
-    cJSON *doubt = add_finding(recorded, reason, call);
-    json_set(recorded->host, "doubt",
-             cJSON_DetachItemViaPointer(json_get(recorded->host, "findings"), doubt));
-    json_set_string(doubt, "detail", detail);
+    HostEvidence *evidence = &recorded->evidence;
+    evidence->review_reason = reason;
+    evidence->review_place = host_call_place(recorded->outcome.places, call);
+    g_free(evidence->review_detail);
+    evidence->review_detail = g_strdup(detail);
 }
 
 bool recorded_run_is_open(const RecordedRun *recorded)
 {
-    return !recorded->fault && !json_get(recorded->host, "stop") &&
-           !json_get(recorded->host, "doubt");
+    return !recorded->fault && !recorded->evidence.stop && !recorded->evidence.review_reason;
 }
 
-static void describe_end(cJSON *note, const HostOutcome *outcome)
+static void note_failure(RecordedRun *recorded, HostStop stop)
 {
-    static const char *const kinds[] = {
-        [COMMAND_EXITED] = "failed",      [COMMAND_CRASHED] = "signal",
-        [COMMAND_NOT_FOUND] = "failed",   [COMMAND_OVER_TIME] = "time",
-        [COMMAND_OVER_TASKS] = "tasks",   [COMMAND_OVER_MEMORY] = "memory",
-        [COMMAND_OVER_DISK] = "disk",     [COMMAND_OVER_FILE_SIZE] = "file",
-        [COMMAND_OVER_OUTPUT] = "output",
-    };
-    json_set_string(note, "kind",
-                    host_outcome_succeeded(outcome) ? "no-launch" : kinds[outcome->end.ending]);
-    json_set_number(note, "detail", outcome->end.detail);
+    const HostOutcome *outcome = &recorded->outcome;
+    recorded->evidence.stop = stop;
+    recorded->evidence.ending = outcome->end.ending;
+    recorded->evidence.detail = outcome->end.detail;
     /* A compiler says what matters first, and a program last. */
-    g_autofree char *output = outcome->recording ? g_strdup(host_output_last_words(outcome->output))
-                                                 : text_shorten(outcome->output, KEPT_LOG_BYTES);
-    json_set_string(note, "output", output);
-}
-
-static void stop(RecordedRun *recorded, const char *stage)
-{
-    cJSON *note = json_set(recorded->host, "stop", cJSON_CreateObject());
-    json_set_string(note, "stage", stage);
-    describe_end(note, &recorded->outcome);
+    recorded->evidence.output = outcome->recording
+                                    ? g_strdup(host_output_last_words(outcome->output))
+                                    : text_shorten(outcome->output, KEPT_LOG_BYTES);
 }
 
 /* A tool that the sandbox has refused something may crash without a word. */
@@ -82,7 +64,7 @@ static bool has_own_compile_error(const RecordedRun *recorded, const HostSetup *
     g_autoptr(GHashTable) own = g_hash_table_new(g_str_hash, g_str_equal);
     for (guint i = 0; i < files->len; i++) {
         const SourceFile *file = files->pdata[i];
-        if (!host_settings_is_library(setup->settings, file->path))
+        if (!host_settings_is_library(setup->task->host, file->path))
             g_hash_table_add(own, file->path);
     }
     return recorded->outcome.end.ending == COMMAND_EXITED &&
@@ -101,9 +83,9 @@ static void explain_failed_build(RecordedRun *recorded)
                   words);
     else if (has_crashed(&outcome->end) ||
              (has_exited && !recorded->has_own_error && host_output_lacks_tool(outcome->output)))
-        recorded_run_needs_review(recorded, "machine-lacks", NULL, words);
+        recorded_run_needs_review(recorded, REVIEW_MACHINE_LACKS, NULL, words);
     else
-        stop(recorded, "build");
+        note_failure(recorded, HOST_STOPPED_IN_BUILD);
 }
 
 /* Our short cuts, or the lack of a GPU, may be what stopped the program. */
@@ -150,40 +132,46 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     recorded->has_own_error = failure;
     recorded->blames_file = !failure && host_output_blames_file(outcome->output);
     if (outcome->end.ending > COMMAND_NOT_FOUND) {
-        stop(recorded, "run");
+        note_failure(recorded, HOST_STOPPED_IN_RUN);
         return false;
     }
     if (outcome->end.ending == COMMAND_NOT_FOUND) {
-        recorded_run_needs_review(recorded, "no-program", NULL, NULL);
+        recorded_run_needs_review(recorded, REVIEW_NO_PROGRAM, NULL, NULL);
     } else if (failure && failure->record.kind == RECORD_BUILD && failure->object &&
                !(launched && succeeded)) {
         recorded->failed_build = failure;
     } else if (blames_device(failure)) {
-        recorded_run_needs_review(recorded, "device-too-small", failure, NULL);
+        recorded_run_needs_review(recorded, REVIEW_DEVICE_TOO_SMALL, failure, NULL);
     } else if (recorded->blames_file &&
-               (!launched || (!succeeded && json_get(settings->penalties, "program-failed")))) {
-        recorded_run_needs_review(recorded, "file-trouble", NULL,
+               (!launched ||
+                (!succeeded && json_get(settings->penalties, rule_name(RULE_PROGRAM_FAILED))))) {
+        recorded_run_needs_review(recorded, REVIEW_FILE_TROUBLE, NULL,
                                   host_output_last_words(outcome->output));
     } else if (launched || !outcome->recording->is_complete ||
                recording_find(outcome->recording, RECORD_OTHER)) {
-        if (!succeeded)
-            describe_end(add_finding(recorded, "program-failed", NULL), outcome);
+        if (!succeeded) {
+            add_finding(recorded, RULE_PROGRAM_FAILED, NULL);
+            note_failure(recorded, HOST_NOT_STOPPED);
+        }
         return true;
     } else if (succeeded || failure || outcome->end.ending == COMMAND_CRASHED) {
-        stop(recorded, "run");
+        note_failure(recorded, HOST_STOPPED_IN_RUN);
     } else {
-        recorded_run_needs_review(recorded, "gave-up", NULL,
+        recorded_run_needs_review(recorded, REVIEW_GAVE_UP, NULL,
                                   host_output_last_words(outcome->output));
     }
     return false;
 }
 
-static void doubt_obstacle(RecordedRun *recorded, const Obstacle *obstacle)
+static void note_obstacle(RecordedRun *recorded, const Obstacle *obstacle)
 {
-    static const char *const reasons[] = {
-        [OBSTACLE_INCOMPLETE] = "incomplete", [OBSTACLE_UNDESCRIBED] = "undescribed",
-        [OBSTACLE_TOO_LONG] = "too-long",     [OBSTACLE_NO_READ] = "no-read",
-        [OBSTACLE_BUFFERS] = "buffers",       [OBSTACLE_DATA_DEPENDENT] = "data-dependent",
+    static const ReviewReason reasons[] = {
+        [OBSTACLE_INCOMPLETE] = REVIEW_INCOMPLETE,
+        [OBSTACLE_UNDESCRIBED] = REVIEW_UNDESCRIBED,
+        [OBSTACLE_TOO_LONG] = REVIEW_TOO_LONG,
+        [OBSTACLE_NO_READ] = REVIEW_NO_READ,
+        [OBSTACLE_BUFFERS] = REVIEW_BUFFERS,
+        [OBSTACLE_DATA_DEPENDENT] = REVIEW_DATA_DEPENDENT,
     };
     const RecordedCall *call = obstacle->call;
     g_autofree char *name =
@@ -213,16 +201,16 @@ static bool is_repeat(const RecordedRun *recorded, const Pass *pass, const GArra
     return false;
 }
 
-static void read_passes(RecordedRun *recorded, const Context *context)
+static void read_passes(RecordedRun *recorded, const HostSetup *setup)
 {
     recorded->passes = passes_find(recorded->outcome.recording);
     GPtrArray *passes = recorded->passes->passes;
     Obstacle obstacle = recorded->passes->obstacle;
-    const clg_shape *model = &context_problem(context, context_benchmark_index(context))->shape;
+    const clg_shape *model = &setup->timed_shape;
     while (!obstacle.kind && recorded->mappings->len < passes->len) {
         const Pass *pass = passes->pdata[recorded->mappings->len];
         g_autoptr(GArray) mappings =
-            buffer_mappings_find(pass, context->reference->task, model, &obstacle);
+            buffer_mappings_find(pass, setup->reference->task, model, &obstacle);
         if (!obstacle.kind && is_repeat(recorded, pass, mappings))
             g_ptr_array_remove_index(passes, recorded->mappings->len);
         else if (recorded->mappings->len == MAX_REPLAYED_PASSES)
@@ -232,7 +220,7 @@ static void read_passes(RecordedRun *recorded, const Context *context)
     }
     if (obstacle.kind) {
         g_ptr_array_set_size(recorded->mappings, 0);
-        doubt_obstacle(recorded, &obstacle);
+        note_obstacle(recorded, &obstacle);
     }
 }
 
@@ -241,32 +229,32 @@ static const clg_shape *likely_shape(const RecordedRun *recorded, guint pass)
     return &g_array_index((GArray *)recorded->mappings->pdata[pass], BufferMapping, 0).shape;
 }
 
-static void review_size(RecordedRun *recorded, const Context *context)
+static void review_size(RecordedRun *recorded, const HostSetup *setup)
 {
     guint largest = 0;
     for (guint i = 1; i < recorded->mappings->len; i++)
-        if (replay_size(context->reference->task, likely_shape(recorded, i)) >
-            replay_size(context->reference->task, likely_shape(recorded, largest)))
+        if (replay_size(setup->reference->task, likely_shape(recorded, i)) >
+            replay_size(setup->reference->task, likely_shape(recorded, largest)))
             largest = i;
-    const double size = replay_size(context->reference->task, likely_shape(recorded, largest));
-    if (size >= context->task->host->min_size)
+    const double size = replay_size(setup->reference->task, likely_shape(recorded, largest));
+    if (size >= setup->task->host->min_size)
         return;
     const Pass *pass = recorded->passes->passes->pdata[largest];
-    cJSON *finding = add_finding(recorded, "small-problem", pass->first_launch);
-    json_set_number(finding, "size", size);
-    json_set_number(finding, "wanted", context->task->host->min_size);
+    HostFinding *finding = add_finding(recorded, RULE_SMALL_PROBLEM, pass->first_launch);
+    finding->amounts[0] = size;
+    finding->amounts[1] = setup->task->host->min_size;
 }
 
 /* Fails when the passes differ in size, since a printed figure could then be about any of them. */
-static bool measure_work(const RecordedRun *recorded, const Context *context, HostWork *work)
+static bool measure_work(const RecordedRun *recorded, const HostSetup *setup, HostWork *work)
 {
-    const clg_task *task = context->reference->task;
+    const clg_task *task = setup->reference->task;
     const clg_shape *shape = likely_shape(recorded, 0);
     for (guint i = 1; i < recorded->mappings->len; i++)
         if (memcmp(likely_shape(recorded, i), shape, sizeof *shape) != 0)
             return false;
     *work = (HostWork){.flops = task->work(shape).flops, .bytes = task->work(shape).bytes};
-    for (int i = 0; i < context->reference->buffer_count; i++)
+    for (int i = 0; i < setup->reference->buffer_count; i++)
         if (task->buffers[i].role == CLG_OUTPUT)
             work->output_bytes += task->length(shape, i) * sizeof(uint32_t);
     const Recording *recording = recorded->outcome.recording;
@@ -277,20 +265,21 @@ static bool measure_work(const RecordedRun *recorded, const Context *context, Ho
     return true;
 }
 
-static void review_figures(RecordedRun *recorded, const Context *context, HostProject *project,
+static void review_figures(RecordedRun *recorded, const HostSetup *setup, HostProject *project,
                            HostMode mode)
 {
-    const cJSON *figures = context->task->host->figures;
-    g_autoptr(cJSON) found = cJSON_CreateArray();
+    const cJSON *figures = setup->task->host->figures;
+    HostFindings found = {0};
     g_auto(HostOutcome) second = {0};
     HostWork work;
-    if (!measure_work(recorded, context, &work))
+    if (!measure_work(recorded, setup, &work))
         return;
     const bool runs_again =
-        host_figures_review(figures, &work, recorded->outcome.output, NULL, found) &&
+        host_figures_review(figures, &work, recorded->outcome.output, NULL, &found) &&
         host_project_run(project, MAX(mode, HOST_PLAINLY), &second, NULL);
     host_figures_review(figures, &work, recorded->outcome.output, runs_again ? second.output : NULL,
-                        json_get(recorded->host, "findings"));
+                        &recorded->evidence.findings);
+    g_free(found.items);
 }
 
 /* The bytes of OpenCL source that it found. */
@@ -346,21 +335,19 @@ static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
         recorded->has_own_error = has_own_compile_error(recorded, setup, files);
         explain_failed_build(recorded);
     }
-    const char *program = setup->settings->run->child->valuestring;
+    const char *program = setup->task->host->run->child->valuestring;
     return recorded_run_is_open(recorded) && run_program(recorded, project, program, mode)
                ? g_steal_pointer(&project)
                : NULL;
 }
 
-RecordedRun *recorded_run_new(const Context *context, const HostSetup *setup,
-                              const Submission *submission, const GPtrArray *files)
+RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submission,
+                              const GPtrArray *files)
 {
     RecordedRun *recorded = g_new(RecordedRun, 1);
     *recorded =
         (RecordedRun){.submission = submission,
-                      .host = cJSON_CreateObject(),
                       .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
-    cJSON *findings = json_set(recorded->host, "findings", cJSON_CreateArray());
     HostOutcome *outcome = &recorded->outcome;
     HostMode mode = HOST_QUICKLY;
     g_autoptr(HostProject) project = build_and_run(recorded, setup, files, mode);
@@ -373,13 +360,14 @@ RecordedRun *recorded_run_new(const Context *context, const HostSetup *setup,
         (outcome->recording->calls->len == 0 && !host_setup_can_record(setup, &recorded->fault)))
         return recorded;
 
-    const HostRun run = run_of(recorded);
-    host_calls_review(&run, findings);
-    if (explain_run(recorded, setup->settings))
-        read_passes(recorded, context);
+    const HostRun run = {outcome->recording, outcome->places, outcome->output,
+                         host_outcome_succeeded(outcome)};
+    host_calls_review(&run, &recorded->evidence.findings);
+    if (explain_run(recorded, setup->task->host))
+        read_passes(recorded, setup);
     if (recorded->mappings->len) {
-        review_size(recorded, context);
-        review_figures(recorded, context, project, mode);
+        review_size(recorded, setup);
+        review_figures(recorded, setup, project, mode);
     }
     return recorded;
 }
@@ -390,6 +378,6 @@ void recorded_run_free(RecordedRun *recorded)
     passes_free(recorded->passes);
     host_outcome_clear(&recorded->outcome);
     g_clear_error(&recorded->fault);
-    cJSON_Delete(recorded->host);
+    codec_clear(&host_evidence_codec, &recorded->evidence);
     g_free(recorded);
 }

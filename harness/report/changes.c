@@ -167,10 +167,10 @@ static void add_counts(GString *out, const cJSON *comparison)
     };
     g_autoptr(GString) table = g_string_new(NULL);
     for (WarpRule rule = 0; rule < WARP_RULES; rule++)
-        add_row(table, comparison, _(labels[rule]), "at_size", warp_rule_name(rule));
+        add_row(table, comparison, _(labels[rule]), "at_size", rule_name(warp_rule(rule)));
     add_table(out, _("A GPU's counts for two groups at the timed size:"), table);
     for (WarpRule rule = 0; rule < WARP_RULES; rule++)
-        add_row(table, comparison, _(labels[rule]), "simulated", warp_rule_name(rule));
+        add_row(table, comparison, _(labels[rule]), "simulated", rule_name(warp_rule(rule)));
     add_table(out, _("A GPU's counts at the simulated sizes:"), table);
     add_row(table, comparison, _("Registers"), "registers", NULL);
     add_row(table, comparison, _("Spilt bytes"), "spill_bytes", NULL);

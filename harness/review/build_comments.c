@@ -4,8 +4,6 @@
 
 #include "base/language.h"
 #include "base/text.h"
-#include "job/bind.h"
-#include "review/digest.h"
 #include "review/hints.h"
 
 enum {
@@ -31,16 +29,16 @@ static cJSON *add_missing_include(Review *review, const char *message)
     const char *open = strchr(message, '"');
     g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, "\"")) : g_strdup("");
     if (!*name)
-        return comment_add(review, "missing-include", "error",
+        return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                            _("Write the name of the included file in quotes, not as a macro."));
     if (g_regex_match_simple("^(c?(std(io|lib|int|def|bool)|math|float|limits|string)(\\.h)?|"
                              "iostream|vector|algorithm|CL/.*)$",
                              name, G_REGEX_RAW, 0))
-        return comment_add(review, "missing-include", "error",
+        return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                            _("Remove this line: `%s` is for host programs. In a kernel, `printf`, "
                              "the mathematical functions and their constants are built in."),
                            name);
-    return comment_add(review, "missing-include", "error",
+    return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                        _("The included file `%s` is not in the submission. Only the submission's "
                          "own files can be included, by a relative path."),
                        name);
@@ -52,8 +50,10 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
         return add_missing_include(review, diagnostic->message);
     g_autofree char *words = compiler_words(diagnostic->message);
     if (diagnostic->severity == DIAGNOSTIC_WARNING)
-        return comment_add(review, "build-warning", "warning", _("The compiler warns: %s"), words);
-    return comment_add(review, "build-error", "error", _("The compiler stops here: %s"), words);
+        return comment_add(review, RULE_BUILD_WARNING, SEVERITY_WARNING,
+                           _("The compiler warns: %s"), words);
+    return comment_add(review, RULE_BUILD_ERROR, SEVERITY_ERROR, _("The compiler stops here: %s"),
+                       words);
 }
 
 static void append_hint(const Review *review, cJSON *comment, const Unit *unit,
@@ -108,7 +108,7 @@ static bool add_encoding_error(Review *review)
         const SourceFile *file = review->submission->files->pdata[i];
         if (!is_utf16(file))
             continue;
-        cJSON *comment = comment_add(review, "encoding", "error",
+        cJSON *comment = comment_add(review, RULE_ENCODING, SEVERITY_ERROR,
                                      _("This file is saved as UTF-16, which OpenCL compilers "
                                        "cannot read. Save it as UTF-8."));
         json_set_string(comment, "path", file->path);
@@ -125,7 +125,7 @@ static bool add_undefined_function(Review *review, const Unit *unit, const char 
         "(?:Cannot find symbol |Unresolved extern function ')(\\w+)", log, 0, 0);
     if (g_strv_length(parts) < 2)
         return false;
-    cJSON *comment = comment_add(review, "build-error", "error",
+    cJSON *comment = comment_add(review, RULE_BUILD_ERROR, SEVERITY_ERROR,
                                  _("`%s` is called, but it is not defined anywhere."), parts[1]);
     comment_place(comment, comment_function_place(unit, parts[1]));
     return true;
@@ -135,7 +135,7 @@ static bool add_missing_launch(Review *review, const Unit *unit, const char *log
 {
     if (unit != review->submission->launch || !strstr(log, "required symbol `launch'"))
         return false;
-    cJSON *comment = comment_add(review, "build-error", "error",
+    cJSON *comment = comment_add(review, RULE_BUILD_ERROR, SEVERITY_ERROR,
                                  _("`%s` must define the function below."), unit->file->path);
     json_set_string(comment, "path", unit->file->path);
     comment_set_detail(
@@ -143,10 +143,10 @@ static bool add_missing_launch(Review *review, const Unit *unit, const char *log
     return true;
 }
 
-static bool add_build(Review *review, const Unit *unit, const cJSON *build)
+static bool add_build(Review *review, const Unit *unit, const BuildResult *build)
 {
-    const char *log = json_string(build, "log", "");
-    const bool built = json_flag(build, "built");
+    const char *log = build->log ?: "";
+    const bool built = build->built;
     if ((built && !*log) || (!built && add_encoding_error(review)))
         return built;
     g_autoptr(Digest) digest = digest_from_text(log, strlen(log));
@@ -156,7 +156,7 @@ static bool add_build(Review *review, const Unit *unit, const cJSON *build)
                !add_missing_launch(review, unit, log) &&
                !add_diagnostics(review, unit, digest, DIAGNOSTIC_ERROR, MAX_ERRORS)) {
         cJSON *comment =
-            comment_add(review, "build-error", "error", _("The file does not compile."));
+            comment_add(review, RULE_BUILD_ERROR, SEVERITY_ERROR, _("The file does not compile."));
         json_set_string(comment, "path", unit->file->path);
         comment_set_detail(comment, log);
     }
@@ -166,58 +166,58 @@ static bool add_build(Review *review, const Unit *unit, const cJSON *build)
 bool build_comments_add(Review *review)
 {
     const Submission *submission = review->submission;
-    const cJSON *launch = json_get(review->evidence, "launch_build");
+    const BuildResult *launch = review->evidence->launch_build;
     bool built = !launch || !submission->launch || add_build(review, submission->launch, launch);
     guint unit = 0;
-    JSON_FOREACH (build, json_get(review->evidence, "builds"))
+    FOR_ITEMS (build, review->evidence->builds)
         if (unit < submission->units->len)
             built &= add_build(review, submission->units->pdata[unit++], build);
     return built;
 }
 
-static void append_signature(GString *text, const cJSON *kernel)
+static void append_signature(GString *text, const Signature *kernel)
 {
-    g_string_append_printf(text, "__kernel void %s(", json_string(kernel, "name", ""));
-    const cJSON *parameters = json_get(kernel, "parameters");
-    JSON_FOREACH (parameter, parameters) {
-        g_string_append(text, parameter == parameters->child ? "" : ", ");
-        if (!json_string_is(parameter, "space", "private"))
-            g_string_append_printf(text, "__%s %s", json_string(parameter, "space", ""),
-                                   json_flag(parameter, "const") ? "const " : "");
-        const char *type = json_string(parameter, "type", "");
+    g_string_append_printf(text, "__kernel void %s(", kernel->name);
+    static const char *const spaces[] = {"", "__global ", "__constant ", "__local "};
+    FOR_ITEMS (parameter, kernel->parameters) {
+        g_string_append_printf(
+            text, "%s%s%s", parameter == kernel->parameters.items ? "" : ", ",
+            spaces[parameter->space],
+            parameter->is_const && parameter->space != PARAMETER_PRIVATE ? "const " : "");
+        const char *type = parameter->type;
         const int base = strcspn(type, "*");
-        g_string_append_printf(text, "%.*s %s%s", base, type, type + base,
-                               json_string(parameter, "name", ""));
+        g_string_append_printf(text, "%.*s %s%s", base, type, type + base, parameter->name);
     }
     g_string_append(text, ")\n");
 }
 
-static cJSON *add_signature_reason(Review *review, const cJSON *note, const cJSON *kernels)
+static cJSON *add_signature_reason(Review *review, const Misfit *misfit, const Signatures *kernels)
 {
-    const char *kernel = json_string(note, "kernel", ""), *rule = "bad-signature";
-    const char *parameter = json_string(note, "parameter", "");
-    if (json_string_is(note, "reason", "name") && !json_first(kernels))
-        return comment_add(review, rule, "error",
+    const char *kernel = misfit->kernel;
+    const Rule rule = RULE_BAD_SIGNATURE;
+    const char *parameter = misfit->parameter;
+    if (misfit->reason == MISFIT_NAME && !kernels->count)
+        return comment_add(review, rule, SEVERITY_ERROR,
                            _("There is no kernel here. The task launches `%s`, which must be "
                              "marked `__kernel`."),
                            kernel);
-    if (json_string_is(note, "reason", "name"))
-        return comment_add(review, rule, "error",
+    if (misfit->reason == MISFIT_NAME)
+        return comment_add(review, rule, SEVERITY_ERROR,
                            _("The task launches a kernel named `%s`, but this one is `%s`."),
-                           kernel, json_string(json_first(kernels), "name", ""));
-    if (json_string_is(note, "reason", "count"))
-        return comment_add(review, rule, "error",
+                           kernel, kernels->items->name);
+    if (misfit->reason == MISFIT_COUNT)
+        return comment_add(review, rule, SEVERITY_ERROR,
                            _("`%s` does not take as many arguments as the task passes."), kernel);
-    if (json_string_is(note, "reason", "order"))
-        return comment_add(review, rule, "error",
+    if (misfit->reason == MISFIT_ORDER)
+        return comment_add(review, rule, SEVERITY_ERROR,
                            _("`%s` is `const`, but it stands where the output goes. Use the order "
                              "below, or mark exactly the inputs `const`."),
                            parameter);
-    return comment_add(review, rule, "error",
+    return comment_add(review, rule, SEVERITY_ERROR,
                        _("The type of `%s` is not the one that the task passes."), parameter);
 }
 
-static void append_signature_cure(const Review *review, cJSON *comment, const cJSON *kernel)
+static void append_signature_cure(const Review *review, cJSON *comment, const Signature *kernel)
 {
     const Submission *submission = review->submission;
     if (submission->launch && !submission->launch_is_inferred) {
@@ -225,8 +225,8 @@ static void append_signature_cure(const Review *review, cJSON *comment, const cJ
                        submission->launch->file->path);
         return;
     }
-    JSON_FOREACH (parameter, json_get(kernel, "parameters"))
-        if (json_string_is(parameter, "space", "local")) {
+    for (guint i = 0; kernel && i < kernel->parameters.count; i++)
+        if (kernel->parameters.items[i].space == PARAMETER_LOCAL) {
             comment_append(comment,
                            _("Declare the `__local` array in the kernel's body, or pass it "
                              "with `clg_local` from a `launch.c`."));
@@ -234,18 +234,18 @@ static void append_signature_cure(const Review *review, cJSON *comment, const cJ
         }
 }
 
-void build_comments_signature(Review *review, const cJSON *note)
+void build_comments_signature(Review *review, const Misfit *misfit)
 {
-    const cJSON *kernels = json_get(review->evidence, "kernels");
-    const cJSON *own = bind_find_kernel(kernels, json_string(note, "kernel", ""));
-    cJSON *comment = add_signature_reason(review, note, kernels);
+    const Signatures *kernels = &review->evidence->kernels;
+    const Signature *own = bind_find_kernel(kernels, misfit->kernel);
+    cJSON *comment = add_signature_reason(review, misfit, kernels);
     append_signature_cure(review, comment, own);
-    comment_place(comment, comment_kernel_place(review, json_string(own, "name", NULL)));
+    comment_place(comment, comment_kernel_place(review, own ? own->name : NULL));
 
     g_autoptr(GString) detail = g_string_new(NULL);
-    g_string_printf(detail, "%s\n  %s\n", _("Wanted:"), json_string(note, "wanted", ""));
+    g_string_printf(detail, "%s\n  %s\n", _("Wanted:"), misfit->wanted);
     int listed = 0;
-    JSON_FOREACH (kernel, kernels) {
+    FOR_ITEMS (kernel, *kernels) {
         if ((own && kernel != own) || listed == MAX_LISTED_KERNELS)
             continue;
         if (listed++ == 0)
@@ -257,24 +257,20 @@ void build_comments_signature(Review *review, const cJSON *note)
 
 void build_comments_qualifiers(Review *review)
 {
-    const cJSON *constant = json_get(review->evidence, "large_constant");
+    const Misfit *constant = review->evidence->binding.large_constant;
     if (constant)
-        comment_place(comment_add(review, "large-constant", "warning",
+        comment_place(comment_add(review, RULE_LARGE_CONSTANT, SEVERITY_WARNING,
                                   _("`%s` is `__constant`, but many GPUs have only 64 KiB of such "
                                     "memory, and the launch would fail there. Declare it `__global "
                                     "const`."),
-                                  json_string(constant, "parameter", "")),
-                      comment_kernel_place(review, json_string(constant, "kernel", NULL)));
-    JSON_FOREACH (inputs, json_get(review->evidence, "writable_inputs")) {
-        g_autoptr(GString) names = g_string_new(NULL);
-        JSON_FOREACH (name, inputs)
-            g_string_append_printf(names, "%s`%s`", names->len ? ", " : "",
-                                   cJSON_GetStringValue(name) ?: "");
-        if (names->len)
-            comment_place(comment_add(review, "missing-const", "note",
+                                  constant->parameter),
+                      comment_kernel_place(review, constant->kernel));
+    FOR_ITEMS (inputs, review->evidence->binding.writable_inputs) {
+        if (*inputs->value)
+            comment_place(comment_add(review, RULE_MISSING_CONST, SEVERITY_NOTE,
                                       _("Declare the inputs `const` (%s). The compiler then stops "
                                         "an accidental write, and can cache the reads."),
-                                      names->str),
-                          comment_kernel_place(review, inputs->string));
+                                      inputs->value),
+                          comment_kernel_place(review, inputs->name));
     }
 }

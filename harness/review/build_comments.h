@@ -7,8 +7,7 @@
 /* Errors and warnings at their physical lines. Returns whether everything compiled. */
 bool build_comments_add(Review *review);
 
-/* For evidence with a "signature" or "mistyped" note, which is passed in. */
-void build_comments_signature(Review *review, const cJSON *note);
+void build_comments_signature(Review *review, const Misfit *misfit);
 
 /* Advice on `const` and `__constant`, for kernels that are right. */
 void build_comments_qualifiers(Review *review);

@@ -1,7 +1,6 @@
 #include "review/comment.h"
 
 #include "base/text.h"
-#include "job/bind.h"
 #include "submission/tokens.h"
 
 enum {
@@ -17,7 +16,13 @@ static void set_text(cJSON *comment, const char *key, const char *text, size_t m
     json_set_string(comment, key, g_strchomp(printable));
 }
 
-cJSON *comment_add(Review *review, const char *rule, const char *severity, const char *format, ...)
+const char *comment_severity_name(Severity severity)
+{
+    static const char *const names[] = {"error", "warning", "note"};
+    return names[severity];
+}
+
+cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
@@ -26,8 +31,8 @@ cJSON *comment_add(Review *review, const char *rule, const char *severity, const
 
     const GPtrArray *files = review->submission->files;
     cJSON *comment = json_append_object(review->comments);
-    json_set_string(comment, "rule", rule);
-    json_set_string(comment, "severity", severity);
+    json_set_string(comment, "rule", rule_name(rule));
+    json_set_string(comment, "severity", comment_severity_name(severity));
     json_set_string(comment, "path", files->len ? ((SourceFile *)files->pdata[0])->path : NULL);
     json_set(comment, "line", NULL);
     set_text(comment, "message", message, MAX_MESSAGE_BYTES);
@@ -63,8 +68,8 @@ void comment_set_detail(cJSON *comment, const char *detail)
 const Unit *comment_kernel_unit(const Review *review, const char *kernel)
 {
     const GPtrArray *units = review->submission->units;
-    const cJSON *found = bind_find_kernel(json_get(review->evidence, "kernels"), kernel);
-    return units->pdata[(guint)CLAMP(json_number(found, "unit", 0), 0, units->len - 1)];
+    const Signature *found = bind_find_kernel(&review->evidence->kernels, kernel);
+    return units->pdata[found ? MIN((guint)found->unit, units->len - 1) : 0];
 }
 
 const SourceLine *comment_function_place(const Unit *unit, const char *name)
@@ -90,12 +95,14 @@ const SourceLine *comment_string_place(const Unit *unit, const char *text)
 
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel)
 {
-    kernel = kernel ?: json_string(json_first(json_get(review->evidence, "kernels")), "name", "");
+    const Signatures *kernels = &review->evidence->kernels;
+    if (!kernel || !*kernel)
+        kernel = kernels->count ? kernels->items->name : "";
     return comment_function_place(comment_kernel_unit(review, kernel), kernel);
 }
 
 const char *comment_buffer_name(const Review *review, const char *buffer)
 {
-    const char *name = json_string(json_get(review->evidence, "parameters"), buffer, "");
-    return *name ? name : buffer;
+    const NamePair *pair = bind_find_pair(&review->evidence->binding.buffer_names, buffer);
+    return pair && *pair->value ? pair->value : buffer;
 }

@@ -1,21 +1,29 @@
 /* comment.h: a review being written, and how comments are added to it. */
 #pragma once
 
-#include "base/json.h"
-#include "submission/submission.h"
+#include "grade/evidence.h"
 #include "task/task.h"
+
+typedef enum {
+    SEVERITY_ERROR,
+    SEVERITY_WARNING,
+    SEVERITY_NOTE,
+    SEVERITIES,
+} Severity;
 
 typedef struct {
     const Task *task;
     const Submission *submission;
-    const cJSON *evidence; /* See grade/grading.h. */
+    const Evidence *evidence;
     cJSON *comments;
     const Submission *whole; /* The same as submission, unless that is a program's kernels. */
 } Review;
 
 /* The comment is about the first kernel file until it is placed. */
-cJSON *comment_add(Review *review, const char *rule, const char *severity, const char *format, ...)
+cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
+
+const char *comment_severity_name(Severity severity);
 
 /* Adds a sentence to the message. */
 void comment_append(cJSON *comment, const char *format, ...) G_GNUC_PRINTF(2, 3);
@@ -35,7 +43,7 @@ const SourceLine *comment_function_place(const Unit *unit, const char *name);
 /* Where a string with just that text first stands; NULL if nowhere. */
 const SourceLine *comment_string_place(const Unit *unit, const char *text);
 
-/* Where a kernel is defined; NULL when that cannot be seen. A NULL kernel means the first. */
+/* Where a kernel is defined; NULL when that cannot be seen. NULL or "" means the first. */
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel);
 
 /* What the student calls one of the task's buffers. */

@@ -3,33 +3,39 @@
 #include "review/listing_diff.h"
 #include "review/review.h"
 
-static const char *name_outcome(const cJSON *timing)
+static const Codec codec =
+    CODEC(Speedup, FIELD(Speedup, shape), FIELD(Speedup, laps), FIELD(Speedup, old_seconds),
+          FIELD(Speedup, new_seconds), FIELD(Speedup, speedup), FIELD(Speedup, low),
+          FIELD(Speedup, high), FIELD(Speedup, resolution));
+
+static cJSON *describe_speedup(const Speedup *speedup)
 {
-    const double margin = 1 + json_number(timing, "resolution", 0);
-    if (json_number(timing, "low", 1) > margin)
-        return "faster";
-    return json_number(timing, "high", 1) < 1 / margin ? "slower" : "no_measurable_difference";
+    const double margin = 1 + speedup->resolution;
+    cJSON *json = codec_write(&codec, speedup);
+    json_set_string(json, "outcome",
+                    speedup->low > margin        ? "faster"
+                    : speedup->high < 1 / margin ? "slower"
+                                                 : "no_measurable_difference");
+    return json;
 }
 
-cJSON *comparison_result(const Task *task, const Submission *old, const Submission *new,
-                         const cJSON *duel)
+cJSON *comparison_result(const Task *task, Submission *const versions[2],
+                         const VersionComparison *comparison)
 {
     cJSON *result = cJSON_CreateObject();
+    const bool is_compared = comparison->is_compared;
     json_set_string(result, "task", task->name);
-    json_set_copy(result, "same_code", json_get(duel, "same_code"));
-    json_set_copy(result, "same_launch", json_get(duel, "same_launch"));
-    const char *before = json_string(json_get(duel, "old"), "listing", NULL);
-    const char *after = json_string(json_get(duel, "new"), "listing", NULL);
+    json_set(result, "same_code", is_compared ? cJSON_CreateBool(comparison->same_code) : NULL);
+    json_set(result, "same_launch", is_compared ? cJSON_CreateBool(comparison->same_launch) : NULL);
+    const char *before = comparison->listings[0], *after = comparison->listings[1];
     g_autofree char *difference =
-        before && after && !json_flag(duel, "same_code") ? listing_diff(before, after) : NULL;
-    json_set_string(result, "code_format", difference ? json_string(duel, "format", "") : NULL);
+        before && after && !comparison->same_code ? listing_diff(before, after) : NULL;
+    json_set_string(result, "code_format", difference ? comparison->format : NULL);
     json_set_string(result, "code_diff", difference);
-    json_set_copy(result, "timing", json_get(duel, "timing"));
-    cJSON *timing = json_get(result, "timing");
-    if (timing)
-        json_set_string(timing, "outcome", name_outcome(timing));
-    json_set_copy(result, "fault", json_get(duel, "fault"));
-    json_set(result, "old", review_result(task, old, json_get(duel, "old")));
-    json_set(result, "new", review_result(task, new, json_get(duel, "new")));
+    json_set(result, "timing",
+             comparison->speedup.laps ? describe_speedup(&comparison->speedup) : NULL);
+    json_set_string(result, "fault", comparison->fault);
+    json_set(result, "old", review_result(task, versions[0], comparison->evidence[0]));
+    json_set(result, "new", review_result(task, versions[1], comparison->evidence[1]));
     return result;
 }

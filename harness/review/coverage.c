@@ -8,63 +8,63 @@ enum {
 
 cJSON *coverage_describe(const Review *review)
 {
-    const cJSON *units = json_get(json_get(review->evidence, "simulation"), "unreached");
-    if (!units)
+    const Simulation *simulation = &review->evidence->simulation;
+    const GPtrArray *units = review->submission->units;
+    if (!simulation->summary)
         return NULL;
     cJSON *coverage = cJSON_CreateObject();
     cJSON *unreached = json_set(coverage, "unreached", cJSON_CreateArray());
-    for (guint i = 0; i < review->submission->units->len; i++)
-        JSON_FOREACH (line, cJSON_GetArrayItem(units, i)) {
-            const SourceLine *place =
-                unit_origin(review->submission->units->pdata[i], line->valueint);
-            if (!place)
-                continue;
-            cJSON *entry = json_append_object(unreached);
-            json_set_string(entry, "path", place->file->path);
-            json_set_number(entry, "line", place->line);
-        }
-    json_set_number(coverage, "sizes_in_part",
-                    json_number(json_get(review->evidence, "simulation"), "sampled", 0));
+    FOR_ITEMS (line, simulation->summary->unreached) {
+        const SourceLine *place = (guint)line->unit < units->len
+                                      ? unit_origin(units->pdata[line->unit], line->line)
+                                      : NULL;
+        if (!place)
+            continue;
+        cJSON *entry = json_append_object(unreached);
+        json_set_string(entry, "path", place->file->path);
+        json_set_number(entry, "line", place->line);
+    }
+    json_set_number(coverage, "sizes_in_part", simulation->sampled);
     return coverage;
 }
 
-static cJSON *add_device_trouble(Review *review, const cJSON *trouble)
+static cJSON *add_device_trouble(Review *review, const DeviceTrouble *trouble)
 {
-    const char *rule = "not-measured", *shape = json_string(trouble, "shape", "");
-    if (*shape && json_first(json_get(json_get(review->evidence, "simulation"), "findings")))
-        return comment_add(review, rule, "note",
+    const Rule rule = RULE_NOT_MEASURED;
+    const char *shape = trouble->shape;
+    if (*shape && review->evidence->simulation.findings.count)
+        return comment_add(review, rule, SEVERITY_NOTE,
                            _("There is no measured speed, because the unsafe code fails on this "
                              "machine at %s."),
                            shape);
-    if (json_string_is(trouble, "kind", "timeout") && *shape)
-        return comment_add(review, rule, "note",
+    if (trouble->kind == TROUBLE_TIMEOUT && *shape)
+        return comment_add(review, rule, SEVERITY_NOTE,
                            _("There is no measured speed, because this machine's driver did not "
                              "finish at %s. The virtual GPU does, with the right output."),
                            shape);
-    if (json_string_is(trouble, "kind", "wrong") ||
-        (json_string_is(trouble, "kind", "crash") && *shape))
-        return comment_add(review, rule, "note",
+    if (trouble->kind == TROUBLE_WRONG || (trouble->kind == TROUBLE_CRASH && *shape))
+        return comment_add(review, rule, SEVERITY_NOTE,
                            _("There is no measured speed, because this machine's driver runs the "
                              "code wrongly at %s. The virtual GPU gives the right output there."),
                            shape);
     cJSON *comment =
-        comment_add(review, rule, "note",
+        comment_add(review, rule, SEVERITY_NOTE,
                     _("There is no measured speed, because this machine's driver cannot "
                       "build or launch the code. It is valid OpenCL C, and the virtual "
                       "GPU has checked it."));
-    comment_set_detail(comment, json_string(trouble, "detail", ""));
+    comment_set_detail(comment, trouble->detail);
     return comment;
 }
 
 void coverage_add_notes(Review *review)
 {
-    const cJSON *trouble = json_get(review->evidence, "device_trouble");
-    const int sampled = json_number(json_get(review->evidence, "simulation"), "sampled", 0);
+    const DeviceTrouble *trouble = review->evidence->device_trouble;
+    const int sampled = review->evidence->simulation.sampled;
     if (trouble)
         comment_append(add_device_trouble(review, trouble), _("That costs no further points."));
     /* The longest few sizes are sampled for many an ordinary kernel, as `coverage` says. */
     if (sampled > USUALLY_SAMPLED && !review->task->host)
-        comment_add(review, "partly-simulated", "note",
+        comment_add(review, RULE_PARTLY_SIMULATED, SEVERITY_NOTE,
                     _("The kernel does so much work that at the largest sizes only some of its "
                       "work-groups were checked for safety (sizes: %d)."),
                     sampled);

@@ -7,51 +7,39 @@
 #include "submission/tokens.h"
 #include "task/host_settings.h"
 
-void host_comments_place(const Review *review, cJSON *comment, const cJSON *finding)
+void host_comments_place(const Review *review, cJSON *comment, const HostPlace *place)
 {
-    const SourceFile *file = submission_file(review->submission, json_string(finding, "path", ""));
-    const double line = json_number(finding, "line", 0);
-    g_autofree char *text =
-        file && line >= 1 && line <= G_MAXINT ? source_file_line(file, line) : NULL;
+    const SourceFile *file = submission_file(review->submission, place->path);
+    g_autofree char *text = file && place->line ? source_file_line(file, place->line) : NULL;
     json_set_string(comment, "path", file ? file->path : NULL);
     if (text)
-        comment_place(comment, &(SourceLine){file, line});
+        comment_place(comment, &(SourceLine){file, place->line});
 }
 
-#define ADD(...) comment_add(review, json_string(finding, "rule", ""), "warning", __VA_ARGS__)
+#define ADD(...) comment_add(review, finding->rule, SEVERITY_WARNING, __VA_ARGS__)
 
-static const char *subject(const cJSON *finding)
+static cJSON *add_leak(Review *review, const HostFinding *finding)
 {
-    return json_string(finding, "subject", "");
-}
-
-static double fact(const cJSON *finding, const char *key)
-{
-    return json_number(finding, key, 0);
-}
-
-static cJSON *add_leak(Review *review, const cJSON *finding)
-{
-    if (g_str_equal(subject(finding), "clReleaseEvent"))
+    if (g_str_equal(finding->subject, "clReleaseEvent"))
         return ADD(_("The event that this call returns is never released (left at exit: %.0f). "
                      "Each call makes a new one, so call `clReleaseEvent` after waiting for it, or "
                      "pass `NULL` and wait with `clFinish`."),
-                   fact(finding, "count"));
+                   (double)finding->count);
     return ADD(
         _("The object made here is never released (left at exit: %.0f), so the driver keeps "
           "its memory for as long as the program runs. Call `%s` when you are done with it."),
-        fact(finding, "count"), subject(finding));
+        (double)finding->count, finding->subject);
 }
 
-static cJSON *add_unfinished_read(Review *review, const cJSON *finding)
+static cJSON *add_unfinished_read(Review *review, const HostFinding *finding)
 {
     cJSON *comment =
-        g_str_equal(subject(finding), "never")
+        g_str_equal(finding->subject, "never")
             ? ADD(_("This read does not block, and nothing waits for it afterwards."))
-        : fact(finding, "used_line") > 0
+        : finding->amounts[0] > 0
             ? ADD(_("This read does not block, and line %.0f uses its result before anything waits "
                     "for it."),
-                  fact(finding, "used_line"))
+                  finding->amounts[0])
             : ADD(_("This read does not block, and its result is used before anything waits for "
                     "it."));
     comment_append(comment, _("The data may not have arrived yet. Pass `CL_TRUE`, or wait for the "
@@ -59,83 +47,16 @@ static cJSON *add_unfinished_read(Review *review, const cJSON *finding)
     return comment;
 }
 
-static cJSON *add_zero_copy(Review *review, const cJSON *finding)
+static cJSON *add_program_failed(Review *review, const HostFinding *finding)
 {
-    return ADD(_("This transfer is timed, but it copied nothing: the buffer was made with "
-                 "`CL_MEM_USE_HOST_PTR` over this very array, and this device shares the host's "
-                 "memory. A bandwidth computed from that time is not real. Create the buffer "
-                 "without that flag."));
-}
-
-static cJSON *add_unwaited_timing(Review *review, const cJSON *finding)
-{
-    return ADD(_("The clock is read before anything waits for this `%s`, so the time is that of "
-                 "queueing the command, not of running it. Call `clWaitForEvents` or `clFinish` "
-                 "before reading the clock."),
-               subject(finding));
-}
-
-static cJSON *add_argument_size(Review *review, const cJSON *finding)
-{
-    return ADD(
-        _("Argument %.0f is given as %.0f bytes, which is not the size of the kernel's "
-          "parameter, so a strict driver refuses it (`CL_INVALID_ARG_SIZE`). Use one type on both "
-          "sides, such as `cl_uint` for `uint`, and `sizeof(cl_mem)` for a buffer."),
-        fact(finding, "index"), fact(finding, "bytes"));
-}
-
-static cJSON *add_failed_call(Review *review, const cJSON *finding)
-{
-    return ADD(_("`%s` fails here with error code %.0f. Look the code up in `CL/cl.h`."),
-               subject(finding), fact(finding, "code"));
-}
-
-static cJSON *add_cpu_device(Review *review, const cJSON *finding)
-{
-    return ADD(_("Offered both a CPU and a GPU, the program makes this context for the CPU. Look "
-                 "through every platform for a GPU first, and take a CPU only if there is none."));
-}
-
-static cJSON *add_small_problem(Review *review, const cJSON *finding)
-{
-    return ADD(_("The problem's size here is %.0f, and the task asks for at least %.0f. On so "
-                 "little data the timings show caches and the cost of a launch, not the device's "
-                 "speed."),
-               fact(finding, "size"), fact(finding, "wanted"));
-}
-
-static cJSON *add_tiny_launches(Review *review, const cJSON *finding)
-{
-    return ADD(_("The program makes %.0f launches of at most %.0f work-items each. Starting a "
-                 "kernel costs more than so little work, and most of a GPU stays idle. Cover the "
-                 "range with a few large launches."),
-               fact(finding, "launches"), fact(finding, "items"));
-}
-
-static cJSON *add_ignored_error(Review *review, const cJSON *finding)
-{
-    return ADD(_("The error code of `%s` is ignored: when this call was made to fail, the program "
-                 "went on as usual and said nothing. Check the code, so that a failure is reported "
-                 "where it happens."),
-               subject(finding));
-}
-
-static cJSON *add_lost_build_log(Review *review, const cJSON *finding)
-{
-    return ADD(_("When this build was made to fail, the program never fetched the build log, so a "
-                 "mistake in the kernel would show no compiler message. Print "
-                 "`CL_PROGRAM_BUILD_LOG` before acting on the error code."));
-}
-
-static cJSON *add_program_failed(Review *review, const cJSON *finding)
-{
-    cJSON *comment = json_string_is(finding, "kind", "signal")
+    const HostEvidence *host = review->evidence->host;
+    cJSON *comment = host->ending == COMMAND_CRASHED
                          ? ADD(_("The program launched its kernels, but then it crashed."))
                          : ADD(_("The program launched its kernels, but then it exited with status "
                                  "%.0f."),
-                               fact(finding, "detail"));
-    if (*json_string(finding, "output", ""))
-        comment_set_detail(comment, json_string(finding, "output", ""));
+                               host->detail);
+    if (host->output && *host->output)
+        comment_set_detail(comment, host->output);
     return comment;
 }
 
@@ -160,110 +81,139 @@ static SourceLine find_label(const Submission *submission, const char *label)
     return place;
 }
 
-static cJSON *add_wrong_figure(Review *review, const cJSON *finding)
+static cJSON *add_wrong_figure(Review *review, const HostFinding *finding)
 {
-    static const struct {
-        const char *name, *hint;
-    } slips[] = {
-        {"all-arrays", N_("It looks as if every array is counted, but only the result is copied.")},
-        {"one-array",
-         N_("It looks as if one array is counted. Count all that are read or written.")},
-        {"reads-only", N_("It looks as if only the reads are counted. Count the writes too.")},
-        {"elements", N_("It looks as if elements are counted instead of bytes.")},
-        {"bits", N_("It looks as if bits are counted instead of bytes.")},
-        {"brackets",
-         N_("It looks as if brackets are missing: `x / 1024 * 1024 * 1024` divides once "
-            "and multiplies twice.")},
-        {"unit", N_("Check the conversion to giga-.")},
-        {"truncated", N_("It looks as if integers are divided, which drops the fraction.")},
-        {"zero", N_("It is zero: either still a placeholder, or a division of integers.")},
-        {"constant", N_("It stays the same when the time changes.")},
+    static const char *const hints[SLIP_FORMULA + 1] = {
+        [SLIP_ALL_ARRAYS] =
+            N_("It looks as if every array is counted, but only the result is copied."),
+        [SLIP_ONE_ARRAY] =
+            N_("It looks as if one array is counted. Count all that are read or written."),
+        [SLIP_READS_ONLY] = N_("It looks as if only the reads are counted. Count the writes too."),
+        [SLIP_ELEMENTS] = N_("It looks as if elements are counted instead of bytes."),
+        [SLIP_BITS] = N_("It looks as if bits are counted instead of bytes."),
+        [SLIP_BRACKETS] =
+            N_("It looks as if brackets are missing: `x / 1024 * 1024 * 1024` divides once "
+               "and multiplies twice."),
+        [SLIP_UNIT] = N_("Check the conversion to giga-."),
+        [SLIP_TRUNCATED] = N_("It looks as if integers are divided, which drops the fraction."),
+        [SLIP_ZERO] = N_("It is zero: either still a placeholder, or a division of integers."),
+        [SLIP_CONSTANT] = N_("It stays the same when the time changes."),
     };
-    const char *label = json_string(finding, "label", "");
-    const double ratio = fact(finding, "ratio"), work = fact(finding, "work");
-    const bool counts_flops = json_string_is(finding, "of", "flops");
+    const char *label = finding->subject;
+    const double ratio = finding->amounts[0], work = finding->amounts[1];
     cJSON *comment =
-        json_string_is(finding, "slip", "constant") || ratio == 0
+        finding->slip == SLIP_CONSTANT || ratio == 0
             ? ADD(_("The figure printed after `%s` does not follow from the printed time."), label)
-        : counts_flops ? ADD(_("The figure printed after `%s` is %.3g times what the printed time "
-                               "and %.0f operations give."),
-                             label, ratio, work)
-                       : ADD(_("The figure printed after `%s` is %.3g times what the printed time "
-                               "and %.0f bytes give."),
-                             label, ratio, work);
-    for (size_t i = 0; i < G_N_ELEMENTS(slips); i++)
-        if (json_string_is(finding, "slip", slips[i].name))
-            comment_append(comment, "%s", _(slips[i].hint));
+        : finding->counts_flops
+            ? ADD(_("The figure printed after `%s` is %.3g times what the printed time "
+                    "and %.0f operations give."),
+                  label, ratio, work)
+            : ADD(_("The figure printed after `%s` is %.3g times what the printed time "
+                    "and %.0f bytes give."),
+                  label, ratio, work);
+    if (hints[finding->slip])
+        comment_append(comment, "%s", _(hints[finding->slip]));
     return comment;
 }
 
-static cJSON *add_finding(Review *review, const cJSON *finding)
+static cJSON *add_finding(Review *review, const HostFinding *finding)
 {
-    static const struct {
-        const char *rule;
-        cJSON *(*add)(Review *review, const cJSON *finding);
-    } rules[] = {
-        {"leak", add_leak},
-        {"unfinished-read", add_unfinished_read},
-        {"zero-copy-transfer", add_zero_copy},
-        {"timing-without-wait", add_unwaited_timing},
-        {"argument-size", add_argument_size},
-        {"failed-call", add_failed_call},
-        {"cpu-device", add_cpu_device},
-        {"small-problem", add_small_problem},
-        {"tiny-launches", add_tiny_launches},
-        {"ignored-error", add_ignored_error},
-        {"lost-build-log", add_lost_build_log},
-        {"program-failed", add_program_failed},
-        {"wrong-figure", add_wrong_figure},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
-        if (json_string_is(finding, "rule", rules[i].rule))
-            return rules[i].add(review, finding);
-    return NULL;
+    switch (finding->rule) {
+    case RULE_LEAK:
+        return add_leak(review, finding);
+    case RULE_UNFINISHED_READ:
+        return add_unfinished_read(review, finding);
+    case RULE_ZERO_COPY_TRANSFER:
+        return ADD(
+            _("This transfer is timed, but it copied nothing: the buffer was made with "
+              "`CL_MEM_USE_HOST_PTR` over this very array, and this device shares the host's "
+              "memory. A bandwidth computed from that time is not real. Create the buffer "
+              "without that flag."));
+    case RULE_TIMING_WITHOUT_WAIT:
+        return ADD(
+            _("The clock is read before anything waits for this `%s`, so the time is that of "
+              "queueing the command, not of running it. Call `clWaitForEvents` or `clFinish` "
+              "before reading the clock."),
+            finding->subject);
+    case RULE_ARGUMENT_SIZE:
+        return ADD(_("Argument %.0f is given as %.0f bytes, which is not the size of the kernel's "
+                     "parameter, so a strict driver refuses it (`CL_INVALID_ARG_SIZE`). Use one "
+                     "type on both "
+                     "sides, such as `cl_uint` for `uint`, and `sizeof(cl_mem)` for a buffer."),
+                   finding->amounts[0], finding->amounts[1]);
+    case RULE_FAILED_CALL:
+        return ADD(_("`%s` fails here with error code %.0f. Look the code up in `CL/cl.h`."),
+                   finding->subject, finding->amounts[0]);
+    case RULE_CPU_DEVICE:
+        return ADD(
+            _("Offered both a CPU and a GPU, the program makes this context for the CPU. Look "
+              "through every platform for a GPU first, and take a CPU only if there is none."));
+    case RULE_SMALL_PROBLEM:
+        return ADD(
+            _("The problem's size here is %.0f, and the task asks for at least %.0f. On so "
+              "little data the timings show caches and the cost of a launch, not the device's "
+              "speed."),
+            finding->amounts[0], finding->amounts[1]);
+    case RULE_TINY_LAUNCHES:
+        return ADD(
+            _("The program makes %.0f launches of at most %.0f work-items each. Starting a "
+              "kernel costs more than so little work, and most of a GPU stays idle. Cover the "
+              "range with a few large launches."),
+            finding->amounts[0], finding->amounts[1]);
+    case RULE_IGNORED_ERROR:
+        return ADD(
+            _("The error code of `%s` is ignored: when this call was made to fail, the program "
+              "went on as usual and said nothing. Check the code, so that a failure is reported "
+              "where it happens."),
+            finding->subject);
+    case RULE_LOST_BUILD_LOG:
+        return ADD(
+            _("When this build was made to fail, the program never fetched the build log, so a "
+              "mistake in the kernel would show no compiler message. Print "
+              "`CL_PROGRAM_BUILD_LOG` before acting on the error code."));
+    case RULE_PROGRAM_FAILED:
+        return add_program_failed(review, finding);
+    case RULE_WRONG_FIGURE:
+        return add_wrong_figure(review, finding);
+    default:
+        return NULL;
+    }
 }
 
-static void list_other_lines(cJSON *comment, const cJSON *lines)
+static void place_finding(const Review *review, cJSON *comment, const HostFinding *finding)
 {
+    host_comments_place(review, comment, &finding->place);
+    if (finding->rule == RULE_WRONG_FIGURE) {
+        const SourceLine place = find_label(review->submission, finding->subject);
+        comment_place(comment, place.file ? &place : NULL);
+    }
     g_autoptr(GString) list = g_string_new(NULL);
-    JSON_FOREACH (line, lines)
-        g_string_append_printf(list, "%s%d", list->len ? ", " : "", line->valueint);
+    for (int i = 0; i < HOST_MAX_OTHER_LINES && finding->other_lines[i]; i++)
+        g_string_append_printf(list, "%s%.0f", i ? ", " : "", finding->other_lines[i]);
     if (list->len)
         comment_append(comment, _("The same goes for these lines: %s."), list->str);
 }
 
-/* Slips that spoil a result or a figure come before untidiness, which a cap may cut off. */
-static bool is_untidiness(const cJSON *finding)
-{
-    return json_string_is(finding, "rule", "leak") ||
-           json_string_is(finding, "rule", "ignored-error");
-}
-
 double host_comments_add(Review *review)
 {
-    g_autoptr(cJSON) unpaid = cJSON_Duplicate(review->task->host->penalties, true);
+    bool is_paid[RULE_COUNT] = {0};
     double penalty = 0;
+    /* Slips that spoil a result or a figure come before untidiness, which a cap may cut off. */
     for (int untidy = 0; untidy < 2; untidy++) {
-        JSON_FOREACH (finding, json_get(json_get(review->evidence, "host"), "findings")) {
-            cJSON *comment = is_untidiness(finding) == untidy ? add_finding(review, finding) : NULL;
+        FOR_ITEMS (finding, review->evidence->host->findings) {
+            const Rule rule = finding->rule;
+            const bool is_untidy = rule == RULE_LEAK || rule == RULE_IGNORED_ERROR;
+            cJSON *comment = is_untidy == untidy ? add_finding(review, finding) : NULL;
             if (!comment)
                 continue;
-            host_comments_place(review, comment, finding);
-            if (json_get(finding, "label")) {
-                const SourceLine place =
-                    find_label(review->submission, json_string(finding, "label", ""));
-                comment_place(comment, place.file ? &place : NULL);
-            }
-            list_other_lines(comment, json_get(finding, "other_lines"));
-
-            const char *rule = json_string(finding, "rule", "");
-            const double points = json_number(unpaid, rule, 0);
-            if (points <= 0)
+            place_finding(review, comment, finding);
+            const double points = json_number(review->task->host->penalties, rule_name(rule), 0);
+            if (points <= 0 || is_paid[rule])
                 continue;
             g_autofree char *text = text_score(points);
             comment_append(comment, _("Points taken off for this: %s."), text);
-            json_set_string(comment, "severity", "error");
-            json_set_number(unpaid, rule, 0);
+            json_set_string(comment, "severity", comment_severity_name(SEVERITY_ERROR));
+            is_paid[rule] = true;
             penalty += points;
         }
     }

@@ -14,26 +14,26 @@ static const double impossible_lead = 4;
 static const double small_problem = 1 << 20, launch_seconds = 5e-4;
 
 /* Of the faster of tuned.cl and plain.cl; NAN without the first. */
-static double best_known_seconds(const cJSON *timing)
+static double best_known_seconds(const Measurement *timing)
 {
-    const double tuned = json_number(timing, "peak_seconds", NAN);
-    const double plain = json_number(timing, "seconds", NAN) * json_number(timing, "vs_plain", NAN);
+    const double tuned = timing->calibration.peak_seconds ?: NAN;
+    const double plain = timing->seconds * timing->vs_plain;
     return plain < tuned ? plain : tuned;
 }
 
-bool performance_is_impossible(const cJSON *timing)
+bool performance_is_impossible(const Measurement *timing)
 {
     const double best = best_known_seconds(timing);
-    return best > impossible_lead * json_number(timing, "seconds", 0) &&
-           (best > launch_seconds || json_number(timing, "n", 0) > small_problem);
+    return best > impossible_lead * timing->seconds &&
+           (best > launch_seconds || timing->n > small_problem);
 }
 
 /* tuned.cl is made for large sizes. Where another kernel clearly beats it, the peak is not known.
  */
-static double peak_seconds_of(const cJSON *timing)
+static double peak_seconds_of(const Measurement *timing)
 {
-    const double fastest = fmin(best_known_seconds(timing), json_number(timing, "seconds", NAN));
-    return json_number(timing, "peak_seconds", NAN) <= noise * fastest ? fastest : NAN;
+    const double fastest = fmin(best_known_seconds(timing), timing->seconds);
+    return (timing->calibration.peak_seconds ?: NAN) <= noise * fastest ? fastest : NAN;
 }
 
 /* Past four digits a timing is noise. What is not there, or zero, is null. */
@@ -45,20 +45,20 @@ void performance_set_figure(cJSON *performance, const char *key, double value)
 }
 
 /* With more operations than bytes, arithmetic is what limits a kernel. */
-static const char *metric_of(const cJSON *work, double *amount)
+static const char *metric_of(const clg_work *work, double *amount)
 {
-    const double bytes = json_number(work, "bytes", 0), flops = json_number(work, "flops", 0);
-    const double keys = json_number(work, "keys", 0);
+    const double bytes = work->bytes, flops = work->flops;
+    const double keys = work->keys;
     *amount = keys > 0 ? keys : MAX(flops, bytes) / 1e9;
     return keys > 0 ? "keys_per_s" : flops > bytes ? "gflops" : "gb_per_s";
 }
 
-void performance_set_rate(cJSON *json, const cJSON *work)
+void performance_set_rate(cJSON *json, const clg_work *work, double seconds)
 {
     double amount = 0;
     const char *metric = metric_of(work, &amount);
     json_set_string(json, "metric", metric);
-    performance_set_figure(json, metric, amount / json_number(work, "seconds", NAN));
+    performance_set_figure(json, metric, amount / seconds);
 }
 
 const char *performance_limit_name(const char *limit)
@@ -79,35 +79,35 @@ const char *performance_limit_name(const char *limit)
     return _(names[i][1]);
 }
 
-cJSON *performance_from_timing(const cJSON *timing)
+cJSON *performance_from_timing(const Measurement *timing)
 {
-    const double seconds = json_number(timing, "seconds", NAN);
+    const double seconds = timing->seconds;
     const double peak_seconds = peak_seconds_of(timing);
-    const double bytes = json_number(timing, "bytes", 0), flops = json_number(timing, "flops", 0);
-    const double keys = json_number(timing, "keys", 0);
+    const double bytes = timing->work.bytes, flops = timing->work.flops;
+    const double keys = timing->work.keys;
     double ranked_work = 0;
 
     cJSON *performance = cJSON_CreateObject();
-    static const char *const copied[] = {"n", "shape", "laps"};
-    for (size_t i = 0; i < G_N_ELEMENTS(copied); i++)
-        json_set_copy(performance, copied[i], json_get(timing, copied[i]));
-    json_set_string(performance, "metric", metric_of(timing, &ranked_work));
+    json_set_number(performance, "n", timing->n);
+    json_set_string(performance, "shape", timing->shape);
+    json_set_number(performance, "laps", timing->laps);
+    json_set_string(performance, "metric", metric_of(&timing->work, &ranked_work));
     const struct {
         const char *key;
         double value;
     } figures[] = {
         {"seconds", seconds},
-        {"seconds_error", json_number(timing, "seconds_error", NAN)},
+        {"seconds_error", timing->seconds_error},
         {"gb_per_s", bytes / seconds / 1e9},
         {"gib_per_s", bytes / seconds / 0x1p30},
         {"gflops", flops / seconds / 1e9},
         {"keys_per_s", keys / seconds},
-        {"vs_plain", json_number(timing, "vs_plain", NAN)},
-        {"vs_plain_low", json_number(timing, "vs_plain_low", NAN)},
-        {"vs_plain_high", json_number(timing, "vs_plain_high", NAN)},
+        {"vs_plain", timing->vs_plain},
+        {"vs_plain_low", timing->vs_plain_low},
+        {"vs_plain_high", timing->vs_plain_high},
         {"of_peak", peak_seconds / seconds},
         {"peak", ranked_work / peak_seconds},
-        {"transfer_gb_per_s", json_number(timing, "transfer_bytes_per_second", NAN) / 1e9},
+        {"transfer_gb_per_s", timing->calibration.transfer_bytes_per_second / 1e9},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(figures); i++)
         performance_set_figure(performance, figures[i].key, figures[i].value);

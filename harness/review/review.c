@@ -6,7 +6,6 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "review/coverage.h"
-#include "review/host_verdict.h"
 #include "review/performance.h"
 #include "review/speed.h"
 #include "review/verdict.h"
@@ -53,12 +52,12 @@ static double add_checks(cJSON *checks, const Rubric *rubric, const Outcome *out
 
 static cJSON *errors_first(const cJSON *comments)
 {
-    static const char *const severities[] = {"error", "warning", "note"};
     cJSON *sorted = cJSON_CreateArray();
     int count = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(severities); i++)
+    for (Severity severity = 0; severity < SEVERITIES; severity++)
         JSON_FOREACH (comment, comments)
-            if (json_string_is(comment, "severity", severities[i]) && count++ < MAX_COMMENTS)
+            if (json_string_is(comment, "severity", comment_severity_name(severity)) &&
+                count++ < MAX_COMMENTS)
                 cJSON_AddItemToArray(sorted, cJSON_Duplicate(comment, true));
     return sorted;
 }
@@ -78,9 +77,30 @@ static cJSON *describe_submission(const Submission *submission)
     return json;
 }
 
+static cJSON *describe_environment(const Environment *environment)
+{
+    cJSON *json = cJSON_CreateObject();
+    json_set_string(json, "device", environment->device);
+    json_set_string(json, "driver", environment->driver);
+    json_set_string(json, "clgrade", install_version());
+    json_set_string(json, "seed", environment->seed);
+    json_set(json, "sandbox", environment->device ? cJSON_CreateBool(environment->sandbox) : NULL);
+    return json;
+}
+
+/* Source that a program put together itself has no path or line. */
+static void unplace_generated_source(cJSON *comments)
+{
+    for (cJSON *comment = comments->child; comment; comment = comment->next)
+        if (g_str_has_prefix(json_string(comment, "path", ""), PROJECT_NO_FILE)) {
+            json_set(comment, "path", NULL);
+            json_set(comment, "line", NULL);
+        }
+}
+
 void review_summarise(cJSON *result)
 {
-    const char *title = verdict_title(json_string(result, "verdict", ""));
+    const char *title = verdict_title(verdict_from_name(json_string(result, "verdict", "")));
     g_autofree char *score = text_score(json_number(result, "score", 0));
     g_autofree char *max_score = text_score(json_number(result, "max_score", 0));
     if (json_get(result, "score"))
@@ -95,10 +115,12 @@ static double round_score(double score)
     return round(score * 100) / 100;
 }
 
-cJSON *review_result(const Task *task, const Submission *submission, const cJSON *evidence)
+cJSON *review_result(const Task *task, const Submission *submission, const Evidence *evidence)
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
-    g_autoptr(Submission) kernels = host_verdict_kernels(submission, evidence);
+    g_autoptr(Submission) kernels = evidence->programs.count && submission->project
+                                        ? project_kernels(submission, &evidence->programs)
+                                        : NULL;
     Review review = {task, kernels ?: submission, evidence, comments, submission};
     const Outcome outcome = verdict_decide(&review);
     cJSON *checks = cJSON_CreateArray();
@@ -113,7 +135,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     cJSON *result = cJSON_CreateObject();
     json_set_number(result, "schema", SCHEMA);
     json_set_string(result, "task", task->name);
-    json_set_string(result, "verdict", outcome.verdict);
+    json_set_string(result, "verdict", verdict_name(outcome.verdict));
     json_set_number(result, "score", verdict_is_graded(outcome.verdict) ? round_score(score) : NAN);
     json_set_number(result, "max_score", round_score(task_max_score(task)));
     review_summarise(result);
@@ -121,31 +143,31 @@ cJSON *review_result(const Task *task, const Submission *submission, const cJSON
     json_set(result, "submission", describe_submission(submission));
     json_set(result, "checks", checks);
     json_set(result, "performance",
-             outcome.bandwidth == CHECK_SKIPPED || !json_get(evidence, "timing")
+             outcome.bandwidth == CHECK_SKIPPED || !evidence->timing
                  ? NULL
-                 : performance_from_timing(json_get(evidence, "timing")));
+                 : performance_from_timing(evidence->timing));
     json_set(result, "estimate",
              outcome.bandwidth == CHECK_SKIPPED ? NULL : speed_describe_estimate(&review));
     json_set(result, "kernels", warp_counts_describe(&review));
     json_set(result, "coverage", coverage_describe(&review));
-    host_verdict_unplace(comments);
+    unplace_generated_source(comments);
     json_set(result, "comments", errors_first(comments));
-    json_set_copy(result, "environment", json_get(evidence, "environment"));
+    json_set(result, "environment", describe_environment(&evidence->environment));
     return result;
 }
 
-cJSON *review_one_case(const Task *task, const Submission *submission, const cJSON *evidence,
+cJSON *review_one_case(const Task *task, const Submission *submission, const Evidence *evidence,
                        const char *shape)
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
     Review review = {task, submission, evidence, comments, submission};
-    const char *verdict = verdict_decide_case(&review);
+    const Verdict verdict = verdict_decide_case(&review);
     cJSON *result = cJSON_CreateObject();
     json_set_string(result, "task", task->name);
-    json_set_string(result, "verdict", verdict);
+    json_set_string(result, "verdict", verdict_name(verdict));
     json_set_printf(result, "summary", "%s (%s)",
-                    g_str_equal(verdict, "accepted") ? _("This case is right and safe")
-                                                     : verdict_title(verdict),
+                    verdict == VERDICT_ACCEPTED ? _("This case is right and safe")
+                                                : verdict_title(verdict),
                     shape);
     json_set_string(result, "language", language_current());
     json_set(result, "comments", errors_first(comments));
@@ -154,12 +176,5 @@ cJSON *review_one_case(const Task *task, const Submission *submission, const cJS
 
 cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause)
 {
-    g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    json_set_string(evidence, "fault", cause->message);
-    cJSON *environment = json_set(evidence, "environment", cJSON_CreateObject());
-    static const char *const unknown[] = {"device", "driver", "seed", "sandbox"};
-    for (size_t i = 0; i < G_N_ELEMENTS(unknown); i++)
-        json_set(environment, unknown[i], NULL);
-    json_set_string(environment, "clgrade", install_version());
-    return review_result(task, submission, evidence);
+    return review_result(task, submission, &(Evidence){.fault = cause->message});
 }

@@ -2,26 +2,25 @@
 
 #include "base/language.h"
 #include "review/index_guard.h"
-#include "vgpu/finding.h"
 
 typedef struct {
     Review *review;
-    const char *severity;
+    Severity severity;
     const Unit *unit;
     const Finding *finding;
-} Subject;
+} Topic;
 
 /* The physical line; zero if there is none. */
-static int physical(const Subject *subject, int line)
+static int physical(const Topic *topic, int line)
 {
-    const SourceLine *place = unit_origin(subject->unit, line);
+    const SourceLine *place = unit_origin(topic->unit, line);
     return place ? place->line : 0;
 }
 
-static void append_bounds_cure(const Subject *subject, cJSON *comment)
+static void append_bounds_cure(const Topic *topic, cJSON *comment)
 {
-    const Finding *finding = subject->finding;
-    const Unit *unit = subject->unit;
+    const Finding *finding = topic->finding;
+    const Unit *unit = topic->unit;
     const bool is_just_past = finding->index == finding->length && finding->is_buffer;
     const bool are_several = finding->detail == DETAIL_SEVERAL_ITEMS;
     const IndexGuard guard =
@@ -42,77 +41,77 @@ static void append_bounds_cure(const Subject *subject, cJSON *comment)
                               "other data or crash."));
 }
 
-static cJSON *add_out_of_bounds(const Subject *subject)
+static cJSON *add_out_of_bounds(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
-    Review *review = subject->review;
-    const char *rule = "out-of-bounds";
+    const Finding *finding = topic->finding;
+    Review *review = topic->review;
+    const Rule rule = RULE_OUT_OF_BOUNDS;
     cJSON *comment = NULL;
     if (!*finding->array)
-        comment = comment_add(review, rule, subject->severity,
+        comment = comment_add(review, rule, topic->severity,
                               _("At %s, work-item %s uses a pointer that points into no array."),
                               finding->shape, finding->item);
     else if (finding->is_lone)
         comment = comment_add(
-            review, rule, subject->severity,
+            review, rule, topic->severity,
             finding->writes
                 ? _("At %s, work-item %s writes outside `%s`, which is a single variable.")
                 : _("At %s, work-item %s reads outside `%s`, which is a single variable."),
             finding->shape, finding->item, finding->array);
     else if (finding->index >= 0 && finding->index < finding->length)
-        comment = comment_add(review, rule, subject->severity,
+        comment = comment_add(review, rule, topic->severity,
                               _("At %s, work-item %s accesses a vector at `%s` that runs past the "
                                 "last index, %.0f."),
                               finding->shape, finding->item, finding->element, finding->length - 1);
     else if (finding->is_buffer)
         comment = comment_add(
-            review, rule, subject->severity,
+            review, rule, topic->severity,
             finding->writes
                 ? _("At %s, work-item %s writes `%s`, but the indices run from 0 to %.0f.")
                 : _("At %s, work-item %s reads `%s`, but the indices run from 0 to %.0f."),
             finding->shape, finding->item, finding->element, finding->length - 1);
     else
         comment = comment_add(
-            review, rule, subject->severity,
+            review, rule, topic->severity,
             finding->writes ? _("At %s, work-item %s writes `%s`, but the array is only `%s`.")
                             : _("At %s, work-item %s reads `%s`, but the array is only `%s`."),
             finding->shape, finding->item, finding->element, finding->extent);
-    append_bounds_cure(subject, comment);
+    append_bounds_cure(topic, comment);
     return comment;
 }
 
-static cJSON *add_misaligned(const Subject *subject)
+static cJSON *add_misaligned(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     return comment_add(
-        subject->review, "misaligned", subject->severity,
+        topic->review, RULE_MISALIGNED, topic->severity,
         _("At %s, work-item %s uses `%s` through a pointer whose type needs an address "
           "that is a multiple of %d bytes. This one is not, which crashes on a GPU. "
           "Use `vloadN` and `vstoreN` for such addresses."),
         finding->shape, finding->item, finding->element, finding->alignment);
 }
 
-static cJSON *add_input_written(const Subject *subject)
+static cJSON *add_input_written(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     return comment_add(
-        subject->review, "changed-input", subject->severity,
+        topic->review, RULE_CHANGED_INPUT, topic->severity,
         _("At %s, work-item %s writes `%s`, which is an input. The caller still needs "
           "its inputs: declare them `const`, and write only to the output."),
         finding->shape, finding->item, finding->element);
 }
 
-static cJSON *add_not_awaited(const Subject *subject)
+static cJSON *add_not_awaited(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     cJSON *comment =
         finding->other_line
-            ? comment_add(subject->review, "copy-not-awaited", subject->severity,
+            ? comment_add(topic->review, RULE_COPY_NOT_AWAITED, topic->severity,
                           _("At %s, work-item %s uses `%s` while the copy started on line %d may "
                             "still be running. A barrier does not wait for it."),
                           finding->shape, finding->item, finding->element,
-                          physical(subject, finding->other_line))
-            : comment_add(subject->review, "copy-not-awaited", subject->severity,
+                          physical(topic, finding->other_line))
+            : comment_add(topic->review, RULE_COPY_NOT_AWAITED, topic->severity,
                           _("At %s, the kernel ends while this copy may still be running."),
                           finding->shape);
     comment_append(comment,
@@ -120,9 +119,9 @@ static cJSON *add_not_awaited(const Subject *subject)
     return comment;
 }
 
-static void append_race_cure(const Subject *subject, cJSON *comment)
+static void append_race_cure(const Topic *topic, cJSON *comment)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     const char *fence = finding->is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
     if (finding->detail == DETAIL_BETWEEN_GROUPS || finding->detail == DETAIL_UNFENCED)
         comment_append(comment,
@@ -132,7 +131,7 @@ static void append_race_cure(const Subject *subject, cJSON *comment)
     else if (finding->detail == DETAIL_WRONG_FENCE)
         comment_append(comment,
                        _("The barrier on line %d does not order this memory: pass it `%s`."),
-                       physical(subject, finding->via_line), fence);
+                       physical(topic, finding->via_line), fence);
     else if (finding->writes && finding->other_writes && finding->line == finding->other_line)
         comment_append(comment, _("Give each work-item its own element, or use an atomic."));
     else if (finding->line == finding->other_line)
@@ -144,7 +143,7 @@ static void append_race_cure(const Subject *subject, cJSON *comment)
     else if (finding->other_line > finding->line)
         comment_append(comment,
                        _("Put `barrier(%s)` after line %d, before the loop comes round again."),
-                       fence, physical(subject, finding->other_line));
+                       fence, physical(topic, finding->other_line));
     else
         comment_append(comment, _("Put `barrier(%s)` between the two."), fence);
     if (finding->detail == DETAIL_UNFENCED)
@@ -153,9 +152,9 @@ static void append_race_cure(const Subject *subject, cJSON *comment)
                          "`mem_fence(CLK_GLOBAL_MEM_FENCE)`, and then signal by an atomic."));
 }
 
-static cJSON *add_race(const Subject *subject)
+static cJSON *add_race(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     const char *format =
         !finding->writes
             ? _("At %s, work-item %s reads `%s` here, and work-item %s writes it on line %d.")
@@ -163,32 +162,32 @@ static cJSON *add_race(const Subject *subject)
             ? _("At %s, work-item %s writes `%s` here, and work-item %s writes it on line %d.")
             : _("At %s, work-item %s writes `%s` here, and work-item %s reads it on line %d.");
     cJSON *comment =
-        comment_add(subject->review, "data-race", subject->severity, format, finding->shape,
+        comment_add(topic->review, RULE_DATA_RACE, topic->severity, format, finding->shape,
                     finding->item, finding->element, finding->other_item,
-                    physical(subject, finding->other_line ?: finding->line));
+                    physical(topic, finding->other_line ?: finding->line));
     comment_append(comment, _("Nothing orders them, so the result depends on which comes first."));
-    append_race_cure(subject, comment);
+    append_race_cure(topic, comment);
     return comment;
 }
 
-static cJSON *add_barrier(const Subject *subject)
+static cJSON *add_barrier(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     cJSON *comment =
         finding->other_line
-            ? comment_add(subject->review, "barrier-divergence", subject->severity,
+            ? comment_add(topic->review, RULE_BARRIER_DIVERGENCE, topic->severity,
                           _("At %s, work-item %s waits here while work-item %s waits on line %d."),
                           finding->shape, finding->item, finding->other_item,
-                          physical(subject, finding->other_line))
+                          physical(topic, finding->other_line))
             : comment_add(
-                  subject->review, "barrier-divergence", subject->severity,
+                  topic->review, RULE_BARRIER_DIVERGENCE, topic->severity,
                   _("At %s, work-item %s waits here, but work-item %s ends without coming."),
                   finding->shape, finding->item, finding->other_item);
     if (finding->via_line)
         comment_append(comment,
                        _("The first came through the call on line %d, and each call of a function "
                          "counts as a different place."),
-                       physical(subject, finding->via_line));
+                       physical(topic, finding->via_line));
     comment_append(comment,
                    finding->detail == DETAIL_SUB_GROUP
                        ? _("All work-items of a sub-group must make this call together.")
@@ -198,25 +197,25 @@ static cJSON *add_barrier(const Subject *subject)
     return comment;
 }
 
-static cJSON *add_unset(const Subject *subject)
+static cJSON *add_unset(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
-    const char *rule = "uninitialised";
+    const Finding *finding = topic->finding;
+    const Rule rule = RULE_UNINITIALISED;
     cJSON *comment =
         !*finding->item
-            ? comment_add(subject->review, rule, subject->severity,
+            ? comment_add(topic->review, rule, topic->severity,
                           _("`%s` is declared here without a value, and at %s it is used "
                             "before it gets one."),
                           finding->element, finding->shape)
         : *finding->element
-            ? comment_add(subject->review, rule, subject->severity,
+            ? comment_add(topic->review, rule, topic->severity,
                           _("At %s, work-item %s reads `%s`, which was never set."), finding->shape,
                           finding->item, finding->element)
-            : comment_add(subject->review, rule, subject->severity,
+            : comment_add(topic->review, rule, topic->severity,
                           _("At %s, work-item %s takes a value from a work-item that "
                             "is not there."),
                           finding->shape, finding->item);
-    const int line = physical(subject, finding->other_line);
+    const int line = physical(topic, finding->other_line);
     if (finding->detail == DETAIL_REACHES_OUTPUT)
         comment_append(comment, _("That value reaches `%s`."), finding->output);
     else if (line)
@@ -231,11 +230,11 @@ static cJSON *add_unset(const Subject *subject)
     return comment;
 }
 
-static cJSON *add_order(const Subject *subject)
+static cJSON *add_order(const Topic *topic)
 {
-    const Finding *finding = subject->finding;
+    const Finding *finding = topic->finding;
     return comment_add(
-        subject->review, "order-dependent", subject->severity,
+        topic->review, RULE_ORDER_DEPENDENT, topic->severity,
         _("At %s, the output depends on whether work-item %s or work-item %s comes "
           "first to `%s`. An atomic keeps them from overlapping, but a GPU runs them "
           "in any order. Work out each one's place from its index, as a prefix sum "
@@ -243,20 +242,20 @@ static cJSON *add_order(const Subject *subject)
         finding->shape, finding->item, finding->other_item, finding->element);
 }
 
-static bool has_kind(const cJSON *findings, FindingKind kind)
+static bool has_kind(const Findings *findings, FindingKind kind)
 {
-    JSON_FOREACH (json, findings)
-        if (finding_from_json(json).kind == (int)kind)
+    FOR_ITEMS (finding, *findings)
+        if (finding->kind == (int)kind)
             return true;
     return false;
 }
 
 #define BIT(kind) (1U << FINDING_##kind)
 
-static void add_simulated(Review *review, const cJSON *findings, const char *severity)
+static void add_simulated(Review *review, const Findings *findings, Severity severity)
 {
     static const struct {
-        cJSON *(*add)(const Subject *);
+        cJSON *(*add)(const Topic *);
         guint causes; /* Kinds that bring this one about, so that it would only repeat them. */
     } kinds[FINDING_KINDS] = {
         [FINDING_BARRIER] = {add_barrier, 0},
@@ -271,51 +270,50 @@ static void add_simulated(Review *review, const cJSON *findings, const char *sev
     };
     guint present = 0;
     for (FindingKind kind = 0; kind < FINDING_KINDS; kind++) {
-        JSON_FOREACH (json, present & kinds[kind].causes ? NULL : findings) {
-            const Finding finding = finding_from_json(json);
-            if (finding.kind != (int)kind)
+        FOR_ITEMS (finding, *findings) {
+            if (finding->kind != (int)kind || present & kinds[kind].causes)
                 continue;
-            const Subject subject = {review, severity, comment_kernel_unit(review, finding.kernel),
-                                     &finding};
-            comment_place(kinds[kind].add(&subject), unit_origin(subject.unit, finding.line));
+            const Topic topic = {review, severity, comment_kernel_unit(review, finding->kernel),
+                                 finding};
+            comment_place(kinds[kind].add(&topic), unit_origin(topic.unit, finding->line));
         }
         present |= has_kind(findings, kind) << kind;
     }
 }
 
-static bool add_observed(Review *review, const char *key, const char *rule, const char *severity,
-                         const char *format)
+/* What the device's guard bands have shown, at the first case that shows it. */
+static bool add_observed(Review *review, Rule rule, Severity severity, const char *format)
 {
-    JSON_FOREACH (found, json_get(review->evidence, "cases")) {
-        const cJSON *finding = json_get(found, key);
-        if (!finding)
+    FOR_ITEMS (found, review->evidence->cases) {
+        const BufferElement *at =
+            rule == RULE_OUT_OF_BOUNDS ? &found->overrun : &found->changed_input;
+        if (!at->length)
             continue;
-        g_autofree char *element = g_strdup_printf(
-            "%s[%.0f]", comment_buffer_name(review, json_string(finding, "buffer", "")),
-            json_number(finding, "index", 0));
-        comment_place(
-            comment_add(review, rule, severity, format, json_string(found, "shape", ""), element),
-            comment_kernel_place(review, json_string(found, "kernel", NULL)));
+        g_autofree char *element =
+            g_strdup_printf("%s[%.0f]", comment_buffer_name(review, at->buffer), at->index);
+        comment_place(comment_add(review, rule, severity, format, found->shape, element),
+                      comment_kernel_place(review, found->kernel));
         return true;
     }
     return false;
 }
 
-bool safety_comments_add(Review *review, const char *severity)
+bool safety_comments_add(Review *review, Severity severity)
 {
-    const cJSON *findings = json_get(json_get(review->evidence, "simulation"), "findings");
+    const Findings *findings = &review->evidence->simulation.findings;
+    const WrongCause *cause = review->evidence->cause;
     /* With its arguments mixed up, a kernel does everything to the wrong arrays. */
-    if (!json_string_is(json_get(review->evidence, "cause"), "kind", "arguments"))
+    if (!cause || cause->kind != CAUSE_ARGUMENTS)
         add_simulated(review, findings, severity);
     const bool overran =
         !has_kind(findings, FINDING_OUT_OF_BOUNDS) && !has_kind(findings, FINDING_BARRIER) &&
-        add_observed(review, "overrun", "out-of-bounds", severity,
+        add_observed(review, RULE_OUT_OF_BOUNDS, severity,
                      _("At %s the kernel writes `%s`, which is outside the array. Compare the "
                        "index with the size before every access."));
     const bool changed = !has_kind(findings, FINDING_INPUT_WRITTEN) &&
-                         add_observed(review, "changed_input", "changed-input", severity,
+                         add_observed(review, RULE_CHANGED_INPUT, severity,
                                       _("At %s the kernel changes `%s`, which is an input. The "
                                         "caller still needs its inputs: "
                                         "declare them `const`, and write only to the output."));
-    return json_first(findings) || overran || changed;
+    return findings->count || overran || changed;
 }

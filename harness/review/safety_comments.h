@@ -4,4 +4,4 @@
 #include "review/comment.h"
 
 /* Returns whether the kernel is unsafe. */
-bool safety_comments_add(Review *review, const char *severity);
+bool safety_comments_add(Review *review, Severity severity);

@@ -6,7 +6,6 @@
 #include "base/text.h"
 #include "review/performance.h"
 #include "review/warp_checks.h"
-#include "vgpu/advice.h"
 
 enum {
     MAX_SOURCE_BYTES = 70,
@@ -17,113 +16,109 @@ static const double margin_of_error = 1.5;
 
 static const double least_gain = 1.2;
 
-static const cJSON *estimate_of(const Review *review)
+static bool is_measured_on_gpu(const Evidence *evidence)
 {
-    return json_get(review->evidence, "estimate");
+    return evidence->timing && evidence->timing->is_on_gpu;
 }
 
-static double estimated_ratio(const cJSON *estimate)
+static double estimated_ratio(const SpeedEstimate *estimate)
 {
-    return json_number(estimate, "plain_seconds", NAN) / json_number(estimate, "seconds", NAN);
+    return estimate->plain_seconds / estimate->seconds;
 }
 
 /* At most 1; NAN without a tuned.cl. */
-static double estimated_share_of_peak(const cJSON *estimate)
+static double estimated_share_of_peak(const SpeedEstimate *estimate)
 {
-    const double tuned = json_number(estimate, "tuned_seconds", 0);
-    return tuned > 0 ? fmin(tuned / json_number(estimate, "seconds", NAN), 1) : NAN;
-}
-
-bool speed_is_serial(const Review *review)
-{
-    return json_flag(estimate_of(review), "is_serial");
+    const double tuned = estimate->tuned_seconds;
+    return tuned > 0 ? fmin(tuned / estimate->seconds, 1) : NAN;
 }
 
 bool speed_passes(Review *review)
 {
     const Rubric *rubric = &review->task->rubric;
-    const cJSON *timing = json_get(review->evidence, "timing"), *estimate = estimate_of(review);
-    const bool is_measured = json_flag(timing, "is_on_gpu");
+    const SpeedEstimate *estimate = review->evidence->estimate;
+    const bool is_measured = is_measured_on_gpu(review->evidence);
     const double ratio =
-        is_measured ? json_number(timing, "vs_plain", 0) : estimated_ratio(estimate);
+        is_measured ? review->evidence->timing->vs_plain : estimated_ratio(estimate);
     const bool is_slow = ratio * (is_measured ? 1 : margin_of_error) < rubric->min_vs_plain;
-    if (!is_slow && (!speed_is_serial(review) || rubric->bandwidth == 0))
+    if (!is_slow && (!estimate->is_serial || rubric->bandwidth == 0))
         return true;
-    const char *severity = rubric->bandwidth > 0 ? "error" : "warning";
+    Severity severity = rubric->bandwidth > 0 ? SEVERITY_ERROR : SEVERITY_WARNING;
     cJSON *comment =
-        !is_slow ? comment_add(review, "too-slow", severity,
+        !is_slow ? comment_add(review, RULE_TOO_SLOW, severity,
                                _("The kernel moves its data one work-item at a time, which leaves "
                                  "nearly all of a GPU idle."))
         : is_measured
             ? comment_add(
-                  review, "too-slow", severity,
+                  review, RULE_TOO_SLOW, severity,
                   _("On this machine's %s the kernel runs at %.2g of a plain kernel's speed, "
                     "and the pass mark is %.2g."),
-                  json_string(json_get(review->evidence, "environment"), "device", ""), ratio,
-                  rubric->min_vs_plain)
+                  review->evidence->environment.device, ratio, rubric->min_vs_plain)
             : comment_add(
-                  review, "too-slow", severity,
+                  review, RULE_TOO_SLOW, severity,
                   _("By the estimate for the %s, the kernel runs at %.2g of a plain kernel's "
                     "speed, and the pass mark is %.2g."),
-                  json_string(estimate, "device", ""), ratio, rubric->min_vs_plain);
+                  estimate->device, ratio, rubric->min_vs_plain);
     comment_place(comment, comment_kernel_place(review, NULL));
     return false;
 }
 
-static const SourceLine *place_of(const Review *review, const cJSON *entry)
+static const SourceLine *place_of(const Review *review, const char *kernel, int line)
 {
-    return unit_origin(comment_kernel_unit(review, json_string(entry, "kernel", "")),
-                       json_number(entry, "line", 0));
+    return unit_origin(comment_kernel_unit(review, kernel), line);
 }
 
 cJSON *speed_describe_estimate(const Review *review)
 {
-    const cJSON *estimate = estimate_of(review);
+    const SpeedEstimate *estimate = review->evidence->estimate;
     if (!estimate)
         return NULL;
     cJSON *json = cJSON_CreateObject();
-    json_set_copy(json, "device", json_get(estimate, "device"));
-    json_set_copy(json, "shape", json_get(estimate, "shape"));
-    performance_set_figure(json, "seconds", json_number(estimate, "seconds", NAN));
+    json_set_string(json, "device", estimate->device);
+    json_set_string(json, "shape", estimate->shape);
+    performance_set_figure(json, "seconds", estimate->seconds);
     performance_set_figure(json, "vs_plain", estimated_ratio(estimate));
     performance_set_figure(json, "of_peak", estimated_share_of_peak(estimate));
-    json_set_copy(json, "limited_by", json_get(estimate, "limited_by"));
-    performance_set_rate(json, estimate);
-    json_set_flag(json, "decides", !json_flag(json_get(review->evidence, "timing"), "is_on_gpu"));
-    json_set_copy(json, "counts", json_get(estimate, "counts"));
+    json_set_string(json, "limited_by", estimate->limited_by);
+    performance_set_rate(json, &estimate->work, estimate->seconds);
+    json_set_flag(json, "decides", !is_measured_on_gpu(review->evidence));
+    cJSON *counts = json_set(json, "counts", cJSON_CreateObject());
+    for (const Field *count = estimate_counts_codec.fields; count->key; count++)
+        json_set_number(counts, count->key,
+                        G_STRUCT_MEMBER(double, &estimate->counts, count->offset));
     cJSON *lines = json_set(json, "lines", cJSON_CreateArray());
-    JSON_FOREACH (entry, json_get(estimate, "lines")) {
-        const SourceLine *place = place_of(review, entry);
+    FOR_ITEMS (entry, estimate->lines) {
+        const SourceLine *place = place_of(review, entry->kernel, entry->line);
         cJSON *line = place ? json_append_object(lines) : NULL;
         if (!line)
             continue;
         json_set_string(line, "path", place->file->path);
         json_set_number(line, "line", place->line);
-        json_set_copy(line, "share", json_get(entry, "share"));
+        json_set_number(line, "share", entry->share);
     }
     return json;
 }
 
 static int compare_places(const void *left, const void *right)
 {
-    const cJSON *a = *(const cJSON *const *)left, *b = *(const cJSON *const *)right;
-    return json_number(a, "line", 0) - json_number(b, "line", 0);
+    const LineShare *a = *(const LineShare *const *)left, *b = *(const LineShare *const *)right;
+    return a->line - b->line;
 }
 
 static char *draw_cost_by_line(const Review *review)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
-    JSON_FOREACH (entry, json_get(estimate_of(review), "lines"))
-        if (place_of(review, entry))
+    FOR_ITEMS (entry, review->evidence->estimate->lines)
+        if (place_of(review, entry->kernel, entry->line))
             g_ptr_array_add(entries, (void *)entry);
     g_ptr_array_sort(entries, compare_places);
     GString *table = g_string_new(entries->len ? _("Share of the estimated time, by line:") : NULL);
     for (guint i = 0; i < entries->len; i++) {
-        const SourceLine *place = place_of(review, entries->pdata[i]);
+        const LineShare *entry = entries->pdata[i];
+        const SourceLine *place = place_of(review, entry->kernel, entry->line);
         g_autofree char *whole = source_file_line(place->file, place->line);
         g_autofree char *source = text_shorten(whole ? g_strstrip(whole) : "", MAX_SOURCE_BYTES);
-        g_string_append_printf(table, "\n%3.0f%% %4d │ %s",
-                               100 * json_number(entries->pdata[i], "share", 0), place->line,
+        g_string_append_printf(table, "\n%3.0f%% %4d │ %s", 100 * entry->share, place->line,
                                source);
     }
     return g_string_free(table, false);
@@ -153,7 +148,7 @@ static void append_cheaper_function(cJSON *comment, const char *name)
                        name);
 }
 
-static void append_change(cJSON *comment, const cJSON *step)
+static void append_change(cJSON *comment, const Advice *step)
 {
     /* Each may use the step's amount. */
     static const char *const changes[CHANGES] = {
@@ -203,15 +198,15 @@ static void append_change(cJSON *comment, const cJSON *step)
             N_("The launches go over the data %.0f times. Do the steps that stay "
                "within one work-group's part in a single launch, in local memory."),
     };
-    const Change change = CLAMP(json_number(step, "change", 0), CHANGE_SHARE_WORK, CHANGES - 1);
+    const Change change = MAX(step->change, CHANGE_SHARE_WORK);
     if (change == CHANGE_CHEAPER_FUNCTION)
-        append_cheaper_function(comment, json_string(step, "subject", ""));
+        append_cheaper_function(comment, step->subject);
     else
-        comment_append(comment, _(changes[change]), json_number(step, "amount", 0));
+        comment_append(comment, _(changes[change]), step->amount);
 }
 
 /* A task may ask for the very waste that the step would remove. */
-static bool is_against_rubric(const Review *review, const cJSON *step)
+static bool is_against_rubric(const Review *review, const Advice *step)
 {
     static const Change cures[WARP_RULES] = {
         [WARP_RULE_UNCOALESCED] = CHANGE_COALESCE,
@@ -222,9 +217,8 @@ static bool is_against_rubric(const Review *review, const cJSON *step)
     const GArray *checks = review->task->rubric.warps;
     for (guint i = 0; checks && i < checks->len; i++) {
         const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
-        if (cures[check->rule] == json_number(step, "change", 0) &&
-            warp_check_allows_waste(check) &&
-            warp_check_is_about(check, json_string(step, "kernel", ""), check->rule))
+        if (cures[check->rule] == step->change && warp_check_allows_waste(check) &&
+            warp_check_is_about(check, step->kernel, check->rule))
             return true;
     }
     return false;
@@ -232,18 +226,20 @@ static bool is_against_rubric(const Review *review, const cJSON *step)
 
 void speed_add_next_step(Review *review)
 {
-    const cJSON *estimate = estimate_of(review), *step = json_get(estimate, "next_step");
+    const SpeedEstimate *estimate = review->evidence->estimate;
+    if (!estimate)
+        return;
+    const Advice *step = &estimate->next_step;
     /* No change is promised more than the best kernel known. */
-    const double gain = fmin(json_number(step, "gain", 0), 1 / estimated_share_of_peak(estimate));
+    const double gain = fmin(step->gain, 1 / estimated_share_of_peak(estimate));
     if (gain < least_gain || is_against_rubric(review, step))
         return;
-    cJSON *comment =
-        comment_add(review, "next-step", "note", _("By the estimate for the %s, the limit is %s."),
-                    json_string(estimate, "device", ""),
-                    performance_limit_name(json_string(estimate, "limited_by", "")));
+    cJSON *comment = comment_add(review, RULE_NEXT_STEP, SEVERITY_NOTE,
+                                 _("By the estimate for the %s, the limit is %s."),
+                                 estimate->device, performance_limit_name(estimate->limited_by));
     append_change(comment, step);
     comment_append(comment, _("That should make it about %.*f times as fast."), gain < 10, gain);
-    comment_place(comment, place_of(review, step));
+    comment_place(comment, place_of(review, step->kernel, step->line));
     g_autofree char *table = draw_cost_by_line(review);
     if (*table)
         comment_set_detail(comment, table);

@@ -7,9 +7,6 @@
 /* For a right kernel. Returns whether it reaches the pass mark, and comments if it does not. */
 bool speed_passes(Review *review);
 
-/* Whether it uses a GPU one work-item at a time. That loses the points for speed and coalescing. */
-bool speed_is_serial(const Review *review);
-
 /* The result's "estimate"; NULL when there is none. */
 cJSON *speed_describe_estimate(const Review *review);
 

@@ -3,142 +3,153 @@
 #include "base/language.h"
 #include "review/build_comments.h"
 #include "review/coverage.h"
-#include "review/host_verdict.h"
+#include "review/host_comments.h"
 #include "review/performance.h"
+#include "review/program_comments.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
 #include "review/speed.h"
 #include "review/warp_checks.h"
 #include "review/warp_comments.h"
-#include "review/warp_counts.h"
+#include "task/host_settings.h"
 #include "task/starter.h"
-#include "vgpu/finding.h"
 
 static const struct {
     const char *name, *title;
     bool is_graded;
 } verdicts[] = {
-    {"not_submitted", N_("Nothing has been submitted yet"), true},
-    {"over_limit", N_("The submission is over a limit"), true},
-    {"build_error", N_("The code does not compile"), true},
-    {"bad_signature", N_("The kernel does not fit its launch"), true},
-    {"timeout", N_("It does not finish in time"), true},
-    {"crashed", N_("The run crashed"), true},
-    {"wrong_answer", N_("The output is wrong"), true},
-    {"unsafe", N_("The output is right, but the kernel is unsafe"), true},
-    {"too_slow", N_("The output is right, but the kernel is too slow"), true},
-    {"accepted", N_("All is well, the task is accepted"), true},
-    {"unsupported", N_("Not graded: only OpenCL can be graded here"), false},
-    {"needs_review", N_("Not graded: a teacher has to look at this"), false},
-    {"grader_error", N_("Not graded: the grader failed, through no fault of yours"), false},
+    [VERDICT_NOT_SUBMITTED] = {"not_submitted", N_("Nothing has been submitted yet"), true},
+    [VERDICT_OVER_LIMIT] = {"over_limit", N_("The submission is over a limit"), true},
+    [VERDICT_BUILD_ERROR] = {"build_error", N_("The code does not compile"), true},
+    [VERDICT_BAD_SIGNATURE] = {"bad_signature", N_("The kernel does not fit its launch"), true},
+    [VERDICT_TIMEOUT] = {"timeout", N_("It does not finish in time"), true},
+    [VERDICT_CRASHED] = {"crashed", N_("The run crashed"), true},
+    [VERDICT_WRONG_ANSWER] = {"wrong_answer", N_("The output is wrong"), true},
+    [VERDICT_UNSAFE] = {"unsafe", N_("The output is right, but the kernel is unsafe"), true},
+    [VERDICT_TOO_SLOW] = {"too_slow", N_("The output is right, but the kernel is too slow"), true},
+    [VERDICT_ACCEPTED] = {"accepted", N_("All is well, the task is accepted"), true},
+    [VERDICT_UNSUPPORTED] = {"unsupported", N_("Not graded: only OpenCL can be graded here"),
+                             false},
+    [VERDICT_NEEDS_REVIEW] = {"needs_review", N_("Not graded: a teacher has to look at this"),
+                              false},
+    [VERDICT_GRADER_ERROR] = {"grader_error",
+                              N_("Not graded: the grader failed, through no fault of yours"),
+                              false},
 };
 
-static size_t find_verdict(const char *name)
+const char *verdict_name(Verdict verdict)
 {
-    size_t index = 0;
-    while (index < G_N_ELEMENTS(verdicts) - 1 && g_strcmp0(verdicts[index].name, name) != 0)
-        index++;
-    return index;
+    return verdicts[verdict].name;
 }
 
-bool verdict_is_graded(const char *verdict)
+Verdict verdict_from_name(const char *name)
 {
-    return verdicts[find_verdict(verdict)].is_graded;
+    Verdict verdict = VERDICT_NONE + 1;
+    while (verdict < VERDICT_GRADER_ERROR && !g_str_equal(verdicts[verdict].name, name))
+        verdict++;
+    return verdict;
 }
 
-const char *verdict_title(const char *verdict)
+bool verdict_is_graded(Verdict verdict)
 {
-    return _(verdicts[find_verdict(verdict)].title);
+    return verdicts[verdict].is_graded;
 }
 
-const char *verdict_grader_error(Review *review, const char *cause)
+const char *verdict_title(Verdict verdict)
 {
-    comment_add(review, "grader-error", "error", _("Grading could not be finished: %s."), cause);
-    return "grader_error";
+    return _(verdicts[verdict].title);
 }
 
-/* NULL when there is code to judge. */
-static const char *decide_submission(Review *review)
+static Verdict grader_error(Review *review, const char *cause)
+{
+    comment_add(review, RULE_GRADER_ERROR, SEVERITY_ERROR, _("Grading could not be finished: %s."),
+                cause);
+    return VERDICT_GRADER_ERROR;
+}
+
+/* VERDICT_NONE when there is code to grade. */
+static Verdict decide_submission(Review *review)
 {
     const char *problem = review->submission->problem;
     switch (review->submission->state) {
     case SUBMISSION_MISSING:
-        comment_add(review, "not-submitted", "error", _("There is no kernel to grade: %s."),
-                    problem);
-        return "not_submitted";
+        comment_add(review, RULE_NOT_SUBMITTED, SEVERITY_ERROR,
+                    _("There is no kernel to grade: %s."), problem);
+        return VERDICT_NOT_SUBMITTED;
     case SUBMISSION_AMBIGUOUS:
         comment_add(
-            review, "ambiguous", "error",
+            review, RULE_AMBIGUOUS, SEVERITY_ERROR,
             _("The kernel may be in %s. Put it at `%s`, so that it is clear what to grade."),
             problem, review->task->paths[0]);
-        return "needs_review";
+        return VERDICT_NEEDS_REVIEW;
     case SUBMISSION_OVER_LIMIT:
-        comment_add(review, "over-limit", "error", _("The submission is too large: %s."), problem);
-        return "over_limit";
+        comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR, _("The submission is too large: %s."),
+                    problem);
+        return VERDICT_OVER_LIMIT;
     case SUBMISSION_UNSUPPORTED:
-        comment_add(review, "unsupported", "error",
+        comment_add(review, RULE_UNSUPPORTED, SEVERITY_ERROR,
                     _("The answer is in %s, and only OpenCL is graded automatically."), problem);
-        return "unsupported";
+        return VERDICT_UNSUPPORTED;
     case SUBMISSION_UNCLEAR_LAUNCH:
-        comment_add(review, "unclear-launch", "error",
+        comment_add(review, RULE_UNCLEAR_LAUNCH, SEVERITY_ERROR,
                     _("How each kernel is launched cannot be read from `%s`. Launch each one there "
                       "by its own name, in one way only, with sizes in plain arithmetic; or put a "
                       "`launch.c` beside the kernels."),
                     problem);
-        return "needs_review";
+        return VERDICT_NEEDS_REVIEW;
     case SUBMISSION_UNUSABLE:
-        comment_add(review, "unusable", "error", _("This cannot be graded as it stands: %s."),
-                    problem);
-        return "needs_review";
+        comment_add(review, RULE_UNUSABLE, SEVERITY_ERROR,
+                    _("This cannot be graded as it stands: %s."), problem);
+        return VERDICT_NEEDS_REVIEW;
     case SUBMISSION_UNREADABLE:
-        return verdict_grader_error(review, problem);
+        return grader_error(review, problem);
     case SUBMISSION_READY:
         break;
     }
     if (!starter_is_untouched(review->task, review->submission))
-        return NULL;
+        return VERDICT_NONE;
     const GPtrArray *files = review->submission->files;
     comment_add(
-        review, "not-submitted", "error",
+        review, RULE_NOT_SUBMITTED, SEVERITY_ERROR,
         _("`%s` is empty or still the starter. Write the kernel, save it, and check again."),
         files->len ? ((const SourceFile *)files->pdata[0])->path : review->task->paths[0]);
-    return "not_submitted";
+    return VERDICT_NOT_SUBMITTED;
 }
 
-static const char *decide_failure(Review *review, const cJSON *failure)
+static Verdict decide_failure(Review *review, const Failure *failure)
 {
     run_comments_failure(review, failure);
-    if (json_string_is(failure, "kind", "crash"))
-        return json_string_is(failure, "stage", "build") ? "build_error" : "crashed";
-    if (json_string_is(failure, "kind", "launch"))
-        return "bad_signature";
-    return json_string_is(failure, "kind", "timeout") ? "timeout" : "over_limit";
+    if (failure->kind == FAILURE_CRASH)
+        return failure->moment == WHILE_BUILDING ? VERDICT_BUILD_ERROR : VERDICT_CRASHED;
+    if (failure->kind == FAILURE_PLAN_MISTAKE)
+        return VERDICT_BAD_SIGNATURE;
+    return failure->kind == FAILURE_TIMEOUT ? VERDICT_TIMEOUT : VERDICT_OVER_LIMIT;
 }
 
-/* NULL when the output was right at every size. */
-static const char *decide_correctness(Review *review, Outcome *outcome)
+/* VERDICT_NONE when the output was right at every size. */
+static Verdict decide_correctness(Review *review, Outcome *outcome)
 {
-    const cJSON *evidence = review->evidence, *failure = json_get(evidence, "failure");
-    bool any_right = false, any_wrong = false;
-    JSON_FOREACH (found, json_get(evidence, "cases")) {
-        any_right |= json_flag(found, "right");
-        any_wrong |= json_get(found, "wrong") != NULL;
-    }
-    const bool ran_badly = any_wrong || json_string_is(failure, "stage", "run");
-    const cJSON *signature = json_get(evidence, "signature")
-                                 ?: ran_badly ? json_get(evidence, "mistyped")
-                                              : NULL;
+    const Evidence *evidence = review->evidence;
+    const Failure *failure = evidence->failure;
+    const bool any_wrong = cases_first_wrong(&evidence->cases);
+    const bool ran_badly = any_wrong || (failure && failure->moment == WHILE_RUNNING);
+    const Misfit *signature = evidence->binding.signature
+                                  ?: ran_badly ? evidence->binding.mistyped
+                                               : NULL;
     const bool built = build_comments_add(review);
     outcome->correctness = CHECK_FAILED;
     if (signature) {
         build_comments_signature(review, signature);
-        return "bad_signature";
+        return VERDICT_BAD_SIGNATURE;
     }
-    const char *verdict = failure ? decide_failure(review, failure) : built ? NULL : "build_error";
+    Verdict verdict = failure ? decide_failure(review, failure)
+                      : built ? VERDICT_NONE
+                              : VERDICT_BUILD_ERROR;
     if (any_wrong)
         run_comments_wrong_answer(review);
-    verdict = verdict ?: any_wrong ? "wrong_answer" : NULL;
-    outcome->is_partly_correct = verdict && any_right && !g_str_equal(verdict, "over_limit");
+    verdict = verdict ?: any_wrong ? VERDICT_WRONG_ANSWER : VERDICT_NONE;
+    outcome->is_partly_correct =
+        verdict && verdict != VERDICT_OVER_LIMIT && cases_have_right(&evidence->cases);
     if (!verdict)
         outcome->correctness = CHECK_PASSED;
     return verdict;
@@ -146,74 +157,72 @@ static const char *decide_correctness(Review *review, Outcome *outcome)
 
 static bool add_obstacle(Review *review)
 {
-    const cJSON *json = json_get(json_get(review->evidence, "simulation"), "obstacle");
-    if (!json)
-        return false;
-    const Finding obstacle = finding_from_json(json);
-    comment_place(comment_add(review, "not-simulated", "error",
-                              _("The virtual GPU, which checks safety, cannot run what this line "
-                                "uses: `%s`. Without that, the grade needs no teacher."),
-                              obstacle.element),
-                  unit_origin(comment_kernel_unit(review, obstacle.kernel), obstacle.line));
-    return true;
+    const Finding *obstacle = review->evidence->simulation.obstacle;
+    if (obstacle)
+        comment_place(
+            comment_add(review, RULE_NOT_SIMULATED, SEVERITY_ERROR,
+                        _("The virtual GPU, which checks safety, cannot run what this line "
+                          "uses: `%s`. Without that, the grade needs no teacher."),
+                        obstacle->element),
+            unit_origin(comment_kernel_unit(review, obstacle->kernel), obstacle->line));
+    return obstacle;
 }
 
-/* A verdict when the virtual GPU could not do its part, else NULL. */
-static const char *excuse_simulation(Review *review)
+/* A verdict when the virtual GPU could not do its part, else VERDICT_NONE. */
+static Verdict excuse_simulation(Review *review)
 {
-    const cJSON *simulation = json_get(review->evidence, "simulation");
-    const cJSON *trouble = json_get(review->evidence, "device_trouble");
+    const Simulation *simulation = &review->evidence->simulation;
+    const DeviceTrouble *trouble = review->evidence->device_trouble;
     if (add_obstacle(review))
-        return "needs_review";
-    if (json_flag(trouble, "is_undecided")) {
-        comment_add(review, "not-simulated", "error",
+        return VERDICT_NEEDS_REVIEW;
+    if (trouble && trouble->is_undecided) {
+        comment_add(review, RULE_NOT_SIMULATED, SEVERITY_ERROR,
                     _("At %s the kernel fails on this machine's driver, which gets some barriers "
                       "wrong. The size is too large for the virtual GPU to tell who is at fault."),
-                    json_string(trouble, "shape", ""));
-        return "needs_review";
+                    trouble->shape);
+        return VERDICT_NEEDS_REVIEW;
     }
-    if (json_flag(simulation, "is_at_own_size") && warp_checks_count(&review->task->rubric))
-        return verdict_grader_error(review, "a max_count needs the task's own sizes, and a host "
-                                            "program chooses others: use max_ratio in the rubric");
-    return json_get(simulation, "warps") ? NULL
-                                         : verdict_grader_error(review, "nothing was simulated");
+    if (simulation->is_at_own_size && warp_checks_count(&review->task->rubric))
+        return grader_error(review, "a max_count needs the task's own sizes, and a host "
+                                    "program chooses others: use max_ratio in the rubric");
+    return simulation->summary ? VERDICT_NONE : grader_error(review, "nothing was simulated");
 }
 
-static const char *decide_bandwidth(Review *review, Outcome *outcome)
+static Verdict decide_bandwidth(Review *review, Outcome *outcome)
 {
-    const cJSON *timing = json_get(review->evidence, "timing");
-    if (!json_get(review->evidence, "estimate") ||
-        (!timing && !json_get(review->evidence, "device_trouble")))
-        return verdict_grader_error(review, "nothing was timed");
-    if (performance_is_impossible(timing)) {
-        comment_add(review, "impossible-figure", "error",
+    const Measurement *timing = review->evidence->timing;
+    if (!review->evidence->estimate || (!timing && !review->evidence->device_trouble))
+        return grader_error(review, "nothing was timed");
+    if (timing && performance_is_impossible(timing)) {
+        comment_add(review, RULE_IMPOSSIBLE_FIGURE, SEVERITY_ERROR,
                     _("The measured speed is far beyond the best kernel known for this device, so "
                       "it is not reported."));
-        return "needs_review";
+        return VERDICT_NEEDS_REVIEW;
     }
     outcome->bandwidth = speed_passes(review) ? CHECK_PASSED : CHECK_FAILED;
-    return NULL;
+    return VERDICT_NONE;
 }
 
-static const char *decide_code(Review *review, Outcome *outcome)
+static Verdict decide_code(Review *review, Outcome *outcome)
 {
     const Rubric *rubric = &review->task->rubric;
-    const char *wrong = decide_correctness(review, outcome);
-    if (g_strcmp0(wrong, "bad_signature") == 0)
+    const Verdict wrong = decide_correctness(review, outcome);
+    if (wrong == VERDICT_BAD_SIGNATURE)
         return wrong;
-    const bool is_unsafe = safety_comments_add(review, rubric->safety > 0 ? "error" : "warning");
+    const bool is_unsafe =
+        safety_comments_add(review, rubric->safety > 0 ? SEVERITY_ERROR : SEVERITY_WARNING);
     if (is_unsafe)
         outcome->safety = CHECK_FAILED;
     if (wrong)
         return wrong;
 
-    const char *unchecked = excuse_simulation(review);
+    const Verdict unchecked = excuse_simulation(review);
     if (unchecked)
         return unchecked;
     if (!is_unsafe)
         outcome->safety = CHECK_PASSED;
     coverage_add_notes(review);
-    const char *untimed = decide_bandwidth(review, outcome);
+    const Verdict untimed = decide_bandwidth(review, outcome);
     const bool misses_bound = warp_comments_add(review);
     if (!is_unsafe) {
         speed_add_next_step(review);
@@ -222,49 +231,93 @@ static const char *decide_code(Review *review, Outcome *outcome)
     if (untimed)
         return untimed;
     if (is_unsafe && rubric->safety > 0)
-        return "unsafe";
+        return VERDICT_UNSAFE;
     const bool is_slow = outcome->bandwidth == CHECK_FAILED && rubric->bandwidth > 0;
-    return is_slow || misses_bound ? "too_slow" : "accepted";
+    return is_slow || misses_bound ? VERDICT_TOO_SLOW : VERDICT_ACCEPTED;
 }
 
-Outcome verdict_decide_kernels(Review *review)
+static Outcome decide_kernels(Review *review)
 {
     Outcome outcome = {.verdict = decide_submission(review)};
-    const char *fault = json_string(review->evidence, "fault", NULL);
+    const char *fault = review->evidence->fault;
     if (!outcome.verdict)
-        outcome.verdict =
-            fault ? verdict_grader_error(review, fault) : decide_code(review, &outcome);
+        outcome.verdict = fault ? grader_error(review, fault) : decide_code(review, &outcome);
     if (review->submission->launch_is_inferred)
-        comment_add(review, "inferred-launch", "note",
+        comment_add(review, RULE_INFERRED_LAUNCH, SEVERITY_NOTE,
                     _("The kernels were launched as in `%s`, at round sizes like that program's."),
                     json_string(json_get(review->task->json, "host_code"), "path", ""));
     return outcome;
 }
 
-const char *verdict_decide_case(Review *review)
+Verdict verdict_decide_case(Review *review)
 {
-    const char *verdict = decide_submission(review);
-    const char *fault = json_string(review->evidence, "fault", NULL);
-    if (verdict || fault)
-        return verdict ?: verdict_grader_error(review, fault);
+    Verdict verdict = decide_submission(review);
+    if (verdict || review->evidence->fault)
+        return verdict ?: grader_error(review, review->evidence->fault);
     verdict = decide_correctness(review, &(Outcome){0});
     const bool is_unsafe =
-        g_strcmp0(verdict, "bad_signature") != 0 && safety_comments_add(review, "error");
-    return verdict ?: add_obstacle(review) ? "needs_review" : is_unsafe ? "unsafe" : "accepted";
+        verdict != VERDICT_BAD_SIGNATURE && safety_comments_add(review, SEVERITY_ERROR);
+    return verdict
+               ?: add_obstacle(review) ? VERDICT_NEEDS_REVIEW
+              : is_unsafe              ? VERDICT_UNSAFE
+                                       : VERDICT_ACCEPTED;
+}
+
+static Verdict decide_stop(Review *review, const HostEvidence *host)
+{
+    program_comments_stop(review, host);
+    if (host->ending >= COMMAND_OVER_TIME)
+        return host->ending == COMMAND_OVER_TIME ? VERDICT_TIMEOUT : VERDICT_OVER_LIMIT;
+    if (host->stop == HOST_STOPPED_IN_BUILD)
+        return VERDICT_BUILD_ERROR;
+    if (host->ending != COMMAND_EXITED || host->detail)
+        return VERDICT_CRASHED;
+    return starter_is_untouched(review->task, review->submission) ? VERDICT_NOT_SUBMITTED
+                                                                  : VERDICT_WRONG_ANSWER;
+}
+
+/* The review that is passed in is about the program's kernels, if any were replayed. */
+static Outcome decide_program(Review *kernels)
+{
+    Review *review = &(Review){kernels->task, kernels->whole, kernels->evidence, kernels->comments,
+                               kernels->whole};
+    const HostEvidence *host = review->evidence->host;
+    if (review->submission->state != SUBMISSION_READY)
+        return decide_kernels(review);
+    if (!review->submission->project) {
+        program_comments_error(
+            review, RULE_NOT_SUBMITTED,
+            _("This task takes the whole project, with its host code and build files, and "
+              "not the kernel alone."),
+            NULL);
+        return (Outcome){.verdict = VERDICT_NOT_SUBMITTED};
+    }
+    if (review->evidence->fault)
+        return (Outcome){.verdict = grader_error(review, review->evidence->fault)};
+
+    Outcome outcome = {.verdict = VERDICT_NEEDS_REVIEW};
+    if (host->review_reason)
+        program_comments_review_reason(review, host);
+    else if (host->stop)
+        outcome = (Outcome){decide_stop(review, host), .correctness = CHECK_FAILED};
+    else
+        outcome = decide_kernels(kernels);
+    if (outcome.correctness == CHECK_PASSED && !review->task->host->fixed_interface)
+        program_comments_replayed(kernels, outcome.safety == CHECK_PASSED);
+    outcome.penalty = host_comments_add(review);
+    return outcome;
 }
 
 Outcome verdict_decide(Review *review)
 {
-    Outcome outcome =
-        review->task->host ? host_verdict_decide(review) : verdict_decide_kernels(review);
+    Outcome outcome = review->task->host ? decide_program(review) : decide_kernels(review);
     const char *doubt = review->whole->doubt;
-    if (doubt && verdict_is_graded(outcome.verdict) &&
-        g_strcmp0(outcome.verdict, "accepted") != 0) {
+    if (doubt && verdict_is_graded(outcome.verdict) && outcome.verdict != VERDICT_ACCEPTED) {
         /* Summaries show the first comment as the cause. */
-        cJSON *comment = comment_add(review, "in-doubt", "error", "%s", doubt);
+        cJSON *comment = comment_add(review, RULE_IN_DOUBT, SEVERITY_ERROR, "%s", doubt);
         cJSON_InsertItemInArray(review->comments, 0,
                                 cJSON_DetachItemViaPointer(review->comments, comment));
-        outcome.verdict = "needs_review";
+        outcome.verdict = VERDICT_NEEDS_REVIEW;
     }
     return outcome;
 }

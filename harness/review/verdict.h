@@ -9,8 +9,25 @@ typedef enum {
     CHECK_PASSED,
 } CheckStatus;
 
+typedef enum {
+    VERDICT_NONE, /* Not decided yet. */
+    VERDICT_NOT_SUBMITTED,
+    VERDICT_OVER_LIMIT,
+    VERDICT_BUILD_ERROR,
+    VERDICT_BAD_SIGNATURE,
+    VERDICT_TIMEOUT,
+    VERDICT_CRASHED,
+    VERDICT_WRONG_ANSWER,
+    VERDICT_UNSAFE,
+    VERDICT_TOO_SLOW,
+    VERDICT_ACCEPTED,
+    VERDICT_UNSUPPORTED,
+    VERDICT_NEEDS_REVIEW,
+    VERDICT_GRADER_ERROR,
+} Verdict;
+
 typedef struct {
-    const char *verdict;
+    Verdict verdict;
     CheckStatus correctness, safety, bandwidth;
     bool is_partly_correct;
     double penalty; /* For a host program's slips, where the task attaches points to them. */
@@ -18,17 +35,15 @@ typedef struct {
 
 Outcome verdict_decide(Review *review);
 
-/* The same for a submission's kernels alone. */
-Outcome verdict_decide_kernels(Review *review);
-
 /* For one case on the virtual GPU, where only the output and safety count. */
-const char *verdict_decide_case(Review *review);
+Verdict verdict_decide_case(Review *review);
 
-/* Comments on a fault of ours, and returns its verdict. */
-const char *verdict_grader_error(Review *review, const char *cause);
+/* As results spell it. A name that is not known is VERDICT_GRADER_ERROR. */
+const char *verdict_name(Verdict verdict);
+Verdict verdict_from_name(const char *name);
 
 /* Whether the verdict comes with a score. */
-bool verdict_is_graded(const char *verdict);
+bool verdict_is_graded(Verdict verdict);
 
 /* The verdict as a student reads it. */
-const char *verdict_title(const char *verdict);
+const char *verdict_title(Verdict verdict);

@@ -1,7 +1,6 @@
 #include "review/warp_checks.h"
 
 #include "base/language.h"
-#include "review/speed.h"
 #include "review/warp_counts.h"
 
 static const struct {
@@ -34,7 +33,7 @@ bool warp_check_allows_waste(const WarpCheck *check)
 bool warp_check_is_lost(const Review *review, const WarpCheck *check)
 {
     return check->rule == WARP_RULE_UNCOALESCED && check->bound != WARP_MIN_RATIO &&
-           speed_is_serial(review);
+           review->evidence->estimate && review->evidence->estimate->is_serial;
 }
 
 bool warp_check_passes(const Review *review, const WarpCheck *check)

@@ -17,7 +17,7 @@ static const double least_share_of_requests = 1.0 / 3;
 static const struct {
     double least_waste; /* At one site, as a multiple of what it needs. */
     double least_share; /* Of the kernel's whole cost, at all such sites. */
-    char *(*draw)(const cJSON *example);
+    char *(*draw)(const CostExample *example);
     const char *finding, *cure, *over_count;
 } rules[WARP_RULES] = {
     [WARP_RULE_UNCOALESCED] =
@@ -64,48 +64,42 @@ static bool is_spoken_for(const Review *review, const char *kernel, WarpRule rul
     return false;
 }
 
-static bool is_faulty(const cJSON *site, WarpRule rule)
+static bool is_faulty(const CostSite *site, WarpRule rule)
 {
-    return json_string_is(site, "rule", warp_rule_name(rule)) && json_get(site, "example") &&
-           json_number(site, "regular_requests", 0) >=
-               least_share_of_requests * json_number(site, "requests", 0) &&
-           json_number(site, "regular_waste", 0) >=
-               rules[rule].least_waste * json_number(site, "needed", 0);
-}
-
-static double total_cost(const cJSON *entry, WarpRule rule)
-{
-    return json_number(json_get(json_get(entry, "totals"), warp_rule_name(rule)), "cost", 0);
+    return site && site->rule == rule && site->example &&
+           site->regular_requests >= least_share_of_requests * site->requests &&
+           site->regular_waste >= rules[rule].least_waste * site->needed;
 }
 
 /* The most wasteful faulty site, when the fault is large enough to matter. */
-static const cJSON *find_fault(const cJSON *entry, WarpRule rule)
+static const CostSite *find_fault(const KernelCosts *entry, WarpRule rule)
 {
-    const cJSON *worst = NULL;
-    double waste = 0, whole = total_cost(entry, rule);
+    const CostSite *worst = NULL;
+    double waste = 0, whole = entry->totals[rule].cost;
     if (rule == WARP_RULE_ATOMIC_CONTENTION)
-        whole += total_cost(entry, WARP_RULE_UNCOALESCED);
-    JSON_FOREACH (site, json_get(entry, "sites"))
+        whole += entry->totals[WARP_RULE_UNCOALESCED].cost;
+    FOR_ITEMS (site, entry->sites)
         if (is_faulty(site, rule)) {
             worst = worst ?: site;
-            waste += json_number(site, "regular_waste", 0);
+            waste += site->regular_waste;
         }
     return waste >= rules[rule].least_share * whole ? worst : NULL;
 }
 
-static const SourceLine *site_place(const Review *review, const cJSON *entry, const cJSON *site)
+static const SourceLine *site_place(const Review *review, const KernelCosts *entry,
+                                    const CostSite *site)
 {
-    const Unit *unit = comment_kernel_unit(review, json_string(entry, "kernel", ""));
-    return unit_origin(unit, json_number(site, "line", 0));
+    const Unit *unit = comment_kernel_unit(review, entry->kernel);
+    return unit_origin(unit, site->line);
 }
 
-static void append_other_lines(const Review *review, cJSON *comment, const cJSON *entry,
-                               const cJSON *worst, WarpRule rule)
+static void append_other_lines(const Review *review, cJSON *comment, const KernelCosts *entry,
+                               const CostSite *worst, WarpRule rule)
 {
     const SourceLine *first = site_place(review, entry, worst);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) lines = g_string_new(NULL);
-    JSON_FOREACH (site, json_get(entry, "sites")) {
+    FOR_ITEMS (site, entry->sites) {
         const SourceLine *place = is_faulty(site, rule) ? site_place(review, entry, site) : NULL;
         if (first && place && place->file == first->file && place->line != first->line &&
             g_hash_table_size(seen) < MAX_OTHER_LINES &&
@@ -120,25 +114,21 @@ static void append_other_lines(const Review *review, cJSON *comment, const cJSON
 }
 
 /* Padding rows helps only where neighbouring lanes go down a column. */
-static bool steps_by_rows(const cJSON *site)
+static bool steps_by_rows(const CostSite *site)
 {
-    const cJSON *first = json_first(json_get(json_get(site, "example"), "lanes"));
-    return first && first->next &&
-           fabs(first->next->valuedouble - first->valuedouble) >= json_number(site, "row_bytes", 0);
+    return fabs(site->example->lanes[1] - site->example->lanes[0]) >= site->row_bytes;
 }
 
-static cJSON *add_site(Review *review, const char *severity, const cJSON *entry, const cJSON *site,
-                       WarpRule rule)
+static cJSON *add_site(Review *review, Severity severity, const KernelCosts *entry,
+                       const CostSite *site, WarpRule rule)
 {
-    const cJSON *example = json_get(site, "example");
-    cJSON *comment =
-        comment_add(review, warp_rule_name(rule), severity, _(rules[rule].finding),
-                    json_number(example, "cost", 0), json_number(example, "needed", 0));
+    const CostExample *example = site->example;
+    cJSON *comment = comment_add(review, warp_rule(rule), severity, _(rules[rule].finding),
+                                 example->cost, example->needed);
     comment_place(comment, site_place(review, entry, site));
     append_other_lines(review, comment, entry, site, rule);
-    if (rule == WARP_RULE_BANK_CONFLICT && json_get(site, "padded") && steps_by_rows(site))
-        comment_append(comment, _("Pad the rows by one element, as in `%s`."),
-                       json_string(site, "padded", ""));
+    if (rule == WARP_RULE_BANK_CONFLICT && *site->padded && steps_by_rows(site))
+        comment_append(comment, _("Pad the rows by one element, as in `%s`."), site->padded);
     else
         comment_append(comment, "%s", _(rules[rule].cure));
     g_autofree char *picture = rules[rule].draw(example);
@@ -147,18 +137,19 @@ static cJSON *add_site(Review *review, const char *severity, const cJSON *entry,
 }
 
 /* Sites are listed with the most wasteful first. */
-static const cJSON *worst_site(const Review *review, const WarpCheck *check, const cJSON **entry)
+static const CostSite *worst_site(const Review *review, const WarpCheck *check,
+                                  const KernelCosts **entry)
 {
-    const cJSON *worst = NULL;
-    JSON_FOREACH (simulated, warp_counts_simulated(review)) {
-        const cJSON *candidate =
+    const CostSite *worst = NULL;
+    FOR_ITEMS (simulated, *warp_counts_simulated(review)) {
+        const KernelCosts *counted =
             check->bound == WARP_MAX_COUNT ? simulated : warp_counts_for_ratios(review, simulated);
-        JSON_FOREACH (site, json_get(candidate, "sites"))
-            if (warp_check_is_about(check, json_string(candidate, "kernel", ""), check->rule) &&
-                json_string_is(site, "rule", warp_rule_name(check->rule)) &&
-                json_number(site, "regular_waste", 0) > json_number(worst, "regular_waste", 0)) {
+        FOR_ITEMS (site, counted->sites)
+            if (warp_check_is_about(check, counted->kernel, check->rule) &&
+                site->rule == check->rule &&
+                site->regular_waste > (worst ? worst->regular_waste : 0)) {
                 worst = site;
-                *entry = candidate;
+                *entry = counted;
             }
     }
     return worst;
@@ -166,39 +157,41 @@ static const cJSON *worst_site(const Review *review, const WarpCheck *check, con
 
 static void add_missed_bound(Review *review, const WarpCheck *check)
 {
-    const char *name = warp_rule_name(check->rule);
+    const Rule name = warp_rule(check->rule);
     const WarpCount count = warp_counts_total(review, check->kernel, check->rule);
-    const cJSON *entry = NULL;
-    const cJSON *site = check->bound != WARP_MIN_RATIO ? worst_site(review, check, &entry) : NULL;
+    const KernelCosts *entry = NULL;
+    const CostSite *site =
+        check->bound != WARP_MIN_RATIO ? worst_site(review, check, &entry) : NULL;
     /* A count can be too high with no line at fault, as when nothing is reused. */
     if (check->bound == WARP_MAX_COUNT && !is_faulty(site, check->rule))
         site = NULL;
     cJSON *comment = NULL;
     if (check->kernel && !warp_counts_find(warp_counts_simulated(review), check->kernel)) {
-        comment = comment_add(review, name, "error",
+        comment = comment_add(review, name, SEVERITY_ERROR,
                               _("The task measures the kernel `%s`, which is never launched."),
                               check->kernel);
     } else if (warp_check_is_lost(review, check)) {
         site = NULL;
         comment =
-            comment_add(review, name, "error",
+            comment_add(review, name, SEVERITY_ERROR,
                         _("Only one work-item of a warp moves data at a time, so a GPU has "
                           "nothing to coalesce. Let 32 neighbouring work-items of a group use "
                           "neighbouring elements together."));
     } else if (check->bound == WARP_MAX_COUNT && site) {
-        comment = add_site(review, "error", entry, site, check->rule);
+        comment = add_site(review, SEVERITY_ERROR, entry, site, check->rule);
         comment_append(comment, _(rules[check->rule].over_count), count.at_size, check->limit);
     } else if (check->bound == WARP_MAX_COUNT) {
-        comment = comment_add(review, name, "error", _(rules[check->rule].over_count),
+        comment = comment_add(review, name, SEVERITY_ERROR, _(rules[check->rule].over_count),
                               count.at_size, check->limit);
     } else if (check->bound == WARP_MIN_RATIO) {
-        comment = comment_add(review, name, "error",
+        comment = comment_add(review, name, SEVERITY_ERROR,
                               _("This kernel is meant to show the slow way, yet on a GPU it costs "
                                 "only %.2f times the least needed; the task asks for %g or more."),
                               warp_count_ratio(count), check->limit);
     } else {
-        comment = site ? add_site(review, "error", entry, site, check->rule)
-                       : comment_add(review, name, "error", "%s", _(rules[check->rule].cure));
+        comment = site
+                      ? add_site(review, SEVERITY_ERROR, entry, site, check->rule)
+                      : comment_add(review, name, SEVERITY_ERROR, "%s", _(rules[check->rule].cure));
         comment_append(comment,
                        _("In all it costs %.2f times the least needed; the task allows %g."),
                        warp_count_ratio(count), check->limit);
@@ -209,13 +202,12 @@ static void add_missed_bound(Review *review, const WarpCheck *check)
 
 static void add_advice(Review *review, const char *kernel)
 {
-    const cJSON *simulation = json_get(review->evidence, "simulation");
-    const cJSON *entry = warp_counts_find(json_get(simulation, "warps_at_size"), kernel)
-                             ?: warp_counts_find(warp_counts_simulated(review), kernel);
-    for (WarpRule rule = 0; rule < WARP_RULES; rule++) {
-        const cJSON *site = is_spoken_for(review, kernel, rule) ? NULL : find_fault(entry, rule);
+    const KernelCosts *entry = warp_counts_at_size(review, kernel)
+                                   ?: warp_counts_find(warp_counts_simulated(review), kernel);
+    for (WarpRule rule = 0; entry && rule < WARP_RULES; rule++) {
+        const CostSite *site = is_spoken_for(review, kernel, rule) ? NULL : find_fault(entry, rule);
         if (site)
-            add_site(review, "warning", entry, site, rule);
+            add_site(review, SEVERITY_WARNING, entry, site, rule);
     }
 }
 
@@ -224,7 +216,7 @@ static void add_spill(Review *review, const cJSON *kernel)
     if (json_number(kernel, "spill_bytes", 0) == 0)
         return;
     cJSON *comment = comment_add(
-        review, "register-spill", "warning",
+        review, RULE_REGISTER_SPILL, SEVERITY_WARNING,
         _("The kernel runs out of registers (it has %.0f), so each work-item spills %.0f bytes to "
           "slow memory. Keep fewer values alive at once: smaller private arrays, less unrolling."),
         json_number(kernel, "registers", 0), json_number(kernel, "spill_bytes", 0));

@@ -7,55 +7,62 @@ enum {
     MAX_LINES = 16
 };
 
-const cJSON *warp_counts_simulated(const Review *review)
+const CostList *warp_counts_simulated(const Review *review)
 {
-    return json_get(json_get(review->evidence, "simulation"), "warps");
+    const Simulation *simulation = &review->evidence->simulation;
+    if (!simulation->summary)
+        return NULL;
+    /* A recorded plan that was too large to run whole has only its sample. */
+    return simulation->is_at_own_size && !simulation->summary->warps.count
+               ? &simulation->summary->warps_at_size
+               : &simulation->summary->warps;
 }
 
-const cJSON *warp_counts_find(const cJSON *list, const char *kernel)
+const KernelCosts *warp_counts_find(const CostList *list, const char *kernel)
 {
-    JSON_FOREACH (entry, list)
-        if (json_string_is(entry, "kernel", kernel))
-            return entry;
+    for (guint i = 0; list && i < list->count; i++)
+        if (g_str_equal(list->items[i].kernel, kernel))
+            return &list->items[i];
     return NULL;
 }
 
-const cJSON *warp_counts_for_ratios(const Review *review, const cJSON *simulated)
+const KernelCosts *warp_counts_at_size(const Review *review, const char *kernel)
 {
-    const cJSON *simulation = json_get(review->evidence, "simulation");
-    const cJSON *stretched =
-        json_flag(simulation, "is_stretched") ? json_get(simulation, "warps_at_size") : NULL;
-    return warp_counts_find(stretched, json_string(simulated, "kernel", "")) ?: simulated;
+    const CostSummary *summary = review->evidence->simulation.summary;
+    return summary ? warp_counts_find(&summary->warps_at_size, kernel) : NULL;
+}
+
+const KernelCosts *warp_counts_for_ratios(const Review *review, const KernelCosts *simulated)
+{
+    return review->evidence->simulation.is_stretched
+               ? warp_counts_at_size(review, simulated->kernel) ?: simulated
+               : simulated;
 }
 
 /* A grid that stops growing with the size has an atomic outside any loop run less often for each
  * element than the simulation's small sizes show: once for each work-item at most. */
-static double turns_saved_at_size(const Review *review, const cJSON *entry)
+static double turns_saved_at_size(const Review *review, const KernelCosts *entry)
 {
-    const double work_items = json_number(json_get(review->evidence, "work_items"),
-                                          json_string(entry, "kernel", ""), INFINITY);
-    double saved = 0;
-    JSON_FOREACH (site, json_get(entry, "sites"))
-        if (json_string_is(site, "action", "atomic") && !json_flag(site, "may_repeat"))
-            saved += fmax(0, json_number(site, "cost", 0) - ceil(work_items));
+    double work_items = INFINITY, saved = 0;
+    FOR_ITEMS (items, review->evidence->simulation.work_items)
+        work_items = g_str_equal(items->kernel, entry->kernel) ? items->count : work_items;
+    FOR_ITEMS (site, entry->sites)
+        if (site->is_atomic && !site->may_repeat)
+            saved += fmax(0, site->cost - ceil(work_items));
     return saved;
 }
 
 WarpCount warp_counts_total(const Review *review, const char *kernel, WarpRule rule)
 {
     WarpCount total = {0};
-    JSON_FOREACH (entry, warp_counts_simulated(review)) {
-        const char *name = json_string(entry, "kernel", "");
-        if (kernel && !g_str_equal(kernel, name))
+    FOR_ITEMS (entry, *warp_counts_simulated(review)) {
+        if (kernel && !g_str_equal(kernel, entry->kernel))
             continue;
-        const cJSON *count = json_get(json_get(entry, "totals"), warp_rule_name(rule));
         total.at_size +=
-            json_number(count, "cost", 0) -
+            entry->totals[rule].cost -
             (rule == WARP_RULE_ATOMIC_CONTENTION ? turns_saved_at_size(review, entry) : 0);
-        count = json_get(json_get(warp_counts_for_ratios(review, entry), "totals"),
-                         warp_rule_name(rule));
-        total.cost += json_number(count, "cost", 0);
-        total.needed += json_number(count, "needed", 0);
+        total.cost += warp_counts_for_ratios(review, entry)->totals[rule].cost;
+        total.needed += warp_counts_for_ratios(review, entry)->totals[rule].needed;
     }
     return total;
 }
@@ -80,21 +87,26 @@ static cJSON *line_entry(cJSON *lines, const SourceLine *place, const char *rule
     return line;
 }
 
-static cJSON *describe_counts(const Unit *unit, const cJSON *entry)
+static void add_cost(cJSON *json, double cost, double needed)
+{
+    json_set_number(json, "cost", json_number(json, "cost", 0) + cost);
+    json_set_number(json, "needed", json_number(json, "needed", 0) + needed);
+}
+
+static cJSON *describe_counts(const Unit *unit, const KernelCosts *entry)
 {
     if (!entry)
         return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_set_copy(json, "totals", json_get(entry, "totals"));
+    cJSON *json = cJSON_CreateObject(), *totals = json_set(json, "totals", cJSON_CreateObject());
+    for (WarpRule rule = 0; rule < WARP_RULES; rule++)
+        add_cost(json_set(totals, rule_name(warp_rule(rule)), cJSON_CreateObject()),
+                 entry->totals[rule].cost, entry->totals[rule].needed);
     cJSON *lines = json_set(json, "lines", cJSON_CreateArray());
-    JSON_FOREACH (site, json_get(entry, "sites")) {
-        const SourceLine *place = unit_origin(unit, json_number(site, "line", 0));
-        cJSON *line = place ? line_entry(lines, place, json_string(site, "rule", "")) : NULL;
-        if (!line)
-            continue;
-        json_set_number(line, "cost", json_number(line, "cost", 0) + json_number(site, "cost", 0));
-        json_set_number(line, "needed",
-                        json_number(line, "needed", 0) + json_number(site, "needed", 0));
+    FOR_ITEMS (site, entry->sites) {
+        const SourceLine *place = unit_origin(unit, site->line);
+        cJSON *line = place ? line_entry(lines, place, rule_name(warp_rule(site->rule))) : NULL;
+        if (line)
+            add_cost(line, site->cost, site->needed);
     }
     return json;
 }
@@ -122,23 +134,21 @@ static void add_registers(cJSON *json, const char *kernel, const char *log)
 
 cJSON *warp_counts_describe(const Review *review)
 {
-    const cJSON *simulation = json_get(review->evidence, "simulation");
+    const Evidence *evidence = review->evidence;
     cJSON *list = cJSON_CreateArray();
     int count = 0;
-    JSON_FOREACH (kernel, json_get(review->evidence, "kernels")) {
-        const char *name = json_string(kernel, "name", "");
-        const cJSON *simulated = warp_counts_find(json_get(simulation, "warps"), name);
-        const cJSON *at_size = warp_counts_find(json_get(simulation, "warps_at_size"), name);
+    FOR_ITEMS (kernel, evidence->kernels) {
+        const char *name = kernel->name;
+        const KernelCosts *simulated = warp_counts_find(warp_counts_simulated(review), name);
         if (count++ >= MAX_KERNELS && !simulated)
             continue;
         const Unit *unit = comment_kernel_unit(review, name);
         cJSON *json = json_append_object(list);
         json_set_string(json, "name", name);
         json_set(json, "simulated", describe_counts(unit, simulated));
-        json_set(json, "at_size", describe_counts(unit, at_size));
-        const cJSON *build = cJSON_GetArrayItem(json_get(review->evidence, "builds"),
-                                                json_number(kernel, "unit", 0));
-        add_registers(json, name, json_string(build, "device_log", ""));
+        json_set(json, "at_size", describe_counts(unit, warp_counts_at_size(review, name)));
+        if ((guint)kernel->unit < evidence->builds.count)
+            add_registers(json, name, evidence->builds.items[kernel->unit].device_log ?: "");
     }
     return list;
 }

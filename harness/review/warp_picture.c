@@ -1,7 +1,6 @@
 #include "review/warp_picture.h"
 
 #include "base/language.h"
-#include "task/warp_model.h"
 
 enum {
     SHOWN_LANES = 8,
@@ -15,16 +14,14 @@ typedef struct {
     guint64 lane[WARP_LANES], offset[WARP_LANES], size;
 } Lanes;
 
-static Lanes read_lanes(const cJSON *example)
+static Lanes read_lanes(const CostExample *example)
 {
-    Lanes lanes = {.size = CLAMP(json_number(example, "size", 0), 1, G_MAXUINT32)};
-    int lane = 0;
-    JSON_FOREACH (item, json_get(example, "lanes")) {
-        if (lane < WARP_LANES && item->valuedouble >= 0) {
+    Lanes lanes = {.size = CLAMP(example->size, 1, G_MAXUINT32)};
+    for (int lane = 0; lane < WARP_LANES; lane++) {
+        if (example->lanes[lane] >= 0) {
             lanes.lane[lanes.count] = lane;
-            lanes.offset[lanes.count++] = MIN(item->valuedouble, G_MAXUINT32);
+            lanes.offset[lanes.count++] = MIN(example->lanes[lane], G_MAXUINT32);
         }
-        lane++;
     }
     return lanes;
 }
@@ -75,7 +72,7 @@ static int first_in_unit(const Lanes *lanes, int i, guint64 unit)
     return first;
 }
 
-char *warp_picture_sectors(const cJSON *example)
+char *warp_picture_sectors(const CostExample *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
@@ -91,12 +88,12 @@ char *warp_picture_sectors(const cJSON *example)
         g_string_append(out, "] ");
         shown++;
     }
-    g_string_append(out, json_number(example, "cost", 0) > SHOWN_SECTORS ? "… " : "");
+    g_string_append(out, example->cost > SHOWN_SECTORS ? "… " : "");
     g_string_append(out, _("(# is used)"));
     return g_string_free(out, false);
 }
 
-char *warp_picture_banks(const cJSON *example)
+char *warp_picture_banks(const CostExample *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
@@ -115,7 +112,7 @@ char *warp_picture_banks(const cJSON *example)
     return g_strchomp(g_string_free(out, false));
 }
 
-char *warp_picture_turns(const cJSON *example)
+char *warp_picture_turns(const CostExample *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = start_picture(&lanes);
@@ -127,7 +124,7 @@ char *warp_picture_turns(const cJSON *example)
     return g_string_free(out, false);
 }
 
-char *warp_picture_ways(const cJSON *example)
+char *warp_picture_ways(const CostExample *example)
 {
     const Lanes lanes = read_lanes(example);
     GString *out = g_string_new(NULL);

@@ -116,20 +116,20 @@ static const char *find_source(const GPtrArray *files, const char *source)
     return NULL;
 }
 
-cJSON *project_find_programs(const Submission *submission, const GPtrArray *sources)
+ProgramOrigins project_find_programs(const Submission *submission, const GPtrArray *sources)
 {
-    cJSON *programs = cJSON_CreateArray();
+    ProgramOrigins programs = {0};
     for (guint i = 0; i < sources->len; i++) {
         const char *path = find_source(submission->files, sources->pdata[i])
                                ?: find_source(submission->project, sources->pdata[i]);
         /* One byte more than the limit is enough to be refused for it. */
-        g_autofree char *source = path ? NULL : g_strndup(sources->pdata[i], SOURCE_MAX_BYTES + 1);
-        json_set_string(json_append_object(programs), path ? "path" : "source", path ?: source);
+        char *source = path ? NULL : g_strndup(sources->pdata[i], SOURCE_MAX_BYTES + 1);
+        *LIST_ADD(programs) = (ProgramOrigin){g_strdup(path), source};
     }
     return programs;
 }
 
-Submission *project_kernels(const Submission *submission, const cJSON *programs)
+Submission *project_kernels(const Submission *submission, const ProgramOrigins *programs)
 {
     GHashTable *files = text_table_new((GDestroyNotify)g_bytes_unref);
     FOR_EACH (const SourceFile, file, submission->project) {
@@ -138,10 +138,9 @@ Submission *project_kernels(const Submission *submission, const cJSON *programs)
             g_hash_table_insert(files, g_strdup(file->path), g_bytes_ref(file->bytes));
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(0, NULL, TRUE);
-    JSON_FOREACH (program, programs) {
-        const char *source = json_string(program, "source", NULL);
-        char *path = source ? g_strdup_printf(PROJECT_NO_FILE "%u.cl", paths->len)
-                            : (char *)json_string(program, "path", "");
+    FOR_ITEMS (program, *programs) {
+        const char *source = program->source;
+        char *path = source ? g_strdup_printf(PROJECT_NO_FILE "%u.cl", paths->len) : program->path;
         if (source)
             g_hash_table_insert(files, path, g_bytes_new_take(g_strdup(source), strlen(source)));
         g_ptr_array_add(paths, path);

@@ -1,7 +1,7 @@
 /* project.h: every file that building a student's whole program may need. */
 #pragma once
 
-#include "base/json.h"
+#include "base/list.h"
 #include "submission/submission.h"
 
 enum {
@@ -20,13 +20,19 @@ Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kerne
 /* Whether the name is that of C, C++ or OpenCL source. */
 bool project_is_source(const char *path);
 
-/* Says where each of a program's OpenCL sources came from: [{path}] for a file of the project's,
- * and [{source}] for text that the program put together itself. */
-cJSON *project_find_programs(const Submission *submission, const GPtrArray *sources);
+/* Where one of a program's OpenCL sources came from. One of the two is NULL. */
+typedef struct {
+    char *path;   /* A file of the project's. */
+    char *source; /* Text that the program put together itself. */
+} ProgramOrigin;
+
+typedef LIST(ProgramOrigin) ProgramOrigins;
+
+ProgramOrigins project_find_programs(const Submission *submission, const GPtrArray *sources);
 
 /* Those sources as a submission of kernels. One with no file gets a path with this prefix. */
 #define PROJECT_NO_FILE ".recorded-"
-Submission *project_kernels(const Submission *submission, const cJSON *programs);
+Submission *project_kernels(const Submission *submission, const ProgramOrigins *programs);
 
 /* Sets the submission's project, if it has host code, and hashes it. The program may keep its
  * kernels anywhere, so a missing kernel file is no longer a problem. */

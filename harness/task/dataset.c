@@ -182,42 +182,38 @@ void dataset_poison(Dataset *dataset)
     pass_run(&(Pass){.dataset = dataset, .job = poison}, NULL);
 }
 
-static cJSON *add_finding(cJSON *found, const char *kind, const Dataset *dataset, int buffer,
-                          double index)
+static BufferElement element_of(const Dataset *dataset, int buffer, double index)
 {
-    cJSON *finding = json_set(found, kind, cJSON_CreateObject());
-    json_set_string(finding, "buffer", subject_buffer(&dataset->subject, buffer)->name);
-    json_set_number(finding, "length", dataset->regions[buffer]->length);
-    json_set_number(finding, "index", index);
-    return finding;
+    BufferElement element = {.index = index, .length = dataset->regions[buffer]->length};
+    SET_TEXT(element.buffer, subject_buffer(&dataset->subject, buffer)->name);
+    return element;
 }
 
-static void set_value(cJSON *object, const char *key, const clg_task_buffer *buffer, guint32 bits)
+static BufferValue value_of(const clg_task_buffer *buffer, guint32 bits)
 {
     g_autofree char *text = compare_format(buffer->type, bits);
-    json_set_string(object, key, text);
+    BufferValue value = {0};
+    SET_TEXT(value.buffer, buffer->name);
+    SET_TEXT(value.text, text);
+    return value;
 }
 
-cJSON *dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, cJSON *found)
+void dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, CaseResult *found)
 {
     const Subject *subject = &dataset->subject;
-    cJSON *wrong = add_finding(found, "wrong", dataset, buffer, how->first);
-    json_set_number(wrong, "last", how->last);
-    json_set_number(wrong, "count", how->count);
-    json_set_number(wrong, "unwritten", how->unwritten);
-    json_set_number(wrong, "slack", how->slack);
-    set_value(wrong, "expected", subject_buffer(subject, buffer), how->expected);
+    WrongOutput *wrong = &found->wrong;
+    *wrong = (WrongOutput){element_of(dataset, buffer, how->first), .count = how->count,
+                           .unwritten = how->unwritten, .slack = how->slack};
+    SET_TEXT(wrong->expected, value_of(subject_buffer(subject, buffer), how->expected).text);
     if (how->actual != REGION_POISON)
-        set_value(wrong, "actual", subject_buffer(subject, buffer), how->actual);
-    cJSON *inputs = json_set(wrong, "inputs", cJSON_CreateObject());
+        SET_TEXT(wrong->actual, value_of(subject_buffer(subject, buffer), how->actual).text);
     FOR_BUFFERS (b, subject)
         if (subject_is_elementwise(subject) && subject_is_input(subject, b))
-            set_value(inputs, subject_buffer(subject, b)->name, subject_buffer(subject, b),
-                      dataset->regions[b]->data[how->first]);
-    return wrong;
+            wrong->inputs[b] =
+                value_of(subject_buffer(subject, b), dataset->regions[b]->data[how->first]);
 }
 
-bool dataset_check(Dataset *dataset, cJSON *found, GError **error)
+bool dataset_check(Dataset *dataset, CaseResult *found, GError **error)
 {
     Slice *solution = dataset->solution;
     Pass pass = {.dataset = dataset, .job = solution ? check_solution : check_slices};
@@ -228,12 +224,12 @@ bool dataset_check(Dataset *dataset, cJSON *found, GError **error)
     for (int b = dataset->subject.reference->buffer_count - 1; b >= 0; b--) {
         const Difference *difference = &pass.differences[b];
         if (difference->count && subject_is_input(&dataset->subject, b))
-            add_finding(found, "changed_input", dataset, b, difference->first);
+            found->changed_input = element_of(dataset, b, difference->first);
         else if (difference->count)
             dataset_add_wrong(dataset, b, difference, found);
         gint64 index = 0;
         if (region_find_overrun(dataset->regions[b], &index))
-            add_finding(found, "overrun", dataset, b, index);
+            found->overrun = element_of(dataset, b, index);
     }
     return true;
 }

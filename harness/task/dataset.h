@@ -1,15 +1,39 @@
 /* dataset.h: a problem's buffers, shared with a worker. Expected values never enter them: they are
- * worked out in private memory, from the seed.
- *
- * Checks add what they find to a case of the evidence:
- *   wrong          {buffer, length, index, last, count, unwritten, expected, actual, slack, inputs}
- *   changed_input  {buffer, index}
- *   overrun        {buffer, index, length} */
+ * worked out in private memory, from the seed. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
 #include "task/region.h"
 #include "task/slice.h"
+
+/* An element of a buffer. length is zero when there is none. */
+typedef struct {
+    char buffer[64];
+    double index, length;
+} BufferElement;
+
+typedef struct {
+    char buffer[64], text[32];
+} BufferValue;
+
+/* Wrong elements of an output. count is zero when there are none. */
+typedef struct {
+    BufferElement first;
+    double count, unwritten, slack;
+    char expected[32], actual[32]; /* At first. actual is empty if it was never written. */
+    BufferValue inputs[CLG_MAX_TASK_BUFFERS]; /* There too, for an elementwise task. */
+    bool is_sampled; /* Only a timed lap's secret elements were compared. */
+} WrongOutput;
+
+/* How one problem went. */
+typedef struct {
+    Name shape;
+    Name kernel;  /* Empty when the plan launches several. */
+    double group; /* The last launch's, in dimension 0. */
+    bool is_right;
+    WrongOutput wrong;
+    BufferElement changed_input, overrun;
+} CaseResult;
 
 typedef struct {
     Subject subject;
@@ -38,10 +62,11 @@ void dataset_poison(Dataset *dataset);
 
 /* Checks every element and guard, and repairs inputs that were changed. An elementwise task's
  * outputs are poisoned again while they are in the cache, ready for another run. */
-bool dataset_check(Dataset *dataset, cJSON *found, GError **error);
+bool dataset_check(Dataset *dataset, CaseResult *found, GError **error);
 
-/* Gives found its "wrong", and returns that. */
-cJSON *dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, cJSON *found);
+/* Fills found->wrong. */
+void dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how,
+                       CaseResult *found);
 
 void dataset_free(Dataset *dataset);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Dataset, dataset_free)

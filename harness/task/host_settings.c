@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "task/clgrade_task.h"
+#include "task/rule.h"
 
 enum {
     DEFAULT_SECONDS = 120,
@@ -44,15 +45,9 @@ static bool check_figures(const cJSON *figures, GError **error)
 
 static bool check_penalties(const cJSON *penalties, GError **error)
 {
-    static const JsonField rules[] = {
-        {"leak", cJSON_Number, false},           {"unfinished-read", cJSON_Number, false},
-        {"cpu-device", cJSON_Number, false},     {"zero-copy-transfer", cJSON_Number, false},
-        {"argument-size", cJSON_Number, false},  {"timing-without-wait", cJSON_Number, false},
-        {"small-problem", cJSON_Number, false},  {"tiny-launches", cJSON_Number, false},
-        {"ignored-error", cJSON_Number, false},  {"lost-build-log", cJSON_Number, false},
-        {"wrong-figure", cJSON_Number, false},   {"failed-call", cJSON_Number, false},
-        {"program-failed", cJSON_Number, false}, {0},
-    };
+    JsonField rules[RULE_COUNT - RULE_FIRST_PENALTY + 1] = {0};
+    for (Rule rule = RULE_FIRST_PENALTY; rule < RULE_COUNT; rule++)
+        rules[rule - RULE_FIRST_PENALTY] = (JsonField){rule_name(rule), cJSON_Number, false};
     if (penalties && !json_check_fields(penalties, rules, error))
         return false;
     JSON_FOREACH (penalty, penalties)

@@ -2,10 +2,9 @@
 
 #include "base/error.h"
 
-const char *warp_rule_name(WarpRule rule)
+Rule warp_rule(WarpRule rule)
 {
-    static const char *const names[] = WARP_RULE_NAMES;
-    return names[rule];
+    return RULE_UNCOALESCED + rule;
 }
 
 static bool read_bound(WarpCheck *check, const cJSON *json, GError **error)
@@ -46,7 +45,7 @@ static bool read_check(WarpCheck *check, const cJSON *json, GError **error)
         return false;
     check->kernel = json_string(json, "kernel", NULL);
     for (check->rule = 0; check->rule < WARP_RULES; check->rule++)
-        if (json_string_is(json, "rule", warp_rule_name(check->rule)))
+        if (json_string_is(json, "rule", rule_name(warp_rule(check->rule))))
             return read_bound(check, json, error);
     return error_set(
         error, ERROR_USAGE,

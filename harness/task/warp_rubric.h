@@ -15,6 +15,7 @@
 #pragma once
 
 #include "base/json.h"
+#include "task/rule.h"
 
 enum {
     RUBRIC_MAX_POINTS = 10000, /* For any one check. */
@@ -27,11 +28,6 @@ typedef enum {
     WARP_RULE_DIVERGENCE,
     WARP_RULES,
 } WarpRule;
-
-#define WARP_RULE_NAMES                                                                            \
-    {                                                                                              \
-        "uncoalesced", "bank-conflict", "atomic-contention", "divergence"                          \
-    }
 
 typedef enum {
     WARP_MAX_RATIO,
@@ -52,4 +48,4 @@ GArray *warp_rubric_read(const cJSON *list, GError **error);
 
 double warp_rubric_points(const GArray *checks);
 
-const char *warp_rule_name(WarpRule rule);
+Rule warp_rule(WarpRule rule);

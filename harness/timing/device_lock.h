@@ -4,6 +4,6 @@
 #include "base/file.h"
 #include "device/device.h"
 
-/* Waits for the device. The turn lasts until the descriptor is closed or this process ends. After
+/* Waits for the device. The lock lasts until the descriptor is closed or this process ends. After
  * two minutes it gives up and returns -1, so that a stopped grader cannot hold up the others. */
 Descriptor device_lock_take(const Device *device);

@@ -98,7 +98,7 @@ static void get_probes(const Dataset *dataset, const Probes *probes, int buffer,
 }
 
 static void check_probes(const Dataset *dataset, const Probes *probes, const Slice *expected,
-                         cJSON *found)
+                         CaseResult *found)
 {
     FOR_BUFFERS (b, expected->subject) {
         if (subject_is_input(expected->subject, b))
@@ -109,14 +109,13 @@ static void check_probes(const Dataset *dataset, const Probes *probes, const Sli
         if (difference.count == 0)
             continue;
         difference.first = probes->places[difference.first];
-        difference.last = probes->places[difference.last];
-        json_set_number(dataset_add_wrong(dataset, b, &difference, found), "sampled",
-                        probes->count);
+        dataset_add_wrong(dataset, b, &difference, found);
+        found->wrong.is_sampled = true;
     }
 }
 
 static bool probe_round(FreshInputs *inputs, bool (*run)(void *context, GError **error),
-                        void *context, cJSON *found, GError **error)
+                        void *context, CaseResult *found, GError **error)
 {
     Dataset *dataset = inputs->dataset;
     const size_t length = dataset->regions[0]->length;
@@ -148,7 +147,7 @@ static bool probe_round(FreshInputs *inputs, bool (*run)(void *context, GError *
 }
 
 bool fresh_inputs_round(FreshInputs *inputs, bool (*run)(void *context, GError **error),
-                        void *context, cJSON *found, GError **error)
+                        void *context, CaseResult *found, GError **error)
 {
     if (subject_is_elementwise(&inputs->dataset->subject))
         return probe_round(inputs, run, context, found, error);

@@ -20,7 +20,7 @@ void fresh_inputs_restart(FreshInputs *inputs);
 
 /* Changes the inputs and calls run. Secret elements are put back afterwards, outputs too. */
 bool fresh_inputs_round(FreshInputs *inputs, bool (*run)(void *context, GError **error),
-                        void *context, cJSON *found, GError **error);
+                        void *context, CaseResult *found, GError **error);
 
 void fresh_inputs_free(FreshInputs *inputs);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(FreshInputs, fresh_inputs_free)

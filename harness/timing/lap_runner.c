@@ -9,164 +9,136 @@ enum {
     LAP_FACTOR = 100,
 };
 
+/* One session's timed case in these buffers. */
+typedef struct {
+    Session *session;
+    DeviceRun run;
+    RunOutcome last;
+} Timed;
+
 struct LapRunner {
-    const Context *context;
-    guint problem;
     Dataset *dataset;
     FreshInputs *inputs;
     bool is_spoilt; /* A run ended before its inputs could be checked. */
-    Grading *baseline;
-    Lap baseline_lap; /* Its last. */
+    Timed baseline;
     double baseline_ended;
 };
 
-typedef struct {
-    Grading *grading;
-    guint problem;
-    double limit_seconds;
-    Lap lap;
-} Attempt;
-
-LapRunner *lap_runner_new(const Context *context, GError **error)
+LapRunner *lap_runner_new(const Subject *subject, const char *secret, bool is_for_many,
+                          GError **error)
 {
-    g_autoptr(LapRunner) lap_runner = g_new0(LapRunner, 1);
-    lap_runner->context = context;
-    lap_runner->problem = context_benchmark_index(context);
-    lap_runner->dataset =
-        dataset_new(context->reference, context_problem(context, lap_runner->problem),
-                    context->device->flushes_denormals, error);
-    if (!lap_runner->dataset ||
-        !(lap_runner->inputs =
-              fresh_inputs_new(lap_runner->dataset, context->secret, context->expects_many, error)))
+    g_autoptr(LapRunner) runner = g_new0(LapRunner, 1);
+    runner->dataset =
+        dataset_new(subject->reference, subject->problem, subject->flushes_denormals, error);
+    if (!runner->dataset ||
+        !(runner->inputs = fresh_inputs_new(runner->dataset, secret, is_for_many, error)))
         return NULL;
-    return g_steal_pointer(&lap_runner);
+    return g_steal_pointer(&runner);
 }
 
-/* Whatever goes wrong with the baseline, the grading did not do it. */
+static bool prepare(const LapRunner *runner, Session *session, Timed *timed, GError **error)
+{
+    const JobCase *one = job_case(session->job, CASE_TIMED);
+    *timed = (Timed){session, .run = {one->plan, &one->problem, runner->dataset->regions,
+                                      DEVICE_TRUSTED_SECONDS, .is_timed = true}};
+    return session_prepare(session, &timed->run, error);
+}
+
+static bool run_lap(void *user_data, GError **error)
+{
+    Timed *timed = user_data;
+    return session_run(timed->session, &timed->run, &timed->last, error);
+}
+
+/* Whatever goes wrong with the baseline, the submission did not do it. */
 static bool blame_machine(const GError *cause, GError **error)
 {
     return error_set(error, ERROR_MACHINE, "the kernel to compare with failed: %s", cause->message);
 }
 
-static void pin_threads(const Grading *grading)
+bool lap_runner_set_baseline(LapRunner *runner, Session *baseline, GError **error)
 {
-    if (grading->context->device->is_pocl)
-        process_spread(grading->runner);
-}
-
-bool lap_runner_set_baseline(LapRunner *lap_runner, Grading *baseline, GError **error)
-{
-    pin_threads(baseline);
-    lap_runner->baseline = baseline;
-    lap_runner->baseline_ended = -G_MAXDOUBLE;
+    runner->baseline_ended = -G_MAXDOUBLE;
     g_autoptr(GError) cause = NULL;
-    return runner_prepare(baseline, lap_runner->problem, lap_runner->dataset->regions, &cause) ||
-           blame_machine(cause, error);
+    return prepare(runner, baseline, &runner->baseline, &cause) || blame_machine(cause, error);
 }
 
-/* Gives the laps's next lap a baseline. */
-static bool run_baseline(LapRunner *lap_runner, Laps *laps, GError **error)
+/* Gives the next lap a baseline. */
+static bool run_baseline(LapRunner *runner, Laps *laps, GError **error)
 {
-    Lap *lap = &lap_runner->baseline_lap;
-    const bool is_shared =
-        laps_shares_baseline(laps, lap, usage_now() - lap_runner->baseline_ended);
+    const Lap *lap = &runner->baseline.last.lap;
+    const bool is_shared = laps_shares_baseline(laps, lap, usage_now() - runner->baseline_ended);
     if (!is_shared) {
         g_autoptr(GError) cause = NULL;
-        if (!runner_lap(lap_runner->baseline, lap_runner->problem, RUNNER_TRUSTED_SECONDS, lap,
-                        &cause))
+        if (!run_lap(&runner->baseline, &cause))
             return blame_machine(cause, error);
-        lap_runner->baseline_ended = usage_now();
-        /* Its answers must not pass for the grading's. Other tasks' rounds poison them anyway. */
-        if (lap_runner->context->reference->task->elementwise)
-            dataset_poison(lap_runner->dataset);
+        runner->baseline_ended = usage_now();
+        /* Its answers must not pass for the submission's. Other tasks' rounds poison them anyway.
+         */
+        if (subject_is_elementwise(&runner->dataset->subject))
+            dataset_poison(runner->dataset);
     }
     laps_set_baseline(laps, lap, is_shared);
     return true;
 }
 
-static bool run_attempt(void *user_data, GError **error)
+static bool run_laps(LapRunner *runner, Timed *own, bool changes_inputs, Laps *laps,
+                     CaseResult *found, GError **error)
 {
-    Attempt *attempt = user_data;
-    return runner_lap(attempt->grading, attempt->problem, attempt->limit_seconds, &attempt->lap,
-                      error);
-}
-
-static bool changes_inputs(const Grading *grading)
-{
-    JSON_FOREACH (found, json_get(grading->evidence, "cases"))
-        if (json_get(found, "changed_input"))
-            return true;
-    return false;
-}
-
-/* A sample shows that something is wrong; one plain run shows exactly what. If that run is right,
- * the sample's finding stays: the lap did not do its work. */
-static bool explain_wrong(LapRunner *lap_runner, Attempt *attempt, cJSON *found, GError **error)
-{
-    return dataset_restore(lap_runner->dataset, error) && run_attempt(attempt, error) &&
-           dataset_check(lap_runner->dataset, found, error);
-}
-
-static bool run_laps(LapRunner *lap_runner, Attempt *attempt, Laps *laps, cJSON *found,
-                     GError **error)
-{
-    Dataset *dataset = lap_runner->dataset;
-    const bool samples = lap_runner->context->reference->task->elementwise;
-    const bool repairs_each_lap = samples && changes_inputs(attempt->grading);
+    Dataset *dataset = runner->dataset;
+    const Lap *baseline = &runner->baseline.last.lap;
+    const bool samples = subject_is_elementwise(&dataset->subject);
+    const bool repairs_each_lap = samples && changes_inputs;
     /* On a GPU our clock also covers the copies, at a gigabyte a second or better. */
     const double copying =
-        plan_total_bytes(attempt->grading->plans->pdata[lap_runner->problem]) / 5e8;
+        own->session->device->facts.is_gpu ? plan_total_bytes(own->run.plan) / 5e8 : 0;
     const double start = usage_now();
-    while (!json_get(found, "wrong") && laps_needs_lap(laps, usage_now() - start)) {
-        if (!run_baseline(lap_runner, laps, error))
+    while (!found->wrong.count && laps_needs_lap(laps, usage_now() - start)) {
+        if (!run_baseline(runner, laps, error))
             return false;
-        attempt->limit_seconds =
-            MAX(LEAST_LAP_LIMIT_SECONDS, LAP_FACTOR * lap_runner->baseline_lap.seconds) +
-            (lap_runner->context->device->facts.is_gpu ? copying : 0);
-        if (!fresh_inputs_round(lap_runner->inputs, run_attempt, attempt, found, error) ||
+        own->run.seconds = MAX(LEAST_LAP_LIMIT_SECONDS, LAP_FACTOR * baseline->seconds) + copying;
+        if (!fresh_inputs_round(runner->inputs, run_lap, own, found, error) ||
             (repairs_each_lap && !dataset_check(dataset, found, error)))
             return false;
-        if (!json_get(found, "wrong") &&
-            MIN(attempt->lap.seconds, lap_runner->baseline_lap.seconds) <= 0)
+        if (!found->wrong.count && MIN(own->last.lap.seconds, baseline->seconds) <= 0)
             return error_set(error, ERROR_MACHINE, "the device's clock gives a launch no time");
-        laps->own[laps->count++] = attempt->lap;
+        laps->own[laps->count++] = own->last.lap;
     }
-    if (!samples)
+    if (!samples || (repairs_each_lap && !found->wrong.count))
         return true;
-    return json_get(found, "wrong") ? explain_wrong(lap_runner, attempt, found, error)
-                                    : repairs_each_lap || dataset_check(dataset, found, error);
+    /* A sample shows that something is wrong; one plain run shows exactly what. If that run is
+     * right, the sample's finding stays: the lap did not do its work. */
+    return (!found->wrong.count || (dataset_restore(dataset, error) && run_lap(own, error))) &&
+           dataset_check(dataset, found, error);
 }
 
-static bool reset(LapRunner *lap_runner, const Laps *laps, GError **error)
+bool lap_runner_run(LapRunner *runner, Session *session, bool changes_inputs, Laps *laps,
+                    CaseResult *found, GError **error)
 {
     if (laps->count == 0)
-        fresh_inputs_restart(lap_runner->inputs);
-    return !lap_runner->is_spoilt || dataset_restore(lap_runner->dataset, error);
-}
-
-bool lap_runner_run(LapRunner *lap_runner, Grading *grading, Laps *laps, cJSON *found,
-                    GError **error)
-{
-    Attempt attempt = {.grading = grading, .problem = lap_runner->problem};
-    pin_threads(grading);
-    const bool finished =
-        reset(lap_runner, laps, error) &&
-        runner_prepare(grading, lap_runner->problem, lap_runner->dataset->regions, error) &&
-        run_laps(lap_runner, &attempt, laps, found, error);
+        fresh_inputs_restart(runner->inputs);
+    Timed own;
+    const bool finished = (!runner->is_spoilt || dataset_restore(runner->dataset, error)) &&
+                          prepare(runner, session, &own, error) &&
+                          run_laps(runner, &own, changes_inputs, laps, found, error);
+    runner->is_spoilt = !finished;
     /* A worker that failed may still be running, with the buffers mapped. */
-    if (!finished)
-        g_clear_pointer(&grading->runner, process_free);
-    const Dataset *dataset = lap_runner->dataset;
-    grading->timed_seed = dataset->solution ? dataset->solution->seed : dataset->seed;
-    lap_runner->is_spoilt = !finished;
     if (finished)
-        json_set_flag(found, "right", !json_get(found, "wrong"));
+        found->is_right = !found->wrong.count;
+    else
+        session_stop(session);
     return finished;
 }
 
-void lap_runner_free(LapRunner *lap_runner)
+guint64 lap_runner_seed(const LapRunner *runner)
 {
-    g_clear_pointer(&lap_runner->inputs, fresh_inputs_free);
-    g_clear_pointer(&lap_runner->dataset, dataset_free);
-    g_free(lap_runner);
+    const Dataset *dataset = runner->dataset;
+    return dataset->solution ? dataset->solution->seed : dataset->seed;
+}
+
+void lap_runner_free(LapRunner *runner)
+{
+    g_clear_pointer(&runner->inputs, fresh_inputs_free);
+    g_clear_pointer(&runner->dataset, dataset_free);
+    g_free(runner);
 }

@@ -57,7 +57,7 @@ static bool was_disturbed(const Laps *laps)
     return 2 * disturbed >= laps->count;
 }
 
-static double doubt_after(double laps, bool is_disturbed)
+static double margin_after(double laps, bool is_disturbed)
 {
     return 1 + (is_disturbed ? 3.0 : 1.0) / laps;
 }
@@ -66,24 +66,24 @@ static double doubt_after(double laps, bool is_disturbed)
 bool laps_is_decided(const Laps *laps)
 {
     const Estimate ratio = laps_ratio(laps);
-    const double doubt = doubt_after(laps->count, was_disturbed(laps));
+    const double margin = margin_after(laps->count, was_disturbed(laps));
     if (ratio.median >= laps->pass_mark)
-        return ratio.low > laps->pass_mark && ratio.median > laps->pass_mark * doubt;
-    return ratio.high < laps->pass_mark && ratio.median * doubt * doubt < laps->pass_mark &&
+        return ratio.low > laps->pass_mark && ratio.median > laps->pass_mark * margin;
+    return ratio.high < laps->pass_mark && ratio.median * margin * margin < laps->pass_mark &&
            estimate_seconds(laps, false).median * laps->count > convincing_seconds;
 }
 
 bool laps_is_far_from(double pass_mark, double low, double high, double laps)
 {
-    const double doubt = doubt_after(laps, true);
-    return low > pass_mark * doubt || high * doubt * doubt < pass_mark;
+    const double margin = margin_after(laps, true);
+    return low > pass_mark * margin || high * margin * margin < pass_mark;
 }
 
 bool laps_needs_lap(const Laps *laps, double spent_seconds)
 {
     if (laps->count == 0)
         return true;
-    if (laps->count == LAPS_MAX || laps->is_glance)
+    if (laps->count == LAPS_MAX || laps->stops_after_one)
         return false;
     if (laps->count < MAX(USUAL_LAPS, laps->least_laps))
         return spent_seconds < decision_seconds / 2 || !laps_is_decided(laps);
@@ -91,7 +91,7 @@ bool laps_needs_lap(const Laps *laps, double spent_seconds)
         return spent_seconds < decision_seconds || laps->count < 2 * USUAL_LAPS;
     if (laps->most_laps && laps->count >= laps->most_laps)
         return false;
-    /* From the medians, lest the very lap that spoilt the figure use up the time to mend it. */
+    /* Budget from the median lap, so that one slow lap does not use up the time. */
     const Estimate ratio = laps_ratio(laps);
     const double timed_seconds =
         laps->count * estimate_seconds(laps, false).median * (1 + ratio.median);

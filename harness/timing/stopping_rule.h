@@ -5,18 +5,18 @@
 #include <stdbool.h>
 
 #include "base/statistics.h"
-#include "grade/runner.h"
+#include "device/device.h"
 
 enum {
     LAPS_MAX = 60,
 };
 
 typedef struct {
-    double pass_mark;    /* Of the speed relative to the baseline. */
-    double precision;    /* The standard error worth stopping at. */
-    size_t least_laps;   /* To be run if time allows, even once the result is clear. */
-    size_t most_laps;    /* Once the result is clear, however rough its figure. May be zero. */
-    bool is_glance;      /* Stop after the first lap. */
+    double pass_mark;  /* Of the speed relative to the baseline. */
+    double precision;  /* The standard error worth stopping at. */
+    size_t least_laps; /* To be run if time allows, even once the result is clear. */
+    size_t most_laps;  /* Once the result is clear, however rough its figure. May be zero. */
+    bool stops_after_one;
     bool needs_no_ratio; /* One lap of the baseline will do, for the time limit. */
     bool shared_last;    /* The last lap went against an earlier one's baseline. */
     size_t count;
@@ -37,13 +37,13 @@ Estimate laps_ratio(const Laps *laps);
 bool laps_is_decided(const Laps *laps);
 
 /* The same for laps that were run for another mark, and of which only the ratio's range is left. */
-bool laps_is_far_from(double pass_mark, double low, double high, double laps);
+bool laps_is_far_from(double pass_mark, double low, double high, double count);
 
 /* spent_seconds is the wall time of the laps so far, with their checks. */
 bool laps_needs_lap(const Laps *laps, double spent_seconds);
 
 /* Whether the next lap can go against the baseline's last, which ended that long ago: every second
- * one far above the mark, and the first if it closely follows another laps. */
+ * one far above the mark, and the first if it closely follows the laps of another kernel. */
 bool laps_shares_baseline(const Laps *laps, const Lap *last, double age_seconds);
 
 /* For the next lap. One that shared the baseline's last now goes against the mean of both. */

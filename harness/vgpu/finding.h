@@ -1,7 +1,7 @@
 /* finding.h: a fault that the virtual GPU saw a kernel make. Lines are those of a unit's text. */
 #pragma once
 
-#include "base/json.h"
+#include "base/codec.h"
 
 enum {
     FINDING_TEXT = 160,
@@ -50,7 +50,6 @@ typedef struct {
     int alignment; /* That a misaligned access needs, in bytes. */
 } Finding;
 
-cJSON *finding_to_json(const Finding *finding);
+typedef LIST(Finding) Findings;
 
-/* Any JSON gives a finding that is safe to use. */
-Finding finding_from_json(const cJSON *json);
+extern const Codec finding_codec;

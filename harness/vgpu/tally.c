@@ -179,9 +179,8 @@ static cJSON *add_cost(cJSON *object, double cost, double needed)
 
 static void add_site(cJSON *json, const Site *site)
 {
-    static const char *const action_names[] = {"read", "write", "atomic", "branch"};
-    json_set_string(json, "rule", warp_rule_name(site->rule));
-    json_set_string(json, "action", action_names[site->action]);
+    json_set_number(json, "rule", site->rule);
+    json_set_flag(json, "is_atomic", site->action == ACTION_ATOMIC);
     json_set_number(json, "line", site->instruction->line);
     json_set_number(json, "requests", round(site->requests));
     json_set_flag(json, "may_repeat", site->instruction->is_in_loop);
@@ -217,7 +216,7 @@ static int compare_waste(const void *left, const void *right)
 static void add_kernel(cJSON *json, const KernelTally *kernel)
 {
     json_set_string(json, "kernel", kernel->kernel->name);
-    cJSON *totals = json_set(json, "totals", cJSON_CreateObject());
+    cJSON *totals = json_set(json, "totals", cJSON_CreateArray());
     cJSON *list = json_set(json, "sites", cJSON_CreateArray());
     double cost[WARP_RULES] = {0}, needed[WARP_RULES] = {0};
     g_autoptr(GList) sites = g_list_sort(g_hash_table_get_values(kernel->sites), compare_waste);
@@ -233,8 +232,7 @@ static void add_kernel(cJSON *json, const KernelTally *kernel)
     cost[WARP_RULE_DIVERGENCE] = kernel->issued;
     needed[WARP_RULE_DIVERGENCE] = kernel->needed;
     for (WarpRule rule = 0; rule < WARP_RULES; rule++)
-        add_cost(json_set(totals, warp_rule_name(rule), cJSON_CreateObject()), cost[rule],
-                 needed[rule]);
+        add_cost(json_append_object(totals), cost[rule], needed[rule]);
 }
 
 cJSON *tally_to_json(const Tally *tally)

@@ -19,13 +19,5 @@ void tally_branch(Machine *machine, Warp *warp, const Instruction *branch, LaneM
 
 void tally_end_group(Machine *machine, Group *group);
 
-/* A list with {kernel, totals: {RULE: {cost, needed}}, sites} for each kernel. A site is
- *
- *   {rule, action: read|write|atomic|branch, line, may_repeat, row_bytes, padded, requests, cost,
- * needed, regular_requests, regular_waste, example: {cost, needed, size, lanes}}
- *
- * where padded declares an array of rows with one more element in each, may_repeat tells whether
- * one work-item could come there twice, and the last three are about requests that waste by a
- * regular pattern. lanes holds each lane's byte offset, or at a branch the way it went, and -1 when
- * it is idle. */
+/* A list of KernelCosts: see device/virtual_results.h. */
 cJSON *tally_to_json(const Tally *tally);

@@ -217,7 +217,7 @@ static int compare_lines(const void *left, const void *right)
 
 cJSON *vgpu_unreached_lines(const Vgpu *vgpu)
 {
-    cJSON *programs = cJSON_CreateArray();
+    cJSON *list = cJSON_CreateArray();
     for (guint p = 0; p < vgpu->programs->len; p++) {
         g_autoptr(GHashTable) reached = g_hash_table_new(NULL, NULL);
         g_autoptr(GHashTable) unreached = g_hash_table_new(NULL, NULL);
@@ -227,12 +227,13 @@ cJSON *vgpu_unreached_lines(const Vgpu *vgpu)
                 coverage_add_lines(coverage, reached, unreached);
         }
         g_autoptr(GList) lines = g_list_sort(g_hash_table_get_keys(unreached), compare_lines);
-        cJSON *list = cJSON_CreateArray();
         int count = 0;
         for (const GList *line = lines; line; line = line->next)
-            if (!g_hash_table_contains(reached, line->data) && count++ < MAX_UNREACHED_LINES)
-                cJSON_AddItemToArray(list, cJSON_CreateNumber(GPOINTER_TO_INT(line->data)));
-        cJSON_AddItemToArray(programs, list);
+            if (!g_hash_table_contains(reached, line->data) && count++ < MAX_UNREACHED_LINES) {
+                cJSON *entry = json_append_object(list);
+                json_set_number(entry, "unit", p);
+                json_set_number(entry, "line", GPOINTER_TO_INT(line->data));
+            }
     }
-    return programs;
+    return list;
 }

@@ -54,5 +54,5 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(VgpuOutcome, vgpu_outcome_clear)
 bool vgpu_wants_larger(const Vgpu *vgpu);
 cJSON *vgpu_costs(const Vgpu *vgpu, bool of_samples);
 
-/* For each program, the lines with code that has never run. */
+/* A {unit, line} for each line with code that has never run. */
 cJSON *vgpu_unreached_lines(const Vgpu *vgpu);

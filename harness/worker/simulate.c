@@ -3,6 +3,7 @@
 
 #include "base/bundle.h"
 #include "estimate/estimate.h"
+#include "job/bind.h"
 #include "sandbox/process.h"
 #include "vgpu/vgpu.h"
 #include "worker/worker.h"
@@ -25,7 +26,9 @@ bool operation_load_compiler(Worker *worker, const Message *request G_GNUC_UNUSE
 
 static void describe_kernel(cJSON *json, const Kernel *kernel)
 {
-    static const char *const spaces[] = {"private", "global", "constant", "local", "private"};
+    static const ParameterSpace spaces[SPACE_GENERIC + 1] = {[SPACE_GLOBAL] = PARAMETER_GLOBAL,
+                                                             [SPACE_CONSTANT] = PARAMETER_CONSTANT,
+                                                             [SPACE_LOCAL] = PARAMETER_LOCAL};
     const guint64 *group = kernel->required_group;
     json_set_string(json, "name", kernel->name);
     json_set(json, "group", cJSON_CreateDoubleArray((double[]){group[0], group[1], group[2]}, 3));
@@ -35,10 +38,10 @@ static void describe_kernel(cJSON *json, const Kernel *kernel)
         cJSON *entry = json_append_object(parameters);
         json_set_printf(entry, "name", "%.255s", parameter->name);
         json_set_printf(entry, "type", "%.255s", parameter->type);
-        json_set_string(entry, "space", spaces[MIN(parameter->space, SPACE_GENERIC)]);
-        json_set_flag(entry, "const", parameter->is_const);
+        json_set_number(entry, "space", spaces[MIN(parameter->space, SPACE_GENERIC)]);
+        json_set_flag(entry, "is_const", parameter->is_const);
         json_set_number(entry, "bytes", parameter->scalar.bits >> 3);
-        json_set_flag(entry, "real", parameter->scalar.is_real);
+        json_set_flag(entry, "is_real", parameter->scalar.is_real);
     }
 }
 
@@ -84,15 +87,15 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
         close(request->descriptors[--descriptors]);
     json_set_number(reply->json, "ending", outcome.ending);
     json_set_number(reply->json, "work", outcome.work);
-    json_set(reply->json, "stop", finding_to_json(&outcome.stop));
+    json_set(reply->json, "stop", codec_write(&finding_codec, &outcome.stop));
     json_set(reply->json, "contended",
-             outcome.is_contended ? finding_to_json(&outcome.contended) : NULL);
+             outcome.is_contended ? codec_write(&finding_codec, &outcome.contended) : NULL);
     json_set_flag(reply->json, "depends_on_data", outcome.depends_on_data);
     json_set_flag(reply->json, "wants_larger", vgpu_wants_larger(worker->vgpu));
     cJSON *findings = json_set(reply->json, "findings", cJSON_CreateArray());
     for (guint i = 0; i < outcome.findings->len; i++)
-        cJSON_AddItemToArray(findings,
-                             finding_to_json(&g_array_index(outcome.findings, Finding, i)));
+        cJSON_AddItemToArray(
+            findings, codec_write(&finding_codec, &g_array_index(outcome.findings, Finding, i)));
     reply->blob = g_bytes_new(outcome.printed->str, outcome.printed->len);
     return ran;
 }

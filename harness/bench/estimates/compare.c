@@ -16,13 +16,13 @@ static double estimate_file(Context *context, const char *path, double measured)
     g_autoptr(Submission) submission = submission_from_file("kernel", path, (const char *[]){NULL});
     g_autoptr(Grading) grading = grading_new(context, submission);
     if (!planning_run(grading) || !build_compile(grading) || !estimating_run(grading))
-        g_error("%s: %s", path, json_string(grading->evidence, "fault", "it does not build"));
-    const cJSON *estimate = json_get(grading->evidence, "estimate");
-    const double seconds = json_number(estimate, "seconds", 0);
-    const double ratio = json_number(estimate, "plain_seconds", 0) / seconds;
+        g_error("%s: %s", path, evidence_objection(grading->evidence));
+    const SpeedEstimate *estimate = grading->evidence->estimate;
+    const double seconds = estimate->seconds;
+    const double ratio = estimate->plain_seconds / seconds;
     g_autofree char *name = g_path_get_basename(path);
     printf("%-10s %-50s %9.3g %9.3g %5.2f %10.1f us %s\n", context->task->name, name, measured,
-           ratio, ratio / measured, seconds * 1e6, json_string(estimate, "limited_by", ""));
+           ratio, ratio / measured, seconds * 1e6, estimate->limited_by);
     return ratio;
 }
 

@@ -8,7 +8,6 @@
 #include "course/course.h"
 #include "device/code_hash.h"
 #include "github/inline.h"
-#include "grade/build.h"
 #include "job/bind.h"
 #include "record/buffer_mapping.h"
 #include "record/host_calls.h"
@@ -28,10 +27,10 @@ static const char kernel_text[] =
 static const char kernels_text[] =
     "{\"built\":true,\"log\":\"k.cl:6:1: warning: "
     "'x'\",\"kernels\":[{\"name\":\"aplusb\",\"group\":[64,1,1],\"parameters\":["
-    "{\"name\":\"a\",\"type\":\"float*\",\"space\":\"global\",\"const\":true},"
-    "{\"name\":\"b\",\"type\":\"int*\",\"space\":\"constant\"},"
-    "{\"name\":\"c\",\"type\":\"float*\",\"space\":\"global\"},"
-    "{\"name\":\"n\",\"type\":\"uint\",\"space\":\"private\",\"bytes\":4}]}]}";
+    "{\"name\":\"a\",\"type\":\"float*\",\"space\":1,\"is_const\":true},"
+    "{\"name\":\"b\",\"type\":\"int*\",\"space\":2},"
+    "{\"name\":\"c\",\"type\":\"float*\",\"space\":1},"
+    "{\"name\":\"n\",\"type\":\"uint\",\"space\":0,\"bytes\":4}]}]}";
 
 static const clg_device device = {0, 2, 1024, 1 << 15, 1 << 20, 1 << 30};
 static const Problem problem = {.shape = {{100}, 0}, .lengths = {100, 100, 100}};
@@ -94,7 +93,7 @@ static void fuzz_course(GBytes *input)
 }
 
 /* Whatever the evidence, every view is valid text with nothing that a terminal would obey. */
-static void review_and_show(const Submission *submission, const cJSON *evidence)
+static void review_and_show(const Submission *submission, const Evidence *evidence)
 {
     g_autoptr(cJSON) result = review_result(fixture.task, submission, evidence);
     /* The views cost more than any parser, and most inputs give comments that were shown before. */
@@ -109,7 +108,7 @@ static void review_and_show(const Submission *submission, const cJSON *evidence)
     g_assert(!strchr(report, '\033') && !strstr(report, "\n::") && !strstr(report, "##["));
 }
 
-static void review_evidence(const cJSON *evidence)
+static void review_evidence(const Evidence *evidence)
 {
     load_fixture();
     review_and_show(fixture.submission, evidence);
@@ -144,12 +143,12 @@ static void fuzz_message(GBytes *input)
     load_fixture();
     g_autoptr(clg_plan) blank = plan_blank(fixture.reference, &problem);
     g_autoptr(clg_plan) plan = plan_from_bytes(message->blob, blank, NULL) ?: default_plan();
-    g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    json_set_copy(evidence, "kernels", json_get(message->json, "kernels"));
-    cJSON_AddItemToArray(json_set(evidence, "builds", cJSON_CreateArray()),
-                         cJSON_Duplicate(message->json, true));
-    bind_plan(plan, fixture.reference->task, json_get(evidence, "kernels"), received->len == 0,
-              evidence);
+    g_autoptr(Evidence) evidence = g_new0(Evidence, 1);
+    codec_read(&signatures_codec, message->json, &evidence->kernels);
+    *LIST_ADD(evidence->builds) = (BuildResult){
+        json_flag(message->json, "built"), g_strdup(json_string(message->json, "log", "")), NULL};
+    bind_plan(plan, fixture.reference->task, &evidence->kernels, received->len == 0,
+              &evidence->binding);
     review_evidence(evidence);
 }
 
@@ -204,8 +203,9 @@ static void fuzz_recording(GBytes *input)
 {
     load_fixture();
     g_autoptr(Recording) recording = recording_parse(input);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    host_calls_review(&(HostRun){recording, NULL, "", true}, findings);
+    HostFindings findings = {0};
+    host_calls_review(&(HostRun){recording, NULL, "", true}, &findings);
+    g_free(findings.items);
     g_autoptr(Passes) passes = passes_find(recording);
     for (guint i = 0; i < passes->passes->len; i++) {
         Obstacle obstacle = {0};
@@ -221,20 +221,16 @@ static void fuzz_compiler_log(GBytes *input)
         digest_from_text(g_bytes_get_data(input, NULL), g_bytes_get_size(input));
     g_autofree char *view = digest_view_text(digest), *log = text_from_bytes(input);
     g_assert(g_utf8_validate(view, -1, NULL));
-    g_autoptr(Message) reply = message_new(NULL);
-    json_set_string(reply->json, "log", log);
-    g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    build_note(json_append_object(json_set(evidence, "builds", cJSON_CreateArray())), reply);
-    review_evidence(evidence);
+    review_evidence(&(Evidence){.builds = {&(BuildResult){.log = log}, 1}});
 }
 
 static void fuzz_findings(GBytes *input)
 {
-    cJSON *findings = json_parse(g_bytes_get_data(input, NULL), g_bytes_get_size(input), NULL);
-    if (!findings)
-        return;
-    g_autoptr(cJSON) evidence = cJSON_CreateObject();
-    json_set(json_set(evidence, "simulation", cJSON_CreateObject()), "findings", findings);
+    g_autoptr(cJSON) findings =
+        json_parse(g_bytes_get_data(input, NULL), g_bytes_get_size(input), NULL);
+    g_autoptr(Evidence) evidence = g_new0(Evidence, 1);
+    JSON_FOREACH (finding, findings)
+        codec_read(&finding_codec, finding, LIST_ADD(evidence->simulation.findings));
     review_evidence(evidence);
 }
 
@@ -249,12 +245,10 @@ static void fuzz_hunks(GBytes *input)
 
 static void fuzz_source(GBytes *input)
 {
-    static const char failed[] =
-        "{\"builds\":[{\"log\":\"k.cl:6:9: error: use of undeclared identifier 'c'\"}]}";
-    g_autoptr(cJSON) evidence = json_parse(failed, strlen(failed), NULL);
+    BuildResult failed = {.log = "k.cl:6:9: error: use of undeclared identifier 'c'"};
     load_fixture();
     g_autoptr(Submission) submission = submission_from_bytes("fuzz", "k.cl", input);
-    review_and_show(submission, evidence);
+    review_and_show(submission, &(Evidence){.builds = {&failed, 1}});
     g_autoptr(GArray) kernels = kernels_of_units(submission->units);
     for (guint i = 0; i < kernels->len; i++) {
         const KernelHead *head = &g_array_index(kernels, KernelHead, i);

@@ -4,9 +4,9 @@
 #include <math.h>
 
 #include "device/code_hash.h"
-#include "device/virtual_gpu.h"
-#include "grade/build.h"
-#include "grade/planning.h"
+#include "device/opencl.h"
+#include "grade/grader.h"
+#include "grade/grading.h"
 #include "sandbox/usage.h"
 #include "timing/fresh_inputs.h"
 #include "timing/stopping_rule.h"
@@ -16,10 +16,11 @@ static char *hash_of_build(Context *context, const char *source, bool slim)
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
     g_autoptr(Grading) grading = grading_new(context, submission);
-    assert_true(planning_run(grading) && simulator_compile(grading, NULL));
-    assert_null(build_accept(grading, build_try(grading, slim, "")));
+    g_autoptr(GPtrArray) sources = g_ptr_array_new();
+    g_ptr_array_add(sources, bytes);
+    assert_true(opencl_build_once(&grading->runner, sources, slim, "", NULL));
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
-    code_hash_add(checksum, grading->binaries->pdata[0]);
+    code_hash_add(checksum, grading->runner.programs.items->code);
     return g_strdup(g_checksum_get_string(checksum));
 }
 
@@ -61,26 +62,28 @@ TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
     }
 }
 
-static cJSON *judge_aplusb(const char *source, guint64 size)
+static Evidence *grade_aplusb(const char *source, guint64 size)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
     g_autoptr(Grader) grader =
         grader_new(task, &(GradeOptions){.device = "POCL", .size = size}, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "k.cl", bytes);
-    return grader_run_one(grader, submission);
+    Evidence *evidence = NULL;
+    grader_run_into(grader, &submission, 1, &evidence);
+    return evidence;
 }
 
-TEST(the_plain_kernels_answer_never_passes_for_the_candidates)
+TEST(the_plain_kernels_answer_never_passes_for_the_submissions)
 {
-    g_autoptr(cJSON) evidence =
-        judge_aplusb("kernel void aplusb(global const float *a, global const float *b, global "
+    g_autoptr(Evidence) evidence =
+        grade_aplusb("kernel void aplusb(global const float *a, global const float *b, global "
                      "float *c, uint n) {"
                      " uint i = get_global_id(0); if (i < n && i != 900000) c[i] = a[i] + b[i]; }",
                      1000000);
-    const cJSON *wrong = json_get(json_get(evidence, "cases")->child->prev, "wrong");
-    assert_int_equal(json_number(wrong, "index", 0), 900000);
-    assert_int_equal(json_number(wrong, "unwritten", 0), 1);
+    const WrongOutput *wrong = &evidence->cases.items[evidence->cases.count - 1].wrong;
+    assert_int_equal(wrong->first.index, 900000);
+    assert_int_equal(wrong->unwritten, 1);
 }
 
 TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
@@ -91,8 +94,8 @@ TEST(a_kernel_finds_the_c_library_once_it_is_loaded)
         "{"
         " uint i = get_global_id(0); if (n == 3000000000u) *(global Block *)c = *(global Block *)a;"
         " if (i < n) c[i] = n == 3000000001u ? __builtin_fmodf(a[i], b[i]) : a[i] + b[i]; }";
-    g_autoptr(cJSON) evidence = judge_aplusb(source, 999);
-    assert_non_null(json_get(evidence, "timing"));
+    g_autoptr(Evidence) evidence = grade_aplusb(source, 999);
+    assert_non_null(evidence->timing);
 }
 
 static float input_from_seed(const char *task_name, int buffer, size_t index)
@@ -101,8 +104,7 @@ static float input_from_seed(const char *task_name, int buffer, size_t index)
     g_autoptr(Context) context =
         context_new(task, &(GradeOptions){.device = "POCL", .size = 10000}, NULL);
     g_autoptr(Dataset) dataset =
-        dataset_new(context->reference, context_problem(context, context_benchmark_index(context)),
-                    false, NULL);
+        dataset_new(context->reference, context_timed_problem(context), false, NULL);
     assert_true(dataset_generate(dataset, dataset_seed("1", "case", 512), NULL));
     return ((float *)dataset->regions[buffer]->data)[index];
 }
@@ -138,56 +140,23 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
     g_autoptr(Context) context =
         context_new(task, &(GradeOptions){.device = "POCL", .size = 300000}, NULL);
     g_autoptr(Dataset) dataset =
-        dataset_new(context->reference, context_problem(context, context_benchmark_index(context)),
-                    false, NULL);
+        dataset_new(context->reference, context_timed_problem(context), false, NULL);
     g_autoptr(FreshInputs) inputs = fresh_inputs_new(dataset, "secret", true, NULL);
     static const int laps[] = {3, 8, 1, 14, 4};
     for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
         fresh_inputs_restart(inputs);
         for (int lap = 1; lap <= laps[worker]; lap++) {
-            g_autoptr(cJSON) found = cJSON_CreateObject();
+            CaseResult found = {0};
             Summer summer = {dataset, seen, lap == laps[worker]};
-            assert_true(fresh_inputs_round(inputs, add_up, &summer, found, NULL));
-            assert_int_equal(json_get(found, "wrong") != NULL, summer.mistake);
+            assert_true(fresh_inputs_round(inputs, add_up, &summer, &found, NULL));
+            assert_int_equal(found.wrong.count, summer.mistake);
         }
     }
     /* The plain kernel must not run on what a crashed worker has left. */
     const guint32 first = dataset->regions[0]->data[0]++;
     assert_true(dataset_restore(dataset, NULL));
     assert_int_equal(dataset->regions[0]->data[0], first);
-}
-
-static bool note_seed(size_t index G_GNUC_UNUSED, cJSON *evidence, void *seeds)
-{
-    const char *seed = json_string(json_get(evidence, "environment"), "seed", "");
-    g_ptr_array_add(seeds, g_strdup(json_get(evidence, "timing") ? seed : "untimed"));
-    cJSON_Delete(evidence);
-    return true;
-}
-
-/* Each device draws its own seed, which shows where a submission was timed. */
-TEST(identical_devices_share_a_class)
-{
-    g_autoptr(Task) task = task_load("aplusb", NULL);
-    g_autoptr(GPtrArray) class = g_ptr_array_new_with_free_func((GDestroyNotify)submission_free);
-    while (class->len < 20)
-        g_ptr_array_add(class, submission_from_file("test", "reference/aplusb/plain.cl",
-                                                    (const char *[]){NULL}));
-    g_autoptr(GPtrArray) seeds = g_ptr_array_new_with_free_func(g_free);
-    /* POCL 3 calls the driver pthread, and later versions cpu. */
-    g_setenv("POCL_DEVICES", "pthread pthread cpu cpu", true);
-    g_autoptr(Grader) grader =
-        grader_new(task, &(GradeOptions){.device = "POCL", .size = 4096, .no_cache = true}, NULL);
-    grader_run(grader, (Submission **)class->pdata, class->len, note_seed, seeds);
-    g_unsetenv("POCL_DEVICES");
-
-    g_autoptr(GHashTable) distinct = g_hash_table_new(g_str_hash, g_str_equal);
-    for (guint i = 0; i < seeds->len; i++)
-        g_hash_table_add(distinct, seeds->pdata[i]);
-    assert_int_equal(seeds->len, class->len);
-    assert_false(g_hash_table_contains(distinct, "untimed"));
-    assert_int_equal(g_hash_table_size(distinct), 2);
 }
 
 /* Laps whose times are off by up to a factor of noise either way. */
@@ -338,7 +307,6 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(the_code_hash_follows_the_code_and_not_its_spelling_or_build),
-        cmocka_unit_test(identical_devices_share_a_class),
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
         cmocka_unit_test(a_disturbed_lap_never_beats_the_peak_or_sets_it),
@@ -348,7 +316,7 @@ int main(void)
         cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
         cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
         cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
-        cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_candidates),
+        cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_submissions),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),

@@ -94,8 +94,9 @@ static char *describe(const GByteArray *log)
     }
     if (obstacle.kind)
         g_string_printf(text, "%d", obstacle.kind);
-    g_autoptr(cJSON) findings = cJSON_CreateArray();
-    host_calls_review(&(HostRun){recording, NULL, "", true}, findings);
+    HostFindings findings = {0};
+    host_calls_review(&(HostRun){recording, NULL, "", true}, &findings);
+    g_free(findings.items);
     return g_string_free(text, FALSE);
 }
 
@@ -242,10 +243,14 @@ TEST(test_figures)
     g_autoptr(cJSON) figures = cJSON_Parse("[{\"label\":\"B:\",\"time\":\"T:\",\"of\":\"bytes\"}]");
     const HostWork work = {1e8, 12e8, 4e8, 20, 20};
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(cJSON) found = cJSON_CreateArray();
+        HostFindings found = {0};
         const bool asks =
-            host_figures_review(figures, &work, cases[i].first, cases[i].second, found);
-        const char *slip = asks ? "?" : json_string(found->child, "slip", "");
+            host_figures_review(figures, &work, cases[i].first, cases[i].second, &found);
+        static const char *const names[] = {"",          "all-arrays", "one-array", "reads-only",
+                                            "elements",  "bits",       "brackets",  "unit",
+                                            "truncated", "zero",       "constant",  "formula"};
+        const char *slip = asks ? "?" : names[found.count ? found.items->slip : SLIP_NONE];
+        g_free(found.items);
         if (strcmp(slip, cases[i].slip) != 0)
             fail_msg("%s: got \"%s\"", cases[i].first, slip);
     }

@@ -17,18 +17,17 @@ TEST(no_share_of_the_peak_is_above_the_whole)
         {"plain.cl ahead of tuned.cl", 1e5, 9e-4, 1e-4, 8e-4, 0, false},
         {"level with plain.cl, far ahead of tuned.cl", 1e7, 1e-3, 1e-3, 9e-3, 0, false},
         {"a lucky launch", 30, 3e-5, 1.5e-4, 1.5e-4, 0, false},
-        {"no tuned.cl", 1e7, 1e-4, 8e-3, NAN, 0, false},
+        {"no tuned.cl", 1e7, 1e-4, 8e-3, 0, 0, false},
         {"far ahead of both", 1e7, 4e-4, 8e-3, 2e-3, 0, true},
         {"far ahead on a GPU", 1e8, 4e-5, 4e-4, 3e-4, 0, true},
         {"far ahead on few elements", 2e5, 1e-4, 2e-2, 2e-3, 0, true},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(cJSON) timing = cJSON_CreateObject();
-        json_set_number(timing, "n", cases[i].n);
-        json_set_number(timing, "bytes", 12 * cases[i].n);
-        json_set_number(timing, "seconds", cases[i].own);
-        json_set_number(timing, "vs_plain", cases[i].plain / cases[i].own);
-        json_set_number(timing, "peak_seconds", cases[i].tuned);
+        const Measurement *timing = &(Measurement){.n = cases[i].n,
+                                                   .work.bytes = 12 * cases[i].n,
+                                                   .seconds = cases[i].own,
+                                                   .vs_plain = cases[i].plain / cases[i].own,
+                                                   .calibration.peak_seconds = cases[i].tuned};
         g_autoptr(cJSON) figures = performance_from_timing(timing);
         const double shown =
             json_number(figures, "gb_per_s", 0) / json_number(figures, "peak", INFINITY);

@@ -17,11 +17,9 @@
 
 #include "base/file.h"
 #include "grade/benchmark.h"
-#include "grade/build.h"
-#include "grade/estimating.h"
-#include "grade/planning.h"
-#include "grade/runner.h"
-#include "grade/simulation.h"
+#include "grade/device_check.h"
+#include "grade/grader.h"
+#include "grade/pipeline.h"
 #include "review/review.h"
 #include "sandbox/confine.h"
 
@@ -49,19 +47,15 @@ static cJSON *grade_unresolved(const char *source, const GradeOptions *options)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
     task->rubric.min_vs_plain = 0;
-    g_autoptr(Context) context = context_new(task, options, NULL);
+    g_autoptr(Grader) context = grader_new(task, options, NULL);
     g_autoptr(GBytes) bytes = g_bytes_new(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("test", "aplusb.cl", bytes);
     g_autoptr(Grading) grading = grading_new(context, submission);
-    assert_true(planning_run(grading) && build_compile(grading) && simulation_run(grading) &&
-                estimating_run(grading));
-    g_ptr_array_set_size(grading->device_sources, 0);
-    g_ptr_array_add(grading->device_sources, g_bytes_ref(bytes));
-    assert_null(build_accept(grading, build_for_device(grading)));
-    if (runner_start(grading) && runner_check_cases(grading)) {
-        g_autoptr(Benchmark) benchmark = benchmark_new(context, NULL);
-        benchmark_measure(benchmark, grading);
-    }
+    /* This makes the device build the job's own source. */
+    grading->is_tuned = true;
+    assert_true(pipeline_run(grading, STAGE_FINISH_BUILD));
+    if (device_check_start(grading) && device_check_cases(grading))
+        benchmark_measure(grading);
     return review_result(task, submission, grading->evidence);
 }
 

@@ -90,7 +90,8 @@ char *virtual_describe(const VgpuOutcome *outcome)
 {
     GString *text = g_string_new(NULL);
     for (guint i = 0; i < outcome->findings->len; i++) {
-        g_autoptr(cJSON) json = finding_to_json(&g_array_index(outcome->findings, Finding, i));
+        g_autoptr(cJSON) json =
+            codec_write(&finding_codec, &g_array_index(outcome->findings, Finding, i));
         g_autofree char *line = cJSON_PrintUnformatted(json);
         g_string_append_printf(text, "%s\n", line);
     }

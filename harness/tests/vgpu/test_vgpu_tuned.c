@@ -60,10 +60,11 @@ static void assert_right(Vgpu *vgpu, const clg_plan *plan, Dataset *dataset, Run
     g_autofree char *findings = virtual_describe(&outcome);
     assert_string_equal(findings, "");
     assert_int_equal(outcome.ending, RUN_FINISHED);
-    g_autoptr(cJSON) found = cJSON_CreateObject();
-    assert_true(dataset_check(dataset, found, NULL));
-    g_autofree char *mistakes = cJSON_PrintUnformatted(found);
-    assert_string_equal(mistakes, "{}");
+    CaseResult found = {0};
+    assert_true(dataset_check(dataset, &found, NULL));
+    assert_string_equal(found.wrong.first.buffer, "");
+    assert_string_equal(found.changed_input.buffer, "");
+    assert_string_equal(found.overrun.buffer, "");
 }
 
 static void test_tuned(void **state)

@@ -42,7 +42,8 @@ TEST(test_registers_and_spills)
         "ptxas         .     0 bytes stack frame, 0 bytes spill stores, 0 bytes spill loads\\n"
         "ptxas info    : Used 8 registers\\n\"}]}";
     static const char source[] = "kernel void bi() {}\nkernel void big() {}\n";
-    g_autoptr(cJSON) evidence = json_parse(text, strlen(text), NULL);
+    g_autoptr(cJSON) json = json_parse(text, strlen(text), NULL);
+    g_autoptr(Evidence) evidence = codec_read_new(&evidence_codec, json);
     g_autoptr(GBytes) bytes = g_bytes_new_static(source, strlen(source));
     g_autoptr(Submission) submission = submission_from_bytes("a", "k.cl", bytes);
     g_autoptr(cJSON) comments = cJSON_CreateArray();
