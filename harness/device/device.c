@@ -66,7 +66,7 @@ bool session_build(Session *session, const GPtrArray *sources, GError **error)
         g_ptr_array_add(own, program->source);
         if (session->device->languages >> program->language & 1)
             continue;
-        LIST_ADD(session->programs)->log = g_strdup("the device has no compiler for this language");
+        LIST_ADD(session->programs)->log = g_strdup(DEVICE_LACKS_LANGUAGE);
         return true;
     }
     return session->device->driver->build(session, sources ?: own, error);
@@ -145,6 +145,7 @@ void session_forget_programs(Session *session)
 
 void session_clear(Session *session)
 {
+    g_clear_pointer(&session->obstacle, g_free);
     session_stop(session);
     session_forget_programs(session);
     codec_clear(&signatures_codec, &session->kernels);

@@ -15,6 +15,7 @@ enum {
     DEVICE_TRUSTED_SECONDS = 120, /* For a run of the task's own kernel. */
 };
 
+#define DEVICE_LACKS_LANGUAGE "the device has no compiler for this language"
 #define LIMITS_BUILD (&(const Limits){10, WORKER_MEMORY_BYTES, 1})
 
 typedef struct Driver Driver;
@@ -46,6 +47,7 @@ typedef struct {
     const Job *job;
     LIST(BuiltProgram) programs; /* A driver may stop at the first that does not build. */
     Signatures kernels;          /* Only the virtual GPU reports them. */
+    Finding *obstacle;           /* Likewise: valid code that it cannot compile. */
     Process *worker;
     ParallelJob *opening;
     bool is_open, is_loaded;

@@ -15,7 +15,6 @@ static void read_device(const cJSON *json, Device *device)
     const bool is_cpu = json_flag(json, "is_cpu");
     *device = (Device){
         .driver = &opencl_driver,
-        .languages = 1 << PROGRAM_OPENCL,
         .index = json_number(json, "index", 0),
         .is_pocl = is_cpu && json_string_is(json, "platform_name", "Portable Computing Language"),
         .is_nvidia = json_string_is(json, "platform_name", "NVIDIA CUDA"),
@@ -33,6 +32,7 @@ static void read_device(const cJSON *json, Device *device)
     SET_TEXT(device->name, json_string(json, "name", ""));
     SET_TEXT(device->version, json_string(json, "driver", ""));
     SET_TEXT(device->platform, json_string(json, "platform_name", ""));
+    device->languages = 1 << PROGRAM_OPENCL | device->is_nvidia << PROGRAM_CUDA;
     device->listing_format = device->is_nvidia ? "PTX" : device->is_pocl ? "IR" : NULL;
     /* GPU drivers report the first-level caches. The last level has up to 512 KiB for each unit. */
     if (!is_cpu)
@@ -83,8 +83,10 @@ bool opencl_build_once(Session *session, const GPtrArray *sources, bool slim, co
     for (guint i = 0; compiler && i < sources->len; i++) {
         g_autoptr(Message) request = message_new("build");
         request->blob = g_bytes_ref(sources->pdata[i]);
+        const bool is_cuda = session->job->programs.items[i].language == PROGRAM_CUDA;
+        json_set_flag(request->json, "is_cuda", is_cuda);
         json_set_printf(request->json, "options", "%s %s %s", version,
-                        session->device->is_nvidia ? "-cl-nv-verbose" : "", options);
+                        session->device->is_nvidia && !is_cuda ? "-cl-nv-verbose" : "", options);
         g_autoptr(Message) reply = process_call(compiler, request, LIMITS_BUILD, error);
         if (!reply)
             return false;
@@ -92,6 +94,14 @@ bool opencl_build_once(Session *session, const GPtrArray *sources, bool slim, co
             break;
     }
     return compiler;
+}
+
+static bool has_cuda(const Job *job)
+{
+    FOR_ITEMS (program, job->programs)
+        if (program->language == PROGRAM_CUDA)
+            return true;
+    return false;
 }
 
 static bool build(Session *session, const GPtrArray *sources, GError **error)
@@ -103,7 +113,7 @@ static bool build(Session *session, const GPtrArray *sources, GError **error)
      * A limit would be passed again. */
     if (!session_is_built(session) &&
         (!cause || g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH)) &&
-        (slim || !strstr(session->job->options, "-cl-std=")))
+        (slim || !strstr(session->job->options, "-cl-std=")) && !has_cuda(session->job))
         return opencl_build_once(session, sources, false, slim ? "" : "-cl-std=CL2.0", error);
     if (cause)
         g_propagate_error(error, g_error_copy(cause));
@@ -135,9 +145,24 @@ static Limits run_limits(const Session *session, const DeviceRun *run, double se
                     device_host_cores(session->device)};
 }
 
+/* NVIDIA's OpenCL splits such a launch into parts, of which CUDA's blockIdx knows nothing. */
+static bool has_tall_grid(const clg_plan *plan)
+{
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
+        for (int axis = 1; step->kind == CLG_LAUNCH && axis < 3; axis++)
+            if (step->global.size[axis] / step->local.size[axis] > G_MAXUINT16)
+                return true;
+    return false;
+}
+
 /* Between calls the worker is paused, so that it cannot work while the clock is stopped. */
 static bool prepare(Session *session, const DeviceRun *run, GError **error)
 {
+    if (has_cuda(session->job) && has_tall_grid(run->plan)) {
+        g_set_error(error, PROCESS_ERROR, PROCESS_OVER_DEVICE,
+                    "a CUDA grid has at most 65535 blocks in y and z");
+        return false;
+    }
     if (run->is_timed && session->device->is_pocl)
         process_spread(session->worker);
     const Limits limits = run_limits(session, run, PREPARE_SECONDS);

@@ -11,11 +11,13 @@ enum {
     RECORD_FACTOR = 36,
 };
 
-static Message *compile(const Session *session, GBytes *source, GError **error)
+static Message *compile(const Session *session, guint unit, GBytes *source, GError **error)
 {
     g_autoptr(Message) request = message_new("compile");
     request->blob = g_bytes_ref(source);
     json_set_string(request->json, "options", session->job->options);
+    json_set_flag(request->json, "is_cuda",
+                  session->job->programs.items[unit].language == PROGRAM_CUDA);
     g_autoptr(GError) cause = NULL;
     Message *reply = process_call(session->worker, request, LIMITS_BUILD, &cause);
     /* The worker outlives a crash of clang's, so this one is ours. */
@@ -38,10 +40,12 @@ static bool build(Session *session, const GPtrArray *sources, GError **error)
 {
     session->is_open = open_simulator(session, error);
     for (guint unit = 0; session->is_open && unit < sources->len; unit++) {
-        g_autoptr(Message) reply = compile(session, sources->pdata[unit], error);
+        g_autoptr(Message) reply = compile(session, unit, sources->pdata[unit], error);
         if (!reply)
             return false;
         session_add_program(session, reply);
+        if (!session->obstacle && json_get(reply->json, "obstacle"))
+            session->obstacle = codec_read_new(&finding_codec, json_get(reply->json, "obstacle"));
         guint next = session->kernels.count;
         codec_read(&signatures_codec, reply->json, &session->kernels);
         while (next < session->kernels.count)
@@ -65,7 +69,8 @@ static bool load(Session *session, GError **error)
 {
     FOR_ITEMS (program, session->job->programs) {
         g_autoptr(GError) cause = NULL;
-        g_autoptr(Message) reply = compile(session, program->source, &cause);
+        g_autoptr(Message) reply =
+            compile(session, program - session->job->programs.items, program->source, &cause);
         if (!reply || !json_flag(reply->json, "built"))
             return give_up(session, cause ? cause->message : "the code no longer compiles", error);
     }
@@ -128,7 +133,7 @@ const Device virtual_gpu = {
     .driver =
         &(const Driver){.build = build, .open = open_simulator, .load = load, .run = simulate},
     .name = "virtual GPU",
-    .languages = 1 << PROGRAM_OPENCL,
+    .languages = 1 << PROGRAM_OPENCL | 1 << PROGRAM_CUDA,
 };
 
 CostSummary *virtual_gpu_summarise(Session *session, GError **error)

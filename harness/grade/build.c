@@ -25,6 +25,7 @@ bool build_compile(Grading *grading)
     FOR_ITEMS (program, simulator->programs)
         *LIST_ADD(grading->evidence->builds) =
             (BuildResult){.built = program->code, .log = g_strdup(program->log)};
+    grading->evidence->simulation.obstacle = g_steal_pointer(&simulator->obstacle);
     grading->evidence->kernels = simulator->kernels;
     simulator->kernels = (Signatures){0};
     return error ? grading_fail(grading, WHILE_BUILDING, NULL, error)

@@ -48,6 +48,7 @@ static char *evidence_key(const Context *context, const Submission *submission)
     for (guint i = 0; i <= submission->units->len; i++) {
         const Unit *unit =
             i < submission->units->len ? submission->units->pdata[i] : submission->launch;
+        cache_key_add_text(key, unit && job_language(unit) == PROGRAM_CUDA ? "CUDA" : "");
         cache_key_add(key, unit ? unit->text->str : "", unit ? unit->text->len : 0);
     }
     cache_key_add(key, &submission->launch_is_inferred, sizeof submission->launch_is_inferred);

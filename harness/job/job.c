@@ -1,5 +1,12 @@
 #include "job/job.h"
 
+#include "submission/path.h"
+
+ProgramLanguage job_language(const Unit *unit)
+{
+    return path_is_cuda(unit->file->path) ? PROGRAM_CUDA : PROGRAM_OPENCL;
+}
+
 Job job_new(const Reference *reference, const Submission *submission)
 {
     Job job = {.origin = submission->launch ? LAUNCH_FILE : LAUNCH_DEFAULT,
@@ -7,8 +14,9 @@ Job job_new(const Reference *reference, const Submission *submission)
     for (guint i = 0; i < job.buffer_count; i++)
         job.roles[i] = reference->task->buffers[i].role;
     for (guint i = 0; i < submission->units->len; i++) {
-        const GString *text = ((const Unit *)submission->units->pdata[i])->text;
-        *LIST_ADD(job.programs) = (JobProgram){PROGRAM_OPENCL, g_bytes_new(text->str, text->len)};
+        const Unit *unit = submission->units->pdata[i];
+        *LIST_ADD(job.programs) =
+            (JobProgram){job_language(unit), g_bytes_new(unit->text->str, unit->text->len)};
     }
     return job;
 }

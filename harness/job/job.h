@@ -8,6 +8,7 @@
 
 typedef enum {
     PROGRAM_OPENCL,
+    PROGRAM_CUDA,
 } ProgramLanguage;
 
 typedef struct {
@@ -43,6 +44,8 @@ typedef struct {
     guint buffer_count;  /* The task's, with which every plan begins. */
     clg_role roles[CLG_MAX_TASK_BUFFERS];
 } Job;
+
+ProgramLanguage job_language(const Unit *unit);
 
 /* A job with the submission's programs and no cases yet. */
 Job job_new(const Reference *reference, const Submission *submission);

@@ -59,7 +59,7 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
 static void append_hint(const Review *review, cJSON *comment, const Unit *unit,
                         const Diagnostic *diagnostic)
 {
-    g_autofree char *hint = unit == review->submission->launch
+    g_autofree char *hint = unit == review->submission->launch || comment_is_about_cuda(review)
                                 ? hint_for_characters(unit, diagnostic->line)
                                 : hint_for_build_error(unit, diagnostic->line, diagnostic->message);
     if (!hint)

@@ -1,6 +1,7 @@
 #include "review/comment.h"
 
 #include "base/text.h"
+#include "job/job.h"
 #include "submission/tokens.h"
 
 enum {
@@ -63,6 +64,12 @@ void comment_place(cJSON *comment, const SourceLine *place)
 void comment_set_detail(cJSON *comment, const char *detail)
 {
     set_text(comment, "detail", detail, MAX_DETAIL_BYTES);
+}
+
+bool comment_is_about_cuda(const Review *review)
+{
+    const GPtrArray *units = review->submission->units;
+    return units->len && job_language(units->pdata[0]) == PROGRAM_CUDA;
 }
 
 const Unit *comment_kernel_unit(const Review *review, const char *kernel)

@@ -34,6 +34,8 @@ void comment_place(cJSON *comment, const SourceLine *place);
 /* Preformatted text, which is cut to a size that any view can show. */
 void comment_set_detail(cJSON *comment, const char *detail);
 
+bool comment_is_about_cuda(const Review *review);
+
 /* The unit that holds a kernel; the first one when the kernel is unknown. */
 const Unit *comment_kernel_unit(const Review *review, const char *kernel);
 

@@ -1,6 +1,7 @@
 #include "review/coverage.h"
 
 #include "base/language.h"
+#include "device/device.h"
 
 enum {
     USUALLY_SAMPLED = 4,
@@ -47,6 +48,10 @@ static cJSON *add_device_trouble(Review *review, const DeviceTrouble *trouble)
                            _("There is no measured speed, because this machine's driver runs the "
                              "code wrongly at %s. The virtual GPU gives the right output there."),
                            shape);
+    if (g_str_equal(trouble->detail, DEVICE_LACKS_LANGUAGE))
+        return comment_add(review, rule, SEVERITY_NOTE,
+                           _("There is no measured speed, because only an NVIDIA GPU runs CUDA. "
+                             "The virtual GPU has checked the code."));
     cJSON *comment =
         comment_add(review, rule, SEVERITY_NOTE,
                     _("There is no measured speed, because this machine's driver cannot "

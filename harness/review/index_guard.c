@@ -110,7 +110,8 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
     }
     return varies || g_hash_table_contains(names, "get_global_id") ||
            g_hash_table_contains(names, "get_local_id") ||
-           g_hash_table_contains(names, "get_group_id");
+           g_hash_table_contains(names, "get_group_id") ||
+           g_hash_table_contains(names, "threadIdx") || g_hash_table_contains(names, "blockIdx");
 }
 
 static GHashTable *names_new(void)

@@ -6,6 +6,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "review/coverage.h"
+#include "review/cuda_words.h"
 #include "review/performance.h"
 #include "review/speed.h"
 #include "review/verdict.h"
@@ -50,12 +51,17 @@ static double add_checks(cJSON *checks, const Rubric *rubric, const Outcome *out
     return total;
 }
 
-static cJSON *errors_first(const cJSON *comments)
+static cJSON *final_comments(const Review *review)
 {
+    for (cJSON *comment = review->comments->child; comment && comment_is_about_cuda(review);
+         comment = comment->next) {
+        g_autofree char *message = cuda_words_apply(json_string(comment, "message", ""));
+        json_set_string(comment, "message", message);
+    }
     cJSON *sorted = cJSON_CreateArray();
     int count = 0;
     for (Severity severity = 0; severity < SEVERITIES; severity++)
-        JSON_FOREACH (comment, comments)
+        JSON_FOREACH (comment, review->comments)
             if (json_string_is(comment, "severity", comment_severity_name(severity)) &&
                 count++ < MAX_COMMENTS)
                 cJSON_AddItemToArray(sorted, cJSON_Duplicate(comment, true));
@@ -151,7 +157,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const Evide
     json_set(result, "kernels", warp_counts_describe(&review));
     json_set(result, "coverage", coverage_describe(&review));
     unplace_generated_source(comments);
-    json_set(result, "comments", errors_first(comments));
+    json_set(result, "comments", final_comments(&review));
     json_set(result, "environment", describe_environment(&evidence->environment));
     return result;
 }
@@ -170,7 +176,7 @@ cJSON *review_one_case(const Task *task, const Submission *submission, const Evi
                                                 : verdict_title(verdict),
                     shape);
     json_set_string(result, "language", language_current());
-    json_set(result, "comments", errors_first(comments));
+    json_set(result, "comments", final_comments(&review));
     return result;
 }
 

@@ -207,7 +207,9 @@ static void append_cause(const Review *review, const char *kernel, const char *o
     const Unit *unit = comment_kernel_unit(review, kernel);
     int line = 0;
     const bool is_unset = kernel && !review->evidence->binding.fills;
-    g_autofree char *hint = hint_for_wrong_answer(unit, is_unset ? output : NULL, &line);
+    g_autofree char *hint = comment_is_about_cuda(review)
+                                ? NULL
+                                : hint_for_wrong_answer(unit, is_unset ? output : NULL, &line);
     if (hint && (kernel || review->submission->units->len == 1)) {
         comment_append(comment, "%s", hint);
         comment_place(comment, unit_origin(unit, line));

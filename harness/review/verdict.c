@@ -155,7 +155,8 @@ static Verdict decide_correctness(Review *review, Outcome *outcome)
     return verdict;
 }
 
-static bool add_obstacle(Review *review)
+/* VERDICT_NONE when the virtual GPU has met nothing that it cannot run. */
+static Verdict add_obstacle(Review *review)
 {
     const Finding *obstacle = review->evidence->simulation.obstacle;
     if (obstacle)
@@ -165,7 +166,15 @@ static bool add_obstacle(Review *review)
                           "uses: `%s`. Without that, the grade needs no teacher."),
                         obstacle->element),
             unit_origin(comment_kernel_unit(review, obstacle->kernel), obstacle->line));
-    return obstacle;
+    return !obstacle                       ? VERDICT_NONE
+           : comment_is_about_cuda(review) ? VERDICT_UNSUPPORTED
+                                           : VERDICT_NEEDS_REVIEW;
+}
+
+/* It may not even have compiled, so nothing else is known about it. */
+static bool is_unrunnable_cuda(const Review *review)
+{
+    return review->evidence->simulation.obstacle && comment_is_about_cuda(review);
 }
 
 /* A verdict when the virtual GPU could not do its part, else VERDICT_NONE. */
@@ -173,8 +182,8 @@ static Verdict excuse_simulation(Review *review)
 {
     const Simulation *simulation = &review->evidence->simulation;
     const DeviceTrouble *trouble = review->evidence->device_trouble;
-    if (add_obstacle(review))
-        return VERDICT_NEEDS_REVIEW;
+    if (simulation->obstacle)
+        return add_obstacle(review);
     if (trouble && trouble->is_undecided) {
         comment_add(review, RULE_NOT_SIMULATED, SEVERITY_ERROR,
                     _("At %s the kernel fails on this machine's driver, which gets some barriers "
@@ -206,6 +215,8 @@ static Verdict decide_bandwidth(Review *review, Outcome *outcome)
 static Verdict decide_code(Review *review, Outcome *outcome)
 {
     const Rubric *rubric = &review->task->rubric;
+    if (is_unrunnable_cuda(review))
+        return add_obstacle(review);
     const Verdict wrong = decide_correctness(review, outcome);
     if (wrong == VERDICT_BAD_SIGNATURE)
         return wrong;
@@ -254,13 +265,12 @@ Verdict verdict_decide_case(Review *review)
     Verdict verdict = decide_submission(review);
     if (verdict || review->evidence->fault)
         return verdict ?: grader_error(review, review->evidence->fault);
+    if (is_unrunnable_cuda(review))
+        return add_obstacle(review);
     verdict = decide_correctness(review, &(Outcome){0});
     const bool is_unsafe =
         verdict != VERDICT_BAD_SIGNATURE && safety_comments_add(review, SEVERITY_ERROR);
-    return verdict
-               ?: add_obstacle(review) ? VERDICT_NEEDS_REVIEW
-              : is_unsafe              ? VERDICT_UNSAFE
-                                       : VERDICT_ACCEPTED;
+    return verdict ?: add_obstacle(review) ?: is_unsafe ? VERDICT_UNSAFE : VERDICT_ACCEPTED;
 }
 
 static Verdict decide_stop(Review *review, const HostEvidence *host)

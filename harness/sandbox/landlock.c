@@ -56,6 +56,7 @@ static const Grant gpu[] = {
     {"/proc/{driver,devices,modules,sys/vm}", READ},
     {"/sys", READ},
     {"/usr/share/libdrm", READ},
+    {"/usr/local/cuda/{lib64,include}", RUN}, /* For NVRTC. */
     {NULL, 0},
 };
 

@@ -174,6 +174,22 @@ static void note_what_is_lacked(const GString *text, Compiled *compiled)
         compiled->program = NULL;
 }
 
+static void list_kernels(Compiled *compiled)
+{
+    g_autoptr(GBytes) source = compiled->device_source;
+    GString *text = g_string_new_len(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    g_string_append(text, COMPILE_KERNEL_LIST);
+    for (guint k = 0; k < compiled->program->kernels->len; k++) {
+        const Kernel *kernel = compiled->program->kernels->pdata[k];
+        g_string_append_printf(text, " %s:", kernel->name);
+        for (guint i = 0; i < kernel->parameters->len; i++) {
+            const Space space = g_array_index(kernel->parameters, Parameter, i).space;
+            g_string_append_c(text, space == SPACE_GLOBAL ? 'g' : space == SPACE_LOCAL ? 's' : 'n');
+        }
+    }
+    compiled->device_source = g_string_free_to_bytes(text);
+}
+
 /* Which declarations belong to the host shows only when they do not compile. */
 bool compile_unit(GBytes *source, bool is_cuda, const char *options, Compiled *compiled,
                   GError **error)
@@ -193,6 +209,8 @@ bool compile_unit(GBytes *source, bool is_cuda, const char *options, Compiled *c
         g_free(compiled->log);
     }
     note_what_is_lacked(text, compiled);
+    if (compiled->program)
+        list_kernels(compiled);
     return true;
 }
 

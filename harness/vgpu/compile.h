@@ -4,6 +4,10 @@
 #include "vgpu/code.h"
 #include "vgpu/llvm.h"
 
+/* Starts the last line of CUDA's device source, which has NAME:KINDS for each kernel. A parameter's
+ * kind is g for a global pointer, s for the added shared memory and n for a number. */
+#define COMPILE_KERNEL_LIST "\n// clgrade kernels:"
+
 typedef struct {
     char *log;
     Program *program;      /* NULL when the source does not compile. */

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "worker/cuda.h"
 #include "worker/ptx.h"
 #include "worker/slim.h"
 #include "worker/worker.h"
@@ -72,9 +73,30 @@ bool operation_warm(Worker *worker, const Message *request G_GNUC_UNUSED,
     return worker_check(status, "build a trivial kernel", error);
 }
 
+/* The driver's log has the registers and spills, as it has for OpenCL C. */
+static void build_cuda(const Worker *worker, GBytes *source, const char *options, Message *reply)
+{
+    g_autofree char *text = g_strndup(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    g_autofree char *log = NULL;
+    g_autofree char *ptx = cuda_to_ptx(text, options, &log);
+    cl_int status = CL_BUILD_PROGRAM_FAILURE;
+    cl_program program =
+        ptx ? build_binary(worker, ptx, strlen(ptx) + 1, "-cl-nv-verbose", &status) : NULL;
+    g_autofree char *shown =
+        program ? build_log(worker, program) : text_shorten(log, MESSAGE_MAX_LOG_BYTES);
+    json_set_string(reply->json, "log", shown);
+    json_set_flag(reply->json, "built", status == CL_SUCCESS);
+    if (ptx)
+        reply->blob = g_bytes_new(ptx, strlen(ptx) + 1);
+}
+
 bool operation_build(Worker *worker, const Message *request, Message *reply, GError **error)
 {
     const char *options = json_string(request->json, "options", "");
+    if (json_flag(request->json, "is_cuda")) {
+        build_cuda(worker, request->blob, options, reply);
+        return true;
+    }
     cl_int status;
     cl_program program = compile_source(worker, g_bytes_get_data(request->blob, NULL),
                                         g_bytes_get_size(request->blob), options, &status);

@@ -53,6 +53,11 @@ bool operation_compile(Worker *worker, const Message *request, Message *reply, G
         return false;
     json_set_string(reply->json, "log", compiled.log);
     json_set_flag(reply->json, "built", compiled.program);
+    if (compiled.lacked) {
+        Finding obstacle = {.line = compiled.lacked_line};
+        g_strlcpy(obstacle.element, compiled.lacked, sizeof obstacle.element);
+        json_set(reply->json, "obstacle", codec_write(&finding_codec, &obstacle));
+    }
     if (!compiled.program)
         return true;
     if (compiled.program->kernels->len > MAX_KERNELS) {
