@@ -181,7 +181,7 @@ KERNEL move_keys(__global const uint *restrict keys, __global uint *restrict mov
         seen[other][item] = 0;
     if (item == 0)
         failed_round = 0;
-    // Until it is filled, the tile has the partial sums in its first row and the holders below.
+        // Until it is filled, the tile has the partial sums in its first row and the holders below.
 #ifndef MENDS_ORDER
     for (uint other = 0; other < WARPS; other++)
         tile[(1 + other) * DIGITS + item] = 0;
