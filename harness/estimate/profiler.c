@@ -5,6 +5,7 @@
 
 #include "estimate/long_loops.h"
 #include "vgpu/cost.h"
+#include "vgpu/joining.h"
 
 enum {
     WIDEST_ACCESS = 16,
@@ -195,7 +196,8 @@ static void on_access(const Use *use, const Lanes *offsets, LaneMask lanes, guin
                    clock_of(profiler, use->warp)->loops.weight,
                    line_counts(profiler, use->instruction)};
     double latency = 0;
-    for (guint done = 0; done < bytes; done += WIDEST_ACCESS) {
+    const bool is_paid_for = joining_note(use, offsets, lanes, bytes).follows;
+    for (guint done = 0; !is_paid_for && done < bytes; done += WIDEST_ACCESS) {
         piece.request.size = MIN(bytes - done, WIDEST_ACCESS);
         /* Private and constant memory are near, and as quick as local memory without conflicts. */
         const bool is_near = !use->object->is_buffer && use->object->space != SPACE_LOCAL;

@@ -13,6 +13,7 @@ enum {
     WORK_OF_TICK = 32,
     WORK_OF_ACCESS = 12,
     WORK_OF_CALL = 40,
+    RECENT_WIDE_ACCESSES = 16,
 };
 
 /* What a pointer can point into. */
@@ -60,6 +61,14 @@ typedef struct {
     guint64 work[2];
 } Split;
 
+/* Accesses to shared memory that CUDA's compiler makes into one: see joining.h. */
+typedef struct {
+    guint64 key;
+    guint words;
+    guint waste; /* What the first seemed to waste, less what the others have used. */
+    struct Site *site;
+} WideAccess;
+
 typedef struct Group Group;
 
 typedef struct {
@@ -78,6 +87,8 @@ typedef struct {
     guint path_count;
     guint32 barrier_tick[2]; /* By is_local: the last that orders the warp's own accesses. */
     guint idle_polls, pauses;
+    WideAccess recent[RECENT_WIDE_ACCESSES];
+    guint wide_count;
     Split splits[WARP_LANES];
     guint split_count;
 } Warp;

@@ -4,6 +4,7 @@
 
 #include "task/warp_rubric.h"
 #include "vgpu/cost.h"
+#include "vgpu/joining.h"
 
 enum {
     MAX_REPORTED_SITES = 256
@@ -111,7 +112,20 @@ void tally_access(const Use *use, const Lanes *offsets, LaneMask lanes, guint by
                            : use->writes ? ACTION_WRITE
                                          : ACTION_READ);
     site->array = *use->object;
-    add_request(use->machine->tally, site, &request, costs[rule](&request));
+    const Tally *tally = use->machine->tally;
+    const Joining joining = joining_note(use, offsets, lanes, bytes);
+    const WarpCost cost = joining.follows ? (WarpCost){1, 1, false} : costs[rule](&request);
+    add_request(tally, site, &request, cost);
+    WideAccess *wide = joining.wide;
+    if (wide && !joining.follows) {
+        wide->site = site;
+        wide->waste = cost.is_regular ? cost.cost - cost.needed : 0;
+    } else if (joining.is_new_word && wide->waste) {
+        /* This word comes with a pass that the first access was charged for. */
+        wide->waste--;
+        wide->site->cost -= tally->weight;
+        wide->site->regular_waste -= tally->weight;
+    }
 }
 
 static void close_split(const Machine *machine, Warp *warp)

@@ -10,8 +10,10 @@
 /* NVRTC has no standard library, and the source has lost its includes. */
 static const char prelude[] =
     "typedef unsigned uint, uint32_t; typedef unsigned short ushort, uint16_t;"
-    "typedef unsigned char uchar, uint8_t; typedef unsigned long ulong, uint64_t, uintptr_t;"
-    "typedef int int32_t; typedef long int64_t; namespace std { using ::uint32_t, ::size_t; }\n"
+    "typedef unsigned char uchar, uint8_t; typedef unsigned long ulong;"
+    "typedef unsigned long long uint64_t, uintptr_t;"
+    "typedef int int32_t; typedef long long int64_t; namespace std { using ::uint32_t, ::size_t; "
+    "}\n"
     "#define INT_MAX 2147483647\n#define INT_MIN (-INT_MAX - 1)\n#define UINT_MAX 0xffffffffU\n"
     "#define UINT32_MAX UINT_MAX\n#define FLT_MAX 3.402823466e38F\n";
 

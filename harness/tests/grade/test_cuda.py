@@ -1,0 +1,57 @@
+"""CUDA files, from the command line to the result."""
+import json
+import unittest
+
+from support.checking import StudentTest
+
+ADD = """#include <cuda_runtime.h>
+__global__ void aplusb(const float *a, const float *b, float *c, unsigned n)
+{
+    unsigned i = blockIdx.x * blockDim.x + threadIdx.x;
+    %s
+    if (i < n)
+        c[i] = a[i] + b[i];
+}
+"""
+# Each thread reads four words of a table: its own neighbours, or those a block apart.
+TABLE = ("__shared__ float s[1024]; for (int j = 0; j < 4; j++) s[threadIdx.x + 256 * j] = 0;"
+         "__syncthreads(); float x = 0; for (int j = 0; j < 4; j++) x += s[%s]; i += x;")
+
+
+class CudaTest(StudentTest):
+    def grade(self, line, *options, name="k.cu"):
+        self.put(name, ADD % line)
+        return json.loads(self.clgrade("check", name, "--json", *options).stdout)
+
+    def test_a_right_kernel_has_an_estimate_and_no_invented_figure(self):
+        result = self.grade("")
+        self.assertEqual((result["verdict"], result["score"]), ("accepted", 4))
+        self.assertIsNone(result["performance"])
+        self.assertGreater(result["estimate"]["seconds"], 0)
+        self.assertEqual(self.grade("", name="k.cl")["verdict"], "build_error")
+
+    def test_what_cannot_be_run_has_no_score_and_a_line(self):
+        for line, name in [('asm volatile("membar.gl;");', "inline PTX"),
+                           ("thrust::fill(c, c, 0);", "thrust")]:
+            result = self.grade(line)
+            self.assertEqual((result["verdict"], result["score"]), ("unsupported", None))
+            self.assertEqual(result["comments"][0]["line"], 5)
+            self.assertIn(f"`{name}`", result["comments"][0]["message"])
+
+    def test_comments_use_cudas_words(self):
+        race = "__shared__ int s[256]; s[threadIdx.x] = 0; i += s[threadIdx.x & 254];"
+        for language, word in [("en", "thread"), ("ru", "поток")]:
+            message = self.grade(race, "--lang", language)["comments"][0]["message"]
+            self.assertIn("`__syncthreads()`", message)
+            self.assertIn(word, message)
+            self.assertNotRegex(message, "work-|barrier\\(|групп")
+
+    def test_neighbouring_words_of_shared_memory_are_read_at_once(self):
+        for index, conflicts in [("4 * threadIdx.x + j", False),
+                                 ("4 * (threadIdx.x ^ 32 * j)", True)]:
+            rules = [comment["rule"] for comment in self.grade(TABLE % index)["comments"]]
+            self.assertEqual("bank-conflict" in rules, conflicts, index)
+
+
+if __name__ == "__main__":
+    unittest.main()
