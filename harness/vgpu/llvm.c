@@ -46,18 +46,22 @@ static void *open_toolchain(const char *prefix, int version, int flags)
     return handle;
 }
 
-static int find_pocl_prefix(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *prefix)
+static int find_pocl(struct dl_phdr_info *object, size_t size G_GNUC_UNUSED, void *path)
 {
-    if (!strstr(object->dlpi_name, "/libpocl.so"))
-        return 0;
-    *(char **)prefix = g_canonicalize_filename("../..", object->dlpi_name);
-    return 1;
+    *(const char **)path = object->dlpi_name;
+    return strstr(object->dlpi_name, "/libpocl.so") != NULL;
+}
+
+static const char *pocl_path(void)
+{
+    const char *path = NULL;
+    return dl_iterate_phdr(find_pocl, &path) ? path : NULL;
 }
 
 static void *open_best_toolchain(void)
 {
-    g_autofree char *beside_pocl = NULL;
-    dl_iterate_phdr(find_pocl_prefix, &beside_pocl);
+    g_autofree char *beside_pocl =
+        pocl_path() ? g_canonicalize_filename("../..", pocl_path()) : NULL;
     const char *const prefixes[] = {beside_pocl ?: "/usr", "/usr"};
     static const int attempts[] = {RTLD_NOLOAD, 0};
     void *handle = NULL;
@@ -68,14 +72,9 @@ static void *open_best_toolchain(void)
     return handle;
 }
 
-bool llvm_load(GError **error)
+/* Gives the name of a function that is missing, or NULL. */
+static const char *find_functions(void *library)
 {
-    void *library = open_best_toolchain();
-    if (!library)
-        return error_set(error, ERROR_MACHINE,
-                         "clang %d or later, which the virtual GPU needs, cannot be loaded. It "
-                         "comes with POCL: sudo apt-get install pocl-opencl-icd",
-                         OLDEST_VERSION);
     static const struct {
         const char *name;
         size_t offset;
@@ -85,12 +84,29 @@ bool llvm_load(GError **error)
     for (size_t i = 0; i < G_N_ELEMENTS(functions); i++)
         if (!(G_STRUCT_MEMBER(void *, &llvm, functions[i].offset) =
                   dlsym(library, functions[i].name)))
-            return error_set(error, ERROR_MACHINE, "the LLVM in %s lacks %s", llvm.folder,
-                             functions[i].name);
+            return functions[i].name;
     llvm.GetSwitchCaseValue = dlsym(library, "LLVMGetSwitchCaseValue");
     llvm.demangle = dlsym(library, "__cxa_demangle");
-    return llvm.demangle ||
-           error_set(error, ERROR_MACHINE, "the LLVM in %s has no C++ library", llvm.folder);
+    return llvm.demangle ? NULL : "a C++ library";
+}
+
+bool llvm_load(GError **error)
+{
+    void *library = open_best_toolchain();
+    if (!library)
+        return error_set(error, ERROR_MACHINE,
+                         "clang %d or later, which the virtual GPU needs, cannot be loaded. It "
+                         "comes with POCL: sudo apt-get install pocl-opencl-icd",
+                         OLDEST_VERSION);
+    const char *missing = find_functions(library);
+    return !missing ||
+           error_set(error, ERROR_MACHINE, "the LLVM in %s lacks %s", llvm.folder, missing);
+}
+
+bool llvm_load_pocls(void)
+{
+    void *pocl = pocl_path() ? dlopen(pocl_path(), RTLD_NOW | RTLD_NOLOAD) : NULL;
+    return pocl && !find_functions(pocl);
 }
 
 unsigned llvm_attribute(const char *name)

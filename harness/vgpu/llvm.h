@@ -12,6 +12,13 @@ typedef struct LlvmObject *Ref;
     X(int, CreateMemoryBufferWithContentsOfFile, (const char *, Ref *, char **))                   \
     X(int, ParseBitcodeInContext2, (Ref, Ref, Ref *))                                              \
     X(void, ParseCommandLineOptions, (int, const char *const *, const char *))                     \
+    X(Ref, CreateMemoryBufferWithMemoryRangeCopy, (const char *, size_t, const char *))            \
+    X(int, GetBitcodeModuleInContext2, (Ref, Ref, Ref *))                                          \
+    X(Ref, ModuleCreateWithNameInContext, (const char *, Ref))                                     \
+    X(int, LinkModules2, (Ref, Ref))                                                               \
+    X(int, WriteBitcodeToFile, (Ref, const char *))                                                \
+    X(char *, PrintModuleToString, (Ref))                                                          \
+    X(int, GetLinkage, (Ref))                                                                      \
     X(Ref, CloneModule, (Ref))                                                                     \
     X(Ref, GetModuleContext, (Ref))                                                                \
     X(Ref, GetModuleDataLayout, (Ref))                                                             \
@@ -132,6 +139,9 @@ extern Llvm llvm;
 /* Prefers the LLVM that POCL has loaded into this process, and otherwise takes the newest. */
 bool llvm_load(GError **error);
 
+/* Fills only the functions, from the LLVM that POCL has loaded. */
+bool llvm_load_pocls(void);
+
 const char *llvm_name(Ref value);
 
 unsigned llvm_attribute(const char *name);
@@ -177,5 +187,6 @@ enum {
 };
 enum { IR_EQ = 32, IR_NE, IR_UGT, IR_UGE, IR_ULT, IR_ULE, IR_SGT, IR_SGE, IR_SLT, IR_SLE };
 enum { IR_OEQ = 1, IR_OGT, IR_OGE, IR_OLT, IR_OLE, IR_ONE, IR_ORD, IR_UNO, IR_UNE = 14, IR_TRUE };
-enum { IR_EXTERNAL_LINKAGE, IR_INTERNAL_LINKAGE = 8, IR_SPIR_KERNEL = 76, IR_OF_FUNCTION = -1 };
+enum { IR_EXTERNAL_LINKAGE, IR_LINK_ONCE_ODR_LINKAGE = 3, IR_INTERNAL_LINKAGE = 8 };
+enum { IR_SPIR_KERNEL = 76, IR_OF_FUNCTION = -1 };
 // clang-format on

@@ -1,9 +1,8 @@
 /* Prints the IR inside one of POCL's binaries, with the LLVM that POCL has loaded. */
-#include <dlfcn.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "worker/slim.h"
+#include "vgpu/llvm.h"
 #include "worker/worker.h"
 
 #define BITCODE_MAGIC "BC\xC0\xDE"
@@ -23,20 +22,15 @@ static const char *find_bitcode(GBytes *binary, guint32 *length)
 bool operation_disassemble(Worker *worker G_GNUC_UNUSED, const Message *request, Message *reply,
                            GError **error)
 {
-    void *pocl = slim_pocl_library();
-    void *(*create_context)(void) = dlsym(pocl, "LLVMContextCreate");
-    void *(*create_buffer)(const char *, size_t, const char *) =
-        dlsym(pocl, "LLVMCreateMemoryBufferWithMemoryRangeCopy");
-    int (*parse)(void *, void *, void **, char **) = dlsym(pocl, "LLVMParseBitcodeInContext");
-    char *(*print)(void *) = dlsym(pocl, "LLVMPrintModuleToString");
     guint32 length = 0;
     const char *bitcode = find_bitcode(request->blob, &length);
-    void *module = NULL;
-    char *message = NULL;
-    if (!create_context || !create_buffer || !parse || !print || !bitcode ||
-        parse(create_context(), create_buffer(bitcode, length, ""), &module, &message))
+    Ref module = NULL;
+    if (!bitcode || !llvm_load_pocls() ||
+        llvm.ParseBitcodeInContext2(llvm.ContextCreate(),
+                                    llvm.CreateMemoryBufferWithMemoryRangeCopy(bitcode, length, ""),
+                                    &module))
         return error_set(error, ERROR_MACHINE, "cannot read the IR in this driver's binaries");
-    char *text = print(module);
+    char *text = llvm.PrintModuleToString(module);
     reply->blob = g_bytes_new_take(text, strlen(text));
     return true;
 }

@@ -15,6 +15,3 @@ void slim_to_usual(void);
 /* Writes a copy of a bitcode library with the functions that keep accepts, and all that they use.
  * It calls the LLVM that POCL has loaded, and fails where that cannot be reached. */
 gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(const char *symbol));
-
-/* A handle through which dlsym finds that LLVM; NULL when POCL is not loaded. */
-void *slim_pocl_library(void);
