@@ -1,5 +1,6 @@
 /* slim.h: shortens POCL's builds. Each parses a header that declares 10,000 built-in functions, and
  * the first in a process also reads all their definitions: 600 ms, of which a kernel needs 1%.
+ * This makes a build about ten times as fast, which a student feels on every check.
  *
  * After the "slim" operation, POCL's opening of those two files gives it copies with only the
  * functions that the sources name. The machine code is the same. A name made by token pasting is
