@@ -14,7 +14,7 @@ __global__ void aplusb(const float *a, const float *b, float *c, unsigned n)
 }
 """
 # Each thread reads four words of a table: its own neighbours, or those a block apart.
-TABLE = ("__shared__ float s[1024]; for (int j = 0; j < 4; j++) s[threadIdx.x + 256 * j] = 0;"
+TABLE = ("__shared__ float s[1024]; for (int j = threadIdx.x; j < 1024; j += blockDim.x) s[j] = 0;"
          "__syncthreads(); float x = 0; for (int j = 0; j < 4; j++) x += s[%s]; i += x;")
 
 
