@@ -133,10 +133,10 @@ void codec_clear(const Codec *codec, void *value)
         char *at = (char *)value + field->offset;
         const bool is_pointer = field->type == FIELD_STRING || field->type >= FIELD_OPTIONAL;
         char *items = is_pointer ? *(void **)at : at;
-        const size_t count = !field->of || !items        ? 0
-                             : field->type == FIELD_LIST ? ((AnyList *)at)->count
-                             : is_pointer                ? 1
-                                                         : field->size / field->of->size;
+        const size_t count = !field->of || (is_pointer && !items) ? 0
+                             : field->type == FIELD_LIST          ? ((AnyList *)at)->count
+                             : is_pointer                         ? 1
+                                                                  : field->size / field->of->size;
         for (size_t i = 0; i < count; i++)
             codec_clear(field->of, items + i * field->of->size);
         if (is_pointer)

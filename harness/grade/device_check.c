@@ -52,12 +52,14 @@ bool device_check_cases(Grading *grading)
     if (grading_is_sound(grading))
         return true;
     /* Partial credit must not rest on luck. */
-    const JobCase *one = grading->job.cases.items;
-    FOR_ITEMS (found, grading->evidence->cases) {
+    CaseResult *found = grading->evidence->cases.items;
+    FOR_ITEMS (one, grading->job.cases) {
+        if (one->use != CASE_CHECKED)
+            break;
         const guint rounds = context_convincing_rounds(grading->context, one);
         if (found->is_right && rounds > 1 && !run_case(grading, one, rounds, found))
             break;
-        one++;
+        found++;
     }
     return false;
 }

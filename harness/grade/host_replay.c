@@ -350,7 +350,7 @@ Evidence *host_replay(Context *context, RecordedRun *recorded, Evidence *at_task
         own = grading ? grading_finish(grading) : NULL;
         chosen = choose(recorded, own, at_task_sizes);
     }
-    if (!recorded_run_is_open(recorded))
+    if (!chosen || !recorded_run_is_open(recorded))
         chosen = context_new_evidence(context);
     if (own && own != chosen)
         evidence_free(own);

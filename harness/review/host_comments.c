@@ -92,8 +92,9 @@ static cJSON *add_wrong_figure(Review *review, const HostFinding *finding)
         [SLIP_ELEMENTS] = N_("It looks as if elements are counted instead of bytes."),
         [SLIP_BITS] = N_("It looks as if bits are counted instead of bytes."),
         [SLIP_BRACKETS] =
-            N_("It looks as if brackets are missing: `x / 1024 * 1024 * 1024` divides once "
-               "and multiplies twice."),
+            /* NOLINTNEXTLINE(bugprone-suspicious-missing-comma) */
+        N_("It looks as if brackets are missing: `x / 1024 * 1024 * 1024` divides once "
+           "and multiplies twice."),
         [SLIP_UNIT] = N_("Check the conversion to giga-."),
         [SLIP_TRUNCATED] = N_("It looks as if integers are divided, which drops the fraction."),
         [SLIP_ZERO] = N_("It is zero: either still a placeholder, or a division of integers."),
