@@ -42,14 +42,14 @@ GPtrArray *scaffold_task(const char *name, GError **error)
     return files;
 }
 
-GPtrArray *scaffold_starter(const Task *task, GError **error)
+GPtrArray *scaffold_starter(const Task *task, bool in_cuda, GError **error)
 {
-    g_autofree char *folder = g_build_filename(task->folder, "starter", NULL);
+    g_autofree char *folder = task_starter_folder(task, in_cuda);
     g_autoptr(GError) cause = NULL;
     GPtrArray *files = read_folder(folder, &cause);
     if (!files)
-        error_set(error, ERROR_USAGE, "task %s has no starter to give: %s", task->name,
-                  cause->message);
+        error_set(error, ERROR_USAGE, "task %s has no %sstarter to give: %s", task->name,
+                  in_cuda ? "CUDA " : "", cause->message);
     return files;
 }
 

@@ -10,6 +10,7 @@
 #include "base/list.h"
 #include "base/text.h"
 #include "course/table.h"
+#include "submission/path.h"
 #include "task/task_submission.h"
 
 static const char harmless_mark[] = "harmless mutant";
@@ -45,7 +46,7 @@ static void add_reference(GPtrArray *trials, const Task *task, TrialKind kind, c
 /* An untouched starter is never run, so it gets an edit that does no work. */
 static bool add_starter(GPtrArray *trials, const Task *task, GError **error)
 {
-    g_autoptr(GPtrArray) files = scaffold_starter(task, error);
+    g_autoptr(GPtrArray) files = scaffold_starter(task, false, error);
     if (!files)
         return false;
     GHashTable *edited = text_table_new((GDestroyNotify)g_bytes_unref);
@@ -158,7 +159,7 @@ GPtrArray *trials_of_examples(const Task *task, GError **error)
         }
     g_autoptr(GPtrArray) names = file_list(task->examples_folder);
     for (guint i = 0; i < names->len; i++)
-        if (g_str_has_suffix(names->pdata[i], ".cl") &&
+        if (path_is_opencl_or_cuda(names->pdata[i]) &&
             !g_ptr_array_find_with_equal_func(trials, names->pdata[i], has_label, NULL))
             return error_set_null(error, ERROR_USAGE, "%s has no row for %s", path,
                                   (char *)names->pdata[i]);

@@ -25,13 +25,10 @@ Submission *collect_submission(const char *id, const Course *course, const Cours
                        &(AnswerSearch){task->task, task->paths, work->tree, work->start, others});
 }
 
-bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
-                            const GPtrArray *others)
+static bool has_new_file(Tree *tree, GStrv paths, GStrv other_paths, const GPtrArray *others)
 {
-    g_auto(GStrv) other_paths = paths_of_other_tasks(course, task);
     const AnswerSearch search = {.other_paths = other_paths};
-    g_autoptr(Submission) submission =
-        submission_from_tree("", tree, (const char *const *)task->paths);
+    g_autoptr(Submission) submission = submission_from_tree("", tree, (const char *const *)paths);
     FOR_EACH (const Unit, unit, submission->units) {
         const SourceFile *file = unit->file;
         bool is_new = !survey_is_for_other_task(&search, file->path);
@@ -42,6 +39,15 @@ bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *
             return true;
     }
     return false;
+}
+
+bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
+                            const GPtrArray *others)
+{
+    g_auto(GStrv) other_paths = paths_of_other_tasks(course, task);
+    g_auto(GStrv) cuda_paths = paths_in_cuda(task->paths);
+    return has_new_file(tree, task->paths, other_paths, others) ||
+           has_new_file(tree, cuda_paths, other_paths, others);
 }
 
 static bool has_same_stem(const char *path, const char *other)

@@ -117,7 +117,8 @@ bool source_read_uploads(Batch *batch, GError **error)
     if (uploads->list->len == 0)
         return error_set(
             error, ERROR_USAGE,
-            "%s holds no submissions: expected a .cl file, folder or zip for each student", source);
+            "%s holds no submissions: expected a .cl or .cu file, folder or zip for each student",
+            source);
     admit_named_files(batch, uploads);
     g_autoptr(Teams) teams = teams_new(batch->roster, uploads->list);
     batch->hides_teammates = teams_hide_members(teams, uploads->list);

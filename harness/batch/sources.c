@@ -58,8 +58,9 @@ static void list_starters(FolderTask *task)
 {
     const Task *definition = task->course_task->task;
     g_ptr_array_set_size(task->starters, 0);
-    for (char **path = definition->paths; *path; path++)
-        add_starter(task, task_starter(definition, *path));
+    g_autoptr(GPtrArray) starters = task_starters(definition);
+    FOR_EACH (GBytes, starter, starters)
+        add_starter(task, g_bytes_ref(starter));
     /* The obvious answer says as little about copying as the starter does. */
     g_autofree char *plain = g_build_filename(definition->reference_folder, "plain.cl", NULL);
     add_starter(task, file_read(plain, SOURCE_MAX_BYTES, NULL));

@@ -154,8 +154,9 @@ static bool adds_kernel_files(const Pulls *pulls, const Branch *branch, Tree *st
     const GPtrArray *paths = tip ? tree_paths(tip, NULL) : NULL;
     for (guint i = 0; paths && i < paths->len; i++) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GBytes) before =
-            path_is_opencl(paths->pdata[i]) ? tree_read(start, paths->pdata[i], 0, &error) : NULL;
+        g_autoptr(GBytes) before = path_is_opencl_or_cuda(paths->pdata[i])
+                                       ? tree_read(start, paths->pdata[i], 0, &error)
+                                       : NULL;
         if (error_is(error, ERROR_MISSING))
             return true;
     }

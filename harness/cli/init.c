@@ -37,10 +37,15 @@ static bool write_course(const WorkflowOptions *options, GError **error)
            cli_print(steps, error);
 }
 
-static bool write_starter(const char *name, GError **error)
+static bool write_starter(const char *name, const char *kernel_language, GError **error)
 {
+    const bool in_cuda = g_ascii_strcasecmp(kernel_language, "cuda") == 0;
+    if (!in_cuda && g_ascii_strcasecmp(kernel_language, "opencl") != 0)
+        return error_set(
+            error, ERROR_USAGE,
+            "--language takes opencl or cuda; for the statement's language, use --lang");
     g_autoptr(Task) task = task_load(name, error);
-    g_autoptr(GPtrArray) files = task ? scaffold_starter(task, error) : NULL;
+    g_autoptr(GPtrArray) files = task ? scaffold_starter(task, in_cuda, error) : NULL;
     if (!files || !cli_create_files("", files, error))
         return false;
     g_autofree char *statement = scaffold_statement(task);
@@ -58,6 +63,7 @@ ExitStatus command_init(int argc, char **argv)
     g_autofree char *task = NULL;
     g_autofree char *branch = NULL;
     g_autofree char *language = NULL;
+    g_autofree char *kernel_language = NULL;
     const GOptionEntry entries[] = {
         {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
          "Grade pull requests from forks (default), pushes to students' own repositories, or on "
@@ -71,6 +77,8 @@ ExitStatus command_init(int argc, char **argv)
          "The branch that the task's pull requests are opened against", "NAME"},
         {"lang", 0, 0, G_OPTION_ARG_STRING, &language,
          "The language of the reviews, or of the starter's statement", "en|ru"},
+        {"language", 0, 0, G_OPTION_ARG_STRING, &kernel_language,
+         "The language of the starter's kernels (default: opencl)", "opencl|cuda"},
         {"harness", 0, 0, G_OPTION_ARG_STRING, &harness,
          "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
         {"repo", 0, 0, G_OPTION_ARG_STRING, &repository,
@@ -87,7 +95,12 @@ ExitStatus command_init(int argc, char **argv)
     if (language && !language_select(language, &error))
         return cli_fail(error);
     if (task && !branch && !workflow && !harness && !repository)
-        return write_starter(task, &error) ? STATUS_OK : cli_fail(error);
+        return write_starter(task, kernel_language ?: "opencl", &error) ? STATUS_OK
+                                                                        : cli_fail(error);
+    if (kernel_language) {
+        error_set(&error, ERROR_USAGE, "--language chooses a starter: give it with --task alone");
+        return cli_fail(error);
+    }
     const WorkflowOptions options = {
         .kind = workflows_kind(workflow ?: "forks", &error),
         .harness = harness,

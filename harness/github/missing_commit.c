@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "github/results.h"
+#include "submission/path.h"
 
 #define UNKNOWN_COMMIT "0000000000000000000000000000000000000000"
 
@@ -25,7 +26,7 @@ static const char *only_file_ending_in(const cJSON *files, const char *ending)
 static const char *path_in_pull(const cJSON *files, const char *path)
 {
     g_autofree char *rooted = g_strconcat("/", path, NULL);
-    return only_file_ending_in(files, rooted) ?: only_file_ending_in(files, ".cl") ?: path;
+    return only_file_ending_in(files, rooted) ?: only_file_ending_in(files, path_is_cuda(path) ? ".cu" : ".cl") ?: path;
 }
 
 static void move_kernel(cJSON *result, const char *from, const char *to)

@@ -28,7 +28,7 @@ static const struct {
     [VERDICT_UNSAFE] = {"unsafe", N_("The output is right, but the kernel is unsafe"), true},
     [VERDICT_TOO_SLOW] = {"too_slow", N_("The output is right, but the kernel is too slow"), true},
     [VERDICT_ACCEPTED] = {"accepted", N_("All is well, the task is accepted"), true},
-    [VERDICT_UNSUPPORTED] = {"unsupported", N_("Not graded: only OpenCL can be graded here"),
+    [VERDICT_UNSUPPORTED] = {"unsupported", N_("Not graded: the grader cannot run this answer"),
                              false},
     [VERDICT_NEEDS_REVIEW] = {"needs_review", N_("Not graded: a teacher has to look at this"),
                               false},
@@ -88,7 +88,9 @@ static Verdict decide_submission(Review *review)
         return VERDICT_OVER_LIMIT;
     case SUBMISSION_UNSUPPORTED:
         comment_add(review, RULE_UNSUPPORTED, SEVERITY_ERROR,
-                    _("The answer is in %s, and only OpenCL is graded automatically."), problem);
+                    _("The answer is in %s. Vulkan, and CUDA that a host program launches, are not "
+                      "graded automatically."),
+                    problem);
         return VERDICT_UNSUPPORTED;
     case SUBMISSION_UNCLEAR_LAUNCH:
         comment_add(review, RULE_UNCLEAR_LAUNCH, SEVERITY_ERROR,

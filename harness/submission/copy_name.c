@@ -30,3 +30,10 @@ bool copy_name_matches(const char *path, const char *original)
     }
     return shorter != NULL;
 }
+
+bool copy_name_is_kernels(const char *path, const char *kernel)
+{
+    g_autofree char *cuda = path_in_cuda(path_file_name(kernel));
+    return copy_name_matches(path_file_name(path), path_file_name(kernel)) ||
+           copy_name_matches(path_file_name(path), cuda);
+}

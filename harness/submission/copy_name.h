@@ -9,3 +9,6 @@ char *copy_name_original(const char *path);
 
 /* Whether the path is the original's, or a copy's of it in the same folder, in any letter case. */
 bool copy_name_matches(const char *path, const char *original);
+
+/* Whether the file has that kernel file's name or a copy's, in either language and any folder. */
+bool copy_name_is_kernels(const char *path, const char *kernel);

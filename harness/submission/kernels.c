@@ -64,11 +64,11 @@ static void read_parameters(KernelHead *head, const Token *at, const Token *end)
     }
 }
 
-/* Reads on from the word "kernel", and returns where it stopped. */
+/* Reads on from the word that marks a kernel, and returns where it stopped. */
 static const Token *read_kernel(GArray *kernels, const Token *at, const Token *end)
 {
     while (at + 1 < end && at->kind == TOKEN_WORD) {
-        if (token_is(at, "__attribute__"))
+        if (token_is(at, "__attribute__") || token_is(at, "__launch_bounds__"))
             at = skip_brackets(at + 1, end, "(", ")");
         else if (token_is(at + 1, "("))
             break;
@@ -97,7 +97,8 @@ void kernels_scan(GArray *kernels, const char *text, size_t size)
     const Token *at = (const Token *)tokens->data, *end = at + tokens->len;
     while (at < end && kernels->len < MAX_KERNELS) {
         const bool starts =
-            !at->in_directive && (token_is(at, "__kernel") || token_is(at, "kernel"));
+            !at->in_directive &&
+            (token_is(at, "__kernel") || token_is(at, "kernel") || token_is(at, "__global__"));
         at = starts ? read_kernel(kernels, at + 1, end) : at + 1;
     }
 }
@@ -140,8 +141,8 @@ static bool is_in_capitals(const Token *token)
 
 bool kernels_need_options(const char *text, size_t size)
 {
-    static const char built_in[] =
-        "^(CLK?|FLT|DBL|HALF|HUGE|FP|M|ATOMIC)_|_(MAX|MIN|BIT)$|^(NULL|NAN|INFINITY|MAXFLOAT)$";
+    static const char built_in[] = "^(CLK?|CUDA|FLT|DBL|HALF|HUGE|FP|M|ATOMIC)_|_(MAX|MIN|BIT)$|^("
+                                   "NULL|NAN|INFINITY|MAXFLOAT)$";
     g_autoptr(GArray) tokens = tokens_scan(text, size);
     g_autoptr(GHashTable) is_declared = text_table_new(NULL);
     for (guint i = 1; i + 1 < tokens->len; i++) {

@@ -38,9 +38,34 @@ bool path_is_cuda(const char *name)
     return g_str_has_suffix(lower, ".cu") || g_str_has_suffix(lower, ".cu.txt");
 }
 
+bool path_is_opencl_or_cuda(const char *name)
+{
+    return path_is_opencl(name) || path_is_cuda(name);
+}
+
+char *path_in_cuda(const char *path)
+{
+    char *cuda = g_strdup(path);
+    if (!g_str_has_suffix(path, ".cl"))
+        return cuda;
+    cuda[strlen(cuda) - 1] = 'u';
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_str_equal(path_file_name(folder), "cl"))
+        cuda[strlen(folder) - 1] = 'u';
+    return cuda;
+}
+
+GStrv paths_in_cuda(GStrv paths)
+{
+    GStrv cuda = g_new0(char *, g_strv_length(paths) + 1);
+    for (size_t i = 0; paths[i]; i++)
+        cuda[i] = path_in_cuda(paths[i]);
+    return cuda;
+}
+
 bool path_is_kernel(const char *name)
 {
-    return path_is_opencl(name) || has_extension(name, (const char *const[]){"cu", "comp", NULL});
+    return path_is_opencl_or_cuda(name) || has_extension(name, (const char *const[]){"comp", NULL});
 }
 
 bool path_is_foreign_archive(const char *name)

@@ -12,7 +12,7 @@ typedef enum {
     SUBMISSION_MISSING,        /* No kernel file. */
     SUBMISSION_AMBIGUOUS,      /* Several files could be the kernel. */
     SUBMISSION_OVER_LIMIT,     /* Too large, or too many includes. */
-    SUBMISSION_UNSUPPORTED,    /* The answer is in CUDA or Vulkan. */
+    SUBMISSION_UNSUPPORTED,    /* In Vulkan, or in CUDA with a host program. */
     SUBMISSION_UNCLEAR_LAUNCH, /* Its host program launches it in a way that cannot be read. */
     SUBMISSION_UNREADABLE,     /* Our fault, the machine's or the network's. */
     SUBMISSION_UNUSABLE, /* Damaged, or not where it should be: grading again will not help. */

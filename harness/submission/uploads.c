@@ -45,6 +45,7 @@ static char *without_extension(const char *name)
 {
     const char *dot = g_str_has_suffix(name, ".tar.gz")   ? g_strrstr(name, ".tar")
                       : g_str_has_suffix(name, ".cl.txt") ? g_strrstr(name, ".cl")
+                      : g_str_has_suffix(name, ".cu.txt") ? g_strrstr(name, ".cu")
                                                           : strrchr(name, '.');
     return dot ? g_strndup(name, dot - name) : g_strdup(name);
 }
@@ -122,7 +123,8 @@ static void set_aside(Sorter *sorter, Upload *upload, const char *path)
 {
     const char *name = upload->entry;
     /* Nothing else is shared, or a compiler's message could show a student the roster. */
-    if (g_str_has_suffix(name, ".h") || launch_file_is_named_so(name)) {
+    if (g_str_has_suffix(name, ".h") || g_str_has_suffix(name, ".cuh") ||
+        launch_file_is_named_so(name)) {
         g_hash_table_insert(launch_file_is_named_so(name) ? sorter->launches : sorter->shared,
                             g_strdup(name), g_strdup(path));
         upload_free(upload);
@@ -167,17 +169,19 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
  * at the top, and nothing beside it could be another student's. */
 static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *kernel)
 {
+    g_autofree char *cuda = path_in_cuda(kernel);
     bool is_at_top = false, is_at_its_place = false, has_other_work = false;
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = (char *)paths->pdata[i] + prefix;
-        const bool is_loose = !strchr(path, '/'), is_namesake = path_same_name(path, kernel);
+        const bool is_loose = !strchr(path, '/'),
+                   is_namesake = path_same_name(path, kernel) || path_same_name(path, cuda);
         if (*path == '.' || g_str_has_prefix(path, "build/"))
             continue;
         if (is_loose && is_namesake)
             is_at_top = true;
-        else if (g_str_equal(path, kernel))
+        else if (g_str_equal(path, kernel) || g_str_equal(path, cuda))
             is_at_its_place = true;
-        else if (is_loose ? is_work(path) : is_namesake)
+        else if (is_loose ? is_work(path) : path_same_name(path, kernel))
             return false;
         else
             has_other_work |= is_work(path);
@@ -241,7 +245,7 @@ static void hand_out_launch_files(Sorter *sorter, GHashTable *by_id)
     g_hash_table_iter_init(&launches, sorter->launches);
     for (void *name, *path; g_hash_table_iter_next(&launches, &name, &path);) {
         const Upload *owner = list->len == 1 ? list->pdata[0] : owner_of(by_id, name);
-        GHashTable *paths = owner && path_is_opencl(owner->entry)
+        GHashTable *paths = owner && path_is_opencl_or_cuda(owner->entry)
                                 ? g_hash_table_lookup(sorter->paths_by_key, owner->entry)
                                 : NULL;
         if (paths)
@@ -313,7 +317,9 @@ static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *ker
 /* The source itself may be one student's project, which then goes by the source's name. */
 static bool add_if_one_project(const Sorter *sorter, const char *source, const char *kernel)
 {
-    g_autoptr(GBytes) at_its_place = tree_read(sorter->whole, kernel, SOURCE_MAX_BYTES, NULL);
+    g_autofree char *cuda = path_in_cuda(kernel);
+    g_autoptr(GBytes) at_its_place = tree_read(sorter->whole, kernel, SOURCE_MAX_BYTES, NULL)
+                                         ?: tree_read(sorter->whole, cuda, SOURCE_MAX_BYTES, NULL);
     if (!at_its_place || !strchr(kernel, '/') ||
         !is_one_project(tree_paths(sorter->whole, NULL), 0, kernel))
         return false;

@@ -152,7 +152,46 @@ static Submission *from_other_file(const AnswerSearch *search, const Submission 
 static bool is_surely_the_students(const AnswerSearch *search, const Submission *named,
                                    const char *path)
 {
-    return search->start || !first_file(named) || path_same_folder(path, first_file(named)->path);
+    if (search->start || !first_file(named))
+        return true;
+    g_autofree char *in_cuda = path_in_cuda(first_file(named)->path);
+    return path_same_folder(path, first_file(named)->path) || path_same_folder(path, in_cuda);
+}
+
+/* The two languages may share a header or a launch file, so a change there tells neither. */
+static bool has_edited_kernel(const AnswerSearch *search, const Submission *submission)
+{
+    FOR_EACH (const Unit, unit, submission->units)
+        if (!survey_is_unchanged(search, unit->file->path, unit->file->bytes))
+            return !has_no_work(search->task, submission);
+    return false;
+}
+
+/* What lies under the task's names in CUDA, if it is to be graded instead of named; else NULL. */
+static Submission *in_cuda_instead_of(const AnswerSearch *search, const Submission *named)
+{
+    if ((named->state != SUBMISSION_READY && named->state != SUBMISSION_MISSING) ||
+        has_edited_kernel(search, named))
+        return NULL;
+    const HostProgram host = survey_host_program(search);
+    if (host == HOST_PROGRAM_GRADED)
+        return NULL;
+    g_auto(GStrv) paths = paths_in_cuda(search->paths);
+    AnswerSearch in_cuda = *search;
+    in_cuda.paths = paths;
+    g_autoptr(Submission) cuda = under_the_tasks_names(named->id, &in_cuda);
+    const SourceFile *kernel = first_file(cuda);
+    if (!kernel || cuda->state == SUBMISSION_AMBIGUOUS)
+        return NULL;
+    if (first_file(named) &&
+        !(has_edited_kernel(search, cuda) && is_surely_the_students(search, named, kernel->path)))
+        return NULL;
+    if (host == HOST_PROGRAM_UNREAD && !cuda->launch && !has_no_work(search->task, cuda))
+        submission_doubt(cuda,
+                         _("`%s` was launched as the task says, which your C++ program may not do. "
+                           "Put a `launch.c` beside the kernel."),
+                         kernel->path);
+    return g_steal_pointer(&cuda);
 }
 
 /* The submission that replaces named, which is missing or a starter; or NULL, and then named says
@@ -195,6 +234,11 @@ static Submission *instead_of(const AnswerSearch *search, Submission *named, con
 static Submission *find(const char *id, const AnswerSearch *search, bool may_unpack)
 {
     g_autoptr(Submission) named = under_the_tasks_names(id, search);
+    Submission *cuda = in_cuda_instead_of(search, named);
+    if (cuda) {
+        submission_free(named);
+        named = cuda;
+    }
     const bool is_work = !has_no_work(search->task, named);
     if (is_work && named->state != SUBMISSION_READY)
         return g_steal_pointer(&named);

@@ -19,7 +19,7 @@ enum {
 typedef struct {
     const AnswerSearch *search;
     const Submission *named;
-    bool named_is_work;
+    bool named_is_work, takes_cuda;
     Survey survey;
     GArray *wanted;       /* KernelHead: the task's, and those of named. */
     GHashTable *codes;    /* Of named and of the answers so far. */
@@ -38,14 +38,14 @@ static bool text_matches(GBytes *bytes, const char *pattern)
 bool survey_is_only_an_address(GBytes *bytes)
 {
     return g_bytes_get_size(bytes) <= MAX_ADDRESS_BYTES &&
-           text_matches(bytes,
-                        "^version https://git-lfs|^\\s*(https?://\\S+|(?!//)[\\w./-]+\\.cl)\\s*$");
+           text_matches(
+               bytes, "^version https://git-lfs|^\\s*(https?://\\S+|(?!//)[\\w./-]+\\.c[lu])\\s*$");
 }
 
 bool survey_is_for_other_task(const AnswerSearch *search, const char *path)
 {
     for (char **other = search->other_paths; other && *other; other++)
-        if (copy_name_matches(path_file_name(path), path_file_name(*other)))
+        if (copy_name_is_kernels(path, *other))
             return true;
     return false;
 }
@@ -123,6 +123,29 @@ static bool is_named(const char *path, const char *pattern)
     return g_regex_match_simple(pattern, path, G_REGEX_RAW | G_REGEX_CASELESS, 0);
 }
 
+HostProgram survey_host_program(const AnswerSearch *search)
+{
+    if (search->task->host)
+        return HOST_PROGRAM_GRADED;
+    const char *read = json_string(json_get(search->task->json, "host_code"), "path", NULL);
+    g_autoptr(GRegex) source = g_regex_new("^(?!(.*/)?(\\.|build/)).*\\.(cpp|cc|cxx)$",
+                                           G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    HostProgram found = HOST_PROGRAM_NONE;
+    const GPtrArray *paths = tree_paths(search->tree, NULL);
+    FOR_EACH (const char, path, paths) {
+        if (g_strcmp0(path, read) == 0)
+            return HOST_PROGRAM_GRADED;
+        if (!found && g_regex_match(source, path, 0, NULL))
+            found = HOST_PROGRAM_UNREAD;
+    }
+    return found;
+}
+
+static bool can_be_graded(const Surveyor *surveyor, const char *path)
+{
+    return path_is_opencl(path) || (surveyor->takes_cuda && path_is_cuda(path));
+}
+
 /* Files with no kernel among them, which are not a repository with its notes and libraries. */
 static bool is_loose_upload(const Surveyor *surveyor)
 {
@@ -135,10 +158,11 @@ static bool is_misnamed_kernel(const Surveyor *surveyor, const char *path, GByte
 {
     const char *text = g_bytes_get_data(bytes, NULL);
     const size_t size = g_bytes_get_size(bytes);
-    if (!size || !memmem(text, size, "get_", strlen("get_")))
+    if (!size || (!memmem(text, size, "get_", strlen("get_")) &&
+                  !(surveyor->takes_cuda && memmem(text, size, "threadIdx", strlen("threadIdx")))))
         return false;
     if (is_loose_upload(surveyor))
-        return text_matches(bytes, "get_(global|local)_id");
+        return text_matches(bytes, "get_(global|local)_id|threadIdx");
     g_autoptr(GArray) kernels = kernels_new();
     kernels_scan(kernels, text, size);
     return kernels_share_a_name(kernels, surveyor->wanted) && kernels_have_statements(kernels) &&
@@ -156,7 +180,7 @@ static void sort_other_file(Surveyor *surveyor, char *path, GBytes *bytes)
         g_ptr_array_add(surveyor->survey.addresses, path);
 }
 
-static void sort_opencl_file(Surveyor *surveyor, char *path, GBytes *bytes, const GError *error)
+static void sort_gradable_file(Surveyor *surveyor, char *path, GBytes *bytes, const GError *error)
 {
     if (bytes && !survey_is_only_an_address(bytes))
         sort_kernel_file(surveyor, path);
@@ -181,7 +205,7 @@ static void sort_file(Surveyor *surveyor, char *path)
     if (surveyor->named_is_work && surveyor->named->project && (!is_archive || strchr(path, '/')))
         return;
     if ((!is_work && !is_near_the_kernel(surveyor->named, path)) ||
-        (surveyor->named_is_work && path_is_kernel(path) && !path_is_opencl(path)) ||
+        (surveyor->named_is_work && path_is_kernel(path) && !can_be_graded(surveyor, path)) ||
         is_left_out(surveyor, path) || submission_file(surveyor->named, path) ||
         ++*(is_work ? &surveyor->kernels_read : &surveyor->others_read) > MAX_FILES_READ)
         return;
@@ -196,8 +220,8 @@ static void sort_file(Surveyor *surveyor, char *path)
         return;
     if (is_archive)
         g_ptr_array_add(archive_has_suffix(path) ? survey->archives : survey->unreadable, path);
-    else if (path_is_opencl(path))
-        sort_opencl_file(surveyor, path, bytes, error);
+    else if (can_be_graded(surveyor, path))
+        sort_gradable_file(surveyor, path, bytes, error);
     else if (is_work)
         g_ptr_array_add(survey->other_apis, path);
     else if (bytes)
@@ -213,7 +237,8 @@ static void sort_links(Surveyor *surveyor, const GPtrArray *links)
     for (guint i = 0; i < MIN(links->len, MAX_FILES_READ); i++) {
         char *path = links->pdata[i];
         if (is_left_out(surveyor, path) || survey_is_for_other_task(search, path) ||
-            (surveyor->named->files->len && !path_is_opencl(path) && !archive_has_suffix(path)))
+            (surveyor->named->files->len && !can_be_graded(surveyor, path) &&
+             !archive_has_suffix(path)))
             continue;
         g_autoptr(GError) before = NULL;
         g_autoptr(GBytes) given = search->start ? tree_read(search->start, path, 0, &before) : NULL;
@@ -227,6 +252,25 @@ static void drop_included(GPtrArray *paths, GHashTable *included)
     for (guint i = paths->len; i-- > 0;)
         if (g_hash_table_contains(included, paths->pdata[i]))
             g_ptr_array_remove_index(paths, i);
+}
+
+/* Of answers in both languages, the one in OpenCL is graded. */
+static void prefer_opencl(GPtrArray *answers)
+{
+    bool has_opencl = false;
+    FOR_EACH (const char, path, answers)
+        has_opencl |= path_is_opencl(path);
+    for (guint i = answers->len; has_opencl && i-- > 0;)
+        if (path_is_cuda(answers->pdata[i]))
+            g_ptr_array_remove_index(answers, i);
+}
+
+static bool takes_cuda(const AnswerSearch *search, const Submission *named, bool named_is_work)
+{
+    if (named_is_work)
+        return named->files->len &&
+               path_is_cuda(((const SourceFile *)named->files->pdata[0])->path);
+    return survey_host_program(search) == HOST_PROGRAM_NONE;
 }
 
 static GPtrArray *path_list(void)
@@ -244,6 +288,7 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
         .search = search,
         .named = named,
         .named_is_work = named_is_work,
+        .takes_cuda = takes_cuda(search, named, named_is_work),
         .survey = {path_list(), path_list(), path_list(), path_list(), path_list(), path_list(),
                    path_list(), NULL, false},
         .wanted = wanted,
@@ -267,6 +312,7 @@ Survey survey_take(const AnswerSearch *search, const Submission *named, bool nam
     drop_included(surveyor.survey.misnamed, included);
     if (surveyor.survey.answers->len > 1)
         drop_included(surveyor.survey.answers, included);
+    prefer_opencl(surveyor.survey.answers);
     return surveyor.survey;
 }
 

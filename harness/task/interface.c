@@ -78,7 +78,7 @@ static const GPtrArray *built_in_tasks(void)
 static bool is_named_for(const Task *task, const char *path, const GArray *kernels)
 {
     for (char **known = task->paths; *known; known++)
-        if (copy_name_matches(path_file_name(path), path_file_name(*known)))
+        if (copy_name_is_kernels(path, *known))
             return true;
     g_autoptr(GArray) wanted = interface_kernels(task);
     return kernels_share_a_name(wanted, kernels);

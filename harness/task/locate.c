@@ -44,13 +44,16 @@ static char *make_id(const Location *location, bool is_file)
 
 static Submission *gather(const char *id, const Location *location, Tree *tree, const Task *task)
 {
-    const char *const *paths = (const char *const *)task->paths;
+    g_auto(GStrv) in_its_language =
+        !tree && path_is_cuda(location->path) ? paths_in_cuda(task->paths) : g_strdupv(task->paths);
+    const char *const *paths = (const char *const *)in_its_language;
     /* One of several kernel files cannot be graded without the others. */
     g_autofree char *top =
         !tree && paths[1] ? submission_repository_of(location->path, paths) : NULL;
     g_autoptr(Tree) around = top ? tree_open_folder(top, NULL) : NULL;
     tree = tree ?: around;
-    return tree ? answer_find(id, &(AnswerSearch){.task = task, .paths = task->paths, .tree = tree})
+    return tree ? answer_find(id,
+                              &(AnswerSearch){.task = task, .paths = in_its_language, .tree = tree})
                 : submission_from_file(id, location->path, paths);
 }
 
@@ -58,7 +61,7 @@ static Submission *gather(const char *id, const Location *location, Tree *tree, 
 typedef enum {
     AFFINITY_NONE,
     AFFINITY_STARTER,
-    AFFINITY_KERNEL, /* Work that defines the task's kernel, in a file of another name. */
+    AFFINITY_KERNEL, /* Work that defines the task's kernel, in CUDA or under another name. */
     AFFINITY_FILE,
 } Affinity;
 
@@ -68,7 +71,7 @@ static Affinity affinity(const Task *task, const Location *location, Tree *tree,
         tree ? task_submission(task, "", tree, task->paths) : gather("", location, NULL, task);
     bool is_named = tree && named->state != SUBMISSION_MISSING;
     for (char **path = task->paths; !tree && *path; path++)
-        is_named |= copy_name_matches(path_file_name(location->path), path_file_name(*path));
+        is_named |= copy_name_is_kernels(location->path, *path);
     if (is_named && (named->state != SUBMISSION_READY || !starter_is_untouched(task, named)))
         return AFFINITY_FILE;
     if (to_beat == AFFINITY_FILE)
@@ -76,7 +79,10 @@ static Affinity affinity(const Task *task, const Location *location, Tree *tree,
     g_autoptr(Submission) answer = gather("", location, tree, task);
     g_autoptr(GArray) wanted = interface_kernels(task);
     g_autoptr(GArray) found = kernels_of_units(answer->units);
-    if (!kernels_share_a_name(wanted, found))
+    const SourceFile *first = answer->files->len ? answer->files->pdata[0] : NULL;
+    const bool is_named_in_cuda =
+        first && path_is_cuda(first->path) && copy_name_is_kernels(first->path, task->paths[0]);
+    if (!is_named_in_cuda && !kernels_share_a_name(wanted, found))
         return is_named ? AFFINITY_STARTER : AFFINITY_NONE;
     return starter_is_untouched(task, answer) ? AFFINITY_STARTER : AFFINITY_KERNEL;
 }

@@ -1,5 +1,6 @@
 #include "task/starter.h"
 
+#include "base/list.h"
 #include "submission/tokens.h"
 
 static char *code_of(const char *text, size_t size)
@@ -15,10 +16,10 @@ static bool is_a_starter(const Task *task, const Unit *unit)
         g_autofree char *with_includes = code_of(unit->text->str, unit->text->len);
         return !*with_includes;
     }
-    for (char **path = task->paths; *path; path++) {
-        g_autoptr(GBytes) starter = task_starter(task, *path);
+    g_autoptr(GPtrArray) starters = task_starters(task);
+    FOR_EACH (GBytes, starter, starters) {
         g_autofree char *starter_code =
-            starter ? code_of(g_bytes_get_data(starter, NULL), g_bytes_get_size(starter)) : NULL;
+            code_of(g_bytes_get_data(starter, NULL), g_bytes_get_size(starter));
         if (g_strcmp0(code, starter_code) == 0)
             return true;
     }

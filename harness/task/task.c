@@ -6,6 +6,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
+#include "submission/path.h"
 #include "submission/unit.h"
 
 enum {
@@ -152,10 +153,31 @@ double task_max_score(const Task *task)
            warp_rubric_points(task->rubric.warps);
 }
 
-GBytes *task_starter(const Task *task, const char *path)
+char *task_starter_folder(const Task *task, bool in_cuda)
 {
-    g_autofree char *file = g_build_filename(task->folder, "starter", path, NULL);
-    return file_read(file, SOURCE_MAX_BYTES, NULL);
+    const bool is_own = !in_cuda || path_is_cuda(task->paths[0]);
+    return g_build_filename(task->folder, is_own ? "starter" : "starter-cuda", NULL);
+}
+
+static void add_starters(GPtrArray *starters, const char *folder, GStrv paths)
+{
+    for (; *paths; paths++) {
+        g_autofree char *file = g_build_filename(folder, *paths, NULL);
+        GBytes *bytes = file_read(file, SOURCE_MAX_BYTES, NULL);
+        if (bytes)
+            g_ptr_array_add(starters, bytes);
+    }
+}
+
+GPtrArray *task_starters(const Task *task)
+{
+    GPtrArray *starters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
+    g_autofree char *own = task_starter_folder(task, false);
+    g_autofree char *cuda = task_starter_folder(task, true);
+    g_auto(GStrv) cuda_paths = paths_in_cuda(task->paths);
+    add_starters(starters, own, task->paths);
+    add_starters(starters, cuda, cuda_paths);
+    return starters;
 }
 
 void task_free(Task *task)

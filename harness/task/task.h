@@ -39,8 +39,11 @@ bool task_check_name(const char *name, GError **error);
 
 double task_max_score(const Task *task);
 
-/* The starter for one of the task's paths; NULL when there is none. */
-GBytes *task_starter(const Task *task, const char *path);
+/* The folder of the starter in the task's own language, or of the one in CUDA. */
+char *task_starter_folder(const Task *task, bool in_cuda);
+
+/* GBytes: the starters of the task's kernel files, in both languages. */
+GPtrArray *task_starters(const Task *task);
 
 void task_free(Task *task);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Task, task_free)

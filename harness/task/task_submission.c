@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/list.h"
+#include "submission/path.h"
 #include "submission/project.h"
 #include "task/host_reader.h"
 #include "task/starter.h"
@@ -95,6 +96,10 @@ static void read_host_code(const Task *task, Tree *tree, Submission *submission)
             submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, g_strdup(path));
         else if (!error_is(error, ERROR_MISSING))
             submission_set_problem(submission, error);
+        return;
+    }
+    if (is_ready && path_is_cuda(((const SourceFile *)submission->files->pdata[0])->path)) {
+        submission_restate(submission, SUBMISSION_UNSUPPORTED, g_strdup("CUDA"));
         return;
     }
     g_autoptr(HostReading) reading =

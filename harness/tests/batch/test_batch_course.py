@@ -141,7 +141,7 @@ class OverrideTest(BatchTest):
         self.assertEqual(self.scores(), {"ann": "5", "bob": "4"})
 
     def test_an_override_settles_what_was_not_graded(self):
-        self.put("class/cy.cu", "")
+        self.put("class/cy.comp", "")
         self.batch("class", status=3)
         self.put("out/overrides.csv", "student,task,score\ncy,aplusb,5\n")
         self.batch("class")

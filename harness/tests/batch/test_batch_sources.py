@@ -10,7 +10,7 @@ from support.batch import BROKEN, PATH, RIGHT, STARTER, UNSAFE, BatchTest, zippe
 class UploadTest(BatchTest):
     def test_a_folder_of_files_and_folders(self):
         for name, text in {"ann.cl": RIGHT, f"bob/{PATH}": UNSAFE, "cy/mine.cl": BROKEN,
-                           "di/a.cl": RIGHT, "di/b.cl": UNSAFE, "ed.cu": "", "notes.txt": "",
+                           "di/a.cl": RIGHT, "di/b.cl": UNSAFE, "ed.comp": "", "notes.txt": "",
                            "flo.zip": zipped({f"work/{PATH}": RIGHT}), "gus/report.pdf": "",
                            ".DS_Store": ""}.items():
             self.put(f"class/{name}", text)
@@ -41,7 +41,7 @@ class UploadTest(BatchTest):
 
     def test_markup_and_formulas_in_names_stay_text(self):
         for name in ("=1+1", "<img src=x onerror=alert(1)>", "a\x1b[2Jb", "##[error]x"):
-            self.put(f"class/{name}.cu", "")
+            self.put(f"class/{name}.comp", "")
         self.put("roster.csv", "id,name\n=1+1,@SUM(A1)\n")
         output = self.batch("class", "--roster", "roster.csv", status=3)
         self.assertEqual(len(self.results()), 4)
@@ -246,7 +246,7 @@ class CourseRepositoryTest(BatchTest):
         course.open_pull("bob", "task01", course.commit(None, {PATH: UNSAFE}, "task01~1"))
         self.hand_in(course, "ann", RIGHT, base="task03")
         course.open_pull("cy", "main", course.commit(None, {"README.md": "Typo"}, "main"))
-        course.open_pull("di", "task01", course.commit(None, {"src/cu/aplusb.cu": "x"}, "task01"))
+        course.open_pull("di", "task01", course.commit(None, {"src/aplusb.comp": "x"}, "task01"))
         self.hand_in(course, "ed", STARTER)
         course.open_pull("flo", "task01", course.commit(None, {PATH: UNSAFE}, "main"))
         for source in (course.url, course.folder):
@@ -259,13 +259,15 @@ class CourseRepositoryTest(BatchTest):
         self.assertEqual(self.results()["pr-2"]["submission"]["pull_request"], 2)
         self.assertEqual(self.hub.calls, [])
 
-    def test_a_cuda_answer_begun_from_the_default_branch_is_not_lost(self):
+    def test_a_cuda_or_vulkan_answer_begun_from_the_default_branch_is_not_lost(self):
         course = self.course_repository()
         self.hand_in(course, "ann", RIGHT)
-        for login, path in ("bob", "src/cu/aplusb.cu"), ("cy", "src/cu/sort.cu"):
+        for login, path in (("bob", "src/aplusb.comp"), ("cy", "src/cu/sort.cu"),
+                            ("di", "src/cu/aplusb.cu")):
             course.open_pull(login, "task01", course.commit(None, {path: "x"}, "main"))
         output = self.batch(course.folder, "--branch=task01", status=3)
-        self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsupported"})
+        self.assertEqual(self.verdicts(), {"pr-1": "accepted", "pr-2": "unsupported",
+                                           "pr-4": "bad_signature"})
         self.assertIn("no answer was found: pr-3.", output)
 
     def test_the_api_tells_who_is_who(self):
@@ -317,7 +319,7 @@ class CourseRepositoryTest(BatchTest):
         course.open_pull("ed", "task03", course.commit(None, {"notes.txt": ""}, "task03"))
         self.hand_in(course, "flo", STARTER)
         self.hand_in(course, "flo", RIGHT, base="task03")
-        course.open_pull("gus", "task03", course.commit(None, {"sum.cu": "x"}, "task03"))
+        course.open_pull("gus", "task03", course.commit(None, {"sum.comp": "x"}, "task03"))
         course.open_pull("hal", "task03", course.commit(None, {"src/cl/sum.cl": "x"}, "task03"))
         course.commit("task03", {PATH: BROKEN}, "task03")
         self.put("roster.csv", "github\nann\nbob\ncy\ndi\ned\nflo\ngus\nhal\n")

@@ -1,0 +1,7 @@
+#include "../defines.h"
+
+__global__ void aplusb_matrix_good(const unsigned *a, const unsigned *b, unsigned *c,
+                                   unsigned width, unsigned height)
+{
+    // TODO: c = a + b, with neighbouring threads on neighbouring elements.
+}
