@@ -102,7 +102,9 @@ char *changes_in_speed(const cJSON *before, const cJSON *after)
 static void add_code(GString *out, const cJSON *comparison)
 {
     if (!json_get(comparison, "same_code")) {
-        add_line(out, "%s", _("The code cannot be compared, since a version was not built."));
+        add_line(out, "%s",
+                 _("The code cannot be compared, since this machine's device has not built both "
+                   "versions."));
         return;
     }
     if (json_flag(comparison, "same_code")) {

@@ -48,10 +48,6 @@ static cJSON *add_device_trouble(Review *review, const DeviceTrouble *trouble)
                            _("There is no measured speed, because this machine's driver runs the "
                              "code wrongly at %s. The virtual GPU gives the right output there."),
                            shape);
-    if (g_str_equal(trouble->detail, DEVICE_LACKS_LANGUAGE))
-        return comment_add(review, rule, SEVERITY_NOTE,
-                           _("There is no measured speed, because only an NVIDIA GPU runs CUDA. "
-                             "The virtual GPU has checked the code."));
     cJSON *comment =
         comment_add(review, rule, SEVERITY_NOTE,
                     _("There is no measured speed, because this machine's driver cannot "
@@ -65,7 +61,11 @@ void coverage_add_notes(Review *review)
 {
     const DeviceTrouble *trouble = review->evidence->device_trouble;
     const int sampled = review->evidence->simulation.sampled;
-    if (trouble)
+    if (trouble && g_str_equal(trouble->detail, DEVICE_LACKS_LANGUAGE))
+        comment_add(review, RULE_NOT_MEASURED, SEVERITY_NOTE,
+                    _("There is no measured speed, because only an NVIDIA GPU runs CUDA. "
+                      "The virtual GPU has checked the code."));
+    else if (trouble)
         comment_append(add_device_trouble(review, trouble), _("That costs no further points."));
     /* The longest few sizes are sampled for many an ordinary kernel, as `coverage` says. */
     if (sampled > USUALLY_SAMPLED && !review->task->host)

@@ -35,6 +35,8 @@ static const char prose_phrases[] =
        "Local memory=Shared memory\n"
        "local memory=shared memory\n"
        "private =per-thread \n"
+       "in dimension 0=along `threadIdx.x`\n"
+       "the shared cache=the L2 cache\n"
        "OpenCL C=CUDA");
 
 static void replace_phrases(GString *text, const char *phrases)

@@ -90,9 +90,10 @@ char *cuda_to_ptx(const char *source, const char *options, char **log)
     *log = fetch_text(program, nvrtc.GetProgramLogSize, nvrtc.GetProgramLog);
     if (!built)
         return NULL;
-    GString *ptx = g_string_new(NULL);
     g_autofree char *plain = fetch_text(program, nvrtc.GetPTXSize, nvrtc.GetPTX);
-    g_string_assign(ptx, plain);
+    GString *ptx = g_string_new(plain);
+    /* CUDA's assembler knows where shared arrays start, and so joins accesses. OpenCL's is told. */
+    g_string_replace(ptx, ".shared .align 4 ", ".shared .align 16 ", 0);
     g_auto(GStrv) entries = g_strsplit(kernels + strlen(COMPILE_KERNEL_LIST), " ", -1);
     for (char **entry = entries; *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, ":", 2);
