@@ -2,11 +2,28 @@
 
 #include <math.h>
 
+#include "base/text.h"
+
 typedef LIST(char) __attribute__((may_alias)) AnyList;
 
 static bool is_all_zeros(const char *bytes, size_t size)
 {
     return !*bytes && memcmp(bytes, bytes + 1, size - 1) == 0;
+}
+
+static bool is_left_out(const Field *field, const void *at)
+{
+    if (field->type == FIELD_TEXTS)
+        return !(*(GPtrArray *const *)at)->len;
+    return field->type != FIELD_NUMBER_OR_ZERO && is_all_zeros(at, field->size);
+}
+
+static cJSON *write_texts(const GPtrArray *texts)
+{
+    cJSON *array = cJSON_CreateArray();
+    FOR_EACH (const char, text, texts)
+        cJSON_AddItemToArray(array, cJSON_CreateString(text_intern(text)));
+    return array;
 }
 
 static cJSON *write_structs(const Codec *codec, const char *items, size_t count)
@@ -25,9 +42,12 @@ static cJSON *write_field(const Field *field, const void *at)
     case FIELD_INTEGER:
         return cJSON_CreateNumber(*(const int *)at);
     case FIELD_NUMBER:
+    case FIELD_NUMBER_OR_ZERO:
         return cJSON_CreateNumber(*(const double *)at);
     case FIELD_NUMBERS:
         return cJSON_CreateDoubleArray(at, field->size / sizeof(double));
+    case FIELD_TEXTS:
+        return write_texts(*(GPtrArray *const *)at);
     case FIELD_STRUCT:
         return codec_write(field->of, at);
     case FIELD_STRUCTS:
@@ -44,15 +64,19 @@ static cJSON *write_field(const Field *field, const void *at)
     }
 }
 
-cJSON *codec_write(const Codec *codec, const void *value)
+cJSON *codec_write_into(const Codec *codec, const void *value, cJSON *object)
 {
-    cJSON *json = cJSON_CreateObject();
     for (const Field *field = codec->fields; field->key; field++) {
         const char *at = (const char *)value + field->offset;
-        if (!is_all_zeros(at, field->size))
-            cJSON_AddItemToObject(json, field->key, write_field(field, at));
+        if (!is_left_out(field, at))
+            json_set(object, field->key, write_field(field, at));
     }
-    return json;
+    return object;
+}
+
+cJSON *codec_write(const Codec *codec, const void *value)
+{
+    return codec_write_into(codec, value, cJSON_CreateObject());
 }
 
 static double finite_number(const cJSON *json)
@@ -87,6 +111,7 @@ static void read_field(const Field *field, const cJSON *json, void *at)
         *(int *)at = CLAMP(finite_number(json), 0, field->most);
         break;
     case FIELD_NUMBER:
+    case FIELD_NUMBER_OR_ZERO:
         *(double *)at = finite_number(json);
         break;
     case FIELD_CHARS:
@@ -94,6 +119,14 @@ static void read_field(const Field *field, const cJSON *json, void *at)
         break;
     case FIELD_STRING:
         *(char **)at = g_strdup(cJSON_GetStringValue(json));
+        break;
+    case FIELD_TEXT:
+        if (cJSON_IsString(json))
+            *(const char **)at = text_intern(json->valuestring);
+        break;
+    case FIELD_TEXTS:
+        JSON_FOREACH (item, json)
+            text_list_add(*(GPtrArray **)at, cJSON_GetStringValue(item) ?: "");
         break;
     case FIELD_STRUCT:
         codec_read(field->of, json, at);

@@ -1,5 +1,5 @@
 /* codec.h: writes, reads and frees a struct by a table of its fields, in their order. A field
- * that is left out of the table is lost in the cache. */
+ * that is left out of the table is not saved, and one that is zero or empty is not written. */
 #pragma once
 
 #include "base/json.h"
@@ -15,9 +15,12 @@ typedef enum {
     FIELD_FLAG,
     FIELD_INTEGER, /* From 0 to the field's most. Enums too. */
     FIELD_NUMBER,
-    FIELD_NUMBERS, /* An array of double. */
-    FIELD_CHARS,   /* An array of char. */
-    FIELD_STRING,  /* An owned char *, which may be NULL. */
+    FIELD_NUMBER_OR_ZERO, /* Written even when it is zero. */
+    FIELD_NUMBERS,        /* An array of double. */
+    FIELD_CHARS,          /* An array of char. */
+    FIELD_STRING,         /* An owned char *, which may be NULL. */
+    FIELD_TEXT,           /* An interned const char *, which may be NULL. */
+    FIELD_TEXTS, /* A GPtrArray of those, which the caller makes before reading, and frees. */
     FIELD_STRUCT,
     FIELD_STRUCTS,  /* An array. */
     FIELD_OPTIONAL, /* An owned pointer to a struct, which may be NULL. */
@@ -45,15 +48,21 @@ struct Codec {
 #define FIELD(Type, name)                                                                          \
     {FIELD_AT(Type, name),                                                                         \
      _Generic(&((Type *)0)->name, bool *: FIELD_FLAG, int *: FIELD_INTEGER, double *: FIELD_NUMBER,\
-              double (*)[]: FIELD_NUMBERS, char (*)[]: FIELD_CHARS, char **: FIELD_STRING),        \
+              double (*)[]: FIELD_NUMBERS, char (*)[]: FIELD_CHARS, char **: FIELD_STRING,         \
+              const char **: FIELD_TEXT, GPtrArray **: FIELD_TEXTS),                               \
      NULL, G_MAXINT}
+#define FIELD_EVEN_IF_ZERO(Type, name) {FIELD_AT(Type, name), FIELD_NUMBER_OR_ZERO, NULL, 0}
 #define ENUM_FIELD(Type, name, last) {FIELD_AT(Type, name), FIELD_INTEGER, NULL, last}
 #define NESTED(Type, name, type, codec) {FIELD_AT(Type, name), FIELD_##type, &(codec), 0}
 // clang-format on
 
 cJSON *codec_write(const Codec *codec, const void *value);
 
-/* Fills a value that starts as zeros. Any JSON gives a value that is safe to use. */
+/* The same into an object that may have some of the keys already. Returns the object. */
+cJSON *codec_write_into(const Codec *codec, const void *value, cJSON *object);
+
+/* A field whose key is missing or null stays as it is; owned fields must start as zeros. Any JSON
+ * gives a value that is safe to use. */
 void codec_read(const Codec *codec, const cJSON *json, void *value);
 
 /* The same into new memory; NULL when json is. */

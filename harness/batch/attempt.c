@@ -2,28 +2,18 @@
 
 #include <math.h>
 
-const JsonMember ORIGIN_MEMBERS[] = {
-    JSON_MEMBER(Origin, id),
-    JSON_MEMBER(Origin, commit),
-    JSON_MEMBER(Origin, sha256),
-    JSON_MEMBER(Origin, pull_request),
-    JSON_MEMBER(Origin, branch),
-    JSON_MEMBER(Origin, title),
-    JSON_MEMBER(Origin, repository),
-    JSON_MEMBER(Origin, url),
-    JSON_MEMBER(Origin, head_repository),
-    JSON_MEMBER(Origin, opened_at),
-    JSON_MEMBER(Origin, pushed_at),
-    JSON_MEMBER(Origin, seen_at),
-    JSON_MEMBER(Origin, version_of),
-    {0},
-};
+const Codec origin_codec =
+    CODEC(Origin, FIELD(Origin, id), FIELD(Origin, commit), FIELD(Origin, sha256),
+          FIELD(Origin, pull_request), FIELD(Origin, branch), FIELD(Origin, title),
+          FIELD(Origin, repository), FIELD(Origin, url), FIELD(Origin, head_repository),
+          FIELD(Origin, opened_at), FIELD(Origin, pushed_at), FIELD(Origin, seen_at),
+          FIELD(Origin, version_of));
 
 Attempt *attempt_new(cJSON *result, GPtrArray *files)
 {
     Attempt *attempt = g_new(Attempt, 1);
     *attempt = (Attempt){result, g_ptr_array_ref(files), .origin.id = ""};
-    json_read_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &attempt->origin);
+    codec_read(&origin_codec, json_get(result, "submission"), &attempt->origin);
     return attempt;
 }
 

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/json_struct.h"
+#include "base/codec.h"
 
 /* The keys of a result's "submission" (docs/result.md). Strings are interned, or NULL. */
 typedef struct {
@@ -13,7 +13,7 @@ typedef struct {
     const char *version_of;
 } Origin;
 
-extern const JsonMember ORIGIN_MEMBERS[];
+extern const Codec origin_codec;
 
 typedef struct {
     cJSON *result;

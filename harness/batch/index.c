@@ -4,26 +4,17 @@
 #include "base/list.h"
 #include "base/text.h"
 
-static const JsonMember INDEX_MEMBERS[] = {JSON_MEMBER(Index, title),
-                                           JSON_MEMBER(Index, folder),
-                                           JSON_MEMBER(Index, course),
-                                           JSON_MEMBER(Index, roster),
-                                           JSON_MEMBER(Index, roster_was_source),
-                                           JSON_MEMBER(Index, asked_github),
-                                           JSON_MEMBER(Index, unplaced),
-                                           JSON_MEMBER(Index, notices),
-                                           JSON_MEMBER(Index, overrides),
-                                           {0}};
-static const JsonMember TASK_MEMBERS[] = {
-    JSON_MEMBER(FolderTask, name),       JSON_MEMBER(FolderTask, title),
-    JSON_MEMBER(FolderTask, points),     JSON_MEMBER(FolderTask, hides_teammates),
-    JSON_MEMBER(FolderTask, is_partial), JSON_MEMBER(FolderTask, source),
-    JSON_MEMBER(FolderTask, starters),   {0}};
-static const JsonMember SHARD_TASK_MEMBERS[] = {
-    JSON_MEMBER(FolderTask, everyone),
-    JSON_MEMBER(FolderTask, pulls_read),
-    {"terms", MEMBER_TEXT, offsetof(FolderTask, settings_hash)},
-    {0}};
+static const Codec index_codec =
+    CODEC(Index, FIELD(Index, title), FIELD(Index, folder), FIELD(Index, course),
+          FIELD(Index, roster), FIELD(Index, roster_was_source), FIELD(Index, asked_github),
+          FIELD(Index, unplaced), FIELD(Index, notices), FIELD(Index, overrides));
+static const Codec task_codec =
+    CODEC(FolderTask, FIELD(FolderTask, name), FIELD(FolderTask, title),
+          FIELD_EVEN_IF_ZERO(FolderTask, points), FIELD(FolderTask, hides_teammates),
+          FIELD(FolderTask, is_partial), FIELD(FolderTask, source), FIELD(FolderTask, starters));
+static const Codec shard_task_codec =
+    CODEC(FolderTask, FIELD(FolderTask, everyone), FIELD(FolderTask, pulls_read),
+          {"terms", offsetof(FolderTask, settings_hash), sizeof(char *), FIELD_TEXT, NULL, 0});
 static const char *const COURSE_NAMES[] = {"none", "this", "other"};
 
 bool shard_parse(const char *text, Shard *shard, GError **error)
@@ -141,8 +132,8 @@ static GPtrArray *read_students(const cJSON *owner)
 static void read_task(Index *index, const cJSON *json, bool is_dropped)
 {
     FolderTask *task = index_add_task(index, "");
-    json_read_struct(json, TASK_MEMBERS, task);
-    json_read_struct(json, SHARD_TASK_MEMBERS, task);
+    codec_read(&task_codec, json, task);
+    codec_read(&shard_task_codec, json, task);
     task->state = is_dropped                       ? TASK_DROPPED
                   : json_flag(json, "is_ungraded") ? TASK_UNGRADED
                                                    : TASK_CARRIED;
@@ -159,7 +150,7 @@ static void read_task(Index *index, const cJSON *json, bool is_dropped)
 Index *index_from_json(const cJSON *json)
 {
     Index *index = index_new();
-    json_read_struct(json, INDEX_MEMBERS, index);
+    codec_read(&index_codec, json, index);
     shard_parse(json_string(json, "shard", ""), &index->shard, NULL);
     index->students = read_students(json);
     JSON_FOREACH (task, json_get(json, "tasks"))
@@ -182,14 +173,14 @@ static void write_students(cJSON *owner, const GPtrArray *students, const char *
 
 static void write_task(cJSON *json, const FolderTask *task, bool is_shard)
 {
-    json_write_struct(json, TASK_MEMBERS, task);
+    codec_write_into(&task_codec, task, json);
     json_set_flag(json, "is_ungraded", task->state == TASK_UNGRADED);
     json_set_string(json, "attempt", task->counts_latest ? "latest" : "best");
     json_set_string(json, "course", COURSE_NAMES[task->course]);
     if (task->fit != CLASS_FIT_UNKNOWN)
         json_set_flag(json, "has_answers", task->fit == CLASS_FITS);
     if (is_shard)
-        json_write_struct(json, SHARD_TASK_MEMBERS, task);
+        codec_write_into(&shard_task_codec, task, json);
     if (task->state == TASK_DROPPED)
         write_students(json, task->earlier->students, task->name);
 }
@@ -198,7 +189,7 @@ cJSON *index_to_json(const Index *index)
 {
     cJSON *json = cJSON_CreateObject();
     json_set_number(json, "schema", 1);
-    json_write_struct(json, INDEX_MEMBERS, index);
+    codec_write_into(&index_codec, index, json);
     if (index->shard.count)
         json_set_printf(json, "shard", "%d/%d", index->shard.number, index->shard.count);
     cJSON *tasks = json_set(json, "tasks", cJSON_CreateArray());

@@ -111,7 +111,7 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
     cJSON *result = attempt->result;
     const DatedWork work = {batch, task, student, &attempt->origin};
     const Grade *grade = student_grade(student, task->name);
-    json_write_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &attempt->origin);
+    codec_write_into(&origin_codec, &attempt->origin, json_get(result, "submission"));
     if (task->course_task)
         scale_to_points(result, task->points);
     describe_student(result, &student->person);
@@ -159,7 +159,7 @@ Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin 
                              const Evidence *evidence)
 {
     cJSON *result = review_result(task->course_task->task, handin->submission, evidence);
-    json_write_struct(json_get(result, "submission"), ORIGIN_MEMBERS, &handin->origin);
+    codec_write_into(&origin_codec, &handin->origin, json_get(result, "submission"));
     json_set_number(result, "earned", json_number(result, "score", NAN));
     g_autoptr(GPtrArray) files = files_to_show(handin->submission, result);
     Attempt *attempt = attempt_new(result, files);

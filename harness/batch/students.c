@@ -3,9 +3,9 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/codec.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/json_struct.h"
 #include "base/list.h"
 #include "base/text.h"
 
@@ -18,18 +18,16 @@ struct Students {
 static Student several_marker;
 #define SEVERAL (&several_marker)
 
-static const JsonMember PERSON_DETAILS[] = {
-    JSON_MEMBER(Person, name),   JSON_MEMBER(Person, group),       JSON_MEMBER(Person, email),
-    JSON_MEMBER(Person, login),  JSON_MEMBER(Person, github_id),   JSON_MEMBER(Person, lms_id),
-    JSON_MEMBER(Person, sis_id), JSON_MEMBER(Person, moodle_name), {0}};
-static const JsonMember STUDENT_FLAGS[] = {JSON_MEMBER(Student, on_roster),
-                                           JSON_MEMBER(Student, was_on_roster),
-                                           JSON_MEMBER(Student, is_staff),
-                                           {0}};
-static const JsonMember GRADE_MEMBERS[] = {
-    JSON_MEMBER(Grade, attempts), JSON_MEMBER(Grade, is_lost), JSON_MEMBER(Grade, handed_in), {0}};
-static const JsonMember OVERRIDE_MEMBERS[] = {
-    JSON_MEMBER(Grade, score), JSON_MEMBER(Grade, reason), {0}};
+static const Codec details_codec =
+    CODEC(Person, FIELD(Person, name), FIELD(Person, group), FIELD(Person, email),
+          FIELD(Person, login), FIELD(Person, github_id), FIELD(Person, lms_id),
+          FIELD(Person, sis_id), FIELD(Person, moodle_name));
+static const Codec flags_codec = CODEC(Student, FIELD(Student, on_roster),
+                                       FIELD(Student, was_on_roster), FIELD(Student, is_staff));
+static const Codec grade_codec =
+    CODEC(Grade, FIELD(Grade, attempts), FIELD(Grade, is_lost), FIELD(Grade, handed_in));
+static const Codec override_codec =
+    CODEC(Grade, FIELD_EVEN_IF_ZERO(Grade, score), FIELD(Grade, reason));
 
 static void grade_free(void *data)
 {
@@ -99,12 +97,12 @@ void student_copy_overrides(Student *student, const Grade *from)
 Student *student_from_json(const cJSON *json)
 {
     Student *student = student_new(json_string(json, "id", ""));
-    json_read_struct(json, PERSON_DETAILS, &student->person);
-    json_read_struct(json, STUDENT_FLAGS, student);
+    codec_read(&details_codec, json, &student->person);
+    codec_read(&flags_codec, json, student);
     JSON_FOREACH (item, json_get(json, "grades")) {
         Grade *grade = student_open_grade(student, item->string ?: "");
-        json_read_struct(item, GRADE_MEMBERS, grade);
-        json_read_struct(json_get(item, "override"), OVERRIDE_MEMBERS, grade);
+        codec_read(&grade_codec, item, grade);
+        codec_read(&override_codec, json_get(item, "override"), grade);
         grade->is_overridden = json_get(item, "override") != NULL;
         grade->extension = grade->extension ?: cJSON_Duplicate(json_get(item, "extension"), false);
     }
@@ -115,15 +113,15 @@ cJSON *student_to_json(const Student *student)
 {
     cJSON *json = cJSON_CreateObject();
     json_set_string(json, "id", student->person.id);
-    json_write_struct(json, PERSON_DETAILS, &student->person);
-    json_write_struct(json, STUDENT_FLAGS, student);
+    codec_write_into(&details_codec, &student->person, json);
+    codec_write_into(&flags_codec, student, json);
     cJSON *grades = json_set(json, "grades", cJSON_CreateObject());
     FOR_EACH (const Grade, grade, student->grades) {
         cJSON *item = json_set(grades, grade->task, cJSON_CreateObject());
-        json_write_struct(item, GRADE_MEMBERS, grade);
+        codec_write_into(&grade_codec, grade, item);
         if (grade->is_overridden)
-            json_write_struct(json_set(item, "override", cJSON_CreateObject()), OVERRIDE_MEMBERS,
-                              grade);
+            codec_write_into(&override_codec, grade,
+                             json_set(item, "override", cJSON_CreateObject()));
         if (grade->extension)
             json_set_copy(item, "extension", grade->extension);
     }
@@ -167,7 +165,7 @@ static void index_as(Students *students, Student *student, const char *kind, con
 
 static void add_details(Students *students, Student *student, const Person *person)
 {
-    for (const JsonMember *detail = PERSON_DETAILS; detail->key; detail++) {
+    for (const Field *detail = details_codec.fields; detail->key; detail++) {
         const char *value = G_STRUCT_MEMBER(const char *, person, detail->offset);
         const char **known = G_STRUCT_MEMBER_P(&student->person, detail->offset);
         *known = *known ?: value;

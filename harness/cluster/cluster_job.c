@@ -83,7 +83,7 @@ static char *save_job(const Batch *batch, GHashTable *numbers, const char *work,
                 shard.number)
                 continue;
             cJSON *item =
-                json_write_struct(json_append_object(handins), ORIGIN_MEMBERS, &handin->origin);
+                codec_write_into(&origin_codec, &handin->origin, json_append_object(handins));
             json_set_string(item, "task", task->name);
             json_set_string(item, "student", handin->student->person.id);
             if (cJSON_IsNull(json_set(item, "submission",
@@ -158,7 +158,7 @@ static bool unpack_handins(Batch *batch, const cJSON *job, GError **error)
             return error_set(error, ERROR_MACHINE, "the packed submissions are damaged");
         Handin *handin = folder_task_add_handin(task, submission);
         handin->student = student;
-        json_read_struct(item, ORIGIN_MEMBERS, &handin->origin);
+        codec_read(&origin_codec, item, &handin->origin);
     }
     return true;
 }
