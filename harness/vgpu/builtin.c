@@ -25,11 +25,6 @@ Rounding builtin_rounding(const char *name, Rounding otherwise)
     return otherwise;
 }
 
-Register builtin_argument(const BuiltinCall *call, guint index, Scalar type)
-{
-    return emit_cast(call->emitter, call->types[index], type, call->arguments[index].parts[0]);
-}
-
 static const struct {
     const char *name, *mangled;
     Scalar type;

@@ -37,9 +37,6 @@ bool builtin_is_among(const char *name, const char *words);
 /* By a name's ending, such as "_rtz". */
 Rounding builtin_rounding(const char *name, Rounding otherwise);
 
-/* An argument's first part, as another type. */
-Register builtin_argument(const BuiltinCall *call, guint index, Scalar type);
-
 /* The type that a name such as "float4" spells; zero bits if it is not a number's. */
 Scalar builtin_parse_type(const char *name, guint *count);
 
