@@ -2,7 +2,11 @@
 SOURCE_FOLDERS := harness reference kernels tasks
 C_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cpp')
 # Starters are unfinished on purpose, and examples are often wrong on purpose.
-TIDIED := $(filter %.c %.cpp,$(filter harness/% reference/%,$(C_FILES)))
+# The benchmark's launch files compile only with the macros of a row of measured.tsv.
+TIDIED := $(filter-out harness/bench/estimates/%.launch.c, \
+    $(filter %.c %.cpp,$(filter harness/% reference/%,$(C_FILES))))
+# The analyser's default budget for a function would take a quarter of CI's time.
+TIDY_FLAGS := -Iharness/job -Xclang -analyzer-config -Xclang max-nodes=25000
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci .github harness) \
     $(wildcard harness/*/*.bash)
 
@@ -22,5 +26,5 @@ lint-scripts:
 lint-tidy: $(TIDIED:%=$(BUILD)/tidy/%.ok)
 $(BUILD)/tidy/%.ok: % .clang-tidy | $(BUILD)/generated/version.h
 	@mkdir -p $(@D)
-	@clang-tidy --quiet $< -- $(CPPFLAGS) -Iharness/job >$@.log 2>&1 || { cat $@.log; exit 1; }
+	@clang-tidy --quiet $< -- $(CPPFLAGS) $(TIDY_FLAGS) >$@.log 2>&1 || { cat $@.log; exit 1; }
 	@mv $@.log $@

@@ -125,7 +125,7 @@ static void survey_plan(Estimator *estimator)
                                                            (step->kind == CLG_COPY ? 2 : 1) /
                                                            gpu->memory_bytes_per_ns;
         const double repeats = code ? repeats_of(plan, step) : 0;
-        if (repeats == 0)
+        if (!code || repeats == 0)
             continue;
         stand_ins_load(estimator->stand_ins, &storage, step);
         g_autofree guint64 *edges = g_new0(guint64, code->kernel->edges->len);

@@ -15,7 +15,7 @@ PYTHON ?= /usr/bin/python3
 .PHONY: test test-programs test-sanitized $(C_TESTS) $(PYTHON_TESTS)
 test-programs: all $(C_TESTS:test-%=$(BUILD)/bin-test/%)
 test: test-programs
-	@$(MAKE) --no-print-directory -j1 $(C_TESTS) $(PYTHON_TESTS)
+	@$(MAKE) --no-print-directory --output-sync=target $(C_TESTS) $(PYTHON_TESTS)
 
 test-sanitized:
 	@$(MAKE) BUILD=$(BUILD)/sanitized PYTHON_TESTS='$(SANITIZED_PYTHON_TESTS)' CFLAGS='-O1 -g' \

@@ -28,7 +28,7 @@ static void outline_clear(Outline *outline)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outline, outline_clear)
 
 #define FOR_DECLARATIONS(one, outline)                                                             \
-    for (const Declaration *one = (const Declaration *)(outline).declarations->data;               \
+    for (const Declaration *(one) = (const Declaration *)(outline).declarations->data;               \
          (one) < (const Declaration *)(outline).declarations->data + (outline).declarations->len;  \
          (one)++)
 
@@ -160,7 +160,7 @@ static void keep_launched_templates(const Declaration *host, GString *uses)
 static GString *without_includes(GBytes *source)
 {
     gsize size = 0;
-    const char *data = g_bytes_get_data(source, &size);
+    const char *data = g_bytes_get_data(source, &size) ?: "";
     g_autoptr(GRegex) unwanted =
         g_regex_new("^[ \\t]*#[ \\t]*(include\\b|error " UNIT_MISSING_INCLUDE
                     ")[ \\t]*(<[^>\\n]*>|\"[^\"\\n]*\")|"
@@ -169,7 +169,7 @@ static GString *without_includes(GBytes *source)
     GString *text = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int done = 0;
-    for (g_regex_match_full(unwanted, data ?: "", size, 0, 0, &match, NULL);
+    for (g_regex_match_full(unwanted, data, size, 0, 0, &match, NULL);
          g_match_info_matches(match); g_match_info_next(match, NULL)) {
         int start = 0, end = 0;
         g_match_info_fetch_pos(match, 0, &start, &end);
@@ -177,7 +177,7 @@ static GString *without_includes(GBytes *source)
         g_string_append(text, data[start] == 'e' ? "extern \"C++\"" : "");
         done = end;
     }
-    return g_string_append_len(text, (data ?: "") + done, size - done);
+    return g_string_append_len(text, data + done, size - done);
 }
 
 GString *cuda_source_for_device(GBytes *source)

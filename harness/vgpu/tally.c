@@ -120,7 +120,7 @@ void tally_access(const Use *use, const Lanes *offsets, LaneMask lanes, guint by
     if (wide && !joining.follows) {
         wide->site = site;
         wide->waste = cost.is_regular ? cost.cost - cost.needed : 0;
-    } else if (joining.is_new_word && wide->waste) {
+    } else if (wide && joining.is_new_word && wide->waste) {
         /* This word comes with a pass that the first access was charged for. */
         wide->waste--;
         wide->site->cost -= tally->weight;

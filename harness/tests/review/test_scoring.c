@@ -8,6 +8,7 @@
 #define ONE(Type, ...) {&(Type){__VA_ARGS__}, 1}
 #define RIGHT {.shape = "n = 1", .is_right = true}
 #define WRONG {.shape = "n = 2", .group = 1, .wrong = {{"c", 0, 2}, .count = 1}}
+// NOLINTBEGIN(bugprone-macro-parentheses): these are parts of an initialiser.
 #define RIGHT_CASE .cases = {(CaseResult[]){RIGHT}, 1}
 #define FAILURE(when, what) .failure = &(Failure){.moment = WHILE_##when, .kind = FAILURE_##what}
 #define ESTIMATE(ratio) .estimate = &(SpeedEstimate){.seconds = 1, .plain_seconds = (ratio)}
@@ -15,6 +16,7 @@
 #define SIMULATED .simulation.summary = &(CostSummary){0}
 #define SOUND RIGHT_CASE, SIMULATED, ESTIMATE(1), TIMING(1, false)
 #define RACE .simulation.findings = ONE(Finding, .kind = FINDING_RACE)
+// NOLINTEND(bugprone-macro-parentheses)
 
 static const struct {
     const char *name;
