@@ -30,6 +30,14 @@ bool error_prefix(GError **error, const char *format, ...)
     return false;
 }
 
+bool error_pass(GError **error, GError **cause)
+{
+    if (!*cause)
+        return true;
+    g_propagate_error(error, g_steal_pointer(cause));
+    return false;
+}
+
 bool error_is(const GError *error, ErrorCode code)
 {
     return g_error_matches(error, CLGRADE_ERROR, code);

@@ -29,4 +29,9 @@ bool error_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 
 /* Puts text before the message, and returns false. */
 bool error_prefix(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
+/* Moves the cause, if there is one, into error. Returns whether there was none. */
+bool error_pass(GError **error, GError **cause);
+
+#define error_pass_null(error, cause) (error_pass(error, cause), NULL)
+
 bool error_is(const GError *error, ErrorCode code);

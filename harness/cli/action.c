@@ -1,7 +1,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "github/client.h"
 #include "github/pending.h"
 #include "github/results.h"
@@ -52,7 +52,7 @@ static bool report(const char *path, GError **error)
     return true;
 }
 
-ExitStatus command_action(int argc, char **argv)
+bool command_action(Invocation *call, GError **error)
 {
     static const char *const operands =
         "pending OWNER/NAME COURSE.json | report RESULT.json|FOLDER";
@@ -61,13 +61,11 @@ ExitStatus command_action(int argc, char **argv)
         {"all", 0, 0, G_OPTION_ARG_NONE, &all, "List reviewed pull requests as pending too", NULL},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, operands, (const GOptionEntry *[]){entries, NULL}, &error))
-        return cli_fail(error);
-    const bool done = argc == 4 && g_str_equal(argv[1], "pending")
-                          ? print_pending(argv[2], argv[3], all, &error)
-                      : argc == 3 && g_str_equal(argv[1], "report")
-                          ? report(argv[2], &error)
-                          : error_set(&error, ERROR_USAGE, "action takes %s", operands);
-    return done ? STATUS_OK : cli_fail(error);
+    if (!cli_parse(call, error, operands, entries, NULL))
+        return false;
+    if (call->argc == 4 && g_str_equal(call->argv[1], "pending"))
+        return print_pending(call->argv[2], call->argv[3], all, error);
+    if (call->argc == 3 && g_str_equal(call->argv[1], "report"))
+        return report(call->argv[2], error);
+    return error_set(error, ERROR_USAGE, "action takes %s", operands);
 }

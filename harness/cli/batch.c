@@ -1,7 +1,6 @@
 #include "batch/batch.h"
 #include "base/error.h"
-#include "cli/commands.h"
-#include "cli/outcome.h"
+#include "cli/cli.h"
 #include "cluster/cluster.h"
 #include "github/client.h"
 #include "submission/pulls.h"
@@ -74,29 +73,23 @@ static bool check_cluster_options(GError **error)
     return !shard || shard_parse(shard, &options.shard, error);
 }
 
-static bool read_arguments(int argc, char **argv, GError **error)
+bool command_batch(Invocation *call, GError **error)
 {
-    const GOptionEntry *const groups[] = {entries, cli_grade_entries, cluster_entries, NULL};
-    if (!cli_parse(&argc, &argv, "[REPOSITORY|ROSTER.csv|FOLDER|ZIP]", groups, error))
+    if (!cli_parse(call, error, "[REPOSITORY|ROSTER.csv|FOLDER|ZIP]", entries, cli_grade_entries,
+                   cluster_entries, NULL))
         return false;
     const bool needs_source = options.task || options.branch || options.repositories ||
                               options.pull_requests || shard || on_slurm;
-    if (argc > 2 || (argc < 2 && needs_source) || !options.out || !*options.out)
+    if (call->argc > 2 || (call->argc < 2 && needs_source) || !options.out || !*options.out)
         return error_set(error, ERROR_USAGE,
                          "give one source and --out FOLDER (see clgrade batch --help)");
     if (options.github_repository && !github_is_repository(options.github_repository))
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
-    options.source = argc == 2 ? argv[1] : NULL;
+    options.source = call->argc == 2 ? call->argv[1] : NULL;
     options.grading = cli_grade_options;
-    return check_cluster_options(error);
-}
-
-ExitStatus command_batch(int argc, char **argv)
-{
-    g_autoptr(GError) error = NULL;
     BatchOutcome outcome = {0};
-    const bool ran = read_arguments(argc, argv, &error) &&
-                     (on_slurm ? cluster_run(&options, &slurm, &outcome, &error)
-                               : batch_run(&options, &outcome, &error));
-    return ran ? outcome_report(&outcome) : cli_fail(error);
+    return check_cluster_options(error) &&
+           (on_slurm ? cluster_run(&options, &slurm, &outcome, error)
+                     : batch_run(&options, &outcome, error)) &&
+           cli_report_batch(call, &outcome, error);
 }

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "base/language.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "cli/watch.h"
 #include "report/graders.h"
 #include "report/markdown.h"
@@ -10,18 +10,14 @@
 #include "task/locate.h"
 
 static struct {
-    char *task, *ref, *language, *format;
-    gboolean json, watch;
+    char *ref, *format;
+    gboolean watch;
 } options;
 
 static const GOptionEntry entries[] = {
-    {"task", 0, 0, G_OPTION_ARG_FILENAME, &options.task,
-     "The task's name or folder (default: told from the files)", "NAME|FOLDER"},
     {"ref", 0, 0, G_OPTION_ARG_FILENAME, &options.ref,
      "Grade this branch, commit or refs/pull/N/head", "REF"},
-    {"json", 0, 0, G_OPTION_ARG_NONE, &options.json, "Print the result as JSON", NULL},
     {"watch", 0, 0, G_OPTION_ARG_NONE, &options.watch, "Grade again on every save", NULL},
-    {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The review's language", "en|ru"},
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format, "Print another grader's result file",
      "gradescope|classroom50"},
     G_OPTION_ENTRY_NULL,
@@ -32,10 +28,8 @@ static cJSON *grade(const Task *task, Submission *submission, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, &cause);
-    if (error_is(cause, ERROR_USAGE)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
+    if (error_is(cause, ERROR_USAGE))
+        return error_pass_null(error, &cause);
     g_autoptr(Evidence) evidence = NULL;
     if (grader)
         grader_run_into(grader, &submission, 1, &evidence);
@@ -53,43 +47,30 @@ static bool print_result(const cJSON *result, const Task *task, GError **error)
         g_autoptr(cJSON) converted = graders_convert(options.format, result, task, error);
         return converted && cli_print_json(converted, error);
     }
-    if (options.json)
+    if (cli_json)
         return cli_print_json(result, error);
     g_autofree char *text = terminal_report(result, terminal_wants_colour());
     return cli_print(text, error);
 }
 
-static cJSON *check(int argc, char **argv, Task **task, GError **error)
+bool command_check(Invocation *call, GError **error)
 {
-    if (!cli_parse(&argc, &argv, "[FILE|FOLDER|GIT-URL]",
-                   (const GOptionEntry *[]){entries, cli_grade_entries, NULL}, error) ||
-        (options.language && !language_select(options.language, error)) ||
+    if (!cli_parse(call, error, "[FILE|FOLDER|GIT-URL]", cli_submission_entries, entries,
+                   cli_grade_entries, NULL) ||
         (options.format && !graders_check_format(options.format, error)))
-        return NULL;
-    if (argc > 2)
-        return error_set_null(error, ERROR_USAGE,
-                              "check takes one submission; clgrade batch takes many");
-    if (options.task && !(*task = task_load(options.task, error)))
-        return NULL;
-    g_autofree char *path = argc > 1 ? g_strdup(argv[1]) : locate_checkout();
-    if (options.watch && (options.ref || options.format || url_is_url(path)))
-        return error_set_null(error, ERROR_USAGE,
-                              "--watch takes a file or folder, without --ref or --format");
-    const Location location = {path, options.ref};
-    g_autoptr(Submission) submission = locate_submission(&location, task, error);
-    if (submission && options.watch)
-        watch_run(&location, *task, g_steal_pointer(&submission), options.json, error);
-    return submission ? grade(*task, submission, error) : NULL;
-}
+        return false;
+    if (call->argc > 2)
+        return error_set(error, ERROR_USAGE,
+                         "check takes one submission; clgrade batch takes many");
+    const Location location = cli_location(call, options.ref);
+    if (options.watch && (options.ref || options.format || url_is_url(location.path)))
+        return error_set(error, ERROR_USAGE,
+                         "--watch takes a file or folder, without --ref or --format");
 
-ExitStatus command_check(int argc, char **argv)
-{
-    g_autoptr(GError) error = NULL;
-    g_autoptr(Task) task = NULL;
-    g_autoptr(cJSON) result = check(argc, argv, &task, &error);
-    if (!result || !print_result(result, task, &error))
-        return cli_fail(error);
-    if (!json_get(result, "score"))
-        return STATUS_NOT_GRADED;
-    return json_string_is(result, "verdict", "accepted") ? STATUS_OK : STATUS_NOT_ACCEPTED;
+    g_autoptr(Submission) submission = locate_submission(&location, &call->task, error);
+    if (submission && options.watch)
+        return watch_run(&location, call->task, g_steal_pointer(&submission), error);
+    g_autoptr(cJSON) result = submission ? grade(call->task, submission, error) : NULL;
+    call->status = cli_status_of(result);
+    return result && print_result(result, call->task, error);
 }

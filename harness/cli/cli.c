@@ -7,8 +7,20 @@
 #include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "review/verdict.h"
 
 GradeOptions cli_grade_options;
+gboolean cli_json;
+char *cli_language;
+static char *task_name;
+
+const GOptionEntry cli_submission_entries[] = {
+    {"task", 0, 0, G_OPTION_ARG_FILENAME, &task_name,
+     "The task's name or folder (default: told from the files)", "NAME|FOLDER"},
+    {"json", 0, 0, G_OPTION_ARG_NONE, &cli_json, "Print the result as JSON", NULL},
+    {"lang", 0, 0, G_OPTION_ARG_FILENAME, &cli_language, "The result's language", "en|ru"},
+    G_OPTION_ENTRY_NULL,
+};
 
 static gboolean parse_size(const char *name, const char *value, void *data G_GNUC_UNUSED,
                            GError **error)
@@ -31,30 +43,54 @@ const GOptionEntry cli_grade_entries[] = {
     G_OPTION_ENTRY_NULL,
 };
 
-bool cli_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *const *groups,
-               GError **error)
+bool cli_parse(Invocation *call, GError **error, const char *operands, ...)
 {
     g_autoptr(GOptionContext) context = g_option_context_new(operands);
-    for (; *groups; groups++)
-        g_option_context_add_main_entries(context, *groups, NULL);
+    va_list tables;
+    va_start(tables, operands);
+    for (const GOptionEntry *entries; (entries = va_arg(tables, const GOptionEntry *));)
+        g_option_context_add_main_entries(context, entries, NULL);
+    va_end(tables);
+
     g_autoptr(GError) cause = NULL;
-    return g_option_context_parse(context, argc, argv, &cause) ||
-           error_set(error, ERROR_USAGE, "%s (see %s --help)", cause->message, g_get_prgname());
+    if (!g_option_context_parse(context, &call->argc, &call->argv, &cause))
+        return error_set(error, ERROR_USAGE, "%s (see %s --help)", cause->message, g_get_prgname());
+    return (!cli_language || language_select(cli_language, error)) &&
+           (!task_name || (call->task = task_load(task_name, error)));
 }
 
-ExitStatus cli_fail(const GError *error)
+Location cli_location(const Invocation *call, const char *ref)
 {
-    g_autofree char *message = text_for_terminal(error->message);
-    fprintf(stderr, "clgrade: %s\n", message);
-    const bool is_not_usage = error->domain != CLGRADE_ERROR || error->code == ERROR_MACHINE ||
-                              error->code == ERROR_UNUSABLE;
-    return is_not_usage ? STATUS_NOT_GRADED : STATUS_USAGE;
+    g_autofree char *path = call->argc > 1 ? g_strdup(call->argv[1]) : locate_checkout();
+    return (Location){text_intern_path(path), ref};
+}
+
+ExitStatus cli_status_of(const cJSON *result)
+{
+    const Verdict verdict = verdict_from_name(json_string(result, "verdict", ""));
+    if (!verdict_is_graded(verdict))
+        return STATUS_NOT_GRADED;
+    return verdict == VERDICT_ACCEPTED ? STATUS_OK : STATUS_NOT_ACCEPTED;
+}
+
+bool cli_report_batch(Invocation *call, BatchOutcome *outcome, GError **error)
+{
+    g_autofree char *summary = g_steal_pointer(&outcome->summary);
+    call->status = outcome->ungraded ? STATUS_NOT_GRADED : STATUS_OK;
+    return cli_print(summary, error);
 }
 
 bool cli_print(const char *text, GError **error)
 {
     return (fputs(text, stdout) != EOF && fflush(stdout) == 0) ||
            error_from_errno(error, "cannot write to standard output");
+}
+
+bool cli_printf(GError **error, const char *format, ...)
+{
+    g_autofree char *text = TEXT_FROM_ARGUMENTS(format);
+    g_autofree char *safe = text_for_terminal(text);
+    return cli_print(safe, error);
 }
 
 bool cli_print_json(const cJSON *json, GError **error)
@@ -77,9 +113,8 @@ bool cli_create_file(const char *path, const void *data, size_t size, GError **e
         remove(path);
         return false;
     }
-    g_autofree char *line =
-        g_strdup_printf(written ? _("Wrote %s\n") : _("Kept %s, which is already there\n"), path);
-    return cli_print(line, error);
+    return cli_printf(error, written ? _("Wrote %s\n") : _("Kept %s, which is already there\n"),
+                      path);
 }
 
 bool cli_create_files(const char *folder, const GPtrArray *files, GError **error)

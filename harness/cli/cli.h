@@ -4,7 +4,8 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "grade/grader.h"
+#include "batch/batch.h"
+#include "task/locate.h"
 
 typedef enum {
     STATUS_OK,
@@ -13,19 +14,44 @@ typedef enum {
     STATUS_NOT_GRADED,
 } ExitStatus;
 
-/* Parses and removes options, leaving argv[1..] as operands. groups is NULL-terminated. */
-bool cli_parse(int *argc, char ***argv, const char *operands, const GOptionEntry *const *groups,
-               GError **error);
+/* One run of a command. */
+typedef struct {
+    int argc;
+    char **argv;       /* The first is the command's name. */
+    Task *task;        /* The one that --task names, or that the submission shows; or NULL. */
+    ExitStatus status; /* If the command succeeds. Otherwise the kind of its error decides. */
+} Invocation;
+
+#define COMMAND(name, summary) bool command_##name(Invocation *call, GError **error);
+#include "cli/commands.def"
+#undef COMMAND
+
+/* Takes the options out of argv, chooses the language and loads the task. The tables of
+ * GOptionEntry follow, and NULL ends them. */
+bool cli_parse(Invocation *call, GError **error, const char *operands, ...) G_GNUC_NULL_TERMINATED;
+
+/* --task, --json and --lang. */
+extern const GOptionEntry cli_submission_entries[];
+extern gboolean cli_json;
+extern char *cli_language;
 
 /* --device, --seed, --size and --no-sandbox, which fill cli_grade_options. */
 extern const GOptionEntry cli_grade_entries[];
 extern GradeOptions cli_grade_options;
 
-/* Prints the error and gives the status that its kind calls for. */
-ExitStatus cli_fail(const GError *error);
+/* The operand, or else the checkout that we are in. */
+Location cli_location(const Invocation *call, const char *ref);
+
+ExitStatus cli_status_of(const cJSON *result);
+
+/* Prints and frees a batch's summary, and sets the status. */
+bool cli_report_batch(Invocation *call, BatchOutcome *outcome, GError **error);
 
 /* Writes to standard output; a full disk or closed pipe is an error. */
 bool cli_print(const char *text, GError **error);
+
+/* The same for text that may be untrusted. */
+bool cli_printf(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 /* The same for indented JSON and a newline. */
 bool cli_print_json(const cJSON *json, GError **error);

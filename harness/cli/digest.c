@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/language.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "report/digest_view.h"
 
 static Digest *read_log(const char *path, GError **error)
@@ -20,34 +20,27 @@ static Digest *read_log(const char *path, GError **error)
     return digest;
 }
 
-static bool print_digest(const Digest *digest, bool as_json, GError **error)
+static bool print_digest(const Digest *digest, GError **error)
 {
-    if (as_json) {
+    if (cli_json) {
         g_autoptr(cJSON) json = digest_view_json(digest);
         return cli_print_json(json, error);
     }
     g_autofree char *text = digest_view_text(digest);
-    g_autofree char *safe = text_for_terminal(text);
-    return cli_print(safe, error);
+    return cli_printf(error, "%s", text);
 }
 
-ExitStatus command_digest(int argc, char **argv)
+bool command_digest(Invocation *call, GError **error)
 {
-    gboolean as_json = false;
-    g_autofree char *language = NULL;
     const GOptionEntry entries[] = {
-        {"json", 0, 0, G_OPTION_ARG_NONE, &as_json, "Print every diagnostic as JSON", NULL},
-        {"lang", 0, 0, G_OPTION_ARG_STRING, &language, "The language of the summary", "en|ru"},
+        {"json", 0, 0, G_OPTION_ARG_NONE, &cli_json, "Print every diagnostic as JSON", NULL},
+        {"lang", 0, 0, G_OPTION_ARG_STRING, &cli_language, "The language of the summary", "en|ru"},
         G_OPTION_ENTRY_NULL,
     };
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, "LOG", (const GOptionEntry *[]){entries, NULL}, &error) ||
-        (language && !language_select(language, &error)))
-        return cli_fail(error);
-    if (argc != 2) {
-        error_set(&error, ERROR_USAGE, "digest takes one log file, or - for standard input");
-        return cli_fail(error);
-    }
-    g_autoptr(Digest) digest = read_log(argv[1], &error);
-    return digest && print_digest(digest, as_json, &error) ? STATUS_OK : cli_fail(error);
+    if (!cli_parse(call, error, "LOG", entries, NULL))
+        return false;
+    if (call->argc != 2)
+        return error_set(error, ERROR_USAGE, "digest takes one log file, or - for standard input");
+    g_autoptr(Digest) digest = read_log(call->argv[1], error);
+    return digest && print_digest(digest, error);
 }

@@ -1,7 +1,7 @@
 /* clgrade doctor: tries everything that grading needs from this machine. */
 #include "base/error.h"
 #include "base/install.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "device/worker_pool.h"
 #include "grade/grader.h"
 #include "review/review.h"
@@ -117,15 +117,13 @@ static bool examine(const GradeOptions *options, GString *report)
     return confines && has_device && grades;
 }
 
-ExitStatus command_doctor(int argc, char **argv)
+bool command_doctor(Invocation *call, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, NULL, (const GOptionEntry *[]){cli_grade_entries, NULL}, &error) ||
-        (argc > 1 && !error_set(&error, ERROR_USAGE, "doctor takes no arguments")))
-        return cli_fail(error);
+    if (!cli_parse(call, error, NULL, cli_grade_entries, NULL))
+        return false;
+    if (call->argc > 1)
+        return error_set(error, ERROR_USAGE, "doctor takes no arguments");
     g_autoptr(GString) report = g_string_new(NULL);
-    const bool is_healthy = examine(&cli_grade_options, report);
-    if (!cli_print(report->str, &error))
-        return cli_fail(error);
-    return is_healthy ? STATUS_OK : STATUS_NOT_GRADED;
+    call->status = examine(&cli_grade_options, report) ? STATUS_OK : STATUS_NOT_GRADED;
+    return cli_print(report->str, error);
 }

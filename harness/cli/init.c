@@ -3,23 +3,48 @@
 #include "authoring/scaffold.h"
 #include "base/error.h"
 #include "base/language.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 #include "course/course.h"
 #include "github/workflows.h"
 
-static bool write_course(const WorkflowOptions *options, GError **error)
+static WorkflowOptions options;
+static char *workflow, *kernel_language;
+
+static const GOptionEntry entries[] = {
+    {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
+     "Grade pull requests from forks (default), pushes to students' own repositories, or on "
+     "your own GPU; or write a gradebook on several runners",
+     "forks|push|gpu|matrix"},
+    {"task", 0, 0, G_OPTION_ARG_FILENAME, &options.task,
+     "Alone, write this task's starter; with --branch or --workflow, the course's task "
+     "(default: aplusb)",
+     "NAME"},
+    {"branch", 0, 0, G_OPTION_ARG_FILENAME, &options.branch,
+     "The branch that the task's pull requests are opened against", "NAME"},
+    {"lang", 0, 0, G_OPTION_ARG_STRING, &cli_language,
+     "The language of the reviews, or of the starter's statement", "en|ru"},
+    {"language", 0, 0, G_OPTION_ARG_STRING, &kernel_language,
+     "The language of the starter's kernels (default: opencl)", "opencl|cuda"},
+    {"harness", 0, 0, G_OPTION_ARG_STRING, &options.harness,
+     "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
+    {"repo", 0, 0, G_OPTION_ARG_STRING, &options.repository,
+     "The course repository that a gpu or matrix workflow grades", "OWNER/NAME"},
+    G_OPTION_ENTRY_NULL,
+};
+
+static bool write_course(GError **error)
 {
-    const WorkflowKind *kind = options->kind;
-    if (options->branch && !kind->has_course_file)
+    const WorkflowKind *kind = options.kind;
+    if (options.branch && !kind->has_course_file)
         return error_set(error, ERROR_USAGE, "--workflow %s grades every branch: drop --branch",
                          kind->name);
-    g_autoptr(Task) task = task_load(options->task, error);
+    g_autoptr(Task) task = task_load(options.task, error);
     if (!task)
         return false;
     /* All the texts come first, so that a bad option writes nothing. */
     g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
     for (const char *const *file = kind->files; *file; file++) {
-        char *text = workflows_text(options, *file, error);
+        char *text = workflows_text(&options, *file, error);
         if (!text)
             return false;
         g_ptr_array_add(texts, text);
@@ -29,18 +54,17 @@ static bool write_course(const WorkflowOptions *options, GError **error)
         if (!cli_create_file(path, texts->pdata[i], strlen(texts->pdata[i]), error))
             return false;
     }
-    g_autofree char *course =
-        course_starter_text(options->task, options->branch, options->language);
-    g_autofree char *steps = workflows_next_steps(options);
+    g_autofree char *course = course_starter_text(options.task, options.branch, options.language);
+    g_autofree char *steps = workflows_next_steps(&options);
     return (!kind->has_course_file ||
             cli_create_file("course.json", course, strlen(course), error)) &&
            cli_print(steps, error);
 }
 
-static bool write_starter(const char *name, const char *kernel_language, GError **error)
+static bool write_starter(const char *name, const char *language, GError **error)
 {
-    const bool in_cuda = g_ascii_strcasecmp(kernel_language, "cuda") == 0;
-    if (!in_cuda && g_ascii_strcasecmp(kernel_language, "opencl") != 0)
+    const bool in_cuda = g_ascii_strcasecmp(language, "cuda") == 0;
+    if (!in_cuda && g_ascii_strcasecmp(language, "opencl") != 0)
         return error_set(
             error, ERROR_USAGE,
             "--language takes opencl or cuda; for the statement's language, use --lang");
@@ -49,65 +73,28 @@ static bool write_starter(const char *name, const char *kernel_language, GError 
     if (!files || !cli_create_files("", files, error))
         return false;
     g_autofree char *statement = scaffold_statement(task);
-    g_autofree char *next = g_strdup_printf(
-        _("\nThe statement is in %s\nTo see your score, run: clgrade check --task %s\n"), statement,
-        name);
-    return !statement || cli_print(next, error);
+    return !statement ||
+           cli_printf(
+               error,
+               _("\nThe statement is in %s\nTo see your score, run: clgrade check --task %s\n"),
+               statement, name);
 }
 
-ExitStatus command_init(int argc, char **argv)
+bool command_init(Invocation *call, GError **error)
 {
-    g_autofree char *workflow = NULL;
-    g_autofree char *harness = NULL;
-    g_autofree char *repository = NULL;
-    g_autofree char *task = NULL;
-    g_autofree char *branch = NULL;
-    g_autofree char *language = NULL;
-    g_autofree char *kernel_language = NULL;
-    const GOptionEntry entries[] = {
-        {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
-         "Grade pull requests from forks (default), pushes to students' own repositories, or on "
-         "your own GPU; or write a gradebook on several runners",
-         "forks|push|gpu|matrix"},
-        {"task", 0, 0, G_OPTION_ARG_FILENAME, &task,
-         "Alone, write this task's starter; with --branch or --workflow, the course's task "
-         "(default: aplusb)",
-         "NAME"},
-        {"branch", 0, 0, G_OPTION_ARG_FILENAME, &branch,
-         "The branch that the task's pull requests are opened against", "NAME"},
-        {"lang", 0, 0, G_OPTION_ARG_STRING, &language,
-         "The language of the reviews, or of the starter's statement", "en|ru"},
-        {"language", 0, 0, G_OPTION_ARG_STRING, &kernel_language,
-         "The language of the starter's kernels (default: opencl)", "opencl|cuda"},
-        {"harness", 0, 0, G_OPTION_ARG_STRING, &harness,
-         "Where workflows get clgrade (default: the repository owner's fork)", "OWNER/NAME[@REF]"},
-        {"repo", 0, 0, G_OPTION_ARG_STRING, &repository,
-         "The course repository that a gpu or matrix workflow grades", "OWNER/NAME"},
-        G_OPTION_ENTRY_NULL,
-    };
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, NULL, (const GOptionEntry *[]){entries, NULL}, &error))
-        return cli_fail(error);
-    if (argc != 1) {
-        error_set(&error, ERROR_USAGE, "init takes no operand: it writes into the current folder");
-        return cli_fail(error);
-    }
-    if (language && !language_select(language, &error))
-        return cli_fail(error);
-    if (task && !branch && !workflow && !harness && !repository)
-        return write_starter(task, kernel_language ?: "opencl", &error) ? STATUS_OK
-                                                                        : cli_fail(error);
-    if (kernel_language) {
-        error_set(&error, ERROR_USAGE, "--language chooses a starter: give it with --task alone");
-        return cli_fail(error);
-    }
-    const WorkflowOptions options = {
-        .kind = workflows_kind(workflow ?: "forks", &error),
-        .harness = harness,
-        .repository = repository,
-        .task = task ?: "aplusb",
-        .branch = branch,
-        .language = language_current(),
-    };
-    return options.kind && write_course(&options, &error) ? STATUS_OK : cli_fail(error);
+    if (!cli_parse(call, error, NULL, entries, NULL))
+        return false;
+    if (call->argc != 1)
+        return error_set(error, ERROR_USAGE,
+                         "init takes no operand: it writes into the current folder");
+    if (options.task && !options.branch && !workflow && !options.harness && !options.repository)
+        return write_starter(options.task, kernel_language ?: "opencl", error);
+    if (kernel_language)
+        return error_set(error, ERROR_USAGE,
+                         "--language chooses a starter: give it with --task alone");
+
+    options.kind = workflows_kind(workflow ?: "forks", error);
+    options.task = options.task ?: "aplusb";
+    options.language = language_current();
+    return options.kind && write_course(error);
 }

@@ -1,17 +1,14 @@
 #include "base/error.h"
-#include "cli/commands.h"
-#include "cli/outcome.h"
+#include "cli/cli.h"
 #include "cluster/cluster_job.h"
 
-ExitStatus command_job(int argc, char **argv)
+bool command_job(Invocation *call, GError **error)
 {
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, "FOLDER", (const GOptionEntry *[]){NULL}, &error))
-        return cli_fail(error);
-    if (argc != 2) {
-        error_set(&error, ERROR_USAGE, "job takes one folder that batch --slurm prepared");
-        return cli_fail(error);
-    }
+    if (!cli_parse(call, error, "FOLDER", NULL))
+        return false;
+    if (call->argc != 2)
+        return error_set(error, ERROR_USAGE, "job takes one folder that batch --slurm prepared");
     BatchOutcome outcome = {0};
-    return cluster_job_run(argv[1], &outcome, &error) ? outcome_report(&outcome) : cli_fail(error);
+    return cluster_job_run(call->argv[1], &outcome, error) &&
+           cli_report_batch(call, &outcome, error);
 }

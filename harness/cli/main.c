@@ -5,11 +5,12 @@
 
 #include "base/error.h"
 #include "base/install.h"
-#include "cli/commands.h"
+#include "base/text.h"
+#include "cli/cli.h"
 
 static const struct {
     const char *name, *summary;
-    ExitStatus (*run)(int argc, char **argv);
+    bool (*run)(Invocation *call, GError **error);
 } commands[] = {
 #define COMMAND(name, summary) {#name, summary, command_##name},
 #include "cli/commands.def"
@@ -30,6 +31,25 @@ static void end_with_fault(const char *domain G_GNUC_UNUSED, GLogLevelFlags leve
 {
     fprintf(stderr, "clgrade: this machine is short of memory or another resource (%s)\n", message);
     _exit(STATUS_NOT_GRADED);
+}
+
+static bool run_command(Invocation *call, GError **error)
+{
+    const char *name = call->argv[0];
+    g_set_prgname(text_intern_printf("clgrade %s", name));
+    for (size_t i = 0; commands[i].name; i++)
+        if (g_str_equal(name, commands[i].name))
+            return commands[i].run(call, error);
+    return error_set(error, ERROR_USAGE, "unknown command \"%s\" (see clgrade --help)", name);
+}
+
+static ExitStatus report_failure(const GError *error)
+{
+    g_autofree char *message = text_for_terminal(error->message);
+    fprintf(stderr, "clgrade: %s\n", message);
+    const bool is_not_usage = error->domain != CLGRADE_ERROR || error->code == ERROR_MACHINE ||
+                              error->code == ERROR_UNUSABLE;
+    return is_not_usage ? STATUS_NOT_GRADED : STATUS_USAGE;
 }
 
 int main(int argc, char **argv)
@@ -53,13 +73,9 @@ int main(int argc, char **argv)
         printf("clgrade %s\n", install_version());
         return STATUS_OK;
     }
-    for (size_t i = 0; commands[i].name; i++)
-        if (g_str_equal(argv[1], commands[i].name)) {
-            g_autofree char *name = g_strconcat("clgrade ", argv[1], NULL);
-            g_set_prgname(name);
-            return commands[i].run(argc - 1, argv + 1);
-        }
     g_autoptr(GError) error = NULL;
-    error_set(&error, ERROR_USAGE, "unknown command \"%s\" (see clgrade --help)", argv[1]);
-    return cli_fail(error);
+    Invocation call = {.argc = argc - 1, .argv = argv + 1};
+    const ExitStatus status = run_command(&call, &error) ? call.status : report_failure(error);
+    g_clear_pointer(&call.task, task_free);
+    return status;
 }

@@ -5,30 +5,23 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
-#include "cli/commands.h"
+#include "cli/cli.h"
 
-/* The statement's heading. */
-static char *title_of(const Task *task)
-{
-    g_autofree char *path = scaffold_statement(task);
-    g_autoptr(GBytes) bytes = path ? file_read(path, SOURCE_MAX_BYTES, NULL) : NULL;
-    const char *text = bytes ? g_bytes_get_data(bytes, NULL) : "";
-    text += strspn(text, "# ");
-    return g_strndup(text, strcspn(text, "\r\n"));
-}
-
+/* Each task with its statement's heading. */
 static bool list(GError **error)
 {
     g_autoptr(GPtrArray) names = task_list();
-    g_autoptr(GString) table = g_string_new(NULL);
-    for (guint i = 0; i < names->len; i++) {
-        g_autoptr(Task) task = task_load(names->pdata[i], error);
-        if (!task)
+    FOR_EACH (const char, name, names) {
+        g_autoptr(Task) task = task_load(name, error);
+        g_autofree char *path = task ? scaffold_statement(task) : NULL;
+        g_autoptr(GBytes) bytes = path ? file_read(path, SOURCE_MAX_BYTES, NULL) : NULL;
+        const char *text = bytes ? g_bytes_get_data(bytes, NULL) : "";
+        text += strspn(text, "# ");
+        if (!task ||
+            !cli_printf(error, "%-13s %.*s\n", task->name, (int)strcspn(text, "\r\n"), text))
             return false;
-        g_autofree char *title = title_of(task);
-        g_string_append_printf(table, "%-13s %s\n", task->name, title);
     }
-    return cli_print(table->str, error);
+    return true;
 }
 
 static bool create(const char *folder, GError **error)
@@ -38,10 +31,10 @@ static bool create(const char *folder, GError **error)
     g_autofree char *name = g_path_get_basename(folder);
     g_autoptr(GPtrArray) files = scaffold_task(name, error);
     /* Without a slash, a built-in task of the same name would win. */
-    g_autofree char *next =
-        g_strdup_printf("\nStart with reference/reference.c, then run: clgrade task verify %s%s\n",
-                        strchr(folder, '/') ? "" : "./", folder);
-    return files && cli_create_files(folder, files, error) && cli_print(next, error);
+    return files && cli_create_files(folder, files, error) &&
+           cli_printf(error,
+                      "\nStart with reference/reference.c, then run: clgrade task verify %s%s\n",
+                      strchr(folder, '/') ? "" : "./", folder);
 }
 
 static bool verify_one(const char *name, Fairness *worst, GError **error)
@@ -55,43 +48,35 @@ static bool verify_one(const char *name, Fairness *worst, GError **error)
     if (!task || !verify_task(task, &cli_grade_options, report, &fairness, error))
         return false;
     *worst = MAX(*worst, fairness);
-    g_autofree char *text =
-        g_strdup_printf("%s: %s\n%s", task->name, conclusions[fairness], report->str);
-    g_autofree char *printable = text_for_terminal(text);
-    return cli_print(printable, error);
+    return cli_printf(error, "%s: %s\n%s", task->name, conclusions[fairness], report->str);
 }
 
-static ExitStatus verify(char **names, guint count)
+static bool verify(Invocation *call, GError **error)
 {
-    g_autoptr(GPtrArray) built_in = task_list();
-    if (count == 0) {
-        names = (char **)built_in->pdata;
-        count = built_in->len;
-    }
-    g_autoptr(GError) error = NULL;
+    g_autoptr(GPtrArray) names = call->argc == 2 ? task_list() : g_ptr_array_new();
+    for (int i = 2; i < call->argc; i++)
+        g_ptr_array_add(names, call->argv[i]);
     Fairness worst = VERIFY_FAIR;
-    for (guint i = 0; i < count; i++)
-        if (!verify_one(names[i], &worst, &error))
-            return cli_fail(error);
-    return worst == VERIFY_FAIR     ? STATUS_OK
-           : worst == VERIFY_UNFAIR ? STATUS_NOT_ACCEPTED
-                                    : STATUS_NOT_GRADED;
+    FOR_EACH (const char, name, names)
+        if (!verify_one(name, &worst, error))
+            return false;
+    if (worst != VERIFY_FAIR)
+        call->status = worst == VERIFY_UNFAIR ? STATUS_NOT_ACCEPTED : STATUS_NOT_GRADED;
+    return true;
 }
 
-ExitStatus command_task(int argc, char **argv)
+bool command_task(Invocation *call, GError **error)
 {
     static const char usage[] = "list | new NAME | verify [NAME|FOLDER]...";
-    g_autoptr(GError) error = NULL;
-    if (!cli_parse(&argc, &argv, usage, (const GOptionEntry *[]){cli_grade_entries, NULL}, &error))
-        return cli_fail(error);
-    const char *verb = argc > 1 ? argv[1] : "";
+    if (!cli_parse(call, error, usage, cli_grade_entries, NULL))
+        return false;
+
+    const char *verb = call->argc > 1 ? call->argv[1] : "";
     if (g_str_equal(verb, "verify"))
-        return verify(argv + 2, argc - 2);
-    if (g_str_equal(verb, "list") && argc == 2)
-        list(&error);
-    else if (g_str_equal(verb, "new") && argc == 3)
-        create(argv[2], &error);
-    else
-        error_set(&error, ERROR_USAGE, "usage: clgrade task %s", usage);
-    return error ? cli_fail(error) : STATUS_OK;
+        return verify(call, error);
+    if (g_str_equal(verb, "list") && call->argc == 2)
+        return list(error);
+    if (g_str_equal(verb, "new") && call->argc == 3)
+        return create(call->argv[2], error);
+    return error_set(error, ERROR_USAGE, "usage: clgrade task %s", usage);
 }

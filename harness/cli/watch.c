@@ -2,6 +2,7 @@
 
 #include <stdio.h>
 
+#include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
 #include "cli/cli.h"
@@ -14,7 +15,6 @@
 typedef struct {
     const Task *task;
     Submission *submission;
-    bool as_json;
     cJSON *previous; /* The last run's result. */
     cJSON *shown;    /* This run's, when its verdict has been shown ahead of its figures. */
     GError *error;
@@ -41,7 +41,7 @@ static void show_json(Watch *watch, cJSON *result)
 
 static void show_verdict(Watch *watch, cJSON *result)
 {
-    if (watch->as_json) {
+    if (cli_json) {
         show_json(watch, result);
         return;
     }
@@ -75,7 +75,7 @@ static bool show_run(size_t index G_GNUC_UNUSED, Evidence *taken_evidence, void 
     cJSON *result = review_result(watch->task, watch->submission, evidence);
     if (!json_string_is(shown, "summary", json_string(result, "summary", "")))
         show_verdict(watch, result);
-    if (!watch->as_json && json_get(result, "estimate")) {
+    if (!cli_json && json_get(result, "estimate")) {
         print(watch, changes_in_speed(watch->previous, result));
         print(watch, g_strdup("\n"));
         print(watch, terminal_figures(result, terminal_wants_colour()));
@@ -85,10 +85,9 @@ static bool show_run(size_t index G_GNUC_UNUSED, Evidence *taken_evidence, void 
     return true;
 }
 
-void watch_run(const Location *location, Task *task, Submission *first, bool as_json,
-               GError **error)
+bool watch_run(const Location *location, Task *task, Submission *first, GError **error)
 {
-    Watch watch = {.task = task, .submission = first, .as_json = as_json};
+    Watch watch = {.task = task, .submission = first};
     GradeOptions options = cli_grade_options;
     options.keep_warm = true;
     options.preview = task->host ? NULL : show_preview;
@@ -106,5 +105,5 @@ void watch_run(const Location *location, Task *task, Submission *first, bool as_
     }
     submission_free(watch.submission);
     cJSON_Delete(watch.previous);
-    g_propagate_error(error, watch.error);
+    return error_pass(error, &watch.error);
 }

@@ -4,5 +4,4 @@
 #include "task/locate.h"
 
 /* Grades first, which it takes, and then every new version. Returns only on an error. */
-void watch_run(const Location *location, Task *task, Submission *first, bool as_json,
-               GError **error);
+bool watch_run(const Location *location, Task *task, Submission *first, GError **error);
