@@ -30,8 +30,9 @@ static GString *with_name(GString *text, const char *name)
 
 GPtrArray *scaffold_task(const char *name, GError **error)
 {
-    g_autofree char *folder = install_data_path("task-template");
-    GPtrArray *files = task_check_name(name, error) ? read_folder(folder, error) : NULL;
+    GPtrArray *files = task_check_name(name, error)
+                           ? read_folder(install_data_path("task-template"), error)
+                           : NULL;
     FOR_EACH (SourceFile, file, files) {
         g_autofree char *path = file->path;
         g_autoptr(GBytes) bytes = file->bytes;

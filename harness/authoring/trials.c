@@ -36,7 +36,7 @@ static cJSON *add_trial(GPtrArray *trials, TrialKind kind, const char *label,
 
 static void add_reference(GPtrArray *trials, const Task *task, TrialKind kind, const char *name)
 {
-    g_autofree char *path = g_build_filename(task->reference_folder, name, NULL);
+    const char *path = file_join(task->reference_folder, name);
     if (kind == TRIAL_PLAIN || g_file_test(path, G_FILE_TEST_EXISTS))
         json_set_string(
             add_trial(trials, kind, name, submission_from_file(name, path, (const char *[]){NULL})),
@@ -115,7 +115,7 @@ static double stated_number(const cJSON *stated, const char *key)
 static bool add_example(GPtrArray *trials, const Task *task, const cJSON *row, GError **error)
 {
     const char *name = json_string(row, "file", "");
-    g_autofree char *path = g_build_filename(task->examples_folder, name, NULL);
+    const char *path = file_join(task->examples_folder, name);
     if (!*name || !g_file_test(path, G_FILE_TEST_EXISTS))
         return table_refuse(row, error, "there is no example \"%s\"", name);
     g_autoptr(Tree) tree =
@@ -146,7 +146,7 @@ GPtrArray *trials_of_examples(const Task *task, GError **error)
         {"file", "|file|", TABLE_TEXT},    {"verdict", "|verdict|", TABLE_TEXT},
         {"score", "|score|", TABLE_TEXT},  {"rule", "|rule|", TABLE_TEXT},
         {"at_line", "|line|", TABLE_TEXT}, {0}};
-    g_autofree char *path = g_build_filename(task->examples_folder, "expected.tsv", NULL);
+    const char *path = file_join(task->examples_folder, "expected.tsv");
     g_autoptr(GPtrArray) trials = g_ptr_array_new_with_free_func(trial_free);
     const bool has_table = g_file_test(path, G_FILE_TEST_EXISTS);
     g_autoptr(cJSON) rows = has_table ? table_load(path, columns, error) : NULL;

@@ -35,13 +35,13 @@ static Fairness describe(const Trial *trial, GString *report)
     const bool fails = wanted && trial->kind != TRIAL_HARMLESS_MUTANT;
     if (is_mutant && !wanted)
         return VERIFY_FAIR;
-    g_autofree char *score = text_score(json_number(result, "score", 0));
     g_string_append_printf(report, "  %-6s%-15s%3s  %s%s\n",
                            is_undecided ? "ERROR"
                            : fails      ? "FAIL"
                                         : "ok",
                            json_string(result, "verdict", ""),
-                           json_get(result, "score") ? score : "-",
+                           json_get(result, "score") ? text_score(json_number(result, "score", 0))
+                                                     : "-",
                            !is_mutant || is_undecided ? ""
                            : fails                    ? "survivor "
                                                       : "harmless survivor ",

@@ -31,12 +31,6 @@ void cache_key_add_text(GChecksum *key, const char *text)
     cache_key_add(key, text, text ? strlen(text) : 0);
 }
 
-static char *entry_path(const char *section, const char *key)
-{
-    g_autofree char *relative = g_build_filename(section, key, NULL);
-    return install_cache_path(relative);
-}
-
 /* The key is part of the digest, so an entry under another's name is damaged too. */
 static char *digest(const char *key, const void *data, size_t size)
 {
@@ -48,7 +42,7 @@ static char *digest(const char *key, const void *data, size_t size)
 
 GBytes *cache_get(const char *section, const char *key)
 {
-    g_autofree char *path = entry_path(section, key);
+    const char *path = file_join(install_cache_path(section), key);
     g_autoptr(GBytes) entry = file_read(path, MAX_ENTRY_BYTES, NULL);
     if (!entry || g_bytes_get_size(entry) <= DIGEST_LENGTH)
         return NULL;
@@ -69,12 +63,12 @@ cJSON *cache_get_json(const char *section, const char *key)
 
 void cache_put(const char *section, const char *key, const void *data, size_t size)
 {
-    g_autofree char *path = entry_path(section, key);
-    g_autofree char *folder = g_path_get_dirname(path);
+    const char *path = file_join(install_cache_path(section), key);
     g_autofree char *checksum = digest(key, data, size);
     g_autoptr(GString) entry = g_string_append_len(g_string_new(checksum), data, size);
     /* Private, since evidence quotes students' code. */
-    if (g_mkdir_with_parents(folder, 0700) == 0 && file_write(path, entry->str, entry->len, NULL))
+    if (g_mkdir_with_parents(install_cache_path(section), 0700) == 0 &&
+        file_write(path, entry->str, entry->len, NULL))
         cache_limit_add(entry->len);
 }
 

@@ -38,7 +38,7 @@ static gint64 limit_blocks(void)
 
 static void list_section(GArray *entries, const char *section)
 {
-    g_autofree char *folder = install_cache_path(section);
+    const char *folder = install_cache_path(section);
     g_autoptr(GPtrArray) names = file_list(folder);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
@@ -61,7 +61,7 @@ static int compare_newest_first(gconstpointer a, gconstpointer b)
 /* Keeps the newest entries that fit, and gives their size. */
 static gint64 trim(gint64 room)
 {
-    g_autofree char *root = install_cache_path("");
+    const char *root = install_cache_path("");
     g_autoptr(GPtrArray) sections = file_list(root);
     g_autoptr(GArray) entries = g_array_new(false, false, sizeof(Entry));
     /* GitHub's folders hold a few bytes of state for each account, not entries. */
@@ -81,7 +81,7 @@ static gint64 trim(gint64 room)
 
 void cache_limit_add(size_t bytes)
 {
-    g_autofree char *path = install_cache_path("size");
+    const char *path = install_cache_path("size");
     g_auto(Descriptor) file = open(path, O_WRONLY | O_CREAT | O_CLOEXEC, 0600);
     /* Some network file systems have no locks, and there the count is only a little low. */
     TEMP_FAILURE_RETRY(flock(file, LOCK_EX));

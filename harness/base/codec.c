@@ -41,6 +41,8 @@ static cJSON *write_field(const Field *field, const void *at)
         return cJSON_CreateBool(*(const bool *)at);
     case FIELD_INTEGER:
         return cJSON_CreateNumber(*(const int *)at);
+    case FIELD_SIZE:
+        return cJSON_CreateNumber(*(const guint64 *)at);
     case FIELD_NUMBER:
     case FIELD_NUMBER_OR_ZERO:
         return cJSON_CreateNumber(*(const double *)at);
@@ -109,6 +111,9 @@ static void read_field(const Field *field, const cJSON *json, void *at)
         break;
     case FIELD_INTEGER:
         *(int *)at = CLAMP(finite_number(json), 0, field->most);
+        break;
+    case FIELD_SIZE:
+        *(guint64 *)at = CLAMP(finite_number(json), 0, 0x1p63);
         break;
     case FIELD_NUMBER:
     case FIELD_NUMBER_OR_ZERO:

@@ -14,6 +14,7 @@ typedef char Name[256];
 typedef enum {
     FIELD_FLAG,
     FIELD_INTEGER, /* From 0 to the field's most. Enums too. */
+    FIELD_SIZE,    /* A guint64. */
     FIELD_NUMBER,
     FIELD_NUMBER_OR_ZERO, /* Written even when it is zero. */
     FIELD_NUMBERS,        /* An array of double. */
@@ -49,7 +50,7 @@ struct Codec {
     {FIELD_AT(Type, name),                                                                         \
      _Generic(&((Type *)0)->name, bool *: FIELD_FLAG, int *: FIELD_INTEGER, double *: FIELD_NUMBER,\
               double (*)[]: FIELD_NUMBERS, char (*)[]: FIELD_CHARS, char **: FIELD_STRING,         \
-              const char **: FIELD_TEXT, GPtrArray **: FIELD_TEXTS),                               \
+              const char **: FIELD_TEXT, GPtrArray **: FIELD_TEXTS, guint64 *: FIELD_SIZE),        \
      NULL, G_MAXINT}
 #define FIELD_EVEN_IF_ZERO(Type, name) {FIELD_AT(Type, name), FIELD_NUMBER_OR_ZERO, NULL, 0}
 #define ENUM_FIELD(Type, name, last) {FIELD_AT(Type, name), FIELD_INTEGER, NULL, last}

@@ -5,6 +5,11 @@
 #include <stdbool.h>
 #include <unistd.h>
 
+#include "base/text.h"
+
+/* The parts as one path. Interned. */
+#define file_join(...) text_keep(g_build_filename(__VA_ARGS__, NULL))
+
 /* `g_auto(Descriptor) fd = -1;` closes itself. */
 typedef int Descriptor;
 G_DEFINE_AUTO_CLEANUP_FREE_FUNC(Descriptor, close, -1)

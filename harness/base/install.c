@@ -2,6 +2,7 @@
 
 #include <glib.h>
 
+#include "base/file.h"
 #include "version.h"
 
 const char *install_version(void)
@@ -14,24 +15,24 @@ const char *install_build_id(void)
     return CLGRADE_BUILD;
 }
 
-static char *under_prefix(const char *folder, const char *relative)
+static const char *under_prefix(const char *folder, const char *relative)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
     g_autofree char *prefix = g_canonicalize_filename("../..", program);
-    return g_build_filename(prefix, folder, "clgrade", relative, NULL);
+    return file_join(prefix, folder, "clgrade", relative);
 }
 
-char *install_data_path(const char *relative)
+const char *install_data_path(const char *relative)
 {
     return under_prefix("share", relative);
 }
 
-char *install_helper_path(const char *relative)
+const char *install_helper_path(const char *relative)
 {
     return under_prefix("lib", relative);
 }
 
-char *install_cache_path(const char *relative)
+const char *install_cache_path(const char *relative)
 {
-    return g_build_filename(g_get_user_cache_dir(), "clgrade", relative, NULL);
+    return file_join(g_get_user_cache_dir(), "clgrade", relative);
 }

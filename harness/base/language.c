@@ -18,7 +18,7 @@ static const char *current = "en";
  * translated, and not those of libraries and child processes. */
 static bool load_catalogue(const char *code, GError **error)
 {
-    g_autofree char *folder = install_data_path("locale");
+    const char *folder = install_data_path("locale");
     g_autofree char *name = g_strconcat(DOMAIN "-", code, NULL);
     g_setenv("LANGUAGE", name, true);
     if (!setlocale(LC_MESSAGES, TRANSLATING_LOCALE))

@@ -150,13 +150,13 @@ char *text_markdown_fence(const char *text, const char *language)
     return g_strdup_printf("%s%s\n%s\n%s\n", fence, language, block, fence);
 }
 
-char *text_score(double score)
+const char *text_score(double score)
 {
     char digits[G_ASCII_DTOSTR_BUF_SIZE];
     size_t length = strlen(g_ascii_formatd(digits, sizeof digits, "%.2f", score));
     while (digits[length - 1] == '0')
         length--;
-    return g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length);
+    return text_keep(g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length));
 }
 
 char *text_fold(const char *text)
@@ -183,16 +183,31 @@ const char *text_intern_path(const char *path)
     return path ? g_string_chunk_insert_const(texts, path) : NULL;
 }
 
+const char *text_keep(char *taken)
+{
+    g_autofree char *text = taken;
+    return text_intern_path(text);
+}
+
 const char *text_intern(const char *text)
 {
-    g_autofree char *valid = text ? g_utf8_make_valid(text, -1) : NULL;
-    return text_intern_path(valid);
+    return text ? text_keep(g_utf8_make_valid(text, -1)) : NULL;
 }
 
 const char *text_intern_printf(const char *format, ...)
 {
     g_autofree char *text = TEXT_FROM_ARGUMENTS(format);
     return text_intern(text);
+}
+
+const char *text_hash(const char *text)
+{
+    return text_keep(g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1));
+}
+
+const char *text_hash_bytes(GBytes *bytes)
+{
+    return text_keep(g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes));
 }
 
 void text_list_add(GPtrArray *list, const char *text)

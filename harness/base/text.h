@@ -36,8 +36,8 @@ char *text_markdown_code(const char *text);
 /* A fenced block that the text cannot close, ending with a newline. */
 char *text_markdown_fence(const char *text, const char *language);
 
-/* A score as every output spells it: at most two decimals, no trailing zeros. */
-char *text_score(double score);
+/* A score as every output spells it: at most two decimals, no trailing zeros. Interned. */
+const char *text_score(double score);
 
 /* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference. */
 char *text_fold(const char *text);
@@ -47,7 +47,12 @@ bool text_equal_folded(const char *left, const char *right);
  * Invalid bytes are replaced, and NULL gives NULL. Safe to call from threads. */
 const char *text_intern(const char *text);
 const char *text_intern_path(const char *path); /* Keeps invalid bytes. */
+const char *text_keep(char *taken);             /* The same, and frees the text. */
 const char *text_intern_printf(const char *format, ...) G_GNUC_PRINTF(1, 2);
+
+/* The SHA-256 in hexadecimal. Interned. */
+const char *text_hash(const char *text);
+const char *text_hash_bytes(GBytes *bytes);
 
 /* A list of interned strings is an array without a free function. */
 void text_list_add(GPtrArray *list, const char *text);

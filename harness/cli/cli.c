@@ -4,6 +4,7 @@
 #include <stdio.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -120,8 +121,7 @@ bool cli_create_file(const char *path, const void *data, size_t size, GError **e
 bool cli_create_files(const char *folder, const GPtrArray *files, GError **error)
 {
     FOR_EACH (const SourceFile, file, files) {
-        g_autofree char *path = g_build_filename(folder, file->path, NULL);
-        if (!cli_create_file(path, g_bytes_get_data(file->bytes, NULL),
+        if (!cli_create_file(file_join(folder, file->path), g_bytes_get_data(file->bytes, NULL),
                              g_bytes_get_size(file->bytes), error))
             return false;
     }

@@ -90,7 +90,7 @@ static bool add_grading(GString *report, GradeOptions options)
 
 static void add_cache(GString *report)
 {
-    g_autofree char *folder = install_cache_path("");
+    const char *folder = install_cache_path("");
     const bool is_usable = g_mkdir_with_parents(folder, 0700) == 0 && access(folder, W_OK) == 0;
     g_string_append_printf(report, "%-5s %-10s %s%s\n", is_usable ? "ok" : "slow", "cache", folder,
                            is_usable ? "" : " cannot be written: set XDG_CACHE_HOME to another");

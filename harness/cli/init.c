@@ -2,6 +2,7 @@
 
 #include "authoring/scaffold.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "cli/cli.h"
 #include "course/course.h"
@@ -50,8 +51,8 @@ static bool write_course(GError **error)
         g_ptr_array_add(texts, text);
     }
     for (guint i = 0; i < texts->len; i++) {
-        g_autofree char *path = g_build_filename(".github/workflows", kind->files[i], NULL);
-        if (!cli_create_file(path, texts->pdata[i], strlen(texts->pdata[i]), error))
+        if (!cli_create_file(file_join(".github/workflows", kind->files[i]), texts->pdata[i],
+                             strlen(texts->pdata[i]), error))
             return false;
     }
     g_autofree char *course = course_starter_text(options.task, options.branch, options.language);

@@ -395,18 +395,15 @@ cJSON *github_list(GitHub *github, const char *key, GError **error, const char *
     return list_pages(github, key, path, all, error) ? g_steal_pointer(&all) : NULL;
 }
 
-static char *login_path(const GitHub *github)
+static const char *login_path(const GitHub *github)
 {
-    g_autofree char *folder = install_cache_path("github-logins");
     g_autofree char *key = g_strconcat(github->api_url, " ", github->token, NULL);
-    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, key, -1);
-    return g_build_filename(folder, name, NULL);
+    return file_join(install_cache_path("github-logins"), text_hash(key));
 }
 
 char *github_remembered_login(const GitHub *github)
 {
-    g_autofree char *path = login_path(github);
-    g_autoptr(GBytes) login = file_read(path, MAX_LOGIN_BYTES, NULL);
+    g_autoptr(GBytes) login = file_read(login_path(github), MAX_LOGIN_BYTES, NULL);
     return login ? g_strndup(g_bytes_get_data(login, NULL), g_bytes_get_size(login)) : NULL;
 }
 
@@ -414,9 +411,8 @@ static void remember_login(const GitHub *github)
 {
     g_autoptr(cJSON) created = json_parse(github->response->str, github->response->len, NULL);
     const char *login = json_string(json_get(created, "user"), "login", NULL);
-    g_autofree char *path = login_path(github);
     if (login)
-        file_update(path, login, strlen(login), NULL);
+        file_update(login_path(github), login, strlen(login), NULL);
 }
 
 bool github_write(GitHub *github, const char *method, const char *path, const cJSON *body,

@@ -8,10 +8,9 @@
 
 Marker marker_new(const char *kind, const cJSON *result, const char *label, const char *content)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, content, -1);
     return (Marker){text_intern(kind), text_intern(json_string(result, "task", "")),
                     text_intern(result_commit(result)), text_intern(label),
-                    text_intern_printf("%.16s", hash)};
+                    text_intern_printf("%.16s", text_hash(content))};
 }
 
 char *marker_prepend(const Marker *marker, const char *text)

@@ -34,11 +34,9 @@ static double seconds_left(gint64 since, double period)
 
 static int lock_record(const char *api_url)
 {
-    g_autofree char *folder = install_cache_path("github-writes");
-    g_autofree char *name = g_compute_checksum_for_string(G_CHECKSUM_SHA256, api_url, -1);
-    g_autofree char *path = g_build_filename(folder, name, NULL);
+    const char *folder = install_cache_path("github-writes");
     g_mkdir_with_parents(folder, 0700);
-    const int fd = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0600);
+    const int fd = open(file_join(folder, text_hash(api_url)), O_RDWR | O_CREAT | O_CLOEXEC, 0600);
     if (fd >= 0)
         flock(fd, LOCK_EX);
     return fd;

@@ -28,7 +28,7 @@ static bool load_folder(const char *folder, int levels_left, cJSON *results, GEr
 {
     g_autoptr(GPtrArray) names = file_list(folder);
     for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+        const char *path = file_join(folder, names->pdata[i]);
         if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
             if (levels_left && !load_folder(path, levels_left - 1, results, error))
                 return false;
@@ -42,7 +42,7 @@ static bool load_folder(const char *folder, int levels_left, cJSON *results, GEr
 cJSON *results_load(const char *path, GError **error)
 {
     g_autoptr(cJSON) results = cJSON_CreateArray();
-    g_autofree char *inside = g_build_filename(path, "results", NULL);
+    const char *inside = file_join(path, "results");
     const char *folder = g_file_test(inside, G_FILE_TEST_IS_DIR) ? inside : path;
     const bool loaded = g_file_test(folder, G_FILE_TEST_IS_DIR)
                             ? load_folder(folder, 1, results, error)

@@ -77,13 +77,12 @@ static void append_cell(GString *out, const char *text)
     g_string_append_printf(out, "| %s ", g_strdelimit(markdown, "|", '/'));
 }
 
-static char *score_text(const cJSON *result)
+static const char *score_text(const cJSON *result)
 {
     if (!result_is_graded(result))
-        return g_strdup("not graded");
-    g_autofree char *score = text_score(json_number(result, "score", 0));
-    g_autofree char *max_score = text_score(json_number(result, "max_score", 0));
-    return g_strconcat(score, "/", max_score, NULL);
+        return "not graded";
+    return text_intern_printf("%s/%s", text_score(json_number(result, "score", 0)),
+                              text_score(json_number(result, "max_score", 0)));
 }
 
 char *step_summary(const cJSON *results)
@@ -98,10 +97,9 @@ char *step_summary(const cJSON *results)
     int left = cJSON_GetArraySize(results);
     for (const cJSON *result = json_first(results); result; result = result->next, left--) {
         const size_t length_before = out->len;
-        g_autofree char *score = score_text(result);
         append_cell(out, result_id(result));
         append_cell(out, json_string(result, "task", NULL));
-        append_cell(out, score);
+        append_cell(out, score_text(result));
         append_cell(out, json_string(result, "verdict", NULL));
         g_string_append(out, "|\n");
         if (out->len > MAX_SUMMARY_BYTES - ROOM_FOR_LAST_LINE) {
@@ -116,8 +114,8 @@ char *step_summary(const cJSON *results)
 
 static void append_score(GString *out, const char *name, const cJSON *score)
 {
-    g_autofree char *text = cJSON_IsNumber(score) ? text_score(score->valuedouble) : NULL;
-    g_string_append_printf(out, "%s=%s\n", name, text ? text : "");
+    g_string_append_printf(out, "%s=%s\n", name,
+                           cJSON_IsNumber(score) ? text_score(score->valuedouble) : "");
 }
 
 char *step_outputs(const cJSON *results)

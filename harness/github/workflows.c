@@ -105,8 +105,7 @@ static bool fill_repository(GString *text, const WorkflowOptions *options, GErro
 
 char *workflows_text(const WorkflowOptions *options, const char *file, GError **error)
 {
-    g_autofree char *relative = g_build_filename("workflows", file, NULL);
-    g_autofree char *path = install_data_path(relative);
+    const char *path = file_join(install_data_path("workflows"), file);
     g_autoptr(GBytes) template = file_read(path, MAX_TEMPLATE_BYTES, error);
     if (!template)
         return NULL;

@@ -123,8 +123,8 @@ static bool open_recorder(Context *context, GError **error)
 static bool load_gpu_model(Context *context, GError **error)
 {
     const char *name = json_string(context->task->json, "gpu", NULL);
-    g_autofree char *path = name ? g_canonicalize_filename(name, context->task->folder)
-                                 : install_data_path("gpus/h100.json");
+    const char *path = name ? text_keep(g_canonicalize_filename(name, context->task->folder))
+                            : install_data_path("gpus/h100.json");
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) text = file_read(path, MAX_MODEL_BYTES, &cause);
     return (text && gpu_model_parse(g_bytes_get_data(text, NULL), &context->gpu, &cause)) ||

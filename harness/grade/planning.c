@@ -10,7 +10,7 @@ static const Limits plan_limits = {2, WORKER_MEMORY_BYTES, 1};
 
 static bool add_headers(cJSON *headers, GError **error)
 {
-    g_autofree char *folder = install_data_path("include");
+    const char *folder = install_data_path("include");
     g_autoptr(GPtrArray) names = file_list(folder);
     for (guint i = 0; i < names->len; i++) {
         g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);

@@ -59,7 +59,7 @@ static bool tell_file_worker(HostProject *project, const Message *request, GErro
 
 static bool unpack_layer(HostProject *project, GError **error)
 {
-    g_autofree char *path = install_helper_path(LAYER_FILE);
+    const char *path = install_helper_path(LAYER_FILE);
     g_autoptr(GBytes) layer = file_read(path, MESSAGE_MAX_BLOB_BYTES, error);
     if (!layer)
         return false;
@@ -317,7 +317,7 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
 
 bool host_setup_can_record(const HostSetup *setup, GError **error)
 {
-    g_autofree char *layer = install_helper_path(LAYER_FILE);
+    const char *layer = install_helper_path(LAYER_FILE);
     g_auto(GStrv) environment = g_strdupv(setup->environment);
     environment = g_environ_setenv(environment, "OPENCL_LAYERS", layer, TRUE);
     environment = g_environ_setenv(environment, RECORD_FILE_VARIABLE, RECORDING_FILE, TRUE);

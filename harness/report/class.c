@@ -18,8 +18,7 @@ const char *class_verdict(const ClassGrade *grade)
 
 double class_shown_score(double score)
 {
-    g_autofree char *digits = isnan(score) ? NULL : text_score(score);
-    return digits ? g_ascii_strtod(digits, NULL) : NAN;
+    return isnan(score) ? NAN : g_ascii_strtod(text_score(score), NULL);
 }
 
 Class *class_new(size_t most_tasks, size_t student_count)

@@ -16,6 +16,5 @@ bool class_write_files(Class *class, const char *folder, GError **error)
     if (!gradebook_write_files(class, gradebooks, folder, class->notices, error))
         return false;
     g_autoptr(GString) page = html_report(class, gradebooks, error);
-    g_autofree char *path = g_build_filename(folder, "report/index.html", NULL);
-    return page && file_update(path, page->str, page->len, error);
+    return page && file_update(file_join(folder, "report/index.html"), page->str, page->len, error);
 }

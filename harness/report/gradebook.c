@@ -49,9 +49,7 @@ static void add_text(GString *out, const char *text)
 /* No grade is an empty cell, never a zero. */
 static void add_score(GString *out, double score)
 {
-    g_autofree char *digits = isnan(score) ? g_strdup("") : text_score(score);
-    g_string_append(out, digits);
-    g_string_append_c(out, ',');
+    g_string_append_printf(out, "%s,", isnan(score) ? "" : text_score(score));
 }
 
 static void end_row(GString *out)

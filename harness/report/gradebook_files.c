@@ -32,12 +32,12 @@ static char *hash_of_file(const char *path)
 /* new_hash is of the text that is about to replace the file, or NULL. */
 static bool save_if_edited(Writer *writer, const char *name, const char *new_hash, GError **error)
 {
-    g_autofree char *path = g_build_filename(writer->folder, name, NULL);
+    const char *path = file_join(writer->folder, name);
     g_autofree char *hash = hash_of_file(path);
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
         (hash && (g_strcmp0(hash, new_hash) == 0 || json_string_is(writer->before, name, hash))))
         return true;
-    g_autofree char *folder = g_build_filename(writer->folder, "edited", NULL);
+    const char *folder = file_join(writer->folder, "edited");
     g_autofree char *copy = NULL;
     for (int number = 1; !copy || g_file_test(copy, G_FILE_TEST_EXISTS); number++) {
         g_free(copy);
@@ -54,11 +54,10 @@ static bool save_if_edited(Writer *writer, const char *name, const char *new_has
 
 static bool write_file(Writer *writer, const char *name, const GString *text, GError **error)
 {
-    g_autofree char *path = g_build_filename(writer->folder, name, NULL);
     g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
     json_set_string(writer->now, name, hash);
     return save_if_edited(writer, name, hash, error) &&
-           file_update(path, text->str, text->len, error);
+           file_update(file_join(writer->folder, name), text->str, text->len, error);
 }
 
 static bool write_one_task(Writer *writer, const Class *class, size_t task, GError **error)
@@ -90,8 +89,7 @@ static bool remove_stale(Writer *writer, GError **error)
             continue;
         if (!save_if_edited(writer, name, NULL, error))
             return false;
-        g_autofree char *path = g_build_filename(writer->folder, name, NULL);
-        unlink(path);
+        unlink(file_join(writer->folder, name));
     }
     return true;
 }
@@ -99,7 +97,7 @@ static bool remove_stale(Writer *writer, GError **error)
 bool gradebook_write_files(const Class *class, const HtmlDownload *whole, const char *folder,
                            GPtrArray *notices, GError **error)
 {
-    g_autofree char *record = g_build_filename(folder, ".gradebooks.json", NULL);
+    const char *record = file_join(folder, ".gradebooks.json");
     g_autoptr(cJSON) before = json_load(record, RECORD_MAX_BYTES, NULL);
     g_autoptr(cJSON) now = cJSON_CreateObject();
     Writer writer = {folder, before, now, notices};

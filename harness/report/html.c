@@ -241,14 +241,14 @@ static cJSON *describe_downloads(Records *records, const HtmlDownload *downloads
 /* The page's files with that ending, one after another. */
 static GString *read_page_files(const char *ending, GError **error)
 {
-    g_autofree char *folder = install_data_path("report");
+    const char *folder = install_data_path("report");
     g_autoptr(GPtrArray) names = file_list(folder);
     g_autoptr(GString) text = g_string_new(NULL);
     for (guint i = 0; i < names->len; i++) {
         if (!g_str_has_suffix(names->pdata[i], ending))
             continue;
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-        g_autoptr(GBytes) bytes = file_read(path, MAX_PAGE_FILE_BYTES, error);
+        g_autoptr(GBytes) bytes =
+            file_read(file_join(folder, names->pdata[i]), MAX_PAGE_FILE_BYTES, error);
         if (!bytes)
             return NULL;
         g_string_append(text, g_bytes_get_data(bytes, NULL));

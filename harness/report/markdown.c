@@ -10,12 +10,12 @@ static void append_checks(GString *out, const cJSON *result)
     JSON_FOREACH (check, json_get(result, "checks")) {
         g_autofree char *title =
             text_markdown(json_string(check, "title", json_string(check, "name", "")));
-        g_autofree char *score = text_score(json_number(check, "score", 0));
-        g_autofree char *max_score = text_score(json_number(check, "max_score", 0));
         const char *mark = json_string_is(check, "status", "passed")   ? "✅"
                            : json_string_is(check, "status", "failed") ? "❌"
                                                                        : "➖";
-        g_string_append_printf(out, "| %s %s | %s/%s |\n", mark, title, score, max_score);
+        g_string_append_printf(out, "| %s %s | %s/%s |\n", mark, title,
+                               text_score(json_number(check, "score", 0)),
+                               text_score(json_number(check, "max_score", 0)));
     }
 }
 

@@ -94,11 +94,10 @@ static void put_checks(Page *page, const cJSON *result)
     JSON_FOREACH (check, json_get(result, "checks")) {
         const bool passed = json_string_is(check, "status", "passed");
         const bool failed = json_string_is(check, "status", "failed");
-        g_autofree char *score = text_score(json_number(check, "score", 0));
-        g_autofree char *max_score = text_score(json_number(check, "max_score", 0));
         put(page, passed ? GREEN : failed ? RED : DIM, "  %s ", passed ? "✓" : failed ? "✗" : "–");
         put_label(page, NULL, json_string(check, "title", ""), LABEL_WIDTH);
-        put(page, NULL, "%s/%s\n", score, max_score);
+        put(page, NULL, "%s/%s\n", text_score(json_number(check, "score", 0)),
+            text_score(json_number(check, "max_score", 0)));
     }
     put(page, NULL, "\n");
 }

@@ -211,7 +211,7 @@ double host_comments_add(Review *review)
             const double points = json_number(review->task->host->penalties, rule_name(rule), 0);
             if (points <= 0 || is_paid[rule])
                 continue;
-            g_autofree char *text = text_score(points);
+            const char *text = text_score(points);
             comment_append(comment, _("Points taken off for this: %s."), text);
             json_set_string(comment, "severity", comment_severity_name(SEVERITY_ERROR));
             is_paid[rule] = true;

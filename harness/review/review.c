@@ -77,8 +77,7 @@ static cJSON *describe_submission(const Submission *submission)
     json_set_string(json, "path", kernel ? kernel->path : NULL);
     json_set_string(json, "sha256", submission->sha256);
     if (kernel && submission->files->len > 1) {
-        g_autofree char *own = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, kernel->bytes);
-        json_set_string(json, "path_sha256", own);
+        json_set_string(json, "path_sha256", text_hash_bytes(kernel->bytes));
     }
     return json;
 }
@@ -107,10 +106,10 @@ static void unplace_generated_source(cJSON *comments)
 void review_summarise(cJSON *result)
 {
     const char *title = verdict_title(verdict_from_name(json_string(result, "verdict", "")));
-    g_autofree char *score = text_score(json_number(result, "score", 0));
-    g_autofree char *max_score = text_score(json_number(result, "max_score", 0));
     if (json_get(result, "score"))
-        json_set_printf(result, "summary", _("%s, %s/%s points"), title, score, max_score);
+        json_set_printf(result, "summary", _("%s, %s/%s points"), title,
+                        text_score(json_number(result, "score", 0)),
+                        text_score(json_number(result, "max_score", 0)));
     else
         json_set_string(result, "summary", title);
 }

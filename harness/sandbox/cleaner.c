@@ -37,13 +37,11 @@ static bool start(GError **error)
     g_auto(Descriptor) theirs = ends[1];
     g_autofree char *id = g_uuid_string_random();
     g_autofree char *name = g_strconcat("clgrade-", id, NULL);
-    g_autofree char *relative = g_build_filename(g_get_tmp_dir(), name, NULL);
-    g_autofree char *root = g_canonicalize_filename(relative, NULL);
+    g_autofree char *root = g_canonicalize_filename(file_join(g_get_tmp_dir(), name), NULL);
     char *environment[] = {spawn_inherit("LD_LIBRARY_PATH"), NULL};
 
     /* The cleaner comes first, so that the folder never exists without it. */
-    cleaner.pid =
-        spawn_worker((const char *[]){"cleaner", root, NULL}, environment, theirs, -1, error);
+    cleaner.pid = spawn_worker("cleaner", root, environment, theirs, -1, error);
     if (cleaner.pid < 0)
         return false;
     if (mkdir(root, 0700) != 0 || chmod(root, 0711) != 0)

@@ -101,9 +101,8 @@ static void grant_path(const Ruleset *ruleset, const char *path, guint64 access)
 static void grant_all(const Ruleset *ruleset, const char *base, const Grant *grants)
 {
     for (; grants->pattern; grants++) {
-        g_autofree char *pattern = g_build_filename(base, grants->pattern, NULL);
         glob_t found = {0};
-        glob(pattern, GLOB_BRACE | GLOB_NOSORT, NULL, &found);
+        glob(file_join(base, grants->pattern), GLOB_BRACE | GLOB_NOSORT, NULL, &found);
         for (size_t i = 0; i < found.gl_pathc; i++)
             grant_path(ruleset, found.gl_pathv[i], grants->access);
         globfree(&found);

@@ -90,8 +90,7 @@ Process *process_spawn(char *const *environment, GError **error)
     g_autoptr(Process) process = process_new(&socket, &output, error);
     if (!process)
         return NULL;
-    const char *arguments[] = {"serve", process->folder, NULL};
-    process->pid = spawn_worker(arguments, environment, socket, output, error);
+    process->pid = spawn_worker("serve", process->folder, environment, socket, output, error);
     if (process->pid < 0)
         return NULL;
     cleaner_watch(process->pid);

@@ -26,15 +26,11 @@ static void arrange_descriptors(posix_spawn_file_actions_t *actions, int socket,
     posix_spawn_file_actions_addclosefrom_np(actions, SPAWN_SOCKET + 1);
 }
 
-pid_t spawn_worker(const char *const *arguments, char *const *environment, int socket, int output,
-                   GError **error)
+pid_t spawn_worker(const char *mode, const char *folder, char *const *environment, int socket,
+                   int output, GError **error)
 {
-    g_autofree char *program = install_helper_path("clgrade-worker");
-    g_autoptr(GPtrArray) argv = g_ptr_array_new();
-    g_ptr_array_add(argv, program);
-    do
-        g_ptr_array_add(argv, (char *)*arguments);
-    while (*arguments++);
+    const char *program = install_helper_path("clgrade-worker");
+    const char *argv[] = {program, mode, folder, NULL};
 
     posix_spawn_file_actions_t actions;
     arrange_descriptors(&actions, socket, output);
@@ -50,7 +46,7 @@ pid_t spawn_worker(const char *const *arguments, char *const *environment, int s
 
     pid_t pid = -1;
     const int failure =
-        posix_spawn(&pid, program, &actions, &attributes, (char **)argv->pdata, environment);
+        posix_spawn(&pid, program, &actions, &attributes, (char **)argv, environment);
     posix_spawnattr_destroy(&attributes);
     posix_spawn_file_actions_destroy(&actions);
     if (!failure)

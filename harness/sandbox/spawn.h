@@ -8,8 +8,8 @@
 #define SPAWN_SOCKET 3
 
 /* output becomes standard output and error; -1 discards them. Returns -1 on failure. */
-pid_t spawn_worker(const char *const *arguments, char *const *environment, int socket, int output,
-                   GError **error);
+pid_t spawn_worker(const char *mode, const char *folder, char *const *environment, int socket,
+                   int output, GError **error);
 
 /* Our own "NAME=value", borrowed from the environment; NULL when it is not set. */
 char *spawn_inherit(const char *name);

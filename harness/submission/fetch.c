@@ -16,9 +16,8 @@ struct Fetch {
 static bool start_helper(Fetch *fetch, const char *url, const char *const *refspecs, int *output,
                          GError **error)
 {
-    g_autofree char *program = install_helper_path("clgrade-fetch");
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_add(builder, program);
+    g_strv_builder_add(builder, install_helper_path("clgrade-fetch"));
     g_strv_builder_addv(builder, (const char **)refspecs);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), FETCH_URL_VARIABLE, url, true);

@@ -3,6 +3,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "submission/fetch.h"
 #include "submission/url.h"
@@ -40,8 +41,7 @@ const char *repo_last_error(void)
 
 static bool folder_has(const char *folder, const char *name)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    return g_file_test(path, G_FILE_TEST_EXISTS);
+    return g_file_test(file_join(folder, name), G_FILE_TEST_EXISTS);
 }
 
 bool repo_is_bare(const char *folder)

@@ -99,7 +99,7 @@ bool reference_is_compiled(const char *hash)
 static bool compile(const Task *task, const char *scratch, const char *output, GError **error)
 {
     g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);
-    g_autofree char *headers = install_data_path("include");
+    const char *headers = install_data_path("include");
     /* No fused multiply-add: expected values must not depend on the processor. */
     const char *argv[] = {"cc",
                           "-O3",

@@ -111,7 +111,7 @@ static bool holds_task(const char *folder)
 
 GPtrArray *task_list(void)
 {
-    g_autofree char *folder = install_data_path("tasks");
+    const char *folder = install_data_path("tasks");
     return file_list(folder);
 }
 
@@ -119,7 +119,7 @@ GPtrArray *task_list(void)
 static char *find_folder(const char *name_or_folder, GError **error)
 {
     g_autofree char *relative = g_build_filename("tasks", name_or_folder, NULL);
-    g_autofree char *built_in = install_data_path(relative);
+    const char *built_in = install_data_path(relative);
     const bool is_built_in = !strchr(name_or_folder, '/') && holds_task(built_in);
     if (is_built_in || holds_task(name_or_folder))
         return realpath(is_built_in ? built_in : name_or_folder, NULL);
