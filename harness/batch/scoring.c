@@ -71,7 +71,7 @@ static char *late_message(const cJSON *late, double penalty)
 {
     g_autofree char *handed_in = readable_time(late, "handed_in");
     g_autofree char *deadline = readable_time(late, "deadline");
-    g_autofree char *points = text_score(penalty);
+    const char *points = text_score(penalty);
     return g_strdup_printf(_("This was handed in on %s, after the deadline of %s. Days late: %d. "
                              "Points taken off: %s."),
                            handed_in, deadline, (int)json_number(late, "days", 0), points);
@@ -125,7 +125,7 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
     const cJSON *late = json_get(result, "late");
     if (grade->is_overridden) {
         /* The reason stays out, since a review may be public. */
-        g_autofree char *points = text_score(score);
+        const char *points = text_score(score);
         add_note(result, "override",
                  g_strdup_printf(_("The instructor set the score to %s."), points));
     } else if (json_number(late, "days", 0)) {

@@ -59,11 +59,10 @@ void shard_describe_class(Batch *batch)
     }
 }
 
-static int shard_number(const Handin *handin, int count)
+int shard_of(const Handin *handin, int count)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, handin->origin.id, -1);
-    hash[8] = '\0';
-    return (int)(strtoul(hash, NULL, 16) % count) + 1;
+    g_autofree char *digits = g_strndup(text_hash(handin->origin.id), 8);
+    return (int)(strtoul(digits, NULL, 16) % count) + 1;
 }
 
 void shard_take_own(Batch *batch)
@@ -72,7 +71,7 @@ void shard_take_own(Batch *batch)
     shard_describe_class(batch);
     FOR_EACH (FolderTask, task, batch->graded)
         for (guint i = task->handins->len; i-- > 0;)
-            if (shard_number(task->handins->pdata[i], shard.count) != shard.number)
+            if (shard_of(task->handins->pdata[i], shard.count) != shard.number)
                 g_ptr_array_remove_index(task->handins, i);
 }
 

@@ -15,8 +15,11 @@ const char *shard_settings_hash(const Batch *batch, const FolderTask *task);
 /* Records in each graded task what the merge needs to know of the whole class. */
 void shard_describe_class(Batch *batch);
 
-/* Does that, and then drops the handins of other shards. A handin's shard depends on nothing but
- * its id, so shards agree whenever each reads the source. */
+/* The number of a handin's shard. It depends on nothing but its id, so shards agree whenever each
+ * reads the source. */
+int shard_of(const Handin *handin, int count);
+
+/* Describes the class, and then drops the handins of other shards. */
 void shard_take_own(Batch *batch);
 
 /* Takes out of the index the graded tasks' attempts that are not among their handins. */

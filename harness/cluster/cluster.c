@@ -22,70 +22,43 @@ enum {
 
 typedef struct {
     const SlurmOptions *slurm;
-    char *out, *work, *plan_path; /* Absolute. */
-    char *job_name;
-    ResultsFolder *lock; /* On work. The results folder itself is the merge job's to lock. */
-    GPtrArray *shards;   /* Their folders' names; NULL-terminated. */
+    const char *out, *work, *plan_path; /* Absolute. */
+    const char *job_name;
+    GPtrArray *shards; /* Their folders' names; NULL-terminated. */
     size_t submissions;
 } Cluster;
 
-static void cluster_clear(Cluster *cluster)
-{
-    g_clear_pointer(&cluster->shards, g_ptr_array_unref);
-    g_clear_pointer(&cluster->lock, results_free);
-    g_free(cluster->job_name);
-    g_free(cluster->plan_path);
-    g_free(cluster->work);
-    free(cluster->out);
-}
-G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Cluster, cluster_clear)
+static const Codec plan_codec = CODEC(Cluster, FIELD(Cluster, submissions), FIELD(Cluster, shards));
 
 static bool open_cluster(Cluster *cluster, const char *out, GError **error)
 {
-    g_autofree char *work = g_build_filename(out, "slurm", NULL);
-    if (!(cluster->lock = results_open(work, error)))
-        return false;
-    if (!(cluster->out = realpath(out, NULL)))
+    if (!(cluster->out = text_keep(realpath(out, NULL))))
         return error_from_errno(error, "cannot find %s", out);
-    cluster->work = g_build_filename(cluster->out, "slurm", NULL);
-    cluster->plan_path = g_build_filename(cluster->work, "plan.json", NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, cluster->out, -1);
-    cluster->job_name = g_strdup_printf("clgrade-%.8s", hash);
+    cluster->work = file_join(cluster->out, "slurm");
+    cluster->plan_path = file_join(cluster->work, "plan.json");
+    cluster->job_name = text_intern_printf("clgrade-%.8s", text_hash(cluster->out));
 
     /* The plan only tells one who rejoins how far the jobs have come. */
     g_autoptr(cJSON) plan = json_load(cluster->plan_path, PLAN_MAX_BYTES, NULL);
-    cluster->submissions = json_number(plan, "submissions", 0);
-    JSON_FOREACH (name, json_get(plan, "shards"))
-        g_ptr_array_add(cluster->shards, g_strdup(cJSON_GetStringValue(name) ?: ""));
+    codec_read(&plan_codec, plan, cluster);
     return true;
 }
 
 static bool plan_jobs(Cluster *cluster, const BatchOptions *options, GError **error)
 {
-    g_ptr_array_unref(cluster->shards);
-    cluster->shards = cluster_job_prepare_all(options, cluster->work, cluster->slurm->jobs,
-                                              &cluster->submissions, error);
-    if (!cluster->shards)
+    g_ptr_array_set_size(cluster->shards, 0);
+    if (!cluster_job_prepare_all(options, cluster->work, cluster->slurm->jobs, cluster->shards,
+                                 &cluster->submissions, error))
         return false;
-    g_autoptr(cJSON) plan = cJSON_CreateObject();
-    json_set_number(plan, "submissions", cluster->submissions);
-    json_set(plan, "shards",
-             cJSON_CreateStringArray((const char **)cluster->shards->pdata, cluster->shards->len));
+    g_autoptr(cJSON) plan = codec_write(&plan_codec, cluster);
     return json_save(plan, cluster->plan_path, error);
-}
-
-static char *shard_folder(const Cluster *cluster, guint index)
-{
-    return g_build_filename(cluster->work, cluster->shards->pdata[index], NULL);
 }
 
 static size_t count_results(const Cluster *cluster)
 {
     size_t count = 0;
-    for (guint i = 0; i < cluster->shards->len; i++) {
-        g_autofree char *folder = shard_folder(cluster, i);
-        count += cluster_job_progress(folder);
-    }
+    FOR_EACH (const char, name, cluster->shards)
+        count += cluster_job_progress(file_join(cluster->work, name));
     return MIN(count, cluster->submissions);
 }
 
@@ -93,11 +66,9 @@ static size_t count_results(const Cluster *cluster)
 static char *shards_left(const Cluster *cluster)
 {
     GString *numbers = g_string_new(NULL);
-    for (guint i = 0; i < cluster->shards->len; i++) {
-        g_autofree char *folder = shard_folder(cluster, i);
-        if (!results_are_finished(folder))
+    for (guint i = 0; i < cluster->shards->len; i++)
+        if (!results_are_finished(file_join(cluster->work, cluster->shards->pdata[i])))
             g_string_append_printf(numbers, "%s%u", numbers->len ? "," : "", i + 1);
-    }
     return g_string_free(numbers, numbers->len == 0);
 }
 
@@ -112,8 +83,8 @@ static bool submit(const Cluster *cluster, const char *numbers, GError **error)
     g_autofree char *grade =
         g_strdup_printf("set -- %s\nshift $((SLURM_ARRAY_TASK_ID - 1))\nexec %s job %s/\"$1\"",
                         names, program, work);
-    g_autofree char *shard_log = g_build_filename(cluster->work, "job-", NULL);
-    const SlurmJob array = {cluster->job_name, shard_log, grade, .array = numbers};
+    const SlurmJob array = {cluster->job_name, file_join(cluster->work, "job-"), grade,
+                            .array = numbers};
     const guint64 id = slurm_submit(cluster->slurm, &array, error);
     if (!id)
         return false;
@@ -125,8 +96,8 @@ static bool submit(const Cluster *cluster, const char *numbers, GError **error)
 
     g_autofree char *merge =
         g_strdup_printf("cd %s && exec %s merge %s --out %s", work, program, names, out);
-    g_autofree char *merge_log = g_build_filename(cluster->work, "merge.log", NULL);
-    const SlurmJob last = {cluster->job_name, merge_log, merge, .after = id};
+    const SlurmJob last = {cluster->job_name, file_join(cluster->work, "merge.log"), merge,
+                           .after = id};
     /* Some partitions take only jobs that ask for a GPU. */
     g_autoptr(GError) refusal = NULL;
     if (!slurm_submit(cluster->slurm, &last, &refusal))
@@ -139,7 +110,7 @@ static bool submit(const Cluster *cluster, const char *numbers, GError **error)
 static bool follow(const Cluster *cluster, SlurmQueue *queue, GError **error)
 {
     g_autoptr(Progress) progress = progress_new("Slurm", cluster->submissions);
-    g_autofree char *said = NULL;
+    const char *said = NULL;
     size_t shown = 0;
     int failures = 0;
     for (int pause = FIRST_POLL_MS;; pause = MIN(LONGEST_POLL_MS, pause + pause / 16)) {
@@ -157,8 +128,7 @@ static bool follow(const Cluster *cluster, SlurmQueue *queue, GError **error)
         if (!queue->running && !queue->waiting)
             return true;
         if (!queue->running && *queue->reason && g_strcmp0(said, queue->reason) != 0) {
-            g_free(said);
-            said = g_strdup(queue->reason);
+            said = text_intern(queue->reason);
             progress_say(progress, "Waiting in the queue (%s).", said);
         }
     }
@@ -210,22 +180,18 @@ static bool merge_and_tidy(const Cluster *cluster, const char *out, BatchOutcome
                            GError **error)
 {
     g_autoptr(GPtrArray) folders = g_ptr_array_new_null_terminated(1, g_free, true);
-    for (guint i = 0; i < cluster->shards->len; i++)
-        g_ptr_array_add(folders, shard_folder(cluster, i));
+    FOR_EACH (const char, name, cluster->shards)
+        g_ptr_array_add(folders, g_build_filename(cluster->work, name, NULL));
     if (!merge_folders((const char *const *)folders->pdata, out, outcome, error))
         return false;
     g_autoptr(GPtrArray) names = file_list(cluster->work);
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(cluster->work, names->pdata[i], NULL);
-        /* Without its index, a half-removed shard cannot pass for a finished one. */
-        g_autofree char *index = g_build_filename(path, "class.json", NULL);
-        if (g_str_has_prefix(names->pdata[i], "shard-")) {
-            unlink(index);
-            file_remove_tree(path);
+    FOR_EACH (const char, name, names)
+        if (g_str_has_prefix(name, "shard-")) {
+            /* Without its index, a half-removed shard cannot pass for a finished one. */
+            unlink(file_join(cluster->work, name, "class.json"));
+            file_remove_tree(file_join(cluster->work, name));
         }
-    }
-    g_autofree char *store = g_build_filename(cluster->work, CLUSTER_FILE_STORE, NULL);
-    file_remove_tree(store);
+    file_remove_tree(file_join(cluster->work, CLUSTER_FILE_STORE));
     unlink(cluster->plan_path);
     return true;
 }
@@ -233,10 +199,12 @@ static bool merge_and_tidy(const Cluster *cluster, const char *out, BatchOutcome
 bool cluster_run(const BatchOptions *options, const SlurmOptions *slurm, BatchOutcome *outcome,
                  GError **error)
 {
-    g_auto(Cluster)
-        cluster = {.slurm = slurm, .shards = g_ptr_array_new_null_terminated(1, g_free, true)};
+    /* The results folder itself is the merge job's to lock. */
+    g_autoptr(ResultsFolder) lock = results_open(file_join(options->out, "slurm"), error);
+    g_autoptr(GPtrArray) shards = g_ptr_array_new_null_terminated(1, NULL, true);
+    Cluster cluster = {.slurm = slurm, .shards = shards};
     SlurmQueue queue;
-    if (!open_cluster(&cluster, options->out, error) ||
+    if (!lock || !open_cluster(&cluster, options->out, error) ||
         !slurm_queue(cluster.job_name, &queue, error))
         return false;
     if (queue.running || queue.waiting) {

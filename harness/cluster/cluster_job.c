@@ -11,76 +11,27 @@
 
 enum {
     JOB_MAX_BYTES = 1 << 30,
-    ANSWERS_PER_JOB = 16, /* Fewer are not worth a place in the queue. */
+    SUBMISSIONS_PER_JOB = 16, /* Fewer are not worth a place in the queue. */
     USUAL_MAX_JOBS = 16,
 };
 
-/* Numbers the different answers from 0, in a table by Handin, and returns how many there are. Those
- * that differ only in names, comments and layout are one answer: in one job they share a timing and
- * so a score, as they would on one machine. */
-static int number_answers(const Batch *batch, GHashTable *numbers)
-{
-    g_autoptr(GHashTable) by_outline =
-        g_hash_table_new_full(g_bytes_hash, g_bytes_equal, (GDestroyNotify)g_bytes_unref, NULL);
-    FOR_EACH (const FolderTask, task, batch->graded)
-        FOR_EACH (Handin, handin, task->handins) {
-            const Submission *submission = handin->submission;
-            /* A whole program is work of its own, whatever its kernels are. */
-            g_autoptr(GBytes) outline =
-                submission->project && submission->sha256
-                    ? g_bytes_new(submission->sha256, strlen(submission->sha256))
-                    : outline_of_files(submission->files);
-            if (!g_hash_table_contains(by_outline, outline))
-                g_hash_table_insert(by_outline, g_bytes_ref(outline),
-                                    GUINT_TO_POINTER(g_hash_table_size(by_outline)));
-            g_hash_table_insert(numbers, handin, g_hash_table_lookup(by_outline, outline));
-        }
-    return (int)g_hash_table_size(by_outline);
-}
-
-static cJSON *describe_job(const Batch *batch)
-{
-    const BatchOptions *options = batch->options;
-    cJSON *job = cJSON_CreateObject();
-    json_set_string(job, "task", options->task);
-    json_set_string(job, "language", language_current());
-    json_set_string(job, "device", options->grading.device);
-    json_set_string(job, "seed", options->grading.seed);
-    json_set_number(job, "size", options->grading.size);
-    json_set_flag(job, "no_sandbox", options->grading.no_sandbox);
-    json_set_flag(job, "no_cache", options->grading.no_cache);
-    json_set(job, "index", index_to_json(batch->index));
-    return job;
-}
-
-static BatchOptions options_of(const cJSON *job, const Index *index, const char *folder)
-{
-    return (BatchOptions){
-        .out = folder,
-        .task = json_string(job, "task", NULL),
-        .course = index->course ?: "",
-        .roster = "",
-        .language = json_string(job, "language", NULL),
-        .shard = index->shard,
-        .grading.device = json_string(job, "device", NULL),
-        .grading.seed = json_string(job, "seed", NULL),
-        .grading.size = json_number(job, "size", 0),
-        .grading.no_sandbox = json_flag(job, "no_sandbox"),
-        .grading.no_cache = json_flag(job, "no_cache"),
-    };
-}
+static const Codec grading_codec = CODEC(
+    GradeOptions, FIELD(GradeOptions, device), FIELD(GradeOptions, seed), FIELD(GradeOptions, size),
+    FIELD(GradeOptions, no_sandbox), FIELD(GradeOptions, no_cache));
 
 /* Saves the job of the shard that the batch's index names, and returns its folder's name. */
-static char *save_job(const Batch *batch, GHashTable *numbers, const char *work, GError **error)
+static const char *save_job(const Batch *batch, const char *work, GError **error)
 {
     const Shard shard = batch->index->shard;
-    g_auto(FileStore) store = file_store_new(g_build_filename(work, CLUSTER_FILE_STORE, NULL));
-    g_autoptr(cJSON) job = describe_job(batch);
+    g_auto(FileStore) store = file_store_new(file_join(work, CLUSTER_FILE_STORE));
+    g_autoptr(cJSON) job = codec_write(&grading_codec, &batch->options->grading);
+    json_set_string(job, "task", batch->options->task);
+    json_set_string(job, "language", language_current());
+    json_set(job, "index", index_to_json(batch->index));
     cJSON *handins = json_set(job, "handins", cJSON_CreateArray());
     FOR_EACH (const FolderTask, task, batch->graded)
         FOR_EACH (const Handin, handin, task->handins) {
-            if (GPOINTER_TO_INT(g_hash_table_lookup(numbers, handin)) % shard.count + 1 !=
-                shard.number)
+            if (shard_of(handin, shard.count) != shard.number)
                 continue;
             cJSON *item =
                 codec_write_into(&origin_codec, &handin->origin, json_append_object(handins));
@@ -95,45 +46,40 @@ static char *save_job(const Batch *batch, GHashTable *numbers, const char *work,
         return error_set_null(error, ERROR_LIMIT,
                               "a job's files are larger than %d MiB: ask for more --jobs",
                               JOB_MAX_BYTES >> 20);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text, -1);
-    g_autofree char *name = g_strdup_printf("shard-%d-%.16s", shard.number, hash);
-    g_autofree char *path = g_build_filename(work, name, "job.json", NULL);
-    return file_update(path, text, strlen(text), error) ? g_steal_pointer(&name) : NULL;
+    const char *name = text_intern_printf("shard-%d-%.16s", shard.number, text_hash(text));
+    return file_update(file_join(work, name, "job.json"), text, strlen(text), error) ? name : NULL;
 }
 
-GPtrArray *cluster_job_prepare_all(const BatchOptions *options, const char *work, int count,
-                                   size_t *submissions, GError **error)
+bool cluster_job_prepare_all(const BatchOptions *options, const char *work, int count,
+                             GPtrArray *names, size_t *submissions, GError **error)
 {
     g_auto(Batch) batch = {0};
     if (!batch_open(&batch, options, error) || !batch_gather(&batch, error))
-        return NULL;
+        return false;
     batch_complete_index(&batch);
     shard_describe_class(&batch);
     /* Earlier runs' tasks stay in the results folder, where the merge finds them. */
     for (guint i = batch.index->tasks->len; i-- > 0;)
         if (!g_ptr_array_find(batch.graded, batch.index->tasks->pdata[i], NULL))
             g_ptr_array_remove_index(batch.index->tasks, i);
-    g_autoptr(GHashTable) numbers = g_hash_table_new(NULL, NULL);
-    const int answers = number_answers(&batch, numbers);
-    *submissions = g_hash_table_size(numbers);
-    count = count ?: MIN(USUAL_MAX_JOBS, 1 + answers / ANSWERS_PER_JOB);
-    count = CLAMP(answers, 1, count);
-
-    g_autoptr(GPtrArray) names = g_ptr_array_new_null_terminated(count, g_free, true);
+    *submissions = 0;
+    FOR_EACH (const FolderTask, task, batch.graded)
+        *submissions += task->handins->len;
+    count = count ?: MIN(USUAL_MAX_JOBS, 1 + (int)*submissions / SUBMISSIONS_PER_JOB);
+    count = CLAMP((int)*submissions, 1, count);
     for (int number = 1; number <= count; number++) {
         batch.index->shard = (Shard){number, count};
-        char *name = save_job(&batch, numbers, work, error);
+        const char *name = save_job(&batch, work, error);
         if (!name)
-            return NULL;
-        g_ptr_array_add(names, name);
+            return false;
+        text_list_add(names, name);
     }
-    return g_steal_pointer(&names);
+    return true;
 }
 
 size_t cluster_job_progress(const char *folder)
 {
-    g_autofree char *results = g_build_filename(folder, "results", NULL);
-    g_autoptr(GPtrArray) tasks = file_list(results);
+    g_autoptr(GPtrArray) tasks = file_list(file_join(folder, "results"));
     size_t count = 0;
     FOR_EACH (const char, task, tasks) {
         g_autoptr(GPtrArray) ids = results_list(folder, task);
@@ -145,7 +91,7 @@ size_t cluster_job_progress(const char *folder)
 static bool unpack_handins(Batch *batch, const cJSON *job, GError **error)
 {
     g_auto(FileStore) store =
-        file_store_new(g_build_filename(batch->options->out, "..", CLUSTER_FILE_STORE, NULL));
+        file_store_new(file_join(batch->options->out, "..", CLUSTER_FILE_STORE));
     g_autoptr(GHashTable) students = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_EACH (Student, student, batch->index->students)
         g_hash_table_insert(students, (char *)student->person.id, student);
@@ -165,12 +111,17 @@ static bool unpack_handins(Batch *batch, const cJSON *job, GError **error)
 
 bool cluster_job_run(const char *folder, BatchOutcome *outcome, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder, "job.json", NULL);
-    g_autoptr(cJSON) job = json_load(path, JOB_MAX_BYTES, error);
+    g_autoptr(cJSON) job = json_load(file_join(folder, "job.json"), JOB_MAX_BYTES, error);
     if (!job)
         return false;
     g_autoptr(Index) index = index_from_json(json_get(job, "index"));
-    const BatchOptions options = options_of(job, index, folder);
+    BatchOptions options = {.out = folder,
+                            .task = json_string(job, "task", NULL),
+                            .course = index->course ?: "",
+                            .roster = "",
+                            .language = json_string(job, "language", NULL),
+                            .shard = index->shard};
+    codec_read(&grading_codec, job, &options.grading);
     g_auto(Batch) batch = {0};
     if (!batch_open(&batch, &options, error))
         return false;

@@ -9,9 +9,9 @@
 
 /* Reads the source once, and splits the class among folders in work, count of them or with zero as
  * many as suit the class. A folder is named by its contents, so one that is already there is the
- * same job. Returns their names, and sets the number of submissions. */
-GPtrArray *cluster_job_prepare_all(const BatchOptions *options, const char *work, int count,
-                                   size_t *submissions, GError **error);
+ * same job. Adds their interned names, and sets the number of submissions. */
+bool cluster_job_prepare_all(const BatchOptions *options, const char *work, int count,
+                             GPtrArray *names, size_t *submissions, GError **error);
 
 /* How many results the folder has so far. */
 size_t cluster_job_progress(const char *folder);

@@ -1,5 +1,6 @@
 #include "cluster/packed_submission.h"
 
+#include "base/codec.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
@@ -7,14 +8,19 @@
 #include "base/text.h"
 #include "submission/project.h"
 
-FileStore file_store_new(char *folder)
+static const Codec submission_codec = CODEC(
+    Submission, FIELD(Submission, id), FIELD(Submission, commit),
+    ENUM_FIELD(Submission, state, SUBMISSION_UNUSABLE), FIELD(Submission, problem),
+    FIELD(Submission, doubt), FIELD(Submission, sha256), FIELD(Submission, launch_is_inferred));
+
+FileStore file_store_new(const char *folder)
 {
-    return (FileStore){folder, text_table_new((GDestroyNotify)g_bytes_unref), 0};
+    return (FileStore){folder,
+                       g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_bytes_unref), 0};
 }
 
 void file_store_clear(FileStore *store)
 {
-    g_free(store->folder);
     g_hash_table_unref(store->files);
 }
 
@@ -24,16 +30,15 @@ static bool pack_files(cJSON *json, const char *key, const GPtrArray *files, Fil
 {
     cJSON *hashes = json_set(json, key, files ? cJSON_CreateObject() : NULL);
     FOR_EACH (const SourceFile, file, files) {
-        g_autofree char *hash = g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, file->bytes);
+        const char *hash = text_hash_bytes(file->bytes);
         g_autofree char *escaped = g_uri_escape_string(file->path, "/", false);
-        g_autofree char *path = g_build_filename(store->folder, hash, NULL);
         cJSON_AddStringToObject(hashes, escaped, hash);
         if (g_hash_table_contains(store->files, hash))
             continue;
-        g_hash_table_insert(store->files, g_steal_pointer(&hash), g_bytes_ref(file->bytes));
+        g_hash_table_insert(store->files, (char *)hash, g_bytes_ref(file->bytes));
         store->size += g_bytes_get_size(file->bytes);
-        if (!file_update(path, g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes),
-                         error))
+        if (!file_update(file_join(store->folder, hash), g_bytes_get_data(file->bytes, NULL),
+                         g_bytes_get_size(file->bytes), error))
             return false;
     }
     return true;
@@ -49,15 +54,8 @@ static cJSON *pack_unit(const Submission *submission, const Unit *unit)
 
 cJSON *submission_pack(const Submission *submission, FileStore *store, GError **error)
 {
-    g_autoptr(cJSON) json = cJSON_CreateObject();
-    json_set_string(json, "id", submission->id);
-    json_set_string(json, "commit", submission->commit);
-    json_set_number(json, "state", submission->state);
-    json_set_string(json, "problem", submission->problem);
-    json_set_string(json, "doubt", submission->doubt);
-    json_set_string(json, "sha256", submission->sha256);
+    g_autoptr(cJSON) json = codec_write(&submission_codec, submission);
     json_set(json, "launch", pack_unit(submission, submission->launch));
-    json_set_flag(json, "launch_is_inferred", submission->launch_is_inferred);
     cJSON *units = json_set(json, "units", cJSON_CreateArray());
     FOR_EACH (const Unit, unit, submission->units)
         cJSON_AddItemToArray(units, pack_unit(submission, unit));
@@ -70,13 +68,11 @@ cJSON *submission_pack(const Submission *submission, FileStore *store, GError **
 static GBytes *read_stored(FileStore *store, const char *hash)
 {
     if (!g_hash_table_contains(store->files, hash)) {
-        g_autofree char *path = g_build_filename(store->folder, hash, NULL);
-        g_autoptr(GBytes) bytes = file_read(path, PROJECT_MAX_BYTES, NULL);
+        g_autoptr(GBytes) bytes =
+            file_read(file_join(store->folder, hash), PROJECT_MAX_BYTES, NULL);
         /* A damaged file lands under another hash. */
         if (bytes)
-            g_hash_table_insert(store->files,
-                                g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes),
-                                g_bytes_ref(bytes));
+            g_hash_table_insert(store->files, (char *)text_hash_bytes(bytes), g_bytes_ref(bytes));
     }
     return g_hash_table_lookup(store->files, hash);
 }
@@ -84,7 +80,7 @@ static GBytes *read_stored(FileStore *store, const char *hash)
 static bool unpack_files(const cJSON *hashes, FileStore *store, GPtrArray *files)
 {
     JSON_FOREACH (item, hashes) {
-        GBytes *bytes = read_stored(store, cJSON_GetStringValue(item) ?: "");
+        GBytes *bytes = read_stored(store, text_intern(cJSON_GetStringValue(item) ?: ""));
         g_autofree char *path = g_uri_unescape_string(item->string, NULL);
         if (!bytes || !path)
             return false;
@@ -95,10 +91,7 @@ static bool unpack_files(const cJSON *hashes, FileStore *store, GPtrArray *files
 
 static const SourceFile *read_packed(const char *path, void *submission, GError **error)
 {
-    const SourceFile *file = submission_file(submission, path);
-    if (!file)
-        error_set(error, ERROR_MISSING, _("%s is not in the submission"), path);
-    return file;
+    return submission_file(submission, path) ?: tree_refuse_missing(path, error);
 }
 
 static Unit *unpack_unit(Submission *submission, const cJSON *place)
@@ -110,16 +103,11 @@ static Unit *unpack_unit(Submission *submission, const cJSON *place)
 
 Submission *submission_unpack(const cJSON *json, FileStore *store)
 {
-    g_autoptr(Submission) submission = submission_new(json_string(json, "id", ""));
-    submission->commit = g_strdup(json_string(json, "commit", NULL));
-    submission->state = (SubmissionState)json_number(json, "state", SUBMISSION_UNREADABLE);
-    submission->problem = g_strdup(json_string(json, "problem", NULL));
-    submission->doubt = g_strdup(json_string(json, "doubt", NULL));
-    submission->sha256 = g_strdup(json_string(json, "sha256", NULL));
-    submission->launch_is_inferred = json_flag(json, "launch_is_inferred");
+    g_autoptr(Submission) submission = submission_new(NULL);
+    codec_read(&submission_codec, json, submission);
     if (json_get(json, "project"))
         submission->project = g_ptr_array_new_with_free_func(source_file_free);
-    if (!unpack_files(json_get(json, "files"), store, submission->files) ||
+    if (!submission->id || !unpack_files(json_get(json, "files"), store, submission->files) ||
         !unpack_files(json_get(json, "project"), store, submission->project))
         return NULL;
     JSON_FOREACH (place, json_get(json, "units")) {

@@ -7,13 +7,13 @@
 
 /* A folder that holds each distinct file once, named by its hash. */
 typedef struct {
-    char *folder;
-    GHashTable *files; /* Hash -> GBytes: those that have been packed or read. */
+    const char *folder;
+    GHashTable *files; /* Interned hash -> GBytes: those that have been packed or read. */
     size_t size;       /* Of those that have been packed. */
 } FileStore;
 
-/* Takes the folder's path. */
-FileStore file_store_new(char *folder);
+FileStore file_store_new(const char *folder);
+
 void file_store_clear(FileStore *store);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(FileStore, file_store_clear)
 

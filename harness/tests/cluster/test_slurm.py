@@ -68,7 +68,7 @@ class SlurmTest(ClusterTest):
         self.put("class/unsafe.cl", BROKEN)
         self.start_queued("--jobs=2").kill()
         shards = [json.loads(path.read_text()) for path in sorted(self.out.glob("slurm/*/job.*"))]
-        self.assertEqual([len(shard["handins"]) for shard in shards], [2, 1])
+        self.assertEqual([len(shard["handins"]) for shard in shards], [1, 2])
         self.slurm("scancel", next(job for job in self.queue() if job.endswith("_2")))
         process = self.start("class", "--slurm", "--jobs=2")
         self.addCleanup(process.kill)
