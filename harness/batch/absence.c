@@ -64,6 +64,11 @@ static const char *doubt_of(const Strangers *strangers, const FolderTask *task,
         return "No score until a run without --pr.";
     if (student_grade(student, task->name)->is_lost)
         return "No score until their work is graded again.";
+    if (text_list_has(task->may_have_answered, student->person.id) ||
+        (text_list_has(task->may_have_answered, ANYBODY) &&
+         !could_be_a_stranger(strangers, student)))
+        return "No score, since their work may be in a pull request that was begun from another "
+               "branch.";
     return could_be_a_stranger(strangers, student)
                ? "No score, since their work may be in another row."
                : NULL;

@@ -72,7 +72,9 @@ static void carry_attempt(Carry *carry, const Student *earlier, const char *id)
         batch_notice_item(batch, "Not on the roster, and now handed in under another name", "%s",
                           id);
     } else if (!is_withdrawn(carry, &attempt->origin)) {
-        Student *student = carry_student(batch, earlier, task);
+        const Person *owner = roster_owner_of_pull(batch->roster, attempt->origin.pull_request);
+        Student *student = owner ? students_admit(batch->students, owner, owner->id, task)
+                                 : carry_student(batch, earlier, task);
         students_add_attempt(batch->students, student, task, id);
         g_hash_table_insert(carry->owners, (char *)id, student);
         carry->absent++;

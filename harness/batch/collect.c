@@ -3,15 +3,18 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "batch/manual.h"
 #include "submission/path.h"
 #include "task/answer.h"
 
-static GStrv paths_of_other_tasks(const Course *course, const CourseTask *task)
+/* Tasks on different branches may keep their kernels at one path. */
+static GStrv paths_of_other_tasks(const Course *course, const CourseTask *task, bool with_shared)
 {
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     FOR_EACH (const CourseTask, other, course->tasks)
-        if (other != task)
-            g_strv_builder_addv(builder, (const char **)other->paths);
+        for (char **path = other->paths; other != task && *path; path++)
+            if (with_shared || !g_strv_contains((const char *const *)task->paths, *path))
+                g_strv_builder_add(builder, *path);
     return g_strv_builder_end(builder);
 }
 
@@ -20,7 +23,9 @@ Submission *collect_submission(const char *id, const Course *course, const Cours
 {
     if (!work->tree)
         return submission_from_error(id, work->cause);
-    g_auto(GStrv) others = paths_of_other_tasks(course, task);
+    if (!task->task)
+        return manual_submission(id, work->tree, work->start);
+    g_auto(GStrv) others = paths_of_other_tasks(course, task, false);
     return answer_find(id,
                        &(AnswerSearch){task->task, task->paths, work->tree, work->start, others});
 }
@@ -44,7 +49,7 @@ static bool has_new_file(Tree *tree, GStrv paths, GStrv other_paths, const GPtrA
 bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
                             const GPtrArray *others)
 {
-    g_auto(GStrv) other_paths = paths_of_other_tasks(course, task);
+    g_auto(GStrv) other_paths = paths_of_other_tasks(course, task, true);
     g_auto(GStrv) cuda_paths = paths_in_cuda(task->paths);
     return has_new_file(tree, task->paths, other_paths, others) ||
            has_new_file(tree, cuda_paths, other_paths, others);

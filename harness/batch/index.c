@@ -11,7 +11,8 @@ static const Codec index_codec =
 static const Codec task_codec =
     CODEC(FolderTask, FIELD(FolderTask, name), FIELD(FolderTask, title),
           FIELD_EVEN_IF_ZERO(FolderTask, points), FIELD(FolderTask, hides_teammates),
-          FIELD(FolderTask, is_partial), FIELD(FolderTask, source), FIELD(FolderTask, starters));
+          FIELD(FolderTask, is_partial), FIELD(FolderTask, source), FIELD(FolderTask, starters),
+          FIELD(FolderTask, may_have_answered));
 static const Codec shard_task_codec =
     CODEC(FolderTask, FIELD(FolderTask, everyone), FIELD(FolderTask, pulls_read),
           {"terms", offsetof(FolderTask, settings_hash), sizeof(char *), FIELD_TEXT, NULL, 0});
@@ -42,6 +43,7 @@ static void folder_task_free(void *data)
 {
     FolderTask *task = data;
     g_ptr_array_unref(task->starters);
+    g_ptr_array_unref(task->may_have_answered);
     g_clear_pointer(&task->students, g_ptr_array_unref);
     g_ptr_array_unref(task->everyone);
     g_ptr_array_unref(task->pulls_read);
@@ -83,6 +85,7 @@ FolderTask *index_add_task(Index *index, const char *name)
     FolderTask *task = g_new(FolderTask, 1);
     *task = (FolderTask){.name = text_intern(name),
                          .starters = g_ptr_array_new(),
+                         .may_have_answered = g_ptr_array_new(),
                          .everyone = g_ptr_array_new(),
                          .pulls_read = g_ptr_array_new(),
                          .handins = g_ptr_array_new_with_free_func(handin_free)};
@@ -104,6 +107,8 @@ void folder_task_copy(FolderTask *task, const FolderTask *from)
     g_ptr_array_extend(task->everyone, from->everyone, NULL, NULL);
     g_ptr_array_set_size(task->starters, 0);
     g_ptr_array_extend(task->starters, from->starters, NULL, NULL);
+    g_ptr_array_set_size(task->may_have_answered, 0);
+    g_ptr_array_extend(task->may_have_answered, from->may_have_answered, NULL, NULL);
 }
 
 bool folder_task_lacks_course(const FolderTask *task)

@@ -42,11 +42,14 @@ typedef enum {
 typedef struct {
     Submission *submission; /* NULL in a merge, whose parts have graded it. */
     Origin origin;
-    Person person;          /* What the source knows of the student. */
-    const char *alias;      /* How a roster may know that student, or NULL. */
-    const char *updated_at; /* When its pull request last changed, or NULL. */
+    Person person;            /* What the source knows of the student. */
+    const char *alias;        /* How a roster may know that student, or NULL. */
+    const char *why_unplaced; /* Why its commits gave it to nobody on the roster, or NULL. */
+    const char *updated_at;   /* When its pull request last changed, or NULL. */
     Student *student;
 } Handin;
+
+#define ANYBODY "*"
 
 typedef struct FolderTask {
     const char *name, *title;
@@ -59,7 +62,10 @@ typedef struct FolderTask {
     bool is_partial;      /* Only --pr has graded it. */
     const char *source;   /* A hash that tells the last source from another. */
     GPtrArray *starters;  /* In base64. */
-    GPtrArray *students;  /* Those who have its grades: a dropped task takes its own along. */
+    /* The ids of students who may have answered it in a pull request that git alone gave to
+     * another branch. ANYBODY stands for one whose author is unknown. */
+    GPtrArray *may_have_answered;
+    GPtrArray *students; /* Those who have its grades: a dropped task takes its own along. */
 
     /* Saved only by shards. */
     GPtrArray *everyone;       /* The ids of all the class's submissions, in order. */

@@ -4,6 +4,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
+#include "batch/manual.h"
 #include "batch/versions.h"
 #include "report/class.h"
 #include "report/markdown.h"
@@ -128,7 +129,7 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
         const char *points = text_score(score);
         add_note(result, "override",
                  g_strdup_printf(_("The instructor set the score to %s."), points));
-    } else if (json_number(late, "days", 0)) {
+    } else if (json_number(late, "days", 0) && !json_flag(result, "manual")) {
         add_note(result, "late", late_message(late, penalty));
     }
     if (!grade->is_overridden && versions_exist(&work))
@@ -158,7 +159,10 @@ static GPtrArray *files_to_show(const Submission *submission, const cJSON *resul
 Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
                              const Evidence *evidence)
 {
-    cJSON *result = review_result(task->course_task->task, handin->submission, evidence);
+    const CourseTask *listed = task->course_task;
+    cJSON *result = listed->task ? review_result(listed->task, handin->submission, evidence)
+                                 : manual_result(listed, handin->submission);
+    json_set_string(result, "task", task->name);
     codec_write_into(&origin_codec, &handin->origin, json_get(result, "submission"));
     json_set_number(result, "earned", json_number(result, "score", NAN));
     g_autoptr(GPtrArray) files = files_to_show(handin->submission, result);

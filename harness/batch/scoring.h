@@ -3,6 +3,7 @@
 
 #include "batch/state.h"
 
+/* A manual task has no evidence. */
 Attempt *scoring_new_attempt(Batch *batch, const FolderTask *task, const Handin *handin,
                              const Evidence *evidence);
 

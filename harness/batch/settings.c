@@ -123,11 +123,16 @@ static bool list_tasks(Batch *batch, const Index *last, GError **error)
     const BatchOptions *options = batch->options;
     FOR_EACH (const FolderTask, earlier, last->tasks)
         add_unlisted_task(batch, earlier, last->course && last->course == batch->index->course);
-    g_autoptr(Task) wanted = options->task ? task_load(options->task, NULL) : NULL;
-    const char *wanted_name = wanted ? wanted->name : options->task;
+    const CourseTask *named =
+        options->task ? course_task_named(batch->course->tasks, options->task) : NULL;
+    g_autoptr(Task) wanted = options->task && !named ? task_load(options->task, NULL) : NULL;
     FOR_EACH (const CourseTask, listed, batch->course->tasks) {
-        FolderTask *task = add_task(batch, listed->task->name);
-        if (options->source && (!wanted_name || g_str_equal(wanted_name, task->name))) {
+        FolderTask *task = add_task(batch, listed->name);
+        const bool is_wanted =
+            !options->task || listed == named ||
+            (listed->task && !named &&
+             g_str_equal(listed->task->name, wanted ? wanted->name : options->task));
+        if (options->source && is_wanted) {
             task->state = TASK_GRADED;
             g_ptr_array_add(batch->graded, task);
         }

@@ -31,7 +31,7 @@ const char *shard_settings_hash(const Batch *batch, const FolderTask *task)
 {
     g_autoptr(GChecksum) key = cache_key_new();
     hash_json(key, batch->course->json);
-    hash_json(key, task->course_task->task->json);
+    hash_json(key, task->course_task->task ? task->course_task->task->json : NULL);
     cache_key_add_text(key, language_current());
     cache_key_add(key, &batch->options->grading.size, sizeof batch->options->grading.size);
     FOR_EACH (const Student, student, batch->index->students) {

@@ -6,6 +6,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "batch/collect.h"
+#include "batch/pull_owners.h"
 #include "batch/task_branch.h"
 #include "submission/pulls.h"
 #include "submission/url.h"
@@ -36,7 +37,9 @@ typedef struct {
     char *repository;      /* OWNER/NAME, or NULL. */
     cJSON *listing;        /* From the API; NULL without it. */
     GHashTable *by_number; /* Its entries. */
+    PullOwners *owners;    /* With a roster, and without the API. */
     GArray *strays;
+    GArray *guessed; /* With owners, a Stray for every pull request. */
     int skipped;
 } CourseRepository;
 
@@ -47,6 +50,8 @@ static void course_repository_clear(CourseRepository *course)
     cJSON_Delete(course->listing);
     g_hash_table_unref(course->by_number);
     g_array_unref(course->strays);
+    g_array_unref(course->guessed);
+    g_clear_pointer(&course->owners, pull_owners_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
@@ -69,6 +74,11 @@ static Branch *branch_of(CourseRepository *course, const CourseTask *task, GErro
 {
     const BatchOptions *options = course->batch->options;
     const char *name = options->branch ?: task->branch;
+    if (!name && !task->task)
+        return error_set_null(error, ERROR_MISSING, "it is manual and has no \"branch\"");
+    if (!name && course_task_twin(course->batch->course->tasks, task))
+        return error_set_null(error, ERROR_USAGE, "%s is set twice, so each needs its \"branch\"",
+                              task->task->name);
     if (!name)
         return task_branch_find(course->pulls, task, options->pull_requests != NULL, stated_base,
                                 course, error);
@@ -95,7 +105,8 @@ static bool find_targets(CourseRepository *course, GError **error)
         branch->has_task = true;
         const Target target = {task, branch, g_hash_table_new(g_str_hash, g_str_equal)};
         g_ptr_array_add(course->targets, g_memdup2(&target, sizeof target));
-        task->starter = task_branch_files(course->pulls, branch, task->course_task);
+        if (task->course_task->task)
+            task->starter = task_branch_files(course->pulls, branch, task->course_task);
         t++;
     }
     return course->targets->len || error_set(error, ERROR_USAGE, "%s: %s", batch->index->title,
@@ -173,6 +184,26 @@ static void note_misdirected(CourseRepository *course, const Pull *pull, const c
                       "%s (%s)", id_of(pull), base);
 }
 
+/* The roster's word wins over GitHub's and the commits'. */
+static const Person *owner_of(const CourseRepository *course, const Pull *pull,
+                              const char **obstacle)
+{
+    const Person *named = roster_owner_of_pull(course->batch->roster, pull->number);
+    return named || !course->owners ? named : pull_owners_find(course->owners, pull, obstacle);
+}
+
+static void give_to_owner(const CourseRepository *course, Handin *handin, const Pull *pull)
+{
+    const char *obstacle = NULL;
+    const Person *owner = owner_of(course, pull, &obstacle);
+    if (owner) {
+        handin->person = (Person){.id = owner->id};
+        handin->alias = owner->id;
+    } else {
+        handin->why_unplaced = obstacle;
+    }
+}
+
 static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pull)
 {
     g_autoptr(GError) error = NULL;
@@ -196,6 +227,7 @@ static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pu
         describe_from_api(course, handin, pull, entry_of(course, pull));
     if (handin->person.login && handin->submission->state != SUBMISSION_MISSING)
         g_hash_table_add(target->authors, (char *)handin->person.login);
+    give_to_owner(course, handin, pull);
     return handin;
 }
 
@@ -229,6 +261,8 @@ static bool holds_answer(const CourseRepository *course, const Target *target, c
  * task's branch may also ship this one's kernel, even a solved one. */
 static bool carries_answer(const CourseRepository *course, const Target *target, const Stray *stray)
 {
+    if (!target->task->course_task->task)
+        return false;
     const Pulls *pulls = course->pulls;
     const Branch *branches[] = {target->branch, stray->origin,
                                 pulls_branch(pulls, base_in(entry_of(course, stray->pull)))};
@@ -302,7 +336,8 @@ static void place_pull(CourseRepository *course, const Pull *pull)
     const Stray stray = {pull, guess,
                          g_str_equal(base, usual->name) && !usual->has_task &&
                              (guess == usual || (guess && guess->has_task))};
-    /* From git alone it is a row by itself, whose other tasks stay empty anyway. */
+    if (course->owners)
+        g_array_append_val(course->guessed, stray);
     if (stray.is_for_no_task || base_in(entry))
         g_array_append_val(course->strays, stray);
     else if (!is_task_branch(course, base))
@@ -334,7 +369,9 @@ static bool try_stray(CourseRepository *course, Target *target, const Stray *str
     if (g_strcmp0(base, target->branch->name) == 0)
         return false;
     const bool is_spare = base && may_have_another(course, target, pull);
-    if (stray->is_for_no_task || stray->origin == target->branch
+    /* No file tells a manual task, so only its history can. */
+    if (!target->task->course_task->task ? stray->origin != target->branch
+        : stray->is_for_no_task || stray->origin == target->branch
             ? !holds_answer(course, target, pull)
             : is_spare || !carries_answer(course, target, stray))
         return false;
@@ -364,6 +401,27 @@ static void place_stray(CourseRepository *course, const Stray *stray)
                               ? "Begun from no task's branch, but counted as they hold an answer"
                               : "Begun from no task's branch, and skipped as no answer was found",
                           "%s", id_of(stray->pull));
+}
+
+/* Git's guess of a pull request's branch must not give its owner 0 in another task. */
+static void doubt_absences(const CourseRepository *course, const Target *target)
+{
+    GPtrArray *doubted = target->task->may_have_answered;
+    g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const Handin, handin, target->task->handins)
+        g_hash_table_add(present, (char *)text_intern(handin->alias ?: ANYBODY));
+    if (!course->batch->options->pull_requests)
+        g_ptr_array_set_size(doubted, 0);
+    for (guint i = 0; i < course->guessed->len; i++) {
+        const Stray *stray = &g_array_index(course->guessed, Stray, i);
+        const char *obstacle;
+        const Person *owner = owner_of(course, stray->pull, &obstacle);
+        const char *id = text_intern(owner ? owner->id : ANYBODY);
+        if (!g_hash_table_contains(present, id) && !text_list_has(doubted, id) &&
+            (target->task->course_task->task ? carries_answer(course, target, stray)
+                                             : stray->is_for_no_task))
+            text_list_add(doubted, id);
+    }
 }
 
 static void note_unfetched(CourseRepository *course)
@@ -400,7 +458,10 @@ static void write_notices(CourseRepository *course)
                      course->skipped);
     note_unfetched(course);
     if (!course->listing)
-        batch_notice(batch, "Without %s, each pull request counts as its own student.",
+        batch_notice(batch,
+                     course->owners
+                         ? "Without %s, the addresses in its commits tell whose a pull request is."
+                         : "Without %s, each pull request counts as its own student.",
                      course->repository ? "GITHUB_TOKEN" : "--repo OWNER/NAME and GITHUB_TOKEN");
 }
 
@@ -421,8 +482,8 @@ static bool check_has_pulls(const Batch *batch, const Pulls *pulls, bool *is_cou
     FOR_EACH (const Branch, branch, pulls->branches) {
         g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, NULL);
         g_autoptr(GBytes) kernel =
-            tree ? tree_read(tree, task->paths[0], SOURCE_MAX_BYTES, NULL) : NULL;
-        if (kernel)
+            tree && task->task ? tree_read(tree, task->paths[0], SOURCE_MAX_BYTES, NULL) : NULL;
+        if (kernel || (!task->task && g_strcmp0(branch->name, task->branch) == 0))
             return error_set(error, ERROR_USAGE,
                              "%s holds no pull requests, as a plain clone never does: give the "
                              "course's URL, or a copy made by git clone --mirror",
@@ -448,15 +509,20 @@ bool source_read_pulls(Batch *batch, bool *is_course_repository, GError **error)
         .targets = g_ptr_array_new_with_free_func(target_free),
         .by_number = g_hash_table_new(NULL, NULL),
         .strays = g_array_new(false, false, sizeof(Stray)),
+        .guessed = g_array_new(false, false, sizeof(Stray)),
     };
     if (!ask_github(&course, error) || !find_targets(&course, error))
         return false;
     batch->index->asked_github |= course.listing != NULL;
     batch->lacks_authors = !course.listing;
+    if (batch->roster && !course.listing)
+        course.owners = pull_owners_new(pulls, batch->roster);
     for (guint i = 0; i < pulls->list->len; i++)
         place_pull(&course, &g_array_index(pulls->list, Pull, i));
     for (guint i = 0; i < course.strays->len; i++)
         place_stray(&course, &g_array_index(course.strays, Stray, i));
+    FOR_EACH (const Target, target, course.targets)
+        doubt_absences(&course, target);
     write_notices(&course);
     return true;
 }

@@ -184,6 +184,21 @@ static bool keep_tasks_with_repositories(Batch *batch, GError **error)
                batch->options->source);
 }
 
+/* One answer must not earn the points of a task twice. */
+static bool check_twins_differ(const Course *course, const Place *place, const Place *first,
+                               GError **error)
+{
+    const CourseTask *twin = course_task_twin(course->tasks, place->task->course_task);
+    for (const Place *other = first; twin && place->location && other < place; other++)
+        if (other->task->course_task == twin && other->location == place->location &&
+            g_strcmp0(other->ref, place->ref) == 0)
+            return error_set(error, ERROR_USAGE,
+                             "%s and %s would grade the same files of %s: give each task its own "
+                             "\"branch\" or \"repositories\", or choose one with --task",
+                             twin->name, place->task->name, place->person->id);
+    return true;
+}
+
 bool source_is_roster(const char *source)
 {
     return source && g_file_test(source, G_FILE_TEST_EXISTS) &&
@@ -203,6 +218,11 @@ bool source_read_roster(Batch *batch, GError **error)
             const Place place = locate(batch, person, task);
             g_array_append_val(places, place);
         }
+    for (guint i = 0; i < places->len; i++) {
+        const Place *place = &g_array_index(places, Place, i);
+        if (!check_twins_differ(batch->course, place, place - i % batch->graded->len, error))
+            return false;
+    }
     const size_t students = batch->roster->len;
     g_autoptr(Progress) progress = progress_new("Fetching", students);
     Fetcher fetcher = {(Place *)places->data, batch->graded->len, batch->course, progress};

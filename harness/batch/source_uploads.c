@@ -31,7 +31,7 @@ static Submission *collect(const Batch *batch, const CourseTask *task, const Upl
             submission,
             _("`%s` was checked, but the answer may be in %s. Hand in one version only."),
             upload->entry, upload->other_version);
-    if (uploads->ownerless_launches->len && upload->is_loose && !upload->name &&
+    if (task->task && uploads->ownerless_launches->len && upload->is_loose && !upload->name &&
         !submission->launch && !starter_is_untouched(task->task, submission))
         submission_doubt(submission,
                          _("This was checked without `%s`, which names no student. If it belongs "
@@ -106,6 +106,16 @@ static void write_notices(Batch *batch, const Uploads *uploads)
                      uploads->unsafe_count);
 }
 
+/* Only a kernel's name can tell its task in a student's folder. */
+static bool needs_one_task(const Batch *batch, const Upload *upload)
+{
+    bool needs_one = upload->is_loose || upload->name;
+    FOR_EACH (const FolderTask, task, batch->graded)
+        needs_one |=
+            !task->course_task->task || course_task_twin(batch->course->tasks, task->course_task);
+    return needs_one;
+}
+
 bool source_read_uploads(Batch *batch, GError **error)
 {
     const char *source = batch->options->source;
@@ -125,7 +135,7 @@ bool source_read_uploads(Batch *batch, GError **error)
     g_autoptr(GHashTable) ids = ids_by_name(uploads->list);
     for (guint u = 0; u < uploads->list->len; u++) {
         const Upload *upload = uploads->list->pdata[u];
-        if ((upload->is_loose || upload->name) && batch->graded->len > 1)
+        if (batch->graded->len > 1 && needs_one_task(batch, upload))
             return error_set(error, ERROR_USAGE,
                              "say with --task which task the files in %s are for", source);
         const GPtrArray *members = teams_members(teams, upload);

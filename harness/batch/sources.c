@@ -115,6 +115,8 @@ bool sources_read(Batch *batch, GError **error)
         task->is_partial = batch->options->pull_requests != NULL;
         task->hides_teammates = batch->hides_teammates;
         name_handins(task);
+        if (!task->course_task->task)
+            continue;
         list_starters(task);
         class_fit_check(batch, task);
     }

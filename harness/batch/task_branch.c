@@ -167,6 +167,8 @@ bool task_branch_suits_as_well(const Pulls *pulls, const CourseTask *task, const
                                const Branch *other, const Pull *pull)
 {
     g_autoptr(Tree) start = pulls_starting_tree(pulls, pull, branch);
+    if (!task->task)
+        return start && !adds_kernel_files(pulls, branch, start);
     g_autoptr(Submission) begun =
         start ? task_submission(task->task, "", start, task->paths) : NULL;
     if (!begun || begun->units->len == 0 || adds_kernel_files(pulls, branch, start))

@@ -18,7 +18,7 @@ typedef struct {
 
 bool versions_compete(const DatedWork *work)
 {
-    return !work->task->counts_latest && lateness_deadline(work) &&
+    return work->task->course_task->task && !work->task->counts_latest && lateness_deadline(work) &&
            !(work->task->course_task->on_time_by_opening && work->origin->opened_at);
 }
 

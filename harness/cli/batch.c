@@ -13,14 +13,17 @@ static gboolean on_slurm;
 static gboolean add_pull_request(const char *name, const char *value, void *data G_GNUC_UNUSED,
                                  GError **error)
 {
-    guint64 parsed = 0;
-    if (!g_ascii_string_to_unsigned(value, 10, 1, G_MAXINT, &parsed, NULL))
-        return error_set(error, ERROR_USAGE, "%s takes the number of a pull request", name);
-    if (!options.pull_requests)
-        options.pull_requests = g_array_new(false, false, sizeof(int));
-    const int number = (int)parsed;
-    if (!pulls_is_among(options.pull_requests, number))
-        g_array_append_val(options.pull_requests, number);
+    g_auto(GStrv) items = g_strsplit(*value ? value : ",", ",", -1);
+    options.pull_requests = options.pull_requests ?: g_array_new(false, false, sizeof(int));
+    for (char **item = items; *item; item++) {
+        guint64 parsed = 0;
+        if (!g_ascii_string_to_unsigned(g_strstrip(*item), 10, 1, G_MAXINT, &parsed, NULL))
+            return error_set(error, ERROR_USAGE,
+                             "%s takes the number of a pull request, or several as 13,27", name);
+        const int number = (int)parsed;
+        if (!pulls_is_among(options.pull_requests, number))
+            g_array_append_val(options.pull_requests, number);
+    }
     return true;
 }
 
@@ -35,7 +38,7 @@ static const GOptionEntry entries[] = {
     {"branch", 0, 0, G_OPTION_ARG_FILENAME, &options.branch,
      "The task's branch (default: the first that has its kernel)", "NAME"},
     {"pr", 0, 0, G_OPTION_ARG_CALLBACK, add_pull_request,
-     "Grade only this pull request; may be repeated", "N"},
+     "Grade only these pull requests, of any tasks; may be repeated", "N,N"},
     {"repo", 0, 0, G_OPTION_ARG_FILENAME, &options.github_repository,
      "The GitHub repository that a local SOURCE is a copy of", "OWNER/NAME"},
     {"repositories", 0, 0, G_OPTION_ARG_FILENAME, &options.repositories,

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "course/deadline.h"
 
@@ -29,7 +30,9 @@ static const JsonField COURSE_FIELDS[] = {
 };
 
 static const JsonField TASK_FIELDS[] = {
-    {"task", cJSON_String, true},
+    {"task", cJSON_String, false},
+    {"name", cJSON_String, false},
+    {"manual", cJSON_True | cJSON_False, false},
     {"title", cJSON_String, false},
     {"branch", cJSON_String | cJSON_NULL, false},
     {"repositories", cJSON_String, false},
@@ -130,7 +133,7 @@ static bool check_dates(const Course *course, const cJSON *dates, bool may_be_da
 static bool read_paths(CourseTask *task, GError **error)
 {
     const cJSON *paths = json_get(task->json, "paths");
-    task->paths = g_strdupv(task->task->paths);
+    task->paths = task->task ? g_strdupv(task->task->paths) : g_new0(char *, 1);
     if (paths && cJSON_GetArraySize(paths) != (int)g_strv_length(task->paths))
         return error_set(error, ERROR_USAGE, "\"paths\" must list %u, one for each kernel file",
                          g_strv_length(task->paths));
@@ -157,8 +160,18 @@ static void course_task_free(void *data)
 const CourseTask *course_task_named(const GPtrArray *tasks, const char *name)
 {
     for (guint i = 0; i < tasks->len; i++)
-        if (g_str_equal(((CourseTask *)tasks->pdata[i])->task->name, name))
+        if (g_str_equal(((CourseTask *)tasks->pdata[i])->name, name))
             return tasks->pdata[i];
+    return NULL;
+}
+
+const CourseTask *course_task_twin(const GPtrArray *tasks, const CourseTask *task)
+{
+    FOR_EACH (const CourseTask, other, tasks)
+        if (other != task && other->task && task->task &&
+            g_str_equal(other->task->name, task->task->name) &&
+            g_strv_equal((const char *const *)other->paths, (const char *const *)task->paths))
+            return other;
     return NULL;
 }
 
@@ -169,6 +182,63 @@ static Task *load_task(const char *name, const char *folder, GError **error)
     return task_load(path ? path : name, error);
 }
 
+static bool read_definition(CourseTask *task, const char *folder, GError **error)
+{
+    const cJSON *json = task->json;
+    const char *written = json_string(json, "task", NULL);
+    if (json_flag(json, "manual"))
+        return (!written && !json_get(json, "paths") && json_get(json, "name") &&
+                json_get(json, "points")) ||
+               error_set(error, ERROR_USAGE,
+                         "a manual task needs \"name\" and \"points\", and has no \"task\" or "
+                         "\"paths\"");
+    if (!written)
+        return error_set(
+            error, ERROR_USAGE,
+            "\"task\" is missing; a task that you score yourself has \"manual\": true");
+    return (task->task = load_task(written, folder, error)) != NULL;
+}
+
+/* A name becomes a folder, and a heading beside the gradebook's own. */
+static bool check_name(const char *name, GError **error)
+{
+    if (!g_utf8_validate(name, -1, NULL) ||
+        !g_regex_match_simple("^[\\pL\\pN][\\pL\\pN._-]{0,49}\\z", name, 0, 0))
+        return error_set(error, ERROR_USAGE,
+                         "\"name\" must be a word of up to 50 letters, digits, \"-\", \"_\" and "
+                         "\".\", not \"%s\"; \"title\" takes any text",
+                         name);
+    return !g_regex_match_simple("^(id|name|group|email|github|total)$", name, G_REGEX_CASELESS,
+                                 0) ||
+           error_set(error, ERROR_USAGE, "the gradebook has a column \"%s\" of its own", name);
+}
+
+/* No name is made up for a task that is set twice: it would change with the order of the list, and
+ * take another task's grades and overrides. */
+static bool read_names(const Course *course, CourseTask *task, GError **error)
+{
+    const char *name = json_string(task->json, "name", NULL);
+    if (name && !check_name(name, error))
+        return false;
+    task->name = task->task ? name ?: task->task->name : name;
+    task->title = json_string(task->json, "title", NULL);
+    const char *title = task->title ?: task->name;
+    FOR_EACH (const CourseTask, other, course->tasks) {
+        if (other == task)
+            continue;
+        if (text_equal_folded(task->name, other->name))
+            return error_set(error, ERROR_USAGE,
+                             "%1$s is listed twice: give this one a \"name\" of its own, such as "
+                             "\"name\": \"%1$s-2\"",
+                             task->name);
+        if (g_str_equal(title, other->title ?: other->name))
+            return error_set(error, ERROR_USAGE,
+                             "%s has the title \"%s\" too, so Canvas could not tell them apart",
+                             other->name, title);
+    }
+    return true;
+}
+
 static bool add_task(Course *course, const cJSON *json, const char *folder, GError **error)
 {
     if (!json_check_fields(json, TASK_FIELDS, error))
@@ -176,23 +246,11 @@ static bool add_task(Course *course, const cJSON *json, const char *folder, GErr
     CourseTask *task = g_new0(CourseTask, 1);
     g_ptr_array_add(course->tasks, task);
     task->json = json;
-    task->task = load_task(json_string(json, "task", NULL), folder, error);
-    if (!task->task)
+    if (!read_definition(task, folder, error) || !read_names(course, task, error))
         return false;
-    if (course_task_named(course->tasks, task->task->name) != task)
-        return error_set(error, ERROR_USAGE, "%s is listed twice", task->task->name);
-    task->title = json_string(json, "title", NULL);
-    for (guint i = 0; i + 1 < course->tasks->len; i++) {
-        const CourseTask *other = course->tasks->pdata[i];
-        const char *title = task->title ?: task->task->name;
-        if (g_str_equal(title, other->title ?: other->task->name))
-            return error_set(error, ERROR_USAGE,
-                             "%s has the title \"%s\" too, so Canvas could not tell them apart",
-                             other->task->name, title);
-    }
     task->branch = json_string(json, "branch", NULL);
     task->repositories = json_string(json, "repositories", NULL);
-    task->points = json_number(json, "points", task_max_score(task->task));
+    task->points = json_number(json, "points", task->task ? task_max_score(task->task) : 0);
     if (task->points <= 0 || task->points > MAX_POINTS)
         return error_set(error, ERROR_USAGE, "\"points\" must be above 0 and at most %d",
                          MAX_POINTS);

@@ -12,7 +12,8 @@ typedef struct {
 } LatePenalty;
 
 typedef struct {
-    Task *task;
+    const char *name;         /* Of its column, its results and its reviews. */
+    Task *task;               /* NULL for a manual task, which the instructor scores. */
     const char *title;        /* May be NULL, as may the next two. */
     const char *branch;       /* What pull requests are opened against. */
     const char *repositories; /* A location with {username} or {id} in it. */
@@ -46,6 +47,9 @@ char *course_starter_text(const char *task, const char *branch, const char *lang
 
 /* The one of those CourseTasks with that name, or NULL. */
 const CourseTask *course_task_named(const GPtrArray *tasks, const char *name);
+
+/* Another of those CourseTasks that the very same files would answer, or NULL. */
+const CourseTask *course_task_twin(const GPtrArray *tasks, const CourseTask *task);
 
 bool course_task_has_deadline(const CourseTask *task);
 

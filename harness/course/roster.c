@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "course/table.h"
 #include "submission/url.h"
@@ -27,6 +28,8 @@ static const TableColumn COLUMNS[] = {
      "studentrepositoryurl|repositorylink|repolink|giturl|cloneurl|репозиторий|",
      TABLE_TEXT},
     {"ref", "|ref|branch|commit|", TABLE_TEXT},
+    {"commit_emails", "|commitemail|commitemails|gitemail|gitemails|", TABLE_TEXT},
+    {"pull_requests", "|pullrequests|pullrequest|prs|pr|", TABLE_TEXT},
     {NULL, NULL, TABLE_TEXT},
 };
 
@@ -70,6 +73,7 @@ static Person person_in(const cJSON *row)
         .sis_id = table_cell(row, "sis_user_id") ?: table_cell(row, "id_number"),
         .repository = table_cell(row, "repository"),
         .ref = table_cell(row, "ref"),
+        .commit_emails = table_cell(row, "commit_emails"),
     };
 }
 
@@ -121,10 +125,51 @@ static bool check_is_new(GHashTable *lines, const Person *person, const cJSON *r
     return true;
 }
 
+const Person *roster_owner_of_pull(const GPtrArray *roster, int number)
+{
+    g_autofree char *word = g_strdup_printf(" %d ", number);
+    FOR_EACH (const Person, person, roster)
+        if (person->pull_requests && strstr(person->pull_requests, word))
+            return person;
+    return NULL;
+}
+
+static bool read_pull_requests(const GPtrArray *roster, Person *person, const cJSON *row,
+                               GError **error)
+{
+    const char *cell = table_cell(row, "pull_requests");
+    if (!cell)
+        return true;
+    /* A spreadsheet takes 13,270 for one number, and may save it as 13,27. */
+    if (g_regex_match_simple("^\\d+,\\d+$", cell, G_REGEX_RAW, 0))
+        return table_refuse(row, error,
+                            "\"%s\" could be one number: put a space between pull requests", cell);
+    g_autoptr(GRegex) form =
+        g_regex_new("^(?:#|pr-?|https?://\\S+/pull/)?([1-9]\\d{0,8})(?:\\.0|/[a-z]*)?$",
+                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
+    g_autoptr(GString) numbers = g_string_new(" ");
+    g_auto(GStrv) words = g_regex_split_simple("(?:[\\s,;]|\\xc2\\xa0)+", cell, G_REGEX_RAW, 0);
+    for (char **word = words; *word; word++) {
+        g_autoptr(GMatchInfo) match = NULL;
+        if (!**word)
+            continue;
+        if (!g_regex_match(form, *word, 0, &match))
+            return table_refuse(row, error,
+                                "pull requests are numbers such as \"13 27\", not \"%s\"", *word);
+        g_autofree char *number = g_match_info_fetch(match, 1);
+        const Person *other = roster_owner_of_pull(roster, (int)g_ascii_strtoll(number, NULL, 10));
+        if (other)
+            return table_refuse(row, error, "pull request %s is also %s's", number, other->id);
+        g_string_append_printf(numbers, "%s ", number);
+    }
+    person->pull_requests = text_intern(numbers->str);
+    return true;
+}
+
 static bool add_row(GPtrArray *roster, GHashTable *lines, const cJSON *row, GError **error)
 {
     Person person = person_in(row);
-    if (!clean_github_id(&person, row, error))
+    if (!clean_github_id(&person, row, error) || !read_pull_requests(roster, &person, row, error))
         return false;
     if (!(person.id = choose_id(&person, row)))
         return !table_cell(row, "username") || table_refuse(row, error, "this student has no id");

@@ -18,9 +18,8 @@ static const char *base_of(const cJSON *pull)
 
 static bool is_reviewed(const cJSON *pull, const CourseTask *task, GHashTable *reviewed)
 {
-    g_autofree char *key =
-        review_key((int)json_number(pull, "number", 0),
-                   json_string(json_get(pull, "head"), "sha", ""), task->task->name);
+    g_autofree char *key = review_key((int)json_number(pull, "number", 0),
+                                      json_string(json_get(pull, "head"), "sha", ""), task->name);
     return reviewed && g_hash_table_contains(reviewed, key);
 }
 
@@ -30,7 +29,7 @@ static bool is_pending(const cJSON *pull, const Course *course, GHashTable *revi
 {
     bool may_have_task = false, has_review = false;
     FOR_EACH (const CourseTask, task, course->tasks) {
-        if (task->branch && !g_str_equal(task->branch, base_of(pull)))
+        if (!task->task || (task->branch && !g_str_equal(task->branch, base_of(pull))))
             continue;
         const bool is_done = is_reviewed(pull, task, reviewed);
         if (task->branch && !is_done)
@@ -41,12 +40,21 @@ static bool is_pending(const cJSON *pull, const Course *course, GHashTable *revi
     return may_have_task && !has_review;
 }
 
+static bool is_manual(const cJSON *pull, const Course *course)
+{
+    FOR_EACH (const CourseTask, task, course->tasks)
+        if (!task->task && g_strcmp0(task->branch, base_of(pull)) == 0)
+            return true;
+    return false;
+}
+
 /* A mistyped branch in the course file would otherwise look like a quiet class. */
 static void mention_other_branches(const cJSON *pulls, const Course *course)
 {
     g_autoptr(GHashTable) seen = g_hash_table_new(g_str_hash, g_str_equal);
     JSON_FOREACH (pull, pulls) {
-        if (is_pending(pull, course, NULL) || !g_hash_table_add(seen, (char *)base_of(pull)))
+        if (is_pending(pull, course, NULL) || is_manual(pull, course) ||
+            !g_hash_table_add(seen, (char *)base_of(pull)))
             continue;
         g_autofree char *name = text_for_terminal(base_of(pull));
         g_printerr("Pull requests against %s are not graded: no task has that \"branch\".\n", name);

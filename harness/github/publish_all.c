@@ -44,6 +44,8 @@ static char *repository_of(const cJSON *result, const char *given, GError **erro
 static char *find_repository(const cJSON *result, bool has_pull_request,
                              const PublishOptions *options, GError **error)
 {
+    if (json_flag(result, "manual"))
+        return error_set_null(error, ERROR_USAGE, "a manual task gets no review");
     /* The repository may have been renamed. A pull request takes a review of its own code only. */
     if (has_pull_request && options->repository)
         return g_strdup(options->repository);
@@ -71,7 +73,7 @@ static bool check_any_has_place(const cJSON *results, const PublishOptions *opti
         g_autoptr(GError) cause = NULL;
         g_autofree char *repository =
             find_repository(result, is_directed || own_pull_request(result), options, &cause);
-        if (repository)
+        if (repository || json_flag(result, "manual"))
             return true;
         if (!explained || (!result_commit(explained) && result_commit(result))) {
             explained = result;

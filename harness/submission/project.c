@@ -22,9 +22,50 @@ static GBytes *share_bytes(GBytes *taken)
     return g_bytes_ref(same);
 }
 
+/* Git's id tells a file that is known already, so it is read and held once for the whole class.
+ * The file lasts as long as the process. */
+static SourceFile *read_shared(Tree *tree, const char *path, size_t max_bytes, GError **error)
+{
+    static GMutex lock;
+    static GHashTable *known;
+    g_autofree char *key = g_strconcat(tree_content_id(tree, path), path, NULL);
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    known = known ?: text_table_new(NULL);
+    SourceFile *file = g_hash_table_lookup(known, key);
+    if (file)
+        return g_bytes_get_size(file->bytes) <= max_bytes
+                   ? file
+                   : tree_refuse_size(path, max_bytes, error);
+    GBytes *bytes = tree_read(tree, path, max_bytes, error);
+    if (bytes)
+        g_hash_table_insert(known, g_steal_pointer(&key), file = source_file_new(path, bytes));
+    return file;
+}
+
+static SourceFile *read_file(Tree *tree, const char *path, size_t max_bytes, GError **error)
+{
+    if (tree_commit(tree))
+        return read_shared(tree, path, max_bytes, error);
+    GBytes *bytes = tree_read(tree, path, max_bytes, error);
+    return bytes ? source_file_new(path, share_bytes(bytes)) : NULL;
+}
+
+static char *hash_project(const GPtrArray *files, Tree *tree)
+{
+    if (!tree_commit(tree))
+        return source_files_hash(files);
+    g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
+    FOR_EACH (const SourceFile, file, files) {
+        g_checksum_update(checksum, (const guchar *)tree_content_id(tree, file->path), -1);
+        g_checksum_update(checksum, (const guchar *)file->path, (gssize)strlen(file->path) + 1);
+    }
+    return g_strdup(g_checksum_get_string(checksum));
+}
+
 bool project_is_source(const char *path)
 {
-    return g_regex_match_simple("\\.(c|cc|cpp|cxx|h|hpp|cl)$", path, G_REGEX_RAW, 0);
+    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cl", NULL};
+    return g_strv_contains(endings, strrchr(path, '.') ?: "");
 }
 
 static bool is_left_out(const char *path, GHashTable *build_folders)
@@ -50,15 +91,16 @@ GPtrArray *project_read(Tree *tree, GError **error)
         if (g_str_has_suffix(paths->pdata[i], "/CMakeCache.txt"))
             g_hash_table_add(build_folders, g_path_get_dirname(paths->pdata[i]));
 
-    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
+    g_autoptr(GPtrArray) files =
+        g_ptr_array_new_with_free_func(tree_commit(tree) ? NULL : source_file_free);
     size_t room = PROJECT_MAX_BYTES;
     for (guint i = 0; i < paths->len; i++) {
         if (is_left_out(paths->pdata[i], build_folders))
             continue;
         g_autoptr(GError) cause = NULL;
-        GBytes *bytes =
-            files->len < PROJECT_MAX_FILES ? tree_read(tree, paths->pdata[i], room, &cause) : NULL;
-        if (!bytes) {
+        SourceFile *file =
+            files->len < PROJECT_MAX_FILES ? read_file(tree, paths->pdata[i], room, &cause) : NULL;
+        if (!file) {
             if (cause && !error_is(cause, ERROR_LIMIT))
                 error_set(error, error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
                           "%s", cause->message);
@@ -67,8 +109,8 @@ GPtrArray *project_read(Tree *tree, GError **error)
                           PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
             return NULL;
         }
-        room -= g_bytes_get_size(bytes);
-        g_ptr_array_add(files, source_file_new(paths->pdata[i], share_bytes(bytes)));
+        room -= g_bytes_get_size(file->bytes);
+        g_ptr_array_add(files, file);
     }
     return g_steal_pointer(&files);
 }
@@ -176,5 +218,5 @@ void submission_add_project(Submission *submission, Tree *tree)
     }
     submission_restate(submission, SUBMISSION_READY, NULL);
     g_free(submission->sha256);
-    submission->sha256 = source_files_hash(submission->project);
+    submission->sha256 = hash_project(submission->project, tree);
 }

@@ -4,12 +4,17 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "submission/fetch.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference, git_reference_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_reference_iterator, git_reference_iterator_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_revwalk, git_revwalk_free)
+
+enum {
+    MAX_NAME_BYTES = 200
+};
 
 static void branch_free(void *branch)
 {
@@ -174,6 +179,12 @@ static int compare_lengths(const void *left, const void *right)
     return (*(Branch *const *)left)->own_commits - (*(Branch *const *)right)->own_commits;
 }
 
+/* Students who may push to the course repository open pull requests from its branches. */
+static bool is_own_branch(const Branch *branch, const Pull *pull)
+{
+    return !branch->has_task && git_oid_equal(&branch->tip, &pull->head);
+}
+
 GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
 {
     if (!pulls->branches_by_commit && !index_branches(pulls, error))
@@ -193,10 +204,7 @@ GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
     g_ptr_array_add(bases, branches[0]);
     int most = 0;
     for (guint b = 1; b < pulls->branches->len; b++) {
-        /* Students who may push to the course repository open pull requests from its branches. */
-        const bool is_its_head =
-            !branches[b]->has_task && git_oid_equal(&branches[b]->tip, &pull->head);
-        if (is_its_head || shared[b] < MAX(most, 1))
+        if (is_own_branch(branches[b], pull) || shared[b] < MAX(most, 1))
             continue;
         if (shared[b] > most)
             g_ptr_array_set_size(bases, 0);
@@ -212,7 +220,44 @@ char *pulls_author(const Pulls *pulls, const Pull *pull)
     g_autoptr(git_object) commit = NULL;
     if (git_object_lookup(&commit, repo_handle(pulls->repo), &pull->head, GIT_OBJECT_COMMIT) != 0)
         return NULL;
-    return text_shorten(git_commit_author((git_commit *)commit)->name, 200);
+    return text_shorten(git_commit_author((git_commit *)commit)->name, MAX_NAME_BYTES);
+}
+
+static bool add_signers(GPtrArray *signers, const Pulls *pulls, const git_oid *id)
+{
+    g_autoptr(git_object) commit = NULL;
+    if (git_object_lookup(&commit, repo_handle(pulls->repo), id, GIT_OBJECT_COMMIT) != 0)
+        return false;
+    const bool is_of_head = signers->len == 0;
+    const git_signature *both[] = {git_commit_author((git_commit *)commit),
+                                   git_commit_committer((git_commit *)commit)};
+    for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
+        g_autofree char *name = text_shorten(both[i]->name, MAX_NAME_BYTES);
+        g_autofree char *address = text_shorten(both[i]->email, MAX_NAME_BYTES);
+        g_autofree char *lower = g_ascii_strdown(address, -1);
+        const Signer signer = {text_intern(name), text_intern(lower), is_of_head};
+        g_ptr_array_add(signers, g_memdup2(&signer, sizeof signer));
+    }
+    return true;
+}
+
+GPtrArray *pulls_signers(const Pulls *pulls, const Pull *pull)
+{
+    GPtrArray *signers = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(git_revwalk) walk = NULL;
+    int status = git_revwalk_new(&walk, repo_handle(pulls->repo));
+    if (status == 0 && pull)
+        status =
+            git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL) ?: git_revwalk_push(walk, &pull->head);
+    FOR_EACH (const Branch, branch, pulls->branches)
+        if (status == 0 && !(pull && is_own_branch(branch, pull)))
+            status =
+                pull ? git_revwalk_hide(walk, &branch->tip) : git_revwalk_push(walk, &branch->tip);
+    for (git_oid id; status == 0 && (status = git_revwalk_next(&id, walk)) == 0;)
+        status = add_signers(signers, pulls, &id) ? 0 : GIT_ERROR;
+    if (status != GIT_ITEROVER)
+        g_ptr_array_set_size(signers, 0);
+    return signers;
 }
 
 Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *base)

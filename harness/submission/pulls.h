@@ -38,6 +38,16 @@ GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error);
 /* The name in the head commit, which anyone can forge; NULL when it cannot be read. */
 char *pulls_author(const Pulls *pulls, const Pull *pull);
 
+/* A commit's author or committer. The strings are interned, and the address is in lower case. */
+typedef struct {
+    const char *name, *address;
+    bool is_of_head;
+} Signer;
+
+/* The Signers of the pull request's commits that no branch has, its head's first; with NULL,
+ * those of the branches' commits. There are none when the history cannot be read. */
+GPtrArray *pulls_signers(const Pulls *pulls, const Pull *pull);
+
 /* The files that the student started from, or NULL when git cannot tell. */
 Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *base);
 

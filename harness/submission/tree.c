@@ -5,12 +5,14 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
+#include "base/text.h"
 
 struct Tree {
     const TreeOperations *operations;
     void *state;
     char *commit;
     GPtrArray *paths, *links;
+    GHashTable *content_ids;
 };
 
 Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
@@ -82,8 +84,10 @@ const GPtrArray *tree_paths(Tree *tree, GError **error)
         return tree->paths;
     g_autoptr(GPtrArray) paths = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GPtrArray) links = g_ptr_array_new_with_free_func(g_free);
-    if (!tree->operations->list(tree->state, &(TreeListing){paths, links, 0}, error))
+    g_autoptr(GHashTable) ids = text_table_new(g_free);
+    if (!tree->operations->list(tree->state, &(TreeListing){paths, links, 0, ids}, error))
         return NULL;
+    tree->content_ids = g_steal_pointer(&ids);
     g_ptr_array_sort(paths, file_compare_names);
     g_ptr_array_sort(links, file_compare_names);
     tree->links = g_steal_pointer(&links);
@@ -93,6 +97,12 @@ const GPtrArray *tree_paths(Tree *tree, GError **error)
 const GPtrArray *tree_links(Tree *tree)
 {
     return tree_paths(tree, NULL) ? tree->links : NULL;
+}
+
+const char *tree_content_id(Tree *tree, const char *path)
+{
+    return tree->commit && tree_paths(tree, NULL) ? g_hash_table_lookup(tree->content_ids, path)
+                                                  : NULL;
 }
 
 const char *tree_commit(const Tree *tree)
@@ -111,6 +121,7 @@ static void tree_clear(void *data)
     tree->operations->free(tree->state);
     g_clear_pointer(&tree->paths, g_ptr_array_unref);
     g_clear_pointer(&tree->links, g_ptr_array_unref);
+    g_clear_pointer(&tree->content_ids, g_hash_table_unref);
     g_free(tree->commit);
 }
 

@@ -31,6 +31,9 @@ const GPtrArray *tree_paths(Tree *tree, GError **error);
 /* The same for links and submodules, or NULL. An archive lists its links as files instead. */
 const GPtrArray *tree_links(Tree *tree);
 
+/* Git's id for the file's bytes, which is had without reading them; NULL outside git. */
+const char *tree_content_id(Tree *tree, const char *path);
+
 /* The full commit id, or NULL outside git. */
 const char *tree_commit(const Tree *tree);
 
@@ -56,6 +59,7 @@ typedef enum {
 typedef struct {
     GPtrArray *paths, *links;
     size_t entries;
+    GHashTable *content_ids; /* By path. A kind of tree may leave it empty. */
 } TreeListing;
 
 typedef struct {

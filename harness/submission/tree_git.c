@@ -83,6 +83,9 @@ static bool list_below(Repo *repo, const git_oid *id, const char *prefix, TreeLi
                                                            : TREE_LINK;
         if (!tree_listing_add(listing, path, kind, error))
             return false;
+        if (kind == TREE_FILE)
+            g_hash_table_insert(listing->content_ids, g_strdup(path),
+                                g_strdup(git_oid_tostr_s(git_tree_entry_id(entry))));
         if (mode == GIT_FILEMODE_TREE &&
             !list_below(repo, git_tree_entry_id(entry), path, listing, error))
             return false;

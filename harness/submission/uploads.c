@@ -18,6 +18,7 @@ typedef struct {
     Uploads *uploads;
     Tree *whole;
     const char *folder; /* NULL for an archive. */
+    bool takes_any_file;
     GRegex *moodle, *canvas;
     GHashTable *paths_by_key; /* The table behind each upload's view. */
     GHashTable *shared;       /* Loose headers, for the kernels beside them. */
@@ -150,7 +151,8 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
     upload->is_loose = !slash && !S_ISDIR(status.st_mode);
     upload->entry = g_strdup(entry);
     g_autofree char *own_name = identify(sorter, entry, upload);
-    if (upload->is_loose && !own_name && !is_work(entry) && !S_ISLNK(status.st_mode)) {
+    if (upload->is_loose && !own_name && !sorter->takes_any_file && !is_work(entry) &&
+        !S_ISLNK(status.st_mode)) {
         set_aside(sorter, upload, path);
     } else if (S_ISDIR(status.st_mode)) {
         open_folder(upload, on_disk);
@@ -197,7 +199,8 @@ static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths, const
     if (!strchr(first, '/') || strncmp(first, paths->pdata[paths->len - 1], length) != 0)
         return 0;
     g_autofree char *folder = g_strndup(first, length - 1);
-    return g_regex_match(sorter->moodle, folder, 0, NULL) || is_one_project(paths, length, kernel)
+    return g_regex_match(sorter->moodle, folder, 0, NULL) ||
+                   (kernel && is_one_project(paths, length, kernel))
                ? 0
                : length;
 }
@@ -350,8 +353,8 @@ Uploads *uploads_open(const char *path, const char *kernel, const char *excluded
     if (is_folder && is_same_file(path, ".", &excluded_status))
         return error_set_null(error, ERROR_USAGE, "the results need a folder other than %s itself",
                               path);
-    Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL};
-    if (!add_if_one_project(&sorter, path, kernel))
+    Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL, .takes_any_file = !kernel};
+    if (!kernel || !add_if_one_project(&sorter, path, kernel))
         sort_entries(&sorter, names, kernel, &excluded_status);
     for (guint i = 0; i < uploads->list->len; i++)
         escape_id(uploads, uploads->list->pdata[i]);

@@ -27,7 +27,8 @@ typedef struct {
 } Uploads;
 
 /* kernel is where a project keeps its kernel, which tells one student's project from a class.
- * excluded is a folder to pass over, such as the results folder. */
+ * With NULL, a file of any kind is a submission. excluded is a folder to pass over, such as the
+ * results folder. */
 Uploads *uploads_open(const char *path, const char *kernel, const char *excluded, GError **error);
 
 void uploads_free(Uploads *uploads);

@@ -6,7 +6,7 @@ C_TESTS := $(call test_targets,c)
 PYTHON_TESTS := $(call test_targets,py)
 # Those that feed clgrade's own process the most outside data. The others would take CI too long.
 SANITIZED_PYTHON_TESTS := $(addprefix test-,batch_course batch_history batch_sources shards \
-    released_files which_file gradebook similarity publish)
+    batch_term released_files which_file gradebook similarity publish)
 TEST_ENVIRONMENT = CLGRADE=$(abspath $(BUILD)/clgrade) XDG_CACHE_HOME=$(abspath $(BUILD)/test-cache) \
     PYTHONPATH=$(abspath harness/tests) harness/tests/on-pocl
 # The system's, which sees the modules that apt installs.

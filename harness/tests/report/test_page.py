@@ -538,6 +538,23 @@ class WithBatchTest(BatchTest):
         browser.reload()
         self.assertEqual(browser.texts("#decisions") + browser.problems(), [])
 
+    def test_a_manual_task_needs_attention_until_it_is_scored_here(self):
+        self.put("class/ann.md", "Because of the cache.")
+        self.put_course(tasks=[{"name": "theory", "manual": True, "points": 10}])
+        self.batch("class", status=3)
+        browser.open(self.out / "report/index.html")
+        self.assertEqual(browser.texts("#attention h2"), ["1 student needs attention"])
+        browser.click(NAMES, "ann")
+        self.assertIn("Because of the cache.", browser.texts(".attempts")[0])
+        browser.enter("#score", "8")
+        browser.click(".sheet button", "Close")
+        self.put("overrides.csv", browser.download("#decisions .download", "", "overrides.csv"))
+        self.batch("class")
+        self.assertEqual(self.gradebook()["ann"]["theory"], "8")
+        browser.reload()
+        self.assertEqual(browser.texts("#attention h2, #decisions") + browser.problems(),
+                         ["Nobody needs attention"])
+
     def test_rows_that_wait_for_another_task_stay_in_the_download(self):
         self.put("class/ann.cl", RIGHT)
         self.put_course(tasks=[{"task": "aplusb"}, {"task": "sum"}])
