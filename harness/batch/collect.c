@@ -55,17 +55,21 @@ bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *
            has_new_file(tree, cuda_paths, other_paths, others);
 }
 
-static bool has_same_stem(const char *path, const char *other)
+static bool has_stem_of_any(const char *path, GStrv kernels)
 {
-    const char *name = path_file_name(path), *other_name = path_file_name(other);
-    return strncmp(name, other_name, strcspn(name, ".") + 1) == 0;
+    for (char **kernel = kernels; *kernel; kernel++) {
+        const char *name = path_file_name(*kernel);
+        if (strncmp(name, path_file_name(path), strcspn(name, ".") + 1) == 0)
+            return true;
+    }
+    return false;
 }
 
 bool collect_has_new_namesake(const CourseTask *task, Tree *tree, Tree *before)
 {
     const GPtrArray *paths = tree_paths(tree, NULL);
     FOR_EACH (const char, path, paths) {
-        if (!path_is_kernel(path) || !has_same_stem(task->paths[0], path))
+        if (!path_is_kernel(path) || !has_stem_of_any(path, task->paths))
             continue;
         g_autoptr(GBytes) bytes = tree_read(tree, path, SOURCE_MAX_BYTES, NULL);
         if (bytes && !survey_is_unchanged(&(AnswerSearch){.start = before}, path, bytes))

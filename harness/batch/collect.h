@@ -19,6 +19,6 @@ Submission *collect_submission(const char *id, const Course *course, const Cours
 bool collect_has_new_kernel(const Course *course, const CourseTask *task, Tree *tree,
                             const GPtrArray *others);
 
-/* Whether a new or changed kernel in any language is named like the task's first: add.cu for
+/* Whether a new or changed kernel in any language is named like one of the task's: add.cu for
  * add.cl. before may be NULL. */
 bool collect_has_new_namesake(const CourseTask *task, Tree *tree, Tree *before);

@@ -249,8 +249,12 @@ static bool holds_answer(const CourseRepository *course, const Target *target, c
         g_autoptr(Submission) submission =
             collect_submission("", course->batch->course, target->task->course_task,
                                &(Work){.tree = tree, .start = befores[i]});
+        /* Any repository may pass for a whole program, or for one that is too large. */
+        const bool may_be_any_tasks =
+            target->task->course_task->task->host ||
+            (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0);
         if (submission->state == SUBMISSION_MISSING || submission->has_other_kernels ||
-            (submission->state == SUBMISSION_UNSUPPORTED && submission->files->len == 0 &&
+            (may_be_any_tasks &&
              !collect_has_new_namesake(target->task->course_task, tree, befores[i])))
             return false;
     }
@@ -360,6 +364,19 @@ static bool may_have_another(const CourseRepository *course, const Target *targe
     return true;
 }
 
+/* A task of another branch that keeps a kernel under the same path, so that files cannot tell the
+ * two apart; or NULL. */
+static const CourseTask *rival_of(const CourseRepository *course, const Target *target)
+{
+    const CourseTask *task = target->task->course_task;
+    FOR_EACH (const CourseTask, other, course->batch->course->tasks)
+        for (char **path = other->paths; other != task && *path; path++)
+            if (g_strv_contains((const char *const *)task->paths, *path) &&
+                g_strcmp0(other->branch, target->branch->name) != 0)
+                return other;
+    return NULL;
+}
+
 /* From git alone, its files are all that can tell its task. When GitHub says that it was opened
  * against the wrong branch, whether it counts is for the instructor to say. */
 static bool try_stray(CourseRepository *course, Target *target, const Stray *stray)
@@ -380,10 +397,16 @@ static bool try_stray(CourseRepository *course, Target *target, const Stray *str
         return false;
     }
     Submission *submission = add_pull(course, target, pull)->submission;
+    const CourseTask *rival = rival_of(course, target);
     if (base)
         submission_restate(submission, SUBMISSION_UNUSABLE,
                            g_strdup_printf(_("the pull request is opened against %s instead of %s"),
                                            base, target->branch->name));
+    else if (rival)
+        submission_restate(
+            submission, SUBMISSION_UNUSABLE,
+            g_strdup_printf(_("it is unclear whether the pull request is for %s or %s"),
+                            target->task->name, rival->name));
     return true;
 }
 
@@ -407,7 +430,9 @@ static void place_stray(CourseRepository *course, const Stray *stray)
 static void doubt_absences(const CourseRepository *course, const Target *target)
 {
     GPtrArray *doubted = target->task->may_have_answered;
+    const bool files_cannot_tell = !target->task->course_task->task || rival_of(course, target);
     g_autoptr(GHashTable) present = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) seen = text_table_new(NULL);
     FOR_EACH (const Handin, handin, target->task->handins)
         g_hash_table_add(present, (char *)text_intern(handin->alias ?: ANYBODY));
     if (!course->batch->options->pull_requests)
@@ -417,9 +442,11 @@ static void doubt_absences(const CourseRepository *course, const Target *target)
         const char *obstacle;
         const Person *owner = owner_of(course, stray->pull, &obstacle);
         const char *id = text_intern(owner ? owner->id : ANYBODY);
+        const bool is_second = !g_hash_table_add(
+            seen, g_strconcat(id, " ", stray->origin ? stray->origin->name : "", NULL));
         if (!g_hash_table_contains(present, id) && !text_list_has(doubted, id) &&
-            (target->task->course_task->task ? carries_answer(course, target, stray)
-                                             : stray->is_for_no_task))
+            (files_cannot_tell ? stray->is_for_no_task || is_second
+                               : carries_answer(course, target, stray)))
             text_list_add(doubted, id);
     }
 }

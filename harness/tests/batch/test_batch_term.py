@@ -60,6 +60,19 @@ class NamedTasksTest(TermTest):
         self.batch("class", "--task", "again")
         self.assertEqual(self.column("again"), {"ann": "5"})
 
+    def test_a_pull_request_begun_from_main_does_not_earn_both(self):
+        self.hand_in(self.course, "ann", RIGHT, base="main")
+        self.put_course(tasks=[{"task": "aplusb", "branch": "task01"},
+                               {"task": "aplusb", "name": "again", "branch": "task02"}])
+        self.assertIn("is for aplusb or again", self.batch(self.course.url, status=3))
+        self.assertEqual((self.scores(), self.column("again")), ({"pr-1": ""}, {"pr-1": ""}))
+
+    def test_a_program_begun_from_main_needs_the_tasks_kernel(self):
+        files = {"src/main.cpp": "int main() {}", "README.md": "A typo mended"}
+        self.course.open_pull("ann", "main", self.course.commit(None, files, "main"))
+        self.put_course(tasks=[{"task": "aplusb-host", "branch": "task01"}])
+        self.assertIn("skipped as no answer was found: pr-1.", self.batch(self.course.url))
+
     def test_two_tasks_of_a_branch_are_graded_and_reviewed_apart(self):
         self.use_token()
         other = "src/cl/second.cl"
@@ -210,6 +223,8 @@ class JoiningTest(TermTest):
     def test_a_guessed_branch_gives_nobody_0(self):
         self.pull(ANN, base="main")
         self.pull(BOB, base="task03", files={PATH: RIGHT})
+        for _ in range(2):
+            self.pull("Eve Ash <flat@uni.edu>", base="task03")
         self.put("roster.csv", ROSTER.format(""))
         self.put_course(tasks=[{"task": "aplusb", "branch": "task01"}, THEORY],
                         roster="roster.csv")
@@ -218,7 +233,7 @@ class JoiningTest(TermTest):
             self.assertEqual([student for student, cell in self.scores().items() if not cell],
                              ["bob"])
             self.assertEqual([student for student, cell in self.column("theory").items()
-                              if not cell], ["ann"])
+                              if not cell], ["ann", "eve"])
 
 
 if __name__ == "__main__":
