@@ -6,6 +6,8 @@ enum {
     LEAST_REGISTERS = 20,
     MOST_REGISTERS = 255,
     SLOW_SLOTS = 8,
+    /* A quarter of an H100's unit makes WMMA's 4,096 products at about 256 a cycle. */
+    MATRIX_SLOTS = 16,
     MAX_CONDITION_DEPTH = 3,
 };
 
@@ -122,6 +124,8 @@ static double slots_of(const Instruction *instruction, const RegisterFacts *fact
     case DO_JUMP:
         return 0;
     case DO_TOGETHER:
+        if (instruction->operation == TOGETHER_MULTIPLY)
+            return MATRIX_SLOTS;
         /* A reduction or scan takes a shuffle and an addition for each doubling. */
         return instruction->operation == TOGETHER_BARRIER ||
                        instruction->operation == TOGETHER_SHUFFLE

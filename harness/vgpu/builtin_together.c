@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "vgpu/builtin.h"
+#include "vgpu/matrix.h"
 
 static const Scalar wide = SCALAR_UNSIGNED(64), narrow = SCALAR_UNSIGNED(32);
 
@@ -300,6 +301,8 @@ bool builtin_together(BuiltinCall *call)
         return translate_query(call, builtin_after(name, "get_"));
     if (builtin_after(name, "masked_") && call->count)
         return translate_masked(call, builtin_after(name, "masked_"));
+    if (g_str_equal(name, "matrix_multiply"))
+        return matrix_translate(call);
     if (g_str_equal(name, "wait_group_events")) {
         emit(call->emitter, together(SCOPE_GROUP, TOGETHER_WAIT, call->arguments[1].parts[0],
                                      call->arguments[0].parts[0]));

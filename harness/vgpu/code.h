@@ -88,6 +88,7 @@ typedef enum {
     TOGETHER_SHUFFLE,        /* r = a of the member with index b */
     TOGETHER_ASYNC_COPY,     /* r = the event of copying from b to a; `list` is an AsyncOperand */
     TOGETHER_WAIT,           /* For the b events at a */
+    TOGETHER_MULTIPLY,       /* `count` registers from r = the `product` in `list`: see matrix.h */
 } Collective;
 
 typedef enum {
@@ -96,6 +97,22 @@ typedef enum {
     ASYNC_FROM_STRIDE,
     ASYNC_EVENT,
 } AsyncOperand;
+
+/* Numbered as in cuda_headers/wmma.cuh. */
+typedef enum {
+    MATRIX_HALF,
+    MATRIX_BFLOAT,
+    MATRIX_TF32,
+    MATRIX_CHAR,
+    MATRIX_UCHAR,
+} MatrixElement;
+
+/* A x B + C, where A is rows x depth and B is depth x columns. */
+typedef struct {
+    guint8 rows, columns, depth;
+    guint8 element; /* A MatrixElement. C has floats, or integers where this is one. */
+    bool is_row_major[2];
+} MatrixProduct;
 
 enum {
     FENCE_LOCAL = 1,
@@ -128,6 +145,7 @@ typedef struct {
         guint64 bytes;
         const char *text;
         guint32 edges[2];
+        MatrixProduct product;
     };
 } Instruction;
 

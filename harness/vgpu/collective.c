@@ -1,6 +1,7 @@
 #include "vgpu/collective.h"
 
 #include "vgpu/access.h"
+#include "vgpu/matrix.h"
 #include "vgpu/report.h"
 
 typedef struct {
@@ -192,6 +193,11 @@ static void run_meeting(Machine *machine, const Instruction *instruction, Warp *
     }
     if (instruction->operation == TOGETHER_WAIT) {
         await_copies(&meeting);
+        return;
+    }
+    if (instruction->operation == TOGETHER_MULTIPLY) {
+        matrix_multiply(machine, warps, instruction, *lanes);
+        pass_barrier(&meeting, FENCE_LOCAL);
         return;
     }
     if (instruction->operation != TOGETHER_SHUFFLE)

@@ -145,9 +145,15 @@ static bool compile_text(GBytes *source, bool is_cuda, const char *options, Comp
 }
 
 /* The macros of -D options come last, so that they cannot change the headers' own names. */
-static bool write_cuda_headers(const char *options, GError **error)
+static bool write_cuda_headers(const GString *source, const char *options, GError **error)
 {
-    g_autoptr(GString) text = g_string_new(cuda_headers);
+    /* These parts take long to read, so only code that names them gets them. */
+    static const char *const parts[] = {"half", "bfloat16", "nvcuda"};
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (size_t i = 0; i < G_N_ELEMENTS(parts); i++)
+        g_string_append_printf(text, "#define __WITH_%s %d\n", parts[i],
+                               strstr(source->str, parts[i]) || strstr(options, parts[i]));
+    g_string_append(text, cuda_headers);
     g_auto(GStrv) words = g_strsplit(options, " ", -1);
     for (char **word = words; *word; word++) {
         const char *macro = g_str_equal(*word, "-D")        ? word[1]
@@ -197,7 +203,7 @@ bool compile_unit(GBytes *source, bool is_cuda, const char *options, Compiled *c
     if (!is_cuda)
         return compile_text(source, false, options, compiled, error);
     g_autoptr(GString) text = cuda_source_for_device(source);
-    if (!write_cuda_headers(options, error))
+    if (!write_cuda_headers(text, options, error))
         return false;
     for (int attempt = 1;; attempt++) {
         g_autoptr(GBytes) bytes = g_bytes_new(text->str, text->len);

@@ -28,7 +28,7 @@ static void outline_clear(Outline *outline)
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outline, outline_clear)
 
 #define FOR_DECLARATIONS(one, outline)                                                             \
-    for (const Declaration *(one) = (const Declaration *)(outline).declarations->data;               \
+    for (const Declaration *(one) = (const Declaration *)(outline).declarations->data;             \
          (one) < (const Declaration *)(outline).declarations->data + (outline).declarations->len;  \
          (one)++)
 
@@ -169,8 +169,8 @@ static GString *without_includes(GBytes *source)
     GString *text = g_string_new(NULL);
     g_autoptr(GMatchInfo) match = NULL;
     int done = 0;
-    for (g_regex_match_full(unwanted, data, size, 0, 0, &match, NULL);
-         g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match_full(unwanted, data, size, 0, 0, &match, NULL); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         int start = 0, end = 0;
         g_match_info_fetch_pos(match, 0, &start, &end);
         g_string_append_len(text, data + done, start - done);
@@ -233,15 +233,15 @@ bool cuda_source_drop_unknown(GString *source, const char *log)
 char *cuda_source_lacked_name(const char *log, guint *line)
 {
     static const char *const lacked[] = {
-        "static.assert.*clgrade cannot run '(.*)'",
-        UNKNOWN_NAME " '(\\w+)' in (?:namespace )?'(?:std|cooperative_groups)",
+        "'\\w+(?:<.*>)?' is unavailable: clgrade cannot run (.*)",
+        UNKNOWN_NAME " '(\\w+)' in (?:namespace )?'(?:std|cooperative_groups|nvcuda)",
         /* Names with two underscores are NVIDIA's, except for the usual slips and OpenCL's. */
         UNKNOWN_NAME
         " '((?!__(?:sync_?h?threads?|sync|shared|global|device|constant|kernel|local)_*')"
-        "__\\w+|cub|thrust|cutlass|cute|nvcuda|wmma|cuda\\w*|cu[A-Z]\\w+|curand\\w*|"
+        "__\\w+|cub|thrust|cutlass|cute|cuda\\w*|cu[A-Z]\\w+|curand\\w*|"
         "CUDART_\\w+|nv_\\w+|tex\\dD\\w*|surf\\dD\\w*|malloc|free|clock(?:64)?|"
-        "atomic[A-Z][a-zA-Z]+_(?:block|system)|h2?(?:sqrt|exp|log|sin|cos|rcp)\\w*|"
-        "make_half2|l?l(?:rint|round)f?|(?:frexp|modf|ldexp|scalbn|ilogb|remquo|sincos|"
+        "atomic[A-Z][a-zA-Z]+_(?:block|system)|h2?tanh\\w*|"
+        "l?l(?:rint|round)f?|(?:frexp|modf|ldexp|scalbn|ilogb|remquo|sincos|"
         "sincospi|nan|nearbyint|rcbrt|rhypot|r?norm\\w*|erf\\w+|[jy][01n])f?|M_\\w+|"
         "u?int_(?:fast|least)\\d+_t|U?(?:INT\\d+|LONG|SHRT|S?CHAR)_(?:MAX|MIN|C))'",
         "(?:invalid|unknown) .* in (asm)",

@@ -3,7 +3,8 @@ $(call objects,vgpu): override CFLAGS += -fno-strict-aliasing -ffp-contract=off 
 $(addprefix $(BUILD)/obj/harness/vgpu/,lanes.o access.o): override CFLAGS += -O3 -fno-trapping-math
 
 # Our CUDA headers are built into the worker, so its sandbox needs to read no more files.
-$(BUILD)/generated/cuda_headers.h: $(addprefix harness/vgpu/cuda_headers/,core.cuh maths.cuh warps.cuh)
+$(BUILD)/generated/cuda_headers.h: $(addprefix harness/vgpu/cuda_headers/,core.cuh maths.cuh warps.cuh \
+    halves.cuh wmma.cuh)
 	@mkdir -p $(@D)
 	@cat $^ | sed 's/[\\"]/\\&/g; s/.*/"&\\n"/' >$@
 $(BUILD)/obj/harness/vgpu/compile.o $(BUILD)/tidy/harness/vgpu/compile.c.ok: $(BUILD)/generated/cuda_headers.h

@@ -75,6 +75,8 @@ char *cuda_to_ptx(const char *source, const char *options, char **log)
     }
     g_autofree char *text = g_strconcat(
         strstr(source, "half") ? "#include <cuda_fp16.h>\n" : "",
+        strstr(source, "bfloat16") ? "#include <cuda_bf16.h>\n" : "",
+        strstr(source, "nvcuda") ? "#include <mma.h>\n" : "",
         strstr(source, "cooperative_groups")
             ? "#include <cooperative_groups.h>\n#include <cooperative_groups/reduce.h>\n"
               "#include <cooperative_groups/scan.h>\n"

@@ -160,3 +160,61 @@ int main()
     lab::copy_template<3, uint><<<7, BLOCK>>>(data, data, nullptr, nullptr);
     CHECK(cudaDeviceSynchronize());
 }
+
+// Multiplies by a matrix that reverses the columns, and reverses them again. Rows that are never
+// stored stay unset.
+using namespace nvcuda;
+template <int M, int N, int K, class T, class Stored, class Sum, class LayoutA, class LayoutB>
+__device__ uint through_product(uint value, wmma::layout_t layout)
+{
+    constexpr bool a_by_rows = __is_same(LayoutA, wmma::row_major);
+    constexpr bool b_by_rows = __is_same(LayoutB, wmma::row_major);
+    __shared__ __align__(32) Stored a[2][M * K], b[2][K * N];
+    __shared__ __align__(32) Sum c[2][M * N];
+    const uint w = threadIdx.x / 32, lane = threadIdx.x % 32, row = lane / 8, column = lane % 8;
+    for (uint k = column; k < K; k += 8)
+        a[w][a_by_rows ? row * K + k : k * M + row] = Stored(k == column ? value : 3);
+    for (uint i = lane; i < K * N; i += 32)
+        b[w][b_by_rows ? i : i % N * K + i / N] = Stored(i / N + i % N == 7 ? 2 : 0);
+    __syncwarp();
+    wmma::fragment<wmma::matrix_a, M, N, K, T, LayoutA> left;
+    wmma::fragment<wmma::matrix_b, M, N, K, T, LayoutB> right;
+    wmma::fragment<wmma::accumulator, M, N, K, Sum> sums, again;
+    wmma::fill_fragment(sums, 4);
+    wmma::load_matrix_sync(left, a[w], a_by_rows ? K : M);
+    wmma::load_matrix_sync(right, b[w], b_by_rows ? N : K);
+    wmma::mma_sync(sums, left, right, sums);
+    const uint stride = layout == wmma::mem_row_major ? N : M;
+    wmma::store_matrix_sync(c[w], sums, stride, layout);
+    wmma::load_matrix_sync(again, c[w], stride, layout);
+    for (int i = 0; i < again.num_elements; i++)
+        again.x[i] = again.x[i] / Sum(2);
+    wmma::store_matrix_sync(c[w], again, stride, layout);
+    __syncwarp();
+    return uint(c[w][layout == wmma::mem_row_major ? row * N + 7 - column : (7 - column) * M + row]) - 2;
+}
+
+KERNEL(copy_through_products)
+{
+    using namespace wmma;
+    uint x = in[place()];
+    x = through_product<16, 16, 16, half, half, float, row_major, row_major>(x, mem_row_major);
+    x = through_product<32, 8, 16, half, half, half, col_major, col_major>(x, mem_col_major);
+    x = through_product<8, 32, 16, nv_bfloat16, nv_bfloat16, float, row_major, col_major>(x, mem_col_major);
+    x = through_product<16, 16, 8, precision::tf32, float, float, col_major, row_major>(x, mem_row_major);
+    out[place()] = through_product<32, 8, 16, signed char, signed char, int, row_major, row_major>(x, mem_row_major);
+}
+
+KERNEL(copy_through_pairs_of_halves)
+{
+    __shared__ half count;
+    count = 0;
+    __syncthreads();
+    atomicAdd(&count, half(1));
+    __syncthreads();
+    half2 v = __float22half2_rn(make_float2(in[place()], 3));
+    v = __hfma2(v, make_half2(2, -1), __float2half2_rn(1)) - half2(count, __hneg(half(2)));
+    v = __shfl_xor_sync(FULL, __shfl_xor_sync(FULL, v, 1), 1);
+    const bool rounds = __half_as_ushort(2049.0f) == 0x6800 && __bfloat162float(259.0f) == 260;
+    out[place()] = (__low2float(v) + 63) / 2 + __half2int_rn(hsqrt(v.y)) + !rounds;
+}

@@ -11,6 +11,11 @@ enum {
     "__global__ void k(const uint *in, uint *out, uint *zeros, uint *unset) {\n"                   \
     "const uint t = threadIdx.x, i = blockIdx.x * blockDim.x + t; out[i] = 0;\n"
 
+#define MATRICES                                                                                   \
+    "using namespace nvcuda::wmma; fragment<matrix_a, 16, 16, 16, half, row_major> a;"             \
+    "fragment<matrix_b, 16, 16, 16, half, col_major> b; fill_fragment(a, 1); fill_fragment(b, 1);" \
+    "fragment<accumulator, 16, 16, 16, float> c; __shared__ half h[256]; __shared__ float f[256];"
+
 TEST(test_faults_are_found_on_their_line)
 {
     static const struct {
@@ -29,6 +34,16 @@ TEST(test_faults_are_found_on_their_line)
         {FINDING_UNSET, "", "if (t < 16) out[i] = __shfl_down_sync(~0U, t, 8);"},
         {FINDING_UNSET, "", "out[i] = __shfl_xor_sync(0xffff, t, 1);"},
         {FINDING_UNSET, "", "uint sum; sum += t; out[i] = sum;"},
+        {FINDING_OUT_OF_BOUNDS, "h", MATRICES "load_matrix_sync(a, h + 16, 16);"},
+        {FINDING_MISALIGNED, "h", MATRICES "load_matrix_sync(b, h, 12);"},
+        {FINDING_RACE, "h", MATRICES "h[t] = 1; load_matrix_sync(a, h, 16);"},
+        {FINDING_RACE, "f",
+         MATRICES "fill_fragment(c, t); store_matrix_sync(f, c, 16, mem_col_major);"},
+        {FINDING_BARRIER, "", MATRICES "if (t < 16) mma_sync(c, a, b, c);"},
+        {FINDING_UNSET, "c", MATRICES "mma_sync(c, a, b, c); out[i] = c.x[7];"},
+        {FINDING_UNSET, "h",
+         MATRICES "fill_fragment(c, 0); load_matrix_sync(b, h, 16); mma_sync(c, a, b, c);"
+                  "out[i] = c.x[0];"},
     };
     guint32 in[ITEMS] = {0}, out[ITEMS];
     for (size_t i = 0; i < G_N_ELEMENTS(faults); i++) {
@@ -57,6 +72,11 @@ TEST(test_what_our_headers_lack_is_told_from_a_mistake)
         {"} template <int N> __global__ void two() {} void f() { two<1><<<1, 1>>>(); two<2><<<1, "
          "1>>>(); }",
          "several kernels with one name"},
+        {"using namespace cooperative_groups; tiled_partition<64>(this_thread_block()); }",
+         "a tile of more than 32 threads"},
+        {"using namespace nvcuda::wmma; fragment<accumulator, 8, 8, 4, double> c; }",
+         "WMMA on doubles"},
+        {"using namespace nvcuda::wmma; fragment<accumulator, 32, 32, 16, float> c; }", NULL},
         {"__syncthread(); }", NULL},
         {"out[i] = get_global_id(0); }", NULL},
         {"out[j] = 1; }", NULL},

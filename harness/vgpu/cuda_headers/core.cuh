@@ -18,6 +18,7 @@
 
 // Without a line of their own, these take the line that calls them.
 #define __HELPER __device__ inline __attribute__((nodebug))
+#define __LACKED(what) __attribute__((unavailable("clgrade cannot run " what)))
 #define __BUILTIN(result, name) template <class T, class... More> __device__ result __cl_##name
 
 typedef unsigned char uchar, uint8_t;

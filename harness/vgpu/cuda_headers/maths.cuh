@@ -1,4 +1,4 @@
-// CUDA's maths and bit functions, and half precision.
+// CUDA's maths and bit functions.
 #define FLT_MAX __FLT_MAX__
 #define FLT_MIN __FLT_MIN__
 #define FLT_EPSILON __FLT_EPSILON__
@@ -113,6 +113,7 @@ __BITS(, uint) __BITS(ll, __ullong)
 __PRODUCT(__mulhi, mul_hi, int) __PRODUCT(__umulhi, mul_hi, uint) __PRODUCT(__mul24, mul24, int)
 __PRODUCT(__umul24, mul24, uint) __PRODUCT(__mul64hi, mul_hi, __llong)
 __PRODUCT(__umul64hi, mul_hi, __ullong)
+__HELPER int __hadd(int x, int y) { return (long(x) + y) >> 1; }
 __HELPER uint __funnelshift_l(uint low, uint high, uint by)
 {
     return (__ullong(high) << 32 | low) << by % 32 >> 32;
@@ -121,27 +122,3 @@ __HELPER uint __funnelshift_r(uint low, uint high, uint by)
 {
     return (__ullong(high) << 32 | low) >> by % 32;
 }
-
-// Sums, products and quotients of halves are exact enough as floats to be rounded again.
-__device__ float __cl_from_half(ushort);
-__device__ ushort __cl_to_half(float);
-typedef struct __half {
-    ushort __bits;
-    __half() = default;
-    __HELPER __half(float x) : __bits(__cl_to_half(x)) {}
-    __HELPER operator float() const { return __cl_from_half(__bits); }
-} half;
-typedef struct __align__(4) __half2 { half x, y; } half2;
-__HELPER half __float2half(float x) { return x; }
-__HELPER half __float2half_rn(float x) { return x; }
-__HELPER float __half2float(half x) { return x; }
-__HELPER half2 __floats2half2_rn(float x, float y) { return {x, y}; }
-__HELPER half2 __halves2half2(half x, half y) { return {x, y}; }
-__HELPER float2 __half22float2(half2 v) { return {v.x, v.y}; }
-#define __HALF_OPERATOR(name, sign)                                                                \
-    __HELPER half __h##name(half x, half y) { return float(x) sign float(y); }                     \
-    __HELPER half2 __h##name##2(half2 a, half2 b) { return {__h##name(a.x, b.x), __h##name(a.y, b.y)}; } \
-    __HELPER half operator sign(half x, half y) { return __h##name(x, y); }                        \
-    __HELPER half &operator sign##=(half &x, half y) { return x = __h##name(x, y); }
-__HALF_OPERATOR(add, +) __HALF_OPERATOR(sub, -) __HALF_OPERATOR(mul, *) __HALF_OPERATOR(div, /)
-__HELPER half __hfma(half x, half y, half z) { return fmaf(x, y, z); }

@@ -78,7 +78,6 @@ __HELPER thread_block this_thread_block() { return {}; }
         return __##name##_sync(__mask(), value, by, Size);                                         \
     }
 template <uint Size, class Parent = void> struct thread_block_tile {
-    static_assert(Size <= 32, "clgrade cannot run 'a tile of more than 32 threads'");
     int __unused = 0;
     static __HELPER uint __mask() { return ~0U >> (32 - Size) << (__lane() & -Size); }
     static __HELPER constexpr uint size() { return Size; }
@@ -99,6 +98,10 @@ template <uint Size> __HELPER thread_block_tile<Size> tiled_partition(const thre
 {
     return {};
 }
+template <uint Size> requires(Size > 32) __LACKED("a tile of more than 32 threads")
+__device__ thread_block_tile<Size> tiled_partition(const thread_block &);
+template <uint Size, uint Larger>
+__LACKED("a tile of a tile") __device__ thread_block_tile<Size> tiled_partition(const thread_block_tile<Larger> &);
 template <class Group> __HELPER void sync(const Group &group) { group.sync(); }
 
 #define __COMBINER(name, value)                                                                    \
