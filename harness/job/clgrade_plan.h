@@ -37,6 +37,7 @@ typedef struct {
     uint32_t bytes; /* Of a scalar. clgrade sets it from the kernel's signature. */
     uint64_t value;
     char name[CLG_MAX_LABEL];
+    uint64_t offset; /* In bytes, where a launch gets only the end of a buffer. */
 } clg_argument;
 
 /* Dimensions left out are zero. */
@@ -47,8 +48,9 @@ typedef struct {
 
 typedef enum {
     CLG_LAUNCH = 1,
-    CLG_COPY, /* From arguments[1] to arguments[0]. */
-    CLG_FILL, /* arguments[0], with the 32 bits in arguments[1]. */
+    CLG_COPY,    /* From arguments[1] to arguments[0]. */
+    CLG_FILL,    /* arguments[0], with the 32 bits in arguments[1]. */
+    CLG_CONVERT, /* A copy that changes the elements. Only recorded programs have it. */
 } clg_step_kind;
 
 typedef struct {
@@ -57,6 +59,7 @@ typedef struct {
     char kernel[CLG_MAX_NAME];
     clg_range global; /* Rounded up to whole groups. */
     clg_range local;  /* The kernel's reqd_work_group_size replaces it. */
+    clg_range offset; /* Of the global ids. */
     uint64_t to_offset, from_offset, bytes;
     clg_argument arguments[CLG_MAX_ARGUMENTS];
 } clg_step;

@@ -3,6 +3,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/language.h"
+#include "job/conversion.h"
 
 enum {
     MAX_WORK_ITEM_BITS = 40,
@@ -123,6 +124,9 @@ static bool check_argument(const clg_plan *plan, const clg_argument *argument, G
 {
     if (argument->kind == CLG_BUFFER && argument->value >= plan->buffer_count)
         return refuse_unknown_buffer(plan, argument, error);
+    if (argument->offset &&
+        (argument->kind != CLG_BUFFER || argument->offset > plan->buffers[argument->value].bytes))
+        return refuse_damage(error);
     if (argument->kind < CLG_BUFFER || argument->kind > CLG_LOCAL)
         return refuse_mistake(error,
                               N_("an argument does not come from `clg_buffer`, `clg_scratch`, "
@@ -155,7 +159,8 @@ static bool check_launch(const clg_step *step, GError **error)
                                         "`clg_pieces`, or leave out a launch that has no work"));
     if (!step->local.size[0])
         return refuse_mistake(error, N_("the work-group's size is zero"));
-    return check_work_items(&step->global, error) && check_work_items(&step->local, error);
+    return check_work_items(&step->global, error) && check_work_items(&step->local, error) &&
+           check_work_items(&step->offset, error);
 }
 
 static bool spans(const clg_plan *plan, const clg_argument *buffer, guint64 offset, guint64 bytes)
@@ -168,9 +173,13 @@ static bool spans(const clg_plan *plan, const clg_argument *buffer, guint64 offs
 static bool check_transfer(const clg_plan *plan, const clg_step *step, GError **error)
 {
     const clg_argument *to = &step->arguments[0], *from = &step->arguments[1];
-    if (step->argument_count != 2 || (step->kind != CLG_FILL && step->kind != CLG_COPY))
+    const bool converts = step->kind == CLG_CONVERT;
+    if (step->argument_count != 2U + converts || step->kind < CLG_COPY ||
+        step->kind > CLG_CONVERT || (converts && to->value == from->value))
         return refuse_damage(error);
-    if (!spans(plan, to, step->to_offset, step->bytes))
+    if (!spans(plan, to, step->to_offset,
+               converts ? conversion_target_bytes(step->arguments[2].value, step->bytes)
+                        : step->bytes))
         return refuse_mistake(error, N_("a copy or fill is empty or leaves its buffer"));
     if (step->kind == CLG_FILL)
         return (step->to_offset | step->bytes) % sizeof(guint32) == 0 ||

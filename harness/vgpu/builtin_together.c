@@ -76,6 +76,7 @@ static bool translate_query(BuiltinCall *call, const char *name)
     static const char *const names[] = {
         [QUERY_GLOBAL_ID] = "global_id",
         [QUERY_LOCAL_ID] = "local_id",
+        [QUERY_GLOBAL_OFFSET] = "global_offset",
         [QUERY_GROUP_ID] = "group_id",
         [QUERY_GLOBAL_SIZE] = "global_size",
         [QUERY_LOCAL_SIZE] = "local_size enqueued_local_size",
@@ -105,7 +106,7 @@ static bool translate_query(BuiltinCall *call, const char *name)
             emitter, OP_UDIV,
             with_number(emitter, OP_ADD, query(emitter, QUERY_GROUP_ITEMS, 0), WARP_LANES - 1),
             WARP_LANES);
-    else if (!g_str_equal(name, "global_offset"))
+    else
         return (call->result.parts[0] = lane_mask(emitter, name));
     call->result.parts[0] = emit_cast(emitter, wide, call->type, answer);
     return true;

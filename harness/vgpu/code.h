@@ -63,6 +63,7 @@ typedef enum {
 typedef enum {
     QUERY_GLOBAL_ID,
     QUERY_LOCAL_ID,
+    QUERY_GLOBAL_OFFSET,
     QUERY_GROUP_ID,
     QUERY_GLOBAL_SIZE,
     QUERY_LOCAL_SIZE,

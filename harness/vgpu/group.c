@@ -51,7 +51,7 @@ static void prepare_warp(const Launch *launch, Warp *warp, const guint64 *argume
         guint64 id[3];
         machine_global_id(launch, 0, warp->first_item + lane, id);
         for (int axis = 0; axis < 3; axis++)
-            warp->local_ids[axis].u64[lane] = id[axis];
+            warp->local_ids[axis].u64[lane] = id[axis] - launch->step->offset.size[axis];
     }
     for (guint i = 0; i < kernel->constants->len; i++) {
         const Constant *constant = &g_array_index(kernel->constants, Constant, i);

@@ -144,7 +144,7 @@ static guint64 argument_value(const Launch *launch, guint index)
     const clg_argument *argument = &launch->step->arguments[index];
     const Scalar type = g_array_index(launch->kernel->parameters, Parameter, index).scalar;
     if (argument->kind == CLG_BUFFER)
-        return pointer_to_object(FIRST_BUFFER_OBJECT + argument->value);
+        return pointer_to_object(FIRST_BUFFER_OBJECT + argument->value) + argument->offset;
     if (argument->kind == CLG_LOCAL)
         return pointer_to_object(FIRST_ARGUMENT_OBJECT + index);
     return argument->kind == CLG_REAL

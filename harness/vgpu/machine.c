@@ -59,5 +59,5 @@ void machine_global_id(const Launch *launch, guint64 group, guint item, guint64 
     const guint64 *size = launch->step->local.size;
     machine_group_id(launch, group, id);
     for (int axis = 0; axis < 3; item /= size[axis++])
-        id[axis] = id[axis] * size[axis] + item % size[axis];
+        id[axis] = launch->step->offset.size[axis] + id[axis] * size[axis] + item % size[axis];
 }

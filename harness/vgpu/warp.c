@@ -145,7 +145,8 @@ static void answer_in_dimension(const Launch *launch, const Warp *warp, Query qu
     }
     const guint axis = MIN(dimension, 2);
     const guint64 size = launch->step->local.size[axis], group = warp->group->id[axis];
-    const guint64 shared[] = {[QUERY_GLOBAL_ID] = group * size,
+    const guint64 shared[] = {[QUERY_GLOBAL_ID] = launch->step->offset.size[axis] + group * size,
+                              [QUERY_GLOBAL_OFFSET] = launch->step->offset.size[axis],
                               [QUERY_GROUP_ID] = group,
                               [QUERY_GLOBAL_SIZE] = launch->groups[axis] * size,
                               [QUERY_LOCAL_SIZE] = size,

@@ -1,5 +1,6 @@
 /* Runs a plan on a device. */
 #include "base/error.h"
+#include "job/conversion.h"
 #include "job/plan.h"
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
@@ -129,6 +130,24 @@ bool operation_prepare(Worker *worker, const Message *request, Message *reply G_
     return worker_check(clFinish(execution->queue), "create a buffer", error);
 }
 
+static cl_int set_buffer_end(const DeviceBuffer *buffer, size_t offset, cl_kernel kernel,
+                             cl_uint index, GPtrArray *parts)
+{
+    const size_t start = offset + (buffer->argument == buffer->whole ? 0 : REGION_GUARD_BYTES);
+    cl_int status;
+    cl_mem part = clCreateSubBuffer(buffer->whole, 0, CL_BUFFER_CREATE_TYPE_REGION,
+                                    &(cl_buffer_region){start, buffer->bytes - start}, &status);
+    if (status != CL_SUCCESS)
+        return status;
+    g_ptr_array_add(parts, part);
+    return clSetKernelArg(kernel, index, sizeof(cl_mem), &part);
+}
+
+static void release_part(void *part)
+{
+    clReleaseMemObject(part);
+}
+
 static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint index,
                            const clg_argument *argument)
 {
@@ -151,8 +170,14 @@ static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint
 static cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event)
 {
     cl_kernel kernel = g_hash_table_lookup(execution->kernels, step->kernel);
+    /* The driver keeps these for as long as the queued launch uses them. */
+    g_autoptr(GPtrArray) parts = g_ptr_array_new_with_free_func(release_part);
     for (cl_uint i = 0; i < step->argument_count; i++) {
-        const cl_int status = set_argument(execution, kernel, i, &step->arguments[i]);
+        const clg_argument *argument = &step->arguments[i];
+        const cl_int status = argument->offset
+                                  ? set_buffer_end(&execution->buffers[argument->value],
+                                                   argument->offset, kernel, i, parts)
+                                  : set_argument(execution, kernel, i, argument);
         if (status != CL_SUCCESS)
             return status;
     }
@@ -162,17 +187,37 @@ static cl_int execution_launch(const Execution *execution, const clg_step *step,
                              &local_bytes, NULL);
     if (local_bytes > execution->local_bytes)
         return CL_OUT_OF_RESOURCES;
-    const guint64 *global = step->global.size, *local = step->local.size;
-    const cl_uint dimensions = global[2] > 1 ? 3 : global[1] > 1 ? 2 : 1;
-    return clEnqueueNDRangeKernel(execution->queue, kernel, dimensions, NULL,
+    const guint64 *global = step->global.size, *local = step->local.size,
+                  *offset = step->offset.size;
+    const cl_uint dimensions = global[2] > 1 || offset[2] ? 3 : global[1] > 1 || offset[1] ? 2 : 1;
+    return clEnqueueNDRangeKernel(execution->queue, kernel, dimensions,
+                                  (size_t[]){offset[0], offset[1], offset[2]},
                                   (size_t[]){global[0], global[1], global[2]},
                                   (size_t[]){local[0], local[1], local[2]}, 0, NULL, event);
+}
+
+static cl_int convert(const Execution *execution, const clg_step *step, cl_event *event)
+{
+    const guint64 mode = step->arguments[2].value;
+    const size_t bytes = conversion_target_bytes(mode, step->bytes);
+    g_autofree void *source = g_malloc(step->bytes), *target = g_malloc(bytes);
+    const cl_int status =
+        clEnqueueReadBuffer(execution->queue, execution->buffers[step->arguments[1].value].argument,
+                            true, step->from_offset, step->bytes, source, 0, NULL, NULL);
+    if (status != CL_SUCCESS)
+        return status;
+    conversion_run(mode, target, source, step->bytes);
+    return clEnqueueWriteBuffer(execution->queue,
+                                execution->buffers[step->arguments[0].value].argument, true,
+                                step->to_offset, bytes, target, 0, NULL, event);
 }
 
 static cl_int enqueue_step(const Execution *execution, const clg_step *step, cl_event *event)
 {
     if (step->kind == CLG_LAUNCH)
         return execution_launch(execution, step, event);
+    if (step->kind == CLG_CONVERT)
+        return convert(execution, step, event);
     cl_mem to = execution->buffers[step->arguments[0].value].argument;
     if (step->kind == CLG_FILL)
         return clEnqueueFillBuffer(execution->queue, to, &(guint32){step->arguments[1].value},
@@ -219,10 +264,15 @@ bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message
     const guint count = execution->plan->step_count;
     if (!worker_check(synchronise(execution, true), "send the inputs to the device", error))
         return false;
+    /* Conversions are the host's work, and are not timed. */
+    const clg_step *steps = execution->plan->steps, *start = steps, *end = steps + count;
+    while (start < end && start->kind == CLG_CONVERT)
+        start++;
+    while (start < end && end[-1].kind == CLG_CONVERT)
+        end--;
     cl_event first = NULL, last = NULL;
-    for (guint i = 0; i < count; i++) {
-        cl_event *event = i == 0 ? &first : i == count - 1 ? &last : NULL;
-        const clg_step *step = &execution->plan->steps[i];
+    for (const clg_step *step = steps; step < steps + count; step++) {
+        cl_event *event = step == start ? &first : step == end - 1 ? &last : NULL;
         const cl_int status = enqueue_step(execution, step, event);
         if (status != CL_SUCCESS)
             return blame_submission(status, true, error);
@@ -231,9 +281,9 @@ bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message
     if (status != CL_SUCCESS)
         return blame_submission(status, false, error);
     if (first) {
-        const cl_ulong start = event_time(first, CL_PROFILING_COMMAND_START);
-        const cl_ulong end = event_time(last ?: first, CL_PROFILING_COMMAND_END);
-        json_set_number(reply->json, "device_seconds", (end - start) / 1e9);
+        const cl_ulong nanoseconds = event_time(last ?: first, CL_PROFILING_COMMAND_END) -
+                                     event_time(first, CL_PROFILING_COMMAND_START);
+        json_set_number(reply->json, "device_seconds", nanoseconds / 1e9);
         clReleaseEvent(first);
     }
     if (last)
