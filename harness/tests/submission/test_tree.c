@@ -1,6 +1,7 @@
 #include "tests/support/support.h"
 
 #include "base/error.h"
+#include "submission/project.h"
 #include "submission/tree.h"
 #include "submission/url.h"
 
@@ -58,6 +59,33 @@ static void assert_only_regular_files_exist(Tree *tree)
     assert_int_equal(paths->len, 3);
     assert_string_equal(paths->pdata[2], "src/a.cl");
     assert_int_equal(tree_links(tree)->len, 3);
+}
+
+static Submission *program_at(const char *folder, const char *ref)
+{
+    g_autoptr(Tree) tree = tree_open_git(folder, ref, NULL);
+    Submission *submission = submission_new(ref);
+    submission_add_project(submission, tree);
+    return submission;
+}
+
+TEST(test_programs_in_git_share_their_unchanged_files)
+{
+    g_autoptr(Folder) folder = folder_new();
+    shell(folder, "git init -q -b main; echo library >a.h; echo one >main.cpp; git add .;"
+                  "save() { " GIT " commit -q --allow-empty -am $1; git branch $1; };"
+                  "save first; save same; echo two >main.cpp; save edited;"
+                  "git mv a.h b.h; save renamed");
+    g_autoptr(Submission) first = program_at(folder, "first"), same = program_at(folder, "same");
+    g_autoptr(Submission) edited = program_at(folder, "edited");
+    g_autoptr(Submission) renamed = program_at(folder, "renamed");
+    assert_string_equal(first->sha256, same->sha256);
+    assert_string_not_equal(first->sha256, edited->sha256);
+    assert_string_not_equal(edited->sha256, renamed->sha256);
+    assert_ptr_equal(first->project->pdata[0], edited->project->pdata[0]);
+    const SourceFile *changed = edited->project->pdata[1], *moved = renamed->project->pdata[0];
+    assert_string_equal(g_bytes_get_data(changed->bytes, NULL), "two\n");
+    assert_string_equal(moved->path, "b.h");
 }
 
 TEST(test_folder_and_git_hold_only_regular_files)
