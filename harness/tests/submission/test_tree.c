@@ -190,6 +190,7 @@ int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_folder_and_git_hold_only_regular_files),
+        cmocka_unit_test(test_programs_in_git_share_their_unchanged_files),
         cmocka_unit_test(test_every_kind_of_ref_resolves_in_a_repository_of_another_user),
         cmocka_unit_test(test_a_reftable_repository_is_refused_with_the_cure),
         cmocka_unit_test(test_deep_and_exploding_trees_are_refused_but_their_kernel_is_read),
