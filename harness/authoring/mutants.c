@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "submission/tokens.h"
 
@@ -142,8 +143,7 @@ GBytes *mutants_do_nothing(const GString *text)
     GString *idle = g_string_new(NULL);
     const char *copied = text->str;
     bool in_header = false;
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens) {
         if (in_header && token_is(token, "{")) {
             g_string_append_len(idle, copied, token->text + 1 - copied);
             g_string_append(idle, " return;");

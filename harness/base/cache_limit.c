@@ -8,6 +8,7 @@
 
 #include "base/file.h"
 #include "base/install.h"
+#include "base/list.h"
 
 enum {
     DEFAULT_MIB = 1024,
@@ -70,8 +71,7 @@ static gint64 trim(gint64 room)
             list_section(entries, sections->pdata[i]);
     g_array_sort(entries, compare_newest_first);
     gint64 kept = 0;
-    for (guint i = 0; i < entries->len; i++) {
-        const Entry *entry = &g_array_index(entries, Entry, i);
+    FOR_VALUES (const Entry, entry, entries) {
         if (kept + entry->blocks <= room || unlink(entry->path) != 0)
             kept += entry->blocks;
         g_free(entry->path);

@@ -20,9 +20,6 @@ GQuark error_domain(void);
 /* Sets error and returns false, for `return error_set(...)`. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);
 
-/* The same for a function that returns a pointer. */
-#define error_set_null(...) (error_set(__VA_ARGS__), NULL)
-
 /* Sets ERROR_MACHINE with errno's text appended, and returns false. */
 bool error_from_errno(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
@@ -32,6 +29,10 @@ bool error_prefix(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* Moves the cause, if there is one, into error. Returns whether there was none. */
 bool error_pass(GError **error, GError **cause);
 
-#define error_pass_null(error, cause) (error_pass(error, cause), NULL)
+/* The same for functions that return a pointer. */
+#define error_set_null(...) (error_set(__VA_ARGS__), NULL)
+#define error_from_errno_null(...) (error_from_errno(__VA_ARGS__), NULL)
+#define error_prefix_null(...) (error_prefix(__VA_ARGS__), NULL)
+#define error_pass_null(...) (error_pass(__VA_ARGS__), NULL)
 
 bool error_is(const GError *error, ErrorCode code);

@@ -13,14 +13,12 @@ GBytes *file_read_descriptor(int fd, const char *name, size_t max_bytes, GError 
     g_autoptr(GString) data = g_string_new(NULL);
     char block[65536];
     for (ssize_t got; (got = TEMP_FAILURE_RETRY(read(fd, block, sizeof block))) != 0;) {
-        if (got < 0) {
-            error_from_errno(error, "cannot read %s", name);
-            return NULL;
-        }
+        if (got < 0)
+            return error_from_errno_null(error, "cannot read %s", name);
         if (data->len + got > max_bytes) {
             g_autofree char *limit = g_format_size_full(max_bytes, G_FORMAT_SIZE_IEC_UNITS);
-            error_set(error, ERROR_LIMIT, "%s is larger than the limit of %s", name, limit);
-            return NULL;
+            return error_set_null(error, ERROR_LIMIT, "%s is larger than the limit of %s", name,
+                                  limit);
         }
         g_string_append_len(data, block, got);
     }
@@ -33,10 +31,8 @@ GBytes *file_read(const char *path, size_t max_bytes, GError **error)
     if (fd >= 0)
         return file_read_descriptor(fd, path, max_bytes, error);
     if (errno == ENOENT || errno == ENOTDIR)
-        error_set(error, ERROR_MISSING, "%s does not exist", path);
-    else
-        error_from_errno(error, "cannot open %s", path);
-    return NULL;
+        return error_set_null(error, ERROR_MISSING, "%s does not exist", path);
+    return error_from_errno_null(error, "cannot open %s", path);
 }
 
 bool file_write(const char *path, const void *data, size_t size, GError **error)

@@ -42,10 +42,8 @@ cJSON *json_load(const char *path, size_t max_bytes, GError **error)
     g_autoptr(GBytes) bytes = file_read(path, max_bytes, error);
     if (!bytes)
         return NULL;
-    cJSON *json = json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-    if (!json)
-        g_prefix_error(error, "%s: ", path);
-    return json;
+    return json_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
+               ?: error_prefix_null(error, "%s: ", path);
 }
 
 char *json_print(const cJSON *json, bool indented)

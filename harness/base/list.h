@@ -10,6 +10,11 @@
                                    **item##_end = list_at(list, true);                             \
          item##_next != item##_end && ((item) = *item##_next++, true);)
 
+/* The same for a GArray of Type: the item points into it. */
+#define FOR_VALUES(Type, item, array)                                                              \
+    for (__typeof__(Type) *(item) = (array) ? (void *)(array)->data : NULL;                        \
+         (item) && (item) < (__typeof__(Type) *)(void *)(array)->data + (array)->len; (item)++)
+
 /* Where the elements start or end. */
 void *list_at(const GPtrArray *list, bool at_end);
 

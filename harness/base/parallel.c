@@ -3,6 +3,9 @@
 #include <sched.h>
 #include <stdatomic.h>
 
+#include "base/error.h"
+#include "base/list.h"
+
 typedef struct {
     atomic_size_t next;
     size_t count;
@@ -60,8 +63,8 @@ void parallel_for(size_t count, int threads, void (*job)(size_t index, void *con
     for (size_t i = 1; i < MIN(count, (size_t)threads); i++)
         g_ptr_array_add(others, parallel_start(take_jobs, &jobs));
     take_jobs(&jobs);
-    for (guint i = 0; i < others->len; i++)
-        parallel_finish(others->pdata[i]);
+    FOR_EACH (ParallelJob, other, others)
+        parallel_finish(other);
 }
 
 static void try_job(size_t index, void *context)
@@ -78,7 +81,5 @@ bool parallel_try(size_t count, bool (*job)(size_t index, void *context, GError 
 {
     Tries tries = {job, context, NULL};
     parallel_for(count, parallel_cores(), try_job, &tries);
-    if (tries.error)
-        g_propagate_error(error, tries.error);
-    return !tries.error;
+    return error_pass(error, &tries.error);
 }

@@ -220,6 +220,38 @@ bool text_list_has(const GPtrArray *list, const char *text)
     return g_ptr_array_find((GPtrArray *)list, text_intern_path(text), NULL);
 }
 
+static const GRegex *compiled(const char *pattern)
+{
+    static GMutex lock;
+    static GHashTable *known;
+    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
+    known = known ?: text_table_new(NULL);
+    if (!g_hash_table_contains(known, pattern))
+        g_hash_table_insert(known, g_strdup(pattern), g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+    return g_hash_table_lookup(known, pattern);
+}
+
+bool text_has_match(const char *text, const char *pattern)
+{
+    return g_regex_match(compiled(pattern), text, 0, NULL);
+}
+
+GStrv text_match(const char *text, const char *pattern)
+{
+    const GRegex *regex = compiled(pattern);
+    g_autoptr(GMatchInfo) match = NULL;
+    const int count = g_regex_get_capture_count(regex) + 1;
+    GStrv groups = g_regex_match(regex, text, 0, &match) ? g_new0(char *, count + 1) : NULL;
+    for (int i = 0; groups && i < count; i++)
+        groups[i] = g_match_info_fetch(match, i) ?: g_strdup("");
+    return groups;
+}
+
+char *text_replace(const char *text, const char *pattern, const char *replacement)
+{
+    return g_regex_replace(compiled(pattern), text, -1, 0, replacement, 0, NULL);
+}
+
 GHashTable *text_table_new(GDestroyNotify free_value)
 {
     return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, free_value);

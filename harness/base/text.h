@@ -58,6 +58,12 @@ const char *text_hash_bytes(GBytes *bytes);
 void text_list_add(GPtrArray *list, const char *text);
 bool text_list_has(const GPtrArray *list, const char *text);
 
+/* Regular expressions over bytes. A pattern stays compiled, so it must be one of a few. */
+bool text_has_match(const char *text, const char *pattern);
+/* The first match and then each group, as "" if it took no part; NULL without a match. */
+GStrv text_match(const char *text, const char *pattern);
+char *text_replace(const char *text, const char *pattern, const char *replacement);
+
 /* A hash table, or a set, that owns the strings which are its keys. free_value may be NULL. */
 GHashTable *text_table_new(GDestroyNotify free_value);
 

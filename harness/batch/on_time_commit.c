@@ -93,7 +93,7 @@ static void look_in_pushes(Search *search, const cJSON *pushes)
 
 static bool is_on_base(const Search *search, const git_oid *commit)
 {
-    git_repository *handle = repo_handle(search->repo);
+    git_repository *handle = search->repo->handle;
     const git_oid *tip = search->base ? &search->base->tip : NULL;
     git_oid head;
     git_oid_fromstr(&head, search->late->submission->commit);
@@ -109,7 +109,7 @@ static bool look_in_ancestors(Search *search, GError **error)
     git_oid_fromstr(&at, search->late->origin.commit);
     for (int i = 0; i < MAX_ANCESTORS && !found->pushed_at; i++) {
         g_autoptr(git_commit) commit = NULL;
-        if (git_commit_lookup(&commit, repo_handle(search->repo), &at) != 0 ||
+        if (git_commit_lookup(&commit, search->repo->handle, &at) != 0 ||
             !git_commit_parentcount(commit) || is_on_base(search, git_commit_parent_id(commit, 0)))
             break;
         at = *git_commit_parent_id(commit, 0);
@@ -180,9 +180,9 @@ static Submission *collect_commit(const Search *search)
     if (search->base && !start)
         start = repo_tree(search->repo, &search->base->tip, NULL);
     /* A merged commit is its own start. */
-    const bool is_merged = search->base && is_in_history &&
-                           git_graph_reachable_from_any(repo_handle(search->repo), &pull.head,
-                                                        &search->base->tip, 1) == 1;
+    const bool is_merged =
+        search->base && is_in_history &&
+        git_graph_reachable_from_any(search->repo->handle, &pull.head, &search->base->tip, 1) == 1;
     return collect_submission(id, search->work.batch->course, search->work.task->course_task,
                               &(Work){.tree = tree, .start = is_merged ? NULL : start});
 }

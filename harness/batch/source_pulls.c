@@ -131,7 +131,7 @@ static cJSON *get_each(GitHub *github, const char *repository, const GArray *num
 static bool ask_github(CourseRepository *course, GError **error)
 {
     const BatchOptions *options = course->batch->options;
-    g_autofree char *origin = pulls_origin(course->pulls);
+    g_autofree char *origin = repo_origin(course->pulls->repo);
     course->repository = options->github_repository
                              ? g_strdup(options->github_repository)
                              : url_github_repository(origin ? origin : options->source);
@@ -503,7 +503,7 @@ static bool check_has_pulls(const Batch *batch, const Pulls *pulls, bool *is_cou
     if (options->pull_requests)
         return error_set(error, ERROR_USAGE, "%s has no refs/pull/%d/head", batch->index->title,
                          g_array_index(options->pull_requests, int, 0));
-    if (git_repository_is_bare(repo_handle(pulls->repo)))
+    if (git_repository_is_bare(pulls->repo->handle))
         return true;
     const CourseTask *task = ((FolderTask *)batch->graded->pdata[0])->course_task;
     FOR_EACH (const Branch, branch, pulls->branches) {

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "base/error.h"
+#include "base/text.h"
 
 /* Jobs inherit this environment, and Slurm keeps a copy. They need no token, and a GPU chosen on
  * the login node means nothing on theirs. SQUEUE_* would filter what we are told. */
@@ -12,9 +13,8 @@ static GStrv clean_environment(void)
 {
     g_autoptr(GStrvBuilder) kept = g_strv_builder_new();
     for (char **variable = environ; *variable; variable++)
-        if (!g_regex_match_simple("^((GITHUB|GH)_TOKEN|(CUDA|ROCR)_VISIBLE_DEVICES|"
-                                  "GPU_DEVICE_ORDINAL|(SQUEUE|SINFO)_\\w+)=",
-                                  *variable, G_REGEX_RAW, 0))
+        if (!text_has_match(*variable, "^((GITHUB|GH)_TOKEN|(CUDA|ROCR)_VISIBLE_DEVICES|"
+                                       "GPU_DEVICE_ORDINAL|(SQUEUE|SINFO)_\\w+)="))
             g_strv_builder_add(kept, *variable);
     return g_strv_builder_end(kept);
 }

@@ -4,6 +4,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/text.h"
+
 #define IR_NAME "(?:[\\w.$-]++|\"[^\"\\n]*+\")"
 
 static GRegex *compile(const char *pattern)
@@ -34,8 +36,8 @@ static char *rename_all(char *taken_text, const char *declarations, const char *
                         GRegexEvalCallback rename)
 {
     g_autofree char *text = taken_text;
-    g_autoptr(GHashTable) globals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    g_autoptr(GHashTable) locals = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) globals = text_table_new(NULL);
+    g_autoptr(GHashTable) locals = text_table_new(NULL);
     g_autoptr(GRegex) declaration = compile(declarations);
     g_autoptr(GMatchInfo) match = NULL;
     for (g_regex_match(declaration, text, 0, &match); g_match_info_matches(match);

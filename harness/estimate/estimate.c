@@ -155,14 +155,12 @@ static cJSON *describe_lines(const Estimator *estimator, double total_ns)
 {
     const GpuModel *gpu = estimator->request->gpu;
     g_autoptr(GArray) times = g_array_new(false, true, sizeof(LineTime));
-    for (guint c = 0; c < estimator->code->len; c++) {
-        const CodeCosts *code = estimator->code->pdata[c];
+    FOR_EACH (const CodeCosts, code, estimator->code) {
         const guint first = times->len;
         for (guint line = 0; line < code->lines->len; line++)
             g_array_append_vals(
                 times, &(LineTime){code->kernel, g_array_index(code->lines, guint, line), 0}, 1);
-        for (guint i = 0; i < estimator->launches->len; i++) {
-            const LaunchCounts *launch = &g_array_index(estimator->launches, LaunchCounts, i);
+        FOR_VALUES (const LaunchCounts, launch, estimator->launches) {
             const Duration duration = duration_of(launch, gpu);
             for (guint line = 0; launch->code == code && line < code->lines->len; line++)
                 g_array_index(times, LineTime, first + line).ns +=
@@ -223,8 +221,7 @@ static cJSON *describe(const Estimator *estimator)
                       .by_limit[LIMIT_MEMORY] = estimator->transfer_ns};
     Counts total = {0};
     bool is_cut = false;
-    for (guint i = 0; i < estimator->launches->len; i++) {
-        const LaunchCounts *launch = &g_array_index(estimator->launches, LaunchCounts, i);
+    FOR_VALUES (const LaunchCounts, launch, estimator->launches) {
         const Duration duration = duration_of(launch, estimator->request->gpu);
         whole.ns += duration.ns;
         for (Limit limit = 0; limit < LIMITS; limit++)

@@ -45,8 +45,7 @@ static double skip_ahead(LongLoops *loops, Warp *warp, LaneMask lanes, double no
 {
     const LoopCost *cost = &loops->code->loops[loops->innermost];
     const LoopState *state = &loops->states[loops->innermost];
-    for (guint i = 0; i < cost->counters->len; i++) {
-        const Move *move = &g_array_index(cost->counters, Move, i);
+    FOR_VALUES (const Move, move, cost->counters) {
         Lanes *next = &warp->registers[move->from];
         FOR_EACH_LANE (lane, lanes) {
             const guint64 value = lanes_get(next, lane, move->is_wide);

@@ -2,6 +2,7 @@
 
 #include <math.h>
 
+#include "base/list.h"
 #include "estimate/duration.h"
 
 enum {
@@ -267,8 +268,7 @@ NextStep next_step_find(const GArray *launches, double least_bytes, const GpuMod
 {
     double total_ns = 0, bytes = 0, count = 0;
     const LaunchCounts *longest = NULL;
-    for (guint i = 0; i < launches->len; i++) {
-        const LaunchCounts *launch = &g_array_index(launches, LaunchCounts, i);
+    FOR_VALUES (const LaunchCounts, launch, launches) {
         total_ns += duration_of(launch, gpu).ns;
         bytes += launch->repeats * launch->buffer_bytes;
         count += launch->repeats;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/text.h"
 #include "vgpu/memory.h"
 
 enum {
@@ -19,8 +20,7 @@ struct StandIns {
 StandIns *stand_ins_new(void)
 {
     StandIns *stand_ins = g_new0(StandIns, 1);
-    stand_ins->arguments =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    stand_ins->arguments = text_table_new((GDestroyNotify)g_bytes_unref);
     return stand_ins;
 }
 

@@ -12,8 +12,8 @@ enum {
 
 struct Authors {
     GitHub *github;
-    char *own_login;    /* NULL for an app's new token, or without one. */
-    GHashTable *checks; /* "repository login" to TRUSTED or the number of failed checks. */
+    const char *own_login; /* NULL for an app's new token, or without one. */
+    GHashTable *checks;    /* "repository login" to TRUSTED or the number of failed checks. */
 };
 
 Authors *authors_new(GitHub *github, GError **error)
@@ -22,13 +22,11 @@ Authors *authors_new(GitHub *github, GError **error)
     g_autoptr(cJSON) user = github_token() ? github_get(github, &cause, "/user") : NULL;
     /* Apps, GitHub Actions among them, may not ask who they are. */
     const bool is_app = error_is(cause, ERROR_USAGE) && github_status(github) == 403;
-    if (cause && !is_app && !error_is(cause, ERROR_MISSING)) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
+    if (cause && !is_app && !error_is(cause, ERROR_MISSING))
+        return error_pass_null(error, &cause);
     Authors *authors = g_new(Authors, 1);
     *authors = (Authors){
-        github, g_strdup(json_string(user, "login", NULL)) ?: github_remembered_login(github),
+        github, text_intern(json_string(user, "login", NULL)) ?: github_remembered_login(github),
         text_table_new(NULL)};
     return authors;
 }
@@ -36,7 +34,6 @@ Authors *authors_new(GitHub *github, GError **error)
 void authors_free(Authors *authors)
 {
     g_hash_table_unref(authors->checks);
-    g_free(authors->own_login);
     g_free(authors);
 }
 
@@ -52,9 +49,8 @@ static bool check_author(Authors *authors, const char *repository, const char *l
         return true;
 
     g_autoptr(cJSON) statuses = status_list(authors->github, repository, marker->commit, error);
-    g_autofree char *context = status_context(marker->task);
     JSON_FOREACH (status, statuses)
-        *trusted |= json_string_is(status, "context", context) &&
+        *trusted |= json_string_is(status, "context", status_context(marker->task)) &&
                     json_string_is(json_get(status, "creator"), "login", login);
     if (statuses)
         g_hash_table_insert(authors->checks, g_steal_pointer(&key),

@@ -49,8 +49,7 @@ const char *github_token(void)
 
 bool github_is_repository(const char *text)
 {
-    return text &&
-           g_regex_match_simple("\\A[A-Za-z0-9_-]+/(?!\\.\\.?\\z)[A-Za-z0-9._-]+\\z", text, 0, 0);
+    return text && text_has_match(text, "\\A[A-Za-z0-9_-]+/(?!\\.\\.?\\z)[A-Za-z0-9._-]+\\z");
 }
 
 bool github_check_repository(const char *option, const char *text, GError **error)
@@ -95,7 +94,7 @@ static bool read_environment(GitHub *github, GError **error)
                          "https://HOST/api/v3 for Enterprise Server.");
 
     github->token = github_token() ? g_strstrip(g_strdup(github_token())) : NULL;
-    if (github->token && !g_regex_match_simple("\\A[!-~]+\\z", github->token, G_REGEX_RAW, 0))
+    if (github->token && !text_has_match(github->token, "\\A[!-~]+\\z"))
         return error_set(error, ERROR_USAGE, "GITHUB_TOKEN has characters that no token has.");
     return true;
 }
@@ -216,12 +215,6 @@ static bool wait_for_quota(const GitHub *github)
                      "the token's hourly quota of requests is used up");
 }
 
-/* False after a long wait, which makes whatever the write was based on stale. */
-static bool take_turn_to_write(const GitHub *github)
-{
-    return !wait_for_quota(github) && pace_write(github->api_url);
-}
-
 static void take_turn_to_read(GitHub *github)
 {
     wait_for_quota(github);
@@ -312,7 +305,9 @@ static bool request(GitHub *github, const char *method, const char *first_url, c
     for (int redirects = 0;;) {
         if (is_read)
             take_turn_to_read(github);
-        github->should_look_again = !is_read && !take_turn_to_write(github);
+        /* A long wait makes whatever a write was based on stale. */
+        github->should_look_again =
+            !is_read && (wait_for_quota(github) || !pace_write(github->api_url));
         if (github->should_look_again)
             return error_set(error, ERROR_LIMIT, "GitHub's rate limits held up %s %s.", method,
                              path);
@@ -353,15 +348,6 @@ cJSON *github_get(GitHub *github, GError **error, const char *path_format, ...)
     return get_json(github, url, path, error);
 }
 
-static char *next_page_link(GitHub *github)
-{
-    const char *links = response_header(github, "link");
-    g_autoptr(GRegex) pattern =
-        g_regex_new("<([^<>]*)>\\s*;\\s*rel=\"next\"", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return links && g_regex_match(pattern, links, 0, &match) ? g_match_info_fetch(match, 1) : NULL;
-}
-
 static bool list_pages(GitHub *github, const char *key, const char *path, cJSON *all,
                        GError **error)
 {
@@ -377,11 +363,12 @@ static bool list_pages(GitHub *github, const char *key, const char *path, cJSON 
         while (items->child)
             cJSON_AddItemToArray(all, cJSON_DetachItemViaPointer(items, items->child));
 
-        g_autofree char *next = next_page_link(github);
+        g_auto(GStrv) next =
+            text_match(response_header(github, "link") ?: "", "<([^<>]*)>\\s*;\\s*rel=\"next\"");
         if (!next)
             return true;
         g_free(url);
-        url = url_on_api_host(github, next, error);
+        url = url_on_api_host(github, next[1], error);
         if (!url)
             return false;
     }
@@ -401,10 +388,10 @@ static const char *login_path(const GitHub *github)
     return file_join(install_cache_path("github-logins"), text_hash(key));
 }
 
-char *github_remembered_login(const GitHub *github)
+const char *github_remembered_login(const GitHub *github)
 {
     g_autoptr(GBytes) login = file_read(login_path(github), MAX_LOGIN_BYTES, NULL);
-    return login ? g_strndup(g_bytes_get_data(login, NULL), g_bytes_get_size(login)) : NULL;
+    return login ? text_intern(g_bytes_get_data(login, NULL)) : NULL;
 }
 
 static void remember_login(const GitHub *github)

@@ -44,8 +44,8 @@ bool github_write(GitHub *github, const char *method, const char *path, const cJ
                   GError **error);
 
 /* The account that GitHub named as the author of this token's earlier comments, or NULL. It is for
- * tokens that may not ask who they are. Free it. */
-char *github_remembered_login(const GitHub *github);
+ * tokens that may not ask who they are. Interned. */
+const char *github_remembered_login(const GitHub *github);
 
 /* The HTTP status of the last request, or zero when it got no answer. */
 int github_status(const GitHub *github);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/list.h"
+#include "base/text.h"
 #include "github/wording.h"
 
 #define COLLECTION "/pulls/comments"
@@ -16,19 +17,13 @@ typedef struct {
     const char *path;
     double line;
     Marker marker;
-    char *body;
+    const char *body; /* Interned. */
     bool *is_inline;
 } Wanted;
-
-static void clear_wanted(void *wanted)
-{
-    g_free(((Wanted *)wanted)->body);
-}
 
 static GArray *wanted_comments(const cJSON *result, bool *is_inline)
 {
     GArray *all = g_array_new(false, false, sizeof(Wanted));
-    g_array_set_clear_func(all, clear_wanted);
     JSON_FOREACH (comment, json_get(result, "comments")) {
         Wanted wanted = {.path = json_string(comment, "path", NULL),
                          .line = json_number(comment, "line", 0),
@@ -37,7 +32,7 @@ static GArray *wanted_comments(const cJSON *result, bool *is_inline)
             continue;
         g_autofree char *text = wording_comment(comment);
         wanted.marker = marker_new("comment", result, json_string(comment, "rule", ""), text);
-        wanted.body = marker_prepend(&wanted.marker, text);
+        wanted.body = text_keep(marker_prepend(&wanted.marker, text));
         g_array_append_val(all, wanted);
     }
     return all;
@@ -71,8 +66,7 @@ static bool is_in_diff(const cJSON *files, const Wanted *wanted)
 static bool keep_posted(Posting *posting, GArray *wanted_list, GArray *posted, bool same_text,
                         GError **error)
 {
-    for (guint w = 0; w < wanted_list->len; w++) {
-        const Wanted *wanted = &g_array_index(wanted_list, Wanted, w);
+    FOR_VALUES (const Wanted, wanted, wanted_list)
         for (guint p = 0; p < posted->len && !*wanted->is_inline; p++) {
             const OwnComment *old = &g_array_index(posted, OwnComment, p);
             if (!json_string_is(old->json, "path", wanted->path) ||
@@ -85,7 +79,6 @@ static bool keep_posted(Posting *posting, GArray *wanted_list, GArray *posted, b
             *wanted->is_inline = true;
             g_array_remove_index(posted, p);
         }
-    }
     return true;
 }
 
@@ -100,8 +93,8 @@ static bool has_reply(const cJSON *comments, const cJSON *comment)
 /* A comment that people have answered stays, without its marker, so that their thread reads on. */
 static bool retire(Posting *posting, const GArray *stale, const cJSON *comments, GError **error)
 {
-    for (guint i = 0; i < stale->len; i++) {
-        const cJSON *old = g_array_index(stale, OwnComment, i).json;
+    FOR_VALUES (const OwnComment, comment, stale) {
+        const cJSON *old = comment->json;
         g_autofree char *text =
             has_reply(comments, old)
                 ? wording_retired_comment(json_string(old, "body", ""), posting->commit)
@@ -119,10 +112,9 @@ static bool find_review(Posting *posting, const Marker *marker, bool *found, GEr
         posting_list(posting, error, "/pulls/%d/reviews", posting->pull_request);
     g_autoptr(GArray) ours =
         reviews ? posting_own_comments(posting, reviews, "review", error) : NULL;
-    for (guint i = 0; ours && i < ours->len; i++) {
-        const Marker *old = &g_array_index(ours, OwnComment, i).marker;
-        *found |= marker_matches(old, marker) && g_str_equal(old->commit, marker->commit);
-    }
+    FOR_VALUES (const OwnComment, old, ours)
+        *found |=
+            marker_matches(&old->marker, marker) && g_str_equal(old->marker.commit, marker->commit);
     return ours;
 }
 
@@ -155,8 +147,8 @@ static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error
         posting->review_was_refused = github_status(posting->github) == 422;
         return false;
     }
-    for (guint i = 0; i < fresh->len; i++)
-        *((Wanted *)fresh->pdata[i])->is_inline = true;
+    FOR_EACH (const Wanted, wanted, fresh)
+        *wanted->is_inline = true;
     return true;
 }
 
@@ -164,8 +156,7 @@ static bool post_missing(Posting *posting, GArray *wanted_list, GError **error)
 {
     g_autoptr(cJSON) files = NULL;
     g_autoptr(GPtrArray) fresh = g_ptr_array_new();
-    for (guint i = 0; i < wanted_list->len; i++) {
-        Wanted *wanted = &g_array_index(wanted_list, Wanted, i);
+    FOR_VALUES (Wanted, wanted, wanted_list) {
         if (*wanted->is_inline)
             continue;
         if (!files &&

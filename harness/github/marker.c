@@ -23,15 +23,10 @@ char *marker_prepend(const Marker *marker, const char *text)
 
 Marker marker_parse(const char *body)
 {
-    static GRegex *pattern;
-    if (!pattern)
-        pattern =
-            g_regex_new(PREFIX "(\\w+) task=(\\S*) commit=(\\w+) label=(\\S*) digest=(\\w+) -->",
-                        G_REGEX_ANCHORED | G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!g_regex_match(pattern, body, 0, &match))
+    g_auto(GStrv) parts = text_match(
+        body, "\\A" PREFIX "(\\w+) task=(\\S*) commit=(\\w+) label=(\\S*) digest=(\\w+) -->");
+    if (!parts)
         return (Marker){0};
-    g_auto(GStrv) parts = g_match_info_fetch_all(match);
     g_autofree char *task = g_uri_unescape_string(parts[2], NULL);
     g_autofree char *label = g_uri_unescape_string(parts[4], NULL);
     if (!task || !label || !github_is_commit(parts[3]))

@@ -1,6 +1,7 @@
 #include "github/missing_commit.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "github/results.h"
 #include "submission/path.h"
 
@@ -48,15 +49,11 @@ static bool compare_kernel(const Posting *posting, const char *path, bool *diffe
     g_autoptr(cJSON) file = github_get(posting->github, &cause, "/repos/%s/contents/%s?ref=%s",
                                        posting->repository, escaped, posting->commit);
     if (graded && json_string_is(file, "encoding", "base64")) {
-        gsize size = 0;
-        g_autofree guchar *bytes = g_base64_decode(json_string(file, "content", ""), &size);
-        g_autofree char *theirs = g_compute_checksum_for_data(G_CHECKSUM_SHA256, bytes, size);
-        *differs = !g_str_equal(graded, theirs);
+        g_autoptr(GBytes) theirs = text_from_base64(json_string(file, "content", ""));
+        *differs = !g_str_equal(graded, text_hash_bytes(theirs));
     }
-    if (file || error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE))
-        return true;
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE) ||
+           error_pass(error, &cause);
 }
 
 static void set_commit(Posting *posting, cJSON *result, const char *commit)

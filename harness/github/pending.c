@@ -6,9 +6,9 @@
 #include "base/text.h"
 #include "github/authors.h"
 
-static char *review_key(int number, const char *commit, const char *task)
+static const char *review_key(int number, const char *commit, const char *task)
 {
-    return g_strdup_printf("%d %s %s", number, commit, task);
+    return text_intern_printf("%d %s %s", number, commit, task);
 }
 
 static const char *base_of(const cJSON *pull)
@@ -18,8 +18,8 @@ static const char *base_of(const cJSON *pull)
 
 static bool is_reviewed(const cJSON *pull, const CourseTask *task, GHashTable *reviewed)
 {
-    g_autofree char *key = review_key((int)json_number(pull, "number", 0),
-                                      json_string(json_get(pull, "head"), "sha", ""), task->name);
+    const char *key = review_key((int)json_number(pull, "number", 0),
+                                 json_string(json_get(pull, "head"), "sha", ""), task->name);
     return reviewed && g_hash_table_contains(reviewed, key);
 }
 
@@ -76,8 +76,9 @@ static bool find_reviews(GitHub *github, const char *repository, const char *sin
             return false;
         const char *number = strrchr(json_string(comment, "issue_url", ""), '/');
         if (marker.kind && number && !g_str_equal(marker.label, "grader_error"))
-            g_hash_table_add(reviewed, review_key((int)g_ascii_strtoll(number + 1, NULL, 10),
-                                                  marker.commit, marker.task));
+            g_hash_table_add(reviewed,
+                             (char *)review_key((int)g_ascii_strtoll(number + 1, NULL, 10),
+                                                marker.commit, marker.task));
     }
     return comments;
 }
@@ -93,7 +94,7 @@ GArray *pending_pull_requests(const char *repository, const Course *course, bool
     if (!pulls)
         return NULL;
     mention_other_branches(pulls, course);
-    g_autoptr(GHashTable) reviewed = text_table_new(NULL);
+    g_autoptr(GHashTable) reviewed = g_hash_table_new(NULL, NULL);
     const cJSON *oldest = json_first(pulls);
     while (oldest && !is_pending(oldest, course, NULL))
         oldest = oldest->next;

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/error.h"
 #include "base/text.h"
 
 static bool send_write(Posting *posting, const char *method, const char *path, const cJSON *body,
@@ -14,8 +15,7 @@ static bool send_write(Posting *posting, const char *method, const char *path, c
     posting->lacks_permission =
         strstr(cause->message, "Resource not accessible") ||
         (g_str_equal(method, "POST") && github_status(posting->github) == 404);
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return false;
+    return error_pass(error, &cause);
 }
 
 bool posting_write(Posting *posting, const char *method, const cJSON *body, GError **error,

@@ -1,5 +1,6 @@
 #include "github/publish.h"
 
+#include "base/text.h"
 #include "github/inline.h"
 #include "github/results.h"
 #include "github/status.h"
@@ -9,10 +10,10 @@ enum {
     MAX_ATTEMPTS = 30
 };
 
-static char *thread_path(const Posting *posting)
+static const char *thread_path(const Posting *posting)
 {
-    return posting->pull_request ? g_strdup_printf("/issues/%d/comments", posting->pull_request)
-                                 : g_strdup_printf("/commits/%s/comments", posting->commit);
+    return posting->pull_request ? text_intern_printf("/issues/%d/comments", posting->pull_request)
+                                 : text_intern_printf("/commits/%s/comments", posting->commit);
 }
 
 static const char *collection(const Posting *posting)
@@ -56,8 +57,7 @@ static bool write_summary(Posting *posting, const OwnComment *old, const Marker 
         return posting_rewrite(posting, collection(posting), old->json, marked, error);
     g_autoptr(cJSON) body = cJSON_CreateObject();
     json_set_string(body, "body", marked);
-    g_autofree char *path = thread_path(posting);
-    return posting_write(posting, "POST", body, error, "%s", path);
+    return posting_write(posting, "POST", body, error, "%s", thread_path(posting));
 }
 
 static PublishOutcome replace_review(Posting *posting, const OwnComment *old, const Marker *marker,
@@ -95,8 +95,7 @@ static Marker summary_marker(const Posting *posting)
 
 static PublishOutcome attempt(Posting *posting, GError **error)
 {
-    g_autofree char *path = thread_path(posting);
-    g_autoptr(cJSON) comments = posting_list(posting, error, "%s", path);
+    g_autoptr(cJSON) comments = posting_list(posting, error, "%s", thread_path(posting));
     g_autoptr(GArray) summaries =
         comments ? posting_own_comments(posting, comments, "summary", error) : NULL;
     if (!summaries)

@@ -23,12 +23,10 @@ typedef struct {
     int counts[G_N_ELEMENTS(outcome_names)];
 } Run;
 
-static char *repository_of(const cJSON *result, const char *given, GError **error)
+static const char *repository_of(const cJSON *result, const char *given, GError **error)
 {
     const char *own = json_string(json_get(result, "submission"), "repository", NULL);
-    g_autofree char *repository = !own              ? g_strdup(given)
-                                  : url_is_url(own) ? url_github_repository(own)
-                                                    : g_strdup(own);
+    const char *repository = own && url_is_url(own) ? text_keep(url_github_repository(own)) : own ?: given;
     if (!own && !given)
         error_set(error, ERROR_USAGE, "it names no repository: give --repo OWNER/NAME");
     else if (!github_is_repository(repository))
@@ -36,19 +34,19 @@ static char *repository_of(const cJSON *result, const char *given, GError **erro
     else if (given && g_ascii_strcasecmp(repository, given) != 0)
         error_set(error, ERROR_USAGE, "it is for %s, not for --repo %s", repository, given);
     else
-        return g_steal_pointer(&repository);
+        return repository;
     return NULL;
 }
 
 /* NULL, with the reason, for a result that has no place on GitHub. */
-static char *find_repository(const cJSON *result, bool has_pull_request,
-                             const PublishOptions *options, GError **error)
+static const char *find_repository(const cJSON *result, bool has_pull_request,
+                                   const PublishOptions *options, GError **error)
 {
     if (json_flag(result, "manual"))
         return error_set_null(error, ERROR_USAGE, "a manual task gets no review");
     /* The repository may have been renamed. A pull request takes a review of its own code only. */
     if (has_pull_request && options->repository)
-        return g_strdup(options->repository);
+        return options->repository;
     if (has_pull_request || github_is_commit(result_commit(result)))
         return repository_of(result, options->repository, error);
     return error_set_null(
@@ -71,9 +69,8 @@ static bool check_any_has_place(const cJSON *results, const PublishOptions *opti
     const bool is_directed = options->pull_request && cJSON_GetArraySize(results) == 1;
     JSON_FOREACH (result, results) {
         g_autoptr(GError) cause = NULL;
-        g_autofree char *repository =
-            find_repository(result, is_directed || own_pull_request(result), options, &cause);
-        if (repository || json_flag(result, "manual"))
+        if (find_repository(result, is_directed || own_pull_request(result), options, &cause) ||
+            json_flag(result, "manual"))
             return true;
         if (!explained || (!result_commit(explained) && result_commit(result))) {
             explained = result;
@@ -149,7 +146,6 @@ static bool publish_one(Run *run, cJSON *result, GError **error)
         return true;
     const int number = options->pull_request ? options->pull_request : own_number;
     g_autoptr(GError) cause = NULL;
-    g_autofree char *repository = find_repository(result, number, options, &cause);
     g_autoptr(GString) dry_run = options->dry_run ? g_string_new(NULL) : NULL;
     Posting posting = {
         .github = run->github,
@@ -159,10 +155,10 @@ static bool publish_one(Run *run, cJSON *result, GError **error)
         .result = result,
         .task = json_string(result, "task", NULL),
         .commit = result_commit(result),
-        .repository = repository,
+        .repository = find_repository(result, number, options, &cause),
         .pull_request = number,
     };
-    if (!repository)
+    if (!posting.repository)
         return print_outcome(run, &posting, PUBLISH_SKIPPED, cause, error);
     if (!summarise_in_its_language(result, error))
         return false;
@@ -202,14 +198,12 @@ bool publish_all(cJSON *results, const PublishOptions *options, GError **error)
     g_autoptr(Authors) authors = github_token() ? authors_new(github, &cause) : NULL;
     Run run = {options, github, authors, .is_lone = cJSON_GetArraySize(results) == 1,
                .is_offline = !authors && options->dry_run && github_status(github) == 0};
-    if (run.is_offline) {
+    if (run.is_offline)
         g_printerr(
             "%s, so each result is shown as a first review, with all its lines in the diff.\n",
             cause ? "GitHub did not answer" : "There is no GITHUB_TOKEN");
-    } else if (!authors) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
+    else if (!authors)
+        return error_pass(error, &cause);
     cJSON *result;
     cJSON_ArrayForEach (result, results)
         if (!publish_one(&run, result, error))

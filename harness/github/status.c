@@ -1,15 +1,16 @@
 #include "github/status.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "github/results.h"
 
 enum {
     MAX_DESCRIPTION_CHARACTERS = 140,
 };
 
-char *status_context(const char *task)
+const char *status_context(const char *task)
 {
-    return g_strconcat("clgrade/", task, NULL);
+    return text_intern_printf("clgrade/%s", task);
 }
 
 cJSON *status_list(GitHub *github, const char *repository, const char *commit, GError **error)
@@ -19,9 +20,7 @@ cJSON *status_list(GitHub *github, const char *repository, const char *commit, G
         github_list(github, NULL, &cause, "/repos/%s/commits/%s/statuses", repository, commit);
     if (error_is(cause, ERROR_MISSING) || github_status(github) == 422)
         return cJSON_CreateArray();
-    if (!statuses)
-        g_propagate_error(error, g_steal_pointer(&cause));
-    return statuses;
+    return statuses ?: error_pass_null(error, &cause);
 }
 
 static const char *status_state(const cJSON *result)
@@ -36,11 +35,10 @@ cJSON *status_of_result(const cJSON *result)
     const char *summary = json_string(result, "summary", "");
     g_autofree char *description =
         g_utf8_substring(summary, 0, MIN(g_utf8_strlen(summary, -1), MAX_DESCRIPTION_CHARACTERS));
-    g_autofree char *context = status_context(json_string(result, "task", ""));
 
     cJSON *status = cJSON_CreateObject();
     json_set_string(status, "state", status_state(result));
-    json_set_string(status, "context", context);
+    json_set_string(status, "context", status_context(json_string(result, "task", "")));
     json_set_string(status, "description", description);
     return status;
 }

@@ -3,8 +3,8 @@
 
 #include "github/client.h"
 
-/* The name under which the task's commit status is set. Free it. */
-char *status_context(const char *task);
+/* The name under which the task's commit status is set. Interned. */
+const char *status_context(const char *task);
 
 /* A commit's statuses, newest first; none for a commit that GitHub does not have. */
 cJSON *status_list(GitHub *github, const char *repository, const char *commit, GError **error);

@@ -43,12 +43,6 @@ static char *link_to_place(const cJSON *comment, const char *blob_url)
     return g_strdup_printf("**[%s](%s/%s%s)**\n\n", label, blob_url, escaped, anchor);
 }
 
-static void append_paragraph(GString *out, char *taken)
-{
-    g_string_append_printf(out, "\n\n%s", taken);
-    g_free(taken);
-}
-
 char *wording_summary(const cJSON *result, const char *repository, const bool *is_inline)
 {
     g_autoptr(cJSON) shortened = with_short_fields(result);
@@ -72,12 +66,14 @@ char *wording_summary(const cJSON *result, const char *repository, const bool *i
             g_string_append_printf(out, "\n\n%s%s", link, text);
     }
     if (on_lines)
-        append_paragraph(out, g_strdup_printf(_("Comments on the changed lines: %d."), on_lines));
+        g_string_append_printf(g_string_append(out, "\n\n"),
+                               _("Comments on the changed lines: %d."), on_lines);
     if (left_out)
-        append_paragraph(out, g_strdup_printf(_("Comments left out for length: %d. Run `clgrade "
-                                                "check` to see them all."),
-                                              left_out));
-    append_paragraph(out, g_strdup_printf(_("This is the result for commit %s."), commit));
+        g_string_append_printf(
+            g_string_append(out, "\n\n"),
+            _("Comments left out for length: %d. Run `clgrade check` to see them all."), left_out);
+    g_string_append_printf(g_string_append(out, "\n\n"), _("This is the result for commit %s."),
+                           commit);
     return g_string_free(out, false);
 }
 

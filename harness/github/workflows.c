@@ -51,8 +51,7 @@ const WorkflowKind *workflows_kind(const char *name, GError **error)
 /* Values go into single-quoted YAML, where a quote or an expression would change the workflow. */
 static bool fill(GString *text, const char *placeholder, const char *value, GError **error)
 {
-    if (strstr(text->str, placeholder) &&
-        !g_regex_match_simple("\\A[\\w./+-]*\\z", value, G_REGEX_RAW, 0))
+    if (strstr(text->str, placeholder) && !text_has_match(value, "\\A[\\w./+-]*\\z"))
         return error_set(
             error, ERROR_USAGE,
             "\"%s\" cannot go into a workflow: use Latin letters, digits and . / + - _", value);

@@ -13,11 +13,9 @@ Job job_new(const Reference *reference, const Submission *submission)
                .buffer_count = reference->buffer_count};
     for (guint i = 0; i < job.buffer_count; i++)
         job.roles[i] = reference->task->buffers[i].role;
-    for (guint i = 0; i < submission->units->len; i++) {
-        const Unit *unit = submission->units->pdata[i];
+    FOR_EACH (const Unit, unit, submission->units)
         *LIST_ADD(job.programs) =
             (JobProgram){job_language(unit), g_bytes_new(unit->text->str, unit->text->len)};
-    }
     return job;
 }
 

@@ -3,6 +3,7 @@
 #include "base/cache.h"
 #include "base/error.h"
 #include "base/language.h"
+#include "base/text.h"
 #include "job/conversion.h"
 
 enum {
@@ -78,7 +79,7 @@ static bool check_options(const clg_plan *plan, GError **error)
         "denorms-are-zero|single-precision-constant))?\\z";
     g_auto(GStrv) options = g_strsplit(plan->options, " ", -1);
     for (char **option = options; *option; option++)
-        if (!g_regex_match_simple(allowed, *option, G_REGEX_RAW, 0))
+        if (!text_has_match(*option, allowed))
             return refusal_set(error, REFUSAL_MISTAKE,
                                N_("the build option `%s` is not allowed: use `-DNAME=VALUE`, "
                                   "`-cl-std` or a `-cl-` option for arithmetic"),

@@ -30,8 +30,7 @@ static GPtrArray *table_add_row(GPtrArray *table)
 static bool table_draw(GString *out, const GPtrArray *table, glong most_width)
 {
     g_autoptr(GArray) widths = g_array_new(false, true, sizeof(glong));
-    for (guint r = 0; r < table->len; r++) {
-        const GPtrArray *row = table->pdata[r];
+    FOR_EACH (const GPtrArray, row, table) {
         g_array_set_size(widths, MAX(widths->len, row->len));
         for (guint c = 0; c < row->len; c++)
             g_array_index(widths, glong, c) =
@@ -41,8 +40,7 @@ static bool table_draw(GString *out, const GPtrArray *table, glong most_width)
     for (glong used = 0;
          shown < widths->len && (used += g_array_index(widths, glong, shown)) <= most_width;)
         shown++;
-    for (guint r = 0; r < table->len; r++) {
-        const GPtrArray *row = table->pdata[r];
+    FOR_EACH (const GPtrArray, row, table) {
         for (guint c = 0; c < MIN(row->len, shown); c++)
             g_string_append_printf(
                 out, "%*s%s",

@@ -20,7 +20,7 @@ typedef struct {
 
 bool gradebook_is_file_name(const char *name)
 {
-    return g_regex_match_simple("^gradebook(-(canvas|moodle)(-.+)?)?\\.csv$", name, G_REGEX_RAW, 0);
+    return text_has_match(name, "^gradebook(-(canvas|moodle)(-.+)?)?\\.csv$");
 }
 
 static char *hash_of_file(const char *path)

@@ -31,9 +31,8 @@ static cJSON *add_missing_include(Review *review, const char *message)
     if (!*name)
         return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                            _("Write the name of the included file in quotes, not as a macro."));
-    if (g_regex_match_simple("^(c?(std(io|lib|int|def|bool)|math|float|limits|string)(\\.h)?|"
-                             "iostream|vector|algorithm|CL/.*)$",
-                             name, G_REGEX_RAW, 0))
+    if (text_has_match(name, "^(c?(std(io|lib|int|def|bool)|math|float|limits|string)(\\.h)?|"
+                             "iostream|vector|algorithm|CL/.*)$"))
         return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                            _("Remove this line: `%s` is for host programs. In a kernel, `printf`, "
                              "the mathematical functions and their constants are built in."),
@@ -104,8 +103,7 @@ static bool is_utf16(const SourceFile *file)
 
 static bool add_encoding_error(Review *review)
 {
-    for (guint i = 0; i < review->submission->files->len; i++) {
-        const SourceFile *file = review->submission->files->pdata[i];
+    FOR_EACH (const SourceFile, file, review->submission->files) {
         if (!is_utf16(file))
             continue;
         cJSON *comment = comment_add(review, RULE_ENCODING, SEVERITY_ERROR,

@@ -206,7 +206,7 @@ static Reader *reader_new(void)
     reader->digest = g_new0(Digest, 1);
     reader->digest->diagnostics = g_ptr_array_new_with_free_func(diagnostic_free);
     reader->digest->tail = g_ptr_array_new_with_free_func(g_free);
-    reader->seen = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    reader->seen = text_table_new(NULL);
     reader->key = g_string_new(NULL);
     return reader;
 }

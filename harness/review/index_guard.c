@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/tokens.h"
 
 enum {
@@ -114,11 +116,6 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
            g_hash_table_contains(names, "threadIdx") || g_hash_table_contains(names, "blockIdx");
 }
 
-static GHashTable *names_new(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
 static bool ends_with_one(const Code *code, Span span, const char *sign)
 {
     return is_among(code, span.end - 2, sign) && is_among(code, span.end - 1, " 1 1u 1U ");
@@ -180,13 +177,11 @@ static bool mentions(const Code *code, Span span, GHashTable *names)
 /* Whether another bound keeps the same variable from its limit. */
 static bool is_tightened(const Code *code, const Bound *loose)
 {
-    g_autoptr(GHashTable) names = names_new();
+    g_autoptr(GHashTable) names = text_table_new(NULL);
     add_names(code, loose->lesser, names);
-    for (guint i = 0; i < code->bounds->len; i++) {
-        const Bound *other = &g_array_index(code->bounds, Bound, i);
+    FOR_VALUES (const Bound, other, code->bounds)
         if (!other->is_loose && mentions(code, other->lesser, names))
             return true;
-    }
     return false;
 }
 
@@ -201,15 +196,14 @@ static bool has_unbounded_id(const Code *code, GHashTable *sources, GHashTable *
 
 static IndexGuard guard_of_access(Code *code)
 {
-    g_autoptr(GHashTable) sources = names_new();
+    g_autoptr(GHashTable) sources = text_table_new(NULL);
     if (!trace(code, inside(code, code->access + 1), sources))
         return (IndexGuard){GUARD_UNKNOWN, 0};
     g_autoptr(GArray) bounds = code->bounds = g_array_new(false, false, sizeof(Bound));
     collect_bounds(code);
-    g_autoptr(GHashTable) bounded = names_new();
-    for (guint i = 0; i < bounds->len; i++) {
-        const Bound *bound = &g_array_index(bounds, Bound, i);
-        g_autoptr(GHashTable) names = names_new();
+    g_autoptr(GHashTable) bounded = text_table_new(NULL);
+    FOR_VALUES (const Bound, bound, bounds) {
+        g_autoptr(GHashTable) names = text_table_new(NULL);
         if (!mentions(code, bound->lesser, sources) || !trace(code, bound->lesser, names))
             continue;
         if (bound->is_loose && !is_tightened(code, bound))

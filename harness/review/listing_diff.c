@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/text.h"
+
 typedef struct {
     GStrv old_lines, new_lines;
     GString *out;
@@ -12,8 +14,7 @@ typedef struct {
 
 static char *without_numbers(const char *listing)
 {
-    g_autoptr(GRegex) number = g_regex_new("(%[a-z]*+|\\$L__BB)[0-9_]++", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace(number, listing, -1, 0, "\\1", 0, NULL) ?: g_strdup(listing);
+    return text_replace(listing, "(%[a-z]*+|\\$L__BB)[0-9_]++", "\\1") ?: g_strdup(listing);
 }
 
 static int add_hunk(const git_diff_delta *delta G_GNUC_UNUSED, const git_diff_hunk *hunk,

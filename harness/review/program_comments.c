@@ -1,6 +1,7 @@
 #include "review/program_comments.h"
 
 #include "base/language.h"
+#include "base/text.h"
 #include "review/build_comments.h"
 #include "review/host_comments.h"
 
@@ -83,9 +84,8 @@ void program_comments_review_reason(Review *review, const HostEvidence *host)
 static void add_build_errors(Review *review, const char *log)
 {
     g_autoptr(Digest) digest = digest_from_text(log, strlen(log));
-    g_autoptr(GHashTable) lines = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-    for (guint i = 0; i < digest->diagnostics->len; i++) {
-        const Diagnostic *diagnostic = digest->diagnostics->pdata[i];
+    g_autoptr(GHashTable) lines = text_table_new(NULL);
+    FOR_EACH (const Diagnostic, diagnostic, digest->diagnostics) {
         const char *file = diagnostic->file ?: "";
         if (diagnostic->severity != DIAGNOSTIC_ERROR ||
             g_hash_table_size(lines) == MAX_BUILD_ERRORS ||

@@ -143,8 +143,7 @@ static const SourceLine *output_place(const Review *review, const char *kernel, 
     const Unit *unit = comment_kernel_unit(review, kernel);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     int line = 0, depth = 0;
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens) {
         depth += token_is(token, "{") - token_is(token, "}");
         if (depth > 0 && token_is(token, name))
             line = !line || line == token->line ? token->line : -1;

@@ -113,8 +113,7 @@ static char *draw_cost_by_line(const Review *review)
             g_ptr_array_add(entries, (void *)entry);
     g_ptr_array_sort(entries, compare_places);
     GString *table = g_string_new(entries->len ? _("Share of the estimated time, by line:") : NULL);
-    for (guint i = 0; i < entries->len; i++) {
-        const LineShare *entry = entries->pdata[i];
+    FOR_EACH (const LineShare, entry, entries) {
         const SourceLine *place = place_of(review, entry->kernel, entry->line);
         g_autofree char *whole = source_file_line(place->file, place->line);
         g_autofree char *source = text_shorten(whole ? g_strstrip(whole) : "", MAX_SOURCE_BYTES);
@@ -215,12 +214,10 @@ static bool is_against_rubric(const Review *review, const Advice *step)
         [WARP_RULE_DIVERGENCE] = CHANGE_FILL_WARPS,
     };
     const GArray *checks = review->task->rubric.warps;
-    for (guint i = 0; checks && i < checks->len; i++) {
-        const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
+    FOR_VALUES (const WarpCheck, check, checks)
         if (cures[check->rule] == step->change && warp_check_allows_waste(check) &&
             warp_check_is_about(check, step->kernel, check->rule))
             return true;
-    }
     return false;
 }
 

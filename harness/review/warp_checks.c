@@ -71,8 +71,7 @@ double warp_checks_add(cJSON *checks, const Review *review, bool is_correct)
     const GArray *list = review->task->rubric.warps;
     const bool ran = is_correct && warp_counts_simulated(review);
     double total = 0;
-    for (guint i = 0; list && i < list->len; i++) {
-        const WarpCheck *check = &g_array_index(list, WarpCheck, i);
+    FOR_VALUES (const WarpCheck, check, list) {
         if (check->points == 0)
             continue;
         const bool passed = ran && warp_check_passes(review, check);

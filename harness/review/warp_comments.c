@@ -55,12 +55,10 @@ static const struct {
 static bool is_spoken_for(const Review *review, const char *kernel, WarpRule rule)
 {
     const GArray *checks = review->task->rubric.warps;
-    for (guint i = 0; checks && i < checks->len; i++) {
-        const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
+    FOR_VALUES (const WarpCheck, check, checks)
         if (warp_check_is_about(check, kernel, rule) &&
             (warp_check_allows_waste(check) || !warp_check_passes(review, check)))
             return true;
-    }
     return false;
 }
 

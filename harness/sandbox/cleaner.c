@@ -63,8 +63,7 @@ char *cleaner_new_folder(GError **error)
     g_autofree char *folder = g_strdup_printf("%s/%08x", cleaner.root, cleaner.folders++);
     if (mkdir(folder, 0700) == 0)
         return g_steal_pointer(&folder);
-    error_from_errno(error, "cannot create %s", folder);
-    return NULL;
+    return error_from_errno_null(error, "cannot create %s", folder);
 }
 
 void cleaner_watch(pid_t group)
@@ -75,11 +74,6 @@ void cleaner_watch(pid_t group)
 void cleaner_forget(pid_t group)
 {
     cleaner_watch(-group);
-}
-
-static void kill_group(void *group, void *value G_GNUC_UNUSED, void *data G_GNUC_UNUSED)
-{
-    kill(-GPOINTER_TO_INT(group), SIGKILL);
 }
 
 void cleaner_serve(const char *folder)
@@ -95,7 +89,9 @@ void cleaner_serve(const char *folder)
         else
             g_hash_table_remove(groups, GINT_TO_POINTER(-group));
     }
-    g_hash_table_foreach(groups, kill_group, NULL);
+    g_autoptr(GList) watched = g_hash_table_get_keys(groups);
+    for (const GList *group = watched; group; group = group->next)
+        kill(-GPOINTER_TO_INT(group->data), SIGKILL);
     /* A dying worker may still add a file. */
     for (int tries = 0; tries < 100; tries++) {
         file_remove_tree(folder);

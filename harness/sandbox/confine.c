@@ -89,8 +89,3 @@ bool confine_self(const Confinement *confinement, GError **error)
     return landlock_restrict(confinement, error) && drop_privileges(confinement, error) &&
            syscalls_restrict(confinement, error);
 }
-
-bool confine_seal(GError **error)
-{
-    return syscalls_seal(error);
-}

@@ -9,6 +9,3 @@ bool confine_available(GError **error);
 
 /* Leaves the toolchain to read and the current folder to write. Call it with one thread. */
 bool confine_self(const Confinement *confinement, GError **error);
-
-/* Takes away starting threads or programs and writing files, from all threads. */
-bool confine_seal(GError **error);

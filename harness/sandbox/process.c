@@ -47,17 +47,18 @@ GQuark process_error_domain(void)
     return g_quark_from_static_string("clgrade-process-error");
 }
 
-static bool blame(GError **error, ProcessErrorCode code, const char *text)
+G_GNUC_PRINTF(3, 4)
+static bool blame(GError **error, ProcessErrorCode code, const char *format, ...)
 {
+    g_autofree char *text = TEXT_FROM_ARGUMENTS(format);
     g_set_error_literal(error, PROCESS_ERROR, code, text);
     return false;
 }
 
 static bool blame_size(GError **error, ProcessErrorCode code, size_t limit)
 {
-    g_autofree char *text = limit >> 20 ? g_strdup_printf("%zu MiB", limit >> 20)
-                                        : g_strdup_printf("%zu KiB", limit >> 10);
-    return blame(error, code, text);
+    return limit >> 20 ? blame(error, code, "%zu MiB", limit >> 20)
+                       : blame(error, code, "%zu KiB", limit >> 10);
 }
 
 static Process *process_new(int *their_socket, int *their_output, GError **error)
@@ -74,10 +75,8 @@ static Process *process_new(int *their_socket, int *their_output, GError **error
     process->output = pipe[0];
     *their_socket = sockets[1];
     *their_output = pipe[1];
-    if (!connected) {
-        error_from_errno(error, "cannot connect to a worker");
-        return NULL;
-    }
+    if (!connected)
+        return error_from_errno_null(error, "cannot connect to a worker");
     fcntl(process->socket, F_SETFL, O_NONBLOCK);
     fcntl(process->output, F_SETFL, O_NONBLOCK);
     return g_steal_pointer(&process);
@@ -150,10 +149,8 @@ static bool drain_output(Process *process, GError **error)
 static bool explain_end(const siginfo_t *end, GError **error)
 {
     const int code = end->si_status;
-    if (end->si_code == CLD_EXITED) {
-        g_autofree char *text = g_strdup_printf("exit status %d", code);
-        return blame(error, PROCESS_CRASH, text);
-    }
+    if (end->si_code == CLD_EXITED)
+        return blame(error, PROCESS_CRASH, "exit status %d", code);
     /* A confined worker cannot send these, even to itself. */
     if (code == SIGKILL || code == SIGTERM || code == SIGINT || code == SIGHUP || code == SIGQUIT)
         return error_set(error, ERROR_MACHINE, "a worker was killed from outside (SIG%s)",
@@ -162,8 +159,7 @@ static bool explain_end(const siginfo_t *end, GError **error)
         return error_set(error, ERROR_MACHINE, "a worker ran out of CPU time: raise `ulimit -t`");
     if (code == SIGXFSZ)
         return blame_size(error, PROCESS_OVER_OUTPUT, PROCESS_MAX_FILE_BYTES);
-    g_autofree char *text = g_strdup_printf("SIG%s", sigabbrev_np(code) ?: "RT");
-    return blame(error, PROCESS_CRASH, text);
+    return blame(error, PROCESS_CRASH, "SIG%s", sigabbrev_np(code) ?: "RT");
 }
 
 /* Leaves the worker unreaped, so that its id stays ours. */
@@ -190,9 +186,8 @@ static bool check_limits(Process *process, const Call *call, GError **error)
     const bool had_its_time =
         usage_undisturbed_seconds(&call->start, &now, limits->cores) >= limits->seconds &&
         (computed || usage_is_asleep(process->pid));
-    g_autofree char *limit = g_strdup_printf("%.0f", limits->seconds);
     if (had_its_time)
-        return blame(error, computed ? PROCESS_TIMEOUT : PROCESS_STALLED, limit);
+        return blame(error, computed ? PROCESS_TIMEOUT : PROCESS_STALLED, "%.0f", limits->seconds);
     return wall < limits->seconds * USAGE_STARVATION_FACTOR ||
            error_set(error, ERROR_MACHINE, "this machine is too busy to run a worker");
 }
@@ -226,7 +221,7 @@ static bool check_reply(const Process *process, const Message *reply, GError **e
     const bool is_limit =
         code == PROCESS_OVER_MEMORY || code == PROCESS_OVER_OUTPUT || code == PROCESS_OVER_DEVICE;
     if (code >= 0 || process->distrusted)
-        return blame(error, is_limit ? code : PROCESS_CRASH, text);
+        return blame(error, is_limit ? code : PROCESS_CRASH, "%s", text);
     return error_set(error, ERROR_MACHINE, "%s", text);
 }
 

@@ -282,10 +282,8 @@ bool supervisor_run(const SupervisedCommand *job, CommandEnd *end, GByteArray *o
     fcntl(printed, F_SETFL, O_NONBLOCK);
     start(&supervisor, control);
     supervise(&supervisor, signals, printed);
-    if (supervisor.error) {
-        g_propagate_error(error, supervisor.error);
-        return false;
-    }
+    if (supervisor.error)
+        return error_pass(error, &supervisor.error);
     char cause[512] = {0};
     const bool never_ran = recv(control, cause, sizeof cause - 1, MSG_DONTWAIT) > 0;
     *end = never_ran ? (CommandEnd){COMMAND_NOT_FOUND, 0} : supervisor.end;

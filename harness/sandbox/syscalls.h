@@ -5,6 +5,7 @@
 
 bool syscalls_restrict(const Confinement *confinement, GError **error);
 
+/* Takes away starting threads or programs and writing files, from all threads. */
 bool syscalls_seal(GError **error);
 
 /* Shared memory stays allocated while any page of it is mapped, so most of it cannot be counted. */

@@ -19,10 +19,8 @@ typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
 
 typedef struct {
-    GBytes *bytes; /* NULL when one of the following tells why. */
-    bool is_link;
-    char *damage;
-    size_t limit_passed;
+    GBytes *bytes;
+    GError *refusal; /* Why there are none. */
 } Entry;
 
 typedef struct {
@@ -34,16 +32,14 @@ typedef struct {
 
 bool archive_has_suffix(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_str_has_suffix(lower, ".zip") || g_str_has_suffix(lower, ".tar") ||
-           g_str_has_suffix(lower, ".tar.gz") || g_str_has_suffix(lower, ".tgz");
+    return text_has_match(name, "(?i)\\.(zip|tar|tar\\.gz|tgz)\\z");
 }
 
 static void entry_free(void *data)
 {
     Entry *entry = data;
     g_bytes_unref(entry->bytes);
-    g_free(entry->damage);
+    g_clear_error(&entry->refusal);
     g_free(entry);
 }
 
@@ -52,39 +48,34 @@ static GBytes *entry_read(void *entries, const char *path, size_t max_bytes, GEr
     const Entry *entry = g_hash_table_lookup(entries, path);
     if (!entry)
         return tree_refuse_missing(path, error);
-    if (entry->is_link)
-        return tree_refuse_link(path, error);
-    if (entry->damage)
-        return error_set_null(error, ERROR_UNUSABLE, _("%s cannot be unpacked (%s)"), path,
-                              entry->damage);
-    if (!entry->bytes || g_bytes_get_size(entry->bytes) > max_bytes)
-        return tree_refuse_size(path, entry->bytes ? max_bytes : entry->limit_passed, error);
+    if (entry->refusal)
+        return error_set_null(error, entry->refusal->code, "%s", entry->refusal->message);
+    if (g_bytes_get_size(entry->bytes) > max_bytes)
+        return tree_refuse_size(path, max_bytes, error);
     return g_bytes_ref(entry->bytes);
 }
 
 static const char *last_error(Archive *archive)
 {
-    return archive_error_string(archive) ? archive_error_string(archive) : "it is damaged";
+    return text_keep(g_strchomp(g_strdup(archive_error_string(archive) ?: "it is damaged")));
 }
 
 /* Counts the bytes that really come out, since a header's size may lie. */
-static void inflate_entry(Expansion *expansion, Entry *entry, size_t max_bytes)
+static GBytes *inflate_entry(Expansion *expansion, const char *path, size_t max_bytes,
+                             GError **error)
 {
     g_autoptr(GString) data = g_string_new(NULL);
     char block[65536];
     for (la_ssize_t got; (got = archive_read_data(expansion->archive, block, sizeof block)) != 0;) {
-        if (got < 0) {
-            entry->damage = g_strchomp(g_strdup(last_error(expansion->archive)));
-            return;
-        }
+        if (got < 0)
+            return error_set_null(error, ERROR_UNUSABLE, _("%s cannot be unpacked (%s)"), path,
+                                  last_error(expansion->archive));
         expansion->bytes_left -= got;
-        if (data->len + got > max_bytes) {
-            entry->limit_passed = max_bytes;
-            return;
-        }
+        if (data->len + got > max_bytes)
+            return tree_refuse_size(path, max_bytes, error);
         g_string_append_len(data, block, got);
     }
-    entry->bytes = g_bytes_new_take(g_memdup2(data->str, data->len + 1), data->len);
+    return g_bytes_new_take(g_memdup2(data->str, data->len + 1), data->len);
 }
 
 static void add_entry(Expansion *expansion, struct archive_entry *header)
@@ -104,11 +95,11 @@ static void add_entry(Expansion *expansion, struct archive_entry *header)
         const size_t max_bytes =
             archive_has_suffix(path) ? ARCHIVE_MAX_INNER_BYTES : SOURCE_MAX_BYTES;
         if (archive_entry_filetype(header) != AE_IFREG || archive_entry_hardlink(header))
-            entry->is_link = true;
+            tree_refuse_link(path, &entry->refusal);
         else if ((guint64)size > max_bytes)
-            entry->limit_passed = max_bytes;
+            tree_refuse_size(path, max_bytes, &entry->refusal);
         else
-            inflate_entry(expansion, entry, max_bytes);
+            entry->bytes = inflate_entry(expansion, path, max_bytes, &entry->refusal);
     }
     if (!can_skip)
         expansion->bytes_left = bytes_before - size;

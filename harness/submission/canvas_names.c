@@ -3,6 +3,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/copy_name.h"
 #include "submission/unit.h"
 
@@ -13,25 +15,21 @@ enum {
 
 static bool is_mentioned(const GPtrArray *texts, const char *name)
 {
-    for (guint i = 0; i < texts->len; i++) {
+    FOR_EACH (GBytes, bytes, texts) {
         size_t size;
-        const char *text = g_bytes_get_data(texts->pdata[i], &size);
+        const char *text = g_bytes_get_data(bytes, &size);
         if (size && memmem(text, size, name, strlen(name)))
             return true;
     }
     return false;
 }
 
-static char *own_name(const GPtrArray *texts, const char *given)
+static const char *own_name(const GPtrArray *texts, const char *name)
 {
-    char *name = g_strdup(given);
     for (int i = 0; i < MAX_MARKS; i++) {
-        char *shorter = copy_name_original(name);
-        if (!shorter || is_mentioned(texts, name)) {
-            g_free(shorter);
+        const char *shorter = text_keep(copy_name_original(name));
+        if (!shorter || is_mentioned(texts, name))
             break;
-        }
-        g_free(name);
         name = shorter;
     }
     return name;
@@ -52,7 +50,7 @@ void canvas_names_restore(Tree *tree, GHashTable *paths)
     }
     g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
     for (guint i = 0; i < count; i++)
-        g_ptr_array_add(names, own_name(texts, given[i]));
+        g_ptr_array_add(names, g_strdup(own_name(texts, given[i])));
     for (guint i = 0; i < count; i++) {
         bool is_taken = g_hash_table_contains(paths, names->pdata[i]);
         for (guint j = 0; j < count; j++)

@@ -3,15 +3,13 @@
 #include <glib.h>
 #include <string.h>
 
+#include "base/text.h"
+
 char *copy_name_original(const char *path)
 {
-    static GRegex *mark;
-    if (g_once_init_enter(&mark))
-        g_once_init_leave(&mark, g_regex_new("(?<=[^/])(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
-                                             "| ?\\(\\d+\\)|[ -]\\d+| (- )?(copy|копия))"
-                                             "(?=(\\.[a-z]\\w*)+$)",
-                                             G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
-    g_autofree char *original = g_regex_replace_literal(mark, path, -1, 0, "", 0, NULL);
+    static const char mark[] = "(?i)(?<=[^/])(-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}"
+                               "| ?\\(\\d+\\)|[ -]\\d+| (- )?(copy|копия))(?=(\\.[a-z]\\w*)+$)";
+    g_autofree char *original = text_replace(path, mark, "");
     return original && !g_str_equal(original, path) ? g_steal_pointer(&original) : NULL;
 }
 

@@ -7,12 +7,6 @@
 #include "base/install.h"
 #include "submission/url.h"
 
-struct Fetch {
-    GPid helper;
-    int lifeline; /* The helper cleans up and exits when this closes. */
-    FetchOutcome outcome;
-};
-
 static bool start_helper(Fetch *fetch, const char *url, const char *const *refspecs, int *output,
                          GError **error)
 {
@@ -43,11 +37,6 @@ Fetch *fetch_new(const char *url, const char *const *refspecs, GError **error)
     g_autofree char *name = url_without_credentials(url);
     g_autofree char *cause = url_without_credentials(outcome->text);
     return error_set_null(error, outcome->code, "cannot fetch %s: %s", name, cause);
-}
-
-const char *fetch_folder(const Fetch *fetch)
-{
-    return fetch->outcome.text;
 }
 
 void fetch_free(Fetch *fetch)

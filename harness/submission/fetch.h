@@ -21,13 +21,15 @@ typedef struct {
     char text[4000]; /* The copy's folder, or what went wrong. */
 } FetchOutcome;
 
-typedef struct Fetch Fetch;
+typedef struct {
+    GPid helper;
+    int lifeline; /* The helper cleans up and exits when this closes. */
+    FetchOutcome outcome;
+} Fetch;
 
 /* Refspecs that match nothing are no error. Too large is ERROR_LIMIT; private or not there is
  * ERROR_UNUSABLE; a server that cannot be reached, fails or stalls is ERROR_MACHINE. */
 Fetch *fetch_new(const char *url, const char *const *refspecs, GError **error);
-
-const char *fetch_folder(const Fetch *fetch);
 
 void fetch_free(Fetch *fetch);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Fetch, fetch_free)

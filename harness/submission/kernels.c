@@ -1,5 +1,6 @@
 #include "submission/kernels.h"
 
+#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "submission/tokens.h"
@@ -9,16 +10,9 @@ enum {
     MAX_KERNELS = 256
 };
 
-static void head_clear(void *head)
-{
-    g_free(((KernelHead *)head)->name);
-}
-
 GArray *kernels_new(void)
 {
-    GArray *kernels = g_array_new(false, false, sizeof(KernelHead));
-    g_array_set_clear_func(kernels, head_clear);
-    return kernels;
+    return g_array_new(false, false, sizeof(KernelHead));
 }
 
 /* The token after the bracket that closes this one, or end. */
@@ -77,7 +71,7 @@ static const Token *read_kernel(GArray *kernels, const Token *at, const Token *e
     }
     if (at + 1 >= end || at->kind != TOKEN_WORD)
         return at;
-    KernelHead head = {.name = g_strndup(at->text, at->length)};
+    KernelHead head = {.name = text_keep(g_strndup(at->text, at->length))};
     const Token *body = skip_brackets(at + 1, end, "(", ")");
     read_parameters(&head, at + 2, body - 1);
     while (body < end && !token_is(body, "{") && !token_is(body, ";"))
@@ -106,27 +100,24 @@ void kernels_scan(GArray *kernels, const char *text, size_t size)
 GArray *kernels_of_units(const GPtrArray *units)
 {
     GArray *kernels = kernels_new();
-    FOR_EACH (const Unit, unit, units) {
-        const GString *text = unit->text;
-        kernels_scan(kernels, text->str, text->len);
-    }
+    FOR_EACH (const Unit, unit, units)
+        kernels_scan(kernels, unit->text->str, unit->text->len);
     return kernels;
 }
 
 bool kernels_share_a_name(const GArray *kernels, const GArray *others)
 {
-    for (guint i = 0; i < kernels->len; i++)
-        for (guint j = 0; j < others->len; j++)
-            if (g_str_equal(g_array_index(kernels, KernelHead, i).name,
-                            g_array_index(others, KernelHead, j).name))
+    FOR_VALUES (const KernelHead, head, kernels)
+        FOR_VALUES (const KernelHead, other, others)
+            if (g_str_equal(head->name, other->name))
                 return true;
     return false;
 }
 
 bool kernels_have_statements(const GArray *kernels)
 {
-    for (guint i = 0; i < kernels->len; i++)
-        if (g_array_index(kernels, KernelHead, i).has_statements)
+    FOR_VALUES (const KernelHead, head, kernels)
+        if (head->has_statements)
             return true;
     return false;
 }
@@ -158,7 +149,7 @@ bool kernels_need_options(const char *text, size_t size)
     GHashTableIter names;
     g_hash_table_iter_init(&names, is_declared);
     for (void *name, *declared; g_hash_table_iter_next(&names, &name, &declared);)
-        if (!declared && !g_regex_match_simple(built_in, name, G_REGEX_RAW, 0))
+        if (!declared && !text_has_match(name, built_in))
             return true;
     return false;
 }

@@ -6,7 +6,7 @@
 #include <stdbool.h>
 
 typedef struct {
-    char *name;
+    const char *name;                /* Interned. */
     int parameters, arrays;          /* No parameters also stands for a starter's "(...)". */
     int real_arrays, integer_arrays; /* The others' elements have a typedef's name. */
     bool has_statements;

@@ -19,11 +19,9 @@ static GHashTable *strings_in(GBytes *source)
     GHashTable *strings = text_table_new(NULL);
     g_autoptr(GArray) tokens =
         tokens_scan(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens)
         if (token->kind == TOKEN_STRING && token->length > 2)
             g_hash_table_add(strings, g_strndup(token->text + 1, token->length - 2));
-    }
     return strings;
 }
 
@@ -54,8 +52,8 @@ typedef struct {
 
 static bool is_other_kernel_file(const Search *search, const char *path)
 {
-    for (guint i = 0; i < search->units->len; i++)
-        if (g_str_equal(((const Unit *)search->units->pdata[i])->file->path, path))
+    FOR_EACH (const Unit, unit, search->units)
+        if (g_str_equal(unit->file->path, path))
             return false;
     return path_is_kernel(path);
 }
@@ -76,11 +74,9 @@ static bool neighbour_defines_one_of(const Search *search, const char *path, GHa
 
 static bool names_one_of_ours(const Search *search, GHashTable *names)
 {
-    FOR_EACH (const Unit, unit, search->units) {
-        const GString *text = unit->text;
-        if (defines_one_of(text->str, text->len, names))
+    FOR_EACH (const Unit, unit, search->units)
+        if (defines_one_of(unit->text->str, unit->text->len, names))
             return true;
-    }
     return false;
 }
 
@@ -119,7 +115,7 @@ bool launch_file_is_named_so(const char *path)
 {
     const char *name = path_file_name(path);
     return *name != '.' && strcasestr(name, "launch") &&
-           g_regex_match_simple("\\.(c|cc|cpp|txt)$", name, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+           text_has_match(name, "(?i)\\.(c|cc|cpp|txt)$");
 }
 
 /* One that is there but cannot be read is chosen too, so that the cause is reported. */
@@ -176,6 +172,6 @@ LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrAr
         return (LaunchChoice){0};
     const char *chosen = found->pdata[0];
     const bool is_sure = found->len == 1 && has_expected_name(&search, chosen);
-    return (LaunchChoice){g_strdup(chosen),
-                          is_sure ? NULL : g_strjoinv(", ", (char **)found->pdata)};
+    return (LaunchChoice){text_intern_path(chosen),
+                          is_sure ? NULL : text_keep(g_strjoinv(", ", (char **)found->pdata))};
 }

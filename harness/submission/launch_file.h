@@ -6,8 +6,8 @@
 #include "submission/tree.h"
 
 typedef struct {
-    char *path;   /* NULL when there is none. */
-    char *unsure; /* The files that may or may not have been meant, as text; or NULL. */
+    const char *path;   /* Interned, as is the next. NULL when there is none. */
+    const char *unsure; /* The files that may or may not have been meant, as text; or NULL. */
 } LaunchChoice;
 
 /* X.cl is launched by X.launch.c, else by the launch.c beside it, else by a file that is named like

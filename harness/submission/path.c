@@ -19,23 +19,23 @@ bool path_same_name(const char *path, const char *other)
     return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
 }
 
-static bool has_extension(const char *name, const char *const *extensions)
+/* The endings are in lower case, and NULL is the last. */
+static bool has_ending(const char *name, const char *const *endings)
 {
-    const char *dot = strrchr(name, '.');
-    g_autofree char *extension = g_ascii_strdown(dot ? dot + 1 : "", -1);
-    return g_strv_contains(extensions, extension);
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    while (*endings && !g_str_has_suffix(lower, *endings))
+        endings++;
+    return *endings;
 }
 
 bool path_is_opencl(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_str_has_suffix(lower, ".cl") || g_str_has_suffix(lower, ".cl.txt");
+    return has_ending(name, (const char *[]){".cl", ".cl.txt", NULL});
 }
 
 bool path_is_cuda(const char *name)
 {
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    return g_str_has_suffix(lower, ".cu") || g_str_has_suffix(lower, ".cu.txt");
+    return has_ending(name, (const char *[]){".cu", ".cu.txt", NULL});
 }
 
 bool path_is_opencl_or_cuda(const char *name)
@@ -65,10 +65,10 @@ GStrv paths_in_cuda(GStrv paths)
 
 bool path_is_kernel(const char *name)
 {
-    return path_is_opencl_or_cuda(name) || has_extension(name, (const char *const[]){"comp", NULL});
+    return path_is_opencl_or_cuda(name) || has_ending(name, (const char *[]){".comp", NULL});
 }
 
 bool path_is_foreign_archive(const char *name)
 {
-    return has_extension(name, (const char *const[]){"rar", "7z", "xz", "bz2", NULL});
+    return has_ending(name, (const char *[]){".rar", ".7z", ".xz", ".bz2", NULL});
 }

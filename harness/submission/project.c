@@ -87,28 +87,27 @@ GPtrArray *project_read(Tree *tree, GError **error)
         return NULL;
     g_autoptr(GHashTable) build_folders = text_table_new(NULL);
     g_hash_table_add(build_folders, g_strdup("build"));
-    for (guint i = 0; i < paths->len; i++)
-        if (g_str_has_suffix(paths->pdata[i], "/CMakeCache.txt"))
-            g_hash_table_add(build_folders, g_path_get_dirname(paths->pdata[i]));
+    FOR_EACH (const char, path, paths)
+        if (g_str_has_suffix(path, "/CMakeCache.txt"))
+            g_hash_table_add(build_folders, g_path_get_dirname(path));
 
     g_autoptr(GPtrArray) files =
         g_ptr_array_new_with_free_func(tree_commit(tree) ? NULL : source_file_free);
     size_t room = PROJECT_MAX_BYTES;
-    for (guint i = 0; i < paths->len; i++) {
-        if (is_left_out(paths->pdata[i], build_folders))
+    FOR_EACH (const char, path, paths) {
+        if (is_left_out(path, build_folders))
             continue;
         g_autoptr(GError) cause = NULL;
         SourceFile *file =
-            files->len < PROJECT_MAX_FILES ? read_file(tree, paths->pdata[i], room, &cause) : NULL;
-        if (!file) {
-            if (cause && !error_is(cause, ERROR_LIMIT))
-                error_set(error, error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
-                          "%s", cause->message);
-            else
-                error_set(error, ERROR_LIMIT, "the project is larger than %d MiB or %d files",
-                          PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
-            return NULL;
-        }
+            files->len < PROJECT_MAX_FILES ? read_file(tree, path, room, &cause) : NULL;
+        if (cause && !error_is(cause, ERROR_LIMIT))
+            return error_set_null(error,
+                                  error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
+                                  "%s", cause->message);
+        if (!file)
+            return error_set_null(error, ERROR_LIMIT,
+                                  "the project is larger than %d MiB or %d files",
+                                  PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
         room -= g_bytes_get_size(file->bytes);
         g_ptr_array_add(files, file);
     }
@@ -148,8 +147,7 @@ static size_t without_ending(const char *text, size_t size)
 static const char *find_source(const GPtrArray *files, const char *source)
 {
     const size_t length = without_ending(source, strlen(source));
-    for (guint i = 0; i < files->len && length; i++) {
-        const SourceFile *file = files->pdata[i];
+    FOR_EACH (const SourceFile, file, length ? files : NULL) {
         size_t size;
         const char *text = g_bytes_get_data(file->bytes, &size);
         if (without_ending(text, size) == length && memcmp(text, source, length) == 0)
@@ -161,11 +159,11 @@ static const char *find_source(const GPtrArray *files, const char *source)
 ProgramOrigins project_find_programs(const Submission *submission, const GPtrArray *sources)
 {
     ProgramOrigins programs = {0};
-    for (guint i = 0; i < sources->len; i++) {
-        const char *path = find_source(submission->files, sources->pdata[i])
-                               ?: find_source(submission->project, sources->pdata[i]);
+    FOR_EACH (const char, text, sources) {
+        const char *path =
+            find_source(submission->files, text) ?: find_source(submission->project, text);
         /* One byte more than the limit is enough to be refused for it. */
-        char *source = path ? NULL : g_strndup(sources->pdata[i], SOURCE_MAX_BYTES + 1);
+        char *source = path ? NULL : g_strndup(text, SOURCE_MAX_BYTES + 1);
         *LIST_ADD(programs) = (ProgramOrigin){g_strdup(path), source};
     }
     return programs;
@@ -193,11 +191,9 @@ Submission *project_kernels(const Submission *submission, const ProgramOrigins *
 
 static bool has_host_code(const GPtrArray *files)
 {
-    FOR_EACH (const SourceFile, file, files) {
-        const char *path = file->path;
-        if (project_is_source(path) && !g_str_has_suffix(path, ".cl"))
+    FOR_EACH (const SourceFile, file, files)
+        if (project_is_source(file->path) && !g_str_has_suffix(file->path, ".cl"))
             return true;
-    }
     return false;
 }
 

@@ -16,17 +16,11 @@ enum {
     MAX_NAME_BYTES = 200
 };
 
-static void branch_free(void *branch)
-{
-    g_free(((Branch *)branch)->name);
-    g_free(branch);
-}
-
 Branch *pulls_branch(const Pulls *pulls, const char *name)
 {
-    for (guint i = 0; name && i < pulls->branches->len; i++)
-        if (g_str_equal(((Branch *)pulls->branches->pdata[i])->name, name))
-            return pulls->branches->pdata[i];
+    FOR_EACH (Branch, branch, pulls->branches)
+        if (g_strcmp0(branch->name, name) == 0)
+            return branch;
     return NULL;
 }
 
@@ -38,7 +32,7 @@ static void add_branch(Pulls *pulls, const char *name, const git_oid *tip, bool 
         return;
     if (!branch) {
         branch = g_new0(Branch, 1);
-        branch->name = g_strdup(name);
+        branch->name = text_intern_path(name);
         g_ptr_array_add(pulls->branches, branch);
     }
     branch->tip = *tip;
@@ -46,21 +40,19 @@ static void add_branch(Pulls *pulls, const char *name, const git_oid *tip, bool 
 
 bool pulls_is_among(const GArray *numbers, int number)
 {
-    for (guint i = 0; numbers && i < numbers->len; i++)
-        if (g_array_index(numbers, int, i) == number)
+    FOR_VALUES (const int, each, numbers)
+        if (*each == number)
             return true;
     return false;
 }
 
-static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_reference *reference,
-                          const GArray *only_numbers)
+static void add_reference(Pulls *pulls, const git_reference *reference, const GArray *only_numbers)
 {
     const char *name = git_reference_name(reference);
     const git_oid *target = git_reference_target(reference);
-    g_autoptr(GMatchInfo) match = NULL;
     if (!target || g_str_equal(name, FETCH_HEAD_REF))
         return;
-    if (g_regex_match(pull_ref, name, 0, &match)) {
+    if (text_has_match(name, "^refs/pull/[1-9]\\d{0,8}/head$")) {
         const Pull pull = {(int)strtol(strpbrk(name, "123456789"), NULL, 10), *target};
         if (!only_numbers || pulls_is_among(only_numbers, pull.number))
             g_array_append_val(pulls->list, pull);
@@ -73,15 +65,13 @@ static void add_reference(Pulls *pulls, const GRegex *pull_ref, const git_refere
 
 static bool read_references(Pulls *pulls, const GArray *only_numbers, GError **error)
 {
-    g_autoptr(GRegex) pull_ref =
-        g_regex_new("^refs/pull/[1-9]\\d{0,8}/head$", G_REGEX_RAW, 0, NULL);
     g_autoptr(git_reference_iterator) iterator = NULL;
-    int status = git_reference_iterator_new(&iterator, repo_handle(pulls->repo));
+    int status = git_reference_iterator_new(&iterator, pulls->repo->handle);
     while (status == 0) {
         g_autoptr(git_reference) reference = NULL;
         status = git_reference_next(&reference, iterator);
         if (status == 0)
-            add_reference(pulls, pull_ref, reference, only_numbers);
+            add_reference(pulls, reference, only_numbers);
     }
     return status == GIT_ITEROVER ||
            error_set(error, ERROR_MACHINE, "cannot list the refs: %s", repo_last_error());
@@ -106,9 +96,9 @@ static Branch *default_branch(const Pulls *pulls)
     git_oid head;
     if (repo_resolve(pulls->repo, "origin/HEAD", &head, NULL) ||
         repo_resolve(pulls->repo, NULL, &head, NULL))
-        for (guint i = 0; i < pulls->branches->len; i++)
-            if (git_oid_equal(&((Branch *)pulls->branches->pdata[i])->tip, &head))
-                return pulls->branches->pdata[i];
+        FOR_EACH (Branch, branch, pulls->branches)
+            if (git_oid_equal(&branch->tip, &head))
+                return branch;
     return pulls->branches->len ? pulls->branches->pdata[0] : NULL;
 }
 
@@ -117,14 +107,12 @@ Pulls *pulls_open(const char *location, const GArray *only_numbers, GError **err
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
     g_strv_builder_add_many(builder, FETCH_HEAD_REFSPEC, "+refs/heads/*:refs/heads/*",
                             only_numbers ? NULL : "+refs/pull/*/head:refs/pull/*/head", NULL);
-    for (guint i = 0; only_numbers && i < only_numbers->len; i++) {
-        g_autofree char *one = g_strdup_printf("+refs/pull/%1$d/head:refs/pull/%1$d/head",
-                                               g_array_index(only_numbers, int, i));
-        g_strv_builder_add(builder, one);
-    }
+    FOR_VALUES (const int, number, only_numbers)
+        g_strv_builder_add(builder,
+                           text_intern_printf("+refs/pull/%1$d/head:refs/pull/%1$d/head", *number));
     g_auto(GStrv) refspecs = g_strv_builder_end(builder);
     g_autoptr(Pulls) pulls = g_new0(Pulls, 1);
-    pulls->branches = g_ptr_array_new_with_free_func(branch_free);
+    pulls->branches = g_ptr_array_new_with_free_func(g_free);
     pulls->list = g_array_new(false, false, sizeof(Pull));
     pulls->repo = repo_open(location, (const char *const *)refspecs, error);
     if (!pulls->repo || !read_references(pulls, only_numbers, error))
@@ -142,7 +130,7 @@ static GArray *own_commits(const Pulls *pulls, const git_oid *tip, GError **erro
 {
     g_autoptr(GArray) commits = g_array_new(false, false, sizeof(git_oid));
     g_autoptr(git_revwalk) walk = NULL;
-    int status = git_revwalk_new(&walk, repo_handle(pulls->repo));
+    int status = git_revwalk_new(&walk, pulls->repo->handle);
     if (status == 0)
         status = git_revwalk_push(walk, tip);
     if (status == 0)
@@ -163,8 +151,8 @@ static bool index_branches(Pulls *pulls, GError **error)
         if (!commits)
             return false;
         branch->own_commits = commits->len;
-        for (guint i = 0; i < commits->len; i++) {
-            const char *commit = git_oid_tostr_s(&g_array_index(commits, git_oid, i));
+        FOR_VALUES (const git_oid, id, commits) {
+            const char *commit = git_oid_tostr_s(id);
             if (!g_hash_table_contains(index, commit))
                 g_hash_table_insert(index, g_strdup(commit), g_array_new(false, false, sizeof b));
             g_array_append_val(g_hash_table_lookup(index, commit), b);
@@ -193,11 +181,10 @@ GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
     if (!commits)
         return NULL;
     g_autofree int *shared = g_new0(int, pulls->branches->len);
-    for (guint i = 0; i < commits->len; i++) {
-        const GArray *holders = g_hash_table_lookup(
-            pulls->branches_by_commit, git_oid_tostr_s(&g_array_index(commits, git_oid, i)));
-        for (guint h = 0; holders && h < holders->len; h++)
-            shared[g_array_index(holders, guint, h)]++;
+    FOR_VALUES (const git_oid, id, commits) {
+        const GArray *holders = g_hash_table_lookup(pulls->branches_by_commit, git_oid_tostr_s(id));
+        FOR_VALUES (const guint, holder, holders)
+            shared[*holder]++;
     }
     Branch **branches = (Branch **)pulls->branches->pdata;
     GPtrArray *bases = g_ptr_array_new();
@@ -218,7 +205,7 @@ GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
 char *pulls_author(const Pulls *pulls, const Pull *pull)
 {
     g_autoptr(git_object) commit = NULL;
-    if (git_object_lookup(&commit, repo_handle(pulls->repo), &pull->head, GIT_OBJECT_COMMIT) != 0)
+    if (git_object_lookup(&commit, pulls->repo->handle, &pull->head, GIT_OBJECT_COMMIT) != 0)
         return NULL;
     return text_shorten(git_commit_author((git_commit *)commit)->name, MAX_NAME_BYTES);
 }
@@ -226,7 +213,7 @@ char *pulls_author(const Pulls *pulls, const Pull *pull)
 static bool add_signers(GPtrArray *signers, const Pulls *pulls, const git_oid *id)
 {
     g_autoptr(git_object) commit = NULL;
-    if (git_object_lookup(&commit, repo_handle(pulls->repo), id, GIT_OBJECT_COMMIT) != 0)
+    if (git_object_lookup(&commit, pulls->repo->handle, id, GIT_OBJECT_COMMIT) != 0)
         return false;
     const bool is_of_head = signers->len == 0;
     const git_signature *both[] = {git_commit_author((git_commit *)commit),
@@ -245,7 +232,7 @@ GPtrArray *pulls_signers(const Pulls *pulls, const Pull *pull)
 {
     GPtrArray *signers = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(git_revwalk) walk = NULL;
-    int status = git_revwalk_new(&walk, repo_handle(pulls->repo));
+    int status = git_revwalk_new(&walk, pulls->repo->handle);
     if (status == 0 && pull)
         status =
             git_revwalk_sorting(walk, GIT_SORT_TOPOLOGICAL) ?: git_revwalk_push(walk, &pull->head);
@@ -264,15 +251,10 @@ Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *ba
 {
     git_oid start;
     /* A merged pull request is its own merge base. */
-    if (git_merge_base(&start, repo_handle(pulls->repo), &pull->head, &base->tip) != 0 ||
+    if (git_merge_base(&start, pulls->repo->handle, &pull->head, &base->tip) != 0 ||
         git_oid_equal(&start, &pull->head))
         return NULL;
     return repo_tree(pulls->repo, &start, NULL);
-}
-
-char *pulls_origin(const Pulls *pulls)
-{
-    return repo_origin(pulls->repo);
 }
 
 void pulls_free(Pulls *pulls)

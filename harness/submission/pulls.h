@@ -4,7 +4,7 @@
 #include "submission/repo.h"
 
 typedef struct {
-    char *name;
+    const char *name; /* Interned. */
     git_oid tip;
     bool has_task; /* Set by the caller. */
     int own_commits;
@@ -50,9 +50,6 @@ GPtrArray *pulls_signers(const Pulls *pulls, const Pull *pull);
 
 /* The files that the student started from, or NULL when git cannot tell. */
 Tree *pulls_starting_tree(const Pulls *pulls, const Pull *pull, const Branch *base);
-
-/* The URL of a clone's "origin", or NULL. */
-char *pulls_origin(const Pulls *pulls);
 
 void pulls_free(Pulls *pulls);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Pulls, pulls_free)

@@ -8,12 +8,6 @@
 #include "submission/fetch.h"
 #include "submission/url.h"
 
-struct Repo {
-    char *name; /* For messages. */
-    git_repository *handle;
-    Fetch *fetch;
-};
-
 void repo_init_library(void)
 {
     git_libgit2_init();
@@ -59,8 +53,7 @@ GStrv repo_refspecs(const char *ref)
     if (!ref || g_str_equal(ref, "HEAD"))
         return g_strsplit(FETCH_HEAD_REFSPEC, " ", -1);
     /* A commit, or an expression such as main~2, may be on any branch. */
-    if (g_regex_match_simple("^[0-9a-fA-F]{4,}$|[^\\w./+\\x80-\\xff-]|\\.\\.|^$", ref, G_REGEX_RAW,
-                             0))
+    if (text_has_match(ref, "^[0-9a-fA-F]{4,}$|[^\\w./+\\x80-\\xff-]|\\.\\.|^$"))
         return g_strsplit(FETCH_HEAD_REFSPEC " +refs/heads/*:refs/heads/* +refs/tags/*:refs/tags/* "
                                              "+refs/pull/*/head:refs/pull/*/head",
                           " ", -1);
@@ -72,16 +65,10 @@ GStrv repo_refspecs(const char *ref)
     return g_strsplit(refspecs->str, " ", -1);
 }
 
-/* git 2.45 and later can keep refs in a format that libgit2 refuses. */
-static bool refuses_reftable(void)
-{
-    return strstr(repo_last_error(), "extensions.refstorage");
-}
-
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error)
 {
     g_autoptr(Repo) repo = g_rc_box_new0(Repo);
-    repo->name = url_without_credentials(location);
+    repo->name = text_keep(url_without_credentials(location));
     g_autofree char *file_url_path =
         g_str_has_prefix(location, "file:") ? g_filename_from_uri(location, NULL, NULL) : NULL;
     const char *folder = file_url_path ? file_url_path : location;
@@ -89,7 +76,7 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
         repo->fetch = fetch_new(location, refspecs, error);
         if (!repo->fetch)
             return NULL;
-        folder = fetch_folder(repo->fetch);
+        folder = repo->fetch->outcome.text;
     }
     static GOnce started = G_ONCE_INIT;
     g_once(&started, start_libgit2, NULL);
@@ -101,7 +88,7 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
         error_set(error, ERROR_USAGE, "%s %s", repo->name,
                   g_file_test(folder, G_FILE_TEST_EXISTS) ? "is not a git repository"
                                                           : "does not exist");
-    else if (refuses_reftable())
+    else if (strstr(repo_last_error(), "extensions.refstorage")) /* From git 2.45 on. */
         error_set(error, ERROR_MACHINE,
                   "%s keeps its refs in git's reftable format, which libgit2 cannot read. Run `git "
                   "refs migrate --ref-format=files` in it, or copy it with `git clone "
@@ -116,14 +103,9 @@ char *repo_origin(const Repo *repo)
 {
     g_autoptr(git_config) config = NULL;
     const char *url = NULL;
-    if (git_repository_config_snapshot(&config, repo_handle(repo)) == 0)
+    if (git_repository_config_snapshot(&config, repo->handle) == 0)
         git_config_get_string(&url, config, "remote.origin.url");
     return g_strdup(url);
-}
-
-git_repository *repo_handle(const Repo *repo)
-{
-    return repo->handle;
 }
 
 static bool has_references(Repo *repo)
@@ -175,7 +157,6 @@ static void repo_clear(void *data)
     Repo *repo = data;
     git_repository_free(repo->handle);
     fetch_free(repo->fetch);
-    g_free(repo->name);
 }
 
 void repo_unref(Repo *repo)

@@ -6,13 +6,18 @@
 #include <glib.h>
 #include <stdbool.h>
 
+#include "submission/fetch.h"
 #include "submission/tree.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 
-typedef struct Repo Repo;
+typedef struct {
+    const char *name; /* For messages. */
+    git_repository *handle;
+    Fetch *fetch; /* NULL for a local one. */
+} Repo;
 
 /* Whether the location is a URL, or a folder that is itself a checkout or a bare repository. */
 bool repo_is_at(const char *location);
@@ -24,8 +29,6 @@ GStrv repo_refspecs(const char *ref);
 
 /* Opens a local repository in place, or fetches the NULL-terminated refspecs of a URL. */
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error);
-
-git_repository *repo_handle(const Repo *repo);
 
 /* The URL of the remote "origin", or NULL. */
 char *repo_origin(const Repo *repo);

@@ -75,9 +75,8 @@ void submission_restate(Submission *submission, SubmissionState state, char *tak
 
 void submission_doubt(Submission *submission, const char *format, ...)
 {
-    if (submission->doubt)
-        return;
-    submission->doubt = TEXT_FROM_ARGUMENTS(format);
+    if (!submission->doubt)
+        submission->doubt = TEXT_FROM_ARGUMENTS(format);
 }
 
 const SourceFile *submission_file(const Submission *submission, const char *path)
@@ -114,7 +113,7 @@ static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError 
     if (known)
         return known;
     if (!gatherer->tree || is_in_git_folder(path))
-        return error_set_null(error, ERROR_MISSING, _("%s is not in the submission"), path);
+        return tree_refuse_missing(path, error);
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, path, SOURCE_MAX_BYTES, error);
     return bytes ? add_file(gatherer, path, bytes, error) : NULL;
 }
@@ -153,7 +152,7 @@ static const SourceFile *read_renamed(Gatherer *gatherer, const char *path, GErr
                          path);
     }
     if (copies->len != 1)
-        return error_set_null(error, ERROR_MISSING, _("%s is not in the submission"), path);
+        return tree_refuse_missing(path, error);
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, copies->pdata[0], SOURCE_MAX_BYTES, error);
     return bytes ? add_file(gatherer, path, bytes, error) : NULL;
 }
@@ -172,9 +171,7 @@ static const SourceFile *read_include(const char *path, void *context, GError **
         submission_doubt(gatherer->submission, _("%s. Hand in the file itself."), cause->message);
         cause->code = ERROR_MISSING;
     }
-    if (cause)
-        g_propagate_error(error, cause);
-    return file;
+    return error_pass(error, &cause) ? file : NULL;
 }
 
 static bool add_unit(Gatherer *gatherer, const SourceFile *file, GError **error)
@@ -193,16 +190,14 @@ static bool add_launch(Gatherer *gatherer, GError **error)
     g_autoptr(GPtrArray) none = g_ptr_array_new();
     const LaunchChoice choice = launch_file_choose(gatherer->tree, listing_of(gatherer) ?: none,
                                                    submission->units, gatherer->neighbours != NULL);
-    g_autofree char *path = choice.path;
-    g_autofree char *unsure = choice.unsure;
-    if (!path)
+    if (!choice.path)
         return true;
-    if (unsure)
+    if (choice.unsure)
         submission_doubt(submission,
                          _("The launch was taken from `%s`, but it is not clear what was meant "
                            "(%s). Keep one launch file, as `launch.c` beside the kernel."),
-                         path, unsure);
-    const SourceFile *file = read_file(path, gatherer, error);
+                         choice.path, choice.unsure);
+    const SourceFile *file = read_file(choice.path, gatherer, error);
     return file && (submission->launch = unit_new(file, read_include, gatherer, error));
 }
 
@@ -250,8 +245,7 @@ static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GErro
         gatherer->submission->state = SUBMISSION_AMBIGUOUS;
         gatherer->submission->problem = g_strjoinv(", ", (char **)found->pdata);
     }
-    g_propagate_error(error, g_steal_pointer(&cause));
-    return NULL;
+    return error_pass_null(error, &cause);
 }
 
 Submission *submission_from_tree(const char *id, Tree *tree, const char *const *paths)

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/list.h"
+
 typedef struct {
     const char *at, *end;
     int line;
@@ -156,11 +158,9 @@ char *tokens_code(const char *text, size_t size, bool with_directives)
 {
     g_autoptr(GArray) tokens = tokens_scan(text, size);
     GString *code = g_string_new(NULL);
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens)
         if (with_directives || !token->in_directive)
             g_string_append_c(g_string_append_len(code, token->text, token->length), ' ');
-    }
     return g_string_free(code, false);
 }
 

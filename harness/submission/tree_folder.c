@@ -19,17 +19,14 @@ static void *refuse_unopened(const char *path, GError **error)
         return tree_refuse_link(path, error);
     if (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG || errno == ENXIO)
         return tree_refuse_missing(path, error);
-    error_from_errno(error, "cannot open %s", path);
-    return NULL;
+    return error_from_errno_null(error, "cannot open %s", path);
 }
 
 static GBytes *folder_read(void *root, const char *path, size_t max_bytes, GError **error)
 {
     g_auto(Descriptor) fd = open(root, O_PATH | O_CLOEXEC | O_DIRECTORY);
-    if (fd < 0) {
-        error_from_errno(error, "cannot open %s", (char *)root);
-        return NULL;
-    }
+    if (fd < 0)
+        return error_from_errno_null(error, "cannot open %s", (char *)root);
     g_auto(GStrv) parts = g_strsplit(path, "/", -1);
     for (char **part = parts; *part; part++) {
         g_auto(Descriptor) parent = fd;

@@ -23,11 +23,11 @@ static git_object *load(Repo *repo, const git_oid *id, git_object_t type, const 
     git_object *object = NULL;
     git_object_t found_type;
     size_t size = 0;
-    const bool has_size = git_repository_odb(&database, repo_handle(repo)) == 0 &&
+    const bool has_size = git_repository_odb(&database, repo->handle) == 0 &&
                           git_odb_read_header(&size, &found_type, database, id) == 0;
     if (has_size && size > max_bytes)
         return tree_refuse_size(path, max_bytes, error);
-    if (!has_size || git_object_lookup(&object, repo_handle(repo), id, type) != 0)
+    if (!has_size || git_object_lookup(&object, repo->handle, id, type) != 0)
         error_set(error, ERROR_MACHINE, "cannot read %s from git: %s", path, repo_last_error());
     return object;
 }

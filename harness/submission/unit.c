@@ -92,11 +92,8 @@ static const SourceFile *find_include(Paster *paster, const SourceFile *from, co
             break;
         g_autoptr(GError) cause = NULL;
         const SourceFile *file = paster->read(path + strlen(root), paster->context, &cause);
-        if (!error_is(cause, ERROR_MISSING)) {
-            if (cause)
-                g_propagate_error(error, g_steal_pointer(&cause));
-            return file;
-        }
+        if (!error_is(cause, ERROR_MISSING))
+            return error_pass(error, &cause) ? file : NULL;
     }
     return NULL;
 }
@@ -124,10 +121,8 @@ static bool paste_include(Paster *paster, const Cursor *cursor, const Token *fir
     g_autofree char *name = include_name(first, last);
     g_autoptr(GError) cause = NULL;
     const SourceFile *file = name ? find_include(paster, cursor->file, name, &cause) : NULL;
-    if (cause) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return false;
-    }
+    if (cause)
+        return error_pass(error, &cause);
     if (file) {
         end_line(unit, cursor->file, cursor->line, "");
         /* A file that includes itself can only be relying on its guard. */

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "submission/archive.h"
@@ -14,12 +15,15 @@
 #include "submission/repo.h"
 #include "submission/unit.h"
 
+/* The student's name, a number, and the file's own name. */
+#define MOODLE_NAME "^(.+?)_(\\d+)_assignsubmission_[a-z]+_?(.*)$"
+#define CANVAS_NAME "^([^/]*?)(?:_LATE|_late)?_(\\d+)_(?:\\d+_|(?=(?:text|link)\\.html$))([^/]+)$"
+
 typedef struct {
     Uploads *uploads;
     Tree *whole;
     const char *folder; /* NULL for an archive. */
-    bool takes_any_file;
-    GRegex *moodle, *canvas;
+    bool takes_any_file, is_from_canvas;
     GHashTable *paths_by_key; /* The table behind each upload's view. */
     GHashTable *shared;       /* Loose headers, for the kernels beside them. */
     GHashTable *launches;     /* Loose launch files: name -> path. */
@@ -65,22 +69,18 @@ static void escape_id(Uploads *uploads, Upload *upload)
 /* Reads a top-level name. Gives the file's own name where an export has put a prefix on it. */
 static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
 {
-    g_autoptr(GMatchInfo) moodle = NULL;
-    g_autoptr(GMatchInfo) canvas = NULL;
-    const bool is_moodle = g_regex_match(sorter->moodle, entry, 0, &moodle);
-    if (!is_moodle && !(sorter->canvas && g_regex_match(sorter->canvas, entry, 0, &canvas))) {
+    g_auto(GStrv) parts = text_match(entry, MOODLE_NAME);
+    if (!parts && sorter->is_from_canvas && (parts = text_match(entry, CANVAS_NAME))) {
+        upload->marked_late = g_ascii_strncasecmp(entry + strlen(parts[1]), "_LATE_", 6) == 0;
+        upload->lms_id = g_strdup(parts[2]);
+    }
+    if (!parts) {
         upload->id = upload->is_loose ? without_extension(entry) : g_strdup(entry);
         return NULL;
     }
-    const GMatchInfo *match = is_moodle ? moodle : canvas;
-    g_autofree char *number = g_match_info_fetch_named(match, "number");
-    upload->name = g_match_info_fetch_named(match, "name");
-    upload->id = g_strconcat(upload->name, "_", number, NULL);
-    if (!is_moodle) {
-        upload->marked_late = g_ascii_strncasecmp(entry + strlen(upload->name), "_LATE_", 6) == 0;
-        upload->lms_id = g_steal_pointer(&number);
-    }
-    return g_match_info_fetch_named(match, "file");
+    upload->name = g_strdup(parts[1]);
+    upload->id = g_strconcat(parts[1], "_", parts[2], NULL);
+    return g_strdup(parts[3]);
 }
 
 static void add_to_view(Sorter *sorter, Upload *upload, const char *key, const char *inner_path,
@@ -192,26 +192,25 @@ static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *ke
 }
 
 /* The length of the one folder that holds everything, as `zip -r class.zip class` leaves it. */
-static size_t wrapper_length(const Sorter *sorter, const GPtrArray *paths, const char *kernel)
+static size_t wrapper_length(const GPtrArray *paths, const char *kernel)
 {
     const char *first = paths->len ? paths->pdata[0] : "";
     const size_t length = strcspn(first, "/") + 1;
     if (!strchr(first, '/') || strncmp(first, paths->pdata[paths->len - 1], length) != 0)
         return 0;
     g_autofree char *folder = g_strndup(first, length - 1);
-    return g_regex_match(sorter->moodle, folder, 0, NULL) ||
-                   (kernel && is_one_project(paths, length, kernel))
-               ? 0
-               : length;
+    const bool is_a_students =
+        text_has_match(folder, MOODLE_NAME) || (kernel && is_one_project(paths, length, kernel));
+    return is_a_students ? 0 : length;
 }
 
 /* A plain name can look like Canvas's by chance, but not most of them. */
-static bool is_canvas_export(const GRegex *canvas, const GPtrArray *paths, size_t wrapper)
+static bool is_canvas_export(const GPtrArray *paths, size_t wrapper)
 {
     int lead = 0;
     for (guint i = 0; i < paths->len; i++) {
         const char *name = (char *)paths->pdata[i] + wrapper;
-        if (*name != '.' && g_regex_match(canvas, name, 0, NULL))
+        if (*name != '.' && text_has_match(name, CANVAS_NAME))
             lead++;
         else if (*name != '.' && is_work(name))
             lead--;
@@ -262,11 +261,10 @@ static void hand_out_launch_files(Sorter *sorter, GHashTable *by_id)
 /* "ann (1).cl" may be Ann's second try, or a namesake's work, so it keeps a row of its own. */
 static void link_versions(const GPtrArray *list, GHashTable *by_id)
 {
-    g_autoptr(GRegex) mark =
-        g_regex_new("( ?\\(\\d+\\)|[ _-]+(final|fixed|new|copy|v\\d+))+$", G_REGEX_RAW, 0, NULL);
+    static const char mark[] = "( ?\\(\\d+\\)|[ _-]+(final|fixed|new|copy|v\\d+))+$";
     FOR_EACH (const Upload, upload, list) {
         g_autofree char *id = g_ascii_strdown(upload->id, -1);
-        g_autofree char *plain = g_regex_replace_literal(mark, id, -1, 0, "", 0, NULL);
+        g_autofree char *plain = text_replace(id, mark, "");
         Upload *first = plain && !g_str_equal(plain, id) ? g_hash_table_lookup(by_id, plain) : NULL;
         if (first)
             first->other_version = upload->entry;
@@ -292,22 +290,12 @@ static void relate_uploads(Sorter *sorter)
 static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *kernel,
                          const struct stat *excluded)
 {
-    g_autoptr(GRegex) moodle =
-        g_regex_new("^(?<name>.+?)_(?<number>\\d+)_assignsubmission_[a-z]+_?(?<file>.*)$",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GRegex) canvas =
-        g_regex_new("^(?<name>[^/]*?)(_LATE|_late)?_(?<number>\\d+)_(\\d+_|(?=(text|link)\\.html$))"
-                    "(?<file>[^/]+)$",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GHashTable) paths_by_key = text_table_new((GDestroyNotify)g_hash_table_unref);
-    g_autoptr(GHashTable) shared = text_table_new(g_free);
-    g_autoptr(GHashTable) launches = text_table_new(g_free);
-    sorter->launches = launches;
-    sorter->moodle = moodle;
-    sorter->paths_by_key = paths_by_key;
-    sorter->shared = shared;
-    const size_t wrapper = wrapper_length(sorter, paths, kernel);
-    sorter->canvas = is_canvas_export(canvas, paths, wrapper) ? canvas : NULL;
+    g_autoptr(GHashTable) paths_by_key = sorter->paths_by_key =
+        text_table_new((GDestroyNotify)g_hash_table_unref);
+    g_autoptr(GHashTable) shared = sorter->shared = text_table_new(g_free);
+    g_autoptr(GHashTable) launches = sorter->launches = text_table_new(g_free);
+    const size_t wrapper = wrapper_length(paths, kernel);
+    sorter->is_from_canvas = is_canvas_export(paths, wrapper);
     for (guint i = 0; i < paths->len; i++) {
         const char *name = (char *)paths->pdata[i] + wrapper;
         if (*name != '.' && !g_str_equal(name, "__MACOSX") &&

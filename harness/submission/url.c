@@ -2,19 +2,19 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 #define SSH_SHORT_FORM "^[\\w.-]+@[\\w.-]+:"
 
 bool url_is_url(const char *location)
 {
-    return g_regex_match_simple("^[a-zA-Z][a-zA-Z0-9+]*://|" SSH_SHORT_FORM, location, G_REGEX_RAW,
-                                0);
+    return text_has_match(location, "^[a-zA-Z][a-zA-Z0-9+]*://|" SSH_SHORT_FORM);
 }
 
 char *url_without_credentials(const char *text)
 {
     /* Up to the last "@": people paste passwords with "/" or "@" in them unescaped. */
-    g_autoptr(GRegex) credentials = g_regex_new("://.*@", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(credentials, text, -1, 0, "://", 0, NULL);
+    return text_replace(text, "://.*@", "://");
 }
 
 char *url_github_server(void)
@@ -26,9 +26,7 @@ char *url_github_server(void)
     if (!api || !*api)
         return g_strdup("https://github.com");
     /* Enterprise Server has HOST/api/v3; the hosted kinds have api.HOST. */
-    g_autoptr(GRegex) api_part =
-        g_regex_new("/api/v3/*$|(?<=://)api\\.(?=[^/]*/*$)", G_REGEX_RAW, 0, NULL);
-    return g_regex_replace_literal(api_part, api, -1, 0, "", 0, NULL);
+    return text_replace(api, "/api/v3/*$|(?<=://)api\\.(?=[^/]*/*$)", "");
 }
 
 static GUri *parse(const char *url)
@@ -59,16 +57,13 @@ bool url_is_on_github(const char *url)
 char *url_github_repository(const char *url)
 {
     g_autoptr(GString) full = g_string_new(url);
-    if (g_regex_match_simple(SSH_SHORT_FORM, url, G_REGEX_RAW, 0)) {
+    if (text_has_match(url, SSH_SHORT_FORM)) {
         *strchr(full->str, ':') = '/';
         g_string_prepend(full, "ssh://");
     }
     g_autoptr(GUri) uri = parse(full->str);
     if (!has_host_of_github(uri, !g_str_has_prefix(full->str, "ssh://")))
         return NULL;
-    g_autoptr(GRegex) name =
-        g_regex_new("^/([\\w.-]+/[\\w.-]+?)(\\.git)?/*$", G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    return g_regex_match(name, g_uri_get_path(uri), 0, &match) ? g_match_info_fetch(match, 1)
-                                                               : NULL;
+    g_auto(GStrv) parts = text_match(g_uri_get_path(uri), "^/([\\w.-]+/[\\w.-]+?)(\\.git)?/*$");
+    return parts ? g_strdup(parts[1]) : NULL;
 }

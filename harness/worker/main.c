@@ -12,6 +12,7 @@
 #include "sandbox/confine.h"
 #include "sandbox/process.h"
 #include "sandbox/spawn.h"
+#include "sandbox/syscalls.h"
 #include "worker/worker.h"
 
 /* Set in a fresh fork, whose parent has answered the request. */
@@ -54,7 +55,7 @@ static bool operation_confine(Worker *worker G_GNUC_UNUSED, const Message *reque
 static bool operation_seal(Worker *worker G_GNUC_UNUSED, const Message *request G_GNUC_UNUSED,
                            Message *reply G_GNUC_UNUSED, GError **error)
 {
-    return confine_seal(error);
+    return syscalls_seal(error);
 }
 
 static const struct {

@@ -6,6 +6,7 @@
 #include <sys/syscall.h>
 
 #include "base/file.h"
+#include "base/list.h"
 #include "submission/tokens.h"
 #include "worker/worker.h"
 
@@ -23,21 +24,15 @@ static GHashTable *words;
 /* The built-ins that the library lacks, once POCL has read it; it does so only once. */
 static GHashTable *left_out;
 
-static GHashTable *new_word_set(void)
-{
-    return g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
-}
-
 /* Returns whether they can all be had. */
 static bool take_words(const char *text, size_t size)
 {
     g_autoptr(GArray) tokens = tokens_scan(text, size);
     g_clear_pointer(&words, g_hash_table_unref);
-    words = new_word_set();
-    left_out = left_out ?: new_word_set();
+    words = text_table_new(NULL);
+    left_out = left_out ?: text_table_new(NULL);
     bool is_covered = true;
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens) {
         if (token->kind != TOKEN_WORD)
             continue;
         char *word = g_strndup(token->text, token->length);

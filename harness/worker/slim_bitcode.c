@@ -1,3 +1,4 @@
+#include "base/text.h"
 #include "vgpu/llvm.h"
 #include "worker/slim.h"
 
@@ -10,7 +11,7 @@ gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(co
         return false;
 
     /* The module is lazy, and the linker reads a link-once function only if something uses it. */
-    g_autoptr(GHashTable) weakened = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
+    g_autoptr(GHashTable) weakened = text_table_new(NULL);
     FOR_LLVM_FUNCTIONS (function, whole) {
         if (llvm.IsDeclaration(function) || llvm.GetLinkage(function) != IR_EXTERNAL_LINKAGE ||
             keep(llvm_name(function)))

@@ -8,6 +8,7 @@
 #include "base/bundle.h"
 #include "base/error.h"
 #include "base/file.h"
+#include "base/list.h"
 #include "sandbox/supervisor.h"
 #include "worker/worker.h"
 
@@ -96,8 +97,7 @@ bool operation_pack(Worker *worker G_GNUC_UNUSED, const Message *request, Messag
     bool fits = nftw(json_string(request->json, "folder", ""), list_entry, 32, FTW_PHYS) == 0;
     g_array_sort(found, compare_ages);
     size_t room = MESSAGE_MAX_BLOB_BYTES;
-    for (guint i = 0; i < found->len; i++) {
-        const Entry *entry = &g_array_index(found, Entry, i);
+    FOR_VALUES (const Entry, entry, found) {
         g_autofree char *path = entry->path;
         g_autoptr(GBytes) bytes =
             S_ISDIR(entry->status.st_mode) ? g_bytes_new(NULL, 0) : file_read(path, room, NULL);
