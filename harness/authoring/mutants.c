@@ -27,10 +27,10 @@ static bool is(const Source *source, guint at, const char *text)
     return at < source->count && token_is(&source->tokens[at], text);
 }
 
-static char *text_between(const Source *source, guint first, guint last)
+static const char *text_between(const Source *source, guint first, guint last)
 {
     const Token *from = &source->tokens[first], *to = &source->tokens[last];
-    return g_strndup(from->text, to->text + to->length - from->text);
+    return text_keep(g_strndup(from->text, to->text + to->length - from->text));
 }
 
 static void survey(Source *source)
@@ -45,7 +45,7 @@ static void survey(Source *source)
         }
         const guint star = at - 1 - (is(source, at - 1, "restrict") || is(source, at - 1, "const"));
         if (is(source, star, "*") && (is(source, at + 1, ",") || is(source, at + 1, ")")))
-            g_hash_table_add(source->pointers, text_between(source, at, at));
+            g_hash_table_add(source->pointers, (char *)text_between(source, at, at));
     }
 }
 
@@ -72,14 +72,13 @@ static bool shift_index(Source *source, guint at, Edit *edit)
 {
     if (at == 0 || !is(source, at, "[") || source->partners[at] < at + 2)
         return false;
-    g_autofree char *array = text_between(source, at - 1, at - 1);
     *edit = (Edit){at + 1, source->partners[at] - 1, "(", ") + 1", true};
-    return g_hash_table_contains(source->pointers, array);
+    return g_hash_table_contains(source->pointers, text_between(source, at - 1, at - 1));
 }
 
 static Mutant *apply(const Source *source, const char *kind, const Edit *edit)
 {
-    g_autofree char *old = text_between(source, edit->first, edit->last);
+    const char *old = text_between(source, edit->first, edit->last);
     g_autofree char *new =
         g_strconcat(edit->before, edit->keeps_inside ? old : "", edit->after, NULL);
     GString *text = g_string_new_len(source->text->str, source->text->len);
@@ -87,10 +86,10 @@ static Mutant *apply(const Source *source, const char *kind, const Edit *edit)
     g_string_insert(g_string_erase(text, offset, strlen(old)), offset, new);
 
     /* One token on either side tells a line's comparisons apart. */
-    g_autofree char *left =
-        text_between(source, edit->first - (edit->first > 0), edit->first - (edit->first > 0));
-    const guint next = MIN(edit->last + 1, source->count - 1);
-    g_autofree char *right = text_between(source, next, next);
+    const guint before = edit->first - (edit->first > 0),
+                next = MIN(edit->last + 1, source->count - 1);
+    const char *left = text_between(source, before, before),
+               *right = text_between(source, next, next);
     const Mutant mutant = {
         kind, source->tokens[edit->first].line,
         g_strdup_printf("`%s %s %s` became `%s %s %s`", left, old, right, left, new, right),
@@ -118,7 +117,7 @@ GPtrArray *mutants_make(const GString *text)
     };
     g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
     g_autofree guint *partners = g_new0(guint, tokens->len);
-    g_autoptr(GHashTable) pointers = text_table_new(NULL);
+    g_autoptr(GHashTable) pointers = g_hash_table_new(NULL, NULL);
     Source source = {text, (const Token *)tokens->data, tokens->len, partners, pointers, 0};
     survey(&source);
 

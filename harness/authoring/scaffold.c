@@ -47,11 +47,9 @@ GPtrArray *scaffold_starter(const Task *task, bool in_cuda, GError **error)
 {
     g_autofree char *folder = task_starter_folder(task, in_cuda);
     g_autoptr(GError) cause = NULL;
-    GPtrArray *files = read_folder(folder, &cause);
-    if (!files)
-        error_set(error, ERROR_USAGE, "task %s has no %sstarter to give: %s", task->name,
-                  in_cuda ? "CUDA " : "", cause->message);
-    return files;
+    return read_folder(folder, &cause)
+               ?: error_set_null(error, ERROR_USAGE, "task %s has no %sstarter to give: %s",
+                                 task->name, in_cuda ? "CUDA " : "", cause->message);
 }
 
 char *scaffold_statement(const Task *task)

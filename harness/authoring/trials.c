@@ -153,16 +153,13 @@ GPtrArray *trials_of_examples(const Task *task, GError **error)
     if (has_table && !rows)
         return NULL;
     JSON_FOREACH (row, rows)
-        if (!add_example(trials, task, row, error)) {
-            g_prefix_error(error, "%s: ", path);
-            return NULL;
-        }
+        if (!add_example(trials, task, row, error))
+            return error_prefix_null(error, "%s: ", path);
     g_autoptr(GPtrArray) names = file_list(task->examples_folder);
-    for (guint i = 0; i < names->len; i++)
-        if (path_is_opencl_or_cuda(names->pdata[i]) &&
-            !g_ptr_array_find_with_equal_func(trials, names->pdata[i], has_label, NULL))
-            return error_set_null(error, ERROR_USAGE, "%s has no row for %s", path,
-                                  (char *)names->pdata[i]);
+    FOR_EACH (const char, name, names)
+        if (path_is_opencl_or_cuda(name) &&
+            !g_ptr_array_find_with_equal_func(trials, name, has_label, NULL))
+            return error_set_null(error, ERROR_USAGE, "%s has no row for %s", path, name);
     return g_steal_pointer(&trials);
 }
 

@@ -18,14 +18,6 @@ static bool is_left_out(const Field *field, const void *at)
     return field->type != FIELD_NUMBER_OR_ZERO && is_all_zeros(at, field->size);
 }
 
-static cJSON *write_texts(const GPtrArray *texts)
-{
-    cJSON *array = cJSON_CreateArray();
-    FOR_EACH (const char, text, texts)
-        cJSON_AddItemToArray(array, cJSON_CreateString(text_intern(text)));
-    return array;
-}
-
 static cJSON *write_structs(const Codec *codec, const char *items, size_t count)
 {
     cJSON *array = cJSON_CreateArray();
@@ -49,7 +41,7 @@ static cJSON *write_field(const Field *field, const void *at)
     case FIELD_NUMBERS:
         return cJSON_CreateDoubleArray(at, field->size / sizeof(double));
     case FIELD_TEXTS:
-        return write_texts(*(GPtrArray *const *)at);
+        return json_strings(*(GPtrArray *const *)at);
     case FIELD_STRUCT:
         return codec_write(field->of, at);
     case FIELD_STRUCTS:

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/list.h"
 #include "base/text.h"
 
 const cJSON *json_first(const cJSON *container)
@@ -122,6 +123,16 @@ void json_set_flag(cJSON *object, const char *key, bool value)
 void json_set_copy(cJSON *object, const char *key, const cJSON *value)
 {
     json_set(object, key, cJSON_Duplicate(value, true));
+}
+
+cJSON *json_strings(const GPtrArray *list)
+{
+    cJSON *array = cJSON_CreateArray();
+    FOR_EACH (const char, text, list) {
+        g_autofree char *valid = g_utf8_make_valid(text, -1);
+        cJSON_AddItemToArray(array, cJSON_CreateString(valid));
+    }
+    return array;
 }
 
 cJSON *json_append_object(cJSON *array)

@@ -40,6 +40,9 @@ void json_set_number(cJSON *object, const char *key, double value);
 void json_set_flag(cJSON *object, const char *key, bool value);
 void json_set_copy(cJSON *object, const char *key, const cJSON *value);
 
+/* An array of the list's strings. */
+cJSON *json_strings(const GPtrArray *list);
+
 /* Appends an empty object and returns it. */
 cJSON *json_append_object(cJSON *array);
 

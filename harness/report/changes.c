@@ -15,11 +15,8 @@ enum {
 
 G_GNUC_PRINTF(2, 3) static void add_line(GString *out, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_string_append_vprintf(out, format, arguments);
-    va_end(arguments);
-    g_string_append_c(out, '\n');
+    g_autofree char *line = TEXT_FROM_ARGUMENTS(format);
+    g_string_append_printf(out, "%s\n", line);
 }
 
 static const cJSON *first_with_rule(const cJSON *result, const char *rule)
@@ -69,7 +66,7 @@ static void add_estimate(GString *out, const cJSON *before, const cJSON *after)
     const double gain = json_number(old, "seconds", NAN) / json_number(new, "seconds", NAN);
     if (isnan(gain))
         return;
-    g_autofree char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
+    const char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
     if (g_str_equal(old_rate, new_rate))
         add_line(out, _("Estimate for the %s: still %s."), json_string(new, "device", ""),
                  new_rate);
@@ -85,7 +82,7 @@ char *changes_in_speed(const cJSON *before, const cJSON *after)
     add_estimate(out, before, after);
     if (!old || !new)
         return g_string_free(out, false);
-    g_autofree char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
+    const char *old_rate = figures_rate(old), *new_rate = figures_rate(new);
     const bool overlap =
         json_number(old, "vs_plain_low", 0) <= json_number(new, "vs_plain_high", 0) &&
         json_number(new, "vs_plain_low", 0) <= json_number(old, "vs_plain_high", 0);

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include <math.h>
+
 #include "base/language.h"
 #include "base/list.h"
 
@@ -28,8 +30,8 @@ static void append_short(GString *out, const char *before, const char *text, siz
 
 static void append_lines(GString *out, const GPtrArray *lines)
 {
-    for (guint i = 0; i < lines->len; i++) {
-        append_short(out, "    ", lines->pdata[i], MAX_CONTEXT);
+    FOR_EACH (const char, line, lines) {
+        append_short(out, "    ", line, MAX_CONTEXT);
         g_string_append_c(out, '\n');
     }
 }
@@ -92,14 +94,6 @@ char *digest_view_text(const Digest *digest)
     return g_string_free(out, false);
 }
 
-static cJSON *strings_json(const GPtrArray *strings)
-{
-    cJSON *array = cJSON_CreateArray();
-    for (guint i = 0; i < strings->len; i++)
-        cJSON_AddItemToArray(array, cJSON_CreateString(strings->pdata[i]));
-    return array;
-}
-
 cJSON *digest_view_json(const Digest *digest)
 {
     cJSON *json = cJSON_CreateObject();
@@ -111,14 +105,12 @@ cJSON *digest_view_json(const Digest *digest)
         cJSON *item = json_append_object(list);
         json_set_string(item, "severity", severities[diagnostic->severity].name);
         json_set_string(item, "file", diagnostic->file);
-        json_set(item, "line",
-                 diagnostic->line ? cJSON_CreateNumber(diagnostic->line) : cJSON_CreateNull());
-        json_set(item, "column",
-                 diagnostic->column ? cJSON_CreateNumber(diagnostic->column) : cJSON_CreateNull());
+        json_set_number(item, "line", diagnostic->line ?: NAN);
+        json_set_number(item, "column", diagnostic->column ?: NAN);
         json_set_string(item, "message", diagnostic->message);
-        json_set(item, "context", strings_json(diagnostic->context));
+        json_set(item, "context", json_strings(diagnostic->context));
         json_set_number(item, "count", diagnostic->count);
     }
-    json_set(json, "tail", strings_json(digest->tail));
+    json_set(json, "tail", json_strings(digest->tail));
     return json;
 }

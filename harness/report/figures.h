@@ -5,14 +5,14 @@
 
 typedef struct {
     const char *label;
-    char *value;
+    const char *value; /* Interned. */
 } Figure;
 
 /* An array of Figure, empty for a result without performance. */
 GArray *figures_of(const cJSON *result);
 
-/* "18.3 GB/s": the figure that the task is ranked by. */
-char *figures_rate(const cJSON *performance);
+/* "18.3 GB/s": the figure that the task is ranked by. Interned. */
+const char *figures_rate(const cJSON *performance);
 
 /* The speed that counts, with metric and its figure: "performance" if that was measured on a GPU,
  * and otherwise "estimate". May be NULL. */

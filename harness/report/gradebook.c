@@ -4,6 +4,7 @@
 #include <math.h>
 #include <string.h>
 
+#include "base/list.h"
 #include "base/text.h"
 #include "submission/tokens.h"
 
@@ -82,8 +83,8 @@ static GArray *tasks_to_import(const Class *class)
 static size_t count_scores(const ClassStudent *student, const GArray *tasks)
 {
     size_t count = 0;
-    for (guint i = 0; i < tasks->len; i++)
-        count += has_score(student, g_array_index(tasks, size_t, i));
+    FOR_VALUES (const size_t, task, tasks)
+        count += has_score(student, *task);
     return count;
 }
 
@@ -104,16 +105,14 @@ size_t gradebook_count_incomplete(const Class *class)
 
 static void add_titles(GString *out, const Class *class, const GArray *tasks)
 {
-    for (guint i = 0; i < tasks->len; i++) {
-        const ClassTask *task = &class->tasks[g_array_index(tasks, size_t, i)];
-        add_text(out, task->title ? task->title : task->name);
-    }
+    FOR_VALUES (const size_t, task, tasks)
+        add_text(out, class->tasks[*task].title ?: class->tasks[*task].name);
 }
 
 static void add_scores(GString *out, const ClassStudent *student, const GArray *tasks)
 {
-    for (guint i = 0; i < tasks->len; i++)
-        add_score(out, student->grades[g_array_index(tasks, size_t, i)].score);
+    FOR_VALUES (const size_t, task, tasks)
+        add_score(out, student->grades[*task].score);
 }
 
 /* Adds up the scores as they are shown, so that the row agrees with itself. */
@@ -180,8 +179,8 @@ GString *gradebook_canvas(const Class *class)
     add_titles(out, class, tasks);
     end_row(out);
     g_string_append(out, "Points Possible,,,,,");
-    for (size_t i = 0; i < tasks->len; i++)
-        add_score(out, class->tasks[g_array_index(tasks, size_t, i)].points);
+    FOR_VALUES (const size_t, task, tasks)
+        add_score(out, class->tasks[*task].points);
     end_row(out);
 
     for (size_t i = 0; i < class->student_count; i++) {

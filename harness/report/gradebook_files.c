@@ -23,26 +23,19 @@ bool gradebook_is_file_name(const char *name)
     return text_has_match(name, "^gradebook(-(canvas|moodle)(-.+)?)?\\.csv$");
 }
 
-static char *hash_of_file(const char *path)
-{
-    g_autoptr(GBytes) bytes = file_read(path, GRADEBOOK_MAX_BYTES, NULL);
-    return bytes ? g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, bytes) : NULL;
-}
-
 /* new_hash is of the text that is about to replace the file, or NULL. */
 static bool save_if_edited(Writer *writer, const char *name, const char *new_hash, GError **error)
 {
     const char *path = file_join(writer->folder, name);
-    g_autofree char *hash = hash_of_file(path);
+    g_autoptr(GBytes) bytes = file_read(path, GRADEBOOK_MAX_BYTES, NULL);
+    const char *hash = bytes ? text_hash_bytes(bytes) : NULL;
     if (!g_file_test(path, G_FILE_TEST_IS_REGULAR) ||
         (hash && (g_strcmp0(hash, new_hash) == 0 || json_string_is(writer->before, name, hash))))
         return true;
     const char *folder = file_join(writer->folder, "edited");
-    g_autofree char *copy = NULL;
-    for (int number = 1; !copy || g_file_test(copy, G_FILE_TEST_EXISTS); number++) {
-        g_free(copy);
-        copy = g_strdup_printf("%s/%d-%s", folder, number, name);
-    }
+    const char *copy = NULL;
+    for (int number = 1; !copy || g_file_test(copy, G_FILE_TEST_EXISTS); number++)
+        copy = text_keep(g_strdup_printf("%s/%d-%s", folder, number, name));
     if (g_mkdir_with_parents(folder, 0777) != 0 || rename(path, copy) != 0)
         return error_from_errno(error, "cannot move %s to %s", path, copy);
     g_ptr_array_add(writer->notices,
@@ -54,7 +47,7 @@ static bool save_if_edited(Writer *writer, const char *name, const char *new_has
 
 static bool write_file(Writer *writer, const char *name, const GString *text, GError **error)
 {
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, text->str, text->len);
+    const char *hash = text_hash(text->str);
     json_set_string(writer->now, name, hash);
     return save_if_edited(writer, name, hash, error) &&
            file_update(file_join(writer->folder, name), text->str, text->len, error);

@@ -185,9 +185,8 @@ cJSON *graders_convert(const char *format, const cJSON *result, const Task *task
 {
     if (!json_get(result, "score")) {
         g_autofree char *report = plain_report(result);
-        error_set(error, ERROR_MACHINE, "not graded (%s): %s", json_string(result, "verdict", ""),
-                  report);
-        return NULL;
+        return error_set_null(error, ERROR_MACHINE, "not graded (%s): %s",
+                              json_string(result, "verdict", ""), report);
     }
     return g_str_equal(format, "gradescope") ? to_gradescope(result)
                                              : to_classroom50(result, task, error);

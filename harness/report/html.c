@@ -183,9 +183,8 @@ static cJSON *describe_similar(const Class *class, size_t task)
         json_set_number(item, "unusual_tokens", group->unusual_tokens);
         json_set_flag(item, "identical", group->identical);
         cJSON *students = json_set(item, "students", cJSON_CreateArray());
-        for (guint j = 0; j < group->students->len; j++)
-            cJSON_AddItemToArray(students,
-                                 cJSON_CreateNumber(g_array_index(group->students, size_t, j)));
+        FOR_VALUES (const size_t, student, group->students)
+            cJSON_AddItemToArray(students, cJSON_CreateNumber(*student));
     }
     return list;
 }
@@ -244,11 +243,10 @@ static GString *read_page_files(const char *ending, GError **error)
     const char *folder = install_data_path("report");
     g_autoptr(GPtrArray) names = file_list(folder);
     g_autoptr(GString) text = g_string_new(NULL);
-    for (guint i = 0; i < names->len; i++) {
-        if (!g_str_has_suffix(names->pdata[i], ending))
+    FOR_EACH (const char, name, names) {
+        if (!g_str_has_suffix(name, ending))
             continue;
-        g_autoptr(GBytes) bytes =
-            file_read(file_join(folder, names->pdata[i]), MAX_PAGE_FILE_BYTES, error);
+        g_autoptr(GBytes) bytes = file_read(file_join(folder, name), MAX_PAGE_FILE_BYTES, error);
         if (!bytes)
             return NULL;
         g_string_append(text, g_bytes_get_data(bytes, NULL));

@@ -18,11 +18,6 @@ enum {
 };
 
 typedef struct {
-    GBytes *outline;
-    SimilarGroup *group;
-} Answer;
-
-typedef struct {
     size_t students;
     const void *last_source; /* Counts an answer once, however often it repeats the phrase. */
 } PhraseUse;
@@ -30,17 +25,9 @@ typedef struct {
 static void group_free(void *pointer)
 {
     SimilarGroup *group = pointer;
-    if (group)
-        g_array_unref(group->students);
+    g_array_unref(group->students);
+    g_bytes_unref(group->outline);
     g_free(group);
-}
-
-static void answer_free(void *pointer)
-{
-    Answer *answer = pointer;
-    g_bytes_unref(answer->outline);
-    group_free(answer->group);
-    g_free(answer);
 }
 
 static const GPtrArray *files_of(const Class *class, size_t student, size_t task)
@@ -50,25 +37,25 @@ static const GPtrArray *files_of(const Class *class, size_t student, size_t task
                                                                                    : NULL;
 }
 
-/* The distinct Answers, in order of first appearance. */
+/* A group for each distinct answer, in order of first appearance. */
 static GPtrArray *collect_answers(const Class *class, size_t task, size_t *student_count)
 {
-    GPtrArray *answers = g_ptr_array_new_with_free_func(answer_free);
+    GPtrArray *answers = g_ptr_array_new_with_free_func(group_free);
     g_autoptr(GHashTable) by_outline = g_hash_table_new(g_bytes_hash, g_bytes_equal);
     for (size_t i = 0; i < class->student_count; i++) {
         g_autoptr(GBytes) outline = outline_of_files(files_of(class, i, task));
         if (g_bytes_get_size(outline) == 0)
             continue;
-        Answer *answer = g_hash_table_lookup(by_outline, outline);
-        if (!answer) {
-            answer = g_new(Answer, 1);
-            *answer = (Answer){g_bytes_ref(outline), g_new0(SimilarGroup, 1)};
-            answer->group->students = g_array_new(false, false, sizeof(size_t));
-            answer->group->tokens = g_bytes_get_size(outline) / sizeof(OutlineItem);
-            g_hash_table_insert(by_outline, outline, answer);
-            g_ptr_array_add(answers, answer);
+        SimilarGroup *group = g_hash_table_lookup(by_outline, outline);
+        if (!group) {
+            group = g_new0(SimilarGroup, 1);
+            group->outline = g_bytes_ref(outline);
+            group->students = g_array_new(false, false, sizeof(size_t));
+            group->tokens = g_bytes_get_size(outline) / sizeof(OutlineItem);
+            g_hash_table_insert(by_outline, outline, group);
+            g_ptr_array_add(answers, group);
         }
-        g_array_append_val(answer->group->students, i);
+        g_array_append_val(group->students, i);
         ++*student_count;
     }
     return answers;
@@ -146,32 +133,30 @@ static int compare_groups(const void *left, const void *right)
 GPtrArray *similarity_groups(const Class *class, size_t task)
 {
     size_t student_count = 0;
-    g_autoptr(GPtrArray) answers = collect_answers(class, task, &student_count);
+    GPtrArray *groups = collect_answers(class, task, &student_count);
     const size_t most_students = MAX(COMMON_FLOOR, student_count / COMMON_SHARE);
 
-    g_autoptr(GPtrArray) shared = g_ptr_array_new();
     g_autoptr(GHashTable) uses = g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    FOR_EACH (Answer, answer, answers) {
-        if (answer->group->students->len > 1) {
-            g_ptr_array_add(shared, answer);
-            watch_phrases(uses, answer->outline);
-        }
-    }
-    FOR_EACH (const Answer, answer, answers)
-        count_phrases(uses, answer->outline, answer, answer->group->students->len);
+    FOR_EACH (const SimilarGroup, group, groups)
+        if (group->students->len > 1)
+            watch_phrases(uses, group->outline);
+    FOR_EACH (const SimilarGroup, group, groups)
+        count_phrases(uses, group->outline, group, group->students->len);
     const GPtrArray *starters = class->tasks[task].starters;
     if (starters) {
         g_autoptr(GBytes) starter = outline_of((GBytes *const *)starters->pdata, starters->len);
         count_phrases(uses, starter, starters, most_students + 1);
     }
 
-    GPtrArray *groups = g_ptr_array_new_with_free_func(group_free);
-    FOR_EACH (Answer, answer, shared) {
-        answer->group->unusual_tokens = count_unusual_tokens(uses, answer->outline, most_students);
-        answer->group->identical = is_identical(class, task, answer->group->students);
-        if (answer->group->unusual_tokens >=
-            (answer->group->identical ? MIN_UNUSUAL_IF_IDENTICAL : MIN_UNUSUAL_TOKENS))
-            g_ptr_array_add(groups, g_steal_pointer(&answer->group));
+    for (guint i = groups->len; i-- > 0;) {
+        SimilarGroup *group = groups->pdata[i];
+        if (group->students->len > 1) {
+            group->unusual_tokens = count_unusual_tokens(uses, group->outline, most_students);
+            group->identical = is_identical(class, task, group->students);
+        }
+        if (group->unusual_tokens <
+            (group->identical ? MIN_UNUSUAL_IF_IDENTICAL : MIN_UNUSUAL_TOKENS))
+            g_ptr_array_remove_index(groups, i);
     }
     g_ptr_array_sort(groups, compare_groups);
     return groups;

@@ -8,6 +8,7 @@ typedef struct {
     size_t tokens;         /* The length of the answer that they share. */
     size_t unusual_tokens; /* How much of it is in neither the starter nor common answers. */
     bool identical;        /* Byte for byte. */
+    GBytes *outline;       /* Of the answer: see outline.h. */
 } SimilarGroup;
 
 /* The SimilarGroups among a task's counted attempts, the most unusual first. */

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include "base/language.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "report/figures.h"
 
@@ -63,17 +64,13 @@ static void put_wrapped(Page *page, const char *text)
 
 static void put_comment(Page *page, const cJSON *comment)
 {
-    const bool is_error = json_string_is(comment, "severity", "error");
-    const bool is_warning = json_string_is(comment, "severity", "warning");
     const int line = json_number(comment, "line", 0);
-    put(page,
-        is_error     ? RED
-        : is_warning ? YELLOW
-                     : CYAN,
-        "%s",
-        is_error     ? _("error")
-        : is_warning ? _("warning")
-                     : _("note"));
+    if (json_string_is(comment, "severity", "error"))
+        put(page, RED, "%s", _("error"));
+    else if (json_string_is(comment, "severity", "warning"))
+        put(page, YELLOW, "%s", _("warning"));
+    else
+        put(page, CYAN, "%s", _("note"));
     if (line)
         put(page, BOLD, " %s:%d", json_string(comment, "path", ""), line);
     put(page, DIM, " [%s]", json_string(comment, "rule", ""));
@@ -113,28 +110,22 @@ static void put_bar(Page *page, double share)
     put(page, DIM, "%s", empty->str);
 }
 
-static void put_row(Page *page, const char *label)
-{
-    put(page, NULL, "  ");
-    put_label(page, DIM, label, LABEL_WIDTH / 2 + 1);
-}
-
 static void put_figures(Page *page, const cJSON *result)
 {
     g_autoptr(GArray) figures = figures_of(result);
     const cJSON *performance = figures_deciding(result);
     if (json_get(performance, "of_peak")) {
-        g_autofree char *rate = figures_rate(performance);
         put(page, NULL, "  ");
         put_bar(page, json_number(performance, "of_peak", 0));
-        put(page, BOLD, " %s", rate);
+        put(page, BOLD, " %s", figures_rate(performance));
         put(page, NULL, " %s",
             json_get(performance, "decides") ? _("(estimate)") : _("(measured)"));
         put(page, NULL, "\n");
     }
-    for (guint i = 0; i < figures->len; i++) {
-        put_row(page, g_array_index(figures, Figure, i).label);
-        put(page, NULL, "%s\n", g_array_index(figures, Figure, i).value);
+    FOR_VALUES (const Figure, figure, figures) {
+        put(page, NULL, "  ");
+        put_label(page, DIM, figure->label, LABEL_WIDTH / 2 + 1);
+        put(page, NULL, "%s\n", figure->value);
     }
     if (figures->len)
         put(page, NULL, "\n");

@@ -17,8 +17,7 @@ static char *compiler_words(const char *message)
 {
     g_autofree char *line = digest_shorten(message, 400);
     /* POCL gives the place where a macro was spelt, in its own copy of the source. */
-    g_autoptr(GRegex) spelling = g_regex_new("^<Spelling=.*?>: ", 0, 0, NULL);
-    g_autofree char *bare = g_regex_replace_literal(spelling, line, -1, 0, "", 0, NULL);
+    g_autofree char *bare = text_replace(line, "^<Spelling=.*?>: ", "");
     /* It also renames the built-in functions. */
     g_autoptr(GRegex) quoted = g_regex_new("(?<!\\w)'(?:_cl_)?([^'`]+)'", 0, 0, NULL);
     return g_regex_replace(quoted, bare, -1, 0, "`\\1`", 0, NULL);
@@ -223,13 +222,12 @@ static void append_signature_cure(const Review *review, cJSON *comment, const Si
                        submission->launch->file->path);
         return;
     }
+    bool has_local = false;
     for (guint i = 0; kernel && i < kernel->parameters.count; i++)
-        if (kernel->parameters.items[i].space == PARAMETER_LOCAL) {
-            comment_append(comment,
-                           _("Declare the `__local` array in the kernel's body, or pass it "
-                             "with `clg_local` from a `launch.c`."));
-            return;
-        }
+        has_local |= kernel->parameters.items[i].space == PARAMETER_LOCAL;
+    if (has_local)
+        comment_append(comment, _("Declare the `__local` array in the kernel's body, or pass it "
+                                  "with `clg_local` from a `launch.c`."));
 }
 
 void build_comments_signature(Review *review, const Misfit *misfit)

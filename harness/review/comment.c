@@ -25,10 +25,7 @@ const char *comment_severity_name(Severity severity)
 
 cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *message = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
 
     const GPtrArray *files = review->submission->files;
     cJSON *comment = json_append_object(review->comments);
@@ -42,10 +39,7 @@ cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *for
 
 void comment_append(cJSON *comment, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *sentence = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *sentence = TEXT_FROM_ARGUMENTS(format);
     g_autofree char *message = g_strjoin(" ", json_string(comment, "message", ""), sentence, NULL);
     set_text(comment, "message", message, MAX_MESSAGE_BYTES);
 }
@@ -94,10 +88,15 @@ const SourceLine *comment_string_place(const Unit *unit, const char *text)
 {
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     g_autofree char *quoted = g_strdup_printf("\"%s\"", text);
-    for (guint i = 0; i < tokens->len; i++)
-        if (token_is(&g_array_index(tokens, Token, i), quoted))
-            return unit_origin(unit, g_array_index(tokens, Token, i).line);
+    FOR_VALUES (const Token, token, tokens)
+        if (token_is(token, quoted))
+            return unit_origin(unit, token->line);
     return NULL;
+}
+
+const SourceLine *comment_kernel_line(const Review *review, const char *kernel, int line)
+{
+    return unit_origin(comment_kernel_unit(review, kernel), line);
 }
 
 const SourceLine *comment_kernel_place(const Review *review, const char *kernel)

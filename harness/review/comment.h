@@ -39,6 +39,9 @@ bool comment_is_about_cuda(const Review *review);
 /* The unit that holds a kernel; the first one when the kernel is unknown. */
 const Unit *comment_kernel_unit(const Review *review, const char *kernel);
 
+/* The place of a line of that unit's text; NULL when it has no such line. */
+const SourceLine *comment_kernel_line(const Review *review, const char *kernel, int line);
+
 /* Where a function is first named; NULL when that cannot be seen. */
 const SourceLine *comment_function_place(const Unit *unit, const char *name);
 

@@ -73,7 +73,7 @@ static const struct {
 };
 
 static const char *const cxx_words[] = {"std",       "static_cast", "reinterpret_cast", "nullptr",
-                                        "constexpr", "template",    "namespace"};
+                                        "constexpr", "template",    "namespace",        NULL};
 
 static bool is_cyrillic(gunichar character)
 {
@@ -120,14 +120,6 @@ static bool is_quoted_in(const char *message, const Token *token)
     return strstr(message, quoted);
 }
 
-static bool is_cxx(const Token *token)
-{
-    for (size_t i = 0; i < G_N_ELEMENTS(cxx_words); i++)
-        if (token_is(token, cxx_words[i]))
-            return true;
-    return false;
-}
-
 static bool is_defined_later(const GArray *tokens, const Token *name)
 {
     int depth = 0;
@@ -164,15 +156,14 @@ static char *undeclared_hint(const GArray *tokens, const Token *token)
 static char *line_hint(const GArray *tokens, int line, const char *message)
 {
     /* A stray character often shows only as a syntax error. */
-    const bool is_about_characters =
-        g_regex_match_simple("expected|UTF-8|non-ASCII|character", message, 0, 0);
+    const bool is_about_characters = text_has_match(message, "expected|UTF-8|non-ASCII|character");
     /* Looking back from every use of the name would take quadratic time on a long line. */
     bool may_look_back = strstr(message, "undeclared identifier");
     for (guint i = 0; i < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
         if (token->line != line || token->kind == TOKEN_STRING)
             continue;
-        if (is_cxx(token))
+        if (token_is_among(token, cxx_words))
             return g_strdup(_("Kernels are written in OpenCL C, not C++: there are no templates, "
                               "references or `std::`, and `min`, `max` and `sqrt` are built in."));
         if (i + 2 < tokens->len && token->length > 4 && memcmp(token->text, "get_", 4) == 0 &&
@@ -190,23 +181,13 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
     return NULL;
 }
 
-static char *hint_for_message(const char *message)
-{
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
-    for (size_t i = 0; i < G_N_ELEMENTS(by_message); i++)
-        if (g_regex_match_simple(by_message[i].pattern, valid, 0, 0))
-            return g_strdup(_(by_message[i].hint));
-    return NULL;
-}
-
 char *hint_for_build_error(const Unit *unit, int line, const char *message)
 {
-    char *hint = hint_for_message(message);
-    if (hint)
-        return hint;
-    g_autofree char *valid = g_utf8_make_valid(message, -1);
+    for (size_t i = 0; i < G_N_ELEMENTS(by_message); i++)
+        if (text_has_match(message, by_message[i].pattern))
+            return g_strdup(_(by_message[i].hint));
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    return line_hint(tokens, line, valid);
+    return line_hint(tokens, line, message);
 }
 
 char *hint_for_characters(const Unit *unit, int line)

@@ -104,8 +104,8 @@ static void add_build_errors(Review *review, const char *log)
     if (g_hash_table_size(lines))
         return;
     g_autoptr(GString) tail = g_string_new(NULL);
-    for (guint i = 0; i < digest->tail->len; i++)
-        g_string_append_printf(tail, "%s\n", (char *)digest->tail->pdata[i]);
+    FOR_EACH (const char, line, digest->tail)
+        g_string_append_printf(tail, "%s\n", line);
     program_comments_error(review, RULE_BUILD_ERROR, _("The project does not build."), tail->str);
 }
 

@@ -8,20 +8,6 @@ enum {
     MAX_LISTED_SHAPES = 5,
 };
 
-static cJSON *add_timeout(Review *review, bool was_running, const char *shape, const char *seconds)
-{
-    if (was_running)
-        return comment_add(review, RULE_TIMEOUT, SEVERITY_ERROR,
-                           _("At %s the kernel was still running after %s s. Look for a loop whose "
-                             "condition never becomes false, or one in which each work-item does "
-                             "everybody's work."),
-                           shape, seconds);
-    return comment_add(review, RULE_TIMEOUT, SEVERITY_ERROR,
-                       _("Preparing the code took longer than %s s. Look for an endless loop in "
-                         "launch.c, or for macros or unrolled loops that expand enormously."),
-                       seconds);
-}
-
 static cJSON *add_crash(Review *review, const Failure *failure, const char *shape,
                         const char *detail)
 {
@@ -62,33 +48,25 @@ static cJSON *add_excess(Review *review, const Failure *failure, bool was_runnin
 /* NULL unless the virtual GPU stopped for a reason that only it has. */
 static cJSON *add_stop(Review *review, const Failure *failure)
 {
-    const Finding *stop = &failure->stop;
-    switch (failure->ending) {
-    case RUN_OVER_WORK:
-        return comment_add(
-            review, RULE_TIMEOUT, SEVERITY_ERROR,
-            _("At %s the kernel was still running here after far more steps than that "
-              "size can need. Look for a loop whose condition never becomes false, or "
-              "one in which each work-item does everybody's work."),
-            stop->shape);
-    case RUN_LARGE_GROUP:
-        return comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR,
-                           _("No GPU launches a work-group this large: it asks for %.0f work-items "
-                             "where %.0f are the most."),
-                           stop->index, stop->length);
-    case RUN_LARGE_LOCAL:
-        return comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR,
-                           _("This kernel needs %.0f bytes of local memory, and a GPU gives a "
-                             "work-group %.0f. Make the `__local` arrays smaller."),
-                           stop->index, stop->length);
-    case RUN_LARGE_PRIVATE:
-        return comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR,
-                           _("This kernel needs %.0f bytes of private memory, and a GPU gives a "
-                             "work-item %.0f. Make its arrays smaller."),
-                           stop->index, stop->length);
-    default:
+    /* Each takes the amount and its limit. */
+    static const char *const excesses[RUN_UNSUPPORTED + 1] = {
+        [RUN_LARGE_GROUP] = N_("No GPU launches a work-group this large: it asks for %.0f "
+                               "work-items where %.0f are the most."),
+        [RUN_LARGE_LOCAL] = N_("This kernel needs %.0f bytes of local memory, and a GPU gives a "
+                               "work-group %.0f. Make the `__local` arrays smaller."),
+        [RUN_LARGE_PRIVATE] = N_("This kernel needs %.0f bytes of private memory, and a GPU gives "
+                                 "a work-item %.0f. Make its arrays smaller."),
+    };
+    if (excesses[failure->ending])
+        return comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR, _(excesses[failure->ending]),
+                           failure->stop.index, failure->stop.length);
+    if (failure->ending != RUN_OVER_WORK)
         return NULL;
-    }
+    return comment_add(review, RULE_TIMEOUT, SEVERITY_ERROR,
+                       _("At %s the kernel was still running here after far more steps than that "
+                         "size can need. Look for a loop whose condition never becomes false, or "
+                         "one in which each work-item does everybody's work."),
+                       failure->stop.shape);
 }
 
 static cJSON *add_failure(Review *review, const Failure *failure)
@@ -97,8 +75,18 @@ static cJSON *add_failure(Review *review, const Failure *failure)
     const Rule rule = RULE_OVER_LIMIT;
     const char *detail = failure->detail;
     const bool was_running = failure->moment == WHILE_RUNNING;
+    if (failure->kind == FAILURE_TIMEOUT && was_running)
+        return comment_add(review, RULE_TIMEOUT, SEVERITY_ERROR,
+                           _("At %s the kernel was still running after %s s. Look for a loop whose "
+                             "condition never becomes false, or one in which each work-item does "
+                             "everybody's work."),
+                           shape, detail);
     if (failure->kind == FAILURE_TIMEOUT)
-        return add_timeout(review, was_running, shape, detail);
+        return comment_add(
+            review, RULE_TIMEOUT, SEVERITY_ERROR,
+            _("Preparing the code took longer than %s s. Look for an endless loop in "
+              "launch.c, or for macros or unrolled loops that expand enormously."),
+            detail);
     if (failure->kind == FAILURE_CRASH)
         return add_crash(review, failure, shape, detail);
     if (*failure->refusal.reason) {
@@ -132,7 +120,7 @@ void run_comments_failure(Review *review, const Failure *failure)
             comment_place(comment, launch_place(launch, &failure->refusal));
     } else if (failure->moment == WHILE_RUNNING) {
         const char *kernel = failure->kernel;
-        comment_place(comment, unit_origin(comment_kernel_unit(review, kernel), failure->stop.line)
+        comment_place(comment, comment_kernel_line(review, kernel, failure->stop.line)
                                    ?: comment_kernel_place(review, kernel));
     }
 }

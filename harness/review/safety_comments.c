@@ -1,14 +1,21 @@
 #include "review/safety_comments.h"
 
 #include "base/language.h"
+#include "base/text.h"
 #include "review/index_guard.h"
 
 typedef struct {
     Review *review;
+    Rule rule;
     Severity severity;
     const Unit *unit;
-    const Finding *finding;
 } Topic;
+
+G_GNUC_PRINTF(2, 3) static cJSON *say(const Topic *topic, const char *format, ...)
+{
+    g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
+    return comment_add(topic->review, topic->rule, topic->severity, "%s", message);
+}
 
 /* The physical line; zero if there is none. */
 static int physical(const Topic *topic, int line)
@@ -17,9 +24,8 @@ static int physical(const Topic *topic, int line)
     return place ? place->line : 0;
 }
 
-static void append_bounds_cure(const Topic *topic, cJSON *comment)
+static void append_bounds_cure(const Topic *topic, const Finding *finding, cJSON *comment)
 {
-    const Finding *finding = topic->finding;
     const Unit *unit = topic->unit;
     const bool is_just_past = finding->index == finding->length && finding->is_buffer;
     const bool are_several = finding->detail == DETAIL_SEVERAL_ITEMS;
@@ -41,87 +47,76 @@ static void append_bounds_cure(const Topic *topic, cJSON *comment)
                               "other data or crash."));
 }
 
-static cJSON *add_out_of_bounds(const Topic *topic)
+static cJSON *add_out_of_bounds(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
-    Review *review = topic->review;
-    const Rule rule = RULE_OUT_OF_BOUNDS;
     cJSON *comment = NULL;
     if (!*finding->array)
-        comment = comment_add(review, rule, topic->severity,
-                              _("At %s, work-item %s uses a pointer that points into no array."),
-                              finding->shape, finding->item);
+        comment = say(topic, _("At %s, work-item %s uses a pointer that points into no array."),
+                      finding->shape, finding->item);
     else if (finding->is_lone)
-        comment = comment_add(
-            review, rule, topic->severity,
-            finding->writes
-                ? _("At %s, work-item %s writes outside `%s`, which is a single variable.")
-                : _("At %s, work-item %s reads outside `%s`, which is a single variable."),
-            finding->shape, finding->item, finding->array);
+        comment =
+            say(topic,
+                finding->writes
+                    ? _("At %s, work-item %s writes outside `%s`, which is a single variable.")
+                    : _("At %s, work-item %s reads outside `%s`, which is a single variable."),
+                finding->shape, finding->item, finding->array);
     else if (finding->index >= 0 && finding->index < finding->length)
-        comment = comment_add(review, rule, topic->severity,
-                              _("At %s, work-item %s accesses a vector at `%s` that runs past the "
-                                "last index, %.0f."),
-                              finding->shape, finding->item, finding->element, finding->length - 1);
+        comment = say(topic,
+                      _("At %s, work-item %s accesses a vector at `%s` that runs past the "
+                        "last index, %.0f."),
+                      finding->shape, finding->item, finding->element, finding->length - 1);
     else if (finding->is_buffer)
-        comment = comment_add(
-            review, rule, topic->severity,
-            finding->writes
-                ? _("At %s, work-item %s writes `%s`, but the indices run from 0 to %.0f.")
-                : _("At %s, work-item %s reads `%s`, but the indices run from 0 to %.0f."),
-            finding->shape, finding->item, finding->element, finding->length - 1);
+        comment =
+            say(topic,
+                finding->writes
+                    ? _("At %s, work-item %s writes `%s`, but the indices run from 0 to %.0f.")
+                    : _("At %s, work-item %s reads `%s`, but the indices run from 0 to %.0f."),
+                finding->shape, finding->item, finding->element, finding->length - 1);
     else
-        comment = comment_add(
-            review, rule, topic->severity,
-            finding->writes ? _("At %s, work-item %s writes `%s`, but the array is only `%s`.")
-                            : _("At %s, work-item %s reads `%s`, but the array is only `%s`."),
-            finding->shape, finding->item, finding->element, finding->extent);
-    append_bounds_cure(topic, comment);
+        comment =
+            say(topic,
+                finding->writes ? _("At %s, work-item %s writes `%s`, but the array is only `%s`.")
+                                : _("At %s, work-item %s reads `%s`, but the array is only `%s`."),
+                finding->shape, finding->item, finding->element, finding->extent);
+    append_bounds_cure(topic, finding, comment);
     return comment;
 }
 
-static cJSON *add_misaligned(const Topic *topic)
+static cJSON *add_misaligned(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
-    return comment_add(
-        topic->review, RULE_MISALIGNED, topic->severity,
-        _("At %s, work-item %s uses `%s` through a pointer whose type needs an address "
-          "that is a multiple of %d bytes. This one is not, which crashes on a GPU. "
-          "Use `vloadN` and `vstoreN` for such addresses."),
-        finding->shape, finding->item, finding->element, finding->alignment);
+    return say(topic,
+               _("At %s, work-item %s uses `%s` through a pointer whose type needs an address "
+                 "that is a multiple of %d bytes. This one is not, which crashes on a GPU. "
+                 "Use `vloadN` and `vstoreN` for such addresses."),
+               finding->shape, finding->item, finding->element, finding->alignment);
 }
 
-static cJSON *add_input_written(const Topic *topic)
+static cJSON *add_input_written(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
-    return comment_add(
-        topic->review, RULE_CHANGED_INPUT, topic->severity,
-        _("At %s, work-item %s writes `%s`, which is an input. The caller still needs "
-          "its inputs: declare them `const`, and write only to the output."),
-        finding->shape, finding->item, finding->element);
+    return say(topic,
+               _("At %s, work-item %s writes `%s`, which is an input. The caller still needs "
+                 "its inputs: declare them `const`, and write only to the output."),
+               finding->shape, finding->item, finding->element);
 }
 
-static cJSON *add_not_awaited(const Topic *topic)
+static cJSON *add_not_awaited(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
     cJSON *comment =
         finding->other_line
-            ? comment_add(topic->review, RULE_COPY_NOT_AWAITED, topic->severity,
-                          _("At %s, work-item %s uses `%s` while the copy started on line %d may "
-                            "still be running. A barrier does not wait for it."),
-                          finding->shape, finding->item, finding->element,
-                          physical(topic, finding->other_line))
-            : comment_add(topic->review, RULE_COPY_NOT_AWAITED, topic->severity,
-                          _("At %s, the kernel ends while this copy may still be running."),
-                          finding->shape);
+            ? say(topic,
+                  _("At %s, work-item %s uses `%s` while the copy started on line %d may "
+                    "still be running. A barrier does not wait for it."),
+                  finding->shape, finding->item, finding->element,
+                  physical(topic, finding->other_line))
+            : say(topic, _("At %s, the kernel ends while this copy may still be running."),
+                  finding->shape);
     comment_append(comment,
                    _("Let every work-item call `wait_group_events` with its event first."));
     return comment;
 }
 
-static void append_race_cure(const Topic *topic, cJSON *comment)
+static void append_race_cure(const Topic *topic, const Finding *finding, cJSON *comment)
 {
-    const Finding *finding = topic->finding;
     const char *fence = finding->is_local ? "CLK_LOCAL_MEM_FENCE" : "CLK_GLOBAL_MEM_FENCE";
     if (finding->detail == DETAIL_BETWEEN_GROUPS || finding->detail == DETAIL_UNFENCED)
         comment_append(comment,
@@ -152,9 +147,8 @@ static void append_race_cure(const Topic *topic, cJSON *comment)
                          "`mem_fence(CLK_GLOBAL_MEM_FENCE)`, and then signal by an atomic."));
 }
 
-static cJSON *add_race(const Topic *topic)
+static cJSON *add_race(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
     const char *format =
         !finding->writes
             ? _("At %s, work-item %s reads `%s` here, and work-item %s writes it on line %d.")
@@ -162,26 +156,21 @@ static cJSON *add_race(const Topic *topic)
             ? _("At %s, work-item %s writes `%s` here, and work-item %s writes it on line %d.")
             : _("At %s, work-item %s writes `%s` here, and work-item %s reads it on line %d.");
     cJSON *comment =
-        comment_add(topic->review, RULE_DATA_RACE, topic->severity, format, finding->shape,
-                    finding->item, finding->element, finding->other_item,
-                    physical(topic, finding->other_line ?: finding->line));
+        say(topic, format, finding->shape, finding->item, finding->element, finding->other_item,
+            physical(topic, finding->other_line ?: finding->line));
     comment_append(comment, _("Nothing orders them, so the result depends on which comes first."));
-    append_race_cure(topic, comment);
+    append_race_cure(topic, finding, comment);
     return comment;
 }
 
-static cJSON *add_barrier(const Topic *topic)
+static cJSON *add_barrier(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
     cJSON *comment =
         finding->other_line
-            ? comment_add(topic->review, RULE_BARRIER_DIVERGENCE, topic->severity,
-                          _("At %s, work-item %s waits here while work-item %s waits on line %d."),
-                          finding->shape, finding->item, finding->other_item,
-                          physical(topic, finding->other_line))
-            : comment_add(
-                  topic->review, RULE_BARRIER_DIVERGENCE, topic->severity,
-                  _("At %s, work-item %s waits here, but work-item %s ends without coming."),
+            ? say(topic, _("At %s, work-item %s waits here while work-item %s waits on line %d."),
+                  finding->shape, finding->item, finding->other_item,
+                  physical(topic, finding->other_line))
+            : say(topic, _("At %s, work-item %s waits here, but work-item %s ends without coming."),
                   finding->shape, finding->item, finding->other_item);
     if (finding->via_line)
         comment_append(comment,
@@ -197,24 +186,19 @@ static cJSON *add_barrier(const Topic *topic)
     return comment;
 }
 
-static cJSON *add_unset(const Topic *topic)
+static cJSON *add_unset(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
-    const Rule rule = RULE_UNINITIALISED;
     cJSON *comment =
-        !*finding->item
-            ? comment_add(topic->review, rule, topic->severity,
-                          _("`%s` is declared here without a value, and at %s it is used "
-                            "before it gets one."),
-                          finding->element, finding->shape)
-        : *finding->element
-            ? comment_add(topic->review, rule, topic->severity,
-                          _("At %s, work-item %s reads `%s`, which was never set."), finding->shape,
-                          finding->item, finding->element)
-            : comment_add(topic->review, rule, topic->severity,
-                          _("At %s, work-item %s takes a value from a work-item that "
-                            "is not there."),
-                          finding->shape, finding->item);
+        !*finding->item     ? say(topic,
+                                  _("`%s` is declared here without a value, and at %s it is used "
+                                        "before it gets one."),
+                                  finding->element, finding->shape)
+        : *finding->element ? say(topic, _("At %s, work-item %s reads `%s`, which was never set."),
+                                  finding->shape, finding->item, finding->element)
+                            : say(topic,
+                                  _("At %s, work-item %s takes a value from a work-item that "
+                                    "is not there."),
+                                  finding->shape, finding->item);
     const int line = physical(topic, finding->other_line);
     if (finding->detail == DETAIL_REACHES_OUTPUT)
         comment_append(comment, _("That value reaches `%s`."), finding->output);
@@ -230,16 +214,14 @@ static cJSON *add_unset(const Topic *topic)
     return comment;
 }
 
-static cJSON *add_order(const Topic *topic)
+static cJSON *add_order(const Topic *topic, const Finding *finding)
 {
-    const Finding *finding = topic->finding;
-    return comment_add(
-        topic->review, RULE_ORDER_DEPENDENT, topic->severity,
-        _("At %s, the output depends on whether work-item %s or work-item %s comes "
-          "first to `%s`. An atomic keeps them from overlapping, but a GPU runs them "
-          "in any order. Work out each one's place from its index, as a prefix sum "
-          "does."),
-        finding->shape, finding->item, finding->other_item, finding->element);
+    return say(topic,
+               _("At %s, the output depends on whether work-item %s or work-item %s comes "
+                 "first to `%s`. An atomic keeps them from overlapping, but a GPU runs them "
+                 "in any order. Work out each one's place from its index, as a prefix sum "
+                 "does."),
+               finding->shape, finding->item, finding->other_item, finding->element);
 }
 
 static bool has_kind(const Findings *findings, FindingKind kind)
@@ -255,27 +237,28 @@ static bool has_kind(const Findings *findings, FindingKind kind)
 static void add_simulated(Review *review, const Findings *findings, Severity severity)
 {
     static const struct {
-        cJSON *(*add)(const Topic *);
+        Rule rule;
+        cJSON *(*add)(const Topic *, const Finding *);
         guint causes; /* Kinds that bring this one about, so that it would only repeat them. */
     } kinds[FINDING_KINDS] = {
-        [FINDING_BARRIER] = {add_barrier, 0},
-        [FINDING_OUT_OF_BOUNDS] = {add_out_of_bounds, 0},
-        [FINDING_MISALIGNED] = {add_misaligned, 0},
-        [FINDING_INPUT_WRITTEN] = {add_input_written, 0},
-        [FINDING_NOT_AWAITED] = {add_not_awaited, BIT(BARRIER)},
-        [FINDING_RACE] = {add_race, BIT(BARRIER) | BIT(NOT_AWAITED)},
-        [FINDING_UNSET] = {add_unset,
+        [FINDING_BARRIER] = {RULE_BARRIER_DIVERGENCE, add_barrier, 0},
+        [FINDING_OUT_OF_BOUNDS] = {RULE_OUT_OF_BOUNDS, add_out_of_bounds, 0},
+        [FINDING_MISALIGNED] = {RULE_MISALIGNED, add_misaligned, 0},
+        [FINDING_INPUT_WRITTEN] = {RULE_CHANGED_INPUT, add_input_written, 0},
+        [FINDING_NOT_AWAITED] = {RULE_COPY_NOT_AWAITED, add_not_awaited, BIT(BARRIER)},
+        [FINDING_RACE] = {RULE_DATA_RACE, add_race, BIT(BARRIER) | BIT(NOT_AWAITED)},
+        [FINDING_UNSET] = {RULE_UNINITIALISED, add_unset,
                            BIT(BARRIER) | BIT(OUT_OF_BOUNDS) | BIT(NOT_AWAITED) | BIT(RACE)},
-        [FINDING_ORDER] = {add_order, 0},
+        [FINDING_ORDER] = {RULE_ORDER_DEPENDENT, add_order, 0},
     };
     guint present = 0;
     for (FindingKind kind = 0; kind < FINDING_KINDS; kind++) {
         FOR_ITEMS (finding, *findings) {
             if (finding->kind != (int)kind || present & kinds[kind].causes)
                 continue;
-            const Topic topic = {review, severity, comment_kernel_unit(review, finding->kernel),
-                                 finding};
-            comment_place(kinds[kind].add(&topic), unit_origin(topic.unit, finding->line));
+            const Topic topic = {review, kinds[kind].rule, severity,
+                                 comment_kernel_unit(review, finding->kernel)};
+            comment_place(kinds[kind].add(&topic, finding), unit_origin(topic.unit, finding->line));
         }
         present |= has_kind(findings, kind) << kind;
     }

@@ -63,11 +63,6 @@ bool speed_passes(Review *review)
     return false;
 }
 
-static const SourceLine *place_of(const Review *review, const char *kernel, int line)
-{
-    return unit_origin(comment_kernel_unit(review, kernel), line);
-}
-
 cJSON *speed_describe_estimate(const Review *review)
 {
     const SpeedEstimate *estimate = review->evidence->estimate;
@@ -88,10 +83,10 @@ cJSON *speed_describe_estimate(const Review *review)
                         G_STRUCT_MEMBER(double, &estimate->counts, count->offset));
     cJSON *lines = json_set(json, "lines", cJSON_CreateArray());
     FOR_ITEMS (entry, estimate->lines) {
-        const SourceLine *place = place_of(review, entry->kernel, entry->line);
-        cJSON *line = place ? json_append_object(lines) : NULL;
-        if (!line)
+        const SourceLine *place = comment_kernel_line(review, entry->kernel, entry->line);
+        if (!place)
             continue;
+        cJSON *line = json_append_object(lines);
         json_set_string(line, "path", place->file->path);
         json_set_number(line, "line", place->line);
         json_set_number(line, "share", entry->share);
@@ -109,12 +104,12 @@ static char *draw_cost_by_line(const Review *review)
 {
     g_autoptr(GPtrArray) entries = g_ptr_array_new();
     FOR_ITEMS (entry, review->evidence->estimate->lines)
-        if (place_of(review, entry->kernel, entry->line))
+        if (comment_kernel_line(review, entry->kernel, entry->line))
             g_ptr_array_add(entries, (void *)entry);
     g_ptr_array_sort(entries, compare_places);
     GString *table = g_string_new(entries->len ? _("Share of the estimated time, by line:") : NULL);
     FOR_EACH (const LineShare, entry, entries) {
-        const SourceLine *place = place_of(review, entry->kernel, entry->line);
+        const SourceLine *place = comment_kernel_line(review, entry->kernel, entry->line);
         g_autofree char *whole = source_file_line(place->file, place->line);
         g_autofree char *source = text_shorten(whole ? g_strstrip(whole) : "", MAX_SOURCE_BYTES);
         g_string_append_printf(table, "\n%3.0f%% %4d │ %s", 100 * entry->share, place->line,
@@ -123,28 +118,20 @@ static char *draw_cost_by_line(const Review *review)
     return g_string_free(table, false);
 }
 
-static void append_cheaper_function(cJSON *comment, const char *name)
+/* It may use the function's name. */
+static const char *cheaper_form(const char *name)
 {
     if (g_str_equal(name, "double"))
-        comment_append(comment,
-                       _("This line computes in `double`. Use `float`, and write constants "
-                         "as `2.0f`."));
-    else if (g_str_equal(name, "/"))
-        comment_append(comment,
-                       _("This line divides by a variable, which takes many instructions. "
-                         "Use a constant, a shift or a mask, or divide outside the loop."));
-    else if (g_str_has_prefix(name, "pow"))
-        comment_append(comment,
-                       _("`%s` takes many instructions. For a small whole power, multiply."), name);
-    else if (g_str_equal(name, "length") || g_str_equal(name, "distance"))
-        comment_append(comment,
-                       _("`%s` takes many instructions. Compare the square, from `dot`, instead."),
-                       name);
-    else
-        comment_append(comment,
-                       _("`%s` takes many instructions. Move it out of the loop, or use its "
-                         "`native_` form if that is precise enough."),
-                       name);
+        return _("This line computes in `double`. Use `float`, and write constants as `2.0f`.");
+    if (g_str_equal(name, "/"))
+        return _("This line divides by a variable, which takes many instructions. "
+                 "Use a constant, a shift or a mask, or divide outside the loop.");
+    if (g_str_has_prefix(name, "pow"))
+        return _("`%s` takes many instructions. For a small whole power, multiply.");
+    if (g_str_equal(name, "length") || g_str_equal(name, "distance"))
+        return _("`%s` takes many instructions. Compare the square, from `dot`, instead.");
+    return _("`%s` takes many instructions. Move it out of the loop, or use its "
+             "`native_` form if that is precise enough.");
 }
 
 static void append_change(cJSON *comment, const Advice *step)
@@ -199,7 +186,7 @@ static void append_change(cJSON *comment, const Advice *step)
     };
     const Change change = MAX(step->change, CHANGE_SHARE_WORK);
     if (change == CHANGE_CHEAPER_FUNCTION)
-        append_cheaper_function(comment, step->subject);
+        comment_append(comment, cheaper_form(step->subject), step->subject);
     else
         comment_append(comment, _(changes[change]), step->amount);
 }
@@ -213,8 +200,7 @@ static bool is_against_rubric(const Review *review, const Advice *step)
         [WARP_RULE_ATOMIC_CONTENTION] = CHANGE_COMBINE_ATOMICS,
         [WARP_RULE_DIVERGENCE] = CHANGE_FILL_WARPS,
     };
-    const GArray *checks = review->task->rubric.warps;
-    FOR_VALUES (const WarpCheck, check, checks)
+    FOR_VALUES (const WarpCheck, check, review->task->rubric.warps)
         if (cures[check->rule] == step->change && warp_check_allows_waste(check) &&
             warp_check_is_about(check, step->kernel, check->rule))
             return true;
@@ -236,7 +222,7 @@ void speed_add_next_step(Review *review)
                                  estimate->device, performance_limit_name(estimate->limited_by));
     append_change(comment, step);
     comment_append(comment, _("That should make it about %.*f times as fast."), gain < 10, gain);
-    comment_place(comment, place_of(review, step->kernel, step->line));
+    comment_place(comment, comment_kernel_line(review, step->kernel, step->line));
     g_autofree char *table = draw_cost_by_line(review);
     if (*table)
         comment_set_detail(comment, table);

@@ -167,7 +167,7 @@ static Verdict add_obstacle(Review *review)
                         _("The virtual GPU, which checks safety, cannot run what this line "
                           "uses: `%s`. Without that, the grade needs no teacher."),
                         obstacle->element),
-            unit_origin(comment_kernel_unit(review, obstacle->kernel), obstacle->line));
+            comment_kernel_line(review, obstacle->kernel, obstacle->line));
     return !obstacle                       ? VERDICT_NONE
            : comment_is_about_cuda(review) ? VERDICT_UNSUPPORTED
                                            : VERDICT_NEEDS_REVIEW;

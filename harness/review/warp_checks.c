@@ -14,8 +14,8 @@ static const struct {
 
 bool warp_checks_count(const Rubric *rubric)
 {
-    for (guint i = 0; rubric->warps && i < rubric->warps->len; i++)
-        if (g_array_index(rubric->warps, WarpCheck, i).bound == WARP_MAX_COUNT)
+    FOR_VALUES (const WarpCheck, check, rubric->warps)
+        if (check->bound == WARP_MAX_COUNT)
             return true;
     return false;
 }
@@ -68,10 +68,9 @@ static void name_check(cJSON *json, const WarpCheck *check)
 
 double warp_checks_add(cJSON *checks, const Review *review, bool is_correct)
 {
-    const GArray *list = review->task->rubric.warps;
     const bool ran = is_correct && warp_counts_simulated(review);
     double total = 0;
-    FOR_VALUES (const WarpCheck, check, list) {
+    FOR_VALUES (const WarpCheck, check, review->task->rubric.warps) {
         if (check->points == 0)
             continue;
         const bool passed = ran && warp_check_passes(review, check);

@@ -54,8 +54,7 @@ static const struct {
 /* A missed bound has had its comment, and an exemption wants none. */
 static bool is_spoken_for(const Review *review, const char *kernel, WarpRule rule)
 {
-    const GArray *checks = review->task->rubric.warps;
-    FOR_VALUES (const WarpCheck, check, checks)
+    FOR_VALUES (const WarpCheck, check, review->task->rubric.warps)
         if (warp_check_is_about(check, kernel, rule) &&
             (warp_check_allows_waste(check) || !warp_check_passes(review, check)))
             return true;
@@ -84,21 +83,15 @@ static const CostSite *find_fault(const KernelCosts *entry, WarpRule rule)
     return waste >= rules[rule].least_share * whole ? worst : NULL;
 }
 
-static const SourceLine *site_place(const Review *review, const KernelCosts *entry,
-                                    const CostSite *site)
-{
-    const Unit *unit = comment_kernel_unit(review, entry->kernel);
-    return unit_origin(unit, site->line);
-}
-
 static void append_other_lines(const Review *review, cJSON *comment, const KernelCosts *entry,
                                const CostSite *worst, WarpRule rule)
 {
-    const SourceLine *first = site_place(review, entry, worst);
+    const SourceLine *first = comment_kernel_line(review, entry->kernel, worst->line);
     g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_ITEMS (site, entry->sites) {
-        const SourceLine *place = is_faulty(site, rule) ? site_place(review, entry, site) : NULL;
+        const SourceLine *place =
+            is_faulty(site, rule) ? comment_kernel_line(review, entry->kernel, site->line) : NULL;
         if (first && place && place->file == first->file && place->line != first->line &&
             g_hash_table_size(seen) < MAX_OTHER_LINES &&
             g_hash_table_add(seen, GINT_TO_POINTER(place->line)))
@@ -123,7 +116,7 @@ static cJSON *add_site(Review *review, Severity severity, const KernelCosts *ent
     const CostExample *example = site->example;
     cJSON *comment = comment_add(review, warp_rule(rule), severity, _(rules[rule].finding),
                                  example->cost, example->needed);
-    comment_place(comment, site_place(review, entry, site));
+    comment_place(comment, comment_kernel_line(review, entry->kernel, site->line));
     append_other_lines(review, comment, entry, site, rule);
     if (rule == WARP_RULE_BANK_CONFLICT && *site->padded && steps_by_rows(site))
         comment_append(comment, _("Pad the rows by one element, as in `%s`."), site->padded);
@@ -225,13 +218,11 @@ bool warp_comments_add(Review *review)
 {
     const GArray *checks = review->task->rubric.warps;
     bool missed = false;
-    for (guint i = 0; checks && warp_counts_simulated(review) && i < checks->len; i++) {
-        const WarpCheck *check = &g_array_index(checks, WarpCheck, i);
-        if (!warp_check_passes(review, check)) {
+    FOR_VALUES (const WarpCheck, check, checks)
+        if (warp_counts_simulated(review) && !warp_check_passes(review, check)) {
             add_missed_bound(review, check);
             missed = true;
         }
-    }
     g_autoptr(cJSON) kernels = warp_counts_describe(review);
     JSON_FOREACH (kernel, kernels) {
         add_advice(review, json_string(kernel, "name", ""));

@@ -1,7 +1,7 @@
 /* warp_picture.h: one request of a warp, drawn in text. The caller frees it. */
 #pragma once
 
-#include "device/virtual_results.h"
+#include "estimate/virtual_results.h"
 
 char *warp_picture_sectors(const CostExample *example);
 char *warp_picture_banks(const CostExample *example);

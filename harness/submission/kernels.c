@@ -33,9 +33,7 @@ static bool is_type(const Token *token, const char *const *types)
     Token scalar = *token;
     while (scalar.length && g_ascii_isdigit(scalar.text[scalar.length - 1]))
         scalar.length--;
-    while (*types && !token_is(&scalar, *types))
-        types++;
-    return *types != NULL;
+    return token_is_among(&scalar, types);
 }
 
 static void read_parameters(KernelHead *head, const Token *at, const Token *end)

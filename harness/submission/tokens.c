@@ -154,6 +154,13 @@ GArray *tokens_scan(const char *text, size_t size)
     return tokens;
 }
 
+bool token_is_among(const Token *token, const char *const *texts)
+{
+    while (*texts && !token_is(token, *texts))
+        texts++;
+    return *texts;
+}
+
 char *tokens_code(const char *text, size_t size, bool with_directives)
 {
     g_autoptr(GArray) tokens = tokens_scan(text, size);

@@ -30,3 +30,4 @@ GArray *tokens_scan(const char *text, size_t size);
 char *tokens_code(const char *text, size_t size, bool with_directives);
 
 bool token_is(const Token *token, const char *text);
+bool token_is_among(const Token *token, const char *const *texts); /* NULL is the last. */
