@@ -24,22 +24,20 @@ static const Device *first_match(const Devices *devices, const char *wanted)
 
 const Device *device_choose(const Devices *devices, const char *wanted, GError **error)
 {
-    if (devices->count == 0) {
-        error_set(error, ERROR_MACHINE,
-                  "no OpenCL device was found. Install your GPU's OpenCL driver, or POCL for the "
-                  "CPU: sudo apt-get install pocl-opencl-icd");
-        return NULL;
-    }
+    if (devices->count == 0)
+        return error_set_null(
+            error, ERROR_MACHINE,
+            "no OpenCL device was found. Install your GPU's OpenCL driver, or POCL for the "
+            "CPU: sudo apt-get install pocl-opencl-icd");
     if (!wanted)
         return first_match(devices, "gpu") ?: first_match(devices, "POCL") ?: devices->items;
-    const Device *device = first_match(devices, wanted);
     g_autoptr(GString) names = g_string_new(NULL);
     for (guint i = 0; i < devices->count; i++)
         g_string_append_printf(names, "%s\"%s\"", i ? ", " : "", devices->items[i].name);
-    if (!device)
-        error_set(error, ERROR_USAGE, "no device matches \"%s\"; this machine has %s", wanted,
-                  names->str);
-    return device;
+    return first_match(devices, wanted)
+               ?: error_set_null(error, ERROR_USAGE,
+                                 "no device matches \"%s\"; this machine has %s", wanted,
+                                 names->str);
 }
 
 const Device *device_twin(const Devices *devices, const Device *device, int number)

@@ -10,32 +10,17 @@ enum {
     PREPARE_SECONDS = 10,
 };
 
-static void read_device(const cJSON *json, Device *device)
+/* The worker has filled in what the driver says. */
+static void complete_device(Device *device)
 {
-    const bool is_cpu = json_flag(json, "is_cpu");
-    *device = (Device){
-        .driver = &opencl_driver,
-        .index = json_number(json, "index", 0),
-        .is_pocl = is_cpu && json_string_is(json, "platform_name", "Portable Computing Language"),
-        .is_nvidia = json_string_is(json, "platform_name", "NVIDIA CUDA"),
-        .flushes_denormals = !json_flag(json, "keeps_denormals"),
-        .facts = {.is_gpu = !is_cpu,
-                  .compute_units = json_number(json, "compute_units", 1),
-                  .max_group_size = json_number(json, "max_group_size", 1),
-                  .local_bytes = json_number(json, "local_bytes", 0),
-                  .cache_bytes = json_number(json, "cache_bytes", 0),
-                  .max_buffer_bytes = json_number(json, "max_buffer_bytes", 0)},
-    };
-    const char *library = json_string(json, "library", NULL);
-    g_autofree char *folder = library ? g_path_get_dirname(library) : NULL;
-    SET_TEXT(device->folder, folder);
-    SET_TEXT(device->name, json_string(json, "name", ""));
-    SET_TEXT(device->version, json_string(json, "driver", ""));
-    SET_TEXT(device->platform, json_string(json, "platform_name", ""));
+    const bool is_gpu = device->facts.is_gpu;
+    device->driver = &opencl_driver;
+    device->is_pocl = !is_gpu && g_str_equal(device->platform, "Portable Computing Language");
+    device->is_nvidia = g_str_equal(device->platform, "NVIDIA CUDA");
     device->languages = 1 << PROGRAM_OPENCL | device->is_nvidia << PROGRAM_CUDA;
     device->listing_format = device->is_nvidia ? "PTX" : device->is_pocl ? "IR" : NULL;
     /* GPU drivers report the first-level caches. The last level has up to 512 KiB for each unit. */
-    if (!is_cpu)
+    if (is_gpu)
         device->facts.cache_bytes =
             MAX(device->facts.cache_bytes, device->facts.compute_units << 19);
 }
@@ -43,8 +28,10 @@ static void read_device(const cJSON *json, Device *device)
 static bool describe(WorkerPool *pool, Devices *devices, GError **error)
 {
     g_autoptr(Message) reply = worker_pool_list_devices(pool, error);
-    JSON_FOREACH (json, reply ? json_get(reply->json, "devices") : NULL)
-        read_device(json, LIST_ADD(*devices));
+    gsize size = 0;
+    const Device *found = reply ? g_bytes_get_data(reply->blob, &size) : NULL;
+    for (size_t i = 0; i < size / sizeof *found; i++)
+        complete_device(memcpy(LIST_ADD(*devices), &found[i], sizeof *found));
     return reply;
 }
 
@@ -115,9 +102,7 @@ static bool build(Session *session, const GPtrArray *sources, GError **error)
         (!cause || g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH)) &&
         (slim || !strstr(session->job->options, "-cl-std=")) && !has_cuda(session->job))
         return opencl_build_once(session, sources, false, slim ? "" : "-cl-std=CL2.0", error);
-    if (cause)
-        g_propagate_error(error, g_error_copy(cause));
-    return !cause;
+    return error_pass(error, &cause);
 }
 
 static bool open_runner(Session *session, GError **error)

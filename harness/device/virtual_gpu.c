@@ -23,8 +23,8 @@ static Message *compile(const Session *session, guint unit, GBytes *source, GErr
     /* The worker outlives a crash of clang's, so this one is ours. */
     if (g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH))
         error_set(error, ERROR_MACHINE, "the virtual GPU failed to compile: %s", cause->message);
-    else if (cause)
-        g_propagate_error(error, g_steal_pointer(&cause));
+    else
+        error_pass(error, &cause);
     return reply;
 }
 
@@ -166,7 +166,5 @@ SpeedEstimate *virtual_gpu_estimate(Session *session, const GpuModel *gpu, const
     g_autoptr(Message) request = message_new("estimate");
     request->blob = bundle_end(bundle);
     g_autoptr(Message) reply = ask(session, request, 0, error);
-    return reply ? codec_read_new(&speed_estimate_codec,
-                                  json_get(reply->json, "estimate") ?: reply->json)
-                 : NULL;
+    return reply ? codec_read_new(&speed_estimate_codec, reply->json) : NULL;
 }

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "device/device.h"
-#include "device/virtual_results.h"
+#include "estimate/virtual_results.h"
 #include "task/slice.h"
 #include "vgpu/gpu_model.h"
 

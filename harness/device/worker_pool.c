@@ -22,15 +22,9 @@ struct WorkerPool {
     bool confines;
     gboolean expects_many;
     const Device *device;
-    char *llvm_folder; /* Of the virtual GPU's libraries, once its template is ready. */
+    const char *llvm_folder; /* Of the virtual GPU's libraries, once its template is ready. */
     Template templates[ROLE_COUNT];
 };
-
-static void add_variable(GStrvBuilder *variables, const char *name, guint64 value)
-{
-    g_autofree char *variable = g_strdup_printf("%s=%" G_GUINT64_FORMAT, name, value);
-    g_strv_builder_add(variables, variable);
-}
 
 static void add_device_variables(GStrvBuilder *variables)
 {
@@ -45,7 +39,8 @@ static void add_device_variables(GStrvBuilder *variables)
     /* To sort several drivers the loader would start their threads, too early to fork or confine.
      */
     g_strv_builder_add(variables, "OCL_ICD_PLATFORM_SORT=none");
-    add_variable(variables, "POCL_MAX_PTHREAD_COUNT", parallel_cores());
+    g_strv_builder_add(variables,
+                       text_intern_printf("POCL_MAX_PTHREAD_COUNT=%d", parallel_cores()));
     /* CUDA's loader finds nothing in a folder whose name lacks the final slash. */
     const char *vendors = g_getenv("OCL_ICD_VENDORS");
     if (vendors) {
@@ -139,7 +134,7 @@ static bool load_compiler(WorkerPool *pool, Process *worker, GError **error)
                                    ? process_call(worker, request, LIMITS_TRUSTED, error)
                                    : NULL;
     if (reply && !pool->llvm_folder)
-        pool->llvm_folder = g_strdup(json_string(reply->json, "folder", ""));
+        pool->llvm_folder = text_intern(json_string(reply->json, "folder", ""));
     return reply;
 }
 
@@ -258,10 +253,9 @@ Message *worker_pool_list_devices(WorkerPool *pool, GError **error)
     g_autoptr(GError) cause = NULL;
     Message *reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
     g_autofree char *output = reply ? NULL : process_output(worker);
-    if (!reply)
-        error_set(error, ERROR_MACHINE, "cannot list the OpenCL devices: %s %s", cause->message,
-                  g_strstrip(output));
-    return reply;
+    return reply
+               ?: error_set_null(error, ERROR_MACHINE, "cannot list the OpenCL devices: %s %s",
+                                 cause->message, g_strstrip(output));
 }
 
 void worker_pool_set_device(WorkerPool *pool, const Device *device)
@@ -294,6 +288,5 @@ void worker_pool_rest(WorkerPool *pool)
 void worker_pool_free(WorkerPool *pool)
 {
     parallel_for(ROLE_COUNT, parallel_cores(), discard_role, pool);
-    g_free(pool->llvm_folder);
     g_free(pool);
 }

@@ -151,7 +151,7 @@ static int compare_times(const void *left, const void *right)
     return a->ns != b->ns ? (a->ns < b->ns ? 1 : -1) : (int)a->line - (int)b->line;
 }
 
-static cJSON *describe_lines(const Estimator *estimator, double total_ns)
+static void add_lines(SpeedEstimate *estimate, const Estimator *estimator, double total_ns)
 {
     const GpuModel *gpu = estimator->request->gpu;
     g_autoptr(GArray) times = g_array_new(false, true, sizeof(LineTime));
@@ -168,51 +168,18 @@ static cJSON *describe_lines(const Estimator *estimator, double total_ns)
         }
     }
     g_array_sort(times, compare_times);
-    cJSON *lines = cJSON_CreateArray();
     for (guint i = 0; i < MIN(times->len, MAX_LINES); i++) {
         const LineTime *time = &g_array_index(times, LineTime, i);
         if (time->ns < total_ns / 100)
             break;
-        cJSON *line = json_append_object(lines);
-        json_set_string(line, "kernel", time->kernel->name);
-        json_set_number(line, "line", time->line);
-        json_set_number(line, "share", round(100 * time->ns / total_ns) / 100);
+        LineShare *share = LIST_ADD(estimate->lines);
+        SET_TEXT(share->kernel, time->kernel->name);
+        share->line = time->line;
+        share->share = round(100 * time->ns / total_ns) / 100;
     }
-    return lines;
 }
 
-static cJSON *describe_next_step(const Estimator *estimator)
-{
-    const clg_plan *plan = estimator->request->plan;
-    double least_bytes = 0;
-    for (guint b = 0; b < plan->task_buffer_count; b++)
-        least_bytes += plan->buffers[b].bytes;
-    const NextStep step = next_step_find(estimator->launches, least_bytes, estimator->request->gpu);
-    if (step.change == CHANGE_NONE)
-        return NULL;
-    cJSON *json = cJSON_CreateObject();
-    json_set_number(json, "change", step.change);
-    json_set_number(json, "gain", step.gain);
-    json_set_string(json, "kernel", step.kernel->name);
-    json_set_number(json, "line", step.line);
-    json_set_string(json, "subject", step.subject);
-    json_set_number(json, "amount", step.amount);
-    return json;
-}
-
-static cJSON *describe_counts(const Counts *total)
-{
-    cJSON *json = cJSON_CreateObject();
-    json_set_number(json, "instructions", round(total->of[COUNT_SLOTS]));
-    json_set_number(json, "local_passes", round(total->of[COUNT_LOCAL_PASSES]));
-    json_set_number(json, "cache_sectors",
-                    round(total->of[COUNT_CACHE_SECTORS] + total->of[COUNT_PARTIAL_WRITES]));
-    json_set_number(json, "memory_bytes", round(total->of[COUNT_MEMORY_BYTES]));
-    json_set_number(json, "atomics", round(total->of[COUNT_ATOMICS]));
-    return json;
-}
-
-static cJSON *describe(const Estimator *estimator)
+static SpeedEstimate sum_up(const Estimator *estimator)
 {
     static const char *const limit_names[LIMITS] = {"memory",       "cache",   "local_memory",
                                                     "instructions", "latency", "atomics",
@@ -232,16 +199,26 @@ static cJSON *describe(const Estimator *estimator)
     Limit worst = 0;
     for (Limit limit = 0; limit < LIMITS; limit++)
         worst = whole.by_limit[limit] > whole.by_limit[worst] ? limit : worst;
-    cJSON *json = cJSON_CreateObject();
-    json_set_number(json, "seconds", fmax(whole.ns, 1) / 1e9);
-    json_set_string(json, "limited_by", limit_names[worst]);
-    json_set_flag(json, "is_serial",
-                  total.of[COUNT_LONE_BYTES] > 0.9 * total.of[COUNT_GLOBAL_BYTES]);
-    json_set_flag(json, "is_cut", is_cut);
-    json_set(json, "counts", describe_counts(&total));
-    json_set(json, "lines", describe_lines(estimator, whole.ns));
-    json_set(json, "next_step", describe_next_step(estimator));
-    return json;
+    const clg_plan *plan = estimator->request->plan;
+    double least_bytes = 0;
+    for (guint b = 0; b < plan->task_buffer_count; b++)
+        least_bytes += plan->buffers[b].bytes;
+
+    const double *of = total.of;
+    SpeedEstimate estimate = {
+        .seconds = fmax(whole.ns, 1) / 1e9,
+        .is_serial = of[COUNT_LONE_BYTES] > 0.9 * of[COUNT_GLOBAL_BYTES],
+        .is_cut = is_cut,
+        .counts.instructions = round(of[COUNT_SLOTS]),
+        .counts.local_passes = round(of[COUNT_LOCAL_PASSES]),
+        .counts.cache_sectors = round(of[COUNT_CACHE_SECTORS] + of[COUNT_PARTIAL_WRITES]),
+        .counts.memory_bytes = round(of[COUNT_MEMORY_BYTES]),
+        .counts.atomics = round(of[COUNT_ATOMICS]),
+        .next_step = next_step_find(estimator->launches, least_bytes, estimator->request->gpu),
+    };
+    SET_TEXT(estimate.limited_by, limit_names[worst]);
+    add_lines(&estimate, estimator, whole.ns);
+    return estimate;
 }
 
 static void launch_counts_clear(void *launch)
@@ -249,20 +226,17 @@ static void launch_counts_clear(void *launch)
     g_free(((LaunchCounts *)launch)->lines);
 }
 
-cJSON *estimate_run(const GPtrArray *programs, const EstimateRequest *request)
+SpeedEstimate estimate_run(const GPtrArray *programs, const EstimateRequest *request)
 {
     g_autoptr(GPtrArray) code = g_ptr_array_new_with_free_func((GDestroyNotify)code_costs_free);
     g_autoptr(GArray) launches = g_array_new(false, false, sizeof(LaunchCounts));
     g_array_set_clear_func(launches, launch_counts_clear);
-    g_autoptr(StandIns) stand_ins = stand_ins_new();
+    g_autoptr(StandIns) stand_ins = stand_ins_new(request->small_inputs);
     Estimator estimator = {request, code, stand_ins, launches, 0};
     for (guint i = 0; i < programs->len; i++)
         add_program(&estimator, programs->pdata[i]);
-    for (guint b = 0; b < CLG_MAX_TASK_BUFFERS; b++)
-        if (request->small_inputs[b])
-            stand_ins_keep_input(stand_ins, b, request->small_inputs[b]);
     if (request->small_plan && request->small_plan->step_count > 1)
         run_small_plan(&estimator, request->small_plan);
     survey_plan(&estimator);
-    return describe(&estimator);
+    return sum_up(&estimator);
 }

@@ -2,7 +2,7 @@
  */
 #pragma once
 
-#include "base/json.h"
+#include "estimate/virtual_results.h"
 #include "vgpu/gpu_model.h"
 #include "vgpu/vgpu.h"
 
@@ -11,8 +11,8 @@ typedef struct {
     const clg_plan *plan; /* Bound, as is the smaller one. */
     /* Of a smaller problem, for code whose path depends on its data. Any of them may be NULL. */
     const clg_plan *small_plan;
-    GBytes *small_inputs[CLG_MAX_TASK_BUFFERS];
+    GBytes *small_inputs[CLG_MAX_BUFFERS];
 } EstimateRequest;
 
-/* programs holds the units' Program. Gives a SpeedEstimate: see device/virtual_results.h. */
-cJSON *estimate_run(const GPtrArray *programs, const EstimateRequest *request);
+/* programs holds the units' Program. Free the result with its codec. */
+SpeedEstimate estimate_run(const GPtrArray *programs, const EstimateRequest *request);

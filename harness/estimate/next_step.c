@@ -221,14 +221,14 @@ static const struct {
     [CHANGE_FILL_WARPS] = {fill_warps, COUNT_SLOTS},
 };
 
-static void place_step(NextStep *step, const LaunchCounts *launch)
+static void place_step(Advice *step, const LaunchCounts *launch)
 {
     const CodeCosts *code = launch->code;
     const Count count = trials[step->change].line_by;
     guint worst = 0;
     for (guint i = 0; count != COUNTS && i < code->lines->len; i++)
         worst = launch->lines[i].of[count] > launch->lines[worst].of[count] ? i : worst;
-    step->kernel = code->kernel;
+    SET_TEXT(step->kernel, code->kernel->name);
     step->line = count == COUNTS ? code->kernel->line : g_array_index(code->lines, guint, worst);
     step->amount = step->change == CHANGE_MORE_GROUPS ? launch->groups : launch->items;
     double most = 0;
@@ -236,14 +236,14 @@ static void place_step(NextStep *step, const LaunchCounts *launch)
         const InstructionCost *cost = &code->instructions[pc];
         if (cost->line == worst && cost->is_slow && cost->slots > most) {
             most = cost->slots;
-            step->subject = code_costs_name(&kernel_code(code->kernel)[pc]);
+            SET_TEXT(step->subject, code_costs_name(&kernel_code(code->kernel)[pc]));
         }
     }
 }
 
 /* The change is made to the one kernel where it saves most. */
-static NextStep try_change(const GArray *launches, Change change, double total_ns,
-                           const GpuModel *gpu)
+static Advice try_change(const GArray *launches, Change change, double total_ns,
+                         const GpuModel *gpu)
 {
     g_autofree double *saved = g_new0(double, launches->len);
     const LaunchCounts *all = (const LaunchCounts *)launches->data;
@@ -258,13 +258,13 @@ static NextStep try_change(const GArray *launches, Change change, double total_n
     double ns = total_ns;
     for (guint i = 0; i < launches->len; i++)
         ns -= all[i].code == all[best].code ? saved[i] : 0;
-    NextStep step = {.change = change, .gain = total_ns / ns};
+    Advice step = {.change = change, .gain = total_ns / ns};
     if (ns < total_ns)
         place_step(&step, &all[best]);
     return step;
 }
 
-NextStep next_step_find(const GArray *launches, double least_bytes, const GpuModel *gpu)
+Advice next_step_find(const GArray *launches, double least_bytes, const GpuModel *gpu)
 {
     double total_ns = 0, bytes = 0, count = 0;
     const LaunchCounts *longest = NULL;
@@ -275,16 +275,18 @@ NextStep next_step_find(const GArray *launches, double least_bytes, const GpuMod
         if (!longest || duration_of(launch, gpu).ns > duration_of(longest, gpu).ns)
             longest = launch;
     }
-    NextStep best = {.gain = 1};
+    Advice best = {0};
     for (Change change = CHANGE_SHARE_WORK; longest && change < CHANGE_FEWER_PASSES; change++) {
-        const NextStep step = try_change(launches, change, total_ns, gpu);
-        best = step.gain > best.gain ? step : best;
+        const Advice step = try_change(launches, change, total_ns, gpu);
+        best = step.gain > fmax(best.gain, 1) ? step : best;
     }
     /* Doing the short steps of a sort or a scan in local memory spares about a third of its passes.
      */
     const double passes = bytes / least_bytes, gain = passes < 10 ? 1 : passes < 100 ? 1.3 : 2;
-    if (longest && count > 2 && gain > best.gain)
-        best = (NextStep){CHANGE_FEWER_PASSES,         gain, longest->code->kernel,
-                          longest->code->kernel->line, NULL, round(passes)};
+    if (longest && count > 2 && gain > fmax(best.gain, 1)) {
+        best = (Advice){CHANGE_FEWER_PASSES, .line = longest->code->kernel->line, .gain = gain,
+                        .amount = round(passes)};
+        SET_TEXT(best.kernel, longest->code->kernel->name);
+    }
     return best;
 }

@@ -3,16 +3,7 @@
 #pragma once
 
 #include "estimate/counts.h"
-#include "vgpu/advice.h"
-
-typedef struct {
-    Change change;
-    double gain;
-    const Kernel *kernel;
-    guint line;
-    const char *subject; /* The slow function's name, or NULL. */
-    double amount;       /* Work-items in a group, groups, or passes over the data. */
-} NextStep;
+#include "estimate/virtual_results.h"
 
 /* launches holds LaunchCounts. least_bytes is the size of the task's own buffers. */
-NextStep next_step_find(const GArray *launches, double least_bytes, const GpuModel *gpu);
+Advice next_step_find(const GArray *launches, double least_bytes, const GpuModel *gpu);

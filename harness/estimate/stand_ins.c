@@ -12,21 +12,17 @@ enum {
 };
 
 struct StandIns {
-    GBytes *inputs[CLG_MAX_BUFFERS];
+    GBytes *const *inputs;
     GHashTable *arguments; /* "KERNEL LAUNCH ARGUMENT" -> GBytes */
     size_t kept_bytes;
 };
 
-StandIns *stand_ins_new(void)
+StandIns *stand_ins_new(GBytes *const inputs[CLG_MAX_BUFFERS])
 {
     StandIns *stand_ins = g_new0(StandIns, 1);
+    stand_ins->inputs = inputs;
     stand_ins->arguments = text_table_new((GDestroyNotify)g_bytes_unref);
     return stand_ins;
-}
-
-void stand_ins_keep_input(StandIns *stand_ins, guint buffer, GBytes *data)
-{
-    stand_ins->inputs[buffer] = g_bytes_ref(data);
 }
 
 static int earlier_launches(const clg_plan *plan, const clg_step *step)
@@ -89,8 +85,6 @@ void stand_ins_load(const StandIns *stand_ins, Storage *storage, const clg_step 
 
 void stand_ins_free(StandIns *stand_ins)
 {
-    for (guint i = 0; i < CLG_MAX_BUFFERS; i++)
-        g_clear_pointer(&stand_ins->inputs[i], g_bytes_unref);
     g_hash_table_unref(stand_ins->arguments);
     g_free(stand_ins);
 }

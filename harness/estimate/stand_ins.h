@@ -6,10 +6,8 @@
 
 typedef struct StandIns StandIns;
 
-StandIns *stand_ins_new(void);
-
-/* Keeps the smaller problem's inputs, which serve for the same buffers of the large one. */
-void stand_ins_keep_input(StandIns *stand_ins, guint buffer, GBytes *data);
+/* Borrows the smaller problem's inputs, by buffer, which serve for the same of the large one. */
+StandIns *stand_ins_new(GBytes *const inputs[CLG_MAX_BUFFERS]);
 
 /* Keeps what a launch of the smaller problem is about to get. */
 void stand_ins_keep_arguments(StandIns *stand_ins, const Storage *storage, const clg_step *step);

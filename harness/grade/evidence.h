@@ -2,7 +2,7 @@
  * Lines are those of a unit's text. A pointer is NULL when there is nothing to say. */
 #pragma once
 
-#include "device/virtual_results.h"
+#include "estimate/virtual_results.h"
 #include "job/bind.h"
 #include "record/host_evidence.h"
 #include "submission/project.h"

@@ -19,5 +19,5 @@ void tally_branch(Machine *machine, Warp *warp, const Instruction *branch, LaneM
 
 void tally_end_group(Machine *machine, Group *group);
 
-/* A list of KernelCosts: see device/virtual_results.h. */
+/* A list of KernelCosts: see estimate/virtual_results.h. */
 cJSON *tally_to_json(const Tally *tally);

@@ -1,8 +1,10 @@
 /* Finds and opens devices. */
 #include <dlfcn.h>
+#include <libgen.h>
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "device/device.h"
 #include "worker/worker.h"
 
 enum {
@@ -63,13 +65,6 @@ bool operation_preload(Worker *worker G_GNUC_UNUSED, const Message *request G_GN
     return true;
 }
 
-static void add_text(cJSON *json, const char *key, cl_device_id device, cl_device_info name)
-{
-    char text[1024] = "";
-    clGetDeviceInfo(device, name, sizeof text - 1, text, NULL);
-    json_set_string(json, key, g_strstrip(text));
-}
-
 /* Narrower answers fill the low bytes. */
 static cl_ulong device_number(cl_device_id device, cl_device_info name)
 {
@@ -86,45 +81,40 @@ static char *driver_library(cl_platform_id platform)
     return dladdr(get_platform_info, &place) ? realpath(place.dli_fname, NULL) : NULL;
 }
 
-static void describe_device(cJSON *json, cl_platform_id platform, cl_device_id device)
+static void describe_device(Device *out, cl_platform_id platform, cl_device_id device)
 {
-    char platform_name[256] = "";
-    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof platform_name - 1, platform_name, NULL);
     g_autofree char *library = driver_library(platform);
-    json_set_string(json, "platform_name", platform_name);
-    json_set_string(json, "library", library);
-    add_text(json, "name", device, CL_DEVICE_NAME);
-    add_text(json, "driver", device, CL_DRIVER_VERSION);
-    json_set_flag(json, "is_cpu", device_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU);
-    json_set_flag(json, "keeps_denormals",
-                  device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM);
-    static const struct {
-        const char *key;
-        cl_device_info name;
-    } numbers[] = {
-        {"compute_units", CL_DEVICE_MAX_COMPUTE_UNITS},
-        {"max_group_size", CL_DEVICE_MAX_WORK_GROUP_SIZE},
-        {"local_bytes", CL_DEVICE_LOCAL_MEM_SIZE},
-        {"cache_bytes", CL_DEVICE_GLOBAL_MEM_CACHE_SIZE},
-        {"max_buffer_bytes", CL_DEVICE_MAX_MEM_ALLOC_SIZE},
+    SET_TEXT(out->folder, library ? dirname(library) : NULL);
+    clGetPlatformInfo(platform, CL_PLATFORM_NAME, sizeof(Name) - 1, out->platform, NULL);
+    clGetDeviceInfo(device, CL_DEVICE_NAME, sizeof(Name) - 1, out->name, NULL);
+    clGetDeviceInfo(device, CL_DRIVER_VERSION, sizeof(Name) - 1, out->version, NULL);
+    g_strstrip(out->name);
+    g_strstrip(out->version);
+    out->flushes_denormals = !(device_number(device, CL_DEVICE_SINGLE_FP_CONFIG) & CL_FP_DENORM);
+    out->facts = (clg_device){
+        .is_gpu = !(device_number(device, CL_DEVICE_TYPE) & CL_DEVICE_TYPE_CPU),
+        .compute_units = device_number(device, CL_DEVICE_MAX_COMPUTE_UNITS),
+        .max_group_size = device_number(device, CL_DEVICE_MAX_WORK_GROUP_SIZE),
+        .local_bytes = device_number(device, CL_DEVICE_LOCAL_MEM_SIZE),
+        .cache_bytes = device_number(device, CL_DEVICE_GLOBAL_MEM_CACHE_SIZE),
+        .max_buffer_bytes = device_number(device, CL_DEVICE_MAX_MEM_ALLOC_SIZE),
     };
-    for (size_t i = 0; i < G_N_ELEMENTS(numbers); i++)
-        json_set_number(json, numbers[i].key, device_number(device, numbers[i].name));
 }
 
 bool operation_describe(Worker *worker G_GNUC_UNUSED, const Message *request G_GNUC_UNUSED,
                         Message *reply, GError **error G_GNUC_UNUSED)
 {
-    cJSON *list = json_set(reply->json, "devices", cJSON_CreateArray());
+    Devices found = {0};
     cl_platform_id platforms[MAX_LISTED];
     for (cl_uint p = 0, platform_count = list_platforms(platforms); p < platform_count; p++) {
         cl_device_id devices[MAX_LISTED];
         for (cl_uint d = 0, count = list_devices(platforms[p], devices); d < count; d++) {
-            cJSON *json = json_append_object(list);
-            json_set_number(json, "index", d);
-            describe_device(json, platforms[p], devices[d]);
+            Device *device = LIST_ADD(found);
+            device->index = d;
+            describe_device(device, platforms[p], devices[d]);
         }
     }
+    reply->blob = g_bytes_new_take(found.items, found.count * sizeof(Device));
     return true;
 }
 

@@ -19,7 +19,6 @@ bool operation_load_compiler(Worker *worker, const Message *request G_GNUC_UNUSE
     if (!llvm_load(error))
         return false;
     worker->vgpu = vgpu_new();
-    json_set_string(reply->json, "clang", llvm.clang);
     json_set_string(reply->json, "folder", llvm.folder);
     return true;
 }
@@ -98,9 +97,8 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
     json_set_flag(reply->json, "depends_on_data", outcome.depends_on_data);
     json_set_flag(reply->json, "wants_larger", vgpu_wants_larger(worker->vgpu));
     cJSON *findings = json_set(reply->json, "findings", cJSON_CreateArray());
-    for (guint i = 0; i < outcome.findings->len; i++)
-        cJSON_AddItemToArray(
-            findings, codec_write(&finding_codec, &g_array_index(outcome.findings, Finding, i)));
+    FOR_VALUES (const Finding, finding, outcome.findings)
+        cJSON_AddItemToArray(findings, codec_write(&finding_codec, finding));
     reply->blob = g_bytes_new(outcome.printed->str, outcome.printed->len);
     return ran;
 }
@@ -131,7 +129,9 @@ bool operation_estimate(Worker *worker, const Message *request, Message *reply,
     g_autoptr(GPtrArray) copies = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
     EstimateParts parts = {.copies = copies};
     bundle_visit(request->blob, take_part, &parts);
-    json_set(reply->json, "estimate", estimate_run(vgpu_programs(worker->vgpu), &parts.request));
+    SpeedEstimate estimate = estimate_run(vgpu_programs(worker->vgpu), &parts.request);
+    codec_write_into(&speed_estimate_codec, &estimate, reply->json);
+    codec_clear(&speed_estimate_codec, &estimate);
     return true;
 }
 

@@ -25,7 +25,7 @@ typedef bool Operation(Worker *worker, const Message *request, Message *reply, G
 
 /* device.c */
 Operation operation_preload;  /* Loads the drivers but starts none of their threads. */
-Operation operation_describe; /* -> devices */
+Operation operation_describe; /* -> blob: each Device, with what its driver says of it */
 Operation operation_open;     /* platform, device */
 
 /* compile.c */
@@ -43,13 +43,13 @@ Operation operation_run;      /* -> device_seconds */
 Operation operation_transfer; /* buffer -> seconds: copying it to the host */
 
 /* simulate.c */
-Operation operation_load_compiler; /* -> clang, folder */
+Operation operation_load_compiler; /* -> folder */
 /* options, blob: source -> built, log, kernels (see job/bind.h), blob: the source for devices */
 Operation operation_compile;
 /* order, work_limit, is_sample, counts_costs, buffers: [{role, offset}], blob: a bound plan,
  * descriptors: of the buffers with an offset -> as a VgpuOutcome, blob: what was printed */
 Operation operation_simulate;
-/* blob: a bundle of gpu, plan, small_plan and each input -> estimate: see estimate/estimate.h */
+/* blob: a bundle of gpu, plan, small_plan and each input -> a SpeedEstimate */
 Operation operation_estimate;
 Operation operation_summarise; /* -> warps, warps_at_size, unreached */
 

@@ -1,4 +1,4 @@
-#include "device/virtual_results.h"
+#include "estimate/virtual_results.h"
 
 static const Codec total = CODEC(CostTotal, FIELD(CostTotal, cost), FIELD(CostTotal, needed));
 static const Codec example =
