@@ -1,9 +1,9 @@
 # What clgrade needs from Debian or Ubuntu. Only the setup targets install anything.
-LIBRARIES := glib-2.0 libcjson libgit2 libseccomp libcurl libarchive libdw OpenCL
+LIBRARIES := glib-2.0 libcjson libgit2 libseccomp libcurl libarchive libdw libxxhash OpenCL
 RUN_PACKAGES := gcc libc6-dev pocl-opencl-icd ca-certificates tzdata \
     cmake make g++ ocl-icd-opencl-dev
 BUILD_PACKAGES := pkg-config gettext libglib2.0-dev libcjson-dev libgit2-dev libseccomp-dev \
-    libcurl4-openssl-dev libarchive-dev libcsv-dev libdw-dev
+    libcurl4-openssl-dev libarchive-dev libcsv-dev libdw-dev libxxhash-dev
 DIST_PACKAGES := dpkg-dev
 # Ubuntu has Chromium only as a snap, which cannot read the tests' files.
 BROWSER_PACKAGES := $(shell grep -qsx ID=debian /etc/os-release && echo chromium chromium-sandbox)

@@ -21,6 +21,7 @@
 
 #define PROJECT_FOLDER "project"
 #define LAYER_FILE "libclgrade-record.so"
+#define DRIVER_FILE "libclgrade-opencl.so"
 #define RECORDING_FILE "recording"
 #define SHELF "libraries"
 
@@ -39,6 +40,7 @@ struct HostProject {
     Process *supervisor;  /* Runs the commands there. */
     char *folder;         /* With links resolved, as tools will spell it. */
     char *start_in;       /* For the program; NULL for the top of the project. */
+    bool uses_virtual_gpu;
 };
 
 static Message *ask(Process *process, const Message *request, const Limits *limits, GError **error)
@@ -57,14 +59,14 @@ static bool tell_file_worker(HostProject *project, const Message *request, GErro
     return reply != NULL;
 }
 
-static bool unpack_layer(HostProject *project, GError **error)
+static bool unpack_helper(HostProject *project, const char *name, GError **error)
 {
-    const char *path = install_helper_path(LAYER_FILE);
+    const char *path = install_helper_path(name);
     g_autoptr(GBytes) layer = file_read(path, MESSAGE_MAX_BLOB_BYTES, error);
     if (!layer)
         return false;
     g_autoptr(GVariantBuilder) bundle = bundle_new();
-    bundle_add(bundle, LAYER_FILE, 0700, layer);
+    bundle_add(bundle, name, 0700, layer);
     g_autoptr(Message) request = message_new("unpack");
     request->blob = bundle_end(bundle);
     return tell_file_worker(project, request, error);
@@ -78,7 +80,7 @@ static HostProject *project_new(const HostSetup *setup, const GPtrArray *files, 
     if (!(project->file_worker = process_spawn(setup->environment, error)) ||
         !(project->supervisor = process_spawn(setup->environment, error)) ||
         (!setup->no_sandbox && !tell_file_worker(project, confine, error)) ||
-        !unpack_layer(project, error))
+        !unpack_helper(project, LAYER_FILE, error) || !unpack_helper(project, DRIVER_FILE, error))
         return NULL;
     project->folder = realpath(process_folder(project->file_worker), NULL);
     if (!project->folder || strpbrk(project->folder, ":;$")) {
@@ -290,6 +292,11 @@ void host_project_start_in(HostProject *project, const char *folder)
     project->start_in = g_build_filename(PROJECT_FOLDER, folder, NULL);
 }
 
+void host_project_use_virtual_gpu(HostProject *project, bool uses)
+{
+    project->uses_virtual_gpu = uses;
+}
+
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error)
 {
     const HostSettings *settings = project->setup->task->host;
@@ -302,9 +309,12 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
                                  cJSON_CreateString(program));
         json_set_string(request->json, "start_in", project->start_in);
     }
-    json_set_flag(request->json, "uses_gpu", project->setup->uses_gpu);
+    json_set_flag(request->json, "uses_gpu",
+                  project->setup->uses_gpu && !project->uses_virtual_gpu);
     cJSON *environment = json_get(request->json, "environment");
     json_set_string(environment, "OPENCL_LAYERS", LAYER_FILE);
+    if (project->uses_virtual_gpu)
+        json_set_string(environment, "OCL_ICD_VENDORS", DRIVER_FILE);
     json_set_printf(environment, RECORD_FILE_VARIABLE, "%s/" RECORDING_FILE, project->folder);
     if (mode == HOST_PLAINLY_AS_GPU)
         json_set_string(environment, RECORD_POSE_VARIABLE, "1");

@@ -46,6 +46,9 @@ typedef enum {
 /* Later runs start in that folder of the project, not at its top. */
 void host_project_start_in(HostProject *project, const char *folder);
 
+/* Whether later runs have the virtual GPU as their only device. See RECORD_UNSUPPORTED_LINE. */
+void host_project_use_virtual_gpu(HostProject *project, bool uses);
+
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error);
 
 bool host_outcome_succeeded(const HostOutcome *outcome);

@@ -11,7 +11,12 @@
 /* Set: let a CPU pass for a GPU if there is none. */
 #define RECORD_POSE_VARIABLE "CLGRADE_POSE_AS_GPU"
 
+/* A program that needs what the virtual GPU lacks ends with RECORD_UNSUPPORTED_STATUS. Its last
+ * line starts with this, and goes on to name the thing. */
+#define RECORD_UNSUPPORTED_LINE "clgrade: the virtual GPU cannot run "
+
 enum {
+    RECORD_UNSUPPORTED_STATUS = 117,
     RECORD_MAX_BYTES = 32 << 20,
     RECORD_MAX_FRAMES = 16,
     RECORD_MAX_PROBES = 64,

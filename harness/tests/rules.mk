@@ -28,7 +28,7 @@ $(C_TESTS:test-%=$(BUILD)/bin-test/%): $(call objects,tests/support) $(ARCHIVE)
 	@$(CC) $(LDFLAGS) $(filter %.o,$^) $(ARCHIVE) $(LDLIBS) -lcmocka -o $@
 
 $(BUILD)/bin-test/nvidia_text: $(BUILD)/obj/harness/worker/ptx.o
-$(BUILD)/bin-test/vgpu_language: LDLIBS += -lOpenCL
+$(BUILD)/bin-test/vgpu_language $(BUILD)/bin-test/standin_opencl: LDLIBS += -lOpenCL
 
 $(C_TESTS): test-%: $(BUILD)/bin-test/% all
 	@$(TEST_ENVIRONMENT) $<

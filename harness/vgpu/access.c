@@ -81,6 +81,8 @@ static void find_target(Target *target, const Request *request, LaneMask *left, 
     }
     if (writes && object->space == SPACE_CONSTANT)
         target->lanes = 0;
+    if (writes && target->memory)
+        target->memory->is_written = true;
     request->machine->work += target->memory ? 2 + __builtin_popcount(target->lanes) / 2 : 2;
     if (request->machine->tally && target->memory && target->lanes)
         tally_access(&target->use, &target->offsets, target->lanes, bytes);

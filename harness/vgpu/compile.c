@@ -124,7 +124,9 @@ static bool compile_text(GBytes *source, bool is_cuda, const char *options, Comp
         !run_clang(is_cuda, options, &status, messages, error))
         return false;
     g_autoptr(GString) errors = g_string_new(NULL);
-    const bool names_a_line = WIFEXITED(status) && strstr(messages, "kernel.cl:");
+    const bool names_a_line =
+        WIFEXITED(status) &&
+        g_regex_match_simple("kernel.cl:|:[0-9]+: (fatal )?error: ", messages, G_REGEX_RAW, 0);
     if (status != 0 && !names_a_line && !explain_ending(status, messages, errors, error))
         return false;
     *compiled = (Compiled){0};

@@ -100,7 +100,13 @@ void group_start(Machine *machine, Group *group, guint64 index)
     if (group->local.states)
         memset(group->local.states, 0,
                (launch->local_bytes >> group->local.shift) * sizeof *group->local.states);
+    /* So that a program that reads what it never wrote goes on as if it had written zeros. */
+    const bool clears = machine->is_unchecked && !machine->observer;
+    if (clears)
+        memset(group->local.data, 0, launch->local_bytes);
     for (Warp *warp = group->warps; warp < group->warps + launch->warp_count; warp++) {
+        if (clears)
+            memset(warp->words, 0, private_words(launch) * sizeof *warp->words);
         warp->alive = warp->members;
         warp->paths[0] = (Path){.lanes = warp->members};
         warp->path_count = 1;

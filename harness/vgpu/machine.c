@@ -32,6 +32,10 @@ void machine_clear(Machine *machine)
 guint32 machine_tick(Machine *machine, const Group *group)
 {
     machine->work += WORK_OF_TICK;
+    /* With no checks, no old tick is needed. */
+    if (machine->is_unchecked &&
+        machine->clock + 1 - machine->launch.first_tick == machine->tick_room)
+        machine->clock = machine->launch.first_tick - 1;
     if (machine->clock + 1 - machine->launch.first_tick < machine->tick_room)
         *machine_tick_at(machine, ++machine->clock) = (Tick){.group = group->index};
     else

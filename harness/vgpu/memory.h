@@ -38,7 +38,8 @@ typedef struct {
     guint64 bytes;
     Content content;
     guint32 pattern;
-    guint64 period; /* Unless zero, data has only this many bytes, which repeat. */
+    guint64 period;  /* Unless zero, data has only this many bytes, which repeat. */
+    bool is_written; /* By a kernel. */
     guint shift;
     guint16 *states;
     Access *writes[2], *reads[2]; /* The latest, and the second. */
