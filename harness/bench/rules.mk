@@ -16,3 +16,14 @@ $(BUILD)/bin-test/peers: $(BUILD)/obj/harness/bench/peers.o $(ARCHIVE)
 $(BUILD)/bin-test/peers-cuda: harness/bench/peers.cu
 	@mkdir -p $(@D)
 	@nvcc -O2 -arch=native $< -lcublas -o $@
+
+# These need the toolkit and an NVIDIA GPU.
+.PHONY: bench-events bench-sanitizer
+bench-events: all
+	@harness/bench/events $(BUILD)/clgrade
+bench-sanitizer: $(BUILD)/bin-test/on_virtual
+	@harness/bench/sanitizer/compare $(BUILD)/sanitizer $<
+
+$(BUILD)/bin-test/on_virtual: $(call objects,bench/sanitizer tests/support) $(ARCHIVE)
+	@mkdir -p $(@D)
+	@$(CC) $(LDFLAGS) $^ $(LDLIBS) -lcmocka -o $@

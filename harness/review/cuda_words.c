@@ -26,7 +26,7 @@ static const char prose_phrases[] =
     /* A translation lists its own phrases, as many as its grammar needs. */
     N_(" Use `vloadN` and `vstoreN` for such addresses.= Read or write such elements one by one.\n"
        "do not return before it, and keep=keep\n"
-       "work-items of a sub-group=threads that the mask names\n"
+       "work-items of a sub-group=threads of the warp, or of the mask if there is one,\n"
        "Work-item=Thread\n"
        "work-item=thread\n"
        "Work-group=Block\n"

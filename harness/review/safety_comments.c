@@ -165,6 +165,11 @@ static cJSON *add_race(const Topic *topic, const Finding *finding)
 
 static cJSON *add_barrier(const Topic *topic, const Finding *finding)
 {
+    if (finding->detail == DETAIL_OUTSIDE_MASK)
+        return say(topic,
+                   _("At %s, thread %s makes this call with a mask that leaves it out. "
+                     "The mask must have the bit of every thread that makes the call."),
+                   finding->shape, finding->item);
     cJSON *comment =
         finding->other_line
             ? say(topic, _("At %s, work-item %s waits here while work-item %s waits on line %d."),

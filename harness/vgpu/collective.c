@@ -1,5 +1,7 @@
 #include "vgpu/collective.h"
 
+#include <string.h>
+
 #include "vgpu/access.h"
 #include "vgpu/matrix.h"
 #include "vgpu/report.h"
@@ -210,7 +212,20 @@ static void run_meeting(Machine *machine, const Instruction *instruction, Warp *
         pass_barrier(&meeting, FENCE_LOCAL);
 }
 
-/* Lanes with different masks meet apart. One that its own mask leaves out gets an unset value. */
+/* What one of them knows to be in the past, all know afterwards. */
+static void pass_partial_barrier(Machine *machine, Warp *warp, LaneMask lanes)
+{
+    const guint32 now = machine_tick(machine, warp->group);
+    guint32 known[WARP_LANES] = {0};
+    FOR_EACH_LANE (lane, lanes)
+        for (guint other = 0; other < WARP_LANES; other++)
+            known[other] = lanes >> other & 1 ? now : MAX(known[other], warp->met[lane][other]);
+    FOR_EACH_LANE (lane, lanes)
+        memcpy(warp->met[lane], known, sizeof known);
+    warp->group->fenced_tick = now;
+}
+
+/* Lanes with different masks meet apart. */
 void collective_run(Machine *machine, const Instruction *instruction, Warp *warps,
                     const LaneMask *lanes, guint count)
 {
@@ -219,16 +234,19 @@ void collective_run(Machine *machine, const Instruction *instruction, Warp *warp
         return;
     }
     const Lanes *masks = &warps->registers[instruction->c];
+    if (warps->unset[instruction->c] & *lanes)
+        report_unset_use(machine, warps, instruction, instruction->c,
+                         warps->unset[instruction->c] & *lanes, DETAIL_REACHES_BRANCH);
     for (LaneMask left = *lanes; left;) {
         const LaneMask mask = masks->u32[__builtin_ctz(left)];
-        const LaneMask alike = left & lanes_equal(masks, mask, false), named = alike & mask;
-        if (named)
-            run_meeting(machine, instruction, warps, &named, 1);
-        if (alike != named)
-            warp_mark(
-                warps, instruction->result, alike & ~mask, ~0U,
-                report_origin(&(Use){machine, warps, instruction,
-                                     .item = warps->first_item + __builtin_ctz(alike & ~mask)}));
+        const LaneMask alike = left & lanes_equal(masks, mask, false);
+        if (alike & ~mask)
+            report_outside_mask(machine, warps, machine_pc(machine, instruction),
+                                __builtin_ctz(alike & ~mask));
+        if (instruction->operation == TOGETHER_BARRIER && warps->alive & ~mask)
+            pass_partial_barrier(machine, warps, mask);
+        else
+            run_meeting(machine, instruction, warps, &alike, 1);
         left &= ~alike;
     }
 }

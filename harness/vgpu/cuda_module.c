@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "vgpu/values.h"
+
 enum {
     WIDEST_ACCESS_BYTES = 16,
 };
@@ -78,8 +80,11 @@ static bool adapt_kernel(Ref module, Ref kernel)
     return g_str_equal(llvm_name(kernel), name);
 }
 
+/* For a cast such as *(float4 *)&tile[i], clang gives only the alignment that it can prove. */
 static guint64 argument_alignment(Ref call, guint index)
 {
+    if (value_is_in_plain_variable(llvm.GetOperand(call, index)))
+        return WIDEST_ACCESS_BYTES;
     Ref alignment = llvm.GetCallSiteEnumAttribute(call, index + 1, llvm_attribute("align"));
     return alignment ? llvm.GetEnumAttributeValue(alignment) : 1;
 }

@@ -30,6 +30,7 @@ typedef enum {
     DETAIL_REACHES_OUTPUT, /* An unset value, on other_line. */
     DETAIL_REACHES_ADDRESS,
     DETAIL_REACHES_BRANCH,
+    DETAIL_OUTSIDE_MASK, /* A thread calls with a mask that leaves it out. */
     FINDING_DETAILS,
 } FindingDetail;
 

@@ -5,13 +5,6 @@
 #include "base/error.h"
 #include "vgpu/values.h"
 
-static bool has_structures(Ref type)
-{
-    while (llvm.GetTypeKind(type) == IR_ARRAY_TYPE)
-        type = llvm.GetElementType(type);
-    return llvm.GetTypeKind(type) == IR_STRUCT_TYPE;
-}
-
 static GHashTable *words_of(const GString *source)
 {
     GHashTable *words = g_hash_table_new_full(g_str_hash, g_str_equal, g_free, NULL);
@@ -82,17 +75,7 @@ static void prepare_variable(Ref builder, Ref function, Ref variable, GHashTable
  * its versions prove different things. Structures are left alone, since they may be packed. */
 static void require_alignment(Ref layout, Ref access, Ref pointer, Ref value)
 {
-    Ref variable = value_root(pointer);
-    const bool is_global = llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE;
-    if (!is_global && llvm_opcode(variable) != IR_ALLOCA)
-        return;
-    for (Ref step = pointer; step != variable; step = llvm.GetOperand(step, 0))
-        if (llvm_opcode(step) == IR_GEP && has_structures(llvm.GetGEPSourceElementType(step)))
-            return;
-    if (!has_structures(is_global ? llvm.GlobalGetValueType(variable)
-                                  : llvm.GetAllocatedType(variable)) &&
-        llvm.GetTypeKind(llvm.TypeOf(value)) != IR_ARRAY_TYPE &&
-        !has_structures(llvm.TypeOf(value)))
+    if (value_is_in_plain_variable(pointer) && !type_is_aggregate(llvm.TypeOf(value)))
         llvm.SetAlignment(access, llvm.ABISizeOfType(layout, llvm.TypeOf(value)));
 }
 

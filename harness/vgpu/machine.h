@@ -86,6 +86,8 @@ typedef struct {
     Path paths[WARP_LANES];
     guint path_count;
     guint32 barrier_tick[2]; /* By is_local: the last that orders the warp's own accesses. */
+    /* Likewise for barriers of only some lanes: by a lane, and the other that it has waited for. */
+    guint32 met[WARP_LANES][WARP_LANES];
     guint idle_polls, pauses;
     WideAccess recent[RECENT_WIDE_ACCESSES];
     guint wide_count;

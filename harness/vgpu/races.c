@@ -26,7 +26,8 @@ static bool is_ordered_in_group(const Use *use, Access old)
         return !tick->event || old.tick == use->machine->clock;
     return old.item == use->item || old.tick < group->barrier_tick[is_local(use)] ||
            (old.item / WARP_LANES == use->item / WARP_LANES &&
-            old.tick < use->warp->barrier_tick[is_local(use)]);
+            old.tick < MAX(use->warp->barrier_tick[is_local(use)],
+                           use->warp->met[use->item % WARP_LANES][old.item % WARP_LANES]));
 }
 
 /* An atomic that has returned a value has happened, and needs no fence. */

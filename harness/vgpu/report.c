@@ -216,6 +216,15 @@ void report_barrier(Machine *machine, const Group *group, guint pc, guint item, 
     machine->is_muted |= !machine->launch.is_guessing;
 }
 
+void report_outside_mask(Machine *machine, const Warp *warp, guint pc, guint lane)
+{
+    Finding finding = finding_at(machine->launch.kernel, pc, FINDING_BARRIER);
+    name_item(&machine->launch, warp->group->index, warp->first_item + lane, finding.item);
+    finding.detail = DETAIL_OUTSIDE_MASK;
+    add(machine, &finding);
+    machine->is_muted |= !machine->launch.is_guessing;
+}
+
 void report_unawaited_copy(Machine *machine, const Group *group, guint pc)
 {
     Finding finding = finding_at(machine->launch.kernel, pc, FINDING_NOT_AWAITED);

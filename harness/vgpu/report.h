@@ -27,6 +27,8 @@ void report_contention(const Use *use, Access other);
 void report_barrier(Machine *machine, const Group *group, guint pc, guint item, guint absent_item,
                     int other_pc);
 
+void report_outside_mask(Machine *machine, const Warp *warp, guint pc, guint lane);
+
 void report_unawaited_copy(Machine *machine, const Group *group, guint pc);
 
 /* Notes where an unset value comes from, and returns its origin. The object may be NULL. */

@@ -114,11 +114,6 @@ static bool is_in_local_memory(const Translator *translator, Ref pointer)
            llvm.GetPointerAddressSpace(llvm.TypeOf(typed)) == SPACE_LOCAL;
 }
 
-static bool is_aggregate(Ref type)
-{
-    return llvm.GetTypeKind(type) == IR_STRUCT_TYPE || llvm.GetTypeKind(type) == IR_ARRAY_TYPE;
-}
-
 /* CUDA's functions return structures in registers, which go to and from memory part by part. */
 static Value translate_parts_access(Translator *translator, Ref pointer, Ref type, Value value,
                                     bool stores)
@@ -143,7 +138,7 @@ static Value translate_access(Translator *translator, Ref instruction, GHashTabl
     const bool stores = llvm_opcode(instruction) == IR_STORE;
     Ref pointer = llvm.GetOperand(instruction, stores);
     Ref type = llvm.TypeOf(stores ? llvm.GetOperand(instruction, 0) : instruction);
-    if (is_aggregate(type))
+    if (type_is_aggregate(type))
         return translate_parts_access(translator, pointer, type,
                                       stores ? value_operand(translator, instruction, 0)
                                              : (Value){.count = type_count(type)},

@@ -26,6 +26,18 @@ static bool is_struct(Ref type)
     return llvm.GetTypeKind(type) == IR_STRUCT_TYPE;
 }
 
+bool type_is_aggregate(Ref type)
+{
+    return is_struct(type) || llvm.GetTypeKind(type) == IR_ARRAY_TYPE;
+}
+
+static bool has_structures(Ref type)
+{
+    while (llvm.GetTypeKind(type) == IR_ARRAY_TYPE)
+        type = llvm.GetElementType(type);
+    return is_struct(type);
+}
+
 guint64 type_count(Ref type)
 {
     if (!is_struct(type))
@@ -97,6 +109,20 @@ Ref value_root(Ref pointer)
         pointer = llvm.GetOperand(pointer, 0);
     }
     return pointer;
+}
+
+bool value_is_in_plain_variable(Ref pointer)
+{
+    Ref variable = value_root(pointer);
+    const bool is_global = llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE;
+    if (!is_global && llvm_opcode(variable) != IR_ALLOCA)
+        return false;
+    for (Ref step = pointer; step != variable; step = llvm.GetOperand(step, 0))
+        if (llvm_opcode(step) == IR_GEP && has_structures(llvm.GetGEPSourceElementType(step)) &&
+            llvm.GetNumOperands(step) > 2)
+            return false;
+    return !has_structures(is_global ? llvm.GlobalGetValueType(variable)
+                                     : llvm.GetAllocatedType(variable));
 }
 
 /* A kernel's local array is "KERNEL.NAME", and inlining makes a helper's variable "NAME.i". */

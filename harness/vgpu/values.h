@@ -40,6 +40,9 @@ guint64 type_count(Ref type);
 Scalar type_part(Ref type, guint64 index);
 guint64 type_part_offset(Ref layout, Ref type, guint64 index); /* In bytes. */
 
+/* A structure or an array. */
+bool type_is_aggregate(Ref type);
+
 /* The type of an aggregate's member, and how many scalars come before it. */
 Ref type_member(Ref type, guint index, guint *parts_before);
 
@@ -52,6 +55,10 @@ void value_define(Translator *translator, Ref value, Value registers);
 
 /* The parameter or variable that a pointer was computed from, or else where the search ends. */
 Ref value_root(Ref pointer);
+
+/* Whether it points into a variable without structures, and was not cast to one to pick a member.
+ */
+bool value_is_in_plain_variable(Ref pointer);
 
 /* The name that the source gave a variable. */
 char *value_source_name(Ref variable);

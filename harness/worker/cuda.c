@@ -94,8 +94,12 @@ char *cuda_to_ptx(const char *source, const char *options, char **log)
         return NULL;
     g_autofree char *plain = fetch_text(program, nvrtc.GetPTXSize, nvrtc.GetPTX);
     GString *ptx = g_string_new(plain);
-    /* CUDA's assembler knows where shared arrays start, and so joins accesses. OpenCL's is told. */
-    g_string_replace(ptx, ".shared .align 4 ", ".shared .align 16 ", 0);
+    /* CUDA starts shared memory at an aligned address, which lets its assembler join accesses and
+     * load matrices. OpenCL starts it 4 bytes later, unless it is told otherwise. */
+    for (int alignment = 1; alignment < 16; alignment *= 2) {
+        g_autofree char *weaker = g_strdup_printf(".shared .align %d .b8 ", alignment);
+        g_string_replace(ptx, weaker, ".shared .align 16 .b8 ", 0);
+    }
     g_auto(GStrv) entries = g_strsplit(kernels + strlen(COMPILE_KERNEL_LIST), " ", -1);
     for (char **entry = entries; *entry; entry++) {
         g_auto(GStrv) pair = g_strsplit(*entry, ":", 2);

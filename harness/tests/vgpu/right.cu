@@ -218,3 +218,17 @@ KERNEL(copy_through_pairs_of_halves)
     const bool rounds = __half_as_ushort(2049.0f) == 0x6800 && __bfloat162float(259.0f) == 260;
     out[place()] = (__low2float(v) + 63) / 2 + __half2int_rn(hsqrt(v.y)) + !rounds;
 }
+
+// The value goes from lane to lane through two barriers, of which neither has both.
+KERNEL(copy_through_partial_barriers)
+{
+    __shared__ uint values[BLOCK + 2];
+    const uint t = threadIdx.x;
+    values[t ^ 17] = in[place() ^ 17];
+    __syncwarp(0xffffu << (t & 16));
+    __syncwarp(0x10001u << t % 16);
+    out[place()] = values[t];
+    __syncthreads();
+    uint2 pair;
+    memcpy(&pair, &values[t], sizeof pair);
+}

@@ -134,7 +134,9 @@ __HINTED_LOAD(__ldcg) __HINTED_STORE(__stwb) __HINTED_STORE(__stcg) __HINTED_STO
 __HINTED_STORE(__stwt)
 
 template <class... Values> __device__ int printf(const char *, Values...);
-#define memcpy __builtin_memcpy
+// This hides the source's alignment, so that the copy is not taken for a vector's.
+__HELPER const void *__unaligned(const void *at) { return at; }
+#define memcpy(to, from, ...) __builtin_memcpy(to, __unaligned(from), __VA_ARGS__)
 #define memset __builtin_memset
 
 namespace std {
