@@ -7,7 +7,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "batch/source_roster.h"
-#include "report/gradebook_files.h"
+#include "report/class_files.h"
 
 bool settings_check_not_output(const char *path, const char *folder, GError **error)
 {

@@ -6,3 +6,6 @@
 /* Atomically replaces, in the folder, each gradebook and report/index.html. The same class always
  * gives the same bytes. Notices that arise are added to the class's. */
 bool class_write_files(Class *class, const char *folder, GError **error);
+
+/* Whether a gradebook may be written under this name. */
+bool gradebook_is_file_name(const char *name);
