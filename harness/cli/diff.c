@@ -1,6 +1,5 @@
 #include "base/error.h"
 #include "base/language.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "report/changes.h"
 #include "review/comparison.h"

@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
-#include "base/text.h"
 #include "cli/cli.h"
 #include "report/digest_view.h"
 

@@ -5,7 +5,6 @@
 #include "report/case_view.h"
 #include "report/terminal.h"
 #include "review/review.h"
-#include "review/verdict.h"
 #include "task/locate.h"
 
 static CaseRequest request;

@@ -4,7 +4,6 @@
 #include "authoring/verify.h"
 #include "base/error.h"
 #include "base/file.h"
-#include "base/text.h"
 #include "cli/cli.h"
 
 /* Each task with its statement's heading. */

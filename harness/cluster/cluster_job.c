@@ -7,7 +7,6 @@
 #include "base/language.h"
 #include "batch/shard.h"
 #include "cluster/packed_submission.h"
-#include "report/outline.h"
 
 enum {
     JOB_MAX_BYTES = 1 << 30,

@@ -1,7 +1,6 @@
 #include "cluster/packed_submission.h"
 
 #include "base/codec.h"
-#include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
 #include "base/list.h"

@@ -1,7 +1,6 @@
 #include "device/worker_pool.h"
 
 #include "base/error.h"
-#include "base/install.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "sandbox/confine.h"

@@ -1,7 +1,6 @@
 /* pace.h: waiting, so as to stay within GitHub's rate limits. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 
 /* Sleeps. When that takes long enough to look like a hang, says why and returns true. */

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <glib.h>
-#include <stdbool.h>
 
 #include "job/clgrade_plan.h"
 #include "job/refusal.h"

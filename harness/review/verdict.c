@@ -11,7 +11,6 @@
 #include "review/speed.h"
 #include "review/warp_checks.h"
 #include "review/warp_comments.h"
-#include "task/host_settings.h"
 #include "task/starter.h"
 
 static const struct {

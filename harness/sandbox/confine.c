@@ -1,6 +1,5 @@
 #include "sandbox/confine.h"
 
-#include <errno.h>
 #include <ftw.h>
 #include <grp.h>
 #include <linux/capability.h>

@@ -1,6 +1,5 @@
 #include "submission/fetch.h"
 
-#include <string.h>
 #include <sys/wait.h>
 
 #include "base/file.h"

@@ -3,7 +3,6 @@
 #include <string.h>
 
 #include "base/error.h"
-#include "base/list.h"
 #include "base/text.h"
 #include "submission/launch_file.h"
 

@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
-#include "submission/fetch.h"
 #include "submission/url.h"
 
 void repo_init_library(void)

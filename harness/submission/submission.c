@@ -1,6 +1,5 @@
 #include "submission/submission.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 #include "base/error.h"

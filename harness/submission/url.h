@@ -1,7 +1,6 @@
 /* url.h: where a repository is, and whether that is the GitHub that $GITHUB_TOKEN belongs to. */
 #pragma once
 
-#include <glib.h>
 #include <stdbool.h>
 
 /* Whether a location is written as a URL (SCHEME://... or USER@HOST:PATH), not as a path. */

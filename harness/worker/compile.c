@@ -1,7 +1,6 @@
 /* Builds programs for a device, and loads their binaries. */
 #include <string.h>
 
-#include "base/error.h"
 #include "base/text.h"
 #include "worker/cuda.h"
 #include "worker/ptx.h"

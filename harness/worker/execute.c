@@ -1,7 +1,5 @@
 /* Runs a plan on a device. */
-#include "base/error.h"
 #include "job/conversion.h"
-#include "job/plan.h"
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
 #include "task/region.h"

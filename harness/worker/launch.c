@@ -2,7 +2,6 @@
 #include <dlfcn.h>
 #include <string.h>
 
-#include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "job/plan.h"

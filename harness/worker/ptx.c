@@ -1,7 +1,5 @@
 #include "worker/ptx.h"
 
-#include <glib.h>
-
 #include "base/text.h"
 
 char *ptx_mend(const char *ptx)
