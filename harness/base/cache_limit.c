@@ -41,8 +41,8 @@ static void list_section(GArray *entries, const char *section)
 {
     const char *folder = install_cache_path(section);
     g_autoptr(GPtrArray) names = file_list(folder);
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
+    FOR_EACH (const char, name, names) {
+        g_autofree char *path = g_build_filename(folder, name, NULL);
         struct stat status;
         if (lstat(path, &status) != 0 || !S_ISREG(status.st_mode))
             continue;

@@ -4,10 +4,7 @@
 
 #include "base/text.h"
 
-GQuark error_domain(void)
-{
-    return g_quark_from_static_string("clgrade-error");
-}
+G_DEFINE_QUARK(clgrade_error, clgrade_error)
 
 bool error_set(GError **error, ErrorCode code, const char *format, ...)
 {

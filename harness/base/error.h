@@ -4,7 +4,7 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#define CLGRADE_ERROR (error_domain())
+#define CLGRADE_ERROR (clgrade_error_quark())
 
 typedef enum {
     ERROR_USAGE,    /* Wrong arguments or configuration. */
@@ -15,7 +15,7 @@ typedef enum {
                      */
 } ErrorCode;
 
-GQuark error_domain(void);
+GQuark clgrade_error_quark(void);
 
 /* Sets error and returns false, for `return error_set(...)`. */
 bool error_set(GError **error, ErrorCode code, const char *format, ...) G_GNUC_PRINTF(3, 4);

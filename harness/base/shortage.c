@@ -4,6 +4,7 @@
 #include <sys/statvfs.h>
 
 #include "base/error.h"
+#include "base/list.h"
 #include "base/parallel.h"
 
 enum {
@@ -70,14 +71,14 @@ static void *wait_for(void *lock)
 static bool check_tasks(const Needs *needs, GError **error)
 {
     GMutex lock = {0};
-    g_autoptr(GPtrArray) threads = g_ptr_array_new_with_free_func((GDestroyNotify)g_thread_unref);
+    g_autoptr(GPtrArray) threads = g_ptr_array_new();
     g_mutex_lock(&lock);
     for (GThread *thread; (int)threads->len < needs->tasks &&
                           (thread = g_thread_try_new("count", wait_for, &lock, NULL));)
         g_ptr_array_add(threads, thread);
     g_mutex_unlock(&lock);
-    for (guint i = 0; i < threads->len; i++)
-        g_thread_join(g_thread_ref(threads->pdata[i]));
+    FOR_EACH (GThread, thread, threads)
+        g_thread_join(thread);
     return (int)threads->len == needs->tasks ||
            error_set(error, ERROR_MACHINE,
                      "only %u more processes can start, and %d are needed: raise `ulimit -u` or "

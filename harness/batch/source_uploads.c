@@ -15,8 +15,8 @@ static GHashTable *ids_by_name(const GPtrArray *uploads)
     FOR_EACH (const Upload, upload, uploads) {
         char *name = text_fold(upload->name ? upload->name : "");
         const char *earlier = g_hash_table_lookup(ids, name);
-        g_hash_table_replace(ids, name,
-                             !earlier || g_str_equal(earlier, upload->id) ? upload->id : "");
+        g_hash_table_replace(
+            ids, name, !earlier || g_str_equal(earlier, upload->id) ? (char *)upload->id : "");
     }
     return ids;
 }

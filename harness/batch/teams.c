@@ -54,7 +54,7 @@ static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_hav
         g_autofree char *group = letters_of(prefix);
         if ((all_have_one || g_hash_table_contains(teams->members, group)) &&
             students_find(teams->students, dash + 1, NULL) && strchr(dash + 1, ' ')) {
-            memmove(upload->name, dash + 1, strlen(dash + 1) + 1);
+            upload->name = text_intern(dash + 1);
             return;
         }
     }

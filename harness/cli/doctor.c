@@ -1,6 +1,7 @@
 /* clgrade doctor: tries everything that grading needs from this machine. */
 #include "base/error.h"
 #include "base/install.h"
+#include "base/text.h"
 #include "cli/cli.h"
 #include "device/worker_pool.h"
 #include "grade/grader.h"
@@ -12,24 +13,25 @@ enum {
     TRIAL_SIZE = 1 << 20,
 };
 
-/* Takes the error, if there is one. */
-static bool add_line(GString *report, const char *name, const char *success, GError **error)
+/* Returns whether there is no error. */
+static bool add_line(GString *report, const char *name, const char *success, const GError *error)
 {
-    const bool is_fine = !*error;
-    g_string_append_printf(report, "%-5s %-10s %s\n", is_fine ? "ok" : "FAIL", name,
-                           is_fine ? success : (*error)->message);
-    g_clear_error(error);
-    return is_fine;
+    g_string_append_printf(report, "%-5s %-10s %s\n", error ? "FAIL" : "ok", name,
+                           error ? error->message : success);
+    return !error;
 }
 
-static bool add_devices(GString *report, const Context *context)
+static bool add_devices(GString *report, Context *context)
 {
+    g_autoptr(GError) error = NULL;
+    if (!context_open_device(context, &error))
+        return add_line(report, "device", "", error);
     FOR_ITEMS (device, context->devices) {
         g_autofree char *text =
             g_strdup_printf("%s (%s, %d units, driver %s)%s", device->name,
                             device->facts.is_gpu ? "GPU" : "CPU", (int)device->facts.compute_units,
                             device->version, device == context->device ? ", used for grading" : "");
-        add_line(report, "device", text, &(GError *){NULL});
+        add_line(report, "device", text, NULL);
     }
     return true;
 }
@@ -38,7 +40,7 @@ static bool add_simulator(GString *report, WorkerPool *pool)
 {
     g_autoptr(GError) error = NULL;
     g_autoptr(Process) simulator = worker_pool_acquire(pool, ROLE_SIMULATOR, 0, &error);
-    return add_line(report, "simulator", "the virtual GPU has its clang and LLVM", &error);
+    return add_line(report, "simulator", "the virtual GPU has its clang and LLVM", error);
 }
 
 static bool add_tasks(GString *report)
@@ -50,8 +52,7 @@ static bool add_tasks(GString *report)
     for (guint i = 0; !error && i < names->len; i++) {
         g_autoptr(Task) task = task_load(names->pdata[i], &error);
     }
-    g_autofree char *text = g_strdup_printf("%u built in", names->len);
-    return add_line(report, "tasks", text, &error);
+    return add_line(report, "tasks", text_intern_printf("%u built in", names->len), error);
 }
 
 /* The result of a right answer. Its text is new each time, so no cached build can stand in. */
@@ -84,8 +85,7 @@ static bool add_grading(GString *report, GradeOptions options)
     if (result && !is_proven)
         error_set(&error, ERROR_MACHINE, "a right answer could not be graded and timed. %s",
                   json_string(cJSON_GetArrayItem(json_get(result, "comments"), 0), "message", ""));
-    return add_line(report, "grading", "a right answer is accepted and timed on the device",
-                    &error);
+    return add_line(report, "grading", "a right answer is accepted and timed on the device", error);
 }
 
 static void add_cache(GString *report)
@@ -102,19 +102,16 @@ static bool examine(const GradeOptions *options, GString *report)
     g_autoptr(GError) error = NULL;
     confine_available(&error);
     g_autofree char *sandbox = g_strdup_printf("Landlock ABI %d and seccomp", landlock_version());
-    const bool confines = add_line(report, "sandbox", sandbox, &error);
+    const bool confines = add_line(report, "sandbox", sandbox, error);
 
     /* Only our own code runs here, so the rest can be tried without a sandbox. */
     g_autoptr(Context) context = g_memdup2(&(Context){.options = *options}, sizeof *context);
     context->options.no_sandbox |= !confines;
-    const bool has_device = context_open_device(context, &error)
-                                ? add_devices(report, context)
-                                : add_line(report, "device", "", &error);
-    const bool simulates = has_device && add_simulator(report, context->pool);
+    const bool simulates = add_devices(report, context) && add_simulator(report, context->pool);
     const bool has_tasks = add_tasks(report);
     const bool grades = simulates && has_tasks && add_grading(report, context->options);
     add_cache(report);
-    return confines && has_device && grades;
+    return confines && grades;
 }
 
 bool command_doctor(Invocation *call, GError **error)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "github/wording.h"
@@ -32,7 +33,7 @@ static GArray *wanted_comments(const cJSON *result, bool *is_inline)
             continue;
         g_autofree char *text = wording_comment(comment);
         wanted.marker = marker_new("comment", result, json_string(comment, "rule", ""), text);
-        wanted.body = text_keep(marker_prepend(&wanted.marker, text));
+        wanted.body = marker_prepend(&wanted.marker, text);
         g_array_append_val(all, wanted);
     }
     return all;
@@ -95,11 +96,12 @@ static bool retire(Posting *posting, const GArray *stale, const cJSON *comments,
 {
     FOR_VALUES (const OwnComment, comment, stale) {
         const cJSON *old = comment->json;
-        g_autofree char *text =
-            has_reply(comments, old)
-                ? wording_retired_comment(json_string(old, "body", ""), posting->commit)
-                : NULL;
-        if (!posting_rewrite(posting, COLLECTION, old, text, error))
+        const char *body = json_string(old, "body", "");
+        g_autofree char *note =
+            g_strdup_printf(_("**No longer reported as of commit %s.**"), posting->commit);
+        g_autofree char *text = g_strconcat(note, body + strcspn(body, "\n"), NULL);
+        if (!posting_rewrite(posting, COLLECTION, old, has_reply(comments, old) ? text : NULL,
+                             error))
             return false;
     }
     return true;
@@ -133,9 +135,9 @@ static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error
     }
     g_autofree char *content = json_print(comments, false);
     const Marker marker = marker_new("review", posting->result, "", content);
-    g_autofree char *text = wording_review(posting->result);
-    g_autofree char *body = marker_prepend(&marker, text);
-    json_set_string(review, "body", body);
+    g_autofree char *text = g_strdup_printf(
+        _("Comments on commit %s. The score is in clgrade's summary comment."), posting->commit);
+    json_set_string(review, "body", marker_prepend(&marker, text));
 
     bool already_posted = false;
     if (!find_review(posting, &marker, &already_posted, error))

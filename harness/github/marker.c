@@ -13,12 +13,12 @@ Marker marker_new(const char *kind, const cJSON *result, const char *label, cons
                     text_intern_printf("%.16s", text_hash(content))};
 }
 
-char *marker_prepend(const Marker *marker, const char *text)
+const char *marker_prepend(const Marker *marker, const char *text)
 {
     g_autofree char *task = g_uri_escape_string(marker->task, NULL, false);
     g_autofree char *label = g_uri_escape_string(marker->label, NULL, false);
-    return g_strdup_printf(PREFIX "%s task=%s commit=%s label=%s digest=%s -->\n\n%s", marker->kind,
-                           task, marker->commit, label, marker->digest, text);
+    return text_intern_printf(PREFIX "%s task=%s commit=%s label=%s digest=%s -->\n\n%s",
+                              marker->kind, task, marker->commit, label, marker->digest, text);
 }
 
 Marker marker_parse(const char *body)

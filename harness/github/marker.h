@@ -14,8 +14,8 @@ typedef struct {
 
 Marker marker_new(const char *kind, const cJSON *result, const char *label, const char *content);
 
-/* The marker's line followed by the text. Free it. */
-char *marker_prepend(const Marker *marker, const char *text);
+/* The marker's line followed by the text. Interned. */
+const char *marker_prepend(const Marker *marker, const char *text);
 
 /* The marker that a body starts with, whoever wrote it: see authors.h. */
 Marker marker_parse(const char *body);

@@ -21,18 +21,16 @@ static const char *collection(const Posting *posting)
     return posting->pull_request ? "/issues/comments" : "/comments";
 }
 
-static cJSON *get_pull(const Posting *posting, GError **error)
+/* NULL when the pull request has moved on, or with an error. Without one to ask, it is empty. */
+static cJSON *get_current_pull(const Posting *posting, PublishOutcome *otherwise, GError **error)
 {
     if (!posting->pull_request || posting->is_offline)
         return cJSON_CreateObject();
-    return github_get(posting->github, error, "/repos/%s/pulls/%d", posting->repository,
-                      posting->pull_request);
-}
-
-static bool is_outdated(const Posting *posting, const cJSON *pull)
-{
-    return posting->pull_request && !posting->is_offline &&
-           !json_string_is(json_get(pull, "head"), "sha", posting->commit);
+    g_autoptr(cJSON) pull = github_get(posting->github, error, "/repos/%s/pulls/%d",
+                                       posting->repository, posting->pull_request);
+    *otherwise = pull ? PUBLISH_OUTDATED : PUBLISH_FAILED;
+    return json_string_is(json_get(pull, "head"), "sha", posting->commit) ? g_steal_pointer(&pull)
+                                                                          : NULL;
 }
 
 static bool set_status(Posting *posting, GError **error)
@@ -52,7 +50,7 @@ static bool write_summary(Posting *posting, const OwnComment *old, const Marker 
                           const bool *is_inline, GError **error)
 {
     g_autofree char *text = wording_summary(posting->result, posting->repository, is_inline);
-    g_autofree char *marked = marker_prepend(marker, text);
+    const char *marked = marker_prepend(marker, text);
     if (old)
         return posting_rewrite(posting, collection(posting), old->json, marked, error);
     g_autoptr(cJSON) body = cJSON_CreateObject();
@@ -63,10 +61,10 @@ static bool write_summary(Posting *posting, const OwnComment *old, const Marker 
 static PublishOutcome replace_review(Posting *posting, const OwnComment *old, const Marker *marker,
                                      GError **error)
 {
-    g_autoptr(cJSON) pull = get_pull(posting, error);
-    if (!pull || is_outdated(posting, pull))
-        return pull ? PUBLISH_OUTDATED : PUBLISH_FAILED;
-
+    PublishOutcome otherwise = PUBLISH_FAILED;
+    g_autoptr(cJSON) pull = get_current_pull(posting, &otherwise, error);
+    if (!pull)
+        return otherwise;
     /* The status goes first: it is what shows the comments to be ours. */
     if (!set_status(posting, error))
         return PUBLISH_FAILED;
@@ -78,9 +76,9 @@ static PublishOutcome replace_review(Posting *posting, const OwnComment *old, co
         return PUBLISH_FAILED;
 
     /* Those writes took seconds, in which a newer commit may have come and been reviewed. */
-    g_autoptr(cJSON) pull_now = get_pull(posting, error);
-    if (!pull_now || is_outdated(posting, pull_now))
-        return pull_now ? PUBLISH_OUTDATED : PUBLISH_FAILED;
+    g_autoptr(cJSON) pull_now = get_current_pull(posting, &otherwise, error);
+    if (!pull_now)
+        return otherwise;
     return write_summary(posting, old, marker, is_inline, error) ? PUBLISH_POSTED : PUBLISH_FAILED;
 }
 

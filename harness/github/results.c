@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/list.h"
 
 enum {
     MAX_RESULT_BYTES = 16 << 20
@@ -27,14 +28,14 @@ static bool load_file(const char *path, cJSON *results, GError **error)
 static bool load_folder(const char *folder, int levels_left, cJSON *results, GError **error)
 {
     g_autoptr(GPtrArray) names = file_list(folder);
-    for (guint i = 0; i < names->len; i++) {
-        const char *path = file_join(folder, names->pdata[i]);
-        if (g_file_test(path, G_FILE_TEST_IS_DIR)) {
-            if (levels_left && !load_folder(path, levels_left - 1, results, error))
-                return false;
-        } else if (g_str_has_suffix(path, ".json") && !load_file(path, results, error)) {
+    FOR_EACH (const char, name, names) {
+        const char *path = file_join(folder, name);
+        const bool loaded =
+            g_file_test(path, G_FILE_TEST_IS_DIR)
+                ? !levels_left || load_folder(path, levels_left - 1, results, error)
+                : !g_str_has_suffix(path, ".json") || load_file(path, results, error);
+        if (!loaded)
             return false;
-        }
     }
     return true;
 }

@@ -76,17 +76,3 @@ char *wording_summary(const cJSON *result, const char *repository, const bool *i
                            commit);
     return g_string_free(out, false);
 }
-
-char *wording_retired_comment(const char *old_body, const char *commit)
-{
-    GString *out = g_string_new(NULL);
-    g_string_printf(out, _("**No longer reported as of commit %s.**"), commit);
-    g_string_append(out, old_body + strcspn(old_body, "\n"));
-    return g_string_free(out, false);
-}
-
-char *wording_review(const cJSON *result)
-{
-    return g_strdup_printf(_("Comments on commit %s. The score is in clgrade's summary comment."),
-                           result_commit(result));
-}

@@ -8,9 +8,3 @@
 char *wording_summary(const cJSON *result, const char *repository, const bool *is_inline);
 
 char *wording_comment(const cJSON *comment);
-
-/* What a comment that has replies becomes once it no longer applies. */
-char *wording_retired_comment(const char *old_body, const char *commit);
-
-/* The body of the review that carries the inline comments. */
-char *wording_review(const cJSON *result);

@@ -60,13 +60,13 @@ static bool fill(GString *text, const char *placeholder, const char *value, GErr
 }
 
 /* The fork of the account that owns the repository in the current folder. */
-static char *owners_fork(GError **error)
+static const char *owners_fork(GError **error)
 {
     g_autoptr(Repo) repo = repo_is_at(".") ? repo_open(".", NULL, NULL) : NULL;
     g_autofree char *origin = repo ? repo_origin(repo) : NULL;
     g_autofree char *name = origin ? url_github_repository(origin) : NULL;
     if (name)
-        return g_strdup_printf("%.*s/clgrade", (int)strcspn(name, "/"), name);
+        return text_intern_printf("%.*s/clgrade", (int)strcspn(name, "/"), name);
     return error_set_null(
         error, ERROR_USAGE,
         "students' repositories must be told where clgrade is: pass --harness OWNER/NAME, or "
@@ -75,7 +75,7 @@ static char *owners_fork(GError **error)
 
 static bool fill_harness(GString *text, const WorkflowOptions *options, GError **error)
 {
-    g_autofree char *harness = g_strdup(options->harness);
+    const char *harness = options->harness;
     if (!harness && options->kind->runs_for_student && !(harness = owners_fork(error)))
         return false;
     if (!harness) {

@@ -42,10 +42,7 @@ typedef struct {
     bool hung_up;
 } Call;
 
-GQuark process_error_domain(void)
-{
-    return g_quark_from_static_string("clgrade-process-error");
-}
+G_DEFINE_QUARK(clgrade_process_error, process_error)
 
 G_GNUC_PRINTF(3, 4)
 static bool blame(GError **error, ProcessErrorCode code, const char *format, ...)

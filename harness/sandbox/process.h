@@ -7,8 +7,8 @@
 #include "sandbox/message.h"
 
 /* What a worker did wrong. A fault of the machine is ERROR_MACHINE instead. */
-#define PROCESS_ERROR (process_error_domain())
-GQuark process_error_domain(void);
+#define PROCESS_ERROR (process_error_quark())
+GQuark process_error_quark(void);
 
 typedef enum {
     PROCESS_TIMEOUT,     /* The message is the limit. */

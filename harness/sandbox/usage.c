@@ -4,6 +4,7 @@
 #include <time.h>
 
 #include "base/file.h"
+#include "base/list.h"
 
 static double clock_seconds(clockid_t clock)
 {
@@ -110,8 +111,8 @@ size_t usage_private_bytes(pid_t pid)
 bool usage_is_asleep(pid_t pid)
 {
     g_autoptr(GArray) threads = usage_threads(pid);
-    for (guint i = 0; i < threads->len; i++) {
-        g_autofree char *status = usage_thread_file(pid, g_array_index(threads, pid_t, i), "stat");
+    FOR_VALUES (const pid_t, thread, threads) {
+        g_autofree char *status = usage_thread_file(pid, *thread, "stat");
         const char *name_end = strrchr(status, ')');
         if (name_end && !g_str_has_prefix(name_end, ") S") && !g_str_has_prefix(name_end, ") Z"))
             return false;

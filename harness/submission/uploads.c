@@ -37,22 +37,18 @@ static bool is_work(const char *name)
 static void upload_free(void *data)
 {
     Upload *upload = data;
-    g_free(upload->id);
-    g_free(upload->entry);
-    g_free(upload->name);
-    g_free(upload->lms_id);
     tree_free(upload->tree);
     g_clear_error(&upload->cause);
     g_free(upload);
 }
 
-static char *without_extension(const char *name)
+static const char *without_extension(const char *name)
 {
     const char *dot = g_str_has_suffix(name, ".tar.gz")   ? g_strrstr(name, ".tar")
                       : g_str_has_suffix(name, ".cl.txt") ? g_strrstr(name, ".cl")
                       : g_str_has_suffix(name, ".cu.txt") ? g_strrstr(name, ".cu")
                                                           : strrchr(name, '.');
-    return dot ? g_strndup(name, dot - name) : g_strdup(name);
+    return text_keep(g_strndup(name, dot ? (size_t)(dot - name) : strlen(name)));
 }
 
 /* Windows zips names in a code page. Replacing such bytes would make two students one. */
@@ -60,9 +56,8 @@ static void escape_id(Uploads *uploads, Upload *upload)
 {
     if (g_utf8_validate(upload->id, -1, NULL))
         return;
-    g_autofree char *raw = upload->id;
-    upload->id = g_uri_escape_string(raw, " ", false);
-    g_clear_pointer(&upload->name, g_free);
+    upload->id = text_keep(g_uri_escape_string(upload->id, " ", false));
+    upload->name = NULL;
     uploads->escaped_count++;
 }
 
@@ -72,14 +67,14 @@ static char *identify(const Sorter *sorter, const char *entry, Upload *upload)
     g_auto(GStrv) parts = text_match(entry, MOODLE_NAME);
     if (!parts && sorter->is_from_canvas && (parts = text_match(entry, CANVAS_NAME))) {
         upload->marked_late = g_ascii_strncasecmp(entry + strlen(parts[1]), "_LATE_", 6) == 0;
-        upload->lms_id = g_strdup(parts[2]);
+        upload->lms_id = text_intern(parts[2]);
     }
     if (!parts) {
-        upload->id = upload->is_loose ? without_extension(entry) : g_strdup(entry);
+        upload->id = upload->is_loose ? without_extension(entry) : entry;
         return NULL;
     }
-    upload->name = g_strdup(parts[1]);
-    upload->id = g_strconcat(parts[1], "_", parts[2], NULL);
+    upload->name = text_intern_path(parts[1]);
+    upload->id = text_keep(g_strconcat(parts[1], "_", parts[2], NULL));
     return g_strdup(parts[3]);
 }
 
@@ -117,7 +112,7 @@ static void open_folder(Upload *upload, const char *folder)
     upload->tree = is_bare ? tree_open_git(folder, NULL, &upload->cause)
                            : tree_open_folder(folder, &upload->cause);
     if (is_bare)
-        *strrchr(upload->id, '.') = '\0';
+        upload->id = without_extension(upload->id);
 }
 
 static void set_aside(Sorter *sorter, Upload *upload, const char *path)
@@ -141,7 +136,7 @@ static void set_aside(Sorter *sorter, Upload *upload, const char *path)
 static void sort_entry(Sorter *sorter, const char *name, const char *path)
 {
     const char *slash = strchr(name, '/');
-    g_autofree char *entry = slash ? g_strndup(name, slash - name) : g_strdup(name);
+    const char *entry = text_keep(g_strndup(name, strcspn(name, "/")));
     g_autofree char *on_disk =
         sorter->folder ? g_build_filename(sorter->folder, entry, NULL) : NULL;
     struct stat status = {0};
@@ -149,7 +144,7 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
         lstat(on_disk, &status);
     Upload *upload = g_new0(Upload, 1);
     upload->is_loose = !slash && !S_ISDIR(status.st_mode);
-    upload->entry = g_strdup(entry);
+    upload->entry = entry;
     g_autofree char *own_name = identify(sorter, entry, upload);
     if (upload->is_loose && !own_name && !sorter->takes_any_file && !is_work(entry) &&
         !S_ISLNK(status.st_mode)) {
@@ -315,9 +310,9 @@ static bool add_if_one_project(const Sorter *sorter, const char *source, const c
         !is_one_project(tree_paths(sorter->whole, NULL), 0, kernel))
         return false;
     g_autofree char *absolute = g_canonicalize_filename(source, NULL);
-    g_autofree char *name = g_path_get_basename(absolute);
+    const char *name = text_keep(g_path_get_basename(absolute));
     Upload *upload = g_new0(Upload, 1);
-    upload->id = sorter->folder ? g_strdup(name) : without_extension(name);
+    upload->id = sorter->folder ? name : without_extension(name);
     upload->tree = tree_ref(sorter->whole);
     g_ptr_array_add(sorter->uploads->list, upload);
     return true;
@@ -344,8 +339,8 @@ Uploads *uploads_open(const char *path, const char *kernel, const char *excluded
     Sorter sorter = {uploads, whole, .folder = is_folder ? path : NULL, .takes_any_file = !kernel};
     if (!kernel || !add_if_one_project(&sorter, path, kernel))
         sort_entries(&sorter, names, kernel, &excluded_status);
-    for (guint i = 0; i < uploads->list->len; i++)
-        escape_id(uploads, uploads->list->pdata[i]);
+    FOR_EACH (Upload, upload, uploads->list)
+        escape_id(uploads, upload);
     return g_steal_pointer(&uploads);
 }
 

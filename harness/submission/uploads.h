@@ -7,14 +7,14 @@
 #include "submission/tree.h"
 
 typedef struct {
-    char *id;
-    char *name;                /* The student's, in an export; otherwise NULL. */
-    char *lms_id;              /* Canvas's user id, or NULL. */
+    const char *id;            /* Interned, as are the other strings. */
+    const char *name;          /* The student's, in an export; otherwise NULL. */
+    const char *lms_id;        /* Canvas's user id, or NULL. */
     bool marked_late;          /* By Canvas. */
     bool is_loose;             /* Files, not a folder. */
     Tree *tree;                /* NULL when it could not be had... */
     GError *cause;             /* ...and then why. */
-    char *entry;               /* Its name in the folder or archive. */
+    const char *entry;         /* Its name in the folder or archive. */
     const char *other_version; /* The entry of another that is named as a later version, or NULL. */
 } Upload;
 
