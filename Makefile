@@ -16,7 +16,8 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(wildcard $(1:%=harness/%/*.c)))
 ARCHIVE := $(BUILD)/obj/libclgrade.a
 HELPERS := $(BUILD)/lib/clgrade
 DATA := $(BUILD)/share/clgrade
-PUBLIC_HEADERS := harness/task/clgrade_task.h harness/job/clgrade_plan.h harness/task/clgrade_inputs.h
+PUBLIC_HEADERS := harness/task/clgrade_task.h harness/job/clgrade_plan.h harness/task/clgrade_inputs.h \
+	harness/task/clgrade_forms.h
 DATA_LINKS := $(addprefix $(DATA)/,tasks reference kernels)
 
 .PHONY: all clean

@@ -37,10 +37,9 @@ static cJSON *add_trial(GPtrArray *trials, TrialKind kind, const char *label,
 static void add_reference(GPtrArray *trials, const Task *task, TrialKind kind, const char *name)
 {
     const char *path = file_join(task->reference_folder, name);
-    if (kind == TRIAL_PLAIN || g_file_test(path, G_FILE_TEST_EXISTS))
-        json_set_string(
-            add_trial(trials, kind, name, submission_from_file(name, path, (const char *[]){NULL})),
-            "verdict", "accepted");
+    json_set_string(
+        add_trial(trials, kind, name, submission_from_file(name, path, (const char *[]){NULL})),
+        "verdict", "accepted");
 }
 
 /* An untouched starter is never run, so it gets an edit that does no work. */
@@ -97,8 +96,11 @@ GPtrArray *trials_of_kernels(const Task *task, GError **error)
         return error_set_null(error, ERROR_USAGE, "%s/plain.cl: %s", task->reference_folder,
                               plain->problem
                                   ?: "it must run on the default plan, with no launch file");
-    add_reference(trials, task, TRIAL_STATED, "tuned.cl");
-    if (!add_starter(trials, task, error))
+    if (task_has_tuned(task))
+        add_reference(trials, task, TRIAL_STATED, "tuned.cl");
+    g_autofree char *starter = task_starter_folder(task, false);
+    if ((!task->host || g_file_test(starter, G_FILE_TEST_EXISTS)) &&
+        !add_starter(trials, task, error))
         return NULL;
     add_mutants(trials, plain->units->pdata[0]);
     return g_steal_pointer(&trials);

@@ -25,6 +25,8 @@ Grading *grading_new_owning(Context *context, Submission *taken_submission)
 
 Grading *grading_new_reference(Context *context, const char *name, const Problem *own_size)
 {
+    if (g_str_equal(name, "tuned.cl") && !task_has_tuned(context->task))
+        return NULL;
     g_autofree char *path = g_build_filename(context->task->reference_folder, name, NULL);
     g_autoptr(Submission) submission = submission_from_file(name, path, (const char *[]){NULL});
     if (submission->state != SUBMISSION_READY)

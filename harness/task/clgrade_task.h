@@ -58,6 +58,10 @@ typedef struct {
      * and expect on slices of any length, with the shape {length, 1, 1, 1}, on all cores. */
     bool elementwise;
 
+    /* It takes "element" and "range" from task.json: see clgrade_forms.h. Its first output has the
+     * element's type. */
+    bool has_forms;
+
     const clg_shape *checked;   /* Run on the virtual GPU and on the device. */
     const clg_shape *simulated; /* Small ones, at which the virtual GPU counts costs. */
 
@@ -78,6 +82,10 @@ typedef struct {
      * and must refuse whatever expect or a right kernel cannot take. */
     const char *(*input_fault)(const clg_shape *shape, void *const *buffers, int buffer,
                                uint64_t index);
+
+    /* Optional: given a program's own valid inputs, sets shape->variant so that generate makes
+     * inputs of the same kind. inputs is indexed like buffers. */
+    void (*imitate)(clg_shape *shape, void *const *inputs);
 
     /* The timed shape. requested is the user's --size, or zero. */
     clg_shape (*benchmark)(const clg_device *device, uint64_t requested);

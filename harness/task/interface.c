@@ -1,5 +1,7 @@
 #include "task/interface.h"
 
+#include <string.h>
+
 #include "base/file.h"
 #include "base/list.h"
 #include "submission/copy_name.h"
@@ -9,8 +11,15 @@ GArray *interface_kernels(const Task *task)
     g_autofree char *path = g_build_filename(task->reference_folder, "plain.cl", NULL);
     g_autoptr(GBytes) plain = file_read(path, SOURCE_MAX_BYTES, NULL);
     GArray *kernels = kernels_new();
-    if (plain)
-        kernels_scan(kernels, g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    if (!plain)
+        return kernels;
+    g_autoptr(GString) text =
+        g_string_new_len(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    /* The scan expands no macros, and must tell floats from integers. */
+    const bool is_float = task->form.element ? g_str_equal(task->form.element, "float")
+                                             : !!strstr(text->str, "#define CLG_ELEMENT float");
+    g_string_replace(text, "CLG_ELEMENT *", is_float ? "float *" : "uint *", 0);
+    kernels_scan(kernels, text->str, text->len);
     return kernels;
 }
 

@@ -71,6 +71,9 @@ char *reference_hash(const Task *task, GError **error)
         if (bytes)
             cache_key_add(key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
     }
+    g_auto(GStrv) options = form_options(&task->form);
+    for (char **option = options; *option; option++)
+        cache_key_add_text(key, *option);
     return g_strdup(g_checksum_get_string(key));
 }
 
@@ -101,28 +104,32 @@ static bool compile(const Task *task, const char *scratch, const char *output, G
     g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);
     const char *headers = install_data_path("include");
     /* No fused multiply-add: expected values must not depend on the processor. */
-    const char *argv[] = {"cc",
-                          "-O3",
-                          "-march=native",
-                          "-ffp-contract=off",
-                          "-shared",
-                          "-fPIC",
-                          "-pipe",
-                          "-Wl,--no-undefined",
-                          "-I",
-                          headers,
-                          source,
-                          "-lm",
-                          "-o",
-                          output,
-                          NULL};
+    const char *command[] = {"cc",
+                             "-O3",
+                             "-march=native",
+                             "-ffp-contract=off",
+                             "-shared",
+                             "-fPIC",
+                             "-pipe",
+                             "-Wl,--no-undefined",
+                             "-I",
+                             headers,
+                             source,
+                             "-lm",
+                             "-o",
+                             output,
+                             NULL};
+    g_auto(GStrv) options = form_options(&task->form);
+    g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
+    g_strv_builder_addv(builder, command);
+    g_strv_builder_addv(builder, (const char **)options);
+    g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch, true);
     g_autofree char *log = NULL;
     g_autoptr(GError) cause = NULL;
     int status = 0;
-    if (!g_spawn_sync(NULL, (char **)argv, environment,
-                      G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL, NULL, NULL, NULL, &log,
-                      &status, &cause))
+    if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_SEARCH_PATH | G_SPAWN_STDOUT_TO_DEV_NULL,
+                      NULL, NULL, NULL, &log, &status, &cause))
         return error_set(error, ERROR_MACHINE, "cannot run the C compiler (install gcc): %s",
                          cause->message);
     return status == 0 || error_set(error, ERROR_USAGE, "%s does not compile:\n%s", source, log);
@@ -194,6 +201,8 @@ Reference *reference_load(const Task *task, const char *hash, const char *scratc
     if (missing)
         return error_set_null(error, ERROR_USAGE, "%s/reference.c has no %s",
                               task->reference_folder, missing);
+    if (!form_suits(&task->form, reference->task, error))
+        return error_prefix_null(error, "%s/task.json: ", task->folder);
     catch_crashes();
     return g_steal_pointer(&reference);
 }

@@ -25,7 +25,8 @@ typedef struct {
     char text[160];        /* "n = 1000" */
 } Problem;
 
-/* A hash of every file in the task's reference folder. A missing reference.c is ERROR_USAGE. */
+/* A hash of every file in the task's reference folder, and of its form. A missing reference.c is
+ * ERROR_USAGE. */
 char *reference_hash(const Task *task, GError **error);
 
 /* Whether loading it will need no compiler. */

@@ -72,6 +72,22 @@ bool task_check_name(const char *name, GError **error)
                      "a task's \"name\" must be Latin letters, digits, - and _");
 }
 
+static char *find_reference(const Task *task, GError **error)
+{
+    static const char prefix[] = "builtin:";
+    const char *name = json_string(task->json, "reference", "reference");
+    if (!g_str_has_prefix(name, prefix))
+        return g_canonicalize_filename(name, task->folder);
+    const char *folder = install_data_path("reference");
+    g_autoptr(GPtrArray) names = file_list(folder);
+    if (g_ptr_array_find_with_equal_func(names, name + strlen(prefix), g_str_equal, NULL))
+        return g_build_filename(folder, name + strlen(prefix), NULL);
+    g_ptr_array_add(names, NULL);
+    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
+    return error_set_null(error, ERROR_USAGE, "unknown reference \"%s\": the built-in ones are %s",
+                          name, known);
+}
+
 static bool read_task(Task *task, GError **error)
 {
     static const JsonField fields[] = {
@@ -79,6 +95,7 @@ static bool read_task(Task *task, GError **error)
         {"paths", cJSON_Array, true},       {"reference", cJSON_String, false},
         {"examples", cJSON_String, false},  {"rubric", cJSON_Object, true},
         {"host_code", cJSON_Object, false}, {"host", cJSON_Object, false},
+        {"element", cJSON_String, false},   {"range", cJSON_Array, false},
         {"gpu", cJSON_String, false},       {0},
     };
     const cJSON *json = task->json;
@@ -91,8 +108,9 @@ static bool read_task(Task *task, GError **error)
     task->name = g_strdup(json_string(json, "name", ""));
     if (!task_check_name(task->name, error))
         return false;
-    task->reference_folder =
-        g_canonicalize_filename(json_string(json, "reference", "reference"), task->folder);
+    task->reference_folder = find_reference(task, error);
+    if (!task->reference_folder || !form_read(&task->form, json, error))
+        return false;
     task->examples_folder =
         g_canonicalize_filename(json_string(json, "examples", "examples"), task->folder);
     if (json_get(json, "host") && !(task->host = host_settings_read(json_get(json, "host"), error)))
@@ -151,6 +169,12 @@ double task_max_score(const Task *task)
 {
     return task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth +
            warp_rubric_points(task->rubric.warps);
+}
+
+bool task_has_tuned(const Task *task)
+{
+    g_autofree char *path = g_build_filename(task->reference_folder, "tuned.cl", NULL);
+    return g_file_test(path, G_FILE_TEST_EXISTS) && form_suits_tuned(&task->form, path);
 }
 
 char *task_starter_folder(const Task *task, bool in_cuda)

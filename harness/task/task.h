@@ -5,6 +5,7 @@
 #include <stdbool.h>
 
 #include "base/json.h"
+#include "task/form.h"
 #include "task/host_settings.h"
 #include "task/warp_rubric.h"
 
@@ -23,6 +24,7 @@ typedef struct {
     GStrv paths; /* The kernel files in a student's repository. */
     char *reference_folder;
     char *examples_folder;
+    Form form;
     Rubric rubric;
     cJSON *json;        /* task.json as read. */
     HostSettings *host; /* NULL unless the task takes whole programs. */
@@ -38,6 +40,9 @@ GPtrArray *task_list(void);
 bool task_check_name(const char *name, GError **error);
 
 double task_max_score(const Task *task);
+
+/* Whether the reference has a tuned.cl that is right for the task's element. */
+bool task_has_tuned(const Task *task);
 
 /* The folder of the starter in the task's own language, or of the one in CUDA. */
 char *task_starter_folder(const Task *task, bool in_cuda);

@@ -1,6 +1,7 @@
-/* The inclusive prefix sums of n unsigned integers, modulo 2^32. */
-#include "clgrade_inputs.h"
-#include "clgrade_plan.h"
+/* The inclusive prefix sums of n floats, or of n integers modulo 2^32. */
+#include "clgrade_forms.h"
+
+#define TYPE CLG_TYPE_OR(CLG_UINT)
 
 enum {
     VALUES,
@@ -26,12 +27,20 @@ static uint64_t length(const clg_shape *shape, int buffer)
 
 static void generate(const clg_shape *shape, uint64_t seed, void *const *buffers)
 {
-    clg_random_words(buffers[VALUES], shape->size[0], seed, shape->variant);
+    clg_random_terms(buffers[VALUES], shape->size[0], seed, TYPE, shape->variant);
 }
 
 static void expect(const clg_shape *shape, void *const *buffers, float *const *slack)
 {
-    (void)slack;
+    if (TYPE == CLG_FLOAT) {
+        clg_float_sum sum = {0};
+        for (uint64_t i = 0; i < shape->size[0]; i++) {
+            clg_add_term(&sum, ((const float *)buffers[VALUES])[i]);
+            ((float *)buffers[SUMS])[i] = (float)sum.sum;
+            slack[SUMS][i] = clg_float_sum_slack(&sum);
+        }
+        return;
+    }
     const uint32_t *values = buffers[VALUES];
     uint32_t *sums = buffers[SUMS], sum = 0;
     for (uint64_t i = 0; i < shape->size[0]; i++)
@@ -61,12 +70,15 @@ static void scan(clg_plan *plan, clg_argument values, clg_argument sums, uint64_
 static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
 {
     (void)device;
+    if (TYPE == CLG_FLOAT)
+        clg_option(plan, "-DCLG_ELEMENT=float");
     scan(plan, clg_buffer(plan, "values"), clg_buffer(plan, "sums"), shape->size[0]);
 }
 
 const clg_task task = {
     .size_names = {"n"},
-    .buffers = {{"values", CLG_UINT, CLG_INPUT}, {"sums", CLG_UINT, CLG_OUTPUT}},
-    .input_fault = clg_any_input,
+    .buffers = {{"values", TYPE, CLG_INPUT}, {"sums", TYPE, CLG_OUTPUT}},
+    .input_fault = TYPE == CLG_FLOAT ? clg_moderate_floats : clg_any_input,
+    .has_forms = true,
     CLG_SAME_NAMES,
 };

@@ -1,3 +1,4 @@
+// Elements: uint int
 // One pass over memory. A group publishes its tile's total, then walks back over the earlier tiles'
 // until it meets one that already knows its prefix ("decoupled look-back"). Tiles are handed out by
 // a counter, so every tile that is waited for belongs to a group that is already running.

@@ -1,8 +1,9 @@
-/* n unsigned integers in ascending order. */
+/* n keys in ascending order. */
 #include <stdlib.h>
 
-#include "clgrade_inputs.h"
-#include "clgrade_plan.h"
+#include "clgrade_forms.h"
+
+#define TYPE CLG_TYPE_OR(CLG_UINT)
 
 enum {
     KEYS,
@@ -42,18 +43,25 @@ static uint64_t length(const clg_shape *shape, int buffer)
 
 static void generate(const clg_shape *shape, uint64_t seed, void *const *buffers)
 {
-    clg_random_words(buffers[KEYS], shape->size[0], seed, shape->variant);
+    clg_random_elements(buffers[KEYS], shape->size[0], seed, TYPE, shape->variant);
+}
+
+/* A word whose unsigned order is the order of the keys. */
+static uint32_t rank(uint32_t key)
+{
+    const uint32_t sign = 0x80000000U;
+    return TYPE == CLG_UINT ? key : TYPE == CLG_FLOAT && key & sign ? ~key : key ^ sign;
 }
 
 static void sort_by_digit(const uint32_t *from, uint32_t *to, uint64_t n, int shift)
 {
     uint64_t places[DIGITS + 1] = {0};
     for (uint64_t i = 0; i < n; i++)
-        places[(from[i] >> shift) % DIGITS + 1]++;
+        places[(rank(from[i]) >> shift) % DIGITS + 1]++;
     for (int digit = 1; digit < DIGITS; digit++)
         places[digit] += places[digit - 1];
     for (uint64_t i = 0; i < n; i++)
-        to[places[(from[i] >> shift) % DIGITS]++] = from[i];
+        to[places[(rank(from[i]) >> shift) % DIGITS]++] = from[i];
 }
 
 /* A radix sort, since this runs for every lap and qsort is ten times slower. */
@@ -71,6 +79,17 @@ static void expect(const clg_shape *shape, void *const *buffers, float *const *s
     free(spare);
 }
 
+/* Comparisons cannot order NaN or the two zeros, and a device may take a denormal for zero. */
+static const char *float_fault(const clg_shape *shape, void *const *buffers, int buffer,
+                               uint64_t index)
+{
+    (void)shape;
+    const float key = ((const float *)buffers[buffer])[index];
+    return isnormal(key) || (key == 0 && !signbit(key))
+               ? NULL
+               : "keys are finite, and none is denormal or negative zero";
+}
+
 static clg_work work(const clg_shape *shape)
 {
     return (clg_work){.keys = shape->size[0]};
@@ -80,6 +99,8 @@ static clg_work work(const clg_shape *shape)
 static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *device)
 {
     (void)device;
+    if (TYPE != CLG_UINT)
+        clg_option(plan, TYPE == CLG_INT ? "-DCLG_ELEMENT=int" : "-DCLG_ELEMENT=float");
     const uint64_t n = shape->size[0];
     int passes = 1;
     while ((uint64_t)1 << passes < n)
@@ -97,7 +118,8 @@ static void launch(clg_plan *plan, const clg_shape *shape, const clg_device *dev
 
 const clg_task task = {
     .size_names = {"n"},
-    .buffers = {{"keys", CLG_UINT, CLG_INPUT}, {"sorted", CLG_UINT, CLG_OUTPUT}},
-    .input_fault = clg_any_input,
+    .buffers = {{"keys", TYPE, CLG_INPUT}, {"sorted", TYPE, CLG_OUTPUT}},
+    .input_fault = TYPE == CLG_FLOAT ? float_fault : clg_any_input,
+    .has_forms = true,
     CLG_SAME_NAMES,
 };

@@ -1,3 +1,4 @@
+// Elements: uint
 // A radix sort, eight bits a pass. Each group owns `span` keys: it counts their digits, the counts
 // become places, and it moves its keys there in order. counts holds a row of digits for each group.
 #define DIGITS 256

@@ -1,3 +1,4 @@
+// Elements: float
 // A group owns ROWS rows, whose entries lie end to end. It multiplies them a batch at a time,
 // whatever rows they belong to, so that loads are coalesced and no work-item waits on a short row.
 // The products are then added up by row in local memory.

@@ -1,3 +1,4 @@
+// Elements: uint int
 // Each group adds up SPAN values into one of the partial sums, and one more group adds up those.
 // Unlike an atomic total, this needs no clearing first.
 #if GPU
