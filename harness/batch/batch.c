@@ -148,6 +148,7 @@ static bool grade_task(Batch *batch, const FolderTask *task, GError **error)
     FOR_EACH (const Handin, handin, task->handins)
         g_ptr_array_add(submissions, handin->submission);
     GradeOptions options = batch->options->grading;
+    options.results = batch->options->out;
     options.keep_warm = submissions->len > 1;
     g_autoptr(Grader) grader = grader_new(task->course_task->task, &options, error);
     if (!grader)

@@ -110,14 +110,14 @@ static bool open_part(size_t index, void *user_data, GError **error)
 static bool open_recorder(Context *context, GError **error)
 {
     const Device *device = context->device;
-    const HostSetup setup = {context->task,
-                             context->reference,
-                             context_timed_problem(context)->shape,
-                             worker_pool_environment(),
-                             *device->folder ? g_strdup(device->folder) : NULL,
-                             device->facts.is_gpu,
-                             context->options.no_sandbox};
-    return (context->recorder = recorder_new(&setup, error));
+    const HostSetup setup = {.task = context->task,
+                             .reference = context->reference,
+                             .timed_shape = context_timed_problem(context)->shape,
+                             .environment = worker_pool_environment(),
+                             .driver_folder = *device->folder ? g_strdup(device->folder) : NULL,
+                             .uses_gpu = device->facts.is_gpu,
+                             .no_sandbox = context->options.no_sandbox};
+    return (context->recorder = recorder_new(&setup, context->options.results, error));
 }
 
 static bool load_gpu_model(Context *context, GError **error)

@@ -20,4 +20,5 @@ typedef struct {
      * and the laps go on. Not for a task that takes whole programs. */
     void (*preview)(const struct Evidence *evidence, void *user_data);
     void *preview_data;
+    const char *results; /* The folder for grades, which no toolchain may hold; may be NULL. */
 } GradeOptions;

@@ -2,6 +2,7 @@
 
 #include "base/parallel.h"
 #include "base/shortage.h"
+#include "record/host_build.h"
 #include "record/host_output.h"
 #include "sandbox/process.h"
 #include "task/starter.h"
@@ -30,7 +31,7 @@ static bool build_starter(HostBlame *blame, GError **error)
 {
     if (!blame->project)
         blame->project =
-            host_project_build(blame->setup, blame->files, false, &blame->build, error);
+            host_project_build(blame->setup, blame->files, NULL, false, &blame->build, error);
     return blame->project;
 }
 

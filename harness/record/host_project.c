@@ -1,21 +1,15 @@
-/* The libraries are built once for a class. The first project with given libraries and build files
- * is built with all its other sources blank, and the folder that results is kept under a hash of
- * exactly those inputs. Every project with that hash starts from a copy, so none can leave
- * anything there for another. The copy has the first folder's path replaced, in object files too,
- * so that neither CMake nor the compiler runs again: a real project then builds ten times as fast.
- */
 #include "record/host_project.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-#include "base/bundle.h"
-#include "base/cache.h"
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "record/snapshot.h"
+#include "record/toolchain.h"
 #include "sandbox/process.h"
 #include "submission/project.h"
 
@@ -23,11 +17,7 @@
 #define LAYER_FILE "libclgrade-record.so"
 #define DRIVER_FILE "libclgrade-opencl.so"
 #define RECORDING_FILE "recording"
-#define SHELF "libraries"
-
-enum {
-    MIN_BUILD_SECONDS = 300
-};
+#define LOADER_FOLDER "loader"
 
 #define FILE_WORKER_LIMITS (&(const Limits){30, 2UL << 30, 1})
 /* The supervisor applies the limits itself. */
@@ -36,6 +26,8 @@ enum {
 struct HostProject {
     const HostSetup *setup;
     const GPtrArray *files;
+    GPtrArray *written; /* The snapshot that it started as. */
+    size_t extra_bytes;
     Process *file_worker; /* Confined; its folder holds the project. */
     Process *supervisor;  /* Runs the commands there. */
     char *folder;         /* With links resolved, as tools will spell it. */
@@ -53,49 +45,67 @@ static Message *ask(Process *process, const Message *request, const Limits *limi
     return reply;
 }
 
-static bool tell_file_worker(HostProject *project, const Message *request, GError **error)
-{
-    g_autoptr(Message) reply = ask(project->file_worker, request, FILE_WORKER_LIMITS, error);
-    return reply != NULL;
-}
-
-static bool unpack_helper(HostProject *project, const char *name, GError **error)
-{
-    const char *path = install_helper_path(name);
-    g_autoptr(GBytes) layer = file_read(path, MESSAGE_MAX_BLOB_BYTES, error);
-    if (!layer)
-        return false;
-    g_autoptr(GVariantBuilder) bundle = bundle_new();
-    bundle_add(bundle, name, 0700, layer);
-    g_autoptr(Message) request = message_new("unpack");
-    request->blob = bundle_end(bundle);
-    return tell_file_worker(project, request, error);
-}
-
-static HostProject *project_new(const HostSetup *setup, const GPtrArray *files, GError **error)
-{
-    g_autoptr(HostProject) project = g_new(HostProject, 1);
-    *project = (HostProject){.setup = setup, .files = files};
-    g_autoptr(Message) confine = message_new("confine");
-    if (!(project->file_worker = process_spawn(setup->environment, error)) ||
-        !(project->supervisor = process_spawn(setup->environment, error)) ||
-        (!setup->no_sandbox && !tell_file_worker(project, confine, error)) ||
-        !unpack_helper(project, LAYER_FILE, error) || !unpack_helper(project, DRIVER_FILE, error))
-        return NULL;
-    project->folder = realpath(process_folder(project->file_worker), NULL);
-    if (!project->folder || strpbrk(project->folder, ":;$")) {
-        error_set(
-            error, ERROR_MACHINE,
-            "cannot build in %s: set TMPDIR to a folder with no \":\", \";\" or \"$\" in its path",
-            process_folder(project->file_worker));
-        return NULL;
-    }
-    return g_steal_pointer(&project);
-}
-
 static char *project_root(const HostProject *project)
 {
     return g_strconcat(project->folder, "/" PROJECT_FOLDER "/", NULL);
+}
+
+static bool copy_helper(const HostProject *project, const char *name, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(install_helper_path(name), PROCESS_MAX_FILE_BYTES, error);
+    if (!bytes)
+        return false;
+    g_autoptr(GPtrArray) files = snapshot_new();
+    snapshot_add_source(files, name, bytes, SNAPSHOT_NEWEST);
+    return snapshot_write(files, project->folder, project->folder, error);
+}
+
+static bool fill_folder(HostProject *project, GError **error)
+{
+    project->folder = realpath(process_folder(project->file_worker), NULL);
+    if (!project->folder || strpbrk(project->folder, ":;$"))
+        return error_set(
+            error, ERROR_MACHINE,
+            "cannot build in %s: set TMPDIR to a folder with no \":\", \";\" or \"$\" in its path",
+            process_folder(project->file_worker));
+    g_autofree char *loader = g_build_filename(project->folder, LOADER_FOLDER, NULL);
+    if (*project->setup->toolchain)
+        toolchain_link_loader(loader);
+    g_autofree char *root = project_root(project);
+    return copy_helper(project, LAYER_FILE, error) && copy_helper(project, DRIVER_FILE, error) &&
+           snapshot_write(project->written, project->folder, root, error);
+}
+
+HostProject *host_project_new(const HostSetup *setup, const GPtrArray *files, GPtrArray *snapshot,
+                              size_t extra_bytes, GError **error)
+{
+    g_autoptr(HostProject) project = g_new(HostProject, 1);
+    *project = (HostProject){.setup = setup,
+                             .files = files,
+                             .written = g_ptr_array_ref(snapshot),
+                             .extra_bytes = extra_bytes};
+    if (!(project->file_worker = process_spawn(setup->environment, error)) ||
+        !(project->supervisor = process_spawn(setup->environment, error)) ||
+        !fill_folder(project, error))
+        return NULL;
+    /* This comes last, since it also gives the files to the sandbox's user. */
+    g_autoptr(Message) confine = message_new("confine");
+    g_autoptr(Message) reply =
+        setup->no_sandbox ? NULL : ask(project->file_worker, confine, FILE_WORKER_LIMITS, error);
+    return setup->no_sandbox || reply ? g_steal_pointer(&project) : NULL;
+}
+
+size_t host_project_path_length(void)
+{
+    g_autofree char *folder = realpath(g_get_tmp_dir(), NULL);
+    return folder ? strlen(folder) : 0;
+}
+
+GPtrArray *host_project_snapshot(const HostProject *project)
+{
+    g_autofree char *root = g_build_filename(project->folder, PROJECT_FOLDER, NULL);
+    return snapshot_read(project->written, project->folder, root,
+                         COMMAND_MAX_DISK_BYTES + project->extra_bytes);
 }
 
 static Message *command_new(const HostProject *project, double seconds)
@@ -108,12 +118,16 @@ static Message *command_new(const HostProject *project, double seconds)
     json_set_flag(request->json, "unconfined", setup->no_sandbox);
     json_set_number(request->json, "seconds", seconds);
     json_set_number(request->json, "memory_bytes", setup->task->host->memory_bytes);
+    json_set_number(request->json, "extra_bytes", project->extra_bytes);
+    cJSON *readable = json_set(request->json, "toolchain", cJSON_CreateArray());
+    for (char **folder = setup->toolchain; *folder; folder++)
+        cJSON_AddItemToArray(readable, cJSON_CreateString(*folder));
     cJSON *environment = json_set(request->json, "environment", cJSON_CreateObject());
     /* LD_PRELOAD cannot hold a path with a space in it. */
     const char *libraries = g_environ_getenv(setup->environment, "LD_LIBRARY_PATH");
     json_set_string(environment, "LD_PRELOAD", LAYER_FILE);
-    json_set_printf(environment, "LD_LIBRARY_PATH", "%s%s%s", project->folder, libraries ? ":" : "",
-                    libraries ?: "");
+    json_set_printf(environment, "LD_LIBRARY_PATH", "%s%s%s:%s/" LOADER_FOLDER, project->folder,
+                    libraries ? ":" : "", libraries ?: "", project->folder);
     json_set_string(environment, "HOME", project->folder);
     json_set_string(environment, "TMPDIR", project->folder);
     json_set_printf(environment, "POCL_CACHE_DIR", "%s/pocl", project->folder);
@@ -139,128 +153,19 @@ static bool run_command(HostProject *project, const Message *request, HostOutcom
     return true;
 }
 
-static bool run_build(HostProject *project, HostOutcome *outcome, GError **error)
+bool host_project_shell(HostProject *project, const HostCommand *command, HostOutcome *outcome,
+                        GError **error)
 {
-    const HostSettings *settings = project->setup->task->host;
-    g_autoptr(Message) request = command_new(project, MAX(settings->seconds, MIN_BUILD_SECONDS));
-    const char *command[] = {"/bin/sh", "-c", settings->build};
-    json_set(request->json, "command", cJSON_CreateStringArray(command, G_N_ELEMENTS(command)));
-    json_set_printf(json_get(request->json, "environment"), "CMAKE_BUILD_PARALLEL_LEVEL", "%d",
-                    MIN(parallel_cores(), 4));
+    g_autoptr(Message) request = command_new(project, command->seconds);
+    const char *words[] = {"/bin/sh", "-c", command->text};
+    json_set(request->json, "command", cJSON_CreateStringArray(words, G_N_ELEMENTS(words)));
+    json_set_number(request->json, "file_bytes", COMMAND_MAX_DISK_BYTES + project->extra_bytes);
+    cJSON *environment = json_get(request->json, "environment");
+    json_set_printf(environment, "CMAKE_BUILD_PARALLEL_LEVEL", "%d", MIN(parallel_cores(), 4));
+    if (command->keeps_going)
+        json_set_string(environment, "MAKEFLAGS", "k");
+    toolchain_set_variables(project->setup->toolchain, environment);
     return run_command(project, request, outcome, error);
-}
-
-static bool is_shared(const HostProject *project, const char *path)
-{
-    return host_settings_is_library(project->setup->task->host, path) ||
-           g_regex_match_simple("(^|/)CMakeLists\\.txt$|\\.cmake$", path, G_REGEX_RAW, 0);
-}
-
-typedef enum {
-    ALL_FILES,
-    SHARED_FILES, /* And the other sources, blank. */
-    OWN_FILES,
-} Selection;
-
-static GBytes *bundle_files(const HostProject *project, Selection selection)
-{
-    g_autoptr(GVariantBuilder) bundle = bundle_new();
-    g_autoptr(GBytes) blank = g_bytes_new(NULL, 0);
-    for (guint i = 0; i < project->files->len; i++) {
-        const SourceFile *file = project->files->pdata[i];
-        g_autofree char *path = g_build_filename(PROJECT_FOLDER, file->path, NULL);
-        /* Trees keep no modes, and any file could be a script. */
-        if (selection == ALL_FILES || is_shared(project, file->path) == (selection == SHARED_FILES))
-            bundle_add(bundle, path, 0700, file->bytes);
-        else if (selection == SHARED_FILES && project_is_source(path))
-            bundle_add(bundle, path, 0700, blank);
-    }
-    return bundle_end(bundle);
-}
-
-static bool unpack_files(HostProject *project, Selection selection, GError **error)
-{
-    g_autoptr(Message) request = message_new("unpack");
-    request->blob = bundle_files(project, selection);
-    json_set_flag(request->json, "fills_blanks", selection == OWN_FILES);
-    return tell_file_worker(project, request, error);
-}
-
-/* A snapshot is the folder's path, a NUL and a bundle. It is empty when there is nothing to keep.
- */
-static GBytes *make_snapshot(const HostProject *model, HostOutcome *outcome, GError **error)
-{
-    g_autoptr(HostProject) project = project_new(model->setup, model->files, error);
-    if (!project || !unpack_files(project, SHARED_FILES, error) ||
-        !run_build(project, outcome, error))
-        return NULL;
-    g_autoptr(Message) request = message_new("pack");
-    json_set_string(request->json, "folder", PROJECT_FOLDER);
-    g_autoptr(Message) reply =
-        outcome->end.ending == COMMAND_EXITED
-            ? process_call(project->file_worker, request, FILE_WORKER_LIMITS, NULL)
-            : NULL;
-    GByteArray *snapshot = g_byte_array_new();
-    if (reply && reply->blob) {
-        g_byte_array_append(snapshot, (guint8 *)project->folder, strlen(project->folder) + 1);
-        g_byte_array_append(snapshot, g_bytes_get_data(reply->blob, NULL),
-                            g_bytes_get_size(reply->blob));
-    }
-    return g_byte_array_free_to_bytes(snapshot);
-}
-
-static GBytes *find_snapshot(const HostProject *project, HostOutcome *outcome, GError **error)
-{
-    g_autoptr(GBytes) inputs = bundle_files(project, SHARED_FILES);
-    g_autoptr(GChecksum) checksum = cache_key_new();
-    const size_t circumstances[] = {strlen(project->folder), project->setup->no_sandbox};
-    cache_key_add(checksum, circumstances, sizeof circumstances);
-    cache_key_add_text(checksum, project->setup->task->host->build);
-    cache_key_add(checksum, g_bytes_get_data(inputs, NULL), g_bytes_get_size(inputs));
-    const char *key = g_checksum_get_string(checksum);
-
-    static GMutex makers[64];
-    g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
-        g_mutex_locker_new(&makers[g_str_hash(key) % G_N_ELEMENTS(makers)]);
-    GBytes *snapshot = cache_get(SHELF, key);
-    if (!snapshot && (snapshot = make_snapshot(project, outcome, error)) &&
-        g_bytes_get_size(snapshot))
-        cache_put(SHELF, key, g_bytes_get_data(snapshot, NULL), g_bytes_get_size(snapshot));
-    return snapshot;
-}
-
-/* Returns whether the outcome stands. A failure may be the snapshot's doing, but a build from
- * nothing has more to do, so it would only run out of time again. */
-static bool build_on_snapshot(HostProject *project, HostOutcome *outcome)
-{
-    host_outcome_clear(outcome);
-    g_autoptr(GBytes) snapshot = find_snapshot(project, outcome, NULL);
-    const size_t header = strlen(project->folder) + 1;
-    if (!snapshot || g_bytes_get_size(snapshot) <= header)
-        return outcome->end.ending == COMMAND_OVER_TIME;
-    g_autofree char *from = g_strndup(g_bytes_get_data(snapshot, NULL), header);
-    g_autoptr(Message) request = message_new("unpack");
-    json_set_string(request->json, "from", from);
-    request->blob = g_bytes_new_from_bytes(snapshot, header, g_bytes_get_size(snapshot) - header);
-    return tell_file_worker(project, request, NULL) && unpack_files(project, OWN_FILES, NULL) &&
-           run_build(project, outcome, NULL) &&
-           (host_outcome_succeeded(outcome) || outcome->end.ending == COMMAND_OVER_TIME);
-}
-
-HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, bool from_nothing,
-                                HostOutcome *outcome, GError **error)
-{
-    g_autoptr(HostProject) project = project_new(setup, files, error);
-    if (!project)
-        return NULL;
-    if (from_nothing)
-        return unpack_files(project, ALL_FILES, error) && run_build(project, outcome, error)
-                   ? g_steal_pointer(&project)
-                   : NULL;
-    if (build_on_snapshot(project, outcome))
-        return g_steal_pointer(&project);
-    g_clear_pointer(&project, host_project_free);
-    return host_project_build(setup, files, true, outcome, error);
 }
 
 static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
@@ -362,6 +267,7 @@ void host_project_free(HostProject *project)
 {
     g_clear_pointer(&project->supervisor, process_free);
     g_clear_pointer(&project->file_worker, process_free);
+    g_ptr_array_unref(project->written);
     g_free(project->start_in);
     free(project->folder);
     g_free(project);

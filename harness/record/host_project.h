@@ -1,4 +1,4 @@
-/* host_project.h: builds a student's project and runs it under the recording layer, in the sandbox.
+/* host_project.h: a student's project in the sandbox: commands, and runs under the recording layer.
  * Functions fail only for a fault of the machine's or ours. They may be called from many threads.
  */
 #pragma once
@@ -16,6 +16,8 @@ typedef struct {
     GStrv environment; /* For workers. */
     char *driver_folder;
     bool uses_gpu, no_sandbox;
+    const GPtrArray *course; /* SourceFile; NULL if the task names none. */
+    GStrv toolchain;         /* See toolchain_open. */
 } HostSetup;
 
 /* An empty recording means nothing unless the OpenCL loader takes layers. */
@@ -31,10 +33,26 @@ typedef struct {
 
 typedef struct HostProject HostProject;
 
-/* Builds the files, an array of SourceFile that must outlive the project. Unless from_nothing, it
- * starts from the class's build of the libraries, which a careless build file could leave stale. */
-HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, bool from_nothing,
-                                HostOutcome *outcome, GError **error);
+/* A folder that holds the snapshot, for these SourceFiles, which must outlive it. extra_bytes is
+ * added to its limit of disk space. See host_build.h for one that is built. */
+HostProject *host_project_new(const HostSetup *setup, const GPtrArray *files, GPtrArray *snapshot,
+                              size_t extra_bytes, GError **error);
+
+/* Snapshots can be moved between the projects of processes for which this is the same. */
+size_t host_project_path_length(void);
+
+/* The folder as it is now, or NULL if it cannot be kept. */
+GPtrArray *host_project_snapshot(const HostProject *project);
+
+typedef struct {
+    const char *text;
+    double seconds;
+    bool keeps_going; /* make builds all that it can after an error. */
+} HostCommand;
+
+/* Runs a step of the build at the top of the project. */
+bool host_project_shell(HostProject *project, const HostCommand *command, HostOutcome *outcome,
+                        GError **error);
 
 /* See record/record.h. */
 typedef enum {

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "record/host_build.h"
 #include "record/host_figures.h"
 #include "record/host_output.h"
 
@@ -329,8 +330,9 @@ static bool run_program(RecordedRun *recorded, HostProject *project, const char 
 static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
                                   const GPtrArray *files, HostMode mode)
 {
-    g_autoptr(HostProject) project = host_project_build(setup, files, mode != HOST_QUICKLY,
-                                                        &recorded->outcome, &recorded->fault);
+    g_autoptr(HostProject) project =
+        host_project_build(setup, files, recorded->submission->sha256, mode != HOST_QUICKLY,
+                           &recorded->outcome, &recorded->fault);
     if (project && !host_outcome_succeeded(&recorded->outcome)) {
         recorded->has_own_error = has_own_compile_error(recorded, setup, files);
         explain_failed_build(recorded);

@@ -4,8 +4,11 @@
 
 #include "base/cache.h"
 #include "base/error.h"
+#include "base/list.h"
 #include "base/parallel.h"
 #include "record/host_blame.h"
+#include "record/host_build.h"
+#include "record/toolchain.h"
 #include "submission/project.h"
 #include "submission/url.h"
 
@@ -58,38 +61,29 @@ static GPtrArray *read_libraries(const Task *task, GPtrArray **course, GError **
     return NULL;
 }
 
-static bool has_host_code(const HostSettings *settings, const GPtrArray *files)
-{
-    for (guint i = 0; files && i < files->len; i++) {
-        const char *path = ((const SourceFile *)files->pdata[i])->path;
-        if (project_is_source(path) && !g_str_has_suffix(path, ".cl") &&
-            !host_settings_is_library(settings, path))
-            return true;
-    }
-    return false;
-}
-
 /* What students start from: the task's own starter, or else the course's files. */
 static GPtrArray *starter_to_build(Recorder *recorder)
 {
     g_autofree char *folder = g_build_filename(recorder->setup.task->folder, "starter", NULL);
     g_autoptr(Tree) tree = tree_open_folder(folder, NULL);
     recorder->starter = tree ? project_read(tree, NULL) : NULL;
-    if (has_host_code(recorder->setup.task->host, recorder->starter))
+    if (host_build_has_host_code(recorder->setup.task->host, recorder->starter))
         return files_to_build(recorder, recorder->starter);
-    return has_host_code(recorder->setup.task->host, recorder->course)
+    return host_build_has_host_code(recorder->setup.task->host, recorder->course)
                ? files_to_build(recorder, recorder->course)
                : NULL;
 }
 
-Recorder *recorder_new(const HostSetup *setup, GError **error)
+Recorder *recorder_new(const HostSetup *setup, const char *results, GError **error)
 {
     Recorder *recorder = g_memdup2(&(Recorder){.setup = *setup}, sizeof *recorder);
-    if (setup->task->host->course &&
-        !(recorder->libraries = read_libraries(setup->task, &recorder->course, error))) {
+    if (!(recorder->setup.toolchain = toolchain_open(setup->task, results, error)) ||
+        (setup->task->host->course &&
+         !(recorder->libraries = read_libraries(setup->task, &recorder->course, error)))) {
         recorder_free(recorder);
         return NULL;
     }
+    recorder->setup.course = recorder->course;
     recorder->blame = host_blame_new(&recorder->setup, starter_to_build(recorder));
     return recorder;
 }
@@ -103,6 +97,7 @@ void recorder_add_to_key(const Recorder *recorder, GChecksum *key)
         recorder->libraries ? source_files_hash(recorder->libraries) : NULL;
     cache_key_add_text(key, text);
     cache_key_add_text(key, libraries);
+    toolchain_add_to_key(recorder->setup.toolchain, key);
 }
 
 /* Real programs hold gigabytes, but well under their limit. */
@@ -112,10 +107,43 @@ int recorder_threads(const Recorder *recorder)
     return CLAMP(memory / recorder->setup.task->host->memory_bytes, 1, parallel_cores());
 }
 
+/* The project as it came, with the course's libraries only where it has no such file. */
+static GPtrArray *with_own_libraries(const Recorder *recorder, const GPtrArray *project)
+{
+    GPtrArray *files = g_ptr_array_new();
+    g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (SourceFile, file, project) {
+        g_hash_table_add(paths, (char *)file->path);
+        g_ptr_array_add(files, file);
+    }
+    FOR_EACH (SourceFile, file, recorder->libraries)
+        if (!g_hash_table_contains(paths, file->path))
+            g_ptr_array_add(files, file);
+    return files;
+}
+
+/* Only a program that was built has a recording. */
+static bool failed_to_build(const RecordedRun *recorded)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    return !recorded->fault && !outcome->recording && outcome->end.ending == COMMAND_EXITED &&
+           !host_outcome_succeeded(outcome);
+}
+
 RecordedRun *recorder_record(const Recorder *recorder, const Submission *submission)
 {
     g_autoptr(GPtrArray) files = files_to_build(recorder, submission->project);
-    return recorded_run_new(&recorder->setup, submission, files);
+    RecordedRun *recorded = recorded_run_new(&recorder->setup, submission, files);
+    if (!recorder->libraries || !failed_to_build(recorded))
+        return recorded;
+    /* The student may have changed the libraries, or started from an older version of them. */
+    g_autoptr(GPtrArray) own = with_own_libraries(recorder, submission->project);
+    if (host_build_same_libraries(recorder->setup.task->host, files, own))
+        return recorded;
+    RecordedRun *again = recorded_run_new(&recorder->setup, submission, own);
+    const bool tells_more = !failed_to_build(again) || again->has_own_error;
+    recorded_run_free(tells_more ? recorded : again);
+    return tells_more ? again : recorded;
 }
 
 bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
@@ -137,6 +165,7 @@ void recorder_free(Recorder *recorder)
     g_clear_pointer(&recorder->course, g_ptr_array_unref);
     g_clear_pointer(&recorder->starter, g_ptr_array_unref);
     g_strfreev(recorder->setup.environment);
+    g_strfreev(recorder->setup.toolchain);
     g_free(recorder->setup.driver_folder);
     g_free(recorder);
 }

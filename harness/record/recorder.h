@@ -6,8 +6,8 @@
 typedef struct Recorder Recorder;
 
 /* Takes the setup's environment and driver folder. Reads the course's libraries, if the task names
- * them. */
-Recorder *recorder_new(const HostSetup *setup, GError **error);
+ * them. results is the folder that grades are written to, or NULL. */
+Recorder *recorder_new(const HostSetup *setup, const char *results, GError **error);
 
 /* Adds all that a recording depends on, but the submission. */
 void recorder_add_to_key(const Recorder *recorder, GChecksum *key);

@@ -44,7 +44,7 @@ static void lower_limit(int resource, rlim_t value)
 static void lower_limits(const Confinement *confinement)
 {
     lower_limit(RLIMIT_CORE, 0);
-    lower_limit(RLIMIT_FSIZE, PROCESS_MAX_FILE_BYTES);
+    lower_limit(RLIMIT_FSIZE, confinement->file_bytes ?: PROCESS_MAX_FILE_BYTES);
     lower_limit(RLIMIT_NOFILE, MAX_DESCRIPTORS);
 #ifndef __SANITIZE_ADDRESS__
     /* GPU drivers, like the sanitizer, reserve far more than they use. */

@@ -132,6 +132,8 @@ bool landlock_restrict(const Confinement *confinement, GError **error)
         else
             grant_all(&ruleset, vendors, driver_list);
     }
+    for (char *const *folder = confinement->toolchain; folder && *folder; folder++)
+        grant_path(&ruleset, *folder, RUN);
     if (confinement->uses_gpu)
         grant_all(&ruleset, "", gpu);
     if (confinement->driver_folder)

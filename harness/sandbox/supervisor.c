@@ -83,8 +83,10 @@ static void note_death(Supervisor *supervisor, pid_t task, int status)
     /* A confined job cannot send these. */
     if (signal == SIGKILL || signal == SIGTERM)
         give_up(supervisor, "a submission's process was killed from outside");
+    const Confinement *confinement = supervisor->job->confinement;
+    const size_t file_bytes = confinement ? confinement->file_bytes : 0;
     if (signal == SIGXFSZ)
-        end_job(supervisor, COMMAND_OVER_FILE_SIZE, PROCESS_MAX_FILE_BYTES >> 20);
+        end_job(supervisor, COMMAND_OVER_FILE_SIZE, (file_bytes ?: PROCESS_MAX_FILE_BYTES) >> 20);
     if (task == supervisor->leader)
         end_job(supervisor, signal ? COMMAND_CRASHED : COMMAND_EXITED,
                 signal ?: WEXITSTATUS(status));
@@ -172,7 +174,7 @@ static void check_time_and_memory(Supervisor *supervisor, double elapsed)
         give_up(supervisor, "this machine is too busy to run a submission's program");
 }
 
-static size_t counted_bytes, counted_files;
+static size_t counted_bytes, counted_files, allowed_bytes;
 
 static int count_entry(const char *path, const struct stat *status, int type,
                        struct FTW *position G_GNUC_UNUSED)
@@ -181,7 +183,7 @@ static int count_entry(const char *path, const struct stat *status, int type,
     if (type == FTW_DNR || type == FTW_NS)
         return access(path, R_OK) != 0 && errno != ENOENT;
     counted_bytes += status->st_blocks * 512;
-    return counted_bytes > COMMAND_MAX_DISK_BYTES || ++counted_files > COMMAND_MAX_FILES;
+    return counted_bytes > allowed_bytes || ++counted_files > COMMAND_MAX_FILES;
 }
 
 static double free_disk_bytes(void)
@@ -194,8 +196,9 @@ static double free_disk_bytes(void)
 static void check_disk(Supervisor *supervisor)
 {
     counted_bytes = counted_files = 0;
+    allowed_bytes = COMMAND_MAX_DISK_BYTES + supervisor->job->extra_bytes;
     if (nftw(".", count_entry, MAX_OPEN_FOLDERS, FTW_PHYS) > 0)
-        end_job(supervisor, COMMAND_OVER_DISK, COMMAND_MAX_DISK_BYTES >> 20);
+        end_job(supervisor, COMMAND_OVER_DISK, allowed_bytes >> 20);
     if (free_disk_bytes() < supervisor->least_free_bytes)
         give_up(supervisor, "the disk that holds temporary files is filling up");
 }
@@ -219,7 +222,8 @@ static void supervise(Supervisor *supervisor, int signals, int output)
 {
     const double free_bytes = free_disk_bytes();
     supervisor->least_free_bytes =
-        MAX(free_bytes / 2, free_bytes - (double)UNCOUNTED_DISK_FACTOR * COMMAND_MAX_DISK_BYTES);
+        MAX(free_bytes / 2, free_bytes - (double)UNCOUNTED_DISK_FACTOR * COMMAND_MAX_DISK_BYTES -
+                                supervisor->job->extra_bytes);
     supervisor->started = supervisor->last_check = usage_now();
     struct pollfd watched[] = {{signals, POLLIN, 0}, {output, POLLIN, 0}};
     for (bool more_events = true; !supervisor->has_ended;) {

@@ -25,6 +25,7 @@ typedef struct {
     const Confinement *confinement; /* NULL for none. */
     double seconds;                 /* Time lost to other programs does not count. */
     size_t memory_bytes;
+    size_t extra_bytes; /* Of disk, besides COMMAND_MAX_DISK_BYTES. */
 } SupervisedCommand;
 
 typedef enum {

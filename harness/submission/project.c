@@ -79,6 +79,38 @@ static bool is_left_out(const char *path, GHashTable *build_folders)
     return g_str_equal(path, "CMakeCache.txt");
 }
 
+/* Or a film, a scene or a report. */
+static bool is_picture(const char *path)
+{
+    static GRegex *pattern;
+    if (g_once_init_enter(&pattern))
+        g_once_init_leave(
+            &pattern, g_regex_new("\\.(png|jpe?g|gif|bmp|tiff?|webp|heic|svg|p[bgp]m|tga|exr|hdr|"
+                                  "mp4|mov|avi|mkv|webm|ply|obj|pdf|docx|pptx)$",
+                                  G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
+    return g_regex_match(pattern, path, 0, NULL);
+}
+
+static bool add_file(GPtrArray *files, Tree *tree, const char *path, size_t *room, GError **error)
+{
+    g_autoptr(GError) cause = NULL;
+    SourceFile *file = files->len < PROJECT_MAX_FILES ? read_file(tree, path, *room, &cause) : NULL;
+    if (cause && !error_is(cause, ERROR_LIMIT))
+        return error_set(error, error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
+                         "%s", cause->message);
+    if (!file)
+        return error_set(error, ERROR_LIMIT, "the project is larger than %d MiB or %d files",
+                         PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
+    *room -= g_bytes_get_size(file->bytes);
+    g_ptr_array_add(files, file);
+    return true;
+}
+
+static int compare_paths(gconstpointer a, gconstpointer b)
+{
+    return strcmp((*(SourceFile *const *)a)->path, (*(SourceFile *const *)b)->path);
+}
+
 GPtrArray *project_read(Tree *tree, GError **error)
 {
     const GPtrArray *paths = tree_paths(tree, error);
@@ -93,23 +125,15 @@ GPtrArray *project_read(Tree *tree, GError **error)
     g_autoptr(GPtrArray) files =
         g_ptr_array_new_with_free_func(tree_commit(tree) ? NULL : source_file_free);
     size_t room = PROJECT_MAX_BYTES;
-    FOR_EACH (const char, path, paths) {
-        if (is_left_out(path, build_folders))
-            continue;
-        g_autoptr(GError) cause = NULL;
-        SourceFile *file =
-            files->len < PROJECT_MAX_FILES ? read_file(tree, path, room, &cause) : NULL;
-        if (cause && !error_is(cause, ERROR_LIMIT))
-            return error_set_null(error,
-                                  error_is(cause, ERROR_UNUSABLE) ? ERROR_UNUSABLE : ERROR_MACHINE,
-                                  "%s", cause->message);
-        if (!file)
-            return error_set_null(error, ERROR_LIMIT,
-                                  "the project is larger than %d MiB or %d files",
-                                  PROJECT_MAX_BYTES >> 20, PROJECT_MAX_FILES);
-        room -= g_bytes_get_size(file->bytes);
-        g_ptr_array_add(files, file);
-    }
+    FOR_EACH (const char, path, paths)
+        if (!is_left_out(path, build_folders) && !is_picture(path) &&
+            !add_file(files, tree, path, &room, error))
+            return NULL;
+    /* A program that needs one of these says so, and then gets no score rather than 0. */
+    FOR_EACH (const char, path, paths)
+        if (!is_left_out(path, build_folders) && is_picture(path))
+            add_file(files, tree, path, &room, NULL);
+    g_ptr_array_sort(files, compare_paths);
     return g_steal_pointer(&files);
 }
 

@@ -10,7 +10,8 @@ enum {
 };
 
 /* An array of SourceFile, sorted by path. It leaves out hidden files, which may hold tokens, and
- * the student's own build folders. Past a limit it is ERROR_LIMIT. */
+ * the student's own build folders, and pictures that do not fit or cannot be read. Past a limit it
+ * is ERROR_LIMIT. */
 GPtrArray *project_read(Tree *tree, GError **error);
 
 /* The same files without the folder that an archive wrapped them all in, which is what comes before

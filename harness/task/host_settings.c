@@ -25,6 +25,14 @@ static bool check_paths(const cJSON *list, const char *key, bool only_first, GEr
     return true;
 }
 
+static bool check_toolchain(const cJSON *toolchain, GError **error)
+{
+    JSON_FOREACH (item, toolchain)
+        if (!cJSON_IsString(item))
+            return error_set(error, ERROR_USAGE, "\"toolchain\" must be a path or a list of paths");
+    return true;
+}
+
 static bool check_figures(const cJSON *figures, GError **error)
 {
     static const JsonField fields[] = {{"label", cJSON_String, true},
@@ -71,6 +79,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
         {"build", cJSON_String, true},
+        {"prepare", cJSON_String, false},
+        {"toolchain", cJSON_String | cJSON_Array, false},
         {"run", cJSON_Array, true},
         {"min_size", cJSON_Number, true},
         {"max_size", cJSON_Number, false},
@@ -88,6 +98,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
     const double memory_gib = json_number(json, "memory_gib", DEFAULT_MEMORY_GIB);
     HostSettings settings = {
         .build = json_string(json, "build", NULL),
+        .prepare = json_string(json, "prepare", NULL),
+        .toolchain = json_get(json, "toolchain"),
         .run = json_get(json, "run"),
         .libraries = json_get(json, "libraries"),
         .course = json_string(json, "course", NULL),
@@ -105,8 +117,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
          error_set(error, ERROR_USAGE, "\"libraries\" must say what to take from \"course\"")) &&
         check_paths(settings.run, "run", true, error) &&
         check_paths(settings.libraries, "libraries", false, error) &&
-        check_figures(settings.figures, error) && check_penalties(settings.penalties, error) &&
-        check_numbers(&settings, memory_gib, error)) {
+        check_toolchain(settings.toolchain, error) && check_figures(settings.figures, error) &&
+        check_penalties(settings.penalties, error) && check_numbers(&settings, memory_gib, error)) {
         settings.memory_bytes = memory_gib * (1 << 30);
         return g_memdup2(&settings, sizeof settings);
     }

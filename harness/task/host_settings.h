@@ -7,6 +7,8 @@
 /* It borrows from the task's JSON. */
 typedef struct {
     const char *build;
+    const char *prepare;    /* May be NULL. */
+    const cJSON *toolchain; /* A path or a list of them; may be NULL. */
     const cJSON *run;       /* The program and its arguments. */
     const cJSON *libraries; /* Paths; may be NULL, as may the next four. */
     const char *course, *course_ref;

@@ -83,8 +83,6 @@ static const struct {
     {"summarise", operation_summarise},
     {"build_launch", operation_build_launch},
     {"plan", operation_plan},
-    {"unpack", operation_unpack},
-    {"pack", operation_pack},
     {"supervise", operation_supervise},
     {"collect", operation_collect},
 };

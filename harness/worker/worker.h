@@ -61,8 +61,6 @@ Operation operation_build_launch; /* headers, blob: C source -> built, log */
 Operation operation_plan;         /* blob: a shape, a device and a blank plan -> blob: the plan */
 
 /* workspace.c */
-Operation operation_unpack;    /* from, fills_blanks, blob: a bundle */
-Operation operation_pack;      /* folder -> blob: a bundle, unless it is too large */
 Operation operation_supervise; /* What sandbox/supervisor.h asks for -> ending, detail, blob: the
                                   output */
 
