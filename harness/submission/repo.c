@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/language.h"
+#include "submission/fetch.h"
 #include "submission/url.h"
 
 void repo_init_library(void)
@@ -71,12 +72,9 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
     g_autofree char *file_url_path =
         g_str_has_prefix(location, "file:") ? g_filename_from_uri(location, NULL, NULL) : NULL;
     const char *folder = file_url_path ? file_url_path : location;
-    if (url_is_url(folder)) {
-        repo->fetch = fetch_new(location, refspecs, error);
-        if (!repo->fetch)
-            return NULL;
-        folder = repo->fetch->outcome.text;
-    }
+    if (url_is_url(folder) &&
+        !(folder = repo->fetched = fetch_to_folder(location, refspecs, error)))
+        return NULL;
     static GOnce started = G_ONCE_INIT;
     g_once(&started, start_libgit2, NULL);
     const int status =
@@ -155,7 +153,9 @@ static void repo_clear(void *data)
 {
     Repo *repo = data;
     git_repository_free(repo->handle);
-    fetch_free(repo->fetch);
+    if (repo->fetched)
+        file_remove_tree(repo->fetched);
+    g_free(repo->fetched);
 }
 
 void repo_unref(Repo *repo)

@@ -6,7 +6,6 @@
 #include <glib.h>
 #include <stdbool.h>
 
-#include "submission/fetch.h"
 #include "submission/tree.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
@@ -16,7 +15,7 @@ G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 typedef struct {
     const char *name; /* For messages. */
     git_repository *handle;
-    Fetch *fetch; /* NULL for a local one. */
+    char *fetched; /* The folder of a remote one's copy. */
 } Repo;
 
 /* Whether the location is a URL, or a folder that is itself a checkout or a bare repository. */

@@ -116,7 +116,7 @@ class Fetches(CappedBatch):
                         past=self.server.offer("past", **past))
         self.batch("roster.csv", **more)
         self.assertEqual(self.results()["inside"]["submission"]["commit"], self.server.head)
-        self.assertEqual(list((self.folder / "tmp").glob("clgrade-fetch*")), [])
+        self.assertEqual(list((self.folder / "tmp").glob("clgrade-*")), [])
 
     def test_size_on_disk(self):
         def stored(count):

@@ -205,7 +205,7 @@ class RosterTest(BatchTest):
         written = "".join(path.read_text() for path in self.out.rglob("*.*") if path.is_file())
         for secret in ("hunter2", self.environment["GITHUB_TOKEN"]):
             self.assertNotIn(secret, output + written)
-        self.assertEqual(list((self.folder / "tmp").glob("clgrade-fetch*")), [])
+        self.assertEqual(list((self.folder / "tmp").glob("clgrade-*")), [])
 
     def test_no_zero_where_the_roster_may_be_wrong(self):
         self.use_token()

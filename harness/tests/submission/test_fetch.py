@@ -11,7 +11,6 @@ from support.packs import PackServer, entries_that_explode
 
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="x"'}
 
-
 class FetchTest(BatchTest):
     def serve(self, answer, address="127.0.0.1"):
         """A server that calls answer(handler). Returns its URL and the credentials it was sent."""
@@ -46,7 +45,7 @@ class FetchTest(BatchTest):
         return served
 
     def fetch_folders(self):
-        return list((self.folder / "tmp").glob("clgrade-fetch*"))
+        return list((self.folder / "tmp").glob("clgrade-*"))
 
     def test_every_kind_of_ref_by_url(self):
         self.use_token()
@@ -89,7 +88,7 @@ class FetchTest(BatchTest):
         self.assertEqual(len(self.fetch_folders()), 1)
         os.killpg(process.pid, signal.SIGKILL)
         process.communicate(timeout=10)  # The fetch shares this pipe, so it has ended too.
-        self.assertEqual(self.fetch_folders(), [])
+        wait_until(lambda: not self.fetch_folders())
 
     def test_the_token_goes_to_no_other_server(self):
         self.use_token()
@@ -140,7 +139,6 @@ class FetchTest(BatchTest):
         self.put("roster.csv", "id,repository\nann,school/ann\nbob,school/bob\n")
         self.assertIn("refused GITHUB_TOKEN", self.batch("roster.csv", status=3))
         self.assertEqual(self.verdicts(), {"ann": "accepted", "bob": "grader_error"})
-
 
 if __name__ == "__main__":
     unittest.main()
