@@ -9,7 +9,7 @@
 #ifdef CLG_FORM_TYPE
 #define CLG_TYPE_OR(own) CLG_FORM_TYPE
 #else
-#define CLG_TYPE_OR(own) (own)
+#define CLG_TYPE_OR(own) ((clg_type)(own))
 #endif
 
 #ifdef CLG_FORM_LOW
