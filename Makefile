@@ -30,7 +30,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@echo "  CC  $<"
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
-$(ARCHIVE): $(call objects,base sandbox submission task course job vgpu estimate record device timing grade review report github \
+$(ARCHIVE): $(call objects,base sandbox submission task course job vgpu estimate record device timing grade review fix report github \
     batch cluster authoring)
 	@rm -f $@
 	@$(AR) rcsT $@ $^

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "batch/carry.h"
 #include "batch/final_grades.h"
+#include "batch/fixes.h"
 #include "batch/on_time_commit.h"
 #include "batch/progress.h"
 #include "batch/rescore.h"
@@ -134,11 +135,13 @@ static bool on_evidence(size_t index, Evidence *taken_evidence, void *context)
 {
     Grading *grading = context;
     g_autoptr(Evidence) evidence = taken_evidence;
-    const Handin *handin = grading->task->handins->pdata[index];
+    Handin *handin = grading->task->handins->pdata[index];
     if (grading->error)
         return false;
     progress_step(grading->progress);
     Attempt *attempt = scoring_new_attempt(grading->batch, grading->task, handin, evidence);
+    if (!json_string_is(attempt->result, "verdict", "accepted"))
+        fixes_note(grading->batch, grading->task, handin, evidence);
     return carry_save_attempt(grading->batch, grading->task, attempt, &grading->error);
 }
 
@@ -179,16 +182,34 @@ bool batch_grade(Batch *batch, GError **error)
     return true;
 }
 
-bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error)
+static Class *write_folder(Batch *batch, GError **error)
 {
     batch_complete_index(batch);
     if (batch->index->shard.count)
         shard_drop_others(batch);
     if (!results_finish(batch->folder, batch->index, error))
-        return false;
+        return NULL;
     g_autoptr(Class) class = final_grades_new(batch, error);
     if (!class ||
         (!batch->index->shard.count && !class_write_files(class, batch->options->out, error)))
+        return NULL;
+    return g_steal_pointer(&class);
+}
+
+/* The gradebooks do not wait for fixes. A shard has none, and is merged as soon as it is finished.
+ */
+static bool add_fixes(Batch *batch, GError **error)
+{
+    const bool has_gradebooks = !batch->index->shard.count;
+    g_autoptr(Class) class = has_gradebooks ? write_folder(batch, error) : NULL;
+    return (class || !has_gradebooks) && fixes_search(batch, error);
+}
+
+bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error)
+{
+    g_autoptr(Class) class =
+        !batch->fixes || add_fixes(batch, error) ? write_folder(batch, error) : NULL;
+    if (!class)
         return false;
     outcome->ungraded = batch->index->unplaced;
     outcome->summary = summary_text(batch, class, &outcome->ungraded);

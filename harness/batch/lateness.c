@@ -17,6 +17,13 @@ gint64 lateness_deadline(const DatedWork *work)
                         student_grade(work->student, work->task->name)->extension));
 }
 
+bool lateness_allows_fixes(const DatedWork *work)
+{
+    const FixPolicy policy = work->task->course_task->fixes;
+    const gint64 deadline = policy == FIXES_AFTER_DEADLINE ? lateness_deadline(work) : 0;
+    return policy == FIXES_ON || (deadline && g_get_real_time() / G_USEC_PER_SEC > deadline);
+}
+
 /* Whether nothing but the time of the push can decide it. */
 static bool depends_on_push(const DatedWork *work, gint64 deadline)
 {

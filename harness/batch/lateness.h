@@ -23,6 +23,9 @@ gint64 lateness_deadline(const DatedWork *work);
 
 Lateness lateness_of(const DatedWork *work);
 
+/* Whether the course lets this student see a fix by now. */
+bool lateness_allows_fixes(const DatedWork *work);
+
 /* The result's "late" (docs/result.md), or NULL when the task has no deadline. */
 cJSON *lateness_to_json(const DatedWork *work);
 

@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "batch/manual.h"
 #include "batch/versions.h"
+#include "fix/patch.h"
 #include "report/class.h"
 #include "report/markdown.h"
 #include "review/review.h"
@@ -38,6 +39,17 @@ static void scale_to_points(cJSON *result, double points)
         note_rubric_score((cJSON *)check, "score");
         scale((cJSON *)check, "score", factor);
     }
+    cJSON *fix = patch_of_result(result);
+    if (fix) {
+        note_rubric_score(fix, "score");
+        scale(fix, "score", factor);
+    }
+}
+
+static void remove_fixes(cJSON *result)
+{
+    JSON_FOREACH (comment, json_get(result, "comments"))
+        cJSON_DeleteItemFromObjectCaseSensitive((cJSON *)comment, "fix");
 }
 
 static void remove_notes(cJSON *result)
@@ -113,6 +125,8 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
     const DatedWork work = {batch, task, student, &attempt->origin};
     const Grade *grade = student_grade(student, task->name);
     codec_write_into(&origin_codec, &attempt->origin, json_get(result, "submission"));
+    if (task->course_task && !lateness_allows_fixes(&work))
+        remove_fixes(result);
     if (task->course_task)
         scale_to_points(result, task->points);
     describe_student(result, &student->person);

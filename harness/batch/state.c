@@ -99,6 +99,7 @@ void batch_complete_index(Batch *batch)
 
 void batch_clear(Batch *batch)
 {
+    g_clear_pointer(&batch->fixes, g_ptr_array_unref);
     g_clear_pointer(&batch->github, github_free);
     g_clear_pointer(&batch->notices, g_ptr_array_unref);
     g_clear_pointer(&batch->students, students_free);

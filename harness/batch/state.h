@@ -16,6 +16,7 @@ typedef struct {
     const char *github_repository;
     GArray *pull_requests; /* Their numbers (int); NULL for all. */
     Shard shard;
+    gboolean no_fixes;
     GradeOptions grading;
 } BatchOptions;
 
@@ -30,6 +31,7 @@ typedef struct {
     Index *index;      /* What this run will leave. */
     GPtrArray *graded; /* Its FolderTasks that this run grades. */
     Students *students;
+    GPtrArray *fixes;     /* Those still to be searched for, or NULL: see batch/fixes.h. */
     GPtrArray *notices;   /* Not yet in the index, as their lists may grow. */
     const char *read_at;  /* When the source had been read. */
     bool hides_teammates; /* In the source, a group's work names only one of its members. */

@@ -45,6 +45,8 @@ static const GOptionEntry entries[] = {
      "Where a roster's students keep their work, with {username} or {id}", "PATTERN"},
     {"lang", 0, 0, G_OPTION_ARG_FILENAME, &options.language, "The language of the reviews",
      "en|ru"},
+    {"no-fixes", 0, 0, G_OPTION_ARG_NONE, &options.no_fixes,
+     "Do not look for edits that cure faults", NULL},
     G_OPTION_ENTRY_NULL,
 };
 

@@ -2,6 +2,8 @@
 #include "base/language.h"
 #include "cli/cli.h"
 #include "cli/watch.h"
+#include "fix/patch.h"
+#include "fix/search.h"
 #include "report/graders.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
@@ -11,46 +13,65 @@
 
 static struct {
     char *ref, *format;
-    gboolean watch;
+    gboolean watch, no_fixes;
 } options;
 
 static const GOptionEntry entries[] = {
     {"ref", 0, 0, G_OPTION_ARG_FILENAME, &options.ref,
      "Grade this branch, commit or refs/pull/N/head", "REF"},
     {"watch", 0, 0, G_OPTION_ARG_NONE, &options.watch, "Grade again on every save", NULL},
+    {"no-fixes", 0, 0, G_OPTION_ARG_NONE, &options.no_fixes,
+     "Do not look for an edit that cures a fault", NULL},
     {"format", 0, 0, G_OPTION_ARG_FILENAME, &options.format, "Print another grader's result file",
      "gradescope|classroom50"},
     G_OPTION_ENTRY_NULL,
 };
 
-/* A machine that cannot grade still gives a result, which says so. */
-static cJSON *grade(const Task *task, Submission *submission, GError **error)
+static bool print_document(cJSON *result, const Task *task, GError **error)
 {
+    markdown_attach_review(result);
+    if (!options.format)
+        return cli_print_json(result, error);
+    if (!graders_write_review(options.format, result, error))
+        return false;
+    g_autoptr(cJSON) converted = graders_convert(options.format, result, task, error);
+    return converted && cli_print_json(converted, error);
+}
+
+static bool print_fix(const cJSON *fix, const Submission *submission, GError **error)
+{
+    g_autofree char *text = terminal_fix(fix, terminal_wants_colour());
+    return cli_print(text, error) &&
+           (submission->commit ||
+            cli_printf(error, "  %s\n", _("To make it, run `clgrade fix` in place of `clgrade check`.")));
+}
+
+/* A machine that cannot grade still gives a result, which says so. A person reads the grade while
+ * a fix is searched for, but a program gets one document with both. */
+static bool grade(Invocation *call, Submission *submission, GError **error)
+{
+    const Task *task = call->task;
     g_autoptr(GError) cause = NULL;
     g_autoptr(Grader) grader = grader_new(task, &cli_grade_options, &cause);
     if (error_is(cause, ERROR_USAGE))
-        return error_pass_null(error, &cause);
+        return error_pass(error, &cause);
     g_autoptr(Evidence) evidence = NULL;
     if (grader)
         grader_run_into(grader, &submission, 1, &evidence);
-    cJSON *result = grader ? review_result(task, submission, evidence)
-                           : review_failure(task, submission, cause);
-    markdown_attach_review(result);
-    return result;
-}
+    g_autoptr(cJSON) result = grader ? review_result(task, submission, evidence)
+                                     : review_failure(task, submission, cause);
+    call->status = cli_status_of(result);
+    g_autofree char *text =
+        cli_json || options.format ? NULL : terminal_report(result, terminal_wants_colour());
+    if (text && !cli_print(text, error))
+        return false;
 
-static bool print_result(const cJSON *result, const Task *task, GError **error)
-{
-    if (options.format) {
-        if (!graders_write_review(options.format, result, error))
-            return false;
-        g_autoptr(cJSON) converted = graders_convert(options.format, result, task, error);
-        return converted && cli_print_json(converted, error);
-    }
-    if (cli_json)
-        return cli_print_json(result, error);
-    g_autofree char *text = terminal_report(result, terminal_wants_colour());
-    return cli_print(text, error);
+    g_autoptr(FixSearch) search =
+        options.no_fixes ? NULL : fix_search_new(task, submission, evidence, result, false);
+    fix_search_run(grader, &search, search != NULL);
+    const bool is_found = fix_search_attach(search, result);
+    return text ? !is_found || print_fix(patch_of_result(result), submission, error)
+                : print_document(result, task, error);
 }
 
 bool command_check(Invocation *call, GError **error)
@@ -70,7 +91,5 @@ bool command_check(Invocation *call, GError **error)
     g_autoptr(Submission) submission = locate_submission(&location, &call->task, error);
     if (submission && options.watch)
         return watch_run(&location, call->task, g_steal_pointer(&submission), error);
-    g_autoptr(cJSON) result = submission ? grade(call->task, submission, error) : NULL;
-    call->status = cli_status_of(result);
-    return result && print_result(result, call->task, error);
+    return submission && grade(call, submission, error);
 }

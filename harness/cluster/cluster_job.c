@@ -26,6 +26,7 @@ static const char *save_job(const Batch *batch, const char *work, GError **error
     g_autoptr(cJSON) job = codec_write(&grading_codec, &batch->options->grading);
     json_set_string(job, "task", batch->options->task);
     json_set_string(job, "language", language_current());
+    json_set_flag(job, "no_fixes", batch->options->no_fixes);
     json_set(job, "index", index_to_json(batch->index));
     cJSON *handins = json_set(job, "handins", cJSON_CreateArray());
     FOR_EACH (const FolderTask, task, batch->graded)
@@ -119,6 +120,7 @@ bool cluster_job_run(const char *folder, BatchOutcome *outcome, GError **error)
                             .course = index->course ?: "",
                             .roster = "",
                             .language = json_string(job, "language", NULL),
+                            .no_fixes = json_flag(job, "no_fixes"),
                             .shard = index->shard};
     codec_read(&grading_codec, job, &options.grading);
     g_auto(Batch) batch = {0};

@@ -17,7 +17,7 @@ enum {
 /* A task's own value wins over the course's. */
 #define POLICY_FIELDS                                                                              \
     {"attempt", cJSON_String, false}, {"on_time_by", cJSON_String, false},                         \
-        {"late_penalty", cJSON_Object, false},                                                     \
+        {"late_penalty", cJSON_Object, false}, {"fixes", cJSON_String | JSON_BOOLEAN, false},                                                     \
     {                                                                                              \
         NULL, 0, false                                                                             \
     }
@@ -84,12 +84,24 @@ static bool read_penalty(const cJSON *json, CourseTask *task, GError **error)
     return true;
 }
 
+static bool read_fix_policy(const cJSON *value, CourseTask *task, GError **error)
+{
+    static const char *const names[] = {"on", "off", "after_deadline"};
+    const char *name = cJSON_GetStringValue(value) ?: cJSON_IsTrue(value) ? "on" : "off";
+    for (task->fixes = FIXES_ON; task->fixes < G_N_ELEMENTS(names); task->fixes++)
+        if (g_ascii_strcasecmp(name, names[task->fixes]) == 0)
+            return true;
+    return error_set(error, ERROR_USAGE,
+                     "\"fixes\" must be \"on\", \"off\" or \"after_deadline\", not \"%s\"", name);
+}
+
 static bool read_policy(const cJSON *json, CourseTask *task, GError **error)
 {
-    const cJSON *penalty = json_get(json, "late_penalty");
+    const cJSON *penalty = json_get(json, "late_penalty"), *fixes = json_get(json, "fixes");
     return read_choice(json, "attempt", "best", "latest", &task->counts_latest, error) &&
            read_choice(json, "on_time_by", "last_push", "opening", &task->on_time_by_opening,
                        error) &&
+           (!fixes || read_fix_policy(fixes, task, error)) &&
            (!penalty || read_penalty(penalty, task, error));
 }
 

@@ -11,6 +11,12 @@ typedef struct {
     double once, per_day, at_most; /* In the task's points. */
 } LatePenalty;
 
+typedef enum {
+    FIXES_ON,
+    FIXES_OFF,
+    FIXES_AFTER_DEADLINE,
+} FixPolicy;
+
 typedef struct {
     const char *name;         /* Of its column, its results and its reviews. */
     Task *task;               /* NULL for a manual task, which the instructor scores. */
@@ -22,6 +28,7 @@ typedef struct {
     bool counts_latest;      /* Otherwise the best attempt counts. */
     bool on_time_by_opening; /* Otherwise by the last push. */
     LatePenalty penalty;
+    FixPolicy fixes;
     const cJSON *json; /* Its entry in the file, for the deadlines. */
 } CourseTask;
 

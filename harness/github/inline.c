@@ -5,6 +5,7 @@
 #include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "fix/patch.h"
 #include "github/wording.h"
 
 #define COLLECTION "/pulls/comments"
@@ -13,20 +14,37 @@ enum {
     MAX_INLINE_COMMENTS = 20
 };
 
-/* A comment of the result that names a line. */
+/* A comment of the result that names a line, or its fix. */
 typedef struct {
     const char *path;
-    double line;
+    double first_line, line;
     Marker marker;
     const char *body; /* Interned. */
     bool *is_inline;
 } Wanted;
+
+/* A suggestion replaces the lines that it stands on, which need not be those of the fault. */
+static void want_suggestion(GArray *all, const cJSON *result, bool *is_inline)
+{
+    const cJSON *fix = patch_of_result(result);
+    Wanted wanted = {.path = json_string(fix, "path", NULL),
+                     .first_line = json_number(fix, "first_line", 0),
+                     .line = json_number(fix, "last_line", 0),
+                     .is_inline = is_inline};
+    g_autofree char *text = wording_suggestion(fix);
+    if (!text || !wanted.path || wanted.first_line < 1 || wanted.line < wanted.first_line)
+        return;
+    wanted.marker = marker_new("comment", result, "fix", text);
+    wanted.body = text_keep(marker_prepend(&wanted.marker, text));
+    g_array_append_val(all, wanted);
+}
 
 static GArray *wanted_comments(const cJSON *result, bool *is_inline)
 {
     GArray *all = g_array_new(false, false, sizeof(Wanted));
     JSON_FOREACH (comment, json_get(result, "comments")) {
         Wanted wanted = {.path = json_string(comment, "path", NULL),
+                         .first_line = json_number(comment, "line", 0),
                          .line = json_number(comment, "line", 0),
                          .is_inline = is_inline++};
         if (!wanted.path || wanted.line < 1 || all->len == MAX_INLINE_COMMENTS)
@@ -36,10 +54,11 @@ static GArray *wanted_comments(const cJSON *result, bool *is_inline)
         wanted.body = marker_prepend(&wanted.marker, text);
         g_array_append_val(all, wanted);
     }
+    want_suggestion(all, result, is_inline);
     return all;
 }
 
-bool inline_patch_has_line(const char *patch, double line)
+bool inline_patch_has_lines(const char *patch, double first_line, double last_line)
 {
     g_autoptr(GRegex) header =
         g_regex_new("(?:\\A|\\n)@@ -[0-9,]+ \\+([0-9]+)(?:,([0-9]+))? @@", G_REGEX_RAW, 0, NULL);
@@ -48,7 +67,7 @@ bool inline_patch_has_line(const char *patch, double line)
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         const double first = g_ascii_strtod(parts[1], NULL);
-        if (line >= first && line < first + (parts[2] ? g_ascii_strtod(parts[2], NULL) : 1))
+        if (first_line >= first && last_line < first + (parts[2] ? g_ascii_strtod(parts[2], NULL) : 1))
             return true;
     }
     return false;
@@ -58,7 +77,7 @@ static bool is_in_diff(const cJSON *files, const Wanted *wanted)
 {
     JSON_FOREACH (file, files)
         if (json_string_is(file, "filename", wanted->path))
-            return inline_patch_has_line(json_string(file, "patch", ""), wanted->line);
+            return inline_patch_has_lines(json_string(file, "patch", ""), wanted->first_line, wanted->line);
     return false;
 }
 
@@ -72,6 +91,7 @@ static bool keep_posted(Posting *posting, GArray *wanted_list, GArray *posted, b
             const OwnComment *old = &g_array_index(posted, OwnComment, p);
             if (!json_string_is(old->json, "path", wanted->path) ||
                 json_number(old->json, "line", 0) != wanted->line ||
+                json_number(old->json, "start_line", wanted->line) != wanted->first_line ||
                 !g_str_equal(old->marker.label, wanted->marker.label) ||
                 (same_text && !marker_matches(&old->marker, &wanted->marker)))
                 continue;
@@ -131,6 +151,10 @@ static bool post_review(Posting *posting, const GPtrArray *fresh, GError **error
         json_set_string(comment, "path", wanted->path);
         json_set_number(comment, "line", wanted->line);
         json_set_string(comment, "side", "RIGHT");
+        if (wanted->first_line < wanted->line) {
+            json_set_number(comment, "start_line", wanted->first_line);
+            json_set_string(comment, "start_side", "RIGHT");
+        }
         json_set_string(comment, "body", wanted->body);
     }
     g_autofree char *content = json_print(comments, false);

@@ -4,6 +4,7 @@
 
 #include "base/language.h"
 #include "base/text.h"
+#include "fix/patch.h"
 #include "github/results.h"
 #include "report/markdown.h"
 #include "submission/url.h"
@@ -28,6 +29,21 @@ char *wording_comment(const cJSON *comment)
 {
     g_autoptr(cJSON) shortened = with_short_fields(comment);
     return g_strchomp(markdown_comment(shortened));
+}
+
+char *wording_suggestion(const cJSON *fix)
+{
+    const char *replacement = json_string(fix, "replacement", "");
+    if (!json_flag(fix, "is_exact") || strlen(replacement) > MAX_FIELD_BYTES)
+        return NULL;
+    g_autofree char *block = text_markdown_fence(replacement, "suggestion");
+    /* GitHub commits what the block holds, so escaping must have changed nothing but the blanks at
+     * its end. */
+    g_autofree char *lines = g_strchomp(g_strconcat("suggestion\n", replacement, NULL));
+    if (!strchr(lines, '\n') || !g_str_has_prefix(block + strspn(block, "`"), lines))
+        return NULL;
+    g_autofree char *promise = patch_promise(fix);
+    return g_strdup_printf("🔧 %s\n\n%s", promise, g_strchomp(block));
 }
 
 static char *link_to_place(const cJSON *comment, const char *blob_url)
@@ -64,6 +80,13 @@ char *wording_summary(const cJSON *result, const char *repository, const bool *i
             left_out++;
         else
             g_string_append_printf(out, "\n\n%s%s", link, text);
+    }
+    const cJSON *fix = patch_of_result(result);
+    if (fix && !(is_inline && is_inline[index])) {
+        g_autoptr(cJSON) short_fix = with_short_fields(fix);
+        g_autofree char *text = g_strchomp(markdown_fix(short_fix));
+        if (out->len + strlen(text) <= MAX_BODY_BYTES)
+            g_string_append_printf(out, "\n\n%s", text);
     }
     if (on_lines)
         g_string_append_printf(g_string_append(out, "\n\n"),

@@ -11,3 +11,6 @@ char *markdown_comment(const cJSON *comment);
 
 /* Sets "review" to the summary and all comments. Call it again after changing a score. */
 void markdown_attach_review(cJSON *result);
+
+/* A comment's fix, as a diff with the score that it earns. */
+char *markdown_fix(const cJSON *fix);

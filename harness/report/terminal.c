@@ -6,6 +6,7 @@
 #include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "fix/patch.h"
 #include "report/figures.h"
 
 enum {
@@ -135,6 +136,27 @@ char *terminal_figures(const cJSON *result, bool coloured)
 {
     Page page = {g_string_new(NULL), coloured};
     put_figures(&page, result);
+    return g_string_free(page.text, false);
+}
+
+char *terminal_fix(const cJSON *fix, bool coloured)
+{
+    Page page = {g_string_new("\n"), coloured};
+    int line = (int)json_number(fix, "first_line", 0);
+    put(&page, GREEN, "%s", _("fix"));
+    put(&page, BOLD, " %s:%d", json_string(fix, "path", ""), line);
+    put(&page, NULL, "\n");
+    g_auto(GStrv) lines = g_strsplit(json_string(fix, "diff", ""), "\n", -1);
+    for (char **text = lines; *text; text++) {
+        if (**text == '+')
+            put(&page, DIM, "       │ ");
+        else
+            put(&page, DIM, "  %4d │ ", line++);
+        put(&page, **text == '+' ? GREEN : **text == '-' ? RED : NULL, "%s", *text);
+        put(&page, NULL, "\n");
+    }
+    g_autofree char *promise = patch_promise(fix);
+    put_wrapped(&page, promise);
     return g_string_free(page.text, false);
 }
 

@@ -10,3 +10,6 @@ char *terminal_report(const cJSON *result, bool coloured);
 
 /* Only the part of the report that gives the speed. */
 char *terminal_figures(const cJSON *result, bool coloured);
+
+/* A comment's fix, as a diff with the score that it earns. */
+char *terminal_fix(const cJSON *fix, bool coloured);

@@ -105,13 +105,20 @@ static char *foreign_character_hint(const Token *token)
     return NULL;
 }
 
-static char *word_hint(const Token *token)
+const char *hint_opencl_spelling(const char *word)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(other_spellings); i++)
-        if (token_is(token, other_spellings[i].written))
-            return g_strdup_printf(_("OpenCL has no `%s`: write `%s`."), other_spellings[i].written,
-                                   other_spellings[i].meant);
-    return foreign_character_hint(token);
+        if (g_str_equal(word, other_spellings[i].written))
+            return other_spellings[i].meant;
+    return NULL;
+}
+
+static char *word_hint(const Token *token)
+{
+    g_autofree char *word = g_strndup(token->text, token->length);
+    const char *meant = hint_opencl_spelling(word);
+    return meant ? g_strdup_printf(_("OpenCL has no `%s`: write `%s`."), word, meant)
+                 : foreign_character_hint(token);
 }
 
 static bool is_quoted_in(const char *message, const Token *token)

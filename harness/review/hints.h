@@ -13,3 +13,6 @@ char *hint_for_characters(const Unit *unit, int line);
 /* For a wrong output, which is named unless the plan may have set it before the kernel. Sets the
  * line of the unit's text that the hint is about. */
 char *hint_for_wrong_answer(const Unit *unit, const char *unset_output, int *line);
+
+/* What OpenCL has in place of a name from CUDA or C; NULL for any other word. */
+const char *hint_opencl_spelling(const char *word);

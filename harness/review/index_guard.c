@@ -1,19 +1,12 @@
 #include "review/index_guard.h"
 
-#include <string.h>
-
 #include "base/list.h"
 #include "base/text.h"
-#include "submission/tokens.h"
+#include "review/syntax.h"
 
 enum {
     MAX_TOKENS_AROUND = 1000, /* On each side of the line, to bound the work. */
 };
-
-/* The tokens from first up to, but without, end. */
-typedef struct {
-    int first, end;
-} Span;
 
 /* What is known at the access: lesser < greater, lesser <= greater, or that they are equal. */
 typedef struct {
@@ -23,64 +16,28 @@ typedef struct {
 } Bound;
 
 typedef struct {
-    const Token *tokens;
-    int count, access;
+    const Syntax *syntax;
+    int access;
     GArray *bounds; /* The nearest condition's come first. */
 } Code;
-
-/* Whether the token is one of the words, each of which has a space before and after it. */
-static bool is_among(const Code *code, int at, const char *words)
-{
-    if (at < 0 || at >= code->count)
-        return false;
-    g_autofree char *word =
-        g_strdup_printf(" %.*s ", (int)code->tokens[at].length, code->tokens[at].text);
-    return strstr(words, word);
-}
-
-/* Walks forwards or backwards, over whole brackets, to the first of the stops or to a bracket that
- * encloses the start. */
-static int walk_to(const Code *code, int at, int step, const char *stops)
-{
-    for (int depth = 0; at >= 0 && at < code->count; at += step) {
-        if (!depth && is_among(code, at, stops))
-            break;
-        const Token *token = &code->tokens[at];
-        if (token->kind == TOKEN_SYMBOL)
-            depth += step * (!!strchr("([{", *token->text) - !!strchr(")]}", *token->text));
-        if (depth < 0)
-            break;
-    }
-    return at;
-}
-
-static Span inside(const Code *code, int bracket)
-{
-    return (Span){bracket + 1, walk_to(code, bracket + 1, 1, "")};
-}
-
-static bool has_access(const Code *code, Span span)
-{
-    return span.first <= code->access && code->access < span.end;
-}
 
 /* Its end is its last ";" or "}". */
 static Span statement(const Code *code, int first)
 {
-    const int end = walk_to(code, first, 1, " ; { ");
-    return (Span){first, is_among(code, end, " { ") ? inside(code, end).end : end};
+    const int end = syntax_walk(code->syntax, first, 1, " ; { ");
+    return (Span){first, syntax_is(code->syntax, end, " { ") ? syntax_inside(code->syntax, end).end : end};
 }
 
 static bool always_leaves(const Code *code, Span body)
 {
-    const int first = body.first + is_among(code, body.first, " { ");
-    const int jump = walk_to(code, first, 1, " return continue break if ");
-    return jump < body.end && !is_among(code, jump, " if ");
+    const int first = body.first + syntax_is(code->syntax, body.first, " { ");
+    const int jump = syntax_walk(code->syntax, first, 1, " return continue break if ");
+    return jump < body.end && !syntax_is(code->syntax, jump, " if ");
 }
 
 static char *text_of(const Code *code, int at)
 {
-    return g_strndup(code->tokens[at].text, code->tokens[at].length);
+    return g_strndup(code->syntax->tokens[at].text, code->syntax->tokens[at].length);
 }
 
 static bool has_name(const Code *code, GHashTable *names, int at)
@@ -93,7 +50,7 @@ static bool has_name(const Code *code, GHashTable *names, int at)
 static void add_names(const Code *code, Span span, GHashTable *names)
 {
     for (int at = span.first; at < span.end; at++)
-        if (code->tokens[at].kind == TOKEN_WORD && !is_among(code, at - 1, " - "))
+        if (code->syntax->tokens[at].kind == TOKEN_WORD && !syntax_is(code->syntax, at - 1, " - "))
             g_hash_table_add(names, text_of(code, at));
 }
 
@@ -106,9 +63,9 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
     for (int at = code->access; at >= 0; at--) {
         if (!has_name(code, names, at))
             continue;
-        varies |= is_among(code, at + 1, " ++ += ") || is_among(code, at - 1, " ++ ");
-        if (is_among(code, at + 1, " = += "))
-            add_names(code, (Span){at + 2, walk_to(code, at + 2, 1, " ; , ")}, names);
+        varies |= syntax_is(code->syntax, at + 1, " ++ += ") || syntax_is(code->syntax, at - 1, " ++ ");
+        if (syntax_is(code->syntax, at + 1, " = += "))
+            add_names(code, (Span){at + 2, syntax_walk(code->syntax, at + 2, 1, " ; , ")}, names);
     }
     return varies || g_hash_table_contains(names, "get_global_id") ||
            g_hash_table_contains(names, "get_local_id") ||
@@ -118,38 +75,38 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
 
 static bool ends_with_one(const Code *code, Span span, const char *sign)
 {
-    return is_among(code, span.end - 2, sign) && is_among(code, span.end - 1, " 1 1u 1U ");
+    return syntax_is(code->syntax, span.end - 2, sign) && syntax_is(code->syntax, span.end - 1, " 1 1u 1U ");
 }
 
 static void add_bounds(Code *code, Span condition, bool holds)
 {
     static const char stops[] = " && || ; , ? : = ";
     for (int at = condition.first; at < MIN(condition.end, code->access); at++) {
-        if (is_among(code, at, " ! "))
+        if (syntax_is(code->syntax, at, " ! "))
             return;
-        const bool is_equal = is_among(code, at, holds ? " == " : " != ");
-        if (!is_equal && !is_among(code, at, " < <= > >= "))
+        const bool is_equal = syntax_is(code->syntax, at, holds ? " == " : " != ");
+        if (!is_equal && !syntax_is(code->syntax, at, " < <= > >= "))
             continue;
-        const Span left = {walk_to(code, at - 1, -1, stops) + 1, at};
-        const Span right = {at + 1, walk_to(code, at + 1, 1, stops)};
-        const bool rises = is_equal || is_among(code, at, " < <= ") == holds;
+        const Span left = {syntax_walk(code->syntax, at - 1, -1, stops) + 1, at};
+        const Span right = {at + 1, syntax_walk(code->syntax, at + 1, 1, stops)};
+        const bool rises = is_equal || syntax_is(code->syntax, at, " < <= ") == holds;
         const Span greater = rises ? right : left;
-        const bool is_loose = is_among(code, at, " <= >= ") == holds
+        const bool is_loose = syntax_is(code->syntax, at, " <= >= ") == holds
                                   ? !ends_with_one(code, greater, " - ")
                                   : ends_with_one(code, greater, " + ");
-        const Bound bound = {rises ? left : right, is_loose && !is_equal, code->tokens[at].line};
+        const Bound bound = {rises ? left : right, is_loose && !is_equal, code->syntax->tokens[at].line};
         g_array_append_val(code->bounds, bound);
     }
 }
 
 static void add_statement_bounds(Code *code, int keyword)
 {
-    const Span condition = inside(code, keyword + 1), body = statement(code, condition.end + 1);
-    if (has_access(code, (Span){condition.first, body.end}))
+    const Span condition = syntax_inside(code->syntax, keyword + 1), body = statement(code, condition.end + 1);
+    if (span_has((Span){condition.first, body.end}, code->access))
         add_bounds(code, condition, true);
-    else if (is_among(code, keyword, " if ") &&
-             (always_leaves(code, body) || (is_among(code, body.end + 1, " else ") &&
-                                            has_access(code, statement(code, body.end + 2)))))
+    else if (syntax_is(code->syntax, keyword, " if ") &&
+             (always_leaves(code, body) || (syntax_is(code->syntax, body.end + 1, " else ") &&
+                                            span_has(statement(code, body.end + 2), code->access))))
         add_bounds(code, condition, false);
 }
 
@@ -157,13 +114,13 @@ static void add_statement_bounds(Code *code, int keyword)
 static void collect_bounds(Code *code)
 {
     for (int at = code->access; at >= 0; at--)
-        if (is_among(code, at, " } "))
-            at = walk_to(code, at - 1, -1, "");
-        else if (is_among(code, at, " if for while "))
+        if (syntax_is(code->syntax, at, " } "))
+            at = syntax_walk(code->syntax, at - 1, -1, "");
+        else if (syntax_is(code->syntax, at, " if for while "))
             add_statement_bounds(code, at);
-        else if (is_among(code, at, " ? ") && walk_to(code, at, 1, " ; , ") > code->access)
-            add_bounds(code, (Span){walk_to(code, at - 1, -1, " ; , = ") + 1, at},
-                       walk_to(code, at, 1, " : ") > code->access);
+        else if (syntax_is(code->syntax, at, " ? ") && syntax_walk(code->syntax, at, 1, " ; , ") > code->access)
+            add_bounds(code, (Span){syntax_walk(code->syntax, at - 1, -1, " ; , = ") + 1, at},
+                       syntax_walk(code->syntax, at, 1, " : ") > code->access);
 }
 
 static bool mentions(const Code *code, Span span, GHashTable *names)
@@ -188,7 +145,7 @@ static bool is_tightened(const Code *code, const Bound *loose)
 static bool has_unbounded_id(const Code *code, GHashTable *sources, GHashTable *bounded)
 {
     for (int at = 0; at < code->access; at++)
-        if (is_among(code, at + 1, " = ") && is_among(code, at + 2, " get_global_id ") &&
+        if (syntax_is(code->syntax, at + 1, " = ") && syntax_is(code->syntax, at + 2, " get_global_id ") &&
             has_name(code, sources, at) && !has_name(code, bounded, at))
             return true;
     return false;
@@ -197,7 +154,7 @@ static bool has_unbounded_id(const Code *code, GHashTable *sources, GHashTable *
 static IndexGuard guard_of_access(Code *code)
 {
     g_autoptr(GHashTable) sources = text_table_new(NULL);
-    if (!trace(code, inside(code, code->access + 1), sources))
+    if (!trace(code, syntax_inside(code->syntax, code->access + 1), sources))
         return (IndexGuard){GUARD_UNKNOWN, 0};
     g_autoptr(GArray) bounds = code->bounds = g_array_new(false, false, sizeof(Bound));
     collect_bounds(code);
@@ -224,7 +181,7 @@ IndexGuard index_guard_find(const char *text, size_t size, int line, const char 
             continue;
         const int first = MAX(at - MAX_TOKENS_AROUND, 0);
         const int end = MIN(at + MAX_TOKENS_AROUND, (int)all->len);
-        return guard_of_access(&(Code){tokens + first, end - first, at - first, NULL});
+        return guard_of_access(&(Code){&(Syntax){tokens + first, end - first}, at - first, NULL});
     }
     return (IndexGuard){GUARD_UNKNOWN, 0};
 }

@@ -37,11 +37,10 @@ static int add_line(const git_diff_delta *delta G_GNUC_UNUSED,
     return 0;
 }
 
-char *listing_diff(const char *old, const char *new)
+/* Compares left with right, but shows the same lines of old and new. */
+static char *write_diff(const char *old, const char *new, const char *left, const char *right,
+                        bool is_whole)
 {
-    g_autofree char *bare_old = without_numbers(old), *bare_new = without_numbers(new);
-    const bool only_numbers = g_str_equal(bare_old, bare_new);
-    const char *left = only_numbers ? old : bare_old, *right = only_numbers ? new : bare_new;
     g_auto(GStrv) old_lines = g_strsplit_set(old, "\n", -1);
     g_auto(GStrv) new_lines = g_strsplit_set(new, "\n", -1);
     Writer writer = {old_lines, new_lines, g_string_new(NULL)};
@@ -49,9 +48,22 @@ char *listing_diff(const char *old, const char *new)
     git_diff_options options;
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
     options.flags = GIT_DIFF_FORCE_TEXT;
-    options.context_lines = 2;
+    options.context_lines = is_whole ? g_strv_length(old_lines) : 2;
     git_diff_buffers(left, strlen(left), NULL, right, strlen(right), NULL, &options, NULL, NULL,
-                     add_hunk, add_line, &writer);
+                     is_whole ? NULL : add_hunk, add_line, &writer);
     git_libgit2_shutdown();
     return g_string_free(writer.out, false);
+}
+
+char *listing_diff(const char *old, const char *new)
+{
+    g_autofree char *bare_old = without_numbers(old), *bare_new = without_numbers(new);
+    const bool only_numbers = g_str_equal(bare_old, bare_new);
+    return write_diff(old, new, only_numbers ? old : bare_old, only_numbers ? new : bare_new,
+                      false);
+}
+
+char *listing_diff_whole(const char *old, const char *new)
+{
+    return write_diff(old, new, old, new, true);
 }

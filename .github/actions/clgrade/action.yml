@@ -18,6 +18,9 @@ inputs:
   language:
     description: For check, en or ru.
     default: en
+  fixes:
+    description: For check, false leaves fixes out. For batch and shard, the course file decides.
+    default: 'true'
   course:
     description: For batch and shard, the course file.
     default: course.json
@@ -93,6 +96,7 @@ runs:
         INPUT_PATH: ${{ inputs.path }}
         INPUT_TASK: ${{ inputs.task }}
         INPUT_LANGUAGE: ${{ inputs.language }}
+        INPUT_FIXES: ${{ inputs.fixes }}
         INPUT_COURSE: ${{ inputs.course }}
         INPUT_PULL_REQUESTS: ${{ inputs.pull-requests }}
         INPUT_REPOSITORY: ${{ inputs.repository }}

@@ -31,6 +31,7 @@ report() {
 
 check() {
     local options=(--json "--task=$INPUT_TASK" "--lang=$INPUT_LANGUAGE")
+    [[ $INPUT_FIXES == true ]] || options+=(--no-fixes)
     if [[ -d $INPUT_PATH ]]; then
         cd -- "$INPUT_PATH"
         INPUT_PATH=.

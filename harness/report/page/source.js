@@ -32,6 +32,17 @@ function toneOfRemark({ severity }) {
   return severity === "error" ? "bad" : severity === "warning" ? "slow" : "none";
 }
 
+/** @param {Fix} fix */
+function fixBox(fix) {
+  /** @type {Record<string, string>} */
+  const changes = { "+": ".changed.good", "-": ".changed.bad" };
+  let line = fix.first_line;
+  return element("div.fix",
+    element("h4", `A fix that earns ${rounded(fix.score)}/${rounded(fix.max_score)} · ${fix.path}`),
+    fix.diff.split("\n").map((text) => elementWith(`div.line${changes[text[0]] || ""}`,
+      { "data-line": text[0] === "+" ? " " : line++ }, element("span", text))));
+}
+
 /**
  * @param {Remark} remark
  * @param {boolean} withPlace
@@ -41,7 +52,8 @@ function remarkBox(remark, withPlace) {
   return element(`div.remark.${toneOfRemark(remark)}`,
     element("h4", [remark.severity, remark.rule, place].filter(Boolean).join(" · ")),
     element("p", prose(remark.message)),
-    remark.detail && element("pre", remark.detail));
+    remark.detail && element("pre", remark.detail),
+    remark.fix && fixBox(remark.fix));
 }
 
 /**

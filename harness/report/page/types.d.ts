@@ -112,6 +112,15 @@ interface Remark {
   line: number | null;
   message: string;
   detail?: string;
+  fix?: Fix;
+}
+
+interface Fix {
+  path: string;
+  first_line: number;
+  diff: string;
+  score: number;
+  max_score: number;
 }
 
 // What the page makes of it.

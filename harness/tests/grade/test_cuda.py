@@ -21,7 +21,7 @@ TABLE = ("__shared__ float s[1024]; for (int j = threadIdx.x; j < 1024; j += blo
 class CudaTest(StudentTest):
     def grade(self, line, *options, name="k.cu"):
         self.put(name, ADD % line)
-        return json.loads(self.clgrade("check", name, "--json", *options).stdout)
+        return json.loads(self.clgrade("check", name, "--json", "--no-fixes", *options).stdout)
 
     def test_a_right_kernel_has_an_estimate_and_no_invented_figure(self):
         result = self.grade("")

@@ -166,6 +166,15 @@ class OverviewTest(PageTest):
         self.resize(360)
         self.assertEqual(page.cut_off(".ranking .student, .ranking .hint"), [])
 
+    def test_a_review_shows_a_fix_as_a_diff(self):
+        fix = {"path": "k.cl", "first_line": 6, "score": 5, "max_score": 5,
+               "diff": " {\n-  if (i <= n)\n+  if (i <b && b> n)\n }"}
+        page = self.show([one_attempt("pr-1", "unsafe", comments=[{**OUT_OF_BOUNDS, "fix": fix}])])
+        page.click(NAMES)
+        self.assertEqual(page.texts(".remark .fix h4"), ["A fix that earns 5/5 · k.cl"])
+        self.assertEqual(page.texts(".fix :is(.bad[data-line='7'], .good, [data-line='8'])"),
+                         ["-  if (i <= n)", "+  if (i <b && b> n)", " }"])
+
     def test_a_review_names_the_machine_of_each_figure(self):
         page = self.show([one_attempt("serial", "too_slow", ratio=1.98, estimate=0.1)])
         page.click(NAMES)

@@ -36,6 +36,6 @@ class StudentTest(unittest.TestCase):
 
     def check(self, kernel, *arguments):
         self.put("k.cl", kernel)
-        run = self.clgrade("check", "k.cl", "--json", *arguments)
+        run = self.clgrade("check", "k.cl", "--json", "--no-fixes", *arguments)
         self.assertTrue(run.stdout, run.stderr)
         return json.loads(run.stdout)

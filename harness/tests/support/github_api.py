@@ -125,6 +125,12 @@ def create_review(call, number):
         if comment["side"] != "RIGHT" or comment["line"] not in lines_in_diff(
                 files, comment["path"]):
             raise Refusal(422, "Unprocessable Entity", errors=["Line could not be resolved"])
+        if "start_line" in comment and not (
+                comment["start_line"] < comment["line"] and comment["start_side"] == "RIGHT"
+                and set(range(comment["start_line"], comment["line"]))
+                <= set(lines_in_diff(files, comment["path"]))):
+            raise Refusal(422, "Unprocessable Entity",
+                          errors=["start_line must be part of the same hunk as the line"])
     place = {"number": pull["number"], "commit_id": commit}
     review = add_comment(call.hub, repository.reviews, call.user, checked_body(call.json), **place)
     for comment in comments:

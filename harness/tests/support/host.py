@@ -70,6 +70,7 @@ class HostTest(unittest.TestCase):
         put(cls.folder / "task/starter", cls.starter or {})
         (cls.folder / "tmp dir").mkdir()
         run = clgrade("batch", cls.folder / "class", "--task", cls.folder / "task", "--size", N,
+                      "--no-fixes",
                       "--out", cls.folder / "out", TMPDIR=str(cls.folder / "tmp dir"),
                       XDG_CACHE_HOME=str(cls.folder / "cache"), GRADER_SECRET="swordfish")
         cls.results = {path.stem: json.loads(path.read_text())

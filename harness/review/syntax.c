@@ -1,0 +1,41 @@
+#include "review/syntax.h"
+
+#include <string.h>
+
+bool syntax_is(const Syntax *syntax, int at, const char *words)
+{
+    if (at < 0 || at >= syntax->count)
+        return false;
+    const Token *token = &syntax->tokens[at];
+    for (const char *word = words; *word && word[1];) {
+        const size_t length = strcspn(++word, " ");
+        if (length == token->length && memcmp(word, token->text, length) == 0)
+            return true;
+        word += length;
+    }
+    return false;
+}
+
+int syntax_walk(const Syntax *syntax, int at, int step, const char *stops)
+{
+    for (int depth = 0; at >= 0 && at < syntax->count; at += step) {
+        if (!depth && syntax_is(syntax, at, stops))
+            break;
+        const Token *token = &syntax->tokens[at];
+        if (token->kind == TOKEN_SYMBOL)
+            depth += step * (!!strchr("([{", *token->text) - !!strchr(")]}", *token->text));
+        if (depth < 0)
+            break;
+    }
+    return at;
+}
+
+Span syntax_inside(const Syntax *syntax, int bracket)
+{
+    return (Span){bracket + 1, syntax_walk(syntax, bracket + 1, 1, "")};
+}
+
+bool span_has(Span span, int at)
+{
+    return span.first <= at && at < span.end;
+}
