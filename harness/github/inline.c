@@ -35,7 +35,7 @@ static void want_suggestion(GArray *all, const cJSON *result, bool *is_inline)
     if (!text || !wanted.path || wanted.first_line < 1 || wanted.line < wanted.first_line)
         return;
     wanted.marker = marker_new("comment", result, "fix", text);
-    wanted.body = text_keep(marker_prepend(&wanted.marker, text));
+    wanted.body = marker_prepend(&wanted.marker, text);
     g_array_append_val(all, wanted);
 }
 
@@ -67,7 +67,8 @@ bool inline_patch_has_lines(const char *patch, double first_line, double last_li
          g_match_info_next(match, NULL)) {
         g_auto(GStrv) parts = g_match_info_fetch_all(match);
         const double first = g_ascii_strtod(parts[1], NULL);
-        if (first_line >= first && last_line < first + (parts[2] ? g_ascii_strtod(parts[2], NULL) : 1))
+        if (first_line >= first &&
+            last_line < first + (parts[2] ? g_ascii_strtod(parts[2], NULL) : 1))
             return true;
     }
     return false;
@@ -77,7 +78,8 @@ static bool is_in_diff(const cJSON *files, const Wanted *wanted)
 {
     JSON_FOREACH (file, files)
         if (json_string_is(file, "filename", wanted->path))
-            return inline_patch_has_lines(json_string(file, "patch", ""), wanted->first_line, wanted->line);
+            return inline_patch_has_lines(json_string(file, "patch", ""), wanted->first_line,
+                                          wanted->line);
     return false;
 }
 
