@@ -154,7 +154,7 @@ const Codec run_outcome_codec =
           NESTED(RunOutcome, stop, STRUCT, finding_codec),
           NESTED(RunOutcome, contended, OPTIONAL, finding_codec),
           NESTED(RunOutcome, findings, LIST, finding_codec), FIELD(RunOutcome, wants_larger),
-          FIELD(RunOutcome, depends_on_data));
+          FIELD(RunOutcome, depends_on_data), FIELD(RunOutcome, raises_doubt));
 
 void run_outcome_clear(RunOutcome *outcome)
 {

@@ -62,7 +62,7 @@ typedef struct {
     /* For the virtual GPU: see vgpu/vgpu.h. */
     RunOrder order;
     guint64 work_limit;
-    bool is_sample, counts_costs;
+    bool is_sample, is_probe, counts_costs;
     bool has_true_state; /* The regions hold what earlier launches on a device have left. */
 } DeviceRun;
 
@@ -79,7 +79,7 @@ typedef struct {
     Finding stop;
     Finding *contended;
     Findings findings;
-    bool wants_larger, depends_on_data;
+    bool wants_larger, depends_on_data, raises_doubt;
     GBytes *printed;
 } RunOutcome;
 

@@ -105,6 +105,7 @@ static bool simulate(Session *session, const DeviceRun *run, RunOutcome *outcome
     json_set_number(request->json, "order", run->order);
     json_set_number(request->json, "work_limit", run->work_limit);
     json_set_flag(request->json, "is_sample", run->is_sample);
+    json_set_flag(request->json, "is_probe", run->is_probe);
     json_set_flag(request->json, "counts_costs", run->counts_costs);
     cJSON *buffers = json_set(request->json, "buffers", cJSON_CreateArray());
     for (guint i = 0; i < run->plan->buffer_count; i++) {

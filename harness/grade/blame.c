@@ -30,8 +30,10 @@ static const Failure *worker_failure(const Evidence *evidence)
 
 bool blame_needs_proof(const Evidence *evidence)
 {
+    /* A device that lacks the language has not been asked, so it has not failed. */
+    const DeviceTrouble *trouble = evidence->device_trouble;
     return !evidence->fault && (worker_failure(evidence) || evidence_failed_build(evidence) ||
-                                evidence->device_trouble);
+                                (trouble && !g_str_equal(trouble->detail, DEVICE_LACKS_LANGUAGE)));
 }
 
 static bool names_a_line(const BuildResult *build)

@@ -67,6 +67,17 @@ static Evidence *examine_again(void *member)
     return conclude(member);
 }
 
+/* CUDA is not, without an NVIDIA GPU. */
+static bool may_be_timed(const Group *group)
+{
+    for (const Member *member = group->members; member < group->members + group->count; member++) {
+        const GPtrArray *units = member->entry->submission->units;
+        if (!units->len || group->context->device->languages >> job_language(units->pdata[0]) & 1)
+            return true;
+    }
+    return false;
+}
+
 /* The first part gets ready what the others will need after their builds. */
 static void examine_part(size_t index, void *user_data)
 {
@@ -75,7 +86,8 @@ static void examine_part(size_t index, void *user_data)
         examine(&group->members[index - 1]);
     } else if (has_jobs_at_task_sizes(group->context)) {
         worker_pool_prepare(group->context->pool, ROLE_SIMULATOR);
-        benchmark_prepare(group->context, &group->error);
+        if (may_be_timed(group))
+            benchmark_prepare(group->context, &group->error);
     }
 }
 

@@ -23,11 +23,11 @@ static bool simulate(Grading *grading)
 static bool finish_build(Grading *grading)
 {
     g_clear_pointer(&grading->planner, process_free);
-    session_stop(&grading->simulator);
     g_autofree char *refusal = NULL;
     const bool built = build_finish(grading, &refusal);
     if (refusal)
         second_opinion_without_device(grading, refusal);
+    session_stop(&grading->simulator);
     return built;
 }
 

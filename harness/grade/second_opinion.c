@@ -41,6 +41,7 @@ static bool find_trouble(const Evidence *evidence, Trouble *trouble)
 static Simulated run_all_sizes(Grading *grading, const Trouble *trouble)
 {
     const Context *context = grading->context;
+    const bool lacks_language = g_str_equal(trouble->note.detail, DEVICE_LACKS_LANGUAGE);
     FOR_ITEMS (one, grading->job.cases) {
         const bool is_timed = one->use == CASE_TIMED;
         if (one->use != CASE_CHECKED && !is_timed)
@@ -48,9 +49,10 @@ static Simulated run_all_sizes(Grading *grading, const Trouble *trouble)
         const guint64 seed =
             is_timed ? grading->timed_seed ?: dataset_seed(context->secret, "benchmark", 0)
                      : context_case_seed(context, one, 0);
-        const Simulated result = is_timed && plan_total_bytes(one->plan) > MAX_TIMED_BYTES
-                                     ? SIMULATED_IN_PART
-                                     : simulation_insist(grading, one, seed);
+        const Simulated result =
+            is_timed && plan_total_bytes(one->plan) > MAX_TIMED_BYTES ? SIMULATED_IN_PART
+            : is_timed && lacks_language ? simulation_probe(grading, one, seed)
+                                         : simulation_insist(grading, one, seed);
         if (result == SIMULATED_IN_PART
                 ? trouble->has_run && g_str_equal(trouble->note.shape, one->problem.text)
                 : result != SIMULATED_RIGHT)

@@ -221,6 +221,21 @@ Simulated simulation_insist(Grading *grading, const JobCase *one, guint64 seed)
     return simulation_try(grading, one, seed, WORK_TO_INSIST);
 }
 
+Simulated simulation_probe(Grading *grading, const JobCase *timed, guint64 seed)
+{
+    if (grading->job.origin != LAUNCH_DEFAULT || grading->submission->launch_is_inferred ||
+        grading->context->options.size || has_findings(grading))
+        return simulation_insist(grading, timed, seed);
+    const DeviceRun probe = {timed->plan, &timed->problem, .work_limit = WORK_FOR_SMALL,
+                             .is_sample = true, .is_probe = true};
+    g_auto(RunOutcome) outcome = {0};
+    const Simulated result = simulation_note(grading, &probe, &outcome);
+    const bool is_in_doubt =
+        result == SIMULATED_IN_PART || outcome.raises_doubt || has_findings(grading);
+    return result != SIMULATED_STOPPED && is_in_doubt ? simulation_insist(grading, timed, seed)
+                                                      : result;
+}
+
 void simulation_overrule_device(Grading *grading)
 {
     grading->evidence->cases.count = 0;

@@ -17,6 +17,10 @@ bool simulation_run(Grading *grading);
 /* Runs a case whole, if it has not been, with much more work allowed. */
 Simulated simulation_insist(Grading *grading, const JobCase *one, guint64 seed);
 
+/* The same for the timed size of a CUDA kernel that no device runs. With the task's own launch, a
+ * sample of the groups does instead, unless it raises a doubt: see vgpu/probe.h. */
+Simulated simulation_probe(Grading *grading, const JobCase *timed, guint64 seed);
+
 /* Runs a case on inputs of its own in every order that can matter, within that much work. */
 Simulated simulation_try(Grading *grading, const JobCase *one, guint64 seed, guint64 work_limit);
 

@@ -5,6 +5,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "report/figures.h"
+#include "review/cuda_words.h"
 #include "task/warp_rubric.h"
 
 enum {
@@ -139,20 +140,27 @@ static double total_of(const cJSON *result, const char *key, const char *rule)
     return total;
 }
 
+static char *in_its_words(const cJSON *comparison, const char *text)
+{
+    return json_string_is(comparison, "language", "cuda") ? cuda_words_apply(text) : g_strdup(text);
+}
+
 static void add_row(GString *table, const cJSON *comparison, const char *label, const char *key,
                     const char *rule)
 {
     const double old = total_of(json_get(comparison, "old"), key, rule);
     const double new = total_of(json_get(comparison, "new"), key, rule);
+    g_autofree char *words = in_its_words(comparison, label);
     if (old >= 0 && new >= 0 && old + new > 0)
-        add_line(table, "  %s%*s %10.0f → %.0f", label,
-                 MAX(0, LABEL_WIDTH - (int)g_utf8_strlen(label, -1)), "", old, new);
+        add_line(table, "  %s%*s %10.0f → %.0f", words,
+                 MAX(0, LABEL_WIDTH - (int)g_utf8_strlen(words, -1)), "", old, new);
 }
 
-static void add_table(GString *out, const char *title, GString *table)
+static void add_table(GString *out, const cJSON *comparison, const char *title, GString *table)
 {
+    g_autofree char *words = in_its_words(comparison, title);
     if (table->len)
-        g_string_append_printf(out, "\n%s\n%s", title, table->str);
+        g_string_append_printf(out, "\n%s\n%s", words, table->str);
     g_string_truncate(table, 0);
 }
 
@@ -167,13 +175,13 @@ static void add_counts(GString *out, const cJSON *comparison)
     g_autoptr(GString) table = g_string_new(NULL);
     for (WarpRule rule = 0; rule < WARP_RULES; rule++)
         add_row(table, comparison, _(labels[rule]), "at_size", rule_name(warp_rule(rule)));
-    add_table(out, _("A GPU's counts for two groups at the timed size:"), table);
+    add_table(out, comparison, _("A GPU's counts for two groups at the timed size:"), table);
     for (WarpRule rule = 0; rule < WARP_RULES; rule++)
         add_row(table, comparison, _(labels[rule]), "simulated", rule_name(warp_rule(rule)));
-    add_table(out, _("A GPU's counts at the simulated sizes:"), table);
+    add_table(out, comparison, _("A GPU's counts at the simulated sizes:"), table);
     add_row(table, comparison, _("Registers"), "registers", NULL);
     add_row(table, comparison, _("Spilt bytes"), "spill_bytes", NULL);
-    add_table(out, _("For each work-item:"), table);
+    add_table(out, comparison, _("For each work-item:"), table);
 }
 
 static void add_timing(GString *out, const cJSON *timing)

@@ -25,6 +25,10 @@ cJSON *comparison_result(const Task *task, Submission *const versions[2],
     cJSON *result = cJSON_CreateObject();
     const bool is_compared = comparison->is_compared;
     json_set_string(result, "task", task->name);
+    const GPtrArray *units = versions[1]->units;
+    json_set_string(result, "language",
+                    units->len && job_language(units->pdata[0]) == PROGRAM_CUDA ? "cuda"
+                                                                                : "opencl");
     json_set(result, "same_code", is_compared ? cJSON_CreateBool(comparison->same_code) : NULL);
     json_set(result, "same_launch", is_compared ? cJSON_CreateBool(comparison->same_launch) : NULL);
     const char *before = comparison->listings[0], *after = comparison->listings[1];

@@ -37,15 +37,17 @@ INLINE void select_lane(Target *target, const Request *request, guint lane)
     target->use.offset = target->offsets.s64[lane];
 }
 
-/* Zero where an access is inside and aligned. */
-FOR_ANY_PROCESSOR static void find_offsets(Lanes *restrict offsets, Lanes *restrict faults,
+/* A fault is zero where an access is inside and aligned. Returns whether any lane has one. */
+FOR_ANY_PROCESSOR static bool find_offsets(Lanes *restrict offsets, Lanes *restrict faults,
                                            const Lanes *pointers, guint64 start, guint64 last,
                                            guint64 misalignment)
 {
+    guint64 any = 0;
     for (int lane = 0; lane < WARP_LANES; lane++) {
         const guint64 offset = offsets->u64[lane] = pointers->u64[lane] - start;
-        faults->u64[lane] = (offset | (last - offset)) >> 63 | (offset & misalignment);
+        any |= faults->u64[lane] = (offset | (last - offset)) >> 63 | (offset & misalignment);
     }
+    return any;
 }
 
 /* Takes the lanes that share the first one's object out of those left. */
@@ -59,11 +61,11 @@ static void find_target(Target *target, const Request *request, LaneMask *left, 
     target->memory = object->space == SPACE_LOCAL ? &request->warp->group->local : object->memory;
     target->lanes = *left;
     Lanes faults;
-    find_offsets(&target->offsets, &faults, request->pointers,
-                 pointer_to_object(first >> POINTER_OFFSET_BITS), object->bytes - bytes,
-                 request->alignment - 1);
+    const bool has_fault = find_offsets(&target->offsets, &faults, request->pointers,
+                                        pointer_to_object(first >> POINTER_OFFSET_BITS),
+                                        object->bytes - bytes, request->alignment - 1);
     LaneMask elsewhere = 0;
-    FOR_EACH_LANE (lane, *left & ~lanes_equal(&faults, 0, true)) {
+    FOR_EACH_LANE (lane, has_fault ? *left & ~lanes_equal(&faults, 0, true) : 0) {
         select_lane(target, request, lane);
         const bool is_inside =
             bytes <= object->bytes && target->offsets.u64[lane] <= object->bytes - bytes;
@@ -326,8 +328,28 @@ static void run_block(Request to)
     }
 }
 
+/* CUDA's vectors are structures in private memory, so this case is common. It does what the general
+ * way would, and returns false where that has more to do. */
+static bool run_on_fixed_words(Machine *machine, Warp *warp, const Instruction *access,
+                               LaneMask lanes)
+{
+    const guint64 pointer = warp->registers[access->a].u64[0];
+    const Object *object = object_at(machine, pointer);
+    const guint64 offset = pointer - pointer_to_object(pointer >> POINTER_OFFSET_BITS);
+    if (object->space != SPACE_PRIVATE || access->size != sizeof(guint32) || machine->observer ||
+        offset & (MAX(access->alignment, sizeof(guint32)) - 1) || offset >= object->bytes ||
+        offset + access->count * sizeof(guint32) > object->bytes ||
+        !private_move_words(warp, object->offset + offset, access,
+                            kernel_list(machine->launch.kernel, access), lanes))
+        return false;
+    machine->work += 2;
+    return true;
+}
+
 void access_run(Machine *machine, Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
+    if (instruction->has_fixed_address && run_on_fixed_words(machine, warp, instruction, lanes))
+        return;
     const Request request = request_through(machine, warp, instruction, instruction->a, lanes);
     Cargo values[CODE_MAX_COMPONENTS];
     switch (instruction->opcode) {

@@ -132,7 +132,8 @@ typedef struct {
     bool is_poll : 1; /* A plain load that is meant to see what others write meanwhile. */
     bool is_used : 1; /* An atomic's result is. */
     bool is_exchange : 1;
-    bool compares : 1; /* It is a compare-and-swap. */
+    bool compares : 1;          /* It is a compare-and-swap. */
+    bool has_fixed_address : 1; /* A load or store whose pointer is a constant. */
     bool is_in_loop : 1;
     bool leaves_loop : 1;
     Register result, a, b, c;

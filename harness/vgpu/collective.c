@@ -93,6 +93,24 @@ static void shuffle_lane(const Meeting *meeting, Warp *warp, guint lane)
                                          .item = warp->first_item + lane}));
 }
 
+/* The usual case, in which every value is there and set. Returns false for any other. */
+static bool shuffle_full_warp(const Meeting *meeting)
+{
+    const Instruction *shuffle = meeting->instruction;
+    Warp *warp = meeting->first;
+    const Lanes *values = &warp->registers[shuffle->a], *members = &warp->registers[shuffle->b];
+    guint64 all_members = 0;
+    for (guint lane = 0; lane < WARP_LANES; lane++)
+        all_members |= members->u64[lane];
+    if (shuffle->scope == SCOPE_GROUP || shuffle->is_wide || all_members >= WARP_LANES ||
+        (~*meeting->lanes | warp->unset[shuffle->a] | warp->unset[shuffle->b]))
+        return false;
+    for (guint lane = 0; lane < WARP_LANES; lane++)
+        warp->registers[shuffle->result].u32[lane] = values->u32[members->u64[lane]];
+    warp->unset[shuffle->result] = 0;
+    return true;
+}
+
 static Request request_for(const Meeting *meeting, const Lanes *pointers, LaneMask lanes)
 {
     const Instruction *instruction = meeting->instruction;
@@ -202,6 +220,8 @@ static void run_meeting(Machine *machine, const Instruction *instruction, Warp *
         pass_barrier(&meeting, FENCE_LOCAL);
         return;
     }
+    if (instruction->operation == TOGETHER_SHUFFLE && count == 1 && shuffle_full_warp(&meeting))
+        return;
     if (instruction->operation != TOGETHER_SHUFFLE)
         combine(&meeting);
     for (guint w = 0; instruction->operation == TOGETHER_SHUFFLE && w < count; w++)

@@ -13,6 +13,7 @@ Coverage *coverage_new(const Kernel *kernel)
         .kernel = kernel,
         .run.edges = g_new0(guint64, kernel->edges->len + 1),
         .has_run = g_new0(bool, kernel->code->len),
+        .was_taken = g_new0(bool, kernel->edges->len + 1),
         .rounds = {g_new0(double, kernel->loops->len), g_new0(double, kernel->loops->len)},
     };
     return coverage;
@@ -45,8 +46,10 @@ void coverage_end_run(Coverage *coverage, bool is_sample)
     coverage->was_launched[is_sample] = true;
     mark_block(coverage, 0);
     for (guint i = 0; i < kernel->edges->len; i++)
-        if (coverage->run.edges[i])
+        if (coverage->run.edges[i]) {
             mark_block(coverage, g_array_index(kernel->edges, Edge, i).target);
+            coverage->was_taken[i] |= !is_sample;
+        }
     for (guint i = 0; i < kernel->loops->len; i++) {
         const Loop *loop = &g_array_index(kernel->loops, Loop, i);
         const double rounds = loop->has_barrier ? average_rounds(coverage, loop) : 0;

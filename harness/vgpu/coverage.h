@@ -5,8 +5,9 @@
 
 typedef struct {
     const Kernel *kernel;
-    Reach run;     /* Of the run in hand. */
-    bool *has_run; /* By instruction, in any run. */
+    Reach run;       /* Of the run in hand. */
+    bool *has_run;   /* By instruction, in any run. */
+    bool *was_taken; /* By edge, in any run of all groups. */
     /* By is_sample: whether it was launched, and by loop the most rounds that it averaged. */
     bool was_launched[2];
     double *rounds[2];

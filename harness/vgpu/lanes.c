@@ -1,6 +1,10 @@
 #include "vgpu/lanes.h"
 
+#include <string.h>
 #include <tgmath.h>
+#ifdef __SSE2__
+#include <emmintrin.h>
+#endif
 
 #define test32 u32
 #define test64 u32
@@ -46,6 +50,13 @@ static const LaneMask bit_of[WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_B
 FOR_ANY_PROCESSOR void lanes_blend(Lanes *restrict to, const Lanes *from, LaneMask lanes,
                                    bool is_wide)
 {
+    if (lanes == ~0U) {
+        if (is_wide)
+            memcpy(to, from, sizeof to->u64);
+        else
+            memcpy(to, from, sizeof to->u32);
+        return;
+    }
     for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
         to->u64[lane] ^= (to->u64[lane] ^ from->u64[lane]) & -(guint64)(!!(lanes & bit_of[lane]));
     for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
@@ -63,6 +74,16 @@ FOR_ANY_PROCESSOR void lanes_fill(Lanes *to, guint64 value, bool is_wide)
 FOR_ANY_PROCESSOR LaneMask lanes_equal(const Lanes *values, guint64 value, bool is_wide)
 {
     LaneMask equal = 0;
+#ifdef __SSE2__
+    /* Every branch comes here, and compilers do not find these instructions. */
+    if (!is_wide) {
+        const __m128i *fours = (const __m128i *)values, wanted = _mm_set1_epi32((int)value);
+        for (int i = 0; i < WARP_LANES / 4; i++)
+            equal |= (LaneMask)_mm_movemask_ps(_mm_castsi128_ps(_mm_cmpeq_epi32(fours[i], wanted)))
+                     << 4 * i;
+        return equal;
+    }
+#endif
     for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
         equal |= bit_of[lane] & -(LaneMask)(values->u64[lane] == value);
     for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)

@@ -22,9 +22,11 @@ typedef union {
     double f64[WARP_LANES];
 } __attribute__((aligned(64))) Lanes;
 
-/* Has the compiler write a function for AVX2 as well, and choose when the program starts. */
+/* Has the compiler write a function for AVX2 and AVX-512 as well, and choose when the program
+ * starts. */
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)
-#define FOR_ANY_PROCESSOR __attribute__((target_clones("arch=x86-64-v3", "default")))
+#define FOR_ANY_PROCESSOR                                                                          \
+    __attribute__((target_clones("arch=x86-64-v4", "arch=x86-64-v3", "default")))
 #else
 #define FOR_ANY_PROCESSOR
 #endif

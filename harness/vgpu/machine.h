@@ -44,12 +44,12 @@ typedef struct {
     guint32 event;    /* Of the asynchronous copy made at this tick, until it is awaited. */
 } Tick;
 
-/* Lanes of a warp that are at the same instruction. */
+/* Lanes of a warp that are at the same instruction. It is kept small enough for one register. */
 typedef struct {
-    guint32 pc;
+    guint32 pc : 30;
+    bool waits : 1; /* For the rest of its warp or group. */
+    bool yields : 1;
     LaneMask lanes;
-    bool waits; /* For the rest of its warp or group. */
-    bool yields;
 } Path;
 
 typedef struct Site Site;

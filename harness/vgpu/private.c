@@ -77,3 +77,27 @@ void private_write(Warp *warp, const Lanes *offsets, guint64 start, LaneMask lan
                 *byte_at(warp, at + i, lane) = lanes_get(value->bits, lane, size > 4) >> 8 * i;
     }
 }
+
+bool private_move_words(Warp *warp, guint64 at, const Instruction *access, const Register *stored,
+                        LaneMask lanes)
+{
+    const bool stores = access->opcode == DO_STORE;
+    LaneMask *const set_bytes = &warp->set_bytes[at], unset = 0;
+    for (guint i = 0; i < access->count * (stores ? 1 : sizeof(guint32)); i++)
+        unset |= stores ? warp->unset[stored[i]] : ~set_bytes[i];
+    if (unset & lanes)
+        return false;
+    const LaneMask moved = lanes == warp->alive ? ~0U : lanes;
+    for (guint i = 0; i < access->count; i++) {
+        Lanes *word = (Lanes *)warp->words[at / sizeof(guint32) + i];
+        if (stores) {
+            lanes_blend(word, &warp->registers[stored[i]], moved, false);
+        } else {
+            lanes_blend(&warp->registers[access->result + i], word, moved, false);
+            warp->unset[access->result + i] &= ~lanes;
+        }
+    }
+    for (guint i = 0; stores && i < access->count * sizeof(guint32); i++)
+        set_bytes[i] |= lanes;
+    return true;
+}

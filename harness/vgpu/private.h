@@ -15,3 +15,8 @@ void private_read(const Use *use, const Lanes *offsets, guint64 start, LaneMask 
 
 void private_write(Warp *warp, const Lanes *offsets, guint64 start, LaneMask lanes, guint size,
                    const Cargo *value);
+
+/* Runs a load or store of whole words at one place. Returns false, having done nothing, unless all
+ * that it would move is set. stored has a store's registers. */
+bool private_move_words(Warp *warp, guint64 at, const Instruction *access, const Register *stored,
+                        LaneMask lanes);

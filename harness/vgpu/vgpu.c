@@ -4,11 +4,13 @@
 #include "vgpu/coverage.h"
 #include "vgpu/launch.h"
 #include "vgpu/memory.h"
+#include "vgpu/probe.h"
 #include "vgpu/report.h"
 #include "vgpu/tally.h"
 
 enum {
     SAMPLE_WORK_PER_GROUP = 150000,
+    PROBE_WORK_PER_GROUP = 2000000,
     LAUNCHES_SAMPLED_PER_KERNEL = 6,
     SMALL_TRANSFER_BYTES = 1 << 20,
     MAX_UNREACHED_LINES = 200,
@@ -115,13 +117,17 @@ static void forget_results(Storage *storage, const Kernel *kernel, const clg_ste
 static void run_launch(Machine *machine, Storage *storage, Coverage *coverage, const clg_step *step,
                        bool is_sample)
 {
-    const double weight = is_sample ? sample_weight(storage->plan, step) : 1;
+    Probe *probe = (Probe *)machine->observer;
+    const double weight = is_sample && !probe ? sample_weight(storage->plan, step) : 1;
     if (launch_begin(machine, storage, coverage->kernel, step, &coverage->run) && weight > 0) {
         if (is_sample)
-            launch_run_sample(machine, weight, SAMPLE_WORK_PER_GROUP);
+            launch_run_sample(machine, weight,
+                              probe ? PROBE_WORK_PER_GROUP : SAMPLE_WORK_PER_GROUP);
         else
             launch_run_all(machine);
     }
+    if (probe)
+        probe_end_launch(probe, machine, storage->plan, coverage);
     launch_end(machine);
     if (is_sample)
         forget_results(storage, coverage->kernel, step);
@@ -170,6 +176,8 @@ bool vgpu_run(Vgpu *vgpu, const VgpuRun *run, VgpuOutcome *outcome, GError **err
     g_auto(Machine) machine = machine_new(run->work_limit);
     machine.order = run->order;
     machine.tally = run->counts_costs ? vgpu->tallies[run->is_sample] : NULL;
+    Probe probe = probe_new();
+    machine.observer = run->is_probe ? &probe.observer : NULL;
     const bool ran = run_steps(vgpu, &machine, run, error);
     for (guint i = 0; i < vgpu->kernels->len; i++)
         coverage_end_run(vgpu->kernels->pdata[i], run->is_sample);
@@ -181,6 +189,7 @@ bool vgpu_run(Vgpu *vgpu, const VgpuRun *run, VgpuOutcome *outcome, GError **err
                       .is_contended = machine.most_contentions,
                       .contended = machine.contended,
                       .depends_on_data = machine.has_guessed,
+                      .raises_doubt = probe.has_doubt,
                       .printed = g_string_new_len(machine.printed->str, machine.printed->len)};
     return ran;
 }

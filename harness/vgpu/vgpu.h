@@ -23,6 +23,7 @@ typedef struct {
     /* Runs only some groups of some launches, and writes to no file. What a launch would have left
      * in memory is then unknown, as are inputs without a file, and proves nothing. */
     bool is_sample;
+    bool is_probe; /* Of a sample: see probe.h. */
     bool counts_costs;
 } VgpuRun;
 
@@ -35,6 +36,7 @@ typedef struct {
     bool is_contended; /* Another order could give another output. */
     Finding contended;
     bool depends_on_data; /* In a sample, unknown data has decided a branch or an address. */
+    bool raises_doubt;    /* For a probe. */
     GString *printed;
 } VgpuOutcome;
 

@@ -184,7 +184,7 @@ static Path follow_edge(Machine *machine, Warp *warp, guint32 index, LaneMask la
     const Edge *edge = &g_array_index(kernel->edges, Edge, index);
     machine->launch.reach->edges[index]++;
     machine->work += edge->move_count;
-    if (machine->observer)
+    if (machine->observer && machine->observer->edge)
         machine->observer->edge(machine, warp, index, lanes);
     for (guint i = 0; i < edge->move_count; i++) {
         const Move *move = &g_array_index(kernel->moves, Move, edge->first_move + i);
@@ -267,7 +267,7 @@ static Path run_block(Machine *machine, Warp *warp, Path path)
     machine->work += last - first + 2;
     if (machine->tally)
         tally_block(machine, warp, first, last, path.lanes);
-    if (machine->observer)
+    if (machine->observer && machine->observer->block)
         machine->observer->block(machine, warp, first, last, path.lanes);
     path.pc = machine_pc(machine, last);
     switch (last->opcode) {

@@ -78,6 +78,7 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
                    .order = json_number(request->json, "order", 0),
                    .work_limit = json_number(request->json, "work_limit", 0),
                    .is_sample = json_flag(request->json, "is_sample"),
+                   .is_probe = json_flag(request->json, "is_probe"),
                    .counts_costs = json_flag(request->json, "counts_costs")};
     int count = 0, descriptors = 0;
     JSON_FOREACH (buffer, json_get(request->json, "buffers"))
@@ -95,6 +96,7 @@ bool operation_simulate(Worker *worker, const Message *request, Message *reply, 
     json_set(reply->json, "contended",
              outcome.is_contended ? codec_write(&finding_codec, &outcome.contended) : NULL);
     json_set_flag(reply->json, "depends_on_data", outcome.depends_on_data);
+    json_set_flag(reply->json, "raises_doubt", outcome.raises_doubt);
     json_set_flag(reply->json, "wants_larger", vgpu_wants_larger(worker->vgpu));
     cJSON *findings = json_set(reply->json, "findings", cJSON_CreateArray());
     FOR_VALUES (const Finding, finding, outcome.findings)

@@ -1,8 +1,9 @@
 """CUDA files, from the command line to the result."""
 import json
+import subprocess
 import unittest
 
-from support.checking import StudentTest
+from support.checking import SMALL, StudentTest
 
 ADD = """#include <cuda_runtime.h>
 __global__ void aplusb(const float *a, const float *b, float *c, unsigned n)
@@ -37,6 +38,20 @@ class CudaTest(StudentTest):
             self.assertEqual((result["verdict"], result["score"]), ("unsupported", None))
             self.assertEqual(result["comments"][0]["line"], 5)
             self.assertIn(f"`{name}`", result["comments"][0]["message"])
+
+    def test_a_fault_at_only_the_timed_size_is_found(self):
+        for line in ["i &= 0xffffff;", "i = float(i);", "if (i == 9000000) return;"]:
+            self.put("k.cu", ADD % line)
+            run = subprocess.run(self.command("check", "k.cu", "--json")[:-len(SMALL)],
+                                 cwd=self.folder, capture_output=True)
+            self.assertEqual(json.loads(run.stdout)["verdict"], "wrong_answer", line)
+
+    def test_diff_uses_cudas_words(self):
+        self.put("old.cu", ADD % (TABLE % "j"))
+        self.put("new.cu", ADD % (TABLE % "threadIdx.x + j"))
+        shown = self.clgrade("diff", "old.cu", "new.cu").stdout
+        self.assertIn("two blocks", shown)
+        self.assertNotRegex(shown, "group|local memory")
 
     def test_comments_use_cudas_words(self):
         race = "__shared__ int s[256]; s[threadIdx.x] = 0; i += s[threadIdx.x & 254];"
