@@ -18,6 +18,7 @@ struct HostBlame {
     GPtrArray *files;
     HostProject *project; /* NULL until the starter has been built. */
     HostOutcome build, run;
+    HostOutcome whole_build; /* From nothing; its output is NULL until that has been tried. */
 };
 
 HostBlame *host_blame_new(const HostSetup *setup, GPtrArray *starter)
@@ -33,6 +34,15 @@ static bool build_starter(HostBlame *blame, GError **error)
         blame->project =
             host_project_build(blame->setup, blame->files, NULL, false, &blame->build, error);
     return blame->project;
+}
+
+static bool build_whole_starter(HostBlame *blame, GError **error)
+{
+    if (blame->whole_build.output)
+        return true;
+    g_autoptr(HostProject) project =
+        host_build_from_nothing(blame->setup, blame->files, &blame->whole_build, error);
+    return project;
 }
 
 static bool passed_a_limit(const HostOutcome *outcome)
@@ -60,7 +70,11 @@ static void prove_build(HostBlame *blame, RecordedRun *recorded)
                                       host_output_last_words(own->output));
         return;
     }
-    if (!build_starter(blame, &recorded->fault) || host_outcome_succeeded(starter))
+    /* The project may have had to build the libraries too, so the starter gets no head start. */
+    if (passed_a_limit(own))
+        starter = &blame->whole_build;
+    if (!(passed_a_limit(own) ? build_whole_starter : build_starter)(blame, &recorded->fault) ||
+        host_outcome_succeeded(starter))
         return;
     /* The command did get as far as the student's lines, so only its options can be at fault. */
     const bool excuses = recorded->has_own_error
@@ -122,6 +136,7 @@ void host_blame_free(HostBlame *blame)
     g_clear_pointer(&blame->project, host_project_free);
     g_clear_pointer(&blame->files, g_ptr_array_unref);
     host_outcome_clear(&blame->build);
+    host_outcome_clear(&blame->whole_build);
     host_outcome_clear(&blame->run);
     g_free(blame);
 }

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "record/host_output.h"
 #include "record/kept_builds.h"
+#include "record/precompiled.h"
 #include "record/rebuild_plan.h"
 #include "record/toolchain.h"
 #include "submission/project.h"
@@ -132,8 +133,9 @@ static HostProject *prepare_base(const Base *base, const GPtrArray *earlier, Hos
     const HostSettings *settings = base->setup->task->host;
     bool is_clean = true;
     g_autoptr(GPtrArray) plan = rebuild_plan(earlier, base->files, settings, &is_clean);
-    g_autoptr(HostProject) project = host_project_new(
-        base->setup, base->files, plan, base->is_course ? COURSE_EXTRA_BYTES : 0, NULL);
+    const HostFolder folder = {base->files, plan,
+                               .extra_bytes = base->is_course ? COURSE_EXTRA_BYTES : 0};
+    g_autoptr(HostProject) project = host_project_new(base->setup, &folder, NULL);
     const HostCommand command = {.text = first_command(settings),
                                  .seconds = build_seconds(settings) *
                                             (base->is_course ? COURSE_TIME_FACTOR : 1),
@@ -176,12 +178,18 @@ static void find_base(Base *base, HostOutcome *outcome)
 {
     base->key = make_key(base, first_command(base->setup->task->host), NULL);
     static GMutex makers[64];
+    static GData *failures;
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
         g_mutex_locker_new(&makers[g_str_hash(base->key) % G_N_ELEMENTS(makers)]);
     if ((base->snapshot = kept_builds_find(base->key)))
         return;
+    /* A base that has passed a limit is not tried again for every student. */
+    if (g_datalist_id_get_data(&failures, g_quark_from_static_string(base->key)))
+        return;
     if ((base->snapshot = snapshot_load(base->key) ?: make_base(base, outcome)))
         kept_builds_add(base->key, base->snapshot, NULL);
+    else if (outcome->end.ending > COMMAND_NOT_FOUND)
+        g_datalist_id_set_data(&failures, g_quark_from_static_string(base->key), &failures);
 }
 
 /* `prepare` may fail on a program that this task does not grade, so only `build` decides. */
@@ -216,7 +224,11 @@ static HostProject *build_on(const Base *base, const GPtrArray *earlier, const G
     const size_t extra_bytes = base->setup->course ? 2 * snapshot_bytes(base->snapshot) /
                                                          EXTRA_BYTES_STEP * EXTRA_BYTES_STEP
                                                    : 0;
-    g_autoptr(HostProject) project = host_project_new(base->setup, files, plan, extra_bytes, error);
+    HostFolder folder = {files, plan, .extra_bytes = extra_bytes};
+    if (base->is_course && !*is_clean)
+        precompiled_offer(base->setup, base->snapshot, &folder);
+    g_autoptr(GPtrArray) headers G_GNUC_UNUSED = folder.headers;
+    g_autoptr(HostProject) project = host_project_new(base->setup, &folder, error);
     return project && run_commands(project, settings, *is_clean, outcome, error)
                ? g_steal_pointer(&project)
                : NULL;
@@ -287,9 +299,9 @@ HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, 
     host_outcome_clear(outcome);
     find_base(&base, outcome);
     g_autoptr(GPtrArray) snapshot = base.snapshot;
-    if (!snapshot && outcome->end.ending == COMMAND_OVER_TIME) {
+    if (!snapshot && !is_course && outcome->end.ending == COMMAND_OVER_TIME) {
         g_autoptr(GPtrArray) nothing = snapshot_new();
-        return host_project_new(setup, files, nothing, 0, error);
+        return host_project_new(setup, &(HostFolder){files, .snapshot = nothing}, error);
     }
     g_autofree char *own_key = sha256 ? g_strconcat(base.key, sha256, NULL) : NULL;
     g_autoptr(GPtrArray) own = own_key ? kept_builds_find(own_key) : NULL;
@@ -299,6 +311,12 @@ HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, 
     if (own_key && host_outcome_succeeded(outcome))
         keep_own_build(&base, own_key, project);
     return project;
+}
+
+HostProject *host_build_from_nothing(const HostSetup *setup, const GPtrArray *files,
+                                     HostOutcome *outcome, GError **error)
+{
+    return build_on(&(Base){.setup = setup}, NULL, files, &(bool){true}, outcome, error);
 }
 
 bool host_build_has_host_code(const HostSettings *settings, const GPtrArray *files)

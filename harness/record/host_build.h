@@ -9,6 +9,10 @@
 HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, const char *sha256,
                                 bool is_clean, HostOutcome *outcome, GError **error);
 
+/* Runs `prepare` and `build` in a new folder, under a student's limits. */
+HostProject *host_build_from_nothing(const HostSetup *setup, const GPtrArray *files,
+                                     HostOutcome *outcome, GError **error);
+
 /* Whether both arrays of SourceFile have the same libraries. */
 bool host_build_same_libraries(const HostSettings *settings, const GPtrArray *ours,
                                const GPtrArray *theirs);

@@ -13,11 +13,12 @@
 #include "sandbox/process.h"
 #include "submission/project.h"
 
-#define PROJECT_FOLDER "project"
 #define LAYER_FILE "libclgrade-record.so"
 #define DRIVER_FILE "libclgrade-opencl.so"
 #define RECORDING_FILE "recording"
 #define LOADER_FOLDER "loader"
+#define SCRIPT_FOLDER "compiler"
+#define HEADERS_FOLDER "headers"
 
 #define FILE_WORKER_LIMITS (&(const Limits){30, 2UL << 30, 1})
 /* The supervisor applies the limits itself. */
@@ -28,10 +29,11 @@ struct HostProject {
     const GPtrArray *files;
     GPtrArray *written; /* The snapshot that it started as. */
     size_t extra_bytes;
-    Process *file_worker; /* Confined; its folder holds the project. */
-    Process *supervisor;  /* Runs the commands there. */
-    char *folder;         /* With links resolved, as tools will spell it. */
-    char *start_in;       /* For the program; NULL for the top of the project. */
+    const HostProject *maker; /* Of its precompiled headers; NULL if it has none. */
+    Process *file_worker;     /* Confined; its folder holds the project. */
+    Process *supervisor;      /* Runs the commands there. */
+    char *folder;             /* With links resolved, as tools will spell it. */
+    char *start_in;           /* For the program; NULL for the top of the project. */
     bool uses_virtual_gpu;
 };
 
@@ -47,7 +49,7 @@ static Message *ask(Process *process, const Message *request, const Limits *limi
 
 static char *project_root(const HostProject *project)
 {
-    return g_strconcat(project->folder, "/" PROJECT_FOLDER "/", NULL);
+    return g_strconcat(project->folder, "/" HOST_PROJECT_FOLDER "/", NULL);
 }
 
 static bool copy_helper(const HostProject *project, const char *name, GError **error)
@@ -60,7 +62,7 @@ static bool copy_helper(const HostProject *project, const char *name, GError **e
     return snapshot_write(files, project->folder, project->folder, error);
 }
 
-static bool fill_folder(HostProject *project, GError **error)
+static bool fill_folder(HostProject *project, GPtrArray *headers, GError **error)
 {
     project->folder = realpath(process_folder(project->file_worker), NULL);
     if (!project->folder || strpbrk(project->folder, ":;$"))
@@ -72,21 +74,24 @@ static bool fill_folder(HostProject *project, GError **error)
     if (*project->setup->toolchain)
         toolchain_link_loader(loader);
     g_autofree char *root = project_root(project);
+    g_autofree char *script = g_build_filename(project->folder, SCRIPT_FOLDER, NULL);
+    /* The script comes last, since it leaves alone any source that is newer than its files. */
     return copy_helper(project, LAYER_FILE, error) && copy_helper(project, DRIVER_FILE, error) &&
-           snapshot_write(project->written, project->folder, root, error);
+           snapshot_write(project->written, project->folder, root, error) &&
+           (!headers || snapshot_write(headers, project->folder, script, error));
 }
 
-HostProject *host_project_new(const HostSetup *setup, const GPtrArray *files, GPtrArray *snapshot,
-                              size_t extra_bytes, GError **error)
+HostProject *host_project_new(const HostSetup *setup, const HostFolder *folder, GError **error)
 {
     g_autoptr(HostProject) project = g_new(HostProject, 1);
     *project = (HostProject){.setup = setup,
-                             .files = files,
-                             .written = g_ptr_array_ref(snapshot),
-                             .extra_bytes = extra_bytes};
+                             .files = folder->files,
+                             .written = g_ptr_array_ref(folder->snapshot),
+                             .extra_bytes = folder->extra_bytes,
+                             .maker = folder->headers ? folder->maker ?: project : NULL};
     if (!(project->file_worker = process_spawn(setup->environment, error)) ||
         !(project->supervisor = process_spawn(setup->environment, error)) ||
-        !fill_folder(project, error))
+        !fill_folder(project, folder->headers, error))
         return NULL;
     /* This comes last, since it also gives the files to the sandbox's user. */
     g_autoptr(Message) confine = message_new("confine");
@@ -103,9 +108,15 @@ size_t host_project_path_length(void)
 
 GPtrArray *host_project_snapshot(const HostProject *project)
 {
-    g_autofree char *root = g_build_filename(project->folder, PROJECT_FOLDER, NULL);
+    g_autofree char *root = g_build_filename(project->folder, HOST_PROJECT_FOLDER, NULL);
     return snapshot_read(project->written, project->folder, root,
                          COMMAND_MAX_DISK_BYTES + project->extra_bytes);
+}
+
+GPtrArray *host_project_headers(const HostProject *project)
+{
+    g_autofree char *root = g_build_filename(project->folder, SCRIPT_FOLDER, NULL);
+    return snapshot_read(NULL, project->folder, root, COMMAND_MAX_DISK_BYTES);
 }
 
 static Message *command_new(const HostProject *project, double seconds)
@@ -113,7 +124,7 @@ static Message *command_new(const HostProject *project, double seconds)
     const HostSetup *setup = project->setup;
     Message *request = message_new("supervise");
     json_set_string(request->json, "folder", project->folder);
-    json_set_string(request->json, "start_in", PROJECT_FOLDER);
+    json_set_string(request->json, "start_in", HOST_PROJECT_FOLDER);
     json_set_string(request->json, "driver_folder", setup->driver_folder);
     json_set_flag(request->json, "unconfined", setup->no_sandbox);
     json_set_number(request->json, "seconds", seconds);
@@ -134,6 +145,17 @@ static Message *command_new(const HostProject *project, double seconds)
     return request;
 }
 
+static void drop_root(GString *output, const HostProject *project)
+{
+    g_autofree char *root = project_root(project);
+    g_auto(GStrv) parts = g_strsplit(output->str, root, -1);
+    g_autofree char *relative = g_strjoinv("", parts);
+    root[strlen(root) - 1] = '\0';
+    g_auto(GStrv) rest = g_strsplit(relative, root, -1);
+    g_autofree char *dotted = g_strjoinv(".", rest);
+    g_string_assign(output, dotted);
+}
+
 static bool run_command(HostProject *project, const Message *request, HostOutcome *outcome,
                         GError **error)
 {
@@ -144,12 +166,12 @@ static bool run_command(HostProject *project, const Message *request, HostOutcom
     outcome->end =
         (CommandEnd){json_number(reply->json, "ending", 0), json_number(reply->json, "detail", 0)};
     g_autofree char *printed = reply->blob ? text_from_bytes(reply->blob) : g_strdup("");
-    g_autofree char *root = project_root(project);
-    g_auto(GStrv) parts = g_strsplit(printed, root, -1);
-    g_autofree char *relative = g_strjoinv("", parts);
-    root[strlen(root) - 1] = '\0';
-    g_auto(GStrv) rest = g_strsplit(relative, root, -1);
-    outcome->output = g_strjoinv(".", rest);
+    GString *output = g_string_new(printed);
+    drop_root(output, project);
+    /* A precompiled header names its files as they were where it was made. */
+    if (project->maker)
+        drop_root(output, project->maker);
+    outcome->output = g_string_free(output, false);
     return true;
 }
 
@@ -165,6 +187,12 @@ bool host_project_shell(HostProject *project, const HostCommand *command, HostOu
     if (command->keeps_going)
         json_set_string(environment, "MAKEFLAGS", "k");
     toolchain_set_variables(project->setup->toolchain, environment);
+    if (project->maker) {
+        g_autofree char *headers = g_build_filename(project->maker->folder, HEADERS_FOLDER, NULL);
+        cJSON_AddItemToArray(json_get(request->json, "toolchain"), cJSON_CreateString(headers));
+        json_set_string(environment, "CLGRADE_HEADERS", headers);
+        json_set_printf(environment, "COMPILER_PATH", "%s/" SCRIPT_FOLDER, project->folder);
+    }
     return run_command(project, request, outcome, error);
 }
 
@@ -194,7 +222,7 @@ static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
 void host_project_start_in(HostProject *project, const char *folder)
 {
     g_free(project->start_in);
-    project->start_in = g_build_filename(PROJECT_FOLDER, folder, NULL);
+    project->start_in = g_build_filename(HOST_PROJECT_FOLDER, folder, NULL);
 }
 
 void host_project_use_virtual_gpu(HostProject *project, bool uses)

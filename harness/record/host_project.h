@@ -9,6 +9,11 @@
 #include "task/host_settings.h"
 #include "task/reference.h"
 
+/* In the folder that commands may write, which is their HOME. */
+#define HOST_PROJECT_FOLDER "project"
+
+typedef struct Precompiled Precompiled;
+
 typedef struct {
     const Task *task;
     const Reference *reference;
@@ -16,8 +21,9 @@ typedef struct {
     GStrv environment; /* For workers. */
     char *driver_folder;
     bool uses_gpu, no_sandbox;
-    const GPtrArray *course; /* SourceFile; NULL if the task names none. */
-    GStrv toolchain;         /* See toolchain_open. */
+    const GPtrArray *course;  /* SourceFile; NULL if the task names none. */
+    GStrv toolchain;          /* See toolchain_open. */
+    Precompiled *precompiled; /* May be NULL. */
 } HostSetup;
 
 /* An empty recording means nothing unless the OpenCL loader takes layers. */
@@ -33,16 +39,26 @@ typedef struct {
 
 typedef struct HostProject HostProject;
 
-/* A folder that holds the snapshot, for these SourceFiles, which must outlive it. extra_bytes is
- * added to its limit of disk space. See host_build.h for one that is built. */
-HostProject *host_project_new(const HostSetup *setup, const GPtrArray *files, GPtrArray *snapshot,
-                              size_t extra_bytes, GError **error);
+/* What a project starts as. */
+typedef struct {
+    const GPtrArray *files; /* SourceFile; they must outlive the project. */
+    GPtrArray *snapshot;
+    size_t extra_bytes; /* Added to its limit of disk space. */
+    /* See precompiled.c. A snapshot of the script and its files, or NULL; and the project that
+     * holds the headers, or NULL if this one makes them. */
+    GPtrArray *headers;
+    const HostProject *maker;
+} HostFolder;
+
+/* See host_build.h for one that is built. */
+HostProject *host_project_new(const HostSetup *setup, const HostFolder *folder, GError **error);
 
 /* Snapshots can be moved between the projects of processes for which this is the same. */
 size_t host_project_path_length(void);
 
 /* The folder as it is now, or NULL if it cannot be kept. */
 GPtrArray *host_project_snapshot(const HostProject *project);
+GPtrArray *host_project_headers(const HostProject *project);
 
 typedef struct {
     const char *text;

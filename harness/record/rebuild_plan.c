@@ -18,6 +18,8 @@ typedef struct {
     const HostSettings *settings;
     LIST(Input) inputs;
     bool uses_cmake, is_clean;
+    bool configures;    /* CMake must be run again, although none of its inputs is newer. */
+    GBytes *configured; /* CMake's list of the files that it follows itself; may be NULL. */
     bool has_new_rules; /* CMake's custom commands may differ. */
 } Planner;
 
@@ -43,7 +45,7 @@ static bool mentions(const char *text, size_t size, const char *path)
     return false;
 }
 
-static bool file_mentions(GBytes *bytes, const char *path)
+bool rebuild_mentions(GBytes *bytes, const char *path)
 {
     return bytes && mentions(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), path);
 }
@@ -137,9 +139,30 @@ static bool lists_folders(const Planner *planner)
 {
     FOR_ITEMS (input, planner->inputs)
         if (!input->is_library && rebuild_is_cmake_file(input->path) &&
-            (file_mentions(input->bytes, "GLOB") || file_mentions(input->bytes, "GLOB_RECURSE")))
+            (rebuild_mentions(input->bytes, "GLOB") ||
+             rebuild_mentions(input->bytes, "GLOB_RECURSE")))
             return true;
     return false;
+}
+
+/* CMake does not note what it reads in these ways. */
+static bool reads_unnoted(const Input *input)
+{
+    if (!input->bytes || !rebuild_is_cmake_file(input->path))
+        return false;
+    g_autofree char *text = text_from_bytes(input->bytes);
+    return g_regex_match_simple(
+        "\\bfile\\s*\\((?!\\s*(WRITE|APPEND|MAKE_DIRECTORY)\\b)|\\b(exec_program|execute_process|"
+        "aux_source_directory|EXISTS|IS_DIRECTORY|OPTIONAL|try_\\w+)\\b",
+        text, G_REGEX_RAW | G_REGEX_CASELESS, 0);
+}
+
+static bool is_configured(const Planner *planner, const char *product)
+{
+    g_autofree char *quoted = g_strdup_printf("/%s\"", product);
+    return planner->configured && g_bytes_get_size(planner->configured) &&
+           memmem(g_bytes_get_data(planner->configured, NULL),
+                  g_bytes_get_size(planner->configured), quoted, strlen(quoted));
 }
 
 static bool is_host_source(const char *path)
@@ -187,7 +210,7 @@ static void spread_changes(Planner *planner)
             if (input->is_changed || is_document(input->path) ||
                 rebuild_is_cmake_file(input->path) ||
                 (input->is_library && !(reaches_libraries && project_is_source(input->path))) ||
-                !file_mentions(input->bytes, cause->path))
+                !rebuild_mentions(input->bytes, cause->path))
                 continue;
             input->is_changed = true;
             g_ptr_array_add(changed, input);
@@ -222,7 +245,7 @@ static size_t likeness(const char *product, const char *input)
 static bool is_used_by_libraries(const Planner *planner, const char *path)
 {
     FOR_ITEMS (input, planner->inputs)
-        if (input->is_library && file_mentions(input->bytes, path))
+        if (input->is_library && rebuild_mentions(input->bytes, path))
             return true;
     return false;
 }
@@ -267,7 +290,8 @@ static bool keeps_product(const Planner *planner, const SnapshotFile *product)
         return false;
     if (is_library_product(planner->settings, product->path))
         return !product->bytes || !is_made_of_changed_library(planner, product->path);
-    return !planner->is_clean && (!product->bytes || !may_be_stale(planner, product->path));
+    return !planner->is_clean && (!product->bytes || is_configured(planner, product->path) ||
+                                  !may_be_stale(planner, product->path));
 }
 
 /* CMake deletes the outputs of custom commands whose hash has changed. In a new folder every hash
@@ -288,17 +312,36 @@ static void add_rule_hashes(GPtrArray *plan, const Planner *planner, const Snaps
 
 static void add_input(GPtrArray *plan, const Planner *planner, const Input *input)
 {
-    /* CMake is always run again, since it may read files or list folders as it configures. */
-    const bool configures = g_str_equal(base_name(input->path), "CMakeLists.txt") &&
+    const bool configures = planner->configures &&
+                            g_str_equal(base_name(input->path), "CMakeLists.txt") &&
                             (!input->is_library || !strchr(input->path, '/'));
     if (input->before && !input->is_changed && !configures) {
         snapshot_add(plan, input->before);
         return;
     }
     /* An added file may be a generated one that was committed, and must then be made again. */
-    const bool is_old = !input->before && !(planner->uses_cmake && configures);
+    const bool is_old = !input->before && !rebuild_is_cmake_file(input->path);
     snapshot_add_source(plan, input->path, input->bytes,
                         is_old ? SNAPSHOT_OLDEST : SNAPSHOT_NEWEST);
+}
+
+static void follow_changes(Planner *planner)
+{
+    g_autoptr(GPtrArray) edited = g_ptr_array_new();
+    FOR_ITEMS (input, planner->inputs) {
+        if (input->is_changed)
+            g_ptr_array_add(edited, input);
+        planner->configures |= reads_unnoted(input);
+    }
+    FOR_EACH (const Input, input, edited) {
+        if (!planner->uses_cmake)
+            follow_other_change(planner, input);
+        else if (rebuild_is_cmake_file(input->path))
+            follow_cmake_change(planner, input);
+        else if (!input->before || !input->bytes)
+            planner->has_new_rules |= lists_folders(planner);
+    }
+    spread_changes(planner);
 }
 
 GPtrArray *rebuild_plan(const GPtrArray *earlier, const GPtrArray *files,
@@ -313,19 +356,10 @@ GPtrArray *rebuild_plan(const GPtrArray *earlier, const GPtrArray *files,
     }
     Planner planner = {settings, .uses_cmake = uses_cmake(earlier), .is_clean = *is_clean};
     list_inputs(&planner, earlier, files);
-    g_autoptr(GPtrArray) edited = g_ptr_array_new();
-    FOR_ITEMS (input, planner.inputs)
-        if (input->is_changed)
-            g_ptr_array_add(edited, input);
-    FOR_EACH (const Input, input, edited) {
-        if (!planner.uses_cmake)
-            follow_other_change(&planner, input);
-        else if (rebuild_is_cmake_file(input->path))
-            follow_cmake_change(&planner, input);
-        else if (!input->before || !input->bytes)
-            planner.has_new_rules |= lists_folders(&planner);
-    }
-    spread_changes(&planner);
+    FOR_EACH (const SnapshotFile, file, earlier)
+        if (g_str_has_suffix(file->path, "CMakeFiles/Makefile.cmake"))
+            planner.configured = file->bytes;
+    follow_changes(&planner);
 
     g_autoptr(GHashTable) paths = g_hash_table_new(g_str_hash, g_str_equal);
     FOR_ITEMS (input, planner.inputs) {

@@ -14,6 +14,9 @@ GPtrArray *rebuild_plan(const GPtrArray *earlier, const GPtrArray *files,
 /* Whether it is the task's program, as the build made it. No plan keeps that. */
 bool rebuild_is_program(const HostSettings *settings, const SnapshotFile *file);
 
+/* Whether the bytes, which may be NULL, have the path's last part as a word. */
+bool rebuild_mentions(GBytes *bytes, const char *path);
+
 bool rebuild_is_cmake_file(const char *path);
 
 /* A Makefile or a script that the commands name: nothing tells what a change to it affects. */

@@ -8,6 +8,7 @@
 #include "base/parallel.h"
 #include "record/host_blame.h"
 #include "record/host_build.h"
+#include "record/precompiled.h"
 #include "record/toolchain.h"
 #include "submission/project.h"
 #include "submission/url.h"
@@ -83,6 +84,7 @@ Recorder *recorder_new(const HostSetup *setup, const char *results, GError **err
         recorder_free(recorder);
         return NULL;
     }
+    recorder->setup.precompiled = precompiled_new();
     recorder->setup.course = recorder->course;
     recorder->blame = host_blame_new(&recorder->setup, starter_to_build(recorder));
     return recorder;
@@ -161,6 +163,7 @@ bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
 void recorder_free(Recorder *recorder)
 {
     g_clear_pointer(&recorder->blame, host_blame_free);
+    g_clear_pointer(&recorder->setup.precompiled, precompiled_free);
     g_clear_pointer(&recorder->libraries, g_ptr_array_unref);
     g_clear_pointer(&recorder->course, g_ptr_array_unref);
     g_clear_pointer(&recorder->starter, g_ptr_array_unref);

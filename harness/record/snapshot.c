@@ -47,7 +47,8 @@ void snapshot_add(GPtrArray *snapshot, const SnapshotFile *file)
 
 void snapshot_add_source(GPtrArray *snapshot, const char *path, GBytes *bytes, gint64 modified_at)
 {
-    snapshot_add(snapshot, &(SnapshotFile){(char *)path, bytes, bytes, modified_at, false});
+    snapshot_add(snapshot,
+                 &(SnapshotFile){(char *)path, bytes, bytes, modified_at, .is_product = false});
 }
 
 GHashTable *snapshot_index(const GPtrArray *snapshot)
@@ -125,6 +126,7 @@ static bool write_file(SnapshotFile *file, const char *path, const char *folder)
         fstat(descriptor, &status) != 0)
         return false;
     file->modified_at = modified_at(&status);
+    file->inode = status.st_ino;
     return true;
 }
 
@@ -175,16 +177,17 @@ static bool read_file(Reader *reader, char *relative, const char *path, const st
     const SnapshotFile *before = g_hash_table_lookup(reader->written, relative);
     if ((size_t)status->st_size > reader->room)
         return false;
-    if (before && before->bytes && before->modified_at == modified_at(status)) {
+    if (before && before->bytes && before->modified_at == modified_at(status) &&
+        before->inode == status->st_ino) {
         snapshot_add(reader->snapshot, before);
     } else {
         g_autoptr(GBytes) bytes = read_product(reader, path);
         if (!bytes)
             return false;
         const bool is_same = before && before->bytes && g_bytes_equal(before->bytes, bytes);
-        snapshot_add(reader->snapshot,
-                     &(SnapshotFile){relative, is_same ? before->bytes : bytes,
-                                     before ? before->source : NULL, modified_at(status), true});
+        snapshot_add(reader->snapshot, &(SnapshotFile){relative, is_same ? before->bytes : bytes,
+                                                       before ? before->source : NULL,
+                                                       modified_at(status), .is_product = true});
     }
     reader->room -= status->st_size;
     return true;

@@ -16,6 +16,7 @@ typedef struct {
     GBytes *source;     /* What was there before the build; NULL if nothing was. */
     gint64 modified_at; /* In nanoseconds. */
     bool is_product;    /* The build made or changed it. */
+    guint64 inode;      /* Where it was written, since a renamed file keeps its time. */
 } SnapshotFile;
 
 /* A snapshot is an array of SnapshotFile. */

@@ -6,7 +6,7 @@ import unittest
 from concurrent.futures import ThreadPoolExecutor
 
 from support import host
-from support.edges import KIB, MIB, NAP, RIGHT, SUM, EdgeTest, both, check, on_x86
+from support.edges import MIB, NAP, RIGHT, SUM, EdgeTest, both, check, on_x86
 from test_host_limits import (ARGUMENT, BUFFER, KERNEL_OBJECT, LAUNCH, READ, TASK_LIMIT, forger,
                               forgery, record, scripts)
 
@@ -90,13 +90,6 @@ class Programs(EdgeTest):
         self.expect(check_program(scripts("cc main.c; ./a.out", **{"main.c": spawner}),
                                   memory_gib=0.25), "not_submitted")
 
-    def test_libraries_that_are_kept(self):
-        """Libraries are built without run.sh, and the program succeeds only if they were kept."""
-        self.edge(lambda size: check_program(
-            right_after(run="test -e kept"),
-            build=f"test -e run.sh || head -c {size} /dev/zero >kept"),
-            32 * MIB - 100 * KIB, 32 * MIB, "exits with a failure", "needs_review")
-
     def test_processes(self):
         """One or two shells are counted too."""
         self.script_edge("for i in $(seq {}); do sleep 20 & done; sleep 1",
@@ -110,7 +103,8 @@ class Programs(EdgeTest):
         self.script_edge("seq {} | xargs touch", 19980, 20000, "files")
 
     def test_one_file(self):
-        self.script_edge("head -c {} /dev/zero >big", 64 * MIB, 64 * MIB + 1, "64 MiB")
+        self.edge(lambda size: check_script(run=f"head -c {size} /dev/zero >big"),
+                  64 * MIB, 64 * MIB + 1, "64 MiB", usual="not_submitted")
 
     def test_printing(self):
         self.script_edge("head -c {} /dev/zero", 8 * MIB, 8 * MIB + 1, "8 MiB")

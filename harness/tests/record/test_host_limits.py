@@ -154,13 +154,17 @@ class Libraries(HostTest):
                        '>"$CLGRADE_RECORDING"', before=record(OTHER, 0, payload=bytes(60))[:-60],
                        after=record(LAUNCH, 0))
         return {"a-spoiler": {**show, "build.sh": "echo spoilt >built"},
-                "b": show, "c": {**show, "libs/name": "my own"}}
+                "b": show, "c": {**show, "libs/name": "my own"},
+                "d": {**show, "libs/name": "my own ", "build.sh": "grep -q own libs/name"}}
 
     def test_they_come_from_the_course_and_are_built_once(self):
         seen = {name: result["comments"][0]["detail"] for name, result in self.results.items()}
         self.assertEqual(seen["a-spoiler"], "spoilt")
         self.assertRegex(seen["b"], r"^the course's library \d+$")
         self.assertEqual(seen["b"], seen["c"])
+
+    def test_a_students_own_are_tried_before_a_failure(self):
+        self.assertRegex(self.results["d"]["comments"][0]["detail"], r"^my own \d+$")
 
 
 if __name__ == "__main__":
