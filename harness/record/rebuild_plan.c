@@ -269,10 +269,12 @@ static bool may_be_stale(const Planner *planner, const char *product)
     return is_stale;
 }
 
+/* The student's own "src/libs" looks like a library's folder too. */
 static bool is_made_of_changed_library(const Planner *planner, const char *product)
 {
     FOR_ITEMS (input, planner->inputs)
-        if (input->is_library && input->is_changed && likeness(product, input->path))
+        if (input->is_changed && likeness(product, input->path) &&
+            is_library_product(planner->settings, input->path))
             return true;
     return false;
 }

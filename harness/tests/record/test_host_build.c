@@ -233,10 +233,13 @@ TEST(test_a_toolchain_is_found_and_cannot_be_written)
     folder_put(folder, "kit/bin/tool", "#!/bin/sh\necho tool ran\n");
     g_autoptr(Run) made =
         run_shell(folder, "mkdir kit/lib; echo 'int kit(void) { return 7; }' | "
-                          "cc -shared -xc - -o kit/lib/libkit.so; chmod -R 777 .");
+                          "cc -shared -xc - -o kit/lib/libkit.so; "
+                          "cp kit/lib/libkit.so kit/lib/libOpenCL.so.1; chmod -R 777 .");
     g_autoptr(Course) course = course_new(
         EDITS({"one.c", "#include <kit.h>\nint main(void) { return kit(); }"}), "true",
-        "tool; echo >$CMAKE_PREFIX_PATH/new; cc one.c -lkit -o one; ./one; echo status $?", "one");
+        "tool; echo >$CMAKE_PREFIX_PATH/new; cc one.c -Wl,--no-as-needed -lkit -lOpenCL -o one; "
+        "./one; echo status $?; LD_TRACE_LOADED_OBJECTS=1 ./one",
+        "one");
     course->settings.toolchain =
         json_set(course->json, "toolchain", cJSON_CreateString(file_join(folder, "kit")));
     g_strfreev(course->setup.toolchain);
@@ -245,6 +248,8 @@ TEST(test_a_toolchain_is_found_and_cannot_be_written)
     assert_contains(output, "tool ran");
     assert_contains(output, "Permission denied");
     assert_contains(output, "status 7");
+    assert_contains(output, "kit/lib/libkit.so");
+    assert_lacks(output, "kit/lib/libOpenCL");
 }
 
 TEST(test_unsafe_toolchains_are_refused)
