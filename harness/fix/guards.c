@@ -106,6 +106,35 @@ static void propose_tighter_guards(const Access *access, bool is_for_buffer)
     }
 }
 
+/* Exchanges the two sizes that a line compares with, or its one size for the only other. */
+static void exchange_sizes(const Access *access, Span line)
+{
+    Editor *editor = access->editor;
+    int compared[2], count = 0, other = 0, others = 0;
+    for (int at = line.first; at < line.end && count < 2; at++)
+        if (syntax_is(editor->code, at - 1, COMPARISONS) && is_size(access, at))
+            compared[count++] = at;
+    FOR_ITEMS (parameter, access->parameters)
+        if (count == 1 && parameter->is_size &&
+            parameter != parameter_named(editor->code, &access->parameters, compared[0]))
+            other = parameter->name, others++;
+    if (count == 2)
+        editor_replace_word(editor, compared[1], editor_word(editor, compared[0]));
+    if (count == 2 || others == 1)
+        editor_replace_word(editor, compared[0], editor_word(editor, count == 2 ? compared[1] : other));
+    editor_propose(editor);
+}
+
+static void propose_other_sizes(const Access *access)
+{
+    const Syntax *code = access->editor->code;
+    for (int at = access->at; at > access->function.body.first && access->function.body.end;) {
+        const Span line = line_span(code, code->tokens[at].line);
+        exchange_sizes(access, line);
+        at = line.first - 1;
+    }
+}
+
 void guards_propose_wider(Editor *editor)
 {
     for (Function function = function_next(editor->code, 0); function.body.end;
@@ -258,6 +287,8 @@ static void propose_new_guards(const Access *access, const Finding *finding)
     const bool is_before_start = finding->index < 0 || finding->index >= G_MAXINT32;
     if (finding->is_buffer && !is_before_start)
         propose_returns(access);
+    if (finding->kind == FINDING_RACE)
+        return;
     const Conditions conditions = is_before_start      ? conditions_for_start(editor, access->at)
                                   : finding->is_buffer ? conditions_for_buffer(editor, access->at)
                                                        : conditions_for_array(editor, access->at);
@@ -309,6 +340,8 @@ void guards_propose(Editor *editor, const Finding *finding)
     }
     if (is_missing)
         propose_tighter_guards(&access, finding->is_buffer);
+    if (finding->is_buffer && finding->kind != FINDING_RACE)
+        propose_other_sizes(&access);
 }
 
 static void propose_staying(Editor *editor, Span early_return, bool guards_reads)

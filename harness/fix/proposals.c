@@ -74,7 +74,8 @@ static void propose_for_build(Graded *graded, const Unit *unit, const char *log)
 
 static void propose_for_race(Editor *editor, const Finding *finding)
 {
-    accesses_propose_no_store(editor, finding);
+    if (!finding->is_local)
+        accesses_propose_no_store(editor, finding);
     accesses_propose_atomic(editor, finding);
     if (finding->detail != DETAIL_BETWEEN_GROUPS && finding->detail != DETAIL_UNFENCED &&
         (finding->is_local || !finding->writes || !finding->other_writes))
@@ -168,8 +169,9 @@ Proposals proposals_for(const Task *task, const Submission *submission, const Ev
         if (!evidence->builds.items[i].built)
             propose_for_build(&graded, units->pdata[i], evidence->builds.items[i].log ?: "");
     g_autoptr(Editor) misfit = open_commented(&graded, RULE_BAD_SIGNATURE);
-    if (misfit && evidence->binding.signature)
-        signatures_propose_fit(misfit, evidence->binding.signature, &evidence->kernels);
+    const Misfit *reason = evidence->binding.signature ?: evidence->binding.mistyped;
+    if (misfit && reason)
+        signatures_propose_fit(misfit, reason, &evidence->kernels);
     propose_for_wrong_answer(&graded);
     propose_for_findings(&graded);
     if (!graded.proposals.count)

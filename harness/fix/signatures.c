@@ -24,11 +24,36 @@ static void propose_last_parameters(Editor *editor, Function kernel, const char 
     editor_propose(editor);
 }
 
+static Span number_type(const Syntax *code, Span parameter)
+{
+    static const char types[] = " unsigned signed int uint long ulong short float double ";
+    Span type = {find_word(code, parameter, types), 0};
+    for (type.end = type.first; syntax_is(code, type.end, types);)
+        type.end++;
+    return type;
+}
+
+/* Turns integers into floats, or the reverse, wherever the launch passes the other. */
+static void propose_types(Editor *editor, Function kernel, const char *wanted)
+{
+    g_auto(GStrv) parts = g_strsplit(wanted, ",", -1);
+    const Parameters parameters = function_parameters(editor->code, kernel);
+    for (int i = 0; i < parameters.count && parts[i]; i++) {
+        const Span type = number_type(editor->code, parameters.items[i].span);
+        const bool wants_float = strstr(parts[i], "float ");
+        if (wants_float != syntax_is(editor->code, type.first, " float ") && !strstr(parts[i], "void *"))
+            editor_replace(editor, type, wants_float ? "float" : "unsigned int");
+    }
+    editor_propose(editor);
+}
+
 void signatures_propose_fit(Editor *editor, const Misfit *misfit, const Signatures *kernels)
 {
     const Function wanted = function_named(editor->code, misfit->kernel);
     if (misfit->reason == MISFIT_COUNT)
         propose_last_parameters(editor, wanted, misfit->wanted);
+    if (misfit->reason == MISFIT_KIND)
+        propose_types(editor, wanted, misfit->wanted);
     if (misfit->reason != MISFIT_NAME)
         return;
     propose_kernel_mark(editor, wanted);

@@ -46,6 +46,11 @@ class StudentsFixes(StudentTest):
         self.assertEqual((fix["first_line"], fix["last_line"], fix["replacement"], fix["score"]),
                          (4, 5, "    size_t i = get_global_id(0);\n    if (i < n)", 4))
 
+    def test_a_kernel_is_fitted_to_its_launch(self):
+        for kernel in (RIGHT.replace("aplusb", "add"), RIGHT.replace("float", "int")):
+            fix = self.found(kernel)["bad-signature"]
+            self.assertEqual(fix["replacement"], RIGHT.split("\n")[0])
+
     def test_cuda_gets_its_own_barrier(self):
         self.assertIn("0;\n    __syncthreads();", self.found(CUDA, "k.cu")["data-race"]["replacement"])
 
