@@ -127,6 +127,7 @@ bool batch_gather(Batch *batch, GError **error)
 typedef struct {
     Batch *batch;
     const FolderTask *task;
+    const Grader *grader;
     Progress *progress;
     GError *error;
 } Grading;
@@ -135,13 +136,14 @@ static bool on_evidence(size_t index, Evidence *taken_evidence, void *context)
 {
     Grading *grading = context;
     g_autoptr(Evidence) evidence = taken_evidence;
-    Handin *handin = grading->task->handins->pdata[index];
+    const Handin *handin = grading->task->handins->pdata[index];
     if (grading->error)
         return false;
     progress_step(grading->progress);
     Attempt *attempt = scoring_new_attempt(grading->batch, grading->task, handin, evidence);
     if (!json_string_is(attempt->result, "verdict", "accepted"))
-        fixes_note(grading->batch, grading->task, handin, evidence);
+        fixes_begin(&(DatedWork){grading->batch, grading->task, handin->student, &attempt->origin},
+                    grading->grader, handin->submission, evidence, attempt);
     return carry_save_attempt(grading->batch, grading->task, attempt, &grading->error);
 }
 
@@ -157,7 +159,7 @@ static bool grade_task(Batch *batch, const FolderTask *task, GError **error)
     if (!grader)
         return false;
     g_autoptr(Progress) progress = progress_new(task->name, submissions->len);
-    Grading grading = {batch, task, progress, NULL};
+    Grading grading = {batch, task, grader, progress, NULL};
     grader_run(grader, (Submission *const *)submissions->pdata, submissions->len, on_evidence,
                &grading);
     if (grading.error)
@@ -182,38 +184,41 @@ bool batch_grade(Batch *batch, GError **error)
     return true;
 }
 
-static Class *write_folder(Batch *batch, GError **error)
+/* The gradebooks stay as they are, and may already be open. Takes the notices of their class. */
+static bool add_fixes_to_report(Batch *batch, Class *written, GError **error)
 {
-    batch_complete_index(batch);
-    if (batch->index->shard.count)
-        shard_drop_others(batch);
-    if (!results_finish(batch->folder, batch->index, error))
-        return NULL;
+    if (!fixes_search(batch, error) || !results_finish(batch->folder, batch->index, error))
+        return false;
     g_autoptr(Class) class = final_grades_new(batch, error);
-    if (!class ||
-        (!batch->index->shard.count && !class_write_files(class, batch->options->out, error)))
-        return NULL;
-    return g_steal_pointer(&class);
-}
-
-/* The gradebooks do not wait for fixes. A shard has none, and is merged as soon as it is finished.
- */
-static bool add_fixes(Batch *batch, GError **error)
-{
-    const bool has_gradebooks = !batch->index->shard.count;
-    g_autoptr(Class) class = has_gradebooks ? write_folder(batch, error) : NULL;
-    return (class || !has_gradebooks) && fixes_search(batch, error);
+    if (!class)
+        return false;
+    GPtrArray *fewer = class->notices;
+    class->notices = written->notices;
+    written->notices = fewer;
+    return class_write_report(class, batch->options->out, error);
 }
 
 bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error)
 {
-    g_autoptr(Class) class =
-        !batch->fixes || add_fixes(batch, error) ? write_folder(batch, error) : NULL;
-    if (!class)
+    const bool is_shard = batch->index->shard.count;
+    /* A shard may be merged as soon as it is finished, so its fixes come first. */
+    if (is_shard && !fixes_search(batch, error))
+        return false;
+    batch_complete_index(batch);
+    if (is_shard)
+        shard_drop_others(batch);
+    if (!results_finish(batch->folder, batch->index, error))
+        return false;
+    g_autoptr(Class) class = final_grades_new(batch, error);
+    if (!class || (!is_shard && !class_write_files(class, batch->options->out, error)))
         return false;
     outcome->ungraded = batch->index->unplaced;
     outcome->summary = summary_text(batch, class, &outcome->ungraded);
-    return true;
+    if (is_shard || !batch->fixes)
+        return true;
+    g_autofree char *summary = outcome->show_early ? g_steal_pointer(&outcome->summary) : NULL;
+    return (!summary || outcome->show_early(summary, error)) &&
+           add_fixes_to_report(batch, class, error);
 }
 
 bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error)

@@ -6,6 +6,8 @@
 typedef struct {
     char *summary;   /* For the terminal. The caller frees it. */
     size_t ungraded; /* Submissions left without a score. */
+    /* If set, gets the summary before any search for fixes, which then leaves none here. */
+    bool (*show_early)(const char *summary, GError **error);
 } BatchOutcome;
 
 bool batch_run(const BatchOptions *options, BatchOutcome *outcome, GError **error);
@@ -21,5 +23,5 @@ bool batch_gather(Batch *batch, GError **error);
 /* Saves a result for each handin. */
 bool batch_grade(Batch *batch, GError **error);
 
-/* Saves the index and, unless it is a shard's, the gradebooks and the report. */
+/* Saves the index and, unless it is a shard's, the gradebooks and the report. Adds the fixes. */
 bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error);

@@ -1,6 +1,5 @@
 #include "batch/fixes.h"
 
-#include "batch/lateness.h"
 #include "batch/progress.h"
 #include "batch/scoring.h"
 #include "fix/search.h"
@@ -12,7 +11,8 @@ enum {
 
 typedef struct {
     const FolderTask *task;
-    const Handin *handin;
+    const Student *student;
+    const char *id; /* Interned. */
     FixSearch *search;
 } Pending;
 
@@ -22,19 +22,24 @@ static void pending_free(void *pending)
     g_free(pending);
 }
 
-void fixes_note(Batch *batch, const FolderTask *task, Handin *handin, const Evidence *evidence)
+void fixes_begin(const DatedWork *work, const Grader *grader, const Submission *submission,
+                 const Evidence *evidence, Attempt *attempt)
 {
+    Batch *batch = work->batch;
     /* Only the latest version of some work is reviewed. */
-    if (batch->options->no_fixes || handin->origin.version_of ||
-        !lateness_allows_fixes(&(DatedWork){batch, task, handin->student, &handin->origin}))
+    if (batch->options->no_fixes || work->origin->version_of || !lateness_allows_fixes(work))
         return;
-    const Task *definition = task->course_task->task;
-    g_autoptr(cJSON) result = review_result(definition, handin->submission, evidence);
-    FixSearch *search = fix_search_new(definition, handin->submission, evidence, result, false);
-    if (!search)
-        return;
-    batch->fixes = batch->fixes ?: g_ptr_array_new_with_free_func(pending_free);
-    g_ptr_array_add(batch->fixes, g_memdup2(&(Pending){task, handin, search}, sizeof(Pending)));
+    const Task *task = work->task->course_task->task;
+    g_autoptr(cJSON) result = review_result(task, submission, evidence);
+    g_autoptr(FixSearch) search = fix_search_new(task, submission, evidence, result, false);
+    if (search && !fix_search_recall(grader, search)) {
+        const Pending pending = {work->task, work->student, work->origin->id,
+                                 g_steal_pointer(&search)};
+        batch->fixes = batch->fixes ?: g_ptr_array_new_with_free_func(pending_free);
+        g_ptr_array_add(batch->fixes, g_memdup2(&pending, sizeof pending));
+    } else if (fix_search_attach(search, attempt->result)) {
+        scoring_apply(batch, work->task, work->student, attempt);
+    }
 }
 
 static void search_task(Batch *batch, const FolderTask *task)
@@ -60,12 +65,12 @@ static void search_task(Batch *batch, const FolderTask *task)
 
 static bool save_fix(Batch *batch, const Pending *pending, GError **error)
 {
-    const char *task = pending->task->name, *id = pending->handin->origin.id;
+    const char *task = pending->task->name, *id = pending->id;
     Attempt *attempt = results_get(batch->folder, task, id, error);
     if (!attempt)
         return false;
     fix_search_attach(pending->search, attempt->result);
-    scoring_apply(batch, pending->task, pending->handin->student, attempt);
+    scoring_apply(batch, pending->task, pending->student, attempt);
     return results_write(batch->folder, task, id, error);
 }
 

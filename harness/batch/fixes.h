@@ -1,10 +1,12 @@
 /* fixes.h: the fixes of a batch, which are searched for once all its grades are saved. */
 #pragma once
 
-#include "batch/state.h"
+#include "batch/lateness.h"
 
-/* Remembers a handin that has just been graded, if there is an edit to try and the course allows. */
-void fixes_note(Batch *batch, const FolderTask *task, Handin *handin, const Evidence *evidence);
+/* For an attempt that is about to be saved, if the course allows fixes. A search that the cache
+ * remembers gives the attempt its fix now, and any other is left to fixes_search. */
+void fixes_begin(const DatedWork *work, const Grader *grader, const Submission *submission,
+                 const Evidence *evidence, Attempt *attempt);
 
 /* Adds what is found to the results, and writes them again. A machine that can no longer grade
  * costs only the fixes. */

@@ -92,7 +92,7 @@ bool command_batch(Invocation *call, GError **error)
         return error_set(error, ERROR_USAGE, "--repo takes OWNER/NAME");
     options.source = call->argc == 2 ? call->argv[1] : NULL;
     options.grading = cli_grade_options;
-    BatchOutcome outcome = {0};
+    BatchOutcome outcome = {.show_early = cli_print};
     return check_cluster_options(error) &&
            (on_slurm ? cluster_run(&options, &slurm, &outcome, error)
                      : batch_run(&options, &outcome, error)) &&

@@ -78,7 +78,7 @@ bool cli_report_batch(Invocation *call, BatchOutcome *outcome, GError **error)
 {
     g_autofree char *summary = g_steal_pointer(&outcome->summary);
     call->status = outcome->ungraded ? STATUS_NOT_GRADED : STATUS_OK;
-    return cli_print(summary, error);
+    return !summary || cli_print(summary, error);
 }
 
 bool cli_print(const char *text, GError **error)

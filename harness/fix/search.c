@@ -15,7 +15,7 @@ enum {
     COST_OF_RUN = 4,
     COST_OF_LONG_RUN = 11, /* Of a whole program, or of a very slow kernel. */
     VERY_SLOW = 50,        /* Times slower than plain.cl, by the estimate. */
-    MAX_STEPS = 4,       /* Edits made one after another. */
+    MAX_STEPS = 4,         /* Edits made one after another. */
 };
 
 typedef enum {
@@ -105,13 +105,18 @@ static void add_trials(FixSearch *search, const Trial *parent, const Evidence *e
     int place = at_front ? 0 : (int)search->waiting.length;
     FOR_ITEMS (edit, proposals) {
         if ((parent && edit->path != parent->edit.path) ||
-            !g_hash_table_add(search->seen, g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, edit->bytes)))
+            !g_hash_table_add(search->seen,
+                              g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, edit->bytes)))
             continue;
         cJSON *patch = patch_new(submission_file(search->submission, edit->path), edit->bytes);
         if (!patch)
             continue;
-        const Trial trial = {{parent ? parent->edit.rule : edit->rule, edit->path, g_bytes_ref(edit->bytes)},
-                             parent ? parent->steps + 1 : 1, standing_of(evidence, result), patch, NULL};
+        const Trial trial = {
+            {parent ? parent->edit.rule : edit->rule, edit->path, g_bytes_ref(edit->bytes)},
+            parent ? parent->steps + 1 : 1,
+            standing_of(evidence, result),
+            patch,
+            NULL};
         g_queue_push_nth(&search->waiting, g_memdup2(&trial, sizeof trial), place++);
     }
 }
@@ -122,7 +127,8 @@ FixSearch *fix_search_new(const Task *task, const Submission *submission, const 
     if (!is_worth_editing(result) || (verdict_of(result) == VERDICT_ACCEPTED && !takes_accepted))
         return NULL;
     g_autoptr(FixSearch) search = g_new(FixSearch, 1);
-    *search = (FixSearch){task, submission, cJSON_Duplicate(result, true), .seen = text_table_new(NULL)};
+    *search =
+        (FixSearch){task, submission, cJSON_Duplicate(result, true), .seen = text_table_new(NULL)};
     add_trials(search, NULL, evidence, result, true);
     return search->waiting.length ? g_steal_pointer(&search) : NULL;
 }
@@ -152,7 +158,8 @@ static const char *cured_rule(const FixSearch *search, const Trial *trial, const
 {
     const Verdict was = verdict_of(search->result);
     if (!has_right_output(result) ||
-        has_got_worse(search->result, result, was != VERDICT_BUILD_ERROR && was != VERDICT_BAD_SIGNATURE))
+        has_got_worse(search->result, result,
+                      was != VERDICT_BUILD_ERROR && was != VERDICT_BAD_SIGNATURE))
         return NULL;
     const cJSON *comment = comment_by_rule(search->result, rule_name(trial->edit.rule))
                                ?: json_first(json_get(search->result, "comments"));
@@ -176,7 +183,8 @@ static bool has_helped(const Standing *before, const Standing *after)
 /* Such an edit may have been the wrong one, so others are tried before it is built on. */
 static bool has_new_kind(const Standing *before, const Standing *after)
 {
-    for (int kind = FINDING_BARRIER + 1; kind < FINDING_KINDS && before->stage == after->stage; kind++)
+    for (int kind = FINDING_BARRIER + 1; kind < FINDING_KINDS && before->stage == after->stage;
+         kind++)
         if (after->findings[kind] && !before->findings[kind])
             return true;
     return false;
@@ -186,7 +194,8 @@ static int cost_of(const FixSearch *search, const cJSON *result)
 {
     if (!is_worth_editing(result))
         return BUDGET;
-    if (search->task->host || json_number(json_get(result, "estimate"), "vs_plain", 1) * VERY_SLOW < 1)
+    if (search->task->host ||
+        json_number(json_get(result, "estimate"), "vs_plain", 1) * VERY_SLOW < 1)
         return COST_OF_LONG_RUN;
     return has_right_output(result)                    ? COST_OF_RUN
            : verdict_of(result) == VERDICT_BUILD_ERROR ? COST_OF_BUILD
@@ -200,13 +209,15 @@ static void conclude_trial(FixSearch *search, const Evidence *evidence)
     search->spent += cost_of(search, result);
     const double score = json_number(result, "score", 0);
     const char *rule = cured_rule(search, trial, result);
-    const bool is_best = rule && (!search->proven || score > json_number(search->proven->patch, "score", 0));
+    const bool is_best =
+        rule && (!search->proven || score > json_number(search->proven->patch, "score", 0));
     if (is_best)
         g_queue_clear_full(&search->waiting, trial_free);
     const Standing after = standing_of(evidence, result);
-    if (trial->steps < MAX_STEPS && is_worth_editing(result) && verdict_of(result) != VERDICT_ACCEPTED &&
-        (is_best || has_helped(&trial->before, &after)))
-        add_trials(search, trial, evidence, result, after.stage != REACHED_NOTHING && !has_new_kind(&trial->before, &after));
+    if (trial->steps < MAX_STEPS && is_worth_editing(result) &&
+        verdict_of(result) != VERDICT_ACCEPTED && (is_best || has_helped(&trial->before, &after)))
+        add_trials(search, trial, evidence, result,
+                   after.stage != REACHED_NOTHING && !has_new_kind(&trial->before, &after));
     if (!is_best) {
         trial_free(trial);
         return;
@@ -219,16 +230,28 @@ static void conclude_trial(FixSearch *search, const Evidence *evidence)
     search->cured_rule = rule;
 }
 
+/* Whether a trial is waiting for its evidence. */
 static bool start_trial(FixSearch *search)
 {
-    while (search->spent < BUDGET && search->waiting.length) {
+    while (!search->running && search->spent < BUDGET && search->waiting.length) {
         Trial *trial = search->running = g_queue_pop_head(&search->waiting);
-        trial->submission = submission_edited(search->submission, trial->edit.path, trial->edit.bytes);
-        if (trial->submission)
-            return true;
-        g_clear_pointer(&search->running, trial_free);
+        trial->submission =
+            submission_edited(search->submission, trial->edit.path, trial->edit.bytes);
+        if (!trial->submission)
+            g_clear_pointer(&search->running, trial_free);
     }
-    return false;
+    return search->running;
+}
+
+bool fix_search_recall(const Grader *grader, FixSearch *search)
+{
+    while (start_trial(search)) {
+        g_autoptr(Evidence) evidence = queue_cached_evidence(grader, search->running->submission);
+        if (!evidence)
+            return false;
+        conclude_trial(search, evidence);
+    }
+    return true;
 }
 
 void fix_search_run(Grader *grader, FixSearch *const *searches, size_t count)
@@ -269,6 +292,7 @@ bool fix_search_attach(const FixSearch *search, cJSON *result)
 void fix_search_free(FixSearch *search)
 {
     g_queue_clear_full(&search->waiting, trial_free);
+    g_clear_pointer(&search->running, trial_free);
     g_clear_pointer(&search->proven, trial_free);
     g_hash_table_unref(search->seen);
     cJSON_Delete(search->result);

@@ -16,6 +16,9 @@ FixSearch *fix_search_new(const Task *task, const Submission *submission, const 
  */
 void fix_search_run(Grader *grader, FixSearch *const *searches, size_t count);
 
+/* Goes as far as the cache allows, and returns whether the search has ended. */
+bool fix_search_recall(const Grader *grader, FixSearch *search);
+
 /* The edit that was proven, or NULL. The search may be NULL. */
 const Proposal *fix_search_edit(const FixSearch *search);
 

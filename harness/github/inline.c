@@ -23,38 +23,46 @@ typedef struct {
     bool *is_inline;
 } Wanted;
 
-/* A suggestion replaces the lines that it stands on, which need not be those of the fault. */
-static void want_suggestion(GArray *all, const cJSON *result, bool *is_inline)
+static void add_wanted(GArray *all, Wanted wanted, const cJSON *result, const char *label,
+                       const char *text)
 {
-    const cJSON *fix = patch_of_result(result);
-    Wanted wanted = {.path = json_string(fix, "path", NULL),
-                     .first_line = json_number(fix, "first_line", 0),
-                     .line = json_number(fix, "last_line", 0),
-                     .is_inline = is_inline};
-    g_autofree char *text = wording_suggestion(fix);
-    if (!text || !wanted.path || wanted.first_line < 1 || wanted.line < wanted.first_line)
+    if (!wanted.path || wanted.first_line < 1 || wanted.line < wanted.first_line)
         return;
-    wanted.marker = marker_new("comment", result, "fix", text);
+    wanted.marker = marker_new("comment", result, label, text);
     wanted.body = marker_prepend(&wanted.marker, text);
     g_array_append_val(all, wanted);
 }
 
-static GArray *wanted_comments(const cJSON *result, bool *is_inline)
+/* A suggestion replaces the lines that it stands on. Where those are not just its comment's line,
+ * it is a comment of its own. Sets the flag that will tell whether it was posted. */
+static GArray *wanted_comments(const cJSON *result, bool *is_inline, const bool **is_suggested)
 {
     GArray *all = g_array_new(false, false, sizeof(Wanted));
+    const cJSON *fix = patch_of_result(result);
+    g_autofree char *suggestion = wording_suggestion(fix);
+    Wanted edit = {json_string(fix, "path", NULL), json_number(fix, "first_line", 0),
+                   json_number(fix, "last_line", 0), .is_inline = NULL};
     JSON_FOREACH (comment, json_get(result, "comments")) {
-        Wanted wanted = {.path = json_string(comment, "path", NULL),
-                         .first_line = json_number(comment, "line", 0),
-                         .line = json_number(comment, "line", 0),
-                         .is_inline = is_inline++};
-        if (!wanted.path || wanted.line < 1 || all->len == MAX_INLINE_COMMENTS)
-            continue;
-        g_autofree char *text = wording_comment(comment);
-        wanted.marker = marker_new("comment", result, json_string(comment, "rule", ""), text);
-        wanted.body = marker_prepend(&wanted.marker, text);
-        g_array_append_val(all, wanted);
+        const double line = json_number(comment, "line", 0);
+        const Wanted wanted = {json_string(comment, "path", NULL), line, line,
+                               .is_inline = is_inline++};
+        const bool takes_suggestion = suggestion && json_get(comment, "fix") == fix &&
+                                      !g_strcmp0(edit.path, wanted.path) &&
+                                      edit.first_line == line && edit.line == line;
+        g_autofree char *words = wording_comment(comment);
+        g_autofree char *text =
+            g_strjoin("\n\n", words, takes_suggestion ? suggestion : NULL, NULL);
+        if (all->len < MAX_INLINE_COMMENTS)
+            add_wanted(all, wanted, result, json_string(comment, "rule", ""), text);
+        if (takes_suggestion)
+            edit.is_inline = wanted.is_inline;
     }
-    want_suggestion(all, result, is_inline);
+    if (!edit.is_inline) {
+        edit.is_inline = is_inline;
+        if (suggestion)
+            add_wanted(all, edit, result, "fix", suggestion);
+    }
+    *is_suggested = edit.is_inline;
     return all;
 }
 
@@ -205,9 +213,12 @@ bool inline_publish(Posting *posting, const cJSON *pull, bool *is_inline, GError
             : posting_list(posting, error, "/pulls/%d/comments", posting->pull_request);
     g_autoptr(GArray) posted =
         comments ? posting_own_comments(posting, comments, "comment", error) : NULL;
-    g_autoptr(GArray) wanted = wanted_comments(posting->result, is_inline);
-    return posted && keep_posted(posting, wanted, posted, true, error) &&
-           keep_posted(posting, wanted, posted, false, error) &&
-           (posting->review_was_refused || post_missing(posting, wanted, error)) &&
-           retire(posting, posted, comments, error);
+    const bool *is_suggested = NULL;
+    g_autoptr(GArray) wanted = wanted_comments(posting->result, is_inline, &is_suggested);
+    const bool is_done = posted && keep_posted(posting, wanted, posted, true, error) &&
+                         keep_posted(posting, wanted, posted, false, error) &&
+                         (posting->review_was_refused || post_missing(posting, wanted, error)) &&
+                         retire(posting, posted, comments, error);
+    is_inline[cJSON_GetArraySize(json_get(posting->result, "comments"))] = *is_suggested;
+    return is_done;
 }

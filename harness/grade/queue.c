@@ -64,6 +64,14 @@ static Evidence *known_evidence(const Context *context, QueueEntry *entry)
     return context_cached(context, "evidence", entry->key);
 }
 
+Evidence *queue_cached_evidence(const Context *context, const Submission *submission)
+{
+    QueueEntry entry = {.submission = submission};
+    Evidence *evidence = known_evidence(context, &entry);
+    g_free(entry.key);
+    return evidence;
+}
+
 /* Whether grading again with the same key would show the same. */
 static bool is_lasting(const Evidence *evidence)
 {

@@ -27,6 +27,9 @@ QueueEntry *queue_take(Queue *queue, const Context *context);
  * from outside, the entry goes back to wait instead. */
 void queue_settle(Queue *queue, QueueEntry *entry, Evidence *evidence);
 
+/* What a queue would pass on from the cache, or NULL. */
+Evidence *queue_cached_evidence(const Context *context, const Submission *submission);
+
 bool queue_has_waiting(Queue *queue);
 bool queue_is_stopped(Queue *queue);
 

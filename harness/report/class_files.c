@@ -116,17 +116,29 @@ static bool write_gradebooks(const Class *class, const HtmlDownload *whole, cons
            (cJSON_Compare(before, now, true) || json_save(now, record, error));
 }
 
-bool class_write_files(Class *class, const char *folder, GError **error)
+static bool write_files(Class *class, const char *folder, bool only_report, GError **error)
 {
+    g_autoptr(GPtrArray) said_already = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) spreadsheet = gradebook_spreadsheet(class);
     g_autoptr(GString) canvas = gradebook_canvas(class);
-    g_autoptr(GString) moodle = gradebook_moodle(class, class->notices);
+    g_autoptr(GString) moodle =
+        gradebook_moodle(class, only_report ? said_already : class->notices);
     const HtmlDownload gradebooks[] = {{"Gradebook", "gradebook.csv", spreadsheet},
                                        {"Canvas", "gradebook-canvas.csv", canvas},
                                        {"Moodle", "gradebook-moodle.csv", moodle},
                                        {NULL, NULL, NULL}};
-    if (!write_gradebooks(class, gradebooks, folder, error))
+    if (!only_report && !write_gradebooks(class, gradebooks, folder, error))
         return false;
     g_autoptr(GString) page = html_report(class, gradebooks, error);
     return page && file_update(file_join(folder, "report/index.html"), page->str, page->len, error);
+}
+
+bool class_write_files(Class *class, const char *folder, GError **error)
+{
+    return write_files(class, folder, false, error);
+}
+
+bool class_write_report(Class *class, const char *folder, GError **error)
+{
+    return write_files(class, folder, true, error);
 }

@@ -7,5 +7,8 @@
  * gives the same bytes. Notices that arise are added to the class's. */
 bool class_write_files(Class *class, const char *folder, GError **error);
 
+/* Only the report, with no new notice. */
+bool class_write_report(Class *class, const char *folder, GError **error);
+
 /* Whether a gradebook may be written under this name. */
 bool gradebook_is_file_name(const char *name);

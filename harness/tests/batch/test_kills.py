@@ -43,7 +43,10 @@ class KillTest(BatchTest):
         self.assertEqual(list((self.folder / "tmp").iterdir()), [])
         # Equal down to the timings, so a finished result was not even measured again.
         results = self.results()
-        self.assertEqual({name: results.get(name) for name in self.finished}, self.finished)
+        for name, earlier in self.finished.items():
+            # A fix is added after the grade, and then stays.
+            added = {} if "```diff" in earlier["review"] else {"comments": None, "review": None}
+            self.assertEqual({**results[name], **added}, {**earlier, **added})
         self.finished = results
         for name, result in results.items():
             self.assertEqual(str(result["score"]), self.expected[name], result["summary"])

@@ -117,6 +117,12 @@ class ClassFixes(BatchTest):
         self.put_course(fixes="later")
         self.assertIn('"after_deadline", not "later"', self.batch("class", status=2))
 
+    def test_the_report_gets_a_fix_that_is_new_or_cached(self):
+        self.put("class/ann.cl", UNSAFE)
+        for options in (["--no-cache"], []):
+            self.batch("class", "--size", "1000", *options)
+            self.assertIn('"replacement"', (self.out / "report/index.html").read_text())
+
     def test_a_suggestion_is_posted_once_and_earns_its_score(self):
         course = self.course_repository()
         kernel = UNSAFE.replace("(0);", "(0) /*\n```\n@everyone <b>\n*/")
@@ -149,10 +155,11 @@ class Suggestions(PublishCase):
                    "is_exact": True, "diff": "-wrong 20\n+right 20", "score": 5, "max_score": 5}
             self.publish(result_for(self.pull, remark(fix={**fix, **change})))
             self.assertEqual(len(self.course.review_comments), 1)
+            self.assertNotIn("suggestion", self.course.review_comments[0]["body"])
             self.assertIn("```diff\n-wrong 20\n+right 20\n```", self.summary())
         self.publish(result_for(self.pull, remark(fix=fix)))
-        self.assertIn("```suggestion\nright 20\n```", self.course.review_comments[1]["body"])
-        self.assertNotIn("start_line", self.course.review_comments[1])
+        (posted,) = self.course.review_comments
+        self.assertRegex(posted["body"], r"(?s)The guard lets.*\n```suggestion\nright 20\n```$")
         self.assertNotIn("```diff", self.summary())
 
 

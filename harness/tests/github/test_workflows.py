@@ -112,7 +112,8 @@ class ForkCourse(WorkflowCase):
         jobs = self.request(self.pull)
         self.assertEqual([each.left for each in self.hub.interceptors], [0, 0, 0, 0])
         self.assertIn("3", [call.query.get("page") for call in self.hub.calls])
-        (summary,), (comment,) = self.summaries(self.pull), self.course.review_comments
+        (summary,), (comment, fix) = self.summaries(self.pull), self.course.review_comments
+        self.assertIn("```suggestion", fix["body"])
         self.assertIn("4/5", summary)
         self.assertEqual(comment["path"], KERNEL)
         self.assertIn(comment["line"], FAULTY_LINES)
