@@ -9,9 +9,9 @@ enum {
 };
 
 static const char *const VERDICTS[] = {
-    "accepted",    "too_slow",      "unsafe",       "wrong_answer", "crashed",
-    "timeout",     "bad_signature", "build_error",  "over_limit",   "not_submitted",
-    "unsupported", "needs_review",  "grader_error",
+    "accepted",      "too_slow",    "unsafe",        "incomplete",   "wrong_answer",
+    "crashed",       "timeout",     "bad_signature", "build_error",  "over_limit",
+    "not_submitted", "unsupported", "needs_review",  "grader_error",
 };
 
 typedef struct {

@@ -120,7 +120,7 @@ static void survey_plan(Estimator *estimator)
     const guint64 work = MAX(WORK_FOR_SURVEYS / MAX(plan->step_count, 1), LEAST_WORK_FOR_SURVEY);
     for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         const CodeCosts *code = find_code(estimator, step);
-        if (!code)
+        if (!code && step->kind != CLG_CONVERT)
             estimator->transfer_ns += gpu->launch_ns + step->bytes *
                                                            (step->kind == CLG_COPY ? 2 : 1) /
                                                            gpu->memory_bytes_per_ns;

@@ -100,6 +100,9 @@ static bool check_control(Inquiry *inquiry, const Charge *charge, GError **error
     if (charge->stage == STAGE_COMPILE && charge->is_self_evident && inquiry->has_compiled)
         return true;
     Context *context = inquiry->context;
+    /* A model solution has been through the same machine, and stands for plain.cl. */
+    if (context->reference->is_close)
+        return true;
     g_autoptr(Grading) control = charge->stage == STAGE_PLAN
                                      ? grading_new_owning(context, idle_launch())
                                      : grading_new_reference(context, "plain.cl", NULL);

@@ -96,7 +96,7 @@ static bool open_part(size_t index, void *user_data, GError **error)
     const Opening *opening = user_data;
     Context *context = opening->context;
     if (index == 0)
-        return load_reference(context, error);
+        return context->reference || load_reference(context, error);
     if (!context_open_device(context, error))
         return false;
     /* On its first use a task's own kernels are built too, so the compiler is warmed meanwhile. */
@@ -137,13 +137,18 @@ Context *context_new(const Task *task, const GradeOptions *options, GError **err
     g_autoptr(Context) context = g_new0(Context, 1);
     context->task = task;
     context->options = *options;
-    if (!load_gpu_model(context, error) || !(context->reference_hash = reference_hash(task, error)))
+    const bool has_model = task->host && task->host->model;
+    context->reference = has_model ? model_reference() : NULL;
+    if (!load_gpu_model(context, error) ||
+        (!has_model && !(context->reference_hash = reference_hash(task, error))))
         return NULL;
-    Opening opening = {context, !reference_is_compiled(context->reference_hash)};
+    Opening opening = {context, !has_model && !reference_is_compiled(context->reference_hash)};
     if (!parallel_try(2, open_part, &opening, error))
         return NULL;
-    context->problems = reference_problems(context->reference, &context->device->facts, GPU_FACTS,
-                                           options->size, &context->checked_count, error);
+    context->problems =
+        has_model ? reference_one_problem(context->reference, GPU_FACTS, &(clg_shape){0}, error)
+                  : reference_problems(context->reference, &context->device->facts, GPU_FACTS,
+                                       options->size, &context->checked_count, error);
     if (!context->problems || !(context->secret = g_strdup(options->seed) ?: draw_secret(error)))
         return NULL;
     context->launch_facts = *GPU_FACTS;

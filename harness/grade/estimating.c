@@ -100,12 +100,14 @@ static bool add_references(Context *context, const JobCase *modelled, SpeedEstim
 bool estimating_run(Grading *grading)
 {
     Evidence *evidence = grading->evidence;
-    if (evidence->simulation.obstacle)
+    if (evidence->simulation.obstacle || grading->context->reference->is_close)
         return true;
     const JobCase *modelled = modelled_case(&grading->job);
     g_autoptr(GError) error = NULL;
     SpeedEstimate *found = evidence->estimate = estimate(grading, &error);
-    if (!found || !add_references(grading->context, modelled, found, &error))
+    /* That of an untimed job serves only to tell whether its kernels are serial. */
+    if (!found ||
+        (!evidence->is_untimed && !add_references(grading->context, modelled, found, &error)))
         return evidence_set_fault(evidence, error->message);
     SET_TEXT(found->device, grading->context->gpu.name);
     SET_TEXT(found->shape, modelled->problem.text);

@@ -51,8 +51,8 @@ static const Codec timing =
           FIELD(Measurement, vs_plain_low), FIELD(Measurement, vs_plain_high),
           FIELD(Measurement, pass_mark), FIELD(Measurement, is_on_gpu),
           NESTED(Measurement, calibration, STRUCT, calibration_codec));
-static const Codec origin =
-    CODEC(ProgramOrigin, FIELD(ProgramOrigin, path), FIELD(ProgramOrigin, source));
+static const Codec origin = CODEC(ProgramOrigin, FIELD(ProgramOrigin, path),
+                                  FIELD(ProgramOrigin, source), FIELD(ProgramOrigin, macros));
 
 const Codec evidence_codec = CODEC(
     Evidence, NESTED(Evidence, environment, STRUCT, environment), FIELD(Evidence, fault),
@@ -64,7 +64,9 @@ const Codec evidence_codec = CODEC(
     NESTED(Evidence, estimate, OPTIONAL, speed_estimate_codec),
     NESTED(Evidence, timing, OPTIONAL, timing),
     NESTED(Evidence, host, OPTIONAL, host_evidence_codec), NESTED(Evidence, programs, LIST, origin),
-    FIELD(Evidence, is_provisional));
+    NESTED(Evidence, launched, LIST, name_pair_codec), FIELD(Evidence, pass_number),
+    FIELD(Evidence, is_untimed), FIELD(Evidence, is_too_small),
+    NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional));
 
 bool evidence_set_fault(Evidence *evidence, const char *message)
 {

@@ -126,7 +126,12 @@ typedef struct Evidence {
     Measurement *timing;
     HostEvidence *host;      /* For a whole program. */
     ProgramOrigins programs; /* The sources of its kernels, which the rest is about. */
-    bool is_provisional;     /* A step that adds no points was cut short, so this is not cached. */
+    /* Of one pass of a whole program. */
+    NamePairs launched; /* Each kernel's name, and what the plan calls it. */
+    int pass_number;
+    bool is_untimed, is_too_small;
+    LIST(struct Evidence) other_passes; /* Only the first pass's evidence has these, and host. */
+    bool is_provisional; /* A step that adds no points was cut short, so this is not cached. */
 } Evidence;
 
 extern const Codec evidence_codec, calibration_codec;

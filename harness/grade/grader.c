@@ -4,6 +4,7 @@
 #include "grade/blame.h"
 #include "grade/host_replay.h"
 #include "grade/pipeline.h"
+#include "grade/program_sizes.h"
 
 enum {
     /* Each waits for its timing with a live runner, and on a GPU with a context. */
@@ -18,6 +19,7 @@ typedef struct {
     QueueEntry *entry;
     RecordedRun *recorded; /* Of a whole program. */
     Grading *grading;      /* Its job at the task's sizes, if it has one. */
+    Evidence *untimed;     /* Of its passes, if the task checks them apart from timing them. */
     Evidence *evidence;
 } Member;
 
@@ -44,8 +46,15 @@ static int thread_count(const Context *context)
 static void examine(Member *member)
 {
     Context *context = member->context;
+    if (context->recorder && host_settings_checks_untimed(context->task->host)) {
+        g_clear_pointer(&member->untimed, evidence_free);
+        member->untimed =
+            program_sizes_check(context, member->entry->submission, &member->recorded);
+        return;
+    }
     if (context->recorder && !member->recorded)
-        member->recorded = recorder_record(context->recorder, member->entry->submission);
+        member->recorded =
+            recorder_record(context->recorder, member->entry->submission, SCALE_FULL);
     member->grading = member->recorded ? host_replay_at_task_sizes(context, member->recorded)
                                        : grading_new(context, member->entry->submission);
     if (member->grading)
@@ -55,6 +64,9 @@ static void examine(Member *member)
 /* The rest, with nothing else running. */
 static Evidence *conclude(Member *member)
 {
+    if (member->untimed)
+        return program_sizes_time(member->context, member->recorded,
+                                  g_steal_pointer(&member->untimed));
     if (member->grading)
         pipeline_run(member->grading, STAGE_TIME);
     Evidence *evidence = member->grading ? grading_finish(g_steal_pointer(&member->grading)) : NULL;
@@ -94,7 +106,9 @@ static void examine_part(size_t index, void *user_data)
 static void examine_group(Group *group)
 {
     Context *context = group->context;
-    if (group->count > 2 || !has_jobs_at_task_sizes(context))
+    const bool needs_device =
+        !context->recorder || !host_settings_checks_untimed(context->task->host);
+    if (needs_device && (group->count > 2 || !has_jobs_at_task_sizes(context)))
         worker_pool_expect_many(context->pool);
     parallel_for(group->count + 1, thread_count(context), examine_part, group);
     bool needs_workers = context->recorder;
@@ -128,6 +142,7 @@ static void settle_group(Group *group)
             queue_settle(group->queue, member->entry,
                          blame_prove(&inquiry, member, g_steal_pointer(&member->evidence)));
         g_clear_pointer(&member->evidence, evidence_free);
+        g_clear_pointer(&member->untimed, evidence_free);
         g_clear_pointer(&member->grading, grading_free);
         g_clear_pointer(&member->recorded, recorded_run_free);
     }

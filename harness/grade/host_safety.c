@@ -8,6 +8,9 @@ enum {
     MAX_SIMULATED_LAUNCHES = 64,
     MOST_ITEMS_TO_RUN_WHOLE = 1 << 22,
     WORK_TO_RUN_WHOLE = 100000000,
+    MOST_ITEMS_TO_DECIDE = 1 << 27,
+    WORK_TO_DECIDE = 1000000000,
+    MOST_ROUNDS = 3,
 };
 
 G_STATIC_ASSERT((int)MESSAGE_MAX_DESCRIPTORS >= (int)CLG_MAX_BUFFERS);
@@ -132,21 +135,50 @@ static bool check_scratch_guards(Stepper *stepper, CaseResult *found, GError **e
     return true;
 }
 
-static bool runs_whole(Grading *grading)
+static double launched_items(const clg_plan *plan)
 {
-    const clg_plan *plan = grading->job.cases.items->plan;
     double items = 0;
     for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
         items += (double)step->global.size[0] * step->global.size[1] * step->global.size[2];
-    const Simulated result =
-        items > MOST_ITEMS_TO_RUN_WHOLE
-            ? SIMULATED_IN_PART
-            : simulation_try(grading, grading->job.cases.items,
-                             dataset_seed(grading->context->secret, "simulation", 0),
-                             WORK_TO_RUN_WHOLE);
+    return items;
+}
+
+static Simulated run_whole(Grading *grading, guint round, double most_items, guint64 work)
+{
+    const JobCase *one = grading->job.cases.items;
+    const guint64 seed = dataset_seed(grading->context->secret, "simulation", round);
+    return launched_items(one->plan) > most_items ? SIMULATED_IN_PART
+                                                  : simulation_try(grading, one, seed, work);
+}
+
+static bool runs_whole(Grading *grading)
+{
+    const Simulated result = run_whole(grading, 0, MOST_ITEMS_TO_RUN_WHOLE, WORK_TO_RUN_WHOLE);
     if (result == SIMULATED_WRONG)
         simulation_overrule_device(grading);
     return result != SIMULATED_IN_PART;
+}
+
+bool host_safety_decides(Grading *grading)
+{
+    Evidence *evidence = grading->evidence;
+    /* A few elements can be right by luck. */
+    const guint rounds =
+        MIN(context_convincing_rounds(grading->context, grading->job.cases.items), MOST_ROUNDS);
+    Simulated result = SIMULATED_RIGHT;
+    for (guint round = 0; round < rounds && result == SIMULATED_RIGHT; round++) {
+        grading->simulated_cases.count = 0;
+        result = run_whole(grading, round, MOST_ITEMS_TO_DECIDE, WORK_TO_DECIDE);
+    }
+    if (result == SIMULATED_IN_PART)
+        return false;
+    simulation_overrule_device(grading);
+    g_autoptr(GError) error = NULL;
+    if (!evidence->fault &&
+        !(evidence->simulation.summary = virtual_gpu_summarise(&grading->simulator, &error)))
+        evidence_set_fault(evidence, error->message);
+    evidence->simulation.is_at_own_size = true;
+    return true;
 }
 
 bool host_safety_check(Grading *grading)

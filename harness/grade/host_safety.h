@@ -11,3 +11,7 @@
 /* For a job whose one case has given the right output. Fills the evidence's simulation. Returns
  * false after a failure, a fault or a wrong output. */
 bool host_safety_check(Grading *grading);
+
+/* Runs the job whole on the virtual GPU, whose results become the evidence's. Returns false, having
+ * decided nothing, when that is too much work. */
+bool host_safety_decides(Grading *grading);

@@ -31,6 +31,16 @@ static bool finish_build(Grading *grading)
     return built;
 }
 
+/* A job that is not to be timed needs no device, unless it is too large to simulate whole. */
+static bool simulate_untimed(Grading *grading)
+{
+    if (!grading->evidence->is_untimed || !host_safety_decides(grading))
+        return true;
+    if (grading_is_sound(grading))
+        estimating_run(grading);
+    return false;
+}
+
 /* Only the device can show which of a recording's buffers is which, so a refusal ends the job. */
 static bool finish_recorded_build(Grading *grading)
 {
@@ -72,6 +82,7 @@ static const struct {
     // clang-format off
     [STAGE_PLAN]              = {planning_run,    NULL},
     [STAGE_COMPILE]           = {build_compile,   build_compile},
+    [STAGE_SIMULATE_UNTIMED]  = {NULL,            simulate_untimed},
     [STAGE_START_BUILD]       = {build_start,     build_start},
     [STAGE_SIMULATE]          = {simulate,        NULL},
     [STAGE_ESTIMATE]          = {estimating_run,  NULL},
@@ -87,7 +98,7 @@ bool pipeline_run(Grading *grading, Stage last)
 {
     for (; !grading->has_ended && grading->next_stage <= (int)last; grading->next_stage++) {
         const Stage stage = grading->next_stage;
-        if (stage == STAGE_COMPILE && last > STAGE_COMPILE)
+        if (stage == STAGE_COMPILE && last > STAGE_COMPILE && !grading->evidence->is_untimed)
             session_open_ahead(&grading->runner);
         bool (*run)(Grading *) = grading->job.origin == LAUNCH_RECORDED ? stages[stage].for_recorded
                                                                         : stages[stage].for_planned;

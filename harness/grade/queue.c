@@ -44,6 +44,7 @@ static char *evidence_key(const Context *context, const Submission *submission)
     if (context->recorder) {
         recorder_add_to_key(context->recorder, key);
         cache_key_add_text(key, submission->sha256);
+        cache_key_add_text(key, context->task->rubric.bandwidth > 0 ? "timed" : "");
     }
     for (guint i = 0; i <= submission->units->len; i++) {
         const Unit *unit =
@@ -76,6 +77,9 @@ Evidence *queue_cached_evidence(const Context *context, const Submission *submis
 static bool is_lasting(const Evidence *evidence)
 {
     const ReviewReason reason = evidence->host ? evidence->host->review_reason : REVIEW_NONE;
+    FOR_ITEMS (other, evidence->other_passes)
+        if (other->is_provisional)
+            return false;
     return !evidence->fault && !evidence->is_provisional &&
            (reason == REVIEW_NONE || reason >= REVIEW_FIRST_LASTING);
 }

@@ -32,14 +32,14 @@ const Codec signatures_codec =
 static const Codec misfit_codec =
     CODEC(Misfit, ENUM_FIELD(Misfit, reason, MISFIT_ORDER), FIELD(Misfit, kernel),
           FIELD(Misfit, parameter), FIELD(Misfit, wanted));
-static const Codec pair_codec = CODEC(NamePair, FIELD(NamePair, name), FIELD(NamePair, value));
+const Codec name_pair_codec = CODEC(NamePair, FIELD(NamePair, name), FIELD(NamePair, value));
 const Codec bind_notes_codec =
     CODEC(BindNotes, NESTED(BindNotes, signature, OPTIONAL, misfit_codec),
           NESTED(BindNotes, mistyped, OPTIONAL, misfit_codec),
           NESTED(BindNotes, large_constant, OPTIONAL, misfit_codec),
-          NESTED(BindNotes, matched, LIST, pair_codec),
-          NESTED(BindNotes, writable_inputs, LIST, pair_codec),
-          NESTED(BindNotes, buffer_names, LIST, pair_codec), FIELD(BindNotes, fills));
+          NESTED(BindNotes, matched, LIST, name_pair_codec),
+          NESTED(BindNotes, writable_inputs, LIST, name_pair_codec),
+          NESTED(BindNotes, buffer_names, LIST, name_pair_codec), FIELD(BindNotes, fills));
 
 const Signature *bind_find_kernel(const Signatures *kernels, const char *name)
 {

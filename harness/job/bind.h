@@ -58,7 +58,7 @@ typedef struct {
 } BindNotes;
 
 /* The first reads and writes {"kernels": [...]}. */
-extern const Codec signatures_codec, signature_codec, bind_notes_codec;
+extern const Codec signatures_codec, signature_codec, bind_notes_codec, name_pair_codec;
 
 /* The first of that name, or NULL. */
 const Signature *bind_find_kernel(const Signatures *kernels, const char *name);

@@ -1,5 +1,5 @@
 /* conversion.h: the work of a CLG_CONVERT step. It stands for what a recorded program's host does
- * between the task's elements and its own. */
+ * between the task's buffers and its own, and takes no time. */
 #pragma once
 
 #include <glib.h>
@@ -13,6 +13,11 @@ enum {
     CONVERSION_TO_WIDE = 8,
     CONVERSION_ADDS_UP = 16, /* The result is one element. */
 };
+
+static inline bool conversion_is_copy(guint64 mode)
+{
+    return mode <= CONVERSION_TYPE;
+}
 
 guint conversion_source_element_bytes(guint64 mode);
 guint64 conversion_target_bytes(guint64 mode, guint64 source_bytes);

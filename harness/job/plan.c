@@ -220,11 +220,22 @@ static bool check_plan(const clg_plan *plan, size_t size, const clg_plan *blank,
     return true;
 }
 
-clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error)
+clg_plan *plan_from_recording(GBytes *bytes, const clg_plan *blank, GError **error)
 {
     const size_t size = g_bytes_get_size(bytes);
     g_autoptr(clg_plan) plan = g_memdup2(g_bytes_get_data(bytes, NULL), size);
     return check_plan(plan, size, blank, error) ? g_steal_pointer(&plan) : NULL;
+}
+
+clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error)
+{
+    g_autoptr(clg_plan) plan = plan_from_recording(bytes, blank, error);
+    for (guint i = 0; plan && i < plan->step_count; i++)
+        if (plan->steps[i].kind == CLG_CONVERT) {
+            refuse_damage(error);
+            return NULL;
+        }
+    return g_steal_pointer(&plan);
 }
 
 typedef struct {

@@ -31,4 +31,8 @@ void plan_add_to_key(const clg_plan *plan, GChecksum *key);
 /* Reads untrusted bytes that should extend blank. Any fault is a PLAN_REFUSAL. */
 clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error);
 
+/* The same for a plan that we made from a recording. It alone may have conversions, which would
+ * otherwise do a kernel's work. */
+clg_plan *plan_from_recording(GBytes *bytes, const clg_plan *blank, GError **error);
+
 guint64 plan_total_bytes(const clg_plan *plan);

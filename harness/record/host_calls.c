@@ -3,6 +3,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 enum {
     MANY_LAUNCHES = 1000,
     TINY_LAUNCH_ITEMS = 4096,
@@ -38,6 +40,27 @@ HostPlace host_call_place(const cJSON *places, const RecordedCall *call)
 {
     g_autofree char *site = g_strdup_printf("%u", call ? call->record.site : 0);
     return read_place(json_get(places, site));
+}
+
+char *host_call_describe(const cJSON *places, const RecordedCall *call)
+{
+    const RecordedObject *object = call->object;
+    if (call->record.kind == RECORD_OTHER)
+        return text_shorten(call->text ?: "", 64);
+    GString *text = g_string_new(recording_function_name(call->record.kind));
+    if (object && object->kind == OBJECT_KERNEL) {
+        g_autofree char *name = text_shorten(object->creation->text, 64);
+        g_string_append_printf(text, ": %s", name);
+    } else if (object && object->kind == OBJECT_BUFFER) {
+        const HostPlace made = host_call_place(places, object->creation);
+        g_string_append_printf(text, ": %" G_GUINT64_FORMAT " B, %s(%" G_GUINT64_FORMAT " B)",
+                               call->record.transfer.bytes,
+                               recording_function_name(object->creation->record.kind),
+                               recording_buffer_bytes(object));
+        if (made.line)
+            g_string_append_printf(text, " %s:%d", made.path, made.line);
+    }
+    return g_string_free(text, false);
 }
 
 static void list_line(HostFinding *finding, int line)
@@ -256,7 +279,7 @@ static void find_tiny_launches(const Reviewer *reviewer)
             continue;
         const uint64_t *global = call->record.launch.global;
         const double items = (double)global[0] * MAX(global[1], 1) * MAX(global[2], 1);
-        if (items <= TINY_LAUNCH_ITEMS && (arguments_changed || call->record.launch.has_offset)) {
+        if (items <= TINY_LAUNCH_ITEMS && (arguments_changed || call->record.launch.offset[0])) {
             largest = MAX(largest, items);
             if (++launches > most) {
                 most = launches;

@@ -15,3 +15,6 @@ void host_calls_review(const HostRun *run, HostFindings *findings);
 
 /* Where the call, which may be NULL, is made. */
 HostPlace host_call_place(const cJSON *places, const RecordedCall *call);
+
+/* Names the function, and the buffer or kernel that it acts on. */
+char *host_call_describe(const cJSON *places, const RecordedCall *call);

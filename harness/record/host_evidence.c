@@ -14,4 +14,5 @@ const Codec host_evidence_codec =
           ENUM_FIELD(HostEvidence, ending, COMMAND_OVER_OUTPUT), FIELD(HostEvidence, detail),
           FIELD(HostEvidence, output), ENUM_FIELD(HostEvidence, review_reason, REVIEW_REASONS - 1),
           NESTED(HostEvidence, review_place, STRUCT, place), FIELD(HostEvidence, review_detail),
-          FIELD(HostEvidence, passes));
+          FIELD(HostEvidence, is_about_one_pass), FIELD(HostEvidence, may_be_cut_short),
+          FIELD(HostEvidence, is_starter));

@@ -27,6 +27,7 @@ typedef enum {
     SLIP_UNIT,
     SLIP_TRUNCATED,
     SLIP_ZERO,
+    SLIP_TEN_TIMES,
     SLIP_CONSTANT,
     SLIP_FORMULA,
 } SlipKind;
@@ -61,11 +62,16 @@ typedef enum {
     REVIEW_NOT_REPLAYABLE,
     REVIEW_DIFFERS,
     REVIEW_OWN_INTERFACE,
+    REVIEW_OWN_RUN_DIFFERS,
+    REVIEW_ONLY_REDUCED,
+    REVIEW_NOT_TIMED,
     /* These follow from the program alone. */
     REVIEW_UNDESCRIBED,
     REVIEW_NO_READ,
     REVIEW_DATA_DEPENDENT,
     REVIEW_BUFFERS,
+    REVIEW_FOREIGN_UPLOAD,
+    REVIEW_OTHER_API,
     REVIEW_TOO_LARGE,
     REVIEW_TOO_SMALL,
     REVIEW_CHANGES_INPUT,
@@ -88,7 +94,9 @@ typedef struct {
     ReviewReason review_reason;
     HostPlace review_place;
     char *review_detail;
-    int passes; /* That were replayed at the program's own size. */
+    bool is_about_one_pass; /* The reason for review is, and other passes were replayed. */
+    bool may_be_cut_short;  /* It failed on something that the sandbox may have refused. */
+    bool is_starter;        /* The student has changed no source file. */
 } HostEvidence;
 
 extern const Codec host_evidence_codec;

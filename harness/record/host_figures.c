@@ -125,6 +125,8 @@ static Slip find_slip(const Span *ratio, const char *of, double amount, const Ho
         {SLIP_UNIT, NULL, 0x1p20},
         {SLIP_UNIT, NULL, 0x1p30},
         {SLIP_UNIT, NULL, 0x1p-10},
+        {SLIP_TEN_TIMES, NULL, 10},
+        {SLIP_TEN_TIMES, NULL, 0.1},
         {SLIP_UNIT, NULL, 1e3},
         {SLIP_UNIT, NULL, 1e6},
         {SLIP_UNIT, NULL, 1e9},

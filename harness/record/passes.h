@@ -1,69 +1,39 @@
-/* passes.h: splits a recording into passes. A pass is one computation: the commands between sending
- * inputs to the device and reading the answer back. Programs that time several laps or try several
- * kernels have several. Nothing here knows the task. */
+/* passes.h: splits a program's commands into passes. A pass is one computation: the launches that
+ * lead to a read of the answer. Programs that try several kernels or sizes have several. */
 #pragma once
 
-#include "job/clgrade_plan.h"
-#include "record/recording.h"
-
-enum {
-    PASSES_MAX = 256,
-    PASSES_MAX_DISTINCT_STEPS = 4 * CLG_MAX_STEPS
-};
-
-/* Why a recording cannot become a plan. */
-typedef enum {
-    OBSTACLE_NONE,
-    OBSTACLE_INCOMPLETE,     /* The recording is full or damaged. */
-    OBSTACLE_UNDESCRIBED,    /* A call or an argument that a plan cannot hold. */
-    OBSTACLE_TOO_LONG,       /* Past a limit on steps, buffers or passes. */
-    OBSTACLE_NO_READ,        /* No result is read back. */
-    OBSTACLE_DATA_DEPENDENT, /* The host looks at partial results between launches. */
-    OBSTACLE_BUFFERS,        /* They cannot be matched with the task's. */
-} ObstacleKind;
+#include "record/pass_plan.h"
 
 typedef struct {
-    ObstacleKind kind;
-    const RecordedCall *call; /* Where, or NULL. */
-} Obstacle;
-
-/* A step whose buffer arguments hold a RecordedObject's address. */
-typedef struct {
-    clg_step step;
-    const RecordedObject *program; /* Of a launch. */
-    const RecordedCall *call;      /* The first that made this step. */
-} PassStep;
-
-/* It is compared as bytes, so it must have no padding. */
-typedef struct {
-    const RecordedObject *object;
-    uint64_t sent_bytes;   /* How far the host's data reaches; zero if none was sent. */
-    uint64_t filled_bytes; /* The same for data that was one value repeated. */
-    uint64_t read_bytes;   /* How far the pass's last reads reach. */
-    uint64_t is_stale; /* The data was sent before an earlier pass, which may have changed it. */
-} PassBuffer;
-
-typedef struct {
-    GPtrArray *steps; /* PassStep. Equal steps are the same pointer. */
-    GArray *buffers;  /* PassBuffer: those that launches and copies use, in order of first use. */
-    const RecordedCall *first_launch;
+    /* The likeliest first. Inputs of one size could be exchanged, and repeated launches could be
+     * laps or the algorithm. */
+    LIST(PassPlan) plans;
+    GPtrArray *kernels;         /* Their names, in the order of their first launches. */
+    const RecordedCall *launch; /* The first. */
+    const RecordedCall *read;   /* Of the answer; NULL if there is none. */
+    /* These may be NULL. */
+    const RecordedCall *partial_read; /* The host looks at other results between the launches. */
+    const RecordedCall *answer_upload;
+    OwnOutput own;
+    bool is_overwritten;  /* Another pass writes over its result before that is read. */
+    guint64 unread_bytes; /* Of the answer, when the program's read is too short. */
 } Pass;
 
 typedef struct {
-    GPtrArray *passes; /* Pass, each with a launch, without repeats. */
+    LIST(Pass) list; /* Without repeats. */
     Obstacle obstacle;
-    guint distinct_launches; /* In the whole recording. */
-    GHashTable *steps;       /* Owns every PassStep. */
 } Passes;
 
-/* The recording must outlive the result. */
-Passes *passes_find(const Recording *recording);
+/* The commands must outlive the result. */
+Passes passes_find(const Commands *commands, const Reference *reference, BindingFinder *find,
+                   void *finder);
 
-/* The distinct sources of the programs that the pass launches, borrowed from the recording. */
-GPtrArray *pass_sources(const Pass *pass);
+/* Gives each group of reads that follows a launch in turn, with all the commands since the last.
+ * The stretch starts as zeros and its commands. */
+bool passes_next_stretch(Stretch *stretch);
 
-/* How many steps are left when a sequence that repeats to the end of the pass is kept once. */
-guint pass_single_lap(const Pass *pass);
+/* The names of the kernels that are launched from start to end. */
+GPtrArray *passes_kernel_names(const Commands *commands, guint start, guint end);
 
-void passes_free(Passes *passes);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Passes, passes_free)
+void passes_clear(Passes *passes);
+G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Passes, passes_clear)

@@ -18,19 +18,24 @@
 enum {
     RECORD_UNSUPPORTED_STATUS = 117,
     RECORD_MAX_BYTES = 32 << 20,
+    /* Of a transfer whose data is kept, and of all such data. */
+    RECORD_MAX_DATA_BYTES = 5 << 20,
+    RECORD_MAX_ALL_DATA_BYTES = 20 << 20,
     RECORD_MAX_FRAMES = 16,
     RECORD_MAX_PROBES = 64,
     RECORD_MAX_PROBE_OUTPUT = 16 << 10,
 };
 
 /* X(kind, function): the OpenCL calls, with their payloads. Those that set up end with BUILD, and
- * those whose failure is tried end with FINISH. */
+ * those whose failure is tried end with FINISH. A transfer's payload is its data, the first time
+ * that data with that hash is seen. */
 #define RECORD_CALLS(X)                                                                            \
     X(CREATE_CONTEXT, clCreateContext)                                                             \
     X(CREATE_CONTEXT_FROM_TYPE, clCreateContextFromType)                                           \
     X(CREATE_QUEUE, clCreateCommandQueue)                                                          \
     X(CREATE_QUEUE_WITH_PROPERTIES, clCreateCommandQueueWithProperties)                            \
     X(CREATE_BUFFER, clCreateBuffer)                                                               \
+    X(CREATE_SUB_BUFFER, clCreateSubBuffer)                                                        \
     X(CREATE_PROGRAM, clCreateProgramWithSource) /* The source. */                                 \
     X(CREATE_KERNEL, clCreateKernel)             /* Its name. */                                   \
     X(BUILD, clBuildProgram)                     /* The options. */                                \
@@ -68,7 +73,7 @@ typedef enum {
 enum {
     TRANSFER_BLOCKING = 1,
     TRANSFER_HAS_DATA = 2,  /* The host's bytes go to the buffer. */
-    TRANSFER_UNIFORM = 4,   /* They are all the 32 bits in `pattern`. */
+    TRANSFER_DESCRIBED = 4, /* hash, body_bytes and pattern are set. */
     TRANSFER_ZERO_COPY = 8, /* The host's memory is the buffer's own. */
     TRANSFER_READS = 16,    /* The buffer's bytes go to the host. */
     TRANSFER_READ_ONLY = 32,
@@ -98,15 +103,18 @@ typedef struct {
     union {
         uint64_t program; /* Of a new kernel. */
         struct {
-            uint64_t offset, bytes, flags, pattern;
-            uint64_t source, source_offset; /* Of a copy. */
+            uint64_t offset, bytes, flags;
+            uint64_t source, source_offset; /* Of a copy or a sub-buffer. */
+            uint64_t hash;
+            uint64_t body_bytes, pattern; /* The data after the body repeats these 32 bits. */
         } transfer;
         struct {
             uint64_t index, bytes, bits, is_null;
             uint64_t refused_bytes; /* The size as given, if the driver would not take it. */
+            uint64_t offset;        /* Of a pointer into a buffer. */
         } argument;
         struct {
-            uint64_t global[3], local[3], has_offset;
+            uint64_t global[3], local[3], offset[3];
         } launch;
         RecordProbe probe;
     };

@@ -8,16 +8,19 @@
 #include "record/host_build.h"
 #include "record/host_figures.h"
 #include "record/host_output.h"
+#include "record/task_binding.h"
 
 enum {
     SHELL_NOT_FOUND = 127,
     SHELL_SIGNAL_BASE = 128,
     KEPT_LOG_BYTES = 256 << 10,
-    MAX_REPLAYED_PASSES = 32,
 };
 
-static HostFinding *add_finding(RecordedRun *recorded, Rule rule, const RecordedCall *call)
+HostFinding *recorded_run_add_finding(RecordedRun *recorded, Rule rule, const RecordedCall *call)
 {
+    FOR_ITEMS (known, recorded->evidence.findings)
+        if (known->rule == rule)
+            return known;
     HostFinding *finding = LIST_ADD(recorded->evidence.findings);
     *finding =
         (HostFinding){.rule = rule, .place = host_call_place(recorded->outcome.places, call)};
@@ -32,6 +35,12 @@ void recorded_run_needs_review(RecordedRun *recorded, ReviewReason reason, const
     evidence->review_place = host_call_place(recorded->outcome.places, call);
     g_free(evidence->review_detail);
     evidence->review_detail = g_strdup(detail);
+}
+
+void recorded_run_doubts_call(RecordedRun *recorded, ReviewReason reason, const RecordedCall *call)
+{
+    g_autofree char *detail = call ? host_call_describe(recorded->outcome.places, call) : NULL;
+    recorded_run_needs_review(recorded, reason, call, detail);
 }
 
 bool recorded_run_is_open(const RecordedRun *recorded)
@@ -141,6 +150,7 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     } else if (failure && failure->record.kind == RECORD_BUILD && failure->object &&
                !(launched && succeeded)) {
         recorded->failed_build = failure;
+        return launched;
     } else if (blames_device(failure)) {
         recorded_run_needs_review(recorded, REVIEW_DEVICE_TOO_SMALL, failure, NULL);
     } else if (recorded->blames_file &&
@@ -150,8 +160,9 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
                                   host_output_last_words(outcome->output));
     } else if (launched || !outcome->recording->is_complete ||
                recording_find(outcome->recording, RECORD_OTHER)) {
+        recorded->evidence.may_be_cut_short = !succeeded && recorded->blames_file;
         if (!succeeded) {
-            add_finding(recorded, RULE_PROGRAM_FAILED, NULL);
+            recorded_run_add_finding(recorded, RULE_PROGRAM_FAILED, NULL);
             note_failure(recorded, HOST_NOT_STOPPED);
         }
         return true;
@@ -164,104 +175,93 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     return false;
 }
 
-static void note_obstacle(RecordedRun *recorded, const Obstacle *obstacle)
+/* A program that leaves OpenCL alone may be an answer in another API. */
+static void compare_with_course(RecordedRun *recorded, const HostSetup *setup,
+                                const GPtrArray *files)
+{
+    g_autoptr(GHashTable) starter = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const SourceFile, file, setup->course)
+        g_hash_table_insert(starter, file->path, file->bytes);
+    const char *other_api = NULL;
+    recorded->evidence.is_starter = setup->course;
+    FOR_EACH (const SourceFile, file, files) {
+        const GBytes *original = g_hash_table_lookup(starter, file->path);
+        if (host_settings_is_library(setup->task->host, file->path) ||
+            (original && g_bytes_equal(original, file->bytes)))
+            continue;
+        recorded->evidence.is_starter &= !project_is_source(file->path);
+        if (text_has_match(file->path, "\\.(cu|comp|glsl|hlsl|metal|hip)$"))
+            other_api = file->path;
+    }
+    if (other_api && !recording_find(recorded->outcome.recording, RECORD_LAUNCH) &&
+        !recorded->has_own_error) {
+        recorded->evidence.stop = HOST_NOT_STOPPED;
+        recorded_run_needs_review(recorded, REVIEW_OTHER_API, NULL, other_api);
+    }
+}
+
+static void find_passes(RecordedRun *recorded, const HostSetup *setup, Model *model)
 {
     static const ReviewReason reasons[] = {
-        [OBSTACLE_INCOMPLETE] = REVIEW_INCOMPLETE,
-        [OBSTACLE_UNDESCRIBED] = REVIEW_UNDESCRIBED,
-        [OBSTACLE_TOO_LONG] = REVIEW_TOO_LONG,
-        [OBSTACLE_NO_READ] = REVIEW_NO_READ,
+        [OBSTACLE_INCOMPLETE] = REVIEW_INCOMPLETE, [OBSTACLE_UNDESCRIBED] = REVIEW_UNDESCRIBED,
+        [OBSTACLE_TOO_LONG] = REVIEW_TOO_LONG,     [OBSTACLE_NO_READ] = REVIEW_NO_READ,
         [OBSTACLE_BUFFERS] = REVIEW_BUFFERS,
-        [OBSTACLE_DATA_DEPENDENT] = REVIEW_DATA_DEPENDENT,
     };
-    const RecordedCall *call = obstacle->call;
-    g_autofree char *name =
-        call && call->record.kind == RECORD_OTHER ? text_shorten(call->text ?: "", 64) : NULL;
-    recorded_run_needs_review(recorded, reasons[obstacle->kind], call, name);
-}
-
-static bool same_sources(const Pass *a, const Pass *b)
-{
-    g_autoptr(GPtrArray) ours = pass_sources(a);
-    g_autoptr(GPtrArray) theirs = pass_sources(b);
-    bool same = ours->len == theirs->len;
-    for (guint i = 0; same && i < ours->len; i++)
-        same = g_str_equal(ours->pdata[i], theirs->pdata[i]);
-    return same;
-}
-
-/* Laps that use new buffers are still one pass. */
-static bool is_repeat(const RecordedRun *recorded, const Pass *pass, const GArray *mappings)
-{
-    for (guint i = 0; i < recorded->mappings->len; i++)
-        if (g_bytes_equal(
-                g_array_index((GArray *)recorded->mappings->pdata[i], BufferMapping, 0).plan,
-                g_array_index(mappings, BufferMapping, 0).plan) &&
-            same_sources(recorded->passes->passes->pdata[i], pass))
-            return true;
-    return false;
-}
-
-static void read_passes(RecordedRun *recorded, const HostSetup *setup)
-{
-    recorded->passes = passes_find(recorded->outcome.recording);
-    GPtrArray *passes = recorded->passes->passes;
-    Obstacle obstacle = recorded->passes->obstacle;
-    const clg_shape *model = &setup->timed_shape;
-    while (!obstacle.kind && recorded->mappings->len < passes->len) {
-        const Pass *pass = passes->pdata[recorded->mappings->len];
-        g_autoptr(GArray) mappings =
-            buffer_mappings_find(pass, setup->reference->task, model, &obstacle);
-        if (!obstacle.kind && is_repeat(recorded, pass, mappings))
-            g_ptr_array_remove_index(passes, recorded->mappings->len);
-        else if (recorded->mappings->len == MAX_REPLAYED_PASSES)
-            obstacle = (Obstacle){OBSTACLE_TOO_LONG, pass->first_launch};
-        else
-            g_ptr_array_add(recorded->mappings, g_steal_pointer(&mappings));
-    }
-    if (obstacle.kind) {
-        g_ptr_array_set_size(recorded->mappings, 0);
-        note_obstacle(recorded, &obstacle);
-    }
-}
-
-static const clg_shape *likely_shape(const RecordedRun *recorded, guint pass)
-{
-    return &g_array_index((GArray *)recorded->mappings->pdata[pass], BufferMapping, 0).shape;
-}
-
-static void review_size(RecordedRun *recorded, const HostSetup *setup)
-{
-    guint largest = 0;
-    for (guint i = 1; i < recorded->mappings->len; i++)
-        if (replay_size(setup->reference->task, likely_shape(recorded, i)) >
-            replay_size(setup->reference->task, likely_shape(recorded, largest)))
-            largest = i;
-    const double size = replay_size(setup->reference->task, likely_shape(recorded, largest));
-    if (size >= setup->task->host->min_size)
+    recorded->commands = commands_read(recorded->outcome.recording);
+    if (setup->task->host->model && !model)
         return;
-    const Pass *pass = recorded->passes->passes->pdata[largest];
-    HostFinding *finding = add_finding(recorded, RULE_SMALL_PROBLEM, pass->first_launch);
-    finding->amounts[0] = size;
-    finding->amounts[1] = setup->task->host->min_size;
+    g_autoptr(OwnInputs) own = own_inputs_new(setup->reference, setup->task->host->max_size);
+    TaskBinder binder = {setup->reference, setup->timed_shape, own};
+    recorded->passes =
+        model ? passes_find(&recorded->commands, setup->reference, model_find_bindings, model)
+              : passes_find(&recorded->commands, setup->reference, task_binding_find, &binder);
+    const Obstacle obstacle = recorded->passes.obstacle;
+    if (obstacle.kind)
+        passes_clear(&recorded->passes);
+    /* The launches before a failed build need not lead anywhere. */
+    if (obstacle.kind && !recorded->failed_build)
+        recorded_run_doubts_call(recorded, reasons[obstacle.kind], obstacle.call);
+}
+
+static const clg_shape *likely_shape(const Pass *pass)
+{
+    return &pass->plans.items->shape;
+}
+
+static void review_size(RecordedRun *recorded, const HostSetup *setup, const ReducedFiles *reduced)
+{
+    const Pass *largest = recorded->passes.list.items;
+    FOR_ITEMS (pass, recorded->passes.list)
+        if (reference_shape_size(setup->reference->task, likely_shape(pass)) >
+            reference_shape_size(setup->reference->task, likely_shape(largest)))
+            largest = pass;
+    const double size = reference_shape_size(setup->reference->task, likely_shape(largest));
+    if (size >= setup->task->host->min_size && !reduced->small_path)
+        return;
+    HostFinding *finding = recorded_run_add_finding(recorded, RULE_SMALL_PROBLEM, largest->launch);
+    finding->amounts[0] = reduced->small_path ? reduced->small_value : size;
+    finding->amounts[1] = reduced->small_path ? reduced->full_value : setup->task->host->min_size;
+    if (reduced->small_path) {
+        SET_TEXT(finding->place.path, reduced->small_path);
+        finding->place.line = reduced->small_line;
+    }
 }
 
 /* Fails when the passes differ in size, since a printed figure could then be about any of them. */
 static bool measure_work(const RecordedRun *recorded, const HostSetup *setup, HostWork *work)
 {
     const clg_task *task = setup->reference->task;
-    const clg_shape *shape = likely_shape(recorded, 0);
-    for (guint i = 1; i < recorded->mappings->len; i++)
-        if (memcmp(likely_shape(recorded, i), shape, sizeof *shape) != 0)
+    const clg_shape *shape = likely_shape(recorded->passes.list.items);
+    FOR_ITEMS (pass, recorded->passes.list)
+        if (memcmp(likely_shape(pass), shape, sizeof *shape) != 0)
             return false;
     *work = (HostWork){.flops = task->work(shape).flops, .bytes = task->work(shape).bytes};
     for (int i = 0; i < setup->reference->buffer_count; i++)
         if (task->buffers[i].role == CLG_OUTPUT)
             work->output_bytes += task->length(shape, i) * sizeof(uint32_t);
-    const Recording *recording = recorded->outcome.recording;
-    for (guint i = 0; i < recording->calls->len; i++) {
-        work->launches += recording_call(recording, i)->record.kind == RECORD_LAUNCH;
-        work->reads += recording_call(recording, i)->record.kind == RECORD_READ;
+    FOR_EACH (const RecordedCall, call, recorded->outcome.recording->calls) {
+        work->launches += call->record.kind == RECORD_LAUNCH;
+        work->reads += call->record.kind == RECORD_READ;
     }
     return true;
 }
@@ -273,7 +273,7 @@ static void review_figures(RecordedRun *recorded, const HostSetup *setup, HostPr
     HostFindings found = {0};
     g_auto(HostOutcome) second = {0};
     HostWork work;
-    if (!measure_work(recorded, setup, &work))
+    if (!json_first(figures) || !measure_work(recorded, setup, &work))
         return;
     const bool runs_again =
         host_figures_review(figures, &work, recorded->outcome.output, NULL, &found) &&
@@ -326,38 +326,65 @@ static bool run_program(RecordedRun *recorded, HostProject *project, const char 
     return true;
 }
 
-/* NULL when it did not get as far as a recording. */
-static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
-                                  const GPtrArray *files, HostMode mode)
+static HostProject *build(RecordedRun *recorded, const HostSetup *setup, const GPtrArray *files,
+                          bool from_nothing)
 {
     g_autoptr(HostProject) project =
-        host_project_build(setup, files, recorded->submission->sha256, mode != HOST_QUICKLY,
+        host_project_build(setup, files, recorded->submission->sha256, from_nothing,
                            &recorded->outcome, &recorded->fault);
     if (project && !host_outcome_succeeded(&recorded->outcome)) {
         recorded->has_own_error = has_own_compile_error(recorded, setup, files);
         explain_failed_build(recorded);
     }
+    return recorded_run_is_open(recorded) ? g_steal_pointer(&project) : NULL;
+}
+
+static bool is_beyond_virtual_gpu(const HostOutcome *outcome)
+{
+    return outcome->end.ending == COMMAND_OVER_TIME ||
+           (outcome->end.ending == COMMAND_EXITED &&
+            outcome->end.detail == RECORD_UNSUPPORTED_STATUS);
+}
+
+/* At a reduced size the virtual GPU runs the program, so that every machine sees the same. NULL
+ * when it did not get as far as a recording. */
+static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
+                                  const GPtrArray *files, HostMode *mode)
+{
+    const HostOutcome *outcome = &recorded->outcome;
     const char *program = setup->task->host->run->child->valuestring;
-    return recorded_run_is_open(recorded) && run_program(recorded, project, program, mode)
-               ? g_steal_pointer(&project)
-               : NULL;
+    g_autoptr(HostProject) project = build(recorded, setup, files, false);
+    if (!project)
+        return NULL;
+    host_project_use_virtual_gpu(project, recorded->scale != SCALE_FULL);
+    bool ran = run_program(recorded, project, program, *mode);
+    if (ran && recorded->scale != SCALE_FULL && is_beyond_virtual_gpu(outcome)) {
+        host_project_use_virtual_gpu(project, false);
+        ran = run_program(recorded, project, program, *mode);
+    }
+    /* A second run at the full size is not worth its time when a reduced one has been seen. */
+    const bool is_spent = setup->task->host->size_count && outcome->end.ending == COMMAND_OVER_TIME;
+    if (ran && deserves_plain_run(outcome) && !is_spent) {
+        *mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
+        /* Without the course's files, the class's build was made from blank sources. */
+        if (!setup->course && recorded->scale == SCALE_FULL) {
+            host_project_free(project);
+            project = build(recorded, setup, files, true);
+        }
+        ran = project && run_program(recorded, project, program, *mode);
+    }
+    return ran ? g_steal_pointer(&project) : NULL;
 }
 
 RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submission,
-                              const GPtrArray *files)
+                              const GPtrArray *files, SizeScale scale, Model *model)
 {
+    g_auto(ReducedFiles) reduced = reduced_sizes_apply(setup->task->host, files, scale);
     RecordedRun *recorded = g_new(RecordedRun, 1);
-    *recorded =
-        (RecordedRun){.submission = submission,
-                      .mappings = g_ptr_array_new_with_free_func((GDestroyNotify)g_array_unref)};
+    *recorded = (RecordedRun){submission, .scale = reduced.is_reduced ? scale : SCALE_FULL};
     HostOutcome *outcome = &recorded->outcome;
     HostMode mode = HOST_QUICKLY;
-    g_autoptr(HostProject) project = build_and_run(recorded, setup, files, mode);
-    if (project && deserves_plain_run(outcome)) {
-        mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
-        host_project_free(project);
-        project = build_and_run(recorded, setup, files, mode);
-    }
+    g_autoptr(HostProject) project = build_and_run(recorded, setup, reduced.files, &mode);
     if (!project ||
         (outcome->recording->calls->len == 0 && !host_setup_can_record(setup, &recorded->fault)))
         return recorded;
@@ -366,9 +393,10 @@ RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submissi
                          host_outcome_succeeded(outcome)};
     host_calls_review(&run, &recorded->evidence.findings);
     if (explain_run(recorded, setup->task->host))
-        read_passes(recorded, setup);
-    if (recorded->mappings->len) {
-        review_size(recorded, setup);
+        find_passes(recorded, setup, model);
+    compare_with_course(recorded, setup, files);
+    if (recorded->passes.list.count) {
+        review_size(recorded, setup, &reduced);
         review_figures(recorded, setup, project, mode);
     }
     return recorded;
@@ -376,8 +404,8 @@ RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submissi
 
 void recorded_run_free(RecordedRun *recorded)
 {
-    g_ptr_array_unref(recorded->mappings);
-    passes_free(recorded->passes);
+    passes_clear(&recorded->passes);
+    commands_clear(&recorded->commands);
     host_outcome_clear(&recorded->outcome);
     g_clear_error(&recorded->fault);
     codec_clear(&host_evidence_codec, &recorded->evidence);

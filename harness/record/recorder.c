@@ -8,16 +8,22 @@
 #include "base/parallel.h"
 #include "record/host_blame.h"
 #include "record/host_build.h"
+#include "record/host_output.h"
 #include "record/precompiled.h"
 #include "record/toolchain.h"
 #include "submission/project.h"
 #include "submission/url.h"
+#include "task/task_submission.h"
 
 struct Recorder {
     HostSetup setup;
     GPtrArray *course, *starter; /* SourceFile; either may be NULL. */
     GPtrArray *libraries;        /* Borrowed from course; NULL when each project brings its own. */
     HostBlame *blame;
+    Submission *solution; /* The model; NULL if the task has none. It is run when first needed. */
+    GMutex model_lock;
+    RecordedRun *model_runs[SCALES];
+    Model *models[SCALES];
 };
 
 static GPtrArray *files_to_build(const Recorder *recorder, const GPtrArray *project)
@@ -34,16 +40,33 @@ static GPtrArray *files_to_build(const Recorder *recorder, const GPtrArray *proj
     return files;
 }
 
+static Tree *open_source(const Task *task, const char *source, const char *ref, GError **error)
+{
+    g_autofree char *location =
+        url_is_url(source) ? g_strdup(source) : g_canonicalize_filename(source, task->folder);
+    return ref || url_is_url(location) ? tree_open_git(location, ref, error)
+                                       : tree_open_folder(location, error);
+}
+
 static GPtrArray *read_course(const Task *task, GError **error)
 {
-    const HostSettings *settings = task->host;
-    g_autofree char *location = url_is_url(settings->course)
-                                    ? g_strdup(settings->course)
-                                    : g_canonicalize_filename(settings->course, task->folder);
-    g_autoptr(Tree) tree = settings->course_ref || url_is_url(location)
-                               ? tree_open_git(location, settings->course_ref, error)
-                               : tree_open_folder(location, error);
+    g_autoptr(Tree) tree = open_source(task, task->host->course, task->host->course_ref, error);
     return tree ? project_read(tree, error) : NULL;
+}
+
+static Submission *read_solution(const Task *task, GError **error)
+{
+    const cJSON *model = task->host->model;
+    g_autoptr(GError) cause = NULL;
+    g_autoptr(Tree) tree = open_source(task, json_string(model, "source", task->host->course),
+                                       json_string(model, "ref", NULL), &cause);
+    g_autoptr(Submission) solution =
+        tree ? task_submission(task, "model", tree, task->paths) : NULL;
+    if (solution && solution->project)
+        return g_steal_pointer(&solution);
+    return error_set_null(error, error_is(cause, ERROR_MACHINE) ? ERROR_MACHINE : ERROR_USAGE,
+                          "task %s: cannot read its \"model\": %s", task->name,
+                          cause ? cause->message : solution->problem ?: "it has no host code");
 }
 
 static GPtrArray *read_libraries(const Task *task, GPtrArray **course, GError **error)
@@ -80,7 +103,8 @@ Recorder *recorder_new(const HostSetup *setup, const char *results, GError **err
     Recorder *recorder = g_memdup2(&(Recorder){.setup = *setup}, sizeof *recorder);
     if (!(recorder->setup.toolchain = toolchain_open(setup->task, results, error)) ||
         (setup->task->host->course &&
-         !(recorder->libraries = read_libraries(setup->task, &recorder->course, error)))) {
+         !(recorder->libraries = read_libraries(setup->task, &recorder->course, error))) ||
+        (setup->task->host->model && !(recorder->solution = read_solution(setup->task, error)))) {
         recorder_free(recorder);
         return NULL;
     }
@@ -99,6 +123,7 @@ void recorder_add_to_key(const Recorder *recorder, GChecksum *key)
         recorder->libraries ? source_files_hash(recorder->libraries) : NULL;
     cache_key_add_text(key, text);
     cache_key_add_text(key, libraries);
+    cache_key_add_text(key, recorder->solution ? recorder->solution->sha256 : NULL);
     toolchain_add_to_key(recorder->setup.toolchain, key);
 }
 
@@ -132,20 +157,54 @@ static bool failed_to_build(const RecordedRun *recorded)
            !host_outcome_succeeded(outcome);
 }
 
-RecordedRun *recorder_record(const Recorder *recorder, const Submission *submission)
+static RecordedRun *record(const Recorder *recorder, const Submission *submission, SizeScale scale,
+                           Model *model)
 {
     g_autoptr(GPtrArray) files = files_to_build(recorder, submission->project);
-    RecordedRun *recorded = recorded_run_new(&recorder->setup, submission, files);
+    RecordedRun *recorded = recorded_run_new(&recorder->setup, submission, files, scale, model);
     if (!recorder->libraries || !failed_to_build(recorded))
         return recorded;
     /* The student may have changed the libraries, or started from an older version of them. */
     g_autoptr(GPtrArray) own = with_own_libraries(recorder, submission->project);
     if (host_build_same_libraries(recorder->setup.task->host, files, own))
         return recorded;
-    RecordedRun *again = recorded_run_new(&recorder->setup, submission, own);
+    RecordedRun *again = recorded_run_new(&recorder->setup, submission, own, scale, model);
     const bool tells_more = !failed_to_build(again) || again->has_own_error;
     recorded_run_free(tells_more ? recorded : again);
     return tells_more ? again : recorded;
+}
+
+/* NULL, with the cause, if the solution does not give an answer to hold others against. */
+static Model *model_at(Recorder *recorder, SizeScale scale, GError **error)
+{
+    g_autoptr(GMutexLocker) locker = g_mutex_locker_new(&recorder->model_lock);
+    RecordedRun **run = &recorder->model_runs[scale];
+    if (!*run || (*run)->fault) {
+        g_clear_pointer(run, recorded_run_free);
+        *run = record(recorder, recorder->solution, scale, NULL);
+        if (host_outcome_succeeded(&(*run)->outcome) && !(*run)->commands.obstacle.kind)
+            recorder->models[scale] = model_new(
+                &(*run)->commands, json_number(recorder->setup.task->host->model, "tolerance", 0));
+    }
+    if (recorder->models[scale])
+        return recorder->models[scale];
+    if ((*run)->fault || !host_outcome_succeeded(&(*run)->outcome))
+        return error_set_null(error, ERROR_MACHINE, "the task's model solution fails: %s",
+                              (*run)->fault ? (*run)->fault->message
+                                            : host_output_last_words((*run)->outcome.output));
+    return error_set_null(error, ERROR_USAGE,
+                          "the task's model solution reads back no result that can be recorded. "
+                          "Each transfer must be at most %d MiB: reduce the problem with \"sizes\"",
+                          RECORD_MAX_DATA_BYTES >> 20);
+}
+
+RecordedRun *recorder_record(Recorder *recorder, const Submission *submission, SizeScale scale)
+{
+    GError *fault = NULL;
+    Model *model = recorder->solution ? model_at(recorder, scale, &fault) : NULL;
+    return fault ? g_memdup2(&(RecordedRun){submission, .fault = fault, .scale = scale},
+                             sizeof(RecordedRun))
+                 : record(recorder, submission, scale, model);
 }
 
 bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
@@ -153,8 +212,9 @@ bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
     const Submission *submission = (*recorded)->submission;
     const bool repeats = host_blame_needs_repeat(*recorded);
     if (repeats) {
+        const SizeScale scale = (*recorded)->scale;
         recorded_run_free(*recorded);
-        *recorded = recorder_record(recorder, submission);
+        *recorded = recorder_record(recorder, submission, scale);
     }
     host_blame_prove(recorder->blame, recorder->setup.task, *recorded);
     return repeats;
@@ -162,6 +222,11 @@ bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
 
 void recorder_free(Recorder *recorder)
 {
+    for (SizeScale scale = 0; scale < SCALES; scale++) {
+        g_clear_pointer(&recorder->models[scale], model_free);
+        g_clear_pointer(&recorder->model_runs[scale], recorded_run_free);
+    }
+    g_clear_pointer(&recorder->solution, submission_free);
     g_clear_pointer(&recorder->blame, host_blame_free);
     g_clear_pointer(&recorder->setup.precompiled, precompiled_free);
     g_clear_pointer(&recorder->libraries, g_ptr_array_unref);

@@ -15,7 +15,7 @@ void recorder_add_to_key(const Recorder *recorder, GChecksum *key);
 /* How many threads may call recorder_record at once, memory allowing. */
 int recorder_threads(const Recorder *recorder);
 
-RecordedRun *recorder_record(const Recorder *recorder, const Submission *submission);
+RecordedRun *recorder_record(Recorder *recorder, const Submission *submission, SizeScale scale);
 
 /* Proves a failure to be the student's, or makes it a fault or a reason for review. Returns whether
  * it has replaced the run with a new one. Nothing else of ours may be running. */

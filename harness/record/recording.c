@@ -2,10 +2,19 @@
 
 #include <string.h>
 
+enum {
+    MAX_REUSED_BUFFERS = 256,
+};
+
 typedef struct {
     Recording *recording;
     GTree *live; /* Handle -> RecordedObject. A tree, since the program chooses the keys. */
+    GTree *data; /* Hash -> the RecordedCall whose payload has it. */
+    RecordedObject *memories[MAX_REUSED_BUFFERS]; /* Each is in use while its user is held. */
+    const RecordedObject *users[MAX_REUSED_BUFFERS];
 } Parser;
+
+static const RecordedObject never_released = {.references = 1};
 
 static int compare_handles(gconstpointer a, gconstpointer b)
 {
@@ -41,6 +50,53 @@ static RecordedObject *add_kernel(Parser *parser, const RecordedCall *call)
     return kernel;
 }
 
+static RecordedObject *add_buffer(Parser *parser, const RecordedCall *call)
+{
+    RecordedObject *buffer = add_object(parser, call, call->record.object, OBJECT_BUFFER);
+    if (!buffer)
+        return NULL;
+    buffer->memory = buffer;
+    for (int i = 0; i < MAX_REUSED_BUFFERS; i++) {
+        RecordedObject *memory = parser->memories[i];
+        if (memory && (parser->users[i]->references > 0 ||
+                       recording_buffer_bytes(memory) != recording_buffer_bytes(buffer)))
+            continue;
+        buffer->memory = parser->memories[i] = memory ?: buffer;
+        parser->users[i] = buffer;
+        break;
+    }
+    return buffer;
+}
+
+static RecordedObject *add_sub_buffer(Parser *parser, const RecordedCall *call)
+{
+    const RecordedObject *whole = find_object(parser, call->record.transfer.source, OBJECT_BUFFER);
+    RecordedObject *part =
+        whole ? add_object(parser, call, call->record.object, OBJECT_BUFFER) : NULL;
+    if (part) {
+        part->memory = whole->memory;
+        part->offset = call->record.transfer.source_offset;
+        /* It keeps the memory alive after the whole is released. */
+        for (int i = 0; i < MAX_REUSED_BUFFERS; i++)
+            parser->users[i] = parser->users[i] == whole ? &never_released : parser->users[i];
+    }
+    return part;
+}
+
+static void find_data(Parser *parser, RecordedCall *call)
+{
+    const Record *record = &call->record;
+    void *hash = GSIZE_TO_POINTER(record->transfer.hash);
+    if (!call->object || call->object->kind != OBJECT_BUFFER ||
+        !(record->transfer.flags & TRANSFER_DESCRIBED))
+        return;
+    if (call->text)
+        g_tree_insert(parser->data, hash, call);
+    const RecordedCall *holder = g_tree_lookup(parser->data, hash);
+    if (holder && holder->record.payload_bytes == record->transfer.bytes)
+        call->data = holder->text;
+}
+
 static RecordedObject *count_reference(Parser *parser, const Record *record)
 {
     RecordedObject *object = g_tree_lookup(parser->live, GSIZE_TO_POINTER(record->object));
@@ -63,7 +119,9 @@ static RecordedObject *resolve_object(Parser *parser, const RecordedCall *call)
     case RECORD_CREATE_QUEUE_WITH_PROPERTIES:
         return add_object(parser, call, handle, OBJECT_QUEUE);
     case RECORD_CREATE_BUFFER:
-        return add_object(parser, call, handle, OBJECT_BUFFER);
+        return add_buffer(parser, call);
+    case RECORD_CREATE_SUB_BUFFER:
+        return add_sub_buffer(parser, call);
     case RECORD_CREATE_PROGRAM:
         return call->text ? add_object(parser, call, handle, OBJECT_PROGRAM) : NULL;
     case RECORD_CREATE_KERNEL:
@@ -101,6 +159,7 @@ static void add_call(Parser *parser, const Record *record, const char *payload)
     g_ptr_array_add(record->kind == RECORD_SITE ? recording->sites : recording->calls, call);
 
     call->object = resolve_object(parser, call);
+    find_data(parser, call);
     if (record->kind == RECORD_BUILD && call->object)
         call->object->options = call->text;
     if (record->kind == RECORD_COPY)
@@ -124,7 +183,8 @@ Recording *recording_parse(GBytes *bytes)
     recording->sites = g_ptr_array_new_with_free_func(call_free);
     recording->objects = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GTree) live = g_tree_new(compare_handles);
-    Parser parser = {recording, live};
+    g_autoptr(GTree) kept = g_tree_new(compare_handles);
+    Parser parser = {.recording = recording, .live = live, .data = kept};
 
     size_t left;
     const char *data = g_bytes_get_data(bytes, &left);

@@ -25,11 +25,17 @@ typedef struct RecordedObject {
     long references;                /* Held when the program ended. */
     struct RecordedObject *program; /* Of a kernel; never NULL. */
     const char *options;            /* Of a program's last build; NULL if it had none. */
+    /* Of a buffer: the one that stands for its memory, and where in that it starts. A sub-buffer
+     * has its parent's. A new buffer has that of a released one of its size, so that laps which
+     * make their own buffers are alike. */
+    struct RecordedObject *memory;
+    uint64_t offset;
 } RecordedObject;
 
 struct RecordedCall {
     Record record;
-    char *text; /* The payload, followed by a NUL; NULL for none. */
+    char *text;       /* The payload, followed by a NUL; NULL for none. */
+    const void *data; /* All that a transfer moved; NULL if that was not kept. */
     /* What the call made or acted on. It has the kind that the call needs, or is NULL. */
     RecordedObject *object;
     RecordedObject *buffer; /* The source of a copy, or an argument's buffer; or NULL. */
@@ -47,6 +53,17 @@ Recording *recording_parse(GBytes *bytes);
 static inline const RecordedCall *recording_call(const Recording *recording, guint index)
 {
     return recording->calls->pdata[index];
+}
+
+static inline uint64_t recording_buffer_bytes(const RecordedObject *buffer)
+{
+    return buffer->creation->record.transfer.bytes;
+}
+
+/* Whether a transfer's data is all one 32-bit pattern. */
+static inline bool recording_is_uniform(const RecordedCall *call)
+{
+    return call->record.transfer.flags & TRANSFER_DESCRIBED && !call->record.transfer.body_bytes;
 }
 
 /* The first call of that kind that did not fail, or NULL. */

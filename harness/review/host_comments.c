@@ -98,6 +98,8 @@ static cJSON *add_wrong_figure(Review *review, const HostFinding *finding)
         [SLIP_UNIT] = N_("Check the conversion to giga-."),
         [SLIP_TRUNCATED] = N_("It looks as if integers are divided, which drops the fraction."),
         [SLIP_ZERO] = N_("It is zero: either still a placeholder, or a division of integers."),
+        [SLIP_TEN_TIMES] =
+            N_("Check the power of ten: a billion is `1e9`, and `10e9` is ten billion."),
         [SLIP_CONSTANT] = N_("It stays the same when the time changes."),
     };
     const char *label = finding->subject;
@@ -172,6 +174,19 @@ static cJSON *add_finding(Review *review, const HostFinding *finding)
             _("When this build was made to fail, the program never fetched the build log, so a "
               "mistake in the kernel would show no compiler message. Print "
               "`CL_PROGRAM_BUILD_LOG` before acting on the error code."));
+    case RULE_SHORT_READ:
+        return ADD(
+            _("This read takes %.0f bytes, but the result has %.0f, so the host never sees the "
+              "rest. The size is in bytes: the number of elements times the size of one."),
+            finding->amounts[0], finding->amounts[1]);
+    case RULE_SIZE_IN_BYTES:
+        return ADD(
+            _("This launch gives `%s` the value %.0f, which is the array's size in bytes. The "
+              "array has %.0f elements, and a kernel's index counts elements."),
+            finding->subject, finding->amounts[0], finding->amounts[1]);
+    case RULE_ANSWER_FROM_HOST:
+        return ADD(_("The host sends the finished answer to the device here. Only what the kernels "
+                     "compute from the inputs is graded."));
     case RULE_PROGRAM_FAILED:
         return add_program_failed(review, finding);
     case RULE_WRONG_FIGURE:

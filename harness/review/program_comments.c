@@ -18,7 +18,7 @@ cJSON *program_comments_error(Review *review, Rule rule, const char *message, co
     return comment;
 }
 
-void program_comments_review_reason(Review *review, const HostEvidence *host)
+cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
 {
     static const char *const reasons[REVIEW_REASONS] = {
         [REVIEW_MACHINE_LACKS] =
@@ -47,7 +47,7 @@ void program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("The recording of the program's OpenCL calls is too long or damaged."),
         [REVIEW_UNDESCRIBED] =
             N_("The program uses a part of OpenCL that cannot be replayed, such as "
-               "images, sub-buffers, a global offset or a program binary."),
+               "images, a struct as an argument or a program binary."),
         [REVIEW_TOO_LONG] =
             N_("The program has too many launches, buffers or variants to be replayed."),
         [REVIEW_NO_READ] = N_("The program launches a kernel, but no result is read back from the "
@@ -56,9 +56,20 @@ void program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("The host reads a partial result here and then launches more "
                "kernels. What it launches may depend on the data, so it cannot be "
                "replayed on other inputs."),
-        [REVIEW_BUFFERS] =
-            N_("The buffers that this launch uses cannot be matched with the task's inputs "
-               "and outputs."),
+        [REVIEW_BUFFERS] = N_("This read, and what was sent before it, cannot be matched with the "
+                              "task's outputs and inputs."),
+        [REVIEW_FOREIGN_UPLOAD] =
+            N_("The host sends data here that is neither an input nor a constant. If it computes "
+               "that from the inputs, the kernels cannot be replayed on others."),
+        [REVIEW_OTHER_API] = N_("The program launches no OpenCL kernel, and this file is for "
+                                "another API, which is not graded automatically."),
+        [REVIEW_OWN_RUN_DIFFERS] = N_("The program stops before it has launched every required "
+                                      "kernel, and the cause may be the grading machine."),
+        [REVIEW_ONLY_REDUCED] =
+            N_("The program fails at a reduced size, and at its own size it does not finish on "
+               "this machine. It may be right at that size."),
+        [REVIEW_NOT_TIMED] = N_("The program is right at a reduced size, but could not be timed at "
+                                "its own size on this machine."),
         [REVIEW_TOO_LARGE] = N_("The problem is larger than the task allows for a replay."),
         [REVIEW_TOO_SMALL] =
             N_("The problem is too small or too narrow for its result and speed to earn a grade."),
@@ -74,11 +85,12 @@ void program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("The kernel fails the task's checks when launched as the statement "
                "says, but the program launches it in a way of its own."),
     };
-    host_comments_place(review,
-                        program_comments_error(review, RULE_NOT_REPLAYED,
-                                               _(reasons[host->review_reason]),
-                                               host->review_detail),
-                        &host->review_place);
+    const Rule rule =
+        host->review_reason == REVIEW_OTHER_API ? RULE_UNSUPPORTED : RULE_NOT_REPLAYED;
+    cJSON *comment =
+        program_comments_error(review, rule, _(reasons[host->review_reason]), host->review_detail);
+    host_comments_place(review, comment, &host->review_place);
+    return comment;
 }
 
 static void add_build_errors(Review *review, const char *log)
@@ -139,16 +151,18 @@ void program_comments_stop(Review *review, const HostEvidence *host)
             NULL);
 }
 
-void program_comments_replayed(Review *review, bool is_safe)
+void program_comments_replayed(Review *review, guint passes, const char *shape, int sampled)
 {
-    cJSON *note = comment_add(review, RULE_REPLAYED, SEVERITY_NOTE,
-                              _("The launches were replayed on new inputs at the program's own "
-                                "size (variants checked: %.0f; the fastest is timed). Other sizes "
-                                "were not tried."),
-                              (double)MAX(review->evidence->host->passes, 1));
+    cJSON *note =
+        comment_add(review, RULE_REPLAYED, SEVERITY_NOTE,
+                    review->task->host->model
+                        ? _("The launches were replayed and held against the model solution's "
+                            "output (passes: %u; the last at %s).")
+                        : _("The launches were replayed on new inputs (passes: %u; the last at "
+                            "%s). Sizes that the program did not use were not tried."),
+                    passes, shape);
     json_set(note, "path", NULL);
-    const int sampled = review->evidence->simulation.sampled;
-    if (is_safe && sampled)
+    if (sampled)
         comment_append(note,
                        _("At that size, safety was checked in the first, middle and last "
                          "work-groups (launches checked: %d)."),

@@ -6,6 +6,6 @@
 /* An error about no one file. detail may be NULL. */
 cJSON *program_comments_error(Review *review, Rule rule, const char *message, const char *detail);
 
-void program_comments_review_reason(Review *review, const HostEvidence *host);
+cJSON *program_comments_review_reason(Review *review, const HostEvidence *host);
 void program_comments_stop(Review *review, const HostEvidence *host);
-void program_comments_replayed(Review *review, bool is_safe);
+void program_comments_replayed(Review *review, guint passes, const char *shape, int sampled);

@@ -8,6 +8,7 @@
 #include "review/coverage.h"
 #include "review/cuda_words.h"
 #include "review/performance.h"
+#include "review/program_verdict.h"
 #include "review/speed.h"
 #include "review/verdict.h"
 #include "review/warp_checks.h"
@@ -32,8 +33,6 @@ static double add_checks(cJSON *checks, const Rubric *rubric, const Outcome *out
         {"safety", N_("Memory safety"), outcome->safety, rubric->safety, 0},
         {"bandwidth", N_("Speed"), outcome->bandwidth, rubric->bandwidth, 0},
     };
-    static const char *const statuses[] = {
-        [CHECK_SKIPPED] = "skipped", [CHECK_FAILED] = "failed", [CHECK_PASSED] = "passed"};
     double total = 0;
     for (size_t i = 0; i < G_N_ELEMENTS(table); i++) {
         if (table[i].points == 0)
@@ -43,10 +42,7 @@ static double add_checks(cJSON *checks, const Rubric *rubric, const Outcome *out
         cJSON *check = json_append_object(checks);
         json_set_string(check, "name", table[i].name);
         json_set_string(check, "title", _(table[i].title));
-        json_set_string(check, "status", statuses[table[i].status]);
-        json_set_number(check, "score", score);
-        json_set_number(check, "max_score", table[i].points);
-        total += score;
+        total += check_set_points(check, table[i].status, score, table[i].points);
     }
     return total;
 }
@@ -120,17 +116,29 @@ static double round_score(double score)
     return round(score * 100) / 100;
 }
 
+static CheckStatus warp_status(const Review *review, const Outcome *outcome, const WarpCheck *check)
+{
+    if (outcome->correctness != CHECK_PASSED || !warp_counts_simulated(review))
+        return CHECK_SKIPPED;
+    return warp_check_passes(review, check) ? CHECK_PASSED : CHECK_FAILED;
+}
+
 cJSON *review_result(const Task *task, const Submission *submission, const Evidence *evidence)
 {
     g_autoptr(cJSON) comments = cJSON_CreateArray();
-    g_autoptr(Submission) kernels = evidence->programs.count && submission->project
-                                        ? project_kernels(submission, &evidence->programs)
-                                        : NULL;
-    Review review = {task, kernels ?: submission, evidence, comments, submission};
-    const Outcome outcome = verdict_decide(&review);
+    Review whole = {task, submission, evidence, comments, submission};
+    g_auto(ProgramVerdict) program = {0};
+    Outcome outcome =
+        task->host ? program_verdict_decide(&program, &whole) : verdict_decide(&whole);
+    verdict_apply_doubt(&whole, &outcome);
+    const Review *review = program.shown ?: &whole;
     cJSON *checks = cJSON_CreateArray();
-    double score = add_checks(checks, &task->rubric, &outcome);
-    score += warp_checks_add(checks, &review, outcome.correctness == CHECK_PASSED);
+    double score = program_verdict_add_kernels(&program, &task->rubric, checks);
+    score += add_checks(checks, &task->rubric, &outcome);
+    FOR_VALUES (const WarpCheck, check, task->rubric.warps)
+        score += warp_check_add(checks, check,
+                                task->host ? program_verdict_warp_status(&program, check)
+                                           : warp_status(review, &outcome, check));
     score = fmax(0, score - outcome.penalty);
     for (cJSON *check = checks->child; check; check = check->next) {
         json_set_number(check, "score", round_score(json_number(check, "score", 0)));
@@ -148,15 +156,18 @@ cJSON *review_result(const Task *task, const Submission *submission, const Evide
     json_set(result, "submission", describe_submission(submission));
     json_set(result, "checks", checks);
     json_set(result, "performance",
-             outcome.bandwidth == CHECK_SKIPPED || !evidence->timing
+             outcome.bandwidth == CHECK_SKIPPED || !review->evidence->timing
                  ? NULL
-                 : performance_from_timing(evidence->timing));
+                 : performance_from_timing(review->evidence->timing));
     json_set(result, "estimate",
-             outcome.bandwidth == CHECK_SKIPPED ? NULL : speed_describe_estimate(&review));
-    json_set(result, "kernels", warp_counts_describe(&review));
-    json_set(result, "coverage", coverage_describe(&review));
+             outcome.bandwidth == CHECK_SKIPPED ? NULL : speed_describe_estimate(review));
+    json_set(result, "kernels",
+             task->host ? program_verdict_counts(&program) : warp_counts_describe(review));
+    json_set(result, "coverage",
+             task->host ? program_verdict_coverage(&program) : coverage_describe(review));
     unplace_generated_source(comments);
-    json_set(result, "comments", final_comments(&review));
+    whole.submission = review->submission;
+    json_set(result, "comments", final_comments(&whole));
     json_set(result, "environment", describe_environment(&evidence->environment));
     return result;
 }

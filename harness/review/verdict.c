@@ -3,9 +3,7 @@
 #include "base/language.h"
 #include "review/build_comments.h"
 #include "review/coverage.h"
-#include "review/host_comments.h"
 #include "review/performance.h"
-#include "review/program_comments.h"
 #include "review/run_comments.h"
 #include "review/safety_comments.h"
 #include "review/speed.h"
@@ -24,6 +22,7 @@ static const struct {
     [VERDICT_TIMEOUT] = {"timeout", N_("It does not finish in time"), true},
     [VERDICT_CRASHED] = {"crashed", N_("The run crashed"), true},
     [VERDICT_WRONG_ANSWER] = {"wrong_answer", N_("The output is wrong"), true},
+    [VERDICT_INCOMPLETE] = {"incomplete", N_("A required kernel is missing"), true},
     [VERDICT_UNSAFE] = {"unsafe", N_("The output is right, but the kernel is unsafe"), true},
     [VERDICT_TOO_SLOW] = {"too_slow", N_("The output is right, but the kernel is too slow"), true},
     [VERDICT_ACCEPTED] = {"accepted", N_("All is well, the task is accepted"), true},
@@ -35,6 +34,16 @@ static const struct {
                               N_("Not graded: the grader failed, through no fault of yours"),
                               false},
 };
+
+double check_set_points(cJSON *check, CheckStatus status, double score, double max_score)
+{
+    static const char *const statuses[] = {
+        [CHECK_SKIPPED] = "skipped", [CHECK_FAILED] = "failed", [CHECK_PASSED] = "passed"};
+    json_set_string(check, "status", statuses[status]);
+    json_set_number(check, "score", score);
+    json_set_number(check, "max_score", max_score);
+    return score;
+}
 
 const char *verdict_name(Verdict verdict)
 {
@@ -59,7 +68,7 @@ const char *verdict_title(Verdict verdict)
     return _(verdicts[verdict].title);
 }
 
-static Verdict grader_error(Review *review, const char *cause)
+Verdict verdict_grader_error(Review *review, const char *cause)
 {
     comment_add(review, RULE_GRADER_ERROR, SEVERITY_ERROR, _("Grading could not be finished: %s."),
                 cause);
@@ -103,7 +112,7 @@ static Verdict decide_submission(Review *review)
                     _("This cannot be graded as it stands: %s."), problem);
         return VERDICT_NEEDS_REVIEW;
     case SUBMISSION_UNREADABLE:
-        return grader_error(review, problem);
+        return verdict_grader_error(review, problem);
     case SUBMISSION_READY:
         break;
     }
@@ -193,16 +202,17 @@ static Verdict excuse_simulation(Review *review)
         return VERDICT_NEEDS_REVIEW;
     }
     if (simulation->is_at_own_size && warp_checks_count(&review->task->rubric))
-        return grader_error(review, "a max_count needs the task's own sizes, and a host "
-                                    "program chooses others: use max_ratio in the rubric");
-    return simulation->summary ? VERDICT_NONE : grader_error(review, "nothing was simulated");
+        return verdict_grader_error(review, "a max_count needs the task's own sizes, and a host "
+                                            "program chooses others: use max_ratio in the rubric");
+    return simulation->summary ? VERDICT_NONE
+                               : verdict_grader_error(review, "nothing was simulated");
 }
 
 static Verdict decide_bandwidth(Review *review, Outcome *outcome)
 {
     const Measurement *timing = review->evidence->timing;
     if (!review->evidence->estimate || (!timing && !review->evidence->device_trouble))
-        return grader_error(review, "nothing was timed");
+        return verdict_grader_error(review, "nothing was timed");
     if (timing && performance_is_impossible(timing)) {
         comment_add(review, RULE_IMPOSSIBLE_FIGURE, SEVERITY_ERROR,
                     _("The measured speed is far beyond the best kernel known for this device, so "
@@ -234,12 +244,13 @@ static Verdict decide_code(Review *review, Outcome *outcome)
     if (!is_unsafe)
         outcome->safety = CHECK_PASSED;
     coverage_add_notes(review);
-    const Verdict untimed = decide_bandwidth(review, outcome);
+    const bool is_timed = !review->evidence->is_untimed;
+    const Verdict untimed = is_timed ? decide_bandwidth(review, outcome) : VERDICT_NONE;
     const bool misses_bound = warp_comments_add(review);
-    if (!is_unsafe) {
+    if (!is_unsafe && is_timed)
         speed_add_next_step(review);
+    if (!is_unsafe)
         build_comments_qualifiers(review);
-    }
     if (untimed)
         return untimed;
     if (is_unsafe && rubric->safety > 0)
@@ -248,12 +259,13 @@ static Verdict decide_code(Review *review, Outcome *outcome)
     return is_slow || misses_bound ? VERDICT_TOO_SLOW : VERDICT_ACCEPTED;
 }
 
-static Outcome decide_kernels(Review *review)
+Outcome verdict_decide(Review *review)
 {
     Outcome outcome = {.verdict = decide_submission(review)};
     const char *fault = review->evidence->fault;
     if (!outcome.verdict)
-        outcome.verdict = fault ? grader_error(review, fault) : decide_code(review, &outcome);
+        outcome.verdict =
+            fault ? verdict_grader_error(review, fault) : decide_code(review, &outcome);
     if (review->submission->launch_is_inferred)
         comment_add(review, RULE_INFERRED_LAUNCH, SEVERITY_NOTE,
                     _("The kernels were launched as in `%s`, at round sizes like that program's."),
@@ -265,7 +277,7 @@ Verdict verdict_decide_case(Review *review)
 {
     Verdict verdict = decide_submission(review);
     if (verdict || review->evidence->fault)
-        return verdict ?: grader_error(review, review->evidence->fault);
+        return verdict ?: verdict_grader_error(review, review->evidence->fault);
     if (is_unrunnable_cuda(review))
         return add_obstacle(review);
     verdict = decide_correctness(review, &(Outcome){0});
@@ -274,61 +286,14 @@ Verdict verdict_decide_case(Review *review)
     return verdict ?: add_obstacle(review) ?: is_unsafe ? VERDICT_UNSAFE : VERDICT_ACCEPTED;
 }
 
-static Verdict decide_stop(Review *review, const HostEvidence *host)
+void verdict_apply_doubt(Review *review, Outcome *outcome)
 {
-    program_comments_stop(review, host);
-    if (host->ending >= COMMAND_OVER_TIME)
-        return host->ending == COMMAND_OVER_TIME ? VERDICT_TIMEOUT : VERDICT_OVER_LIMIT;
-    if (host->stop == HOST_STOPPED_IN_BUILD)
-        return VERDICT_BUILD_ERROR;
-    if (host->ending != COMMAND_EXITED || host->detail)
-        return VERDICT_CRASHED;
-    return starter_is_untouched(review->task, review->submission) ? VERDICT_NOT_SUBMITTED
-                                                                  : VERDICT_WRONG_ANSWER;
-}
-
-/* The review that is passed in is about the program's kernels, if any were replayed. */
-static Outcome decide_program(Review *kernels)
-{
-    Review *review = &(Review){kernels->task, kernels->whole, kernels->evidence, kernels->comments,
-                               kernels->whole};
-    const HostEvidence *host = review->evidence->host;
-    if (review->submission->state != SUBMISSION_READY)
-        return decide_kernels(review);
-    if (!review->submission->project) {
-        program_comments_error(
-            review, RULE_NOT_SUBMITTED,
-            _("This task takes the whole project, with its host code and build files, and "
-              "not the kernel alone."),
-            NULL);
-        return (Outcome){.verdict = VERDICT_NOT_SUBMITTED};
-    }
-    if (review->evidence->fault)
-        return (Outcome){.verdict = grader_error(review, review->evidence->fault)};
-
-    Outcome outcome = {.verdict = VERDICT_NEEDS_REVIEW};
-    if (host->review_reason)
-        program_comments_review_reason(review, host);
-    else if (host->stop)
-        outcome = (Outcome){decide_stop(review, host), .correctness = CHECK_FAILED};
-    else
-        outcome = decide_kernels(kernels);
-    if (outcome.correctness == CHECK_PASSED && !review->task->host->fixed_interface)
-        program_comments_replayed(kernels, outcome.safety == CHECK_PASSED);
-    outcome.penalty = host_comments_add(review);
-    return outcome;
-}
-
-Outcome verdict_decide(Review *review)
-{
-    Outcome outcome = review->task->host ? decide_program(review) : decide_kernels(review);
     const char *doubt = review->whole->doubt;
-    if (doubt && verdict_is_graded(outcome.verdict) && outcome.verdict != VERDICT_ACCEPTED) {
-        /* Summaries show the first comment as the cause. */
-        cJSON *comment = comment_add(review, RULE_IN_DOUBT, SEVERITY_ERROR, "%s", doubt);
-        cJSON_InsertItemInArray(review->comments, 0,
-                                cJSON_DetachItemViaPointer(review->comments, comment));
-        outcome.verdict = VERDICT_NEEDS_REVIEW;
-    }
-    return outcome;
+    if (!doubt || !verdict_is_graded(outcome->verdict) || outcome->verdict == VERDICT_ACCEPTED)
+        return;
+    /* Summaries show the first comment as the cause. */
+    cJSON *comment = comment_add(review, RULE_IN_DOUBT, SEVERITY_ERROR, "%s", doubt);
+    cJSON_InsertItemInArray(review->comments, 0,
+                            cJSON_DetachItemViaPointer(review->comments, comment));
+    outcome->verdict = VERDICT_NEEDS_REVIEW;
 }

@@ -9,12 +9,13 @@ typedef enum {
     CHECK_PASSED,
 } CheckStatus;
 
-/* In the order in which a class's summary lists them. */
+/* From the best to the worst, and then those with no score. A class's summary has this order. */
 typedef enum {
     VERDICT_NONE, /* Not decided yet. */
     VERDICT_ACCEPTED,
     VERDICT_TOO_SLOW,
     VERDICT_UNSAFE,
+    VERDICT_INCOMPLETE,
     VERDICT_WRONG_ANSWER,
     VERDICT_CRASHED,
     VERDICT_TIMEOUT,
@@ -34,10 +35,19 @@ typedef struct {
     double penalty; /* For a host program's slips, where the task attaches points to them. */
 } Outcome;
 
+/* For kernel files, or for one pass of a whole program: see program_verdict.h. */
 Outcome verdict_decide(Review *review);
+
+/* Doubt about which files were meant takes away any score but that of an accepted answer. */
+void verdict_apply_doubt(Review *review, Outcome *outcome);
+
+Verdict verdict_grader_error(Review *review, const char *cause);
 
 /* For one case on the virtual GPU, where only the output and safety count. */
 Verdict verdict_decide_case(Review *review);
+
+/* Completes one of the result's checks, and returns the score. */
+double check_set_points(cJSON *check, CheckStatus status, double score, double max_score);
 
 /* As results spell it. A name that is not known is VERDICT_GRADER_ERROR. */
 const char *verdict_name(Verdict verdict);

@@ -66,20 +66,12 @@ static void name_check(cJSON *json, const WarpCheck *check)
     json_set_string(json, "title", title);
 }
 
-double warp_checks_add(cJSON *checks, const Review *review, bool is_correct)
+double warp_check_add(cJSON *checks, const WarpCheck *check, CheckStatus status)
 {
-    const bool ran = is_correct && warp_counts_simulated(review);
-    double total = 0;
-    FOR_VALUES (const WarpCheck, check, review->task->rubric.warps) {
-        if (check->points == 0)
-            continue;
-        const bool passed = ran && warp_check_passes(review, check);
-        cJSON *json = json_append_object(checks);
-        name_check(json, check);
-        json_set_string(json, "status", passed ? "passed" : ran ? "failed" : "skipped");
-        json_set_number(json, "score", passed ? check->points : 0);
-        json_set_number(json, "max_score", check->points);
-        total += passed ? check->points : 0;
-    }
-    return total;
+    if (check->points == 0)
+        return 0;
+    cJSON *json = json_append_object(checks);
+    name_check(json, check);
+    return check_set_points(json, status, status == CHECK_PASSED ? check->points : 0,
+                            check->points);
 }

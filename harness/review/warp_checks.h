@@ -1,7 +1,7 @@
 /* warp_checks.h: the points that a rubric attaches to simulated counts (task/warp_rubric.h). */
 #pragma once
 
-#include "review/comment.h"
+#include "review/verdict.h"
 
 /* Whether the rubric has a bound on a count, and not only on ratios. */
 bool warp_checks_count(const Rubric *rubric);
@@ -16,5 +16,5 @@ bool warp_check_is_lost(const Review *review, const WarpCheck *check);
 
 bool warp_check_passes(const Review *review, const WarpCheck *check);
 
-/* Appends the result's checks, as skipped unless the output is right. Returns the points earned. */
-double warp_checks_add(cJSON *checks, const Review *review, bool is_correct);
+/* Appends one of the result's checks, and returns the points earned. */
+double warp_check_add(cJSON *checks, const WarpCheck *check, CheckStatus status);

@@ -179,17 +179,66 @@ static const char *find_source(const GPtrArray *files, const char *source)
     return NULL;
 }
 
-ProgramOrigins project_find_programs(const Submission *submission, const GPtrArray *sources)
+ProgramOrigins project_find_programs(const Submission *submission, const ProgramOrigins *sources)
 {
     ProgramOrigins programs = {0};
-    FOR_EACH (const char, text, sources) {
-        const char *path =
-            find_source(submission->files, text) ?: find_source(submission->project, text);
-        /* One byte more than the limit is enough to be refused for it. */
-        char *source = path ? NULL : g_strndup(text, SOURCE_MAX_BYTES + 1);
-        *LIST_ADD(programs) = (ProgramOrigin){g_strdup(path), source};
+    FOR_ITEMS (given, *sources) {
+        const char *path = find_source(submission->files, given->source)
+                               ?: find_source(submission->project, given->source);
+        *LIST_ADD(programs) = (ProgramOrigin){g_strdup(path), path ? NULL : g_strdup(given->source),
+                                              g_strdup(given->macros)};
     }
     return programs;
+}
+
+void project_clear_programs(ProgramOrigins *programs)
+{
+    FOR_ITEMS (program, *programs) {
+        g_free(program->path);
+        g_free(program->source);
+        g_free(program->macros);
+    }
+    g_free(programs->items);
+    *programs = (ProgramOrigins){0};
+}
+
+typedef struct {
+    const Submission *whole;
+    Submission *kernels;
+} MarkedFiles;
+
+/* A marker names a file by where it was built, so the longest ending that is in the project counts.
+ */
+static const SourceFile *find_marked_file(const char *marked, void *context,
+                                          GError **error G_GNUC_UNUSED)
+{
+    const MarkedFiles *files = context;
+    g_autofree char *whole_path = g_canonicalize_filename(marked, "/");
+    for (const char *path = whole_path; (path = strchr(path, '/'));) {
+        const SourceFile *file = submission_file(files->whole, ++path);
+        if (file && !submission_file(files->kernels, path))
+            g_ptr_array_add(files->kernels->files, source_file_new(path, g_bytes_ref(file->bytes)));
+        if (file)
+            return submission_file(files->kernels, path);
+    }
+    return NULL;
+}
+
+static void finish_units(const Submission *whole, Submission *kernels,
+                         const ProgramOrigins *programs)
+{
+    for (guint i = 0;
+         kernels->state == SUBMISSION_READY && i < MIN(kernels->units->len, programs->count); i++) {
+        Unit *unit = kernels->units->pdata[i];
+        if (programs->items[i].source)
+            unit_follow_markers(unit, find_marked_file, &(MarkedFiles){whole, kernels});
+        unit_prepend(unit, programs->items[i].macros ?: "");
+    }
+    /* Comments with no line of their own go to the first file. */
+    guint index;
+    if (kernels->units->len &&
+        g_ptr_array_find(kernels->files, ((Unit *)kernels->units->pdata[0])->file, &index))
+        g_ptr_array_insert(kernels->files, 0, g_ptr_array_steal_index(kernels->files, index));
 }
 
 Submission *project_kernels(const Submission *submission, const ProgramOrigins *programs)
@@ -209,7 +258,10 @@ Submission *project_kernels(const Submission *submission, const ProgramOrigins *
         g_ptr_array_add(paths, path);
     }
     g_autoptr(Tree) tree = tree_from_memory(files);
-    return submission_from_tree(submission->id, tree, (const char *const *)paths->pdata);
+    Submission *kernels =
+        submission_from_tree(submission->id, tree, (const char *const *)paths->pdata);
+    finish_units(submission, kernels, programs);
+    return kernels;
 }
 
 static bool has_host_code(const GPtrArray *files)

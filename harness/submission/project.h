@@ -21,17 +21,22 @@ Tree *project_unwrap(Tree *tree, const Submission *submission, const char *kerne
 /* Whether the name is that of C, C++ or OpenCL source. */
 bool project_is_source(const char *path);
 
-/* Where one of a program's OpenCL sources came from. One of the two is NULL. */
+/* Where one of a program's OpenCL sources came from. It has a path or a source. */
 typedef struct {
     char *path;   /* A file of the project's. */
     char *source; /* Text that the program put together itself. */
+    char *macros; /* #define lines for its -D options; may be NULL. */
 } ProgramOrigin;
 
 typedef LIST(ProgramOrigin) ProgramOrigins;
 
-ProgramOrigins project_find_programs(const Submission *submission, const GPtrArray *sources);
+/* The same programs, each with a path in place of a source that a file holds. */
+ProgramOrigins project_find_programs(const Submission *submission, const ProgramOrigins *sources);
 
-/* Those sources as a submission of kernels. One with no file gets a path with this prefix. */
+void project_clear_programs(ProgramOrigins *programs);
+
+/* Those sources as a submission of kernels. One with no file gets a path with this prefix, but
+ * lines that a preprocessor has marked keep their own files. */
 #define PROJECT_NO_FILE ".recorded-"
 Submission *project_kernels(const Submission *submission, const ProgramOrigins *programs);
 

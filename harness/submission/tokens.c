@@ -86,7 +86,9 @@ static void scan_number(Scanner *scanner)
         const char byte = *scanner->at;
         const bool is_exponent_sign =
             (byte == '+' || byte == '-') && strchr("eEpP", scanner->at[-1]);
-        if (!is_word_byte(byte) && byte != '.' && !is_exponent_sign)
+        const bool is_separator =
+            byte == '\'' && scanner->at + 1 < scanner->end && g_ascii_isxdigit(scanner->at[1]);
+        if (!is_word_byte(byte) && byte != '.' && !is_exponent_sign && !is_separator)
             return;
     }
 }

@@ -4,6 +4,8 @@
 
 #include "base/error.h"
 #include "base/language.h"
+#include "base/list.h"
+#include "base/text.h"
 #include "submission/tokens.h"
 
 typedef struct {
@@ -203,6 +205,37 @@ Unit *unit_new(const SourceFile *file, UnitReader read, void *context, GError **
     g_autoptr(GHashTable) open = g_hash_table_new(NULL, NULL);
     Paster paster = {unit, read, context, open, 0};
     return paste(&paster, file, error) ? g_steal_pointer(&unit) : NULL;
+}
+
+void unit_follow_markers(Unit *unit, UnitReader find, void *context)
+{
+    const SourceFile *generated = unit->file;
+    g_autoptr(GArray) origins = g_array_new(false, false, sizeof(SourceLine));
+    SourceLine next = {0};
+    for (Cursor cursor = cursor_start(generated); cursor.at < cursor.end;) {
+        const char *start = cursor.at;
+        const size_t length = cursor_next(&cursor);
+        g_autofree char *line = *start == '#' ? g_strndup(start, length) : NULL;
+        g_auto(GStrv) marker =
+            line ? text_match(line, "^#(?:line)? (\\d{1,7}) \"([^\"]*)\"") : NULL;
+        g_array_append_val(origins, next);
+        next = marker ? (SourceLine){find(marker[2], context, NULL),
+                                     MAX(strtol(marker[1], NULL, 10), 1)}
+                      : (SourceLine){next.file, next.line + 1};
+        if (next.file && unit->file == generated)
+            unit->file = next.file;
+    }
+    FOR_VALUES (SourceLine, origin, unit->lines)
+        if (origin->file == generated && (guint)origin->line <= origins->len &&
+            g_array_index(origins, SourceLine, origin->line - 1).file)
+            *origin = g_array_index(origins, SourceLine, origin->line - 1);
+}
+
+void unit_prepend(Unit *unit, const char *lines)
+{
+    g_string_prepend(unit->text, lines);
+    for (; (lines = strchr(lines, '\n')); lines++)
+        g_array_prepend_vals(unit->lines, &(SourceLine){unit->file, 1}, 1);
 }
 
 const SourceLine *unit_origin(const Unit *unit, long line)

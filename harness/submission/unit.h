@@ -36,6 +36,13 @@ typedef const SourceFile *(*UnitReader)(const char *path, void *context, GError 
  * In a .c file it stays, for the C library's headers. */
 Unit *unit_new(const SourceFile *file, UnitReader read, void *context, GError **error);
 
+/* For a unit made from a preprocessor's output: gives its lines the origins that markers such as
+ * `# 12 "kernel.cl"` state, where find knows the file. The first such file becomes the unit's. */
+void unit_follow_markers(Unit *unit, UnitReader find, void *context);
+
+/* Puts whole lines in front, which count as the file's first. */
+void unit_prepend(Unit *unit, const char *lines);
+
 /* Where a line of the unit's text came from; NULL when it has no such line. */
 const SourceLine *unit_origin(const Unit *unit, long line);
 

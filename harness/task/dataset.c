@@ -213,6 +213,13 @@ void dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how
                 value_of(subject_buffer(subject, b), dataset->regions[b]->data[how->first]);
 }
 
+static bool is_close_enough(const Dataset *dataset, int buffer, const Difference *difference)
+{
+    const Subject *subject = &dataset->subject;
+    return subject->reference->is_close && !difference->unwritten &&
+           subject->reference->is_close(&subject->problem->shape, dataset->regions[buffer]->data);
+}
+
 bool dataset_check(Dataset *dataset, CaseResult *found, GError **error)
 {
     Slice *solution = dataset->solution;
@@ -225,7 +232,7 @@ bool dataset_check(Dataset *dataset, CaseResult *found, GError **error)
         const Difference *difference = &pass.differences[b];
         if (difference->count && subject_is_input(&dataset->subject, b))
             found->changed_input = element_of(dataset, b, difference->first);
-        else if (difference->count)
+        else if (difference->count && !is_close_enough(dataset, b, difference))
             dataset_add_wrong(dataset, b, difference, found);
         gint64 index = 0;
         if (region_find_overrun(dataset->regions[b], &index))

@@ -1,15 +1,16 @@
 #include "task/host_settings.h"
 
+#include <math.h>
 #include <string.h>
 
 #include "base/error.h"
-#include "task/clgrade_task.h"
 #include "task/rule.h"
 
 enum {
     DEFAULT_SECONDS = 120,
     DEFAULT_MEMORY_GIB = 8,
-    DEFAULT_SIZE_RANGE = 10
+    DEFAULT_SIZE_RANGE = 10,
+    DEFAULT_LEAST_SIZE = 1000,
 };
 
 static bool check_paths(const cJSON *list, const char *key, bool only_first, GError **error)
@@ -75,6 +76,50 @@ static bool check_numbers(const HostSettings *settings, double memory_gib, GErro
            error_set(error, ERROR_USAGE, "\"memory_gib\" must be from 0.25 to 1024");
 }
 
+static bool read_sizes(HostSettings *settings, const cJSON *list, GError **error)
+{
+    static const JsonField fields[] = {{"path", cJSON_String, true},
+                                       {"variable", cJSON_String, true},
+                                       {"full", cJSON_Number, true},
+                                       {"reduced", cJSON_Number, true},
+                                       {0}};
+    JSON_FOREACH (item, list) {
+        if (!cJSON_IsObject(item) || settings->size_count == CLG_MAX_SIZES)
+            return error_set(error, ERROR_USAGE, "\"sizes\" must be a list of up to %d objects",
+                             CLG_MAX_SIZES);
+        const SizeVariable size = {json_string(item, "path", ""), json_string(item, "variable", ""),
+                                   json_number(item, "full", 0), json_number(item, "reduced", 0)};
+        if (!json_check_fields(item, fields, error))
+            return error_prefix(error, "in \"sizes\": ");
+        if (!(size.reduced >= 1 && size.reduced <= size.full && size.full <= 0x1p53))
+            return error_set(error, ERROR_USAGE,
+                             "in \"sizes\": \"reduced\" must be from 1 to \"full\"");
+        settings->sizes[settings->size_count++] = size;
+    }
+    return true;
+}
+
+static bool check_model(const HostSettings *settings, GError **error)
+{
+    static const JsonField fields[] = {{"source", cJSON_String, false},
+                                       {"ref", cJSON_String, false},
+                                       {"tolerance", cJSON_Number, true},
+                                       {0}};
+    const cJSON *model = settings->model;
+    const double tolerance = json_number(model, "tolerance", 0);
+    if (model && !json_check_fields(model, fields, error))
+        return error_prefix(error, "in \"model\": ");
+    if (model && !json_get(model, "source") && !(settings->course && json_get(model, "ref")))
+        return error_set(error, ERROR_USAGE,
+                         "\"model\" needs a \"source\", or a \"ref\" in \"course\"");
+    if (!(tolerance >= 0 && tolerance < 1))
+        return error_set(error, ERROR_USAGE,
+                         "\"tolerance\" is a share, from 0 to below 1, such as 0.05");
+    return !settings->fixed_interface || !host_settings_checks_untimed(settings) ||
+           error_set(error, ERROR_USAGE,
+                     "\"fixed_interface\" goes with neither \"sizes\" nor \"model\"");
+}
+
 HostSettings *host_settings_read(const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
@@ -82,7 +127,9 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         {"prepare", cJSON_String, false},
         {"toolchain", cJSON_String | cJSON_Array, false},
         {"run", cJSON_Array, true},
-        {"min_size", cJSON_Number, true},
+        {"min_size", cJSON_Number, false},
+        {"sizes", cJSON_Array, false},
+        {"model", cJSON_Object, false},
         {"max_size", cJSON_Number, false},
         {"libraries", cJSON_Array, false},
         {"fixed_interface", JSON_BOOLEAN, false},
@@ -94,7 +141,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         {"memory_gib", cJSON_Number, false},
         {0},
     };
-    const double min_size = json_number(json, "min_size", 0);
+    const bool is_untimed = json_first(json_get(json, "sizes")) || json_get(json, "model");
+    const double min_size = json_number(json, "min_size", is_untimed ? DEFAULT_LEAST_SIZE : 0);
     const double memory_gib = json_number(json, "memory_gib", DEFAULT_MEMORY_GIB);
     HostSettings settings = {
         .build = json_string(json, "build", NULL),
@@ -108,7 +156,9 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         .penalties = json_get(json, "penalties"),
         .fixed_interface = json_flag(json, "fixed_interface"),
         .min_size = min_size,
-        .max_size = json_number(json, "max_size", DEFAULT_SIZE_RANGE * min_size),
+        .max_size =
+            json_number(json, "max_size", is_untimed ? INFINITY : DEFAULT_SIZE_RANGE * min_size),
+        .model = json_get(json, "model"),
         .seconds = json_number(json, "seconds", DEFAULT_SECONDS),
     };
     if (json_check_fields(json, fields, error) &&
@@ -118,20 +168,14 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         check_paths(settings.run, "run", true, error) &&
         check_paths(settings.libraries, "libraries", false, error) &&
         check_toolchain(settings.toolchain, error) && check_figures(settings.figures, error) &&
-        check_penalties(settings.penalties, error) && check_numbers(&settings, memory_gib, error)) {
+        check_penalties(settings.penalties, error) &&
+        read_sizes(&settings, json_get(json, "sizes"), error) && check_model(&settings, error) &&
+        check_numbers(&settings, memory_gib, error)) {
         settings.memory_bytes = memory_gib * (1 << 30);
         return g_memdup2(&settings, sizeof settings);
     }
     g_prefix_error(error, "in \"host\": ");
     return NULL;
-}
-
-bool host_settings_suit_rubric(const HostSettings *settings, const cJSON *rubric, GError **error)
-{
-    return settings->fixed_interface || !json_first(json_get(rubric, "warps")) ||
-           error_set(error, ERROR_USAGE,
-                     "points for \"warps\" need \"fixed_interface\" in \"host\": a "
-                     "program's own size is too large for the simulator");
 }
 
 bool host_settings_is_library(const HostSettings *settings, const char *path)

@@ -3,6 +3,14 @@
 #pragma once
 
 #include "base/json.h"
+#include "task/clgrade_task.h"
+
+/* A constant in the program that sets the problem's size. */
+typedef struct {
+    const char *path, *variable;
+    double full;    /* Its value in the starter. */
+    double reduced; /* The most that it is for a quick run. */
+} SizeVariable;
 
 /* It borrows from the task's JSON. */
 typedef struct {
@@ -14,6 +22,9 @@ typedef struct {
     const char *course, *course_ref;
     const cJSON *figures;
     const cJSON *penalties;
+    const cJSON *model; /* The solution that stands for a reference; may be NULL. */
+    SizeVariable sizes[CLG_MAX_SIZES];
+    guint size_count;
     bool fixed_interface;
     double min_size, max_size;
     double seconds;
@@ -23,7 +34,11 @@ typedef struct {
 /* Faults are ERROR_USAGE. Free it with g_free. */
 HostSettings *host_settings_read(const cJSON *json, GError **error);
 
-bool host_settings_suit_rubric(const HostSettings *settings, const cJSON *rubric, GError **error);
+/* Whether programs are checked apart from being timed, which they may not be at all. */
+static inline bool host_settings_checks_untimed(const HostSettings *settings)
+{
+    return settings->size_count || settings->model;
+}
 
 /* Whether the file is one of the instructor's. */
 bool host_settings_is_library(const HostSettings *settings, const char *path);

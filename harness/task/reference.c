@@ -319,6 +319,22 @@ GArray *reference_one_problem(const Reference *reference, const clg_device *devi
                                                                   : NULL;
 }
 
+guint reference_size_count(const clg_task *task)
+{
+    guint count = 0;
+    while (count < CLG_MAX_SIZES && task->size_names[count])
+        count++;
+    return count;
+}
+
+double reference_shape_size(const clg_task *task, const clg_shape *shape)
+{
+    double size = 1;
+    for (guint i = 0; i < reference_size_count(task); i++)
+        size *= (double)shape->size[i];
+    return size;
+}
+
 void reference_free(Reference *reference)
 {
     if (reference->library)

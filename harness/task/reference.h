@@ -13,6 +13,8 @@ typedef struct {
     int buffer_count;
     void *library;
     int descriptor;
+    /* For a model solution, whose one output is held to a mean error; otherwise NULL. */
+    bool (*is_close)(const clg_shape *shape, const guint32 *output);
 } Reference;
 
 /* A shape, with what the reference says about it. */
@@ -51,6 +53,11 @@ bool reference_timed_problem(const Reference *reference, const clg_device *devic
 /* An array of the one Problem with that shape. */
 GArray *reference_one_problem(const Reference *reference, const clg_device *device,
                               const clg_shape *shape, GError **error);
+
+guint reference_size_count(const clg_task *task);
+
+/* The product of the shape's sizes. */
+double reference_shape_size(const clg_task *task, const clg_shape *shape);
 
 void reference_free(Reference *reference);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Reference, reference_free)

@@ -44,12 +44,16 @@
     X(DIVERGENCE, "divergence")                 /* A branch splits a warp */                       \
     X(NO_LAUNCH, "no-launch")                   /* The program launches no kernel */               \
     X(NOT_REPLAYED, "not-replayed")             /* Its launches cannot be replayed */              \
+    X(MISSING_KERNEL, "missing-kernel")         /* A required kernel gives no answer */            \
+    X(ANSWER_FROM_HOST, "answer-from-host")     /* The host sends the device the answer */         \
     X(REPLAYED, "replayed")                     /* How they were replayed */                       \
     X(LEAK, "leak")                             /* From here on, a task can set a penalty */       \
     X(UNFINISHED_READ, "unfinished-read")       /* Nothing waits for a read */                     \
     X(CPU_DEVICE, "cpu-device")                 /* It prefers a CPU to a GPU */                    \
     X(ZERO_COPY_TRANSFER, "zero-copy-transfer") /* A timed transfer copies nothing */              \
     X(ARGUMENT_SIZE, "argument-size")           /* An argument has the wrong size */               \
+    X(SHORT_READ, "short-read")                 /* Only part of the result is read */              \
+    X(SIZE_IN_BYTES, "size-in-bytes")           /* A kernel is given bytes for elements */         \
     X(TIMING_WITHOUT_WAIT, "timing-without-wait") /* The clock is read too early */                \
     X(SMALL_PROBLEM, "small-problem")           /* The problem is too small */                     \
     X(TINY_LAUNCHES, "tiny-launches")           /* Many launches do little each */                 \

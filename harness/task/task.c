@@ -13,18 +13,56 @@ enum {
     FORMAT = 1,
     MAX_FILE_BYTES = 1 << 20,
     MAX_PATHS = 16,
+    MAX_REQUIRED_KERNELS = 16,
 };
+
+static bool read_required_kernels(Rubric *rubric, const cJSON *list, GError **error)
+{
+    static const JsonField fields[] = {
+        {"kernel", cJSON_String, false}, {"points", cJSON_Number, true}, {0}};
+    JSON_FOREACH (item, list) {
+        const RequiredKernel added = {json_string(item, "kernel", NULL),
+                                      json_number(item, "points", 0)};
+        if (!cJSON_IsObject(item) || rubric->kernels.count == MAX_REQUIRED_KERNELS)
+            return error_set(error, ERROR_USAGE, "\"kernels\" must be a list of up to %d objects",
+                             MAX_REQUIRED_KERNELS);
+        if (!json_check_fields(item, fields, error))
+            return error_prefix(error, "in \"kernels\": ");
+        if (!(added.points > 0 && added.points <= RUBRIC_MAX_POINTS))
+            return error_set(error, ERROR_USAGE,
+                             "a kernel's \"points\" must be above 0 and at most %d",
+                             RUBRIC_MAX_POINTS);
+        FOR_ITEMS (earlier, rubric->kernels)
+            if (added.name && g_strcmp0(earlier->name, added.name) == 0)
+                return error_set(error, ERROR_USAGE, "\"kernels\" has \"%s\" twice", added.name);
+        *LIST_ADD(rubric->kernels) = added;
+    }
+    return true;
+}
+
+/* A program chooses its own sizes, and a model solution has no plain.cl to be timed against. */
+static bool check_program_rubric(const Task *task, GError **error)
+{
+    if (!task->host)
+        return !task->rubric.kernels.count ||
+               error_set(error, ERROR_USAGE, "\"kernels\" is for a task with \"host\"");
+    FOR_VALUES (const WarpCheck, check, task->host->fixed_interface ? NULL : task->rubric.warps)
+        if (check->bound == WARP_MAX_COUNT)
+            return error_set(error, ERROR_USAGE,
+                             "\"max_count\" needs \"fixed_interface\" in \"host\": use "
+                             "\"max_ratio\" where a program chooses its own size");
+    return !task->host->model || task->rubric.bandwidth == 0 ||
+           error_set(error, ERROR_USAGE,
+                     "a task with a \"model\" is not timed, so \"bandwidth\" must be 0");
+}
 
 static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
-        {"correctness", cJSON_Number, true},
-        {"partly_correct", cJSON_Number, false},
-        {"safety", cJSON_Number, false},
-        {"bandwidth", cJSON_Number, false},
-        {"min_vs_plain", cJSON_Number, false},
-        {"warps", cJSON_Array, false},
-        {0},
+        {"correctness", cJSON_Number, false},    {"kernels", cJSON_Array, false},
+        {"partly_correct", cJSON_Number, false}, {"safety", cJSON_Number, false},
+        {"bandwidth", cJSON_Number, false},      {"min_vs_plain", cJSON_Number, false},
+        {"warps", cJSON_Array, false},           {0},
     };
     if (!json_check_fields(json, fields, error))
         return false;
@@ -39,9 +77,9 @@ static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
     rubric->bandwidth = json_number(json, "bandwidth", 0);
     rubric->min_vs_plain = json_number(json, "min_vs_plain", 1.0 / 3);
     rubric->warps = warp_rubric_read(json_get(json, "warps"), error);
-    if (!rubric->warps)
+    if (!rubric->warps || !read_required_kernels(rubric, json_get(json, "kernels"), error))
         return false;
-    if (rubric->correctness == 0)
+    if (rubric->correctness == 0 && !rubric->kernels.count)
         return error_set(error, ERROR_USAGE, "\"correctness\" must be above 0");
     return rubric->partly_correct <= rubric->correctness ||
            error_set(error, ERROR_USAGE, "\"partly_correct\" must not exceed \"correctness\"");
@@ -115,10 +153,9 @@ static bool read_task(Task *task, GError **error)
         g_canonicalize_filename(json_string(json, "examples", "examples"), task->folder);
     if (json_get(json, "host") && !(task->host = host_settings_read(json_get(json, "host"), error)))
         return false;
-    if (read_rubric(&task->rubric, json_get(json, "rubric"), error))
-        return !task->host ||
-               host_settings_suit_rubric(task->host, json_get(json, "rubric"), error);
-    return error_prefix(error, "in \"rubric\": ");
+    return (read_rubric(&task->rubric, json_get(json, "rubric"), error) &&
+            check_program_rubric(task, error)) ||
+           error_prefix(error, "in \"rubric\": ");
 }
 
 static bool holds_task(const char *folder)
@@ -167,7 +204,10 @@ Task *task_load(const char *name_or_folder, GError **error)
 
 double task_max_score(const Task *task)
 {
-    return task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth +
+    double kernels = 0;
+    FOR_ITEMS (kernel, task->rubric.kernels)
+        kernels += kernel->points;
+    return kernels + task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth +
            warp_rubric_points(task->rubric.warps);
 }
 
@@ -212,6 +252,7 @@ void task_free(Task *task)
     g_free(task->reference_folder);
     g_free(task->examples_folder);
     g_clear_pointer(&task->rubric.warps, g_array_unref);
+    g_free(task->rubric.kernels.items);
     g_free(task->host);
     cJSON_Delete(task->json);
     g_free(task);

@@ -5,9 +5,16 @@
 #include <stdbool.h>
 
 #include "base/json.h"
+#include "base/list.h"
 #include "task/form.h"
 #include "task/host_settings.h"
 #include "task/warp_rubric.h"
+
+/* A variant that a whole program must have. */
+typedef struct {
+    const char *name; /* Of its kernel; NULL when students choose it. Borrowed from the JSON. */
+    double points;
+} RequiredKernel;
 
 typedef struct {
     double correctness;
@@ -16,6 +23,7 @@ typedef struct {
     double bandwidth;
     double min_vs_plain;
     GArray *warps; /* WarpCheck: points for simulated counts. The keys are in warp_rubric.h. */
+    LIST(RequiredKernel) kernels;
 } Rubric;
 
 typedef struct {

@@ -30,9 +30,12 @@ static Register linear_index(Emitter *emitter, const Register *ids, guint count)
     for (guint axis = count; axis-- > 0;) {
         const Register dimension = emit_constant(emitter, narrow, axis);
         const Register size = query(emitter, ids ? QUERY_LOCAL_SIZE : QUERY_GLOBAL_SIZE, dimension);
+        const Register id =
+            ids ? ids[axis]
+                : emit_operation(emitter, OP_SUB, wide, query(emitter, QUERY_GLOBAL_ID, dimension),
+                                 query(emitter, QUERY_GLOBAL_OFFSET, dimension), 0);
         index = emit_operation(emitter, OP_ADD, wide,
-                               emit_operation(emitter, OP_MUL, wide, index, size, 0),
-                               ids ? ids[axis] : query(emitter, QUERY_GLOBAL_ID, dimension), 0);
+                               emit_operation(emitter, OP_MUL, wide, index, size, 0), id, 0);
     }
     return index;
 }

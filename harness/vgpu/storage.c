@@ -36,7 +36,7 @@ void storage_transfer(Storage *storage, const clg_step *step)
     Memory *to = &storage->buffers[step->arguments[0].value];
     if (step->kind == CLG_FILL)
         memory_fill(to, step->to_offset, step->bytes, step->arguments[1].value);
-    else if (step->kind == CLG_CONVERT)
+    else if (step->kind == CLG_CONVERT && !conversion_is_copy(step->arguments[2].value))
         convert(to, &storage->buffers[step->arguments[1].value], step);
     else
         memory_copy(to, step->to_offset, &storage->buffers[step->arguments[1].value],

@@ -214,7 +214,7 @@ static cl_int enqueue_step(const Execution *execution, const clg_step *step, cl_
 {
     if (step->kind == CLG_LAUNCH)
         return execution_launch(execution, step, event);
-    if (step->kind == CLG_CONVERT)
+    if (step->kind == CLG_CONVERT && !conversion_is_copy(step->arguments[2].value))
         return convert(execution, step, event);
     cl_mem to = execution->buffers[step->arguments[0].value].argument;
     if (step->kind == CLG_FILL)
@@ -264,8 +264,8 @@ bool operation_run(Worker *worker, const Message *request G_GNUC_UNUSED, Message
         return false;
     /* Conversions are the host's work, and are not timed. */
     const clg_step *steps = execution->plan->steps, *start = steps, *end = steps + count;
-    while (start < end && start->kind == CLG_CONVERT)
-        start++;
+    for (const clg_step *step = steps; step < end && step->kind != CLG_LAUNCH; step++)
+        start = step->kind == CLG_CONVERT ? step + 1 : start;
     while (start < end && end[-1].kind == CLG_CONVERT)
         end--;
     cl_event first = NULL, last = NULL;

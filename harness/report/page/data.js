@@ -5,6 +5,7 @@ const VERDICTS = {
   accepted: { label: "Accepted", tone: "good" },
   too_slow: { label: "Too slow", tone: "slow" },
   unsafe: { label: "Unsafe", tone: "unsafe" },
+  incomplete: { label: "Incomplete", tone: "unsafe" },
   wrong_answer: { label: "Wrong answer", tone: "bad" },
   crashed: { label: "Crashed", tone: "bad" },
   timeout: { label: "Timed out", tone: "bad" },

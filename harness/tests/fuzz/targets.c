@@ -9,8 +9,9 @@
 #include "device/code_hash.h"
 #include "github/inline.h"
 #include "job/bind.h"
-#include "record/buffer_mapping.h"
 #include "record/host_calls.h"
+#include "record/passes.h"
+#include "record/task_binding.h"
 #include "report/digest_view.h"
 #include "report/markdown.h"
 #include "report/terminal.h"
@@ -206,13 +207,11 @@ static void fuzz_recording(GBytes *input)
     HostFindings findings = {0};
     host_calls_review(&(HostRun){recording, NULL, "", true}, &findings);
     g_free(findings.items);
-    g_autoptr(Passes) passes = passes_find(recording);
-    for (guint i = 0; i < passes->passes->len; i++) {
-        Obstacle obstacle = {0};
-        g_autoptr(GArray) readings = buffer_mappings_find(
-            passes->passes->pdata[i], fixture.reference->task, &problem.shape, &obstacle);
-        g_assert(readings->len || obstacle.kind != OBSTACLE_NONE);
-    }
+    g_auto(Commands) commands = commands_read(recording);
+    g_autoptr(OwnInputs) own = own_inputs_new(fixture.reference, 1e6);
+    TaskBinder binder = {fixture.reference, problem.shape, own};
+    g_auto(Passes) passes = passes_find(&commands, fixture.reference, task_binding_find, &binder);
+    g_assert(passes.list.count || passes.obstacle.kind != OBSTACLE_NONE);
 }
 
 static void fuzz_compiler_log(GBytes *input)

@@ -103,7 +103,7 @@ class Advice(HostTest):
         self.expect_comment("uneven-range", "failed-call", "clEnqueueNDRange", "-54")
 
     def test_tiny_launches(self):
-        self.expect("tiny", "needs_review", None, "tiny-launches", "not-replayed")
+        self.expect("tiny", "accepted", 5, "tiny-launches")
         self.expect_comment("tiny", "tiny-launches", "&i, &size", "3000 launches")
 
 
@@ -228,9 +228,8 @@ class OwnInterface(HostTest):
         self.expect("host-helps", "needs_review", None, "not-replayed")
         self.expect_comment("host-helps", "not-replayed", "clEnqueueNDRange", "part of the work")
 
-    def test_logic_that_depends_on_the_data_needs_review(self):
-        self.expect("peeks", "needs_review", None, "not-replayed")
-        self.expect_comment("peeks", "not-replayed", "CL_TRUE, 0, 4, c", "partial result")
+    def test_a_look_at_partial_results_is_harmless_if_the_replay_is_right(self):
+        self.expect("peeks", "accepted", 5)
 
     def test_check_agrees_with_batch(self):
         run = clgrade("check", self.folder / "class/wrong", "--task", self.folder / "task",

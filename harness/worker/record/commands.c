@@ -16,6 +16,7 @@ enum {
     SKIPPED_MICROSECONDS = 1500,
     ARGUMENT_SLOTS = 256,
     READ_SAMPLES = 64,
+    MAPPING_SLOTS = 64,
 };
 
 #define EVENT_PARAMETERS cl_uint wait_count, const cl_event *wait_list, cl_event *event
@@ -33,16 +34,6 @@ static uint64_t fold_bytes(uint64_t hash, const void *bytes, size_t size)
     for (size_t i = 0; bytes && i < size; i++)
         hash = record_fold(hash, ((const unsigned char *)bytes)[i]);
     return hash;
-}
-
-void commands_describe_data(Record *record, const void *data)
-{
-    const size_t bytes = record->transfer.bytes, word = sizeof(uint32_t);
-    record->transfer.flags |= TRANSFER_HAS_DATA;
-    if (bytes >= word && bytes % word == 0 && !memcmp(data, (char *)data + word, bytes - word)) {
-        record->transfer.flags |= TRANSFER_UNIFORM;
-        memcpy(&record->transfer.pattern, data, word);
-    }
 }
 
 static Call command_begin(RecordKind kind, const void *object)
@@ -63,7 +54,7 @@ static cl_int command_end(Call *call, cl_event *event, uint64_t identity)
         call->record.event = (uintptr_t)*event;
     }
     previous_command = succeeded ? identity : 0;
-    return call_end(call, NULL, 0);
+    return call_end(call, call->data, call->data ? call->record.transfer.bytes : 0);
 }
 
 static bool skip_repeat(Call *call, uint64_t identity, cl_command_queue queue, EVENT_PARAMETERS)
@@ -117,11 +108,11 @@ static cl_int launch(cl_command_queue queue, cl_kernel kernel, cl_uint dimension
     for (cl_uint i = 0; global && i < dimensions && i < 3; i++) {
         call.record.launch.global[i] = global[i];
         call.record.launch.local[i] = local ? local[i] : 0;
-        call.record.launch.has_offset |= offset && offset[i];
+        call.record.launch.offset[i] = offset ? offset[i] : 0;
         items *= global[i];
     }
     uint64_t identity = 0;
-    if (items >= LARGE_LAUNCH_ITEMS && !call.record.launch.has_offset)
+    if (items >= LARGE_LAUNCH_ITEMS)
         identity = fold_bytes((uintptr_t)kernel, &call.record.launch, sizeof call.record.launch);
     if (call.is_real && !skip_repeat(&call, identity, queue, EVENTS))
         call.record.status = driver->clEnqueueNDRangeKernel(queue, kernel, dimensions, offset,
@@ -179,13 +170,16 @@ static cl_int read_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blockin
                 queue, buffer, blocking || !layer_is_plain, offset, bytes, data, EVENTS);
         if (call.record.status == CL_SUCCESS) {
             identity = read_identity(buffer, offset, bytes, data);
+            if (blocking || !layer_is_plain)
+                data_describe(&call, data);
             if (is_buffers_own_memory(queue, buffer, offset, data))
                 call.record.transfer.flags |= TRANSFER_ZERO_COPY;
         }
     }
-    if (!call.is_real || (call.record.status == CL_SUCCESS && !blocking && !layer_is_plain))
+    const cl_int status = command_end(&call, event, identity);
+    if (!call.is_real || (status == CL_SUCCESS && !blocking && !layer_is_plain))
         guard_protect(data, bytes);
-    return command_end(&call, event, identity);
+    return status;
 }
 
 static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, size_t offset,
@@ -196,7 +190,8 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
         call.record.status =
             driver->clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, data, EVENTS);
     if (call.is_real && call.record.status == CL_SUCCESS) {
-        commands_describe_data(&call.record, data);
+        call.record.transfer.flags |= TRANSFER_HAS_DATA;
+        data_describe(&call, data);
         if (is_buffers_own_memory(queue, buffer, offset, (void *)data))
             call.record.transfer.flags |= TRANSFER_ZERO_COPY;
     }
@@ -223,29 +218,42 @@ static cl_int fill_buffer(cl_command_queue queue, cl_mem buffer, const void *pat
         call.record.status = driver->clEnqueueFillBuffer(queue, buffer, pattern, pattern_bytes,
                                                          offset, bytes, EVENTS);
     if (call.is_real && call.record.status == CL_SUCCESS) {
-        unsigned char repeated[sizeof(cl_long16)]; /* The largest pattern. */
-        for (size_t i = 0; i < sizeof repeated; i++)
-            repeated[i] = ((const unsigned char *)pattern)[i % pattern_bytes];
-        call.record.transfer.bytes = sizeof repeated;
-        commands_describe_data(&call.record, repeated);
-        call.record.transfer.bytes = bytes;
+        const unsigned char *given = pattern;
+        unsigned char *word = (unsigned char *)&call.record.transfer.pattern;
+        bool repeats = true;
+        for (size_t i = 0; i < sizeof(uint32_t); i++)
+            word[i] = given[i % pattern_bytes];
+        for (size_t i = 0; i < pattern_bytes; i++)
+            repeats &= given[i] == word[i % sizeof(uint32_t)];
+        call.record.transfer.flags |= TRANSFER_HAS_DATA | (repeats ? TRANSFER_DESCRIBED : 0);
     }
     return command_end(&call, event, 0);
 }
+
+/* What is written through a mapping is known only when it is unmapped. */
+typedef struct {
+    const void *data;
+    size_t offset, bytes;
+} Mapping;
+static Mapping mappings[MAPPING_SLOTS];
+static _Atomic size_t mapping_count;
 
 static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking, cl_map_flags flags,
                         size_t offset, size_t bytes, EVENT_PARAMETERS, cl_int *status)
 {
     Call call = transfer_begin(RECORD_MAP, buffer, blocking, offset, bytes);
     const bool writes = flags & (CL_MAP_WRITE | CL_MAP_WRITE_INVALIDATE_REGION);
-    call.record.transfer.flags |=
-        (flags & CL_MAP_READ ? TRANSFER_READS : 0) | (writes ? TRANSFER_HAS_DATA : 0);
+    call.record.transfer.flags |= flags & CL_MAP_READ ? TRANSFER_READS : 0;
     void *data = NULL;
     if (call.is_real)
-        data = driver->clEnqueueMapBuffer(queue, buffer, blocking, flags, offset, bytes, EVENTS,
-                                          &call.record.status);
+        data = driver->clEnqueueMapBuffer(queue, buffer, blocking || !layer_is_plain, flags, offset,
+                                          bytes, EVENTS, &call.record.status);
     else if (call.record.status == CL_SUCCESS)
         data = calloc(1, bytes);
+    if (data && call.is_real && flags & CL_MAP_READ && (blocking || !layer_is_plain))
+        data_describe(&call, data);
+    if (data && call.is_real && writes)
+        mappings[mapping_count++ % MAPPING_SLOTS] = (Mapping){data, offset, bytes};
     if (data && !call.is_real && !writes)
         guard_protect(data, bytes);
     command_end(&call, event, 0);
@@ -257,9 +265,22 @@ static void *map_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocking,
 static cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void *data, EVENT_PARAMETERS)
 {
     Call call = command_begin(RECORD_UNMAP, buffer);
+    for (Mapping *open = mappings; call.is_real && data && open < mappings + MAPPING_SLOTS; open++)
+        if (open->data == data) {
+            call.record.transfer.offset = open->offset;
+            call.record.transfer.bytes = open->bytes;
+            call.record.transfer.flags = TRANSFER_HAS_DATA;
+            data_describe(&call, data);
+            open->data = NULL;
+        }
+    /* The driver may free the memory, so a copy is recorded. */
+    void *copy = call.data ? malloc(call.record.transfer.bytes) : NULL;
+    call.data = copy ? memcpy(copy, data, call.record.transfer.bytes) : NULL;
     if (call.is_real)
         call.record.status = driver->clEnqueueUnmapMemObject(queue, buffer, data, EVENTS);
-    return command_end(&call, event, 0);
+    const cl_int status = command_end(&call, event, 0);
+    free(copy);
+    return status;
 }
 
 static cl_int wait_for_events(cl_uint count, const cl_event *events)

@@ -26,7 +26,8 @@ extern bool layer_is_plain;
 
 typedef struct {
     Record record;
-    bool is_real; /* False in a probe, where record.status is already the answer. */
+    bool is_real;     /* False in a probe, where record.status is already the answer. */
+    const void *data; /* A transfer's, if it is to be recorded. */
 } Call;
 
 /* Every wrapper starts with call_begin and ends with call_end, which returns the status. */
@@ -76,7 +77,9 @@ void devices_install(cl_icd_dispatch *table);
 
 /* commands.c: the next command is not a repeat, whatever it is. */
 void commands_forget(void);
-void commands_describe_data(Record *record, const void *data);
+
+/* data.c: describes what a transfer of record.transfer.bytes moves. */
+void data_describe(Call *call, const void *data);
 
 /* devices.c */
 void devices_note_choice(const Call *call, cl_uint count, const cl_device_id *devices);

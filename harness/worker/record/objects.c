@@ -60,8 +60,23 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     call.record.transfer.bytes = bytes;
     if (flags & CL_MEM_READ_ONLY)
         call.record.transfer.flags = TRANSFER_READ_ONLY;
-    if (made && data)
-        commands_describe_data(&call.record, data);
+    if (made && data) {
+        call.record.transfer.flags |= TRANSFER_HAS_DATA;
+        data_describe(&call, data);
+    }
+    return call_end_creation(&call, made, status, call.data, call.data ? bytes : 0);
+}
+
+static cl_mem create_sub_buffer(cl_mem whole, cl_mem_flags flags, cl_buffer_create_type type,
+                                const void *region, cl_int *status)
+{
+    Call call = call_begin(RECORD_CREATE_SUB_BUFFER, NULL);
+    void *made = CREATE(call, clCreateSubBuffer, whole, flags, type, region);
+    call.record.transfer.source = (uintptr_t)whole;
+    if (made) {
+        call.record.transfer.source_offset = ((const cl_buffer_region *)region)->origin;
+        call.record.transfer.bytes = ((const cl_buffer_region *)region)->size;
+    }
     return call_end_creation(&call, made, status, NULL, 0);
 }
 
@@ -177,7 +192,6 @@ typedef uintptr_t Word;
 
 /* These move data or order commands in ways that the recording does not describe. */
 #define UNDESCRIBED(X)                                                                             \
-    X(clCreateSubBuffer)                                                                           \
     X(clCreateBufferWithProperties)                                                                \
     X(clCreateImage)                                                                               \
     X(clCreateImage2D)                                                                             \
@@ -235,6 +249,7 @@ void objects_install(cl_icd_dispatch *table)
     table->clCreateCommandQueue = create_queue;
     table->clCreateCommandQueueWithProperties = create_queue_with_properties;
     table->clCreateBuffer = create_buffer;
+    table->clCreateSubBuffer = create_sub_buffer;
     table->clCreateProgramWithSource = create_program;
     table->clCreateKernel = create_kernel;
     table->clCreateKernelsInProgram = create_kernels;

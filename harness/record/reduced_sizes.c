@@ -1,0 +1,263 @@
+#include "record/reduced_sizes.h"
+
+#include <math.h>
+
+#include "base/list.h"
+#include "submission/project.h"
+#include "submission/tokens.h"
+
+enum {
+    MAX_NESTING = 16,
+    LARGER_FACTOR = 4,
+    /* A size this large is not there by chance, so it can be found under any name. */
+    DISTINCTIVE_SIZE = 1 << 16,
+};
+
+/* Reads arithmetic on literals. Anything else gives NaN. */
+typedef struct {
+    const Token *at, *end;
+    int depth;
+} Parser;
+
+static bool take(Parser *parser, const char *symbol)
+{
+    const bool is_there = parser->at < parser->end && token_is(parser->at, symbol);
+    parser->at += is_there;
+    return is_there;
+}
+
+static double parse_literal(const Token *token)
+{
+    g_autofree char *text = g_strndup(token->text, token->length);
+    g_auto(GStrv) groups = g_strsplit(text, "'", -1);
+    g_autofree char *digits = g_strjoinv("", groups);
+    char *rest;
+    const double value = g_ascii_strtod(digits, &rest);
+    const bool is_octal = digits[0] == '0' && g_ascii_isdigit(digits[1]);
+    return rest[strspn(rest, "uUlL")] || is_octal ? NAN : value;
+}
+
+static double parse_level(Parser *parser, int level);
+
+static double parse_value(Parser *parser)
+{
+    if (parser->at < parser->end && parser->at->kind == TOKEN_NUMBER)
+        return parse_literal(parser->at++);
+    if (parser->depth == MAX_NESTING || !take(parser, "("))
+        return NAN;
+    const Token *inside = parser->at;
+    while (parser->at < parser->end && parser->at->kind == TOKEN_WORD)
+        parser->at++;
+    parser->depth++;
+    const bool is_cast = parser->at > inside;
+    const double value =
+        is_cast ? (take(parser, ")") ? parse_value(parser) : NAN) : parse_level(parser, 0);
+    parser->depth--;
+    return is_cast || take(parser, ")") ? value : NAN;
+}
+
+/* Level 0 is shifts, 1 is sums and 2 is products. */
+static double parse_level(Parser *parser, int level)
+{
+    double value = level == 2 ? parse_value(parser) : parse_level(parser, level + 1);
+    while (!isnan(value)) {
+        if (level == 0 && take(parser, "<<"))
+            value *= exp2(parse_level(parser, 1));
+        else if (level == 1 && take(parser, "+"))
+            value += parse_level(parser, 2);
+        else if (level == 1 && take(parser, "-"))
+            value -= parse_level(parser, 2);
+        else if (level == 2 && take(parser, "*"))
+            value *= parse_value(parser);
+        else if (level == 2 && take(parser, "/"))
+            value = floor(value / parse_value(parser));
+        else
+            break;
+    }
+    return value;
+}
+
+static void add_constant(GArray *constants, const char *text, const Token *name, const Token *first,
+                         const Token *end)
+{
+    Parser parser = {first, first, 0};
+    while (parser.end < end && parser.end - first < 256 &&
+           parser.end->in_directive == name->in_directive && !parser.end->starts_directive &&
+           !token_is(parser.end, ";") && !token_is(parser.end, ","))
+        parser.end++;
+    const double value = parse_level(&parser, 0);
+    if (parser.at != parser.end || !(value >= 1 && value <= 0x1p53) || value != floor(value))
+        return;
+    const Token *last = parser.end - 1;
+    const NamedConstant constant = {g_strndup(name->text, name->length), value, name->line,
+                                    first->text - text, last->text + last->length - text};
+    g_array_append_val(constants, constant);
+}
+
+static void constant_clear(void *constant)
+{
+    g_free(((NamedConstant *)constant)->name);
+}
+
+GArray *reduced_sizes_constants(const SourceFile *file)
+{
+    size_t size;
+    const char *text = g_bytes_get_data(file->bytes, &size);
+    g_autoptr(GArray) tokens = tokens_scan(text, size);
+    GArray *constants = g_array_new(false, false, sizeof(NamedConstant));
+    g_array_set_clear_func(constants, constant_clear);
+    for (guint i = 1; i + 1 < tokens->len; i++) {
+        const Token *name = &g_array_index(tokens, Token, i), *end = name + (tokens->len - i);
+        if (name->kind != TOKEN_WORD)
+            continue;
+        if (name->in_directive && token_is(name - 1, "define"))
+            add_constant(constants, text, name, name + 1, end);
+        else if (!name->in_directive && token_is(name + 1, "="))
+            add_constant(constants, text, name, name + 2, end);
+    }
+    return constants;
+}
+
+guint64 reduced_sizes_reduce(guint64 original, guint64 limit)
+{
+    guint64 size = original;
+    while (size > limit && size % 4 == 0 && (size & -size) > limit / 16)
+        size /= 4;
+    if (size <= limit)
+        return size;
+    guint64 step = MIN(size & -size, limit);
+    for (guint64 prime = 3; prime <= 7; prime += 2)
+        while (size % (step * prime) == 0 && step * prime <= limit / 3)
+            step *= prime;
+    /* An odd multiple has no more twos than the original, which would hide a missing guard. */
+    const guint64 most = (limit / step - 1) | 1;
+    for (guint64 count = most; count > most / 4; count -= MIN(2, count))
+        if ((g_bit_storage(count * step - 1) ^ g_bit_storage(original - 1)) % 2 == 0)
+            return count * step;
+    return most * step;
+}
+
+typedef struct {
+    guint file;
+    NamedConstant constant;
+} Place;
+
+typedef struct {
+    const HostSettings *settings;
+    const SizeVariable *size;
+    ReducedFiles *reduced;
+} Editor;
+
+static bool is_own_source(const HostSettings *settings, const SourceFile *file)
+{
+    return project_is_source(file->path) && !host_settings_is_library(settings, file->path) &&
+           g_bytes_get_size(file->bytes) <= SOURCE_MAX_BYTES;
+}
+
+typedef enum {
+    LARGE_IN_ITS_FILE,
+    FULL_UNDER_ANY_NAME,
+    LARGE_IN_A_HEADER,
+    SMALL_IN_ITS_FILE,
+    SEARCHES,
+} Search;
+
+static bool is_wanted(const SizeVariable *size, Search search, const SourceFile *file,
+                      const NamedConstant *constant)
+{
+    const bool is_named = g_str_equal(constant->name, size->variable);
+    const bool in_its_file = g_str_equal(file->path, size->path);
+    const bool in_header =
+        g_str_has_suffix(file->path, ".h") || g_str_has_suffix(file->path, ".hpp");
+    switch (search) {
+    case LARGE_IN_ITS_FILE:
+        return in_its_file && is_named && constant->value > size->reduced;
+    case FULL_UNDER_ANY_NAME:
+        return (in_its_file || in_header) && constant->value == size->full &&
+               size->full >= DISTINCTIVE_SIZE;
+    case LARGE_IN_A_HEADER:
+        return in_header && is_named && constant->value > size->reduced;
+    default:
+        return in_its_file && is_named;
+    }
+}
+
+/* The last in each file comes first, so that an edit moves none of the others. */
+static GArray *find_places(const Editor *editor, Search search)
+{
+    GArray *places = g_array_new(false, false, sizeof(Place));
+    const GPtrArray *files = editor->reduced->files;
+    for (guint i = 0; i < files->len; i++) {
+        g_autoptr(GArray) constants = is_own_source(editor->settings, files->pdata[i])
+                                          ? reduced_sizes_constants(files->pdata[i])
+                                          : NULL;
+        FOR_VALUES (const NamedConstant, constant, constants)
+            if (is_wanted(editor->size, search, files->pdata[i], constant))
+                g_array_prepend_vals(places, &(Place){i, *constant}, 1);
+    }
+    return places;
+}
+
+/* Every line keeps its number. */
+static void replace(ReducedFiles *reduced, const Place *place, guint64 value)
+{
+    const SourceFile *file = reduced->files->pdata[place->file];
+    size_t size;
+    const char *text = g_bytes_get_data(file->bytes, &size);
+    GString *edited = g_string_new_len(text, (gssize)place->constant.start);
+    g_string_append_printf(edited, "%" G_GUINT64_FORMAT, value);
+    for (size_t at = place->constant.start; at < place->constant.end; at++)
+        if (text[at] == '\n')
+            g_string_append(edited, "\\\n");
+    g_string_append_len(edited, text + place->constant.end, (gssize)(size - place->constant.end));
+    reduced->files->pdata[place->file] =
+        source_file_new(file->path, g_string_free_to_bytes(edited));
+    g_ptr_array_add(reduced->copies, reduced->files->pdata[place->file]);
+}
+
+/* A size that was left small for debugging is raised, so that the kernels can still be graded. */
+static bool edit_size(const Editor *editor, SizeScale scale)
+{
+    const SizeVariable *size = editor->size;
+    ReducedFiles *reduced = editor->reduced;
+    const guint64 limit = size->reduced * (scale == SCALE_LARGER ? LARGER_FACTOR : 1);
+    for (Search search = 0; search < SEARCHES; search++) {
+        g_autoptr(GArray) places = find_places(editor, search);
+        if (!places->len || (search == SMALL_IN_ITS_FILE && places->len > 1))
+            continue;
+        const Place *largest = (Place *)places->data;
+        FOR_VALUES (const Place, place, places) {
+            const double value = search == SMALL_IN_ITS_FILE ? size->full : place->constant.value;
+            largest = place->constant.value > largest->constant.value ? place : largest;
+            if (scale != SCALE_FULL)
+                replace(reduced, place, reduced_sizes_reduce(value, limit));
+        }
+        if (largest->constant.value < size->full && !reduced->small_path) {
+            reduced->small_path = ((const SourceFile *)reduced->files->pdata[largest->file])->path;
+            reduced->small_line = largest->constant.line;
+            reduced->small_value = largest->constant.value;
+            reduced->full_value = size->full;
+        }
+        return true;
+    }
+    return false;
+}
+
+ReducedFiles reduced_sizes_apply(const HostSettings *settings, const GPtrArray *files,
+                                 SizeScale scale)
+{
+    ReducedFiles reduced = {g_ptr_array_new(), g_ptr_array_new_with_free_func(source_file_free),
+                            .is_reduced = settings->size_count && scale != SCALE_FULL};
+    g_ptr_array_extend(reduced.files, (GPtrArray *)files, NULL, NULL);
+    for (guint i = 0; i < settings->size_count; i++)
+        reduced.is_reduced &= edit_size(&(Editor){settings, &settings->sizes[i], &reduced}, scale);
+    for (guint i = 0; !reduced.is_reduced && i < files->len; i++)
+        reduced.files->pdata[i] = files->pdata[i];
+    return reduced;
+}
+
+void reduced_files_clear(ReducedFiles *reduced)
+{
+    g_clear_pointer(&reduced->files, g_ptr_array_unref);
+    g_clear_pointer(&reduced->copies, g_ptr_array_unref);
+}
