@@ -1,13 +1,8 @@
 /* verdict.h: reads the evidence, comments on it, and decides. */
 #pragma once
 
+#include "review/check.h"
 #include "review/comment.h"
-
-typedef enum {
-    CHECK_SKIPPED,
-    CHECK_FAILED,
-    CHECK_PASSED,
-} CheckStatus;
 
 /* From the best to the worst, and then those with no score. A class's summary has this order. */
 typedef enum {
@@ -45,9 +40,6 @@ Verdict verdict_grader_error(Review *review, const char *cause);
 
 /* For one case on the virtual GPU, where only the output and safety count. */
 Verdict verdict_decide_case(Review *review);
-
-/* Completes one of the result's checks, and returns the score. */
-double check_set_points(cJSON *check, CheckStatus status, double score, double max_score);
 
 /* As results spell it. A name that is not known is VERDICT_GRADER_ERROR. */
 const char *verdict_name(Verdict verdict);

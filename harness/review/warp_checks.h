@@ -1,7 +1,8 @@
 /* warp_checks.h: the points that a rubric attaches to simulated counts (task/warp_rubric.h). */
 #pragma once
 
-#include "review/verdict.h"
+#include "review/check.h"
+#include "review/comment.h"
 
 /* Whether the rubric has a bound on a count, and not only on ratios. */
 bool warp_checks_count(const Rubric *rubric);
