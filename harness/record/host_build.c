@@ -7,6 +7,7 @@
 #include <string.h>
 
 #include "base/cache.h"
+#include "base/error.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "record/host_output.h"
@@ -25,6 +26,7 @@ enum {
     COURSE_TIME_FACTOR = 10,
     EXTRA_BYTES_STEP = 64 << 20,
     SHELL_NOT_FOUND = 127,
+    KEPT_ERROR_BYTES = 500,
 };
 
 typedef struct {
@@ -32,7 +34,8 @@ typedef struct {
     const GPtrArray *files; /* SourceFile */
     bool is_course;
     const char *key;
-    GPtrArray *snapshot; /* NULL if it could not be made. */
+    GPtrArray *snapshot;       /* NULL if it could not be made. */
+    const char *library_error; /* Why the course's libraries do not compile, or NULL. */
 } Base;
 
 typedef bool (*FileTest)(const HostSettings *settings, const char *path);
@@ -152,6 +155,28 @@ static const char *libraries_key(const Base *base)
     return make_key(base, parts[0], is_fixed);
 }
 
+/* An error in a header may be the starter's doing, but not one in a library's own source. */
+static bool has_broken_libraries(const Base *base, const HostOutcome *outcome)
+{
+    if (!base->is_course || !has_exited(outcome) || !outcome->end.detail)
+        return false;
+    g_autoptr(GHashTable) sources = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const SourceFile, file, base->files)
+        if (host_settings_is_library(base->setup->task->host, file->path) &&
+            g_regex_match_simple("\\.(c|cc|cpp|cxx)$", file->path, G_REGEX_RAW, 0))
+            g_hash_table_add(sources, (char *)file->path);
+    return host_output_has_compile_error(outcome->output, sources);
+}
+
+/* The compiler's first error, and what follows it. Interned. */
+static const char *first_error(const char *output)
+{
+    const char *start = strstr(output, " error: ") ?: output;
+    while (start > output && start[-1] != '\n')
+        start--;
+    return text_keep(text_shorten(start, KEPT_ERROR_BYTES));
+}
+
 static GPtrArray *make_base(const Base *base, HostOutcome *outcome)
 {
     const char *shared_key = base->is_course ? libraries_key(base) : NULL;
@@ -161,6 +186,8 @@ static GPtrArray *make_base(const Base *base, HostOutcome *outcome)
         g_clear_pointer(&project, host_project_free);
         project = prepare_base(base, NULL, outcome);
     }
+    if (project && has_broken_libraries(base, outcome))
+        return NULL;
     GPtrArray *snapshot = project && has_exited(outcome) ? host_project_snapshot(project) : NULL;
     /* A starter need not compile, but what the machine lacks today it may have tomorrow. */
     if (!snapshot ||
@@ -178,18 +205,24 @@ static void find_base(Base *base, HostOutcome *outcome)
 {
     base->key = make_key(base, first_command(base->setup->task->host), NULL);
     static GMutex makers[64];
-    static GData *failures;
+    static GData *failures, *library_errors;
+    const GQuark name = g_quark_from_static_string(base->key);
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED =
         g_mutex_locker_new(&makers[g_str_hash(base->key) % G_N_ELEMENTS(makers)]);
     if ((base->snapshot = kept_builds_find(base->key)))
         return;
-    /* A base that has passed a limit is not tried again for every student. */
-    if (g_datalist_id_get_data(&failures, g_quark_from_static_string(base->key)))
+    /* A base that cannot be made is not tried again for every student. */
+    if ((base->library_error = g_datalist_id_get_data(&library_errors, name)) ||
+        g_datalist_id_get_data(&failures, name))
         return;
-    if ((base->snapshot = snapshot_load(base->key) ?: make_base(base, outcome)))
+    if ((base->snapshot = snapshot_load(base->key) ?: make_base(base, outcome))) {
         kept_builds_add(base->key, base->snapshot, NULL);
-    else if (outcome->end.ending > COMMAND_NOT_FOUND)
-        g_datalist_id_set_data(&failures, g_quark_from_static_string(base->key), &failures);
+    } else if (has_broken_libraries(base, outcome)) {
+        base->library_error = first_error(outcome->output);
+        g_datalist_id_set_data(&library_errors, name, (char *)base->library_error);
+    } else if (outcome->end.ending > COMMAND_NOT_FOUND) {
+        g_datalist_id_set_data(&failures, name, &failures);
+    }
 }
 
 /* `prepare` may fail on a program that this task does not grade, so only `build` decides. */
@@ -298,6 +331,10 @@ HostProject *host_project_build(const HostSetup *setup, const GPtrArray *files, 
     Base base = {.setup = setup, .files = blanked ?: setup->course, .is_course = is_course};
     host_outcome_clear(outcome);
     find_base(&base, outcome);
+    if (base.library_error)
+        return error_set_null(error, ERROR_MACHINE,
+                              "the course's own libraries do not compile here: %s",
+                              base.library_error);
     g_autoptr(GPtrArray) snapshot = base.snapshot;
     if (!snapshot && !is_course && outcome->end.ending == COMMAND_OVER_TIME) {
         g_autoptr(GPtrArray) nothing = snapshot_new();

@@ -186,6 +186,15 @@ TEST(test_make_with_a_starter_that_does_not_compile)
         "=9,2,3=");
 }
 
+TEST(test_libraries_that_do_not_compile_are_not_the_students_fault)
+{
+    g_autoptr(Course) course = course_new(
+        EDITS({"Makefile", MAKEFILE("")}, {"libs/library.c", "int n = L;"}, {"one.c", MAIN("3")}),
+        "make", "make", "one");
+    for (int i = 0; i < 2; i++)
+        assert_contains(build(course, NULL, NO_EDITS), "do not compile here: libs/library.c:1:9");
+}
+
 TEST(test_a_large_build_is_kept_on_disk)
 {
     g_autoptr(GPtrArray) snapshot = snapshot_new();
@@ -296,6 +305,7 @@ int main(void)
         cmocka_unit_test(test_nothing_stale_is_kept),
         cmocka_unit_test(test_a_submissions_programs_share_a_build),
         cmocka_unit_test(test_make_with_a_starter_that_does_not_compile),
+        cmocka_unit_test(test_libraries_that_do_not_compile_are_not_the_students_fault),
         cmocka_unit_test(test_a_large_build_is_kept_on_disk),
         cmocka_unit_test(test_precompiled_headers_change_nothing),
         cmocka_unit_test(test_a_toolchain_is_found_and_cannot_be_written),
