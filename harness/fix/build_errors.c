@@ -5,7 +5,7 @@
 #include "review/hints.h"
 
 #define SPACES " __global global __local local __constant constant __private private "
-#define UNKNOWN_NAME \
+#define UNKNOWN_NAME                                                                               \
     "(?:undeclared identifier|unknown type name|(?:declaration of|undeclared) function) '(\\w+)'"
 
 /* Each character of the first text is taken for the one at its place in the second. */
@@ -32,9 +32,10 @@ static void append_plain(GString *text, gunichar character)
 static char *plain_spelling(const Token *token)
 {
     /* A file that is not UTF-8 and has a look-alike in its code was typed on Russian Windows. */
-    g_autofree char *typed = g_utf8_validate_len(token->text, token->length, NULL)
-                                 ? g_strndup(token->text, token->length)
-                                 : g_convert(token->text, token->length, "UTF-8", "CP1251", NULL, NULL, NULL);
+    g_autofree char *typed =
+        g_utf8_validate_len(token->text, token->length, NULL)
+            ? g_strndup(token->text, token->length)
+            : g_convert(token->text, token->length, "UTF-8", "CP1251", NULL, NULL, NULL);
     if (!typed || g_str_is_ascii(typed))
         return NULL;
     g_autoptr(GString) plain = g_string_new(NULL);
@@ -88,7 +89,8 @@ static void put_expected(const Objection *objection)
     Editor *editor = objection->editor;
     const int at = objection->at;
     if (*objection->captured == '}')
-        editor_put_after(editor, editor->code->count - 1, editor_printf(editor, "%s}", editor->newline));
+        editor_put_after(editor, editor->code->count - 1,
+                         editor_printf(editor, "%s}", editor->newline));
     else if (*objection->captured == ';' && syntax_is(editor->code, at, " : , "))
         editor_replace_word(editor, at, ";");
     else if (*objection->captured == ']' && syntax_is(editor->code, at, " ) "))
@@ -144,9 +146,10 @@ static bool is_one_slip_from(const char *typed, const char *name)
 static void put_built_in(const Objection *objection)
 {
     static const char *const names[] = {
-        "get_global_id",  "get_local_id",   "get_group_id",        "get_global_size",
-        "get_local_size", "get_num_groups", "barrier",             "atomic_add",
-        "atomic_inc",     "__syncthreads",  "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"};
+        "get_global_id",   "get_local_id",        "get_group_id",
+        "get_global_size", "get_local_size",      "get_num_groups",
+        "barrier",         "atomic_add",          "atomic_inc",
+        "__syncthreads",   "CLK_LOCAL_MEM_FENCE", "CLK_GLOBAL_MEM_FENCE"};
     for (size_t i = 0; i < G_N_ELEMENTS(names); i++)
         if (is_one_slip_from(objection->captured, names[i]))
             editor_replace_word(objection->editor, objection->at, names[i]);
@@ -169,7 +172,7 @@ static void drop_include(const Objection *objection)
 {
     Editor *editor = objection->editor;
     g_autoptr(GArray) all = tokens_scan(editor->start, editor->end - editor->start);
-    const Syntax whole = {(const Token *)all->data, (int)all->len};
+    const Syntax whole = {(const Token *)all->data, (int)all->len, NULL};
     const Span line = line_span(&whole, objection->error->line);
     if (line.first + 2 < line.end && syntax_is(&whole, line.first + 2, " < "))
         editor_delete_tokens(editor, &whole.tokens[line.first], &whole.tokens[line.end - 1]);
@@ -217,7 +220,8 @@ static void put_lost_space(const Objection *objection)
         put_space(editor, syntax_inside(code, at), objection->captured);
     } else {
         const int name = declaration_of(code, at - syntax_is(code, at, " = "));
-        put_space(editor, (Span){syntax_walk(code, name, -1, " ; } ") + 1, name}, objection->captured);
+        put_space(editor, (Span){syntax_walk(code, name, -1, " ; } ") + 1, name},
+                  objection->captured);
     }
 }
 
@@ -244,7 +248,8 @@ static void drop_const(const Objection *objection)
     const Nest nest = nest_around(code, objection->at);
     const int target = nest_innermost(&nest).first;
     const int name = declaration_of(code, target + syntax_is(code, target, " * "));
-    const int word = find_word(code, (Span){syntax_walk(code, name, -1, " , ; } ") + 1, name}, " const ");
+    const int word =
+        find_word(code, (Span){syntax_walk(code, name, -1, " , ; } ") + 1, name}, " const ");
     editor_delete(objection->editor, (Span){word, word + 1});
 }
 
@@ -257,7 +262,8 @@ static void name_dimension(const Objection *objection)
 {
     const Syntax *code = objection->editor->code;
     const int at = objection->at + 2 * is_word(code, objection->at);
-    if (syntax_is(code, at - 2, " get_global_id get_local_id get_group_id get_local_size get_global_size "))
+    if (syntax_is(code, at - 2,
+                  " get_global_id get_local_id get_group_id get_local_size get_global_size "))
         editor_put_before(objection->editor, at, "0");
     else if (syntax_is(code, at - 2, " barrier "))
         editor_put_before(objection->editor, at, "CLK_LOCAL_MEM_FENCE");

@@ -5,7 +5,9 @@
 #include "base/text.h"
 
 enum {
-    MAX_TOKENS = 10000, /* Reading the statements takes up to quadratic time. */
+    /* Reading the statements takes quadratic time or more. */
+    MAX_TOKENS = 10000,
+    MAX_STEPS = 5000000,
     MAX_PROPOSALS = 16,
 };
 
@@ -50,7 +52,12 @@ Editor *editor_new(const SourceFile *file, bool is_cuda, Rule rule, Proposals *p
     if (all->len > MAX_TOKENS || memchr(text, 0, size))
         return NULL;
     Editor *editor = g_new(Editor, 1);
-    *editor = (Editor){&editor->syntax, file, is_cuda, rule, text, text + size,
+    *editor = (Editor){&editor->syntax,
+                       file,
+                       is_cuda,
+                       rule,
+                       text,
+                       text + size,
                        .proposals = proposals,
                        .tokens = g_array_new(false, false, sizeof(Token)),
                        .strings = g_string_chunk_new(256)};
@@ -58,7 +65,9 @@ Editor *editor_new(const SourceFile *file, bool is_cuda, Rule rule, Proposals *p
     for (guint i = 0; i < all->len; i++)
         if (!g_array_index(all, Token, i).in_directive)
             g_array_append_val(editor->tokens, g_array_index(all, Token, i));
-    editor->syntax = (Syntax){(const Token *)editor->tokens->data, (int)editor->tokens->len};
+    editor->syntax = (Syntax){(const Token *)editor->tokens->data, (int)editor->tokens->len,
+                              &editor->steps_left};
+    editor->steps_left = MAX_STEPS;
     return editor;
 }
 
@@ -81,7 +90,9 @@ void editor_propose(Editor *editor)
 {
     Proposals *proposals = editor->proposals;
     g_autoptr(GBytes) bytes =
-        editor->changes.count && proposals->count < MAX_PROPOSALS ? apply_changes(editor) : NULL;
+        editor->changes.count && proposals->count < MAX_PROPOSALS && editor->steps_left > 0
+            ? apply_changes(editor)
+            : NULL;
     g_clear_pointer(&editor->changes.items, g_free);
     editor->changes.count = 0;
     bool is_new = bytes && !g_bytes_equal(bytes, editor->file->bytes);
@@ -202,7 +213,8 @@ void editor_lengthen(Editor *editor, Span size)
 void editor_delete_tokens(Editor *editor, const Token *first, const Token *last)
 {
     const char *from = first->text, *to = skip_blanks(editor, last->text + last->length);
-    if (skip_blanks(editor, line_start(editor, from)) == from && to < editor->end && is_line_end(*to)) {
+    if (skip_blanks(editor, line_start(editor, from)) == from && to < editor->end &&
+        is_line_end(*to)) {
         from = line_start(editor, from);
         to += strlen(newline_at(editor, to));
     }
@@ -212,7 +224,8 @@ void editor_delete_tokens(Editor *editor, const Token *first, const Token *last)
 void editor_delete(Editor *editor, Span span)
 {
     if (exists(editor, span))
-        editor_delete_tokens(editor, &editor->code->tokens[span.first], &editor->code->tokens[span.end - 1]);
+        editor_delete_tokens(editor, &editor->code->tokens[span.first],
+                             &editor->code->tokens[span.end - 1]);
 }
 
 void editor_add_statement(Editor *editor, int after, const char *indent, const char *text)

@@ -32,6 +32,7 @@ typedef struct {
     GArray *tokens;
     GStringChunk *strings;
     Syntax syntax;
+    long steps_left;
 } Editor;
 
 /* NULL when the file is too long to search. */

@@ -25,7 +25,8 @@ typedef struct {
 static Span statement(const Code *code, int first)
 {
     const int end = syntax_walk(code->syntax, first, 1, " ; { ");
-    return (Span){first, syntax_is(code->syntax, end, " { ") ? syntax_inside(code->syntax, end).end : end};
+    return (Span){first,
+                  syntax_is(code->syntax, end, " { ") ? syntax_inside(code->syntax, end).end : end};
 }
 
 static bool always_leaves(const Code *code, Span body)
@@ -63,7 +64,8 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
     for (int at = code->access; at >= 0; at--) {
         if (!has_name(code, names, at))
             continue;
-        varies |= syntax_is(code->syntax, at + 1, " ++ += ") || syntax_is(code->syntax, at - 1, " ++ ");
+        varies |=
+            syntax_is(code->syntax, at + 1, " ++ += ") || syntax_is(code->syntax, at - 1, " ++ ");
         if (syntax_is(code->syntax, at + 1, " = += "))
             add_names(code, (Span){at + 2, syntax_walk(code->syntax, at + 2, 1, " ; , ")}, names);
     }
@@ -75,7 +77,8 @@ static bool trace(const Code *code, Span expression, GHashTable *names)
 
 static bool ends_with_one(const Code *code, Span span, const char *sign)
 {
-    return syntax_is(code->syntax, span.end - 2, sign) && syntax_is(code->syntax, span.end - 1, " 1 1u 1U ");
+    return syntax_is(code->syntax, span.end - 2, sign) &&
+           syntax_is(code->syntax, span.end - 1, " 1 1u 1U ");
 }
 
 static void add_bounds(Code *code, Span condition, bool holds)
@@ -94,14 +97,16 @@ static void add_bounds(Code *code, Span condition, bool holds)
         const bool is_loose = syntax_is(code->syntax, at, " <= >= ") == holds
                                   ? !ends_with_one(code, greater, " - ")
                                   : ends_with_one(code, greater, " + ");
-        const Bound bound = {rises ? left : right, is_loose && !is_equal, code->syntax->tokens[at].line};
+        const Bound bound = {rises ? left : right, is_loose && !is_equal,
+                             code->syntax->tokens[at].line};
         g_array_append_val(code->bounds, bound);
     }
 }
 
 static void add_statement_bounds(Code *code, int keyword)
 {
-    const Span condition = syntax_inside(code->syntax, keyword + 1), body = statement(code, condition.end + 1);
+    const Span condition = syntax_inside(code->syntax, keyword + 1),
+               body = statement(code, condition.end + 1);
     if (span_has((Span){condition.first, body.end}, code->access))
         add_bounds(code, condition, true);
     else if (syntax_is(code->syntax, keyword, " if ") &&
@@ -118,7 +123,8 @@ static void collect_bounds(Code *code)
             at = syntax_walk(code->syntax, at - 1, -1, "");
         else if (syntax_is(code->syntax, at, " if for while "))
             add_statement_bounds(code, at);
-        else if (syntax_is(code->syntax, at, " ? ") && syntax_walk(code->syntax, at, 1, " ; , ") > code->access)
+        else if (syntax_is(code->syntax, at, " ? ") &&
+                 syntax_walk(code->syntax, at, 1, " ; , ") > code->access)
             add_bounds(code, (Span){syntax_walk(code->syntax, at - 1, -1, " ; , = ") + 1, at},
                        syntax_walk(code->syntax, at, 1, " : ") > code->access);
 }
@@ -145,8 +151,9 @@ static bool is_tightened(const Code *code, const Bound *loose)
 static bool has_unbounded_id(const Code *code, GHashTable *sources, GHashTable *bounded)
 {
     for (int at = 0; at < code->access; at++)
-        if (syntax_is(code->syntax, at + 1, " = ") && syntax_is(code->syntax, at + 2, " get_global_id ") &&
-            has_name(code, sources, at) && !has_name(code, bounded, at))
+        if (syntax_is(code->syntax, at + 1, " = ") &&
+            syntax_is(code->syntax, at + 2, " get_global_id ") && has_name(code, sources, at) &&
+            !has_name(code, bounded, at))
             return true;
     return false;
 }
@@ -181,7 +188,8 @@ IndexGuard index_guard_find(const char *text, size_t size, int line, const char 
             continue;
         const int first = MAX(at - MAX_TOKENS_AROUND, 0);
         const int end = MIN(at + MAX_TOKENS_AROUND, (int)all->len);
-        return guard_of_access(&(Code){&(Syntax){tokens + first, end - first}, at - first, NULL});
+        return guard_of_access(
+            &(Code){&(Syntax){tokens + first, end - first, NULL}, at - first, NULL});
     }
     return (IndexGuard){GUARD_UNKNOWN, 0};
 }

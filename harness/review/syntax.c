@@ -21,6 +21,8 @@ int syntax_walk(const Syntax *syntax, int at, int step, const char *stops)
     for (int depth = 0; at >= 0 && at < syntax->count; at += step) {
         if (!depth && syntax_is(syntax, at, stops))
             break;
+        if (syntax->steps_left && --*syntax->steps_left < 0)
+            return step > 0 ? syntax->count : -1;
         const Token *token = &syntax->tokens[at];
         if (token->kind == TOKEN_SYMBOL)
             depth += step * (!!strchr("([{", *token->text) - !!strchr(")]}", *token->text));

@@ -7,6 +7,7 @@
 typedef struct {
     const Token *tokens;
     int count;
+    long *steps_left; /* May be NULL. Once they are used up, each walk ends at the source's edge. */
 } Syntax;
 
 /* The tokens from first up to, but without, end. */

@@ -36,7 +36,8 @@ class StudentsFixes(StudentTest):
     def test_the_grade_comes_first_and_then_the_diff(self):
         self.put("k.cl", UNSAFE)
         run = self.clgrade("check", "k.cl")
-        self.assertRegex(run.stdout, r"(?s)unsafe, 3/4 points\n\nfix k.cl:5\n +5 │ - +if \(i <= n\)\n"
+        self.assertRegex(run.stdout, r"(?s)unsafe, 3/4 points\n\nfix k.cl:5\n"
+                                     r" +5 │ - +if \(i <= n\)\n"
                                      r" +│ \+ +if \(i < n\)\n.*earns 4/4 points")
         self.assertEqual(run.returncode, 1)
         self.assertNotIn("earns", self.clgrade("check", "k.cl", "--no-fixes").stdout)
@@ -52,7 +53,8 @@ class StudentsFixes(StudentTest):
             self.assertEqual(fix["replacement"], RIGHT.split("\n")[0])
 
     def test_cuda_gets_its_own_barrier(self):
-        self.assertIn("0;\n    __syncthreads();", self.found(CUDA, "k.cu")["data-race"]["replacement"])
+        fix = self.found(CUDA, "k.cu")["data-race"]
+        self.assertIn("0;\n    __syncthreads();", fix["replacement"])
 
     def test_a_wrong_algorithm_gets_none(self):
         self.assertEqual(self.found(UNSAFE.replace("+", "-")), {})
@@ -63,7 +65,8 @@ class StudentsFixes(StudentTest):
         self.assertEqual(self.found(RIGHT.replace("const ", "")), {})
         self.assertIn("Wrote", self.clgrade("fix", "k.cl").stdout)
         run = self.clgrade("fix", "k.cl")
-        self.assertEqual((run.returncode, run.stdout.splitlines()[-1]), (0, "There is nothing to fix."))
+        self.assertEqual(run.returncode, 0)
+        self.assertIn("There is nothing to fix.", run.stdout)
         self.assertEqual((self.folder / "k.cl").read_text(), RIGHT)
 
     def test_fix_keeps_line_ends_encoding_permissions_and_links(self):
@@ -132,8 +135,9 @@ class ClassFixes(BatchTest):
         def review():
             self.batch(course.url)
             for _ in range(2):
-                subprocess.run([os.environ["CLGRADE"], "publish", "out", "--repo", course.name], check=True,
-                               cwd=self.folder, env=self.environment, capture_output=True)
+                subprocess.run([os.environ["CLGRADE"], "publish", "out", "--repo", course.name],
+                               cwd=self.folder, env=self.environment, capture_output=True,
+                               check=True)
             return [each for each in course.review_comments if "suggestion" in each["body"]]
 
         (posted,) = review()

@@ -125,7 +125,8 @@ static const struct {
     {{1, 21, "pointer arguments to kernel functions must reside in '__global'"},
      "void k(const float *a) {}",
      "void k(__global const float *a) {}"},
-    {{1, 43, "passing '__local int *' to parameter of type 'int *' changes address space of pointer"},
+    {{1, 43,
+      "passing '__local int *' to parameter of type 'int *' changes address space of pointer"},
      "void f(int n, int *p) {} void k() { f(1,  t); }",
      "void f(int n, __local int *p) {} void k() { f(1,  t); }"},
     {{0, 0, ""}, "с[i] = а[i] − 1; // сумма", "c[i] = a[i] - 1; // сумма"},
@@ -155,7 +156,8 @@ static void expect_patch_makes(const char *text, const cJSON *patch, GBytes *edi
     for (int line = 1; lines[line]; line++)
         if (line == json_number(patch, "first_line", 0))
             g_string_append_printf(made, "%s\n", json_string(patch, "replacement", NULL));
-        else if (line < json_number(patch, "first_line", 0) || line > json_number(patch, "last_line", 0))
+        else if (line < json_number(patch, "first_line", 0) ||
+                 line > json_number(patch, "last_line", 0))
             g_string_append_printf(made, "%s\n", lines[line - 1]);
     assert_int_equal(made->len, g_bytes_get_size(edited));
     assert_memory_equal(made->str, g_bytes_get_data(edited, NULL), made->len);
@@ -175,6 +177,8 @@ TEST(test_mangled_sources_give_patches_that_make_the_edit)
         SourceFile *file = file_of(text->str);
         g_auto(Proposals) proposals = {0};
         g_autoptr(Editor) editor = editor_new(file, false, RULE_CRASH, &proposals);
+        if (round % 4 == 0)
+            editor->steps_left = g_rand_int_range(random, 0, 2000);
         for (size_t other = 0; other < G_N_ELEMENTS(faults); other++)
             faults[other].propose(editor, &faults[row].finding);
         BuildError error = errors[round % G_N_ELEMENTS(errors)].error;
@@ -192,12 +196,31 @@ TEST(test_mangled_sources_give_patches_that_make_the_edit)
     assert_true(patches > 1500);
 }
 
+TEST(test_a_tangled_source_is_given_up)
+{
+    g_autoptr(GString) text = g_string_new(HEAD);
+    for (int i = 0; i < 800; i++)
+        g_string_append(text, "if (i <= w) ");
+    for (int i = 0; i < 800; i++)
+        g_string_append(text, "c[i] = ");
+    SourceFile *file = file_of(g_string_append(text, "1;\n}\n")->str);
+    g_auto(Proposals) proposals = {0};
+    g_autoptr(Editor) editor = editor_new(file, false, RULE_CRASH, &proposals);
+    const Finding finding = {
+        .line = 3, .array = "c", .element = "c", .kernel = "k", .is_buffer = 1};
+    for (size_t row = 0; row < G_N_ELEMENTS(faults); row++)
+        faults[row].propose(editor, &finding);
+    expect_first(&proposals, "nothing");
+    source_file_free(file);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_each_fault_gets_its_usual_cure_with_any_line_ends),
         cmocka_unit_test(test_build_errors_are_mended),
         cmocka_unit_test(test_mangled_sources_give_patches_that_make_the_edit),
+        cmocka_unit_test(test_a_tangled_source_is_given_up),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
