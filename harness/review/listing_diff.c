@@ -5,6 +5,8 @@
 #include <stdbool.h>
 #include <string.h>
 
+#include "submission/repo.h"
+
 #include "base/text.h"
 
 typedef struct {
@@ -44,14 +46,14 @@ static char *write_diff(const char *old, const char *new, const char *left, cons
     g_auto(GStrv) old_lines = g_strsplit_set(old, "\n", -1);
     g_auto(GStrv) new_lines = g_strsplit_set(new, "\n", -1);
     Writer writer = {old_lines, new_lines, g_string_new(NULL)};
-    git_libgit2_init();
+    /* It is never shut down, since each start reads all the certificates again. */
+    repo_init_library();
     git_diff_options options;
     git_diff_options_init(&options, GIT_DIFF_OPTIONS_VERSION);
     options.flags = GIT_DIFF_FORCE_TEXT;
     options.context_lines = is_whole ? g_strv_length(old_lines) : 2;
     git_diff_buffers(left, strlen(left), NULL, right, strlen(right), NULL, &options, NULL, NULL,
                      is_whole ? NULL : add_hunk, add_line, &writer);
-    git_libgit2_shutdown();
     return g_string_free(writer.out, false);
 }
 
