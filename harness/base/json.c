@@ -57,7 +57,7 @@ bool json_save(const cJSON *json, const char *path, GError **error)
 {
     g_autofree char *text = json_print(json, true);
     g_autofree char *line = g_strconcat(text, "\n", NULL);
-    return file_write(path, line, strlen(line), error);
+    return file_update(path, line, strlen(line), error);
 }
 
 cJSON *json_get(const cJSON *object, const char *key)

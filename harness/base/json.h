@@ -18,7 +18,7 @@ cJSON *json_parse(const char *text, size_t size, GError **error);
 /* Errors name the file. */
 cJSON *json_load(const char *path, size_t max_bytes, GError **error);
 
-/* Writes indented JSON atomically. */
+/* Writes indented JSON atomically, unless the file already holds it. */
 bool json_save(const cJSON *json, const char *path, GError **error);
 
 /* Free the text with g_free. */

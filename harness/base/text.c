@@ -165,6 +165,16 @@ char *text_fold(const char *text)
     return g_strstrip(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE));
 }
 
+char *text_letters(const char *text)
+{
+    g_autofree char *folded = text_fold(text);
+    GString *letters = g_string_new(NULL);
+    for (const char *at = folded; *at; at = g_utf8_next_char(at))
+        if (g_unichar_isalnum(g_utf8_get_char(at)))
+            g_string_append_unichar(letters, g_utf8_get_char(at));
+    return g_string_free(letters, false);
+}
+
 bool text_equal_folded(const char *left, const char *right)
 {
     g_autofree char *folded_left = text_fold(left);

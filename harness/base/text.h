@@ -41,6 +41,7 @@ const char *text_score(double score);
 
 /* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference. */
 char *text_fold(const char *text);
+char *text_letters(const char *text); /* The same, with only its letters and digits. */
 bool text_equal_folded(const char *left, const char *right);
 
 /* Interned strings last as long as the program and need no owner, and equal ones are one pointer.

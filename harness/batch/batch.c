@@ -82,7 +82,7 @@ static void note_strangers(Batch *batch)
 static bool identify_students(Batch *batch, GError **error)
 {
     batch->students = students_new(batch->roster);
-    batch->index->students = g_ptr_array_ref(students_list(batch->students));
+    batch->index->students = g_ptr_array_ref(batch->students->list);
     FOR_EACH (const FolderTask, task, batch->graded)
         FOR_EACH (Handin, handin, task->handins) {
             handin->student =
@@ -139,7 +139,7 @@ static bool on_evidence(size_t index, Evidence *taken_evidence, void *context)
     const Handin *handin = grading->task->handins->pdata[index];
     if (grading->error)
         return false;
-    progress_step(grading->progress);
+    progress_advance(grading->progress, 1);
     Attempt *attempt = scoring_new_attempt(grading->batch, grading->task, handin, evidence);
     if (!json_string_is(attempt->result, "verdict", "accepted"))
         fixes_begin(&(DatedWork){grading->batch, grading->task, handin->student, &attempt->origin},
@@ -162,9 +162,7 @@ static bool grade_task(Batch *batch, const FolderTask *task, GError **error)
     Grading grading = {batch, task, grader, progress, NULL};
     grader_run(grader, (Submission *const *)submissions->pdata, submissions->len, on_evidence,
                &grading);
-    if (grading.error)
-        g_propagate_error(error, grading.error);
-    return !grading.error;
+    return error_pass(error, &grading.error);
 }
 
 static bool list_manual_task(Batch *batch, const FolderTask *task, GError **error)

@@ -128,10 +128,10 @@ static void fill_tables(Carry *carry)
 
 static bool carry_task(Batch *batch, const FolderTask *task, GError **error)
 {
-    g_autoptr(GHashTable) handins = g_hash_table_new(NULL, NULL),
-                          owners = g_hash_table_new(NULL, NULL);
-    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL),
-                          newcomers = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) handins = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) owners = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) places = g_hash_table_new(NULL, NULL);
+    g_autoptr(GHashTable) newcomers = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) versions = g_ptr_array_new();
     Carry carry = {batch, task, handins, owners, places, newcomers, versions, 0};
     fill_tables(&carry);

@@ -59,7 +59,7 @@ static void search_task(Batch *batch, const FolderTask *task)
         const guint count = MIN(SEARCHES_AT_ONCE, searches->len - first);
         fix_search_run(grader, (FixSearch *const *)searches->pdata + first, count);
         for (guint i = 0; i < count; i++)
-            progress_step(progress);
+            progress_advance(progress, 1);
     }
 }
 

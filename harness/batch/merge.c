@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "batch/carry.h"
 #include "batch/rescore.h"
@@ -45,8 +46,9 @@ static bool check_paths(const char *const *folders, const char *out, GError **er
     g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
     g_hash_table_add(seen, realpath(out, NULL) ?: g_strdup(""));
     for (; *folders; folders++) {
-        g_autofree char *index = g_build_filename(*folders, "class.json", NULL);
-        char *real = g_file_test(index, G_FILE_TEST_EXISTS) ? realpath(*folders, NULL) : NULL;
+        char *real = g_file_test(file_join(*folders, "class.json"), G_FILE_TEST_EXISTS)
+                         ? realpath(*folders, NULL)
+                         : NULL;
         if (!real)
             return error_set(error, ERROR_USAGE, "no batch has finished in %s", *folders);
         if (!g_hash_table_add(seen, real))
@@ -86,7 +88,7 @@ static bool open_part(Merge *merge, const char *path, const char *out, GError **
         return error_set(error, ERROR_USAGE, "the batch in %s did not finish: run it again", path);
     keep_students_with_grades(merge, part->index);
     /* Without the parts' settings nothing is scored again, so these overrides would be lost. */
-    g_autofree char *overrides = g_build_filename(out, "overrides.csv", NULL);
+    const char *overrides = file_join(out, "overrides.csv");
     g_autofree char *real = realpath(overrides, NULL);
     return !real || text_list_has(part->index->overrides, real) ||
            error_set(error, ERROR_USAGE,
@@ -104,9 +106,8 @@ static bool has_all_settings(const Merge *merge, const Index *first)
     bool has_all =
         (course || !first->course) && (!roster || g_file_test(roster, G_FILE_TEST_EXISTS));
     FOR_EACH (const Part, part, merge->parts) {
-        g_autofree char *own = g_build_filename(part->path, "overrides.csv", NULL);
-        has_all &= !g_file_test(own, G_FILE_TEST_EXISTS) && part->index->course == first->course &&
-                   part->index->roster == first->roster;
+        has_all &= !g_file_test(file_join(part->path, "overrides.csv"), G_FILE_TEST_EXISTS) &&
+                   part->index->course == first->course && part->index->roster == first->roster;
         FOR_EACH (const char, path, part->index->overrides)
             has_all &= g_file_test(path, G_FILE_TEST_EXISTS) != 0;
     }
@@ -280,7 +281,7 @@ static void start_index(Batch *batch, const Merge *merge, const Index *first)
     index->roster = first->roster;
     index->roster_was_source = first->roster_was_source;
     batch->students = students_new(batch->roster ?: merge->roster);
-    index->students = g_ptr_array_ref(students_list(batch->students));
+    index->students = g_ptr_array_ref(batch->students->list);
     if (!batch->lacks_settings)
         return;
     JSON_FOREACH (row, first->unapplied_overrides)

@@ -2,7 +2,6 @@
 
 #include <string.h>
 
-#include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
 #include "batch/collect.h"

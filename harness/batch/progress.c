@@ -69,11 +69,6 @@ void progress_advance(Progress *progress, size_t count)
     }
 }
 
-void progress_step(Progress *progress)
-{
-    progress_advance(progress, 1);
-}
-
 void progress_say(Progress *progress, const char *format, ...)
 {
     g_autofree char *line = TEXT_FROM_ARGUMENTS(format);

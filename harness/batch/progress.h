@@ -8,10 +8,7 @@ typedef struct Progress Progress;
 
 Progress *progress_new(const char *label, size_t total);
 
-/* One more is done. Safe to call from threads. */
-void progress_step(Progress *progress);
-
-/* The same for one or more at once. */
+/* That many more are done. Safe to call from threads. */
 void progress_advance(Progress *progress, size_t count);
 
 /* A line of its own, above the bar. */

@@ -62,8 +62,7 @@ PullOwners *pull_owners_new(const Pulls *pulls, const GPtrArray *roster)
     FOR_EACH (const Signer, signer, course)
         if (!g_regex_match(owners->default_address, signer->address, 0, NULL))
             g_hash_table_add(owners->teachers, (char *)signer->address);
-    for (guint i = 0; i < pulls->list->len; i++) {
-        const Pull *pull = &g_array_index(pulls->list, Pull, i);
+    FOR_VALUES (const Pull, pull, pulls->list) {
         GPtrArray *signers = pulls_signers(pulls, pull);
         g_hash_table_insert(owners->signers, GINT_TO_POINTER(pull->number), signers);
         FOR_EACH (const Signer, signer, signers) {

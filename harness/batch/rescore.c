@@ -36,7 +36,7 @@ static bool find_pushes(Batch *batch, const FolderTask *task, GError **error)
         g_hash_table_add(regraded, (char *)handin->origin.id);
         if (handin->submission && !find_push_of_handin(batch, task, handin, error))
             return false;
-        progress_step(progress);
+        progress_advance(progress, 1);
     }
     FOR_EACH (const Student, student, batch->index->students)
         FOR_EACH (const char, id, student_grade(student, task->name)->attempts) {

@@ -19,7 +19,7 @@ enum {
 #define UNFINISHED ".unfinished"
 
 struct ResultsFolder {
-    char *path, *unfinished;
+    const char *path, *unfinished;
     int lock;
     bool is_marked_unfinished;
     GHashTable *attempts; /* "TASK/ID" -> Attempt. */
@@ -27,7 +27,7 @@ struct ResultsFolder {
 
 static bool take_lock(ResultsFolder *folder, GError **error)
 {
-    g_autofree char *path = g_build_filename(folder->path, ".lock", NULL);
+    const char *path = file_join(folder->path, ".lock");
     if (g_mkdir_with_parents(folder->path, 0777) == 0)
         folder->lock = open(path, O_RDWR | O_CREAT | O_CLOEXEC, 0666);
     if (folder->lock < 0)
@@ -42,8 +42,8 @@ static bool take_lock(ResultsFolder *folder, GError **error)
 ResultsFolder *results_open(const char *path, GError **error)
 {
     g_autoptr(ResultsFolder) folder = g_new0(ResultsFolder, 1);
-    folder->path = g_strdup(path);
-    folder->unfinished = g_build_filename(path, UNFINISHED, NULL);
+    folder->path = text_intern_path(path);
+    folder->unfinished = file_join(path, UNFINISHED);
     folder->lock = -1;
     folder->attempts = text_table_new(attempt_free);
     return take_lock(folder, error) ? g_steal_pointer(&folder) : NULL;
@@ -89,9 +89,9 @@ static const char *find_moved(const char *folder, const char *was_at, const char
 Index *results_load_index(const ResultsFolder *folder)
 {
     g_autofree char *absolute = g_canonicalize_filename(folder->path, NULL);
-    g_autofree char *path = g_build_filename(folder->path, "class.json", NULL);
     g_autoptr(GError) cause = NULL;
-    g_autoptr(cJSON) json = json_load(path, FILE_MAX_BYTES, &cause);
+    g_autoptr(cJSON) json =
+        json_load(file_join(folder->path, "class.json"), FILE_MAX_BYTES, &cause);
     if (!json && !error_is(cause, ERROR_MISSING))
         fprintf(stderr, "class.json is damaged, so this folder has forgotten its --course and its "
                         "--roster. Give those again.\n");
@@ -129,8 +129,7 @@ Index *results_recover_index(ResultsFolder *folder)
 {
     g_autoptr(Index) index = index_new();
     index->students = g_ptr_array_new_with_free_func(student_free);
-    g_autofree char *results = g_build_filename(folder->path, "results", NULL);
-    g_autoptr(GPtrArray) names = file_list(results);
+    g_autoptr(GPtrArray) names = file_list(file_join(folder->path, "results"));
     FOR_EACH (const char, name, names)
         recover_task(folder, name, index);
     return index->tasks->len ? g_steal_pointer(&index) : NULL;
@@ -138,27 +137,14 @@ Index *results_recover_index(ResultsFolder *folder)
 
 bool results_are_finished(const char *path)
 {
-    g_autofree char *index = g_build_filename(path, "class.json", NULL);
-    g_autofree char *unfinished = g_build_filename(path, UNFINISHED, NULL);
-    return g_file_test(index, G_FILE_TEST_EXISTS) && !g_file_test(unfinished, G_FILE_TEST_EXISTS);
+    return g_file_test(file_join(path, "class.json"), G_FILE_TEST_EXISTS) &&
+           !g_file_test(file_join(path, UNFINISHED), G_FILE_TEST_EXISTS);
 }
 
-static char *path_of(const ResultsFolder *folder, const char *subfolder, const char *task,
-                     const char *id)
+static const char *path_of(const ResultsFolder *folder, const char *subfolder, const char *task,
+                           const char *id)
 {
-    return g_strdup_printf("%s/%s/%s/%s.json", folder->path, subfolder, task, id);
-}
-
-static char *as_text(const cJSON *json)
-{
-    g_autofree char *text = json_print(json, true);
-    return g_strconcat(text, "\n", NULL);
-}
-
-static bool update_json(const char *path, const cJSON *json, GError **error)
-{
-    g_autofree char *text = as_text(json);
-    return file_update(path, text, strlen(text), error);
+    return text_keep(g_strdup_printf("%s/%s/%s/%s.json", folder->path, subfolder, task, id));
 }
 
 void results_put(ResultsFolder *folder, const char *task, const char *id, Attempt *attempt)
@@ -198,8 +184,8 @@ static int count_older(const ResultsFolder *folder, const char *task, const char
     g_autofree char *older = g_path_get_dirname(first);
     g_autoptr(GPtrArray) names = file_list(older);
     int count = 0;
-    for (guint i = 0; i < names->len; i++)
-        count = MAX(count, (int)CLAMP(strtol(names->pdata[i], NULL, 10), 0, MAX_OLDER_RESULTS));
+    FOR_EACH (const char, name, names)
+        count = MAX(count, (int)CLAMP(strtol(name, NULL, 10), 0, MAX_OLDER_RESULTS));
     return count;
 }
 
@@ -219,8 +205,7 @@ static bool copy_file(const char *from, const char *to, GError **error)
 static bool copy_to_removed(const ResultsFolder *folder, const char *task, const char *id,
                             GError **error)
 {
-    g_autofree char *result_path = path_of(folder, "results", task, id);
-    g_autofree char *sources_path = path_of(folder, "sources", task, id);
+    const char *result_path = path_of(folder, "results", task, id);
     g_autoptr(cJSON) result = json_load(result_path, FILE_MAX_BYTES, NULL);
     const char *name = json_string(json_get(result, "submission"), "version_of", id);
     name = strchr(name, '/') ? id : name;
@@ -234,7 +219,8 @@ static bool copy_to_removed(const ResultsFolder *folder, const char *task, const
         if (!copy_file(latest_sources, older_sources, error) || !copy_file(latest, older, error))
             return false;
     }
-    return copy_file(sources_path, latest_sources, error) && copy_file(result_path, latest, error);
+    return copy_file(path_of(folder, "sources", task, id), latest_sources, error) &&
+           copy_file(result_path, latest, error);
 }
 
 GPtrArray *results_replaced(const ResultsFolder *folder, const char *task, const char *id)
@@ -283,17 +269,18 @@ bool results_write(ResultsFolder *folder, const char *task, const char *id, GErr
         json_set_string(item, "path", file->path);
         json_set_string(item, "base64", base64);
     }
-    g_autofree char *sources_path = path_of(folder, "sources", task, id);
-    g_autofree char *result_path = path_of(folder, "results", task, id);
-    g_autofree char *text = as_text(attempt->result);
+    const char *sources_path = path_of(folder, "sources", task, id);
+    const char *result_path = path_of(folder, "results", task, id);
+    g_autofree char *printed = json_print(attempt->result, true);
+    g_autofree char *text = g_strconcat(printed, "\n", NULL);
     g_autoptr(GBytes) before = file_read(result_path, FILE_MAX_BYTES, NULL);
     if (before && g_str_equal(g_bytes_get_data(before, NULL), text))
-        return update_json(sources_path, sources, error);
+        return json_save(sources, sources_path, error);
     g_autoptr(cJSON) earlier =
         before ? json_parse(g_bytes_get_data(before, NULL), g_bytes_get_size(before), NULL) : NULL;
     return (!is_worth_keeping(earlier, attempt->result) ||
             copy_to_removed(folder, task, id, error)) &&
-           update_json(sources_path, sources, error) &&
+           json_save(sources, sources_path, error) &&
            file_write(result_path, text, strlen(text), error);
 }
 
@@ -305,9 +292,8 @@ Attempt *results_get(ResultsFolder *folder, const char *task, const char *id, GE
         return known;
     if (strchr(task, '/') || *task == '.' || strchr(id, '/'))
         return error_set_null(error, ERROR_USAGE, "%s/class.json is damaged", folder->path);
-    g_autofree char *sources_path = path_of(folder, "sources", task, id);
-    g_autofree char *result_path = path_of(folder, "results", task, id);
-    Attempt *attempt = load_attempt(result_path, sources_path, error);
+    Attempt *attempt = load_attempt(path_of(folder, "results", task, id),
+                                    path_of(folder, "sources", task, id), error);
     if (attempt)
         results_put(folder, task, id, attempt);
     return attempt;
@@ -315,8 +301,7 @@ Attempt *results_get(ResultsFolder *folder, const char *task, const char *id, GE
 
 GPtrArray *results_list(const char *path, const char *task)
 {
-    g_autofree char *results = g_build_filename(path, "results", task, NULL);
-    g_autoptr(GPtrArray) names = file_list(results);
+    g_autoptr(GPtrArray) names = file_list(file_join(path, "results", task));
     GPtrArray *ids = g_ptr_array_new_with_free_func(g_free);
     FOR_EACH (const char, name, names)
         if (g_str_has_suffix(name, ".json"))
@@ -328,12 +313,9 @@ GPtrArray *results_list(const char *path, const char *task)
 static void remove_half_written(const char *folder)
 {
     g_autoptr(GPtrArray) names = file_list(folder);
-    for (guint i = 0; i < names->len; i++)
-        if (g_pattern_match_simple("*.json.??????", names->pdata[i]) &&
-            !g_str_has_suffix(names->pdata[i], ".json")) {
-            g_autofree char *path = g_build_filename(folder, names->pdata[i], NULL);
-            unlink(path);
-        }
+    FOR_EACH (const char, name, names)
+        if (g_pattern_match_simple("*.json.??????", name) && !g_str_has_suffix(name, ".json"))
+            unlink(file_join(folder, name));
 }
 
 static bool tidy_task(const ResultsFolder *folder, const Index *index, const char *task,
@@ -343,21 +325,18 @@ static bool tidy_task(const ResultsFolder *folder, const Index *index, const cha
     FOR_EACH (const Student, student, index->students)
         FOR_EACH (char, id, student_grade(student, task)->attempts)
             g_hash_table_add(listed, id);
-    g_autofree char *results = g_build_filename(folder->path, "results", task, NULL);
-    g_autofree char *sources = g_build_filename(folder->path, "sources", task, NULL);
-    remove_half_written(results);
-    remove_half_written(sources);
+    remove_half_written(file_join(folder->path, "results", task));
+    remove_half_written(file_join(folder->path, "sources", task));
     g_autoptr(GPtrArray) ids = results_list(folder->path, task);
     FOR_EACH (const char, id, ids) {
         if (g_hash_table_contains(listed, id))
             continue;
-        g_autofree char *result_path = path_of(folder, "results", task, id);
-        g_autofree char *sources_path = path_of(folder, "sources", task, id);
+        const char *result_path = path_of(folder, "results", task, id);
         if (!copy_to_removed(folder, task, id, error))
             return false;
         if (unlink(result_path) != 0)
             return error_from_errno(error, "cannot remove %s", result_path);
-        unlink(sources_path);
+        unlink(path_of(folder, "sources", task, id));
         ++*removed;
     }
     return true;
@@ -366,10 +345,9 @@ static bool tidy_task(const ResultsFolder *folder, const Index *index, const cha
 bool results_finish(ResultsFolder *folder, Index *index, GError **error)
 {
     g_autofree char *absolute = g_canonicalize_filename(folder->path, NULL);
-    g_autofree char *path = g_build_filename(folder->path, "class.json", NULL);
     index->folder = text_intern(absolute);
     g_autoptr(cJSON) json = index_to_json(index);
-    if (!update_json(path, json, error))
+    if (!json_save(json, file_join(folder->path, "class.json"), error))
         return false;
     guint removed = 0;
     FOR_EACH (const FolderTask, task, index->tasks)
@@ -387,7 +365,5 @@ void results_free(ResultsFolder *folder)
     g_hash_table_unref(folder->attempts);
     if (folder->lock >= 0)
         close(folder->lock);
-    g_free(folder->unfinished);
-    g_free(folder->path);
     g_free(folder);
 }

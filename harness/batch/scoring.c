@@ -63,9 +63,9 @@ static void remove_notes(cJSON *result)
     }
 }
 
-static void add_note(cJSON *result, const char *rule, char *taken_message)
+G_GNUC_PRINTF(3, 4) static void add_note(cJSON *result, const char *rule, const char *format, ...)
 {
-    g_autofree char *message = taken_message;
+    g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
     cJSON *comment = json_append_object(json_get(result, "comments"));
     json_set_string(comment, "rule", rule);
     json_set_string(comment, "severity", "note");
@@ -80,14 +80,14 @@ static char *readable_time(const cJSON *late, const char *key)
     return g_date_time_format(time, "%F %T (UTC%:z)");
 }
 
-static char *late_message(const cJSON *late, double penalty)
+static void add_late_note(cJSON *result, const cJSON *late, double penalty)
 {
     g_autofree char *handed_in = readable_time(late, "handed_in");
     g_autofree char *deadline = readable_time(late, "deadline");
-    const char *points = text_score(penalty);
-    return g_strdup_printf(_("This was handed in on %s, after the deadline of %s. Days late: %d. "
-                             "Points taken off: %s."),
-                           handed_in, deadline, (int)json_number(late, "days", 0), points);
+    add_note(result, "late",
+             _("This was handed in on %s, after the deadline of %s. Days late: %d. "
+               "Points taken off: %s."),
+             handed_in, deadline, (int)json_number(late, "days", 0), text_score(penalty));
 }
 
 static void describe_student(cJSON *result, const Person *person)
@@ -140,16 +140,13 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
     const cJSON *late = json_get(result, "late");
     if (grade->is_overridden) {
         /* The reason stays out, since a review may be public. */
-        const char *points = text_score(score);
-        add_note(result, "override",
-                 g_strdup_printf(_("The instructor set the score to %s."), points));
+        add_note(result, "override", _("The instructor set the score to %s."), text_score(score));
     } else if (json_number(late, "days", 0) && !json_flag(result, "manual")) {
-        add_note(result, "late", late_message(late, penalty));
+        add_late_note(result, late, penalty);
     }
     if (!grade->is_overridden && versions_exist(&work))
         add_note(result, "on-time-version",
-                 g_strdup(_("An earlier version of this work is graded too, and the better score "
-                            "counts.")));
+                 _("An earlier version of this work is graded too, and the better score counts."));
     review_summarise(result);
     markdown_attach_review(result);
 }

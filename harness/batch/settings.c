@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "base/text.h"
 #include "batch/source_roster.h"
@@ -106,8 +107,7 @@ static FolderTask *add_task(Batch *batch, const char *name)
  * also gather tasks that each have a course file of their own, or none. */
 static void add_unlisted_task(Batch *batch, const FolderTask *earlier, bool is_same_course)
 {
-    g_autofree char *results =
-        g_build_filename(batch->options->out, "results", earlier->name, NULL);
+    const char *results = file_join(batch->options->out, "results", earlier->name);
     if (earlier->state == TASK_UNGRADED || course_task_named(batch->course->tasks, earlier->name) ||
         index_task(batch->index, earlier->name) || !g_file_test(results, G_FILE_TEST_IS_DIR))
         return;

@@ -34,10 +34,10 @@ typedef struct {
     Batch *batch;
     Pulls *pulls;
     GPtrArray *targets;
-    char *repository;      /* OWNER/NAME, or NULL. */
-    cJSON *listing;        /* From the API; NULL without it. */
-    GHashTable *by_number; /* Its entries. */
-    PullOwners *owners;    /* With a roster, and without the API. */
+    const char *repository; /* OWNER/NAME, or NULL. */
+    cJSON *listing;         /* From the API; NULL without it. */
+    GHashTable *by_number;  /* Its entries. */
+    PullOwners *owners;     /* With a roster, and without the API. */
     GArray *strays;
     GArray *guessed; /* With owners, a Stray for every pull request. */
     int skipped;
@@ -46,12 +46,9 @@ typedef struct {
 static void course_repository_clear(CourseRepository *course)
 {
     g_ptr_array_unref(course->targets);
-    g_free(course->repository);
     cJSON_Delete(course->listing);
     g_hash_table_unref(course->by_number);
     g_array_unref(course->strays);
-    g_array_unref(course->guessed);
-    g_clear_pointer(&course->owners, pull_owners_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
@@ -117,9 +114,8 @@ static cJSON *get_each(GitHub *github, const char *repository, const GArray *num
                        GError **error)
 {
     g_autoptr(cJSON) listing = cJSON_CreateArray();
-    for (guint i = 0; i < numbers->len; i++) {
-        cJSON *one = github_get(github, error, "/repos/%s/pulls/%d", repository,
-                                g_array_index(numbers, int, i));
+    FOR_VALUES (const int, number, numbers) {
+        cJSON *one = github_get(github, error, "/repos/%s/pulls/%d", repository, *number);
         if (!one)
             return NULL;
         cJSON_AddItemToArray(listing, one);
@@ -132,9 +128,8 @@ static bool ask_github(CourseRepository *course, GError **error)
 {
     const BatchOptions *options = course->batch->options;
     g_autofree char *origin = repo_origin(course->pulls->repo);
-    course->repository = options->github_repository
-                             ? g_strdup(options->github_repository)
-                             : url_github_repository(origin ? origin : options->source);
+    course->repository =
+        options->github_repository ?: text_keep(url_github_repository(origin ?: options->source));
     if (!course->repository || !github_token())
         return true;
     GitHub *github = batch_github(course->batch, error);
@@ -437,8 +432,7 @@ static void doubt_absences(const CourseRepository *course, const Target *target)
         g_hash_table_add(present, (char *)text_intern(handin->alias ?: ANYBODY));
     if (!course->batch->options->pull_requests)
         g_ptr_array_set_size(doubted, 0);
-    for (guint i = 0; i < course->guessed->len; i++) {
-        const Stray *stray = &g_array_index(course->guessed, Stray, i);
+    FOR_VALUES (const Stray, stray, course->guessed) {
         const char *obstacle;
         const Person *owner = owner_of(course, stray->pull, &obstacle);
         const char *id = text_intern(owner ? owner->id : ANYBODY);
@@ -455,9 +449,8 @@ static void note_unfetched(CourseRepository *course)
 {
     Batch *batch = course->batch;
     const GArray *fetched = course->pulls->list, *named = batch->options->pull_requests;
-    for (guint i = 0; i < fetched->len; i++)
-        g_hash_table_remove(course->by_number,
-                            GINT_TO_POINTER(g_array_index(fetched, Pull, i).number));
+    FOR_VALUES (const Pull, pull, fetched)
+        g_hash_table_remove(course->by_number, GINT_TO_POINTER(pull->number));
     JSON_FOREACH (entry, course->listing) {
         const int number = (int)json_number(entry, "number", 0);
         if (g_hash_table_contains(course->by_number, GINT_TO_POINTER(number)) &&

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/language.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -56,9 +57,8 @@ static char *full_location(const char *written, const char *folder)
     if (g_str_has_prefix(written, "github.com/"))
         return g_strconcat("https://", written, NULL);
     g_autofree char *owner = g_strndup(written, strcspn(written, "/"));
-    g_autofree char *local_owner = g_build_filename(folder, owner, NULL);
     g_autofree char *server = url_github_server();
-    if (github_is_repository(written) && !g_file_test(local_owner, G_FILE_TEST_EXISTS))
+    if (github_is_repository(written) && !g_file_test(file_join(folder, owner), G_FILE_TEST_EXISTS))
         return g_build_path("/", server, written, NULL);
     return g_canonicalize_filename(written, folder);
 }
@@ -66,18 +66,14 @@ static char *full_location(const char *written, const char *folder)
 /* Students send the address of the page they are on: a branch's, a commit's or a pull request's. */
 static void split_page_address(Place *place)
 {
-    g_autoptr(GRegex) page =
-        g_regex_new("^(\\w+://[^/]+/[^/]+/[^/]+)/(?:(?:tree|commit)/(.+?)|pull/(\\d+).*)/?$",
-                    G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!url_is_on_github(place->location) || !g_regex_match(page, place->location, 0, &match))
+    g_auto(GStrv) parts = text_match(
+        place->location, "^(\\w+://[^/]+/[^/]+/[^/]+)/(?:(?:tree|commit)/(.+?)|pull/(\\d+).*)/?$");
+    if (!parts || !url_is_on_github(place->location))
         return;
-    g_autofree char *address = g_match_info_fetch(match, 1);
-    g_autofree char *ref = g_match_info_fetch(match, 2);
-    g_autofree char *number = g_match_info_fetch(match, 3);
-    place->location = text_intern_path(address);
+    place->location = text_intern_path(parts[1]);
     place->has_own_ref = true;
-    place->ref = *ref ? text_intern_path(ref) : text_intern_printf("refs/pull/%s/head", number);
+    place->ref =
+        *parts[2] ? text_intern_path(parts[2]) : text_intern_printf("refs/pull/%s/head", parts[3]);
 }
 
 static Place locate(const Batch *batch, const Person *person, FolderTask *task)
@@ -96,8 +92,7 @@ static Place locate(const Batch *batch, const Person *person, FolderTask *task)
         return place;
     g_autofree char *roster = g_canonicalize_filename(batch->options->source, NULL);
     g_autofree char *folder = g_path_get_dirname(roster);
-    g_autofree char *location = full_location(written, folder);
-    place.location = text_intern_path(location);
+    place.location = text_keep(full_location(written, folder));
     split_page_address(&place);
     return place;
 }
@@ -140,7 +135,7 @@ static void fetch_student(size_t index, void *context)
     for (Place *place = first; place < end; place++)
         if (place->location && !place->submission)
             collect_from_repository(fetcher->course, place, end);
-    progress_step(fetcher->progress);
+    progress_advance(fetcher->progress, 1);
 }
 
 /* A student may not have begun the task's branch. A ref of the student's own, or a branch that
@@ -203,7 +198,7 @@ bool source_is_roster(const char *source)
 {
     return source && g_file_test(source, G_FILE_TEST_EXISTS) &&
            !g_file_test(source, G_FILE_TEST_IS_DIR) &&
-           g_regex_match_simple("\\.(csv|tsv|txt)$", source, G_REGEX_CASELESS | G_REGEX_RAW, 0);
+           text_has_match(source, "(?i)\\.(csv|tsv|txt)$");
 }
 
 bool source_read_roster(Batch *batch, GError **error)

@@ -133,8 +133,7 @@ bool source_read_uploads(Batch *batch, GError **error)
     g_autoptr(Teams) teams = teams_new(batch->roster, uploads->list);
     batch->hides_teammates = teams_hide_members(teams, uploads->list);
     g_autoptr(GHashTable) ids = ids_by_name(uploads->list);
-    for (guint u = 0; u < uploads->list->len; u++) {
-        const Upload *upload = uploads->list->pdata[u];
+    FOR_EACH (const Upload, upload, uploads->list) {
         if (batch->graded->len > 1 && needs_one_task(batch, upload))
             return error_set(error, ERROR_USAGE,
                              "say with --task which task the files in %s are for", source);

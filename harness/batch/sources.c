@@ -62,8 +62,8 @@ static void list_starters(FolderTask *task)
     FOR_EACH (GBytes, starter, starters)
         add_starter(task, g_bytes_ref(starter));
     /* The obvious answer says as little about copying as the starter does. */
-    g_autofree char *plain = g_build_filename(definition->reference_folder, "plain.cl", NULL);
-    add_starter(task, file_read(plain, SOURCE_MAX_BYTES, NULL));
+    add_starter(task, file_read(file_join(definition->reference_folder, "plain.cl"),
+                                SOURCE_MAX_BYTES, NULL));
     FOR_EACH (const SourceFile, file, task->starter ? task->starter->files : NULL)
         add_starter(task, g_bytes_ref(file->bytes));
 }
@@ -109,7 +109,7 @@ bool sources_read(Batch *batch, GError **error)
     if (!read_by_kind(batch, error))
         return false;
     g_autofree char *place = g_canonicalize_filename(source, NULL);
-    g_autofree char *hash = g_compute_checksum_for_string(G_CHECKSUM_SHA256, place, -1);
+    const char *hash = text_hash(place);
     FOR_EACH (FolderTask, task, batch->graded) {
         task->source = text_intern(hash);
         task->is_partial = batch->options->pull_requests != NULL;

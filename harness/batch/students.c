@@ -9,12 +9,6 @@
 #include "base/list.h"
 #include "base/text.h"
 
-struct Students {
-    GPtrArray *list;
-    guint listed;      /* How many of the first are the roster's. */
-    GHashTable *index; /* "kind:value" -> Student, or SEVERAL. */
-};
-
 static Student several_marker;
 #define SEVERAL (&several_marker)
 
@@ -198,11 +192,6 @@ Students *students_new(const GPtrArray *roster)
     }
     students->listed = students->list->len;
     return students;
-}
-
-GPtrArray *students_list(const Students *students)
-{
-    return students->list;
 }
 
 static int compare_ids(const void *left, const void *right)

@@ -40,13 +40,14 @@ cJSON *student_to_json(const Student *student);
 void student_free(void *student);
 
 /* Finds the students of a list by any of their names. */
-typedef struct Students Students;
+typedef struct {
+    GPtrArray *list;   /* Student. It grows as they are admitted. */
+    guint listed;      /* How many of the first are the roster's. */
+    GHashTable *index; /* "kind:value" -> Student, or a marker for several. */
+} Students;
 
 /* Starts with the roster's people. roster may be NULL. */
 Students *students_new(const GPtrArray *roster);
-
-/* The array of Student, which grows as they are admitted. */
-GPtrArray *students_list(const Students *students);
 
 /* Leaves the roster's students in its order, and sorts the others by id. */
 void students_sort(Students *students);

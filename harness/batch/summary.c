@@ -1,6 +1,8 @@
 #include "batch/summary.h"
 
+#include "base/file.h"
 #include "base/text.h"
+#include "review/verdict.h"
 
 enum {
     MAX_CAUSES_SHOWN = 20,
@@ -8,14 +10,8 @@ enum {
     MAX_CAUSE_BYTES = 300
 };
 
-static const char *const VERDICTS[] = {
-    "accepted",      "too_slow",    "unsafe",        "incomplete",   "wrong_answer",
-    "crashed",       "timeout",     "bad_signature", "build_error",  "over_limit",
-    "not_submitted", "unsupported", "needs_review",  "grader_error",
-};
-
 typedef struct {
-    size_t by_verdict[G_N_ELEMENTS(VERDICTS)];
+    size_t by_verdict[VERDICT_GRADER_ERROR + 1];
     size_t submissions, versions, absent, late, lateness_unknown, ungraded;
     bool awaits_instructor;
     cJSON *ids_by_cause;
@@ -36,8 +32,7 @@ static void count_attempt(Tally *tally, const ClassAttempt *attempt)
     const cJSON *result = attempt->result, *submission = json_get(result, "submission");
     tally->submissions++;
     tally->versions += json_get(submission, "version_of") != NULL;
-    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
-        tally->by_verdict[i] += json_string_is(result, "verdict", VERDICTS[i]);
+    tally->by_verdict[verdict_from_name(json_string(result, "verdict", ""))]++;
     tally->late += attempt->days_late > 0;
     tally->lateness_unknown += attempt->lateness_unknown;
     tally->ungraded += !json_get(result, "score");
@@ -103,8 +98,8 @@ static size_t append_task(GString *text, const Class *class, size_t task, bool i
     g_string_append_printf(text, "%s%s: %zu submission%s\n", text->len ? "\n" : "",
                            class->tasks[task].name, tally.submissions,
                            tally.submissions == 1 ? "" : "s");
-    for (size_t i = 0; i < G_N_ELEMENTS(VERDICTS); i++)
-        append_count(text, tally.by_verdict[i], VERDICTS[i]);
+    for (Verdict verdict = VERDICT_ACCEPTED; verdict <= VERDICT_GRADER_ERROR; verdict++)
+        append_count(text, tally.by_verdict[verdict], verdict_name(verdict));
     append_count(text, tally.versions, "of them earlier versions, which compete with late ones");
     append_count(text, tally.late, "of them late");
     append_count(text, tally.lateness_unknown, "of them with unknown lateness, and no penalty");
@@ -124,12 +119,12 @@ char *summary_text(const Batch *batch, const Class *class, size_t *ungraded)
         if (!batch->graded->len ||
             g_ptr_array_find(batch->graded, index_task(batch->index, class->tasks[i].name), NULL))
             *ungraded += append_task(text, class, i, shard.count);
-    g_autofree char *gradebook = g_build_filename(batch->options->out, "gradebook.csv", NULL);
-    g_autofree char *report = g_build_filename(batch->options->out, "report/index.html", NULL);
     if (shard.count)
         g_string_append_printf(text, "\nThis is shard %d/%d; clgrade merge writes the gradebook.\n",
                                shard.number, shard.count);
     else
-        g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n", gradebook, report);
+        g_string_append_printf(text, "\nGradebook: %s\nReport:    %s\n",
+                               file_join(batch->options->out, "gradebook.csv"),
+                               file_join(batch->options->out, "report/index.html"));
     return text_for_terminal(text->str);
 }

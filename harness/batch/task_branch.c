@@ -1,6 +1,7 @@
 #include "batch/task_branch.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "submission/kernels.h"
 #include "submission/path.h"
 #include "task/task_submission.h"
@@ -51,8 +52,8 @@ static GArray *find_holders(const Pulls *pulls, const CourseTask *task)
 static bool changes_kernel(const Pulls *pulls, const Holder *holder, const Pull *pull)
 {
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &pull->head, NULL);
-    for (guint i = 0; tree && i < holder->files->units->len; i++) {
-        const SourceFile *given = ((const Unit *)holder->files->units->pdata[i])->file;
+    FOR_EACH (const Unit, unit, tree ? holder->files->units : NULL) {
+        const SourceFile *given = unit->file;
         g_autoptr(GBytes) now = tree_read(tree, given->path, SOURCE_MAX_BYTES, NULL);
         if (!now || g_bytes_equal(now, given->bytes))
             continue;
@@ -68,8 +69,7 @@ static bool changes_kernel(const Pulls *pulls, const Holder *holder, const Pull 
 static void count_answer(Pulls *pulls, GArray *holders, const Pull *pull, const char *stated)
 {
     g_autoptr(GPtrArray) bases = stated ? NULL : pulls_likely_bases(pulls, pull, NULL);
-    for (guint i = 0; i < holders->len; i++) {
-        Holder *holder = &g_array_index(holders, Holder, i);
+    FOR_VALUES (Holder, holder, holders) {
         const bool is_its_base = bases ? g_ptr_array_find(bases, holder->branch, NULL)
                                        : g_strcmp0(stated, holder->branch->name) == 0;
         if (is_its_base && changes_kernel(pulls, holder, pull))
@@ -116,35 +116,32 @@ Branch *task_branch_find(Pulls *pulls, const CourseTask *task, bool is_partial,
         return error_set_null(error, ERROR_MISSING,
                               "no branch has %s: name one with --branch or in the course file",
                               task->paths[0]);
-    for (guint i = 0; holders->len > 1 && i < pulls->list->len; i++) {
-        const Pull *pull = &g_array_index(pulls->list, Pull, i);
-        count_answer(pulls, holders, pull, stated_base(pull, context));
-    }
-    const Holder *first = (Holder *)holders->data, *end = first + holders->len, *best = first;
-    for (const Holder *holder = first; holder < end; holder++)
+    FOR_VALUES (const Pull, pull, pulls->list)
+        if (holders->len > 1)
+            count_answer(pulls, holders, pull, stated_base(pull, context));
+    const Holder *best = (Holder *)holders->data;
+    FOR_VALUES (const Holder, holder, holders)
         if (is_better(holder, best, is_partial))
             best = holder;
-    for (const Holder *holder = first; holder < end; holder++) {
-        if (!is_rival(holder, best, is_partial))
-            continue;
-        error_set(
-            error, ERROR_USAGE,
-            "pull requests change %s on both %s (%u) and %s (%u): name the task's branch with "
-            "--branch or in the course file",
-            task->paths[0], best->branch->name, g_hash_table_size(best->answers),
-            holder->branch->name, g_hash_table_size(holder->answers));
-        return NULL;
-    }
+    FOR_VALUES (const Holder, holder, holders)
+        if (is_rival(holder, best, is_partial))
+            return error_set_null(
+                error, ERROR_USAGE,
+                "pull requests change %s on both %s (%u) and %s (%u): name the task's branch with "
+                "--branch or in the course file",
+                task->paths[0], best->branch->name, g_hash_table_size(best->answers),
+                holder->branch->name, g_hash_table_size(holder->answers));
     return best->branch;
 }
 
-static char *kernel_names(const Submission *files)
+/* Interned. */
+static const char *kernel_names(const Submission *files)
 {
     g_autoptr(GArray) kernels = kernels_of_units(files->units);
     GString *names = g_string_new(NULL);
-    for (guint i = 0; i < kernels->len; i++)
-        g_string_append_printf(names, "%s ", g_array_index(kernels, KernelHead, i).name);
-    return g_string_free(names, false);
+    FOR_VALUES (const KernelHead, kernel, kernels)
+        g_string_append_printf(names, "%s ", kernel->name);
+    return text_keep(g_string_free(names, false));
 }
 
 /* As a later task's branch does, when it is cut from an earlier one's. */
@@ -152,11 +149,10 @@ static bool adds_kernel_files(const Pulls *pulls, const Branch *branch, Tree *st
 {
     g_autoptr(Tree) tip = repo_tree(pulls->repo, &branch->tip, NULL);
     const GPtrArray *paths = tip ? tree_paths(tip, NULL) : NULL;
-    for (guint i = 0; paths && i < paths->len; i++) {
+    FOR_EACH (const char, path, paths) {
         g_autoptr(GError) error = NULL;
-        g_autoptr(GBytes) before = path_is_opencl_or_cuda(paths->pdata[i])
-                                       ? tree_read(start, paths->pdata[i], 0, &error)
-                                       : NULL;
+        g_autoptr(GBytes) before =
+            path_is_opencl_or_cuda(path) ? tree_read(start, path, 0, &error) : NULL;
         if (error_is(error, ERROR_MISSING))
             return true;
     }
@@ -175,8 +171,5 @@ bool task_branch_suits_as_well(const Pulls *pulls, const CourseTask *task, const
         return false;
     g_autoptr(Submission) own = task_branch_files(pulls, branch, task);
     g_autoptr(Submission) others = task_branch_files(pulls, other, task);
-    g_autofree char *begun_names = kernel_names(begun);
-    g_autofree char *own_names = kernel_names(own);
-    g_autofree char *other_names = kernel_names(others);
-    return g_str_equal(begun_names, own_names) || !g_str_equal(begun_names, other_names);
+    return kernel_names(begun) == kernel_names(own) || kernel_names(begun) != kernel_names(others);
 }

@@ -9,27 +9,16 @@
 
 struct Teams {
     Students *students;
-    GHashTable *members;   /* A group's letters -> GPtrArray of the roster's rows. */
+    GHashTable *members;   /* A group's letters, all that Canvas keeps -> its roster rows. */
     GHashTable *by_lms_id; /* The roster's rows. */
 };
-
-/* Canvas keeps only these of a name. */
-static char *letters_of(const char *name)
-{
-    g_autofree char *folded = text_fold(name);
-    GString *letters = g_string_new(NULL);
-    for (const char *at = folded; *at; at = g_utf8_next_char(at))
-        if (g_unichar_isalnum(g_utf8_get_char(at)))
-            g_string_append_unichar(letters, g_utf8_get_char(at));
-    return g_string_free(letters, false);
-}
 
 static void add_member(Teams *teams, const Person *row)
 {
     /* Moodle lists all of a student's groups in one cell. */
     g_auto(GStrv) groups = g_strsplit(row->group ?: "", ",", -1);
     for (char **group = groups; *group; group++) {
-        g_autofree char *letters = letters_of(*group);
+        g_autofree char *letters = text_letters(*group);
         if (*letters && !g_hash_table_contains(teams->members, letters))
             g_hash_table_insert(teams->members, g_strdup(letters), g_ptr_array_new());
         if (*letters)
@@ -51,7 +40,7 @@ static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_hav
         return;
     for (const char *dash = upload->name; (dash = strchr(dash, '-')); dash++) {
         g_autofree char *prefix = g_strndup(upload->name, dash - upload->name);
-        g_autofree char *group = letters_of(prefix);
+        g_autofree char *group = text_letters(prefix);
         if ((all_have_one || g_hash_table_contains(teams->members, group)) &&
             students_find(teams->students, dash + 1, NULL) && strchr(dash + 1, ' ')) {
             upload->name = text_intern(dash + 1);
@@ -79,7 +68,7 @@ Teams *teams_new(const GPtrArray *roster, GPtrArray *uploads)
 
 const GPtrArray *teams_members(const Teams *teams, const Upload *upload)
 {
-    g_autofree char *letters = letters_of(upload->name ?: "");
+    g_autofree char *letters = text_letters(upload->name ?: "");
     GPtrArray *members = g_hash_table_lookup(teams->members, letters);
     if (!members)
         return NULL;
@@ -102,7 +91,7 @@ static bool is_spelt_from(const char *letters, const char *name)
     g_auto(GStrv) words = g_strsplit_set(name, " ,", -1);
     qsort(words, g_strv_length(words), sizeof *words, longest_first);
     for (char **word = words; *word; word++) {
-        g_autofree char *own = letters_of(*word);
+        g_autofree char *own = text_letters(*word);
         if (*own)
             g_string_replace(rest, own, "", 1);
     }
@@ -116,7 +105,7 @@ bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
     FOR_EACH (const Upload, upload, uploads) {
         if (!upload->lms_id || !upload->name || teams_members(teams, upload))
             continue;
-        g_autofree char *letters = letters_of(upload->name);
+        g_autofree char *letters = text_letters(upload->name);
         const Person *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
         const char *name = sender ? sender->name : NULL;
         if (name && is_spelt_from(letters, name))

@@ -1,5 +1,6 @@
 #include "batch/times.h"
 
+#include "base/file.h"
 #include "base/text.h"
 
 enum {
@@ -7,7 +8,7 @@ enum {
 };
 
 struct Times {
-    char *path;
+    const char *path;
     cJSON *json;
     GHashTable *values; /* Borrowed from the JSON, which has no quick look-up. */
     bool has_news;
@@ -16,7 +17,7 @@ struct Times {
 Times *times_load(const char *folder)
 {
     Times *times = g_new0(Times, 1);
-    times->path = g_build_filename(folder, "push-times.json", NULL);
+    times->path = file_join(folder, "push-times.json");
     times->json = json_load(times->path, TIMES_MAX_BYTES, NULL);
     if (!cJSON_IsObject(times->json)) {
         cJSON_Delete(times->json);
@@ -67,6 +68,5 @@ void times_free(Times *times)
 {
     g_hash_table_unref(times->values);
     cJSON_Delete(times->json);
-    g_free(times->path);
     g_free(times);
 }

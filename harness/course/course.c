@@ -17,7 +17,7 @@ enum {
 /* A task's own value wins over the course's. */
 #define POLICY_FIELDS                                                                              \
     {"attempt", cJSON_String, false}, {"on_time_by", cJSON_String, false},                         \
-        {"late_penalty", cJSON_Object, false}, {"fixes", cJSON_String | JSON_BOOLEAN, false},                                                     \
+        {"late_penalty", cJSON_Object, false}, {"fixes", cJSON_String | JSON_BOOLEAN, false},      \
     {                                                                                              \
         NULL, 0, false                                                                             \
     }
@@ -119,9 +119,7 @@ static bool check_date(const Course *course, const cJSON *item, bool may_be_days
     if (!cJSON_IsString(item))
         return error_set(error, ERROR_USAGE, "\"%s\" must be a date in quotes", item->string);
     g_autoptr(GDateTime) date = deadline_parse(item->valuestring, course->zone, error);
-    if (!date)
-        g_prefix_error(error, "%s: ", item->string);
-    return date != NULL;
+    return date || error_prefix(error, "%s: ", item->string);
 }
 
 static bool check_keys_differ(const cJSON *object, GError **error)
@@ -288,10 +286,10 @@ static bool check_groups(const cJSON *groups, GError **error)
     return check_keys_differ(groups, error);
 }
 
-static char *path_at(const cJSON *json, const char *key, const char *folder)
+static const char *path_at(const cJSON *json, const char *key, const char *folder)
 {
     const char *path = json_string(json, key, NULL);
-    return path ? g_canonicalize_filename(path, folder) : NULL;
+    return path ? text_keep(g_canonicalize_filename(path, folder)) : NULL;
 }
 
 /* Takes the JSON. Paths in it start from the folder. */
@@ -314,11 +312,8 @@ static Course *course_from_json(cJSON *json, const char *folder, GError **error)
     int position = 0;
     JSON_FOREACH (task, json_get(json, "tasks")) {
         position++;
-        if (!add_task(course, task, folder, error)) {
-            if (folder)
-                g_prefix_error(error, "task %d: ", position);
-            return NULL;
-        }
+        if (!add_task(course, task, folder, error))
+            return folder ? error_prefix_null(error, "task %d: ", position) : NULL;
     }
     if (position > 0)
         return g_steal_pointer(&course);
@@ -333,10 +328,7 @@ Course *course_load(const char *path, GError **error)
         return error_set_null(error, ERROR_USAGE, "%s", cause->message);
     g_autofree char *absolute = g_canonicalize_filename(path, NULL);
     g_autofree char *folder = g_path_get_dirname(absolute);
-    Course *course = course_from_json(json, folder, error);
-    if (!course)
-        g_prefix_error(error, "%s: ", path);
-    return course;
+    return course_from_json(json, folder, error) ?: error_prefix_null(error, "%s: ", path);
 }
 
 Course *course_of_nothing(void)
@@ -411,8 +403,6 @@ void course_free(Course *course)
 {
     g_ptr_array_unref(course->tasks);
     g_clear_pointer(&course->zone, g_time_zone_unref);
-    g_free(course->roster);
-    g_free(course->overrides);
     cJSON_Delete(course->json);
     g_free(course);
 }

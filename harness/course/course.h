@@ -33,9 +33,9 @@ typedef struct {
 } CourseTask;
 
 typedef struct {
-    const char *name, *language; /* May be NULL, as may the next three. */
-    char *roster, *overrides;    /* Paths. */
-    const cJSON *groups;         /* Group -> list of students. */
+    const char *name, *language;    /* May be NULL, as may the next three. */
+    const char *roster, *overrides; /* Paths. */
+    const cJSON *groups;            /* Group -> list of students. */
     GTimeZone *zone;
     GPtrArray *tasks; /* CourseTask. */
     cJSON *json;

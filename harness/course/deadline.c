@@ -11,10 +11,11 @@ GTimeZone *deadline_zone(const char *name, GError **error)
     const bool is_plain =
         g_regex_match_simple("^(UTC|[+-]\\d\\d:\\d\\d|[A-Za-z]+(/[\\w+-]+)+)$", name, 0, 0);
     GTimeZone *zone = is_plain ? g_time_zone_new_identifier(name) : NULL;
-    if (!zone)
-        error_set(error, ERROR_USAGE,
-                  "unknown time zone \"%s\": write a name such as Europe/Moscow, or +03:00", name);
-    return zone;
+    return zone
+               ?: error_set_null(
+                      error, ERROR_USAGE,
+                      "unknown time zone \"%s\": write a name such as Europe/Moscow, or +03:00",
+                      name);
 }
 
 #define YEAR_FIRST "(?<year>\\d{4})[-/.](?<month>\\d\\d?)[-/.](?<day>\\d\\d?)"

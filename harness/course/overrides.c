@@ -4,6 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "base/error.h"
 #include "base/file.h"
 #include "base/list.h"
 #include "base/text.h"
@@ -75,18 +76,15 @@ GPtrArray *overrides_load(const char *path, GTimeZone *zone, GError **error)
     while (json_first(rows)) {
         Override *override = g_new(Override, 1);
         g_ptr_array_add(overrides, override);
-        if (!read_row(override, cJSON_DetachItemFromArray(rows, 0), zone, error)) {
-            g_prefix_error(error, "%s: ", path);
-            return NULL;
-        }
+        if (!read_row(override, cJSON_DetachItemFromArray(rows, 0), zone, error))
+            return error_prefix_null(error, "%s: ", path);
     }
     return rows ? g_steal_pointer(&overrides) : NULL;
 }
 
 static void add_if_new(GPtrArray *list, const char *folder, const char *name, GPtrArray *known)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
-    g_autofree char *real = realpath(path, NULL);
+    g_autofree char *real = realpath(file_join(folder, name), NULL);
     if (real && !text_list_has(list, real) && !text_list_has(known, real))
         g_ptr_array_add(list, (char *)text_intern_path(real));
 }
@@ -94,11 +92,8 @@ static void add_if_new(GPtrArray *list, const char *folder, const char *name, GP
 void overrides_find(const char *folder, GPtrArray *paths, GPtrArray *misnamed)
 {
     add_if_new(paths, folder, "overrides.csv", paths);
-    g_autoptr(GRegex) nearly =
-        g_regex_new("^overr?ides?( ?\\(\\d+\\))?(\\.(csv|tsv|txt|xlsx?|ods))+$",
-                    G_REGEX_CASELESS | G_REGEX_RAW, 0, NULL);
     g_autoptr(GPtrArray) names = file_list(folder);
     FOR_EACH (const char, name, names)
-        if (g_regex_match(nearly, name, 0, NULL))
+        if (text_has_match(name, "(?i)^overr?ides?( ?\\(\\d+\\))?(\\.(csv|tsv|txt|xlsx?|ods))+$"))
             add_if_new(misnamed, folder, name, paths);
 }

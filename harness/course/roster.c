@@ -141,7 +141,7 @@ static bool read_pull_requests(const GPtrArray *roster, Person *person, const cJ
     if (!cell)
         return true;
     /* A spreadsheet takes 13,270 for one number, and may save it as 13,27. */
-    if (g_regex_match_simple("^\\d+,\\d+$", cell, G_REGEX_RAW, 0))
+    if (text_has_match(cell, "^\\d+,\\d+$"))
         return table_refuse(row, error,
                             "\"%s\" could be one number: put a space between pull requests", cell);
     g_autoptr(GRegex) form =

@@ -96,14 +96,10 @@ static void read_rows(Reader *reader, const char *text, char separator)
 
 static const char *key_of_heading(const TableColumn *columns, const char *heading)
 {
-    g_autofree char *folded = text_fold(heading);
-    g_autoptr(GString) word = g_string_new("|");
-    for (const char *at = folded; *at; at = g_utf8_next_char(at))
-        if (g_unichar_isalnum(g_utf8_get_char(at)))
-            g_string_append_unichar(word, g_utf8_get_char(at));
-    g_string_append_c(word, '|');
+    g_autofree char *letters = text_letters(heading);
+    g_autofree char *word = g_strconcat("|", letters, "|", NULL);
     for (const TableColumn *column = columns; column->key; column++)
-        if (strstr(column->headings, word->str))
+        if (strstr(column->headings, word))
             return column->key;
     return NULL;
 }
@@ -231,10 +227,8 @@ cJSON *table_parse(const char *text, size_t size, const TableColumn *columns, GE
         read_rows(&reader, body, reader.separator);
     }
     g_ptr_array_unref(reader.header);
-    if (reader.error) {
-        g_propagate_error(error, reader.error);
+    if (!error_pass(error, &reader.error))
         g_clear_pointer(&reader.rows, cJSON_Delete);
-    }
     return reader.rows;
 }
 
@@ -243,11 +237,8 @@ cJSON *table_load(const char *path, const TableColumn *columns, GError **error)
     g_autoptr(GBytes) bytes = file_read(path, TABLE_MAX_BYTES, error);
     if (!bytes)
         return NULL;
-    cJSON *rows =
-        table_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), columns, error);
-    if (!rows)
-        g_prefix_error(error, "%s: ", path);
-    return rows;
+    return table_parse(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), columns, error)
+               ?: error_prefix_null(error, "%s: ", path);
 }
 
 const char *table_cell(const cJSON *row, const char *key)

@@ -112,8 +112,7 @@ static bool write_gradebooks(const Class *class, const HtmlDownload *whole, cons
                                         "only in the files for single tasks, such as "
                                         "gradebook-canvas-TASK.csv.",
                                         incomplete));
-    return remove_stale(&writer, error) &&
-           (cJSON_Compare(before, now, true) || json_save(now, record, error));
+    return remove_stale(&writer, error) && json_save(now, record, error);
 }
 
 static bool write_files(Class *class, const char *folder, bool only_report, GError **error)
