@@ -16,14 +16,17 @@ typedef struct {
 } Declaration;
 
 typedef struct {
+    const char *text;
     GArray *tokens; /* Token, without directives. */
     GArray *declarations;
+    GHashTable *device_words;
 } Outline;
 
 static void outline_clear(Outline *outline)
 {
     g_array_unref(outline->tokens);
     g_array_unref(outline->declarations);
+    g_hash_table_unref(outline->device_words);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outline, outline_clear)
 
@@ -31,12 +34,6 @@ G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(Outline, outline_clear)
     for (const Declaration *(one) = (const Declaration *)(outline).declarations->data;             \
          (one) < (const Declaration *)(outline).declarations->data + (outline).declarations->len;  \
          (one)++)
-
-static void blank(GString *source, const Token *first, const Token *last)
-{
-    for (char *at = source->str + (first->text - source->str); at < last->text + last->length; at++)
-        *at = *at == '\n' ? '\n' : ' ';
-}
 
 static bool is_among(const Token *token, GHashTable *words)
 {
@@ -111,15 +108,14 @@ static Declaration read_declaration(const Token *first, const Token *end, GHashT
 static Outline outline_new(const GString *source)
 {
     g_autoptr(GArray) all = tokens_scan(source->str, source->len);
-    g_autoptr(GHashTable) device_words = find_device_words(all);
-    Outline outline = {g_array_new(false, false, sizeof(Token)),
-                       g_array_new(false, false, sizeof(Declaration))};
+    Outline outline = {source->str, g_array_new(false, false, sizeof(Token)),
+                       g_array_new(false, false, sizeof(Declaration)), find_device_words(all)};
     for (guint i = 0; i < all->len; i++)
         if (!g_array_index(all, Token, i).in_directive)
             g_array_append_val(outline.tokens, g_array_index(all, Token, i));
     const Token *at = (const Token *)outline.tokens->data;
     for (const Token *end = at + outline.tokens->len; at < end;) {
-        const Declaration one = read_declaration(at, end, device_words);
+        const Declaration one = read_declaration(at, end, outline.device_words);
         g_array_append_val(outline.declarations, one);
         at = one.last + 1;
     }
@@ -127,10 +123,13 @@ static Outline outline_new(const GString *source)
 }
 
 /* Directives inside it stay, since their #endif may stand outside. */
-static void drop(GString *source, const Declaration *one)
+static void drop(GString *source, const Outline *outline, const Declaration *one)
 {
-    for (const Token *at = one->first; at <= one->last; at++)
-        blank(source, at, at);
+    for (const Token *token = one->first; token <= one->last; token++) {
+        char *const start = source->str + (token->text - outline->text);
+        for (char *at = start; at < start + token->length; at++)
+            *at = *at == '\n' ? '\n' : ' ';
+    }
 }
 
 /* A kernel template becomes code only where a launch such as sum<256><<<...>>> names it. */
@@ -188,7 +187,7 @@ GString *cuda_source_for_device(GBytes *source)
     FOR_DECLARATIONS(one, outline)
     if (one->is_function && !one->is_for_device && !one->is_constexpr && !one->is_kernel) {
         keep_launched_templates(one, uses);
-        drop(text, one);
+        drop(text, &outline, one);
     }
     return g_string_append(text, uses->str);
 }
@@ -213,18 +212,56 @@ static guint matched_line(const GMatchInfo *match)
     "(?:use of undeclared identifier|unknown type name|no (?:template|member|type) named|"         \
     "expected namespace name)"
 
+static bool has_line(const Declaration *one, int line)
+{
+    return one->first->line <= line && line <= one->last->line;
+}
+
+/* Kernels may still need the rest of a structure whose member function is for the host. */
+static bool drop_host_members(GString *source, const Outline *outline, const Declaration *type,
+                              int line)
+{
+    bool has_dropped = false;
+    const Token *at = type->first;
+    while (at < type->last && !token_is(at, "{"))
+        at++;
+    for (at++; at < type->last;) {
+        const bool is_label =
+            token_is(at + 1, ":") &&
+            (token_is(at, "public") || token_is(at, "private") || token_is(at, "protected"));
+        const Declaration member =
+            read_declaration(at, is_label ? at + 2 : type->last, outline->device_words);
+        if (member.is_function && !member.is_for_device && !member.is_constexpr &&
+            has_line(&member, line)) {
+            drop(source, outline, &member);
+            has_dropped = true;
+        }
+        at = member.last + 1;
+    }
+    return has_dropped;
+}
+
 bool cuda_source_drop_unknown(GString *source, const char *log)
 {
-    g_auto(Outline) outline = outline_new(source);
+    /* Tokens point into the text, and must not change while parts of it are dropped. */
+    g_autoptr(GString) before = g_string_new_len(source->str, source->len);
+    g_auto(Outline) outline = outline_new(before);
     bool has_dropped = false;
     g_autoptr(GMatchInfo) match = match_errors(log, UNKNOWN_NAME);
     for (; g_match_info_matches(match); g_match_info_next(match, NULL)) {
         const int line = matched_line(match);
         FOR_DECLARATIONS(one, outline)
-        if (!one->is_for_device && one->first->line <= line && line <= one->last->line &&
-            (!one->is_function || g_str_has_prefix(one->first->text, "void clgrade_use_"))) {
-            drop(source, one);
-            has_dropped = true;
+        {
+            if (!has_line(one, line))
+                continue;
+            if (!one->is_function && drop_host_members(source, &outline, one, line)) {
+                has_dropped = true;
+            } else if (!one->is_for_device &&
+                       (!one->is_function ||
+                        g_str_has_prefix(one->first->text, "void clgrade_use_"))) {
+                drop(source, &outline, one);
+                has_dropped = true;
+            }
         }
     }
     return has_dropped;

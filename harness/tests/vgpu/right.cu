@@ -232,3 +232,18 @@ KERNEL(copy_through_partial_barriers)
     uint2 pair;
     memcpy(&pair, &values[t], sizeof pair);
 }
+
+class Array {
+    const uint *words;
+
+public:
+    void upload(const std::vector<uint> &from) { cudaMemcpy(words, from.data(), 4, cudaMemcpyDefault); }
+    __device__ Array(const uint *words) : words(words) {}
+    ~Array() = default;
+    __device__ uint operator[](uint i) const { return words[i]; }
+};
+
+KERNEL(copy_through_a_class_with_host_members)
+{
+    out[place()] = Array(in)[place()];
+}
