@@ -75,7 +75,7 @@ static bool opens_scope(const Token *first, const Token *brace)
 
 static Declaration read_declaration(const Token *first, const Token *end, GHashTable *device_words)
 {
-    Declaration one = {.first = first};
+    Declaration one = {.first = first, .last = first};
     bool has_parameters = false, is_data = false;
     int depth = 0, angles = 0;
     for (const Token *at = first; at < end; at++) {
