@@ -152,3 +152,9 @@ void evidence_store(const char *shelf, const char *key, const Evidence *evidence
 
 void evidence_free(Evidence *evidence);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Evidence, evidence_free)
+
+/* Whether it got as far as its speed, which is only an estimate if the device had no say. */
+static inline bool evidence_has_speed(const Evidence *evidence)
+{
+    return evidence->timing || evidence->device_trouble;
+}

@@ -81,6 +81,14 @@ static const char *only_kernel(const clg_plan *plan)
     return only;
 }
 
+bool grading_lacks_compiler(const Grading *grading)
+{
+    FOR_ITEMS (program, grading->job.programs)
+        if (!(grading->context->device->languages >> program->language & 1))
+            return true;
+    return false;
+}
+
 CaseResult grading_blank_result(const JobCase *one)
 {
     const clg_plan *plan = one->plan;

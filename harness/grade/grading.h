@@ -46,6 +46,9 @@ bool grading_fail(Grading *grading, FailureMoment moment, const JobCase *where,
 /* Whether nothing has gone wrong so far, on the device or off it. */
 bool grading_is_sound(const Grading *grading);
 
+/* Whether the device has no compiler for the job, so that the virtual GPU decides alone. */
+bool grading_lacks_compiler(const Grading *grading);
+
 /* A result with nothing found yet. */
 CaseResult grading_blank_result(const JobCase *one);
 

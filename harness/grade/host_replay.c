@@ -91,10 +91,10 @@ static bool launches_as_the_task(const Context *context, const RecordedRun *reco
  * Gives the evidence that stands. */
 static Evidence *choose(RecordedRun *recorded, Evidence *own, Evidence *at_task_sizes)
 {
-    if (own && (!own->timing || !recorded_run_is_open(recorded)))
+    if (own && (!evidence_has_speed(own) || !recorded_run_is_open(recorded)))
         return own;
     if (at_task_sizes && recorded_run_is_open(recorded) &&
-        (!at_task_sizes->timing || at_task_sizes->simulation.findings.count))
+        (!evidence_has_speed(at_task_sizes) || at_task_sizes->simulation.findings.count))
         recorded_run_needs_review(recorded, REVIEW_OWN_INTERFACE, NULL, NULL);
     /* A rubric's bounds on counts hold only at the task's sizes. */
     if (own && at_task_sizes && at_task_sizes->simulation.summary && own->simulation.summary) {

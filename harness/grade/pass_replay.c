@@ -116,10 +116,12 @@ static Grading *try_plan(const Replay *replay, const Pass *pass, const PassPlan 
         pipeline_run(grading, STAGE_SIMULATE_RECORDED);
     if (!evidence->cases.count && !evidence->fault && !evidence->simulation.obstacle &&
         !evidence->failure)
-        return error_set_null(error, ERROR_LIMIT, "%s",
-                              evidence->binding.signature
-                                  ? "a kernel has a parameter that a plan cannot fill"
-                                  : "the kernels do not build outside the program");
+        return error_set_null(
+            error, ERROR_LIMIT, "%s",
+            evidence->binding.signature ? "a kernel has a parameter that a plan cannot fill"
+            : grading_lacks_compiler(grading) && session_is_built(&grading->simulator)
+                ? "they are too much work for the virtual GPU, and the device has no CUDA"
+                : "the kernels do not build outside the program");
     name_kernels(evidence, pass, grading->job.cases.items->plan);
     return g_steal_pointer(&grading);
 }
@@ -266,13 +268,15 @@ void pass_replay_review_calls(RecordedRun *recorded, const Pass *pass, const Evi
 static void keep(Replay *replay, Grading *taken)
 {
     g_autofree Evidence *evidence = grading_finish(taken);
-    evidence->is_untimed = !evidence->timing && !evidence->device_trouble;
+    evidence->is_untimed = !evidence_has_speed(evidence);
     *LIST_ADD(replay->decided) = *evidence;
 }
 
 static double rate_of(const Grading *grading)
 {
-    return grading->job.cases.items->problem.n / grading->run_seconds;
+    const SpeedEstimate *estimate = grading->evidence->estimate;
+    return grading->job.cases.items->problem.n /
+           (estimate && grading_lacks_compiler(grading) ? estimate->seconds : grading->run_seconds);
 }
 
 /* A model has one answer for each set of kernels, and a program may run them on other data too. */
@@ -345,7 +349,7 @@ static int weight(const Evidence *evidence)
     return evidence->fault                                        ? 4
            : evidence->failure || evidence_failed_build(evidence) ? 3
            : !pass_replay_is_right(evidence)                      ? 2
-                                                                  : evidence->timing != NULL;
+                                                                  : evidence_has_speed(evidence);
 }
 
 static Evidence *gather(Replay *replay)
@@ -382,6 +386,10 @@ Evidence *pass_replay_all(Context *context, RecordedRun *recorded, bool times_fa
         explain_build(&replay);
     if (replay.fastest) {
         pipeline_run(replay.fastest, STAGE_TIME);
+        if (grading_lacks_compiler(replay.fastest))
+            replay.fastest->evidence->device_trouble =
+                g_memdup2(&(DeviceTrouble){TROUBLE_REFUSED, .detail = DEVICE_LACKS_LANGUAGE},
+                          sizeof(DeviceTrouble));
         keep(&replay, replay.fastest);
     }
     return gather(&replay);

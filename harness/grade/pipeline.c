@@ -34,7 +34,8 @@ static bool finish_build(Grading *grading)
 /* A job that is not to be timed needs no device, unless it is too large to simulate whole. */
 static bool simulate_untimed(Grading *grading)
 {
-    if (!grading->evidence->is_untimed || !host_safety_decides(grading))
+    if (!(grading->evidence->is_untimed || grading_lacks_compiler(grading)) ||
+        !host_safety_decides(grading))
         return true;
     if (grading_is_sound(grading))
         estimating_run(grading);

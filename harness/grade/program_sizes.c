@@ -35,7 +35,9 @@ static SizeTrouble trouble_of(const RecordedRun *recorded, const Evidence *passe
 {
     const HostEvidence *host = &recorded->evidence;
     const bool succeeded = host_outcome_succeeded(&recorded->outcome);
-    if (recorded->fault || host->review_reason == REVIEW_OTHER_API || host->is_starter)
+    if (recorded->fault || host_evidence_is_unsupported(host) ||
+        host->review_reason == REVIEW_CUDA_UNUSED || host->review_reason == REVIEW_CUDA_TOO_SLOW ||
+        host->is_starter)
         return SIZE_FINE;
     if (host->stop)
         return succeeded ? SIZE_FINE : SIZE_UNEXPLAINED;

@@ -364,3 +364,18 @@ bool host_build_has_host_code(const HostSettings *settings, const GPtrArray *fil
             return true;
     return false;
 }
+
+const char *host_build_find_changed(const HostSettings *settings, const GPtrArray *starter,
+                                    const GPtrArray *files, const char *pattern)
+{
+    g_autoptr(GHashTable) originals = g_hash_table_new(g_str_hash, g_str_equal);
+    FOR_EACH (const SourceFile, file, starter)
+        g_hash_table_insert(originals, file->path, file->bytes);
+    FOR_EACH (const SourceFile, file, files) {
+        const GBytes *original = g_hash_table_lookup(originals, file->path);
+        if (!(original && g_bytes_equal(original, file->bytes)) &&
+            !host_settings_is_library(settings, file->path) && text_has_match(file->path, pattern))
+            return file->path;
+    }
+    return NULL;
+}

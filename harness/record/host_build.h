@@ -19,3 +19,11 @@ bool host_build_same_libraries(const HostSettings *settings, const GPtrArray *ou
 
 /* Whether they hold a program's source besides the libraries. They may be NULL. */
 bool host_build_has_host_code(const HostSettings *settings, const GPtrArray *files);
+
+#define CUDA_FILES "\\.cuh?$"
+#define OPENCL_FILES "\\.cl$"
+
+/* The path of a file that matches the pattern, is no library and is not as in the starter, which
+ * may be NULL. NULL if there is none. */
+const char *host_build_find_changed(const HostSettings *settings, const GPtrArray *starter,
+                                    const GPtrArray *files, const char *pattern);

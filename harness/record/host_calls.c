@@ -47,7 +47,7 @@ char *host_call_describe(const cJSON *places, const RecordedCall *call)
     const RecordedObject *object = call->object;
     if (call->record.kind == RECORD_OTHER)
         return text_shorten(call->text ?: "", 64);
-    GString *text = g_string_new(recording_function_name(call->record.kind));
+    GString *text = g_string_new(recording_function_name(&call->record));
     if (object && object->kind == OBJECT_KERNEL) {
         g_autofree char *name = text_shorten(object->creation->text, 64);
         g_string_append_printf(text, ": %s", name);
@@ -55,7 +55,7 @@ char *host_call_describe(const cJSON *places, const RecordedCall *call)
         const HostPlace made = host_call_place(places, object->creation);
         g_string_append_printf(text, ": %" G_GUINT64_FORMAT " B, %s(%" G_GUINT64_FORMAT " B)",
                                call->record.transfer.bytes,
-                               recording_function_name(object->creation->record.kind),
+                               recording_function_name(&object->creation->record),
                                recording_buffer_bytes(object));
         if (made.line)
             g_string_append_printf(text, " %s:%d", made.path, made.line);
@@ -98,7 +98,12 @@ static void report(const Reviewer *reviewer, Rule rule, const char *subject,
 
 static const char *function_of(const RecordedCall *call)
 {
-    return recording_function_name(call->record.kind);
+    return recording_function_name(&call->record);
+}
+
+static bool is_programs_call(const Record *record)
+{
+    return record->kind < RECORD_CALL_KINDS && record->cuda_function != CUDA_IMPLIED;
 }
 
 static bool is_wait(const Record *record)
@@ -125,11 +130,16 @@ static void find_leaks(const Reviewer *reviewer)
         [OBJECT_BUFFER] = "clReleaseMemObject", [OBJECT_PROGRAM] = "clReleaseProgram",
         [OBJECT_KERNEL] = "clReleaseKernel",    [OBJECT_EVENT] = "clReleaseEvent",
     };
+    static const char *const cuda_releases[OBJECT_KINDS] = {[OBJECT_QUEUE] = "cudaStreamDestroy",
+                                                            [OBJECT_BUFFER] = "cudaFree",
+                                                            [OBJECT_EVENT] = "cudaEventDestroy"};
     const GPtrArray *objects = reviewer->recording->objects;
     for (guint i = 0; i < objects->len; i++) {
         const RecordedObject *object = objects->pdata[i];
-        if (object->references > 0 && is_direct(reviewer, object->creation))
-            report(reviewer, RULE_LEAK, releases[object->kind], object->creation);
+        const char *release =
+            (object->creation->record.cuda_function ? cuda_releases : releases)[object->kind];
+        if (object->references > 0 && release && is_direct(reviewer, object->creation))
+            report(reviewer, RULE_LEAK, release, object->creation);
     }
 }
 
@@ -202,7 +212,7 @@ static void find_unwaited_timing(const Reviewer *reviewer, RecordKind kind)
         if (is_wait(&call->record))
             queued = NULL;
         /* A clock that was read before the setting up is not timing this command. */
-        timing &= call->record.kind > RECORD_BUILD;
+        timing &= call->record.kind > RECORD_BUILD || !is_programs_call(&call->record);
         if (call->record.kind != RECORD_CLOCK)
             continue;
         spans += has_work;
@@ -240,7 +250,8 @@ static void find_timed_zero_copies(const Reviewer *reviewer)
     }
 }
 
-/* unfinished-read: the line is there when the use was seen, in the same file. */
+/* unfinished-read: the line is there when the use was seen, in the same file. The second
+ * amount is not zero for CUDA. */
 static void find_unfinished_reads(const Reviewer *reviewer)
 {
     const RecordedCall *pending = NULL;
@@ -256,11 +267,12 @@ static void find_unfinished_reads(const Reviewer *reviewer)
         const bool is_same_file =
             g_str_equal(use.path, read_place(place_of(reviewer, pending)).path);
         report_amounts(reviewer, RULE_UNFINISHED_READ, "used", pending, is_same_file ? use.line : 0,
-                       0);
+                       pending->record.cuda_function);
         pending = NULL;
     }
     if (pending && reviewer->run->succeeded)
-        report(reviewer, RULE_UNFINISHED_READ, "never", pending);
+        report_amounts(reviewer, RULE_UNFINISHED_READ, "never", pending, 0,
+                       pending->record.cuda_function);
 }
 
 /* tiny-launches: laps of a benchmark, which read the clock, do not count. */
@@ -314,14 +326,24 @@ static bool printed_nothing_new(const char *usual, const char *printed)
     return true;
 }
 
+/* The index of the call that a probe made fail, or of the last record. */
+static guint probed_call(const Recording *recording, guint probe)
+{
+    guint index = probe + 1;
+    while (index + 1 < recording->calls->len &&
+           recording_call(recording, index)->record.cuda_function == CUDA_IMPLIED)
+        index++;
+    return index;
+}
+
 /* Whether the probe made the very calls that the program made after the one at that site. */
 static bool took_usual_path(const Recording *recording, guint index)
 {
     const RecordProbe *probe = &recording_call(recording, index)->record.probe;
     uint64_t calls = 0, path = 0;
-    for (index += 2; index < recording->calls->len; index++) {
+    for (index = probed_call(recording, index) + 1; index < recording->calls->len; index++) {
         const Record *record = &recording_call(recording, index)->record;
-        if (record->kind >= RECORD_CALL_KINDS)
+        if (!is_programs_call(record))
             continue;
         if (calls == probe->calls && probe->ending == PROBE_USED_RESULTS)
             break;
@@ -348,9 +370,11 @@ static void review_probes(const Reviewer *reviewer)
     g_autoptr(GPtrArray) ignoring = g_ptr_array_new();
     for (guint i = 0, count = 0; i + 1 < recording->calls->len && count < RECORD_MAX_PROBES; i++) {
         const RecordedCall *probe = recording_call(recording, i);
-        const RecordedCall *call = recording_call(recording, i + 1);
-        if (probe->record.kind != RECORD_PROBE || call->record.site != probe->record.site ||
-            call->record.status != 0 || !is_direct(reviewer, call))
+        if (probe->record.kind != RECORD_PROBE)
+            continue;
+        const RecordedCall *call = recording_call(recording, probed_call(recording, i));
+        if (call->record.site != probe->record.site || call->record.status != 0 ||
+            !is_direct(reviewer, call))
             continue;
         count++;
         const RecordProbe *outcome = &probe->record.probe;

@@ -56,6 +56,7 @@ typedef enum {
     REVIEW_NO_PROGRAM,
     REVIEW_DEVICE_TOO_SMALL,
     REVIEW_GAVE_UP,
+    REVIEW_CUDA_TOO_SLOW,
     REVIEW_BUILDS_FOR_US,
     REVIEW_INCOMPLETE,
     REVIEW_TOO_LONG,
@@ -72,6 +73,8 @@ typedef enum {
     REVIEW_BUFFERS,
     REVIEW_FOREIGN_UPLOAD,
     REVIEW_OTHER_API,
+    REVIEW_CUDA_UNSUPPORTED,
+    REVIEW_CUDA_UNUSED,
     REVIEW_TOO_LARGE,
     REVIEW_TOO_SMALL,
     REVIEW_CHANGES_INPUT,
@@ -100,3 +103,10 @@ typedef struct {
 } HostEvidence;
 
 extern const Codec host_evidence_codec;
+
+/* Whether the program uses what cannot be graded at all, at any size. */
+static inline bool host_evidence_is_unsupported(const HostEvidence *host)
+{
+    return host->review_reason == REVIEW_OTHER_API ||
+           host->review_reason == REVIEW_CUDA_UNSUPPORTED;
+}

@@ -14,6 +14,13 @@ const char *host_output_last_words(const char *output)
                : output;
 }
 
+char *host_output_in_usual_form(const char *log)
+{
+    g_autoptr(GRegex) nvcc = g_regex_new("^([^:(\\n]{1,999})\\((\\d+)\\): (error|warning)[^:\\n]*:",
+                                         G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    return g_regex_replace(nvcc, log, -1, 0, "\\1:\\2: \\3:", 0, NULL) ?: g_strdup(log);
+}
+
 bool host_output_has_compile_error(const char *log, GHashTable *paths)
 {
     /* Compilers call a missing header a "fatal error". */

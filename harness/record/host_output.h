@@ -16,3 +16,6 @@ bool host_output_lacks_tool(const char *log);
 
 /* Whether a program's last words are about a file that it could not read or write. */
 bool host_output_blames_file(const char *output);
+
+/* The log with nvcc's "file(12): error:" written as other compilers write it. */
+char *host_output_in_usual_form(const char *log);

@@ -2,12 +2,14 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <utime.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/install.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "record/host_output.h"
 #include "record/snapshot.h"
 #include "record/toolchain.h"
 #include "sandbox/process.h"
@@ -15,6 +17,9 @@
 
 #define LAYER_FILE "libclgrade-record.so"
 #define DRIVER_FILE "libclgrade-opencl.so"
+#define CUDA_FILE "libcuda.so" /* The name that programs ask dlopen for. */
+#define NVCC_FILE "nvcc"
+#define NVCC_NOTE_FILE "nvcc_note.cuh"
 #define RECORDING_FILE "recording"
 #define LOADER_FOLDER "loader"
 #define SCRIPT_FOLDER "compiler"
@@ -62,6 +67,21 @@ static bool copy_helper(const HostProject *project, const char *name, GError **e
     return snapshot_write(files, project->folder, project->folder, error);
 }
 
+/* Every CUDA file depends on the note, so it must be older than anything that was built before. */
+static bool copy_cuda_helpers(const HostProject *project, GError **error)
+{
+    g_autofree char *note = g_build_filename(project->folder, NVCC_NOTE_FILE, NULL);
+    return toolchain_check_nvcc(project->setup->toolchain, error) &&
+           copy_helper(project, CUDA_FILE, error) && copy_helper(project, NVCC_FILE, error) &&
+           copy_helper(project, NVCC_NOTE_FILE, error) &&
+           (utime(note, &(struct utimbuf){1, 1}) == 0 || error_from_errno(error, "%s", note));
+}
+
+static bool is_cuda(const HostProject *project)
+{
+    return project->setup->task->host->is_cuda;
+}
+
 static bool fill_folder(HostProject *project, GPtrArray *headers, GError **error)
 {
     project->folder = realpath(process_folder(project->file_worker), NULL);
@@ -77,6 +97,7 @@ static bool fill_folder(HostProject *project, GPtrArray *headers, GError **error
     g_autofree char *script = g_build_filename(project->folder, SCRIPT_FOLDER, NULL);
     /* The script comes last, since it leaves alone any source that is newer than its files. */
     return copy_helper(project, LAYER_FILE, error) && copy_helper(project, DRIVER_FILE, error) &&
+           (!is_cuda(project) || copy_cuda_helpers(project, error)) &&
            snapshot_write(project->written, project->folder, root, error) &&
            (!headers || snapshot_write(headers, project->folder, script, error));
 }
@@ -139,6 +160,8 @@ static Message *command_new(const HostProject *project, double seconds)
     json_set_string(environment, "LD_PRELOAD", LAYER_FILE);
     json_set_printf(environment, "LD_LIBRARY_PATH", "%s%s%s:%s/" LOADER_FOLDER, project->folder,
                     libraries ? ":" : "", libraries ?: "", project->folder);
+    json_set_printf(environment, RECORD_ROOT_VARIABLE, "%s/" HOST_PROJECT_FOLDER "/",
+                    project->folder);
     json_set_string(environment, "HOME", project->folder);
     json_set_string(environment, "TMPDIR", project->folder);
     json_set_printf(environment, "POCL_CACHE_DIR", "%s/pocl", project->folder);
@@ -193,7 +216,16 @@ bool host_project_shell(HostProject *project, const HostCommand *command, HostOu
         json_set_string(environment, "CLGRADE_HEADERS", headers);
         json_set_printf(environment, "COMPILER_PATH", "%s/" SCRIPT_FOLDER, project->folder);
     }
-    return run_command(project, request, outcome, error);
+    if (is_cuda(project)) {
+        json_set_printf(environment, "PATH", "%s:%s", project->folder,
+                        json_string(environment, "PATH", ""));
+        json_set_printf(environment, "CUDACXX", "%s/" NVCC_FILE, project->folder);
+    }
+    if (!run_command(project, request, outcome, error))
+        return false;
+    g_autofree char *printed = outcome->output;
+    outcome->output = host_output_in_usual_form(printed);
+    return true;
 }
 
 static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
@@ -242,11 +274,13 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
                                  cJSON_CreateString(program));
         json_set_string(request->json, "start_in", project->start_in);
     }
-    json_set_flag(request->json, "uses_gpu",
-                  project->setup->uses_gpu && !project->uses_virtual_gpu);
+    const bool uses_virtual_gpu = project->uses_virtual_gpu || is_cuda(project);
+    json_set_flag(request->json, "uses_gpu", project->setup->uses_gpu && !uses_virtual_gpu);
     cJSON *environment = json_get(request->json, "environment");
-    json_set_string(environment, "OPENCL_LAYERS", LAYER_FILE);
-    if (project->uses_virtual_gpu)
+    const char *layer = is_cuda(project) ? CUDA_FILE : LAYER_FILE;
+    json_set_string(environment, "LD_PRELOAD", layer);
+    json_set_string(environment, "OPENCL_LAYERS", layer);
+    if (uses_virtual_gpu)
         json_set_string(environment, "OCL_ICD_VENDORS", DRIVER_FILE);
     json_set_printf(environment, RECORD_FILE_VARIABLE, "%s/" RECORDING_FILE, project->folder);
     if (mode == HOST_PLAINLY_AS_GPU)

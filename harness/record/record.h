@@ -10,6 +10,8 @@
 #define RECORD_PLAIN_VARIABLE "CLGRADE_RECORD_PLAINLY"
 /* Set: let a CPU pass for a GPU if there is none. */
 #define RECORD_POSE_VARIABLE "CLGRADE_POSE_AS_GPU"
+/* The top of the project, ending with a slash. CUDA's kernels are compiled from its files. */
+#define RECORD_ROOT_VARIABLE "CLGRADE_PROJECT"
 
 /* A program that needs what the virtual GPU lacks ends with RECORD_UNSUPPORTED_STATUS. Its last
  * line starts with this, and goes on to name the thing. */
@@ -34,6 +36,7 @@ enum {
     X(CREATE_CONTEXT_FROM_TYPE, clCreateContextFromType)                                           \
     X(CREATE_QUEUE, clCreateCommandQueue)                                                          \
     X(CREATE_QUEUE_WITH_PROPERTIES, clCreateCommandQueueWithProperties)                            \
+    X(CREATE_EVENT, clCreateUserEvent) /* Only for CUDA. */                                        \
     X(CREATE_BUFFER, clCreateBuffer)                                                               \
     X(CREATE_SUB_BUFFER, clCreateSubBuffer)                                                        \
     X(CREATE_PROGRAM, clCreateProgramWithSource) /* The source. */                                 \
@@ -70,6 +73,37 @@ typedef enum {
     RECORD_KINDS,
 } RecordKind;
 
+/* A CUDA call has the kind of the OpenCL call that does the same, and one of these as well. */
+#define RECORD_CUDA_CALLS(X)                                                                       \
+    X(cudaMalloc)                                                                                  \
+    X(cudaMallocManaged)                                                                           \
+    X(cudaFree)                                                                                    \
+    X(cudaMemcpy)                                                                                  \
+    X(cudaMemcpyAsync)                                                                             \
+    X(cudaMemset)                                                                                  \
+    X(cudaMemsetAsync)                                                                             \
+    X(cudaLaunchKernel)                                                                            \
+    X(cudaDeviceSynchronize)                                                                       \
+    X(cudaDeviceReset)                                                                             \
+    X(cudaStreamCreate)                                                                            \
+    X(cudaStreamDestroy)                                                                           \
+    X(cudaStreamSynchronize)                                                                       \
+    X(cudaStreamQuery)                                                                             \
+    X(cudaEventCreate)                                                                             \
+    X(cudaEventDestroy)                                                                            \
+    X(cudaEventSynchronize)                                                                        \
+    X(cudaEventQuery)                                                                              \
+    X(cudaEventElapsedTime)
+
+typedef enum {
+    CUDA_NONE,
+    CUDA_IMPLIED, /* No call of the program's: CUDA does it unasked, as it does a build. */
+#define X(function) CUDA_##function,
+    RECORD_CUDA_CALLS(X)
+#undef X
+    CUDA_FUNCTIONS,
+} CudaFunction;
+
 enum {
     TRANSFER_BLOCKING = 1,
     TRANSFER_HAS_DATA = 2,  /* The host's bytes go to the buffer. */
@@ -94,7 +128,7 @@ typedef struct {
 } RecordProbe;
 
 typedef struct {
-    uint32_t kind;
+    uint16_t kind, cuda_function;
     uint32_t site; /* A hash of the stack. */
     int32_t status;
     uint32_t payload_bytes;

@@ -175,6 +175,14 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     return false;
 }
 
+static bool has_cuda_call(const Recording *recording)
+{
+    FOR_EACH (const RecordedCall, call, recording->calls)
+        if (call->record.cuda_function)
+            return true;
+    return false;
+}
+
 /* A program that leaves OpenCL alone may be an answer in another API. */
 static void compare_with_course(RecordedRun *recorded, const HostSetup *setup,
                                 const GPtrArray *files)
@@ -190,7 +198,8 @@ static void compare_with_course(RecordedRun *recorded, const HostSetup *setup,
             (original && g_bytes_equal(original, file->bytes)))
             continue;
         recorded->evidence.is_starter &= !project_is_source(file->path);
-        if (text_has_match(file->path, "\\.(cu|comp|glsl|hlsl|metal|hip)$"))
+        if (text_has_match(file->path, "\\.(comp|glsl|hlsl|metal|hip)$") ||
+            (text_has_match(file->path, CUDA_FILES) && !has_cuda_call(recorded->outcome.recording)))
             other_api = file->path;
     }
     if (other_api && !recording_find(recorded->outcome.recording, RECORD_LAUNCH) &&
@@ -339,11 +348,43 @@ static HostProject *build(RecordedRun *recorded, const HostSetup *setup, const G
     return recorded_run_is_open(recorded) ? g_steal_pointer(&project) : NULL;
 }
 
+/* The line that names what the virtual GPU lacks, if the program ended for that. */
+static const char *lacked_feature(const HostOutcome *outcome)
+{
+    return outcome->end.ending == COMMAND_EXITED && outcome->end.detail == RECORD_UNSUPPORTED_STATUS
+               ? g_strrstr(outcome->output, RECORD_UNSUPPORTED_LINE)
+               : NULL;
+}
+
 static bool is_beyond_virtual_gpu(const HostOutcome *outcome)
 {
-    return outcome->end.ending == COMMAND_OVER_TIME ||
-           (outcome->end.ending == COMMAND_EXITED &&
-            outcome->end.detail == RECORD_UNSUPPORTED_STATUS);
+    return outcome->end.ending == COMMAND_OVER_TIME || lacked_feature(outcome);
+}
+
+/* CUDA has no other device to fall back on. Students also hand their work in with the program set
+ * to OpenCL, so that the course's own checks pass on a machine with no GPU. */
+static bool find_cuda_obstacle(RecordedRun *recorded, const HostSetup *setup,
+                               const GPtrArray *files)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    const HostSettings *settings = setup->task->host;
+    const char *lacked = lacked_feature(outcome);
+    const char *unused =
+        setup->course && !has_cuda_call(outcome->recording) &&
+                recording_find(outcome->recording, RECORD_CREATE_CONTEXT) &&
+                !host_build_find_changed(settings, setup->course, files, OPENCL_FILES)
+            ? host_build_find_changed(settings, setup->course, files, CUDA_FILES)
+            : NULL;
+    if (recorded->is_cuda && lacked)
+        recorded_run_needs_review(recorded, REVIEW_CUDA_UNSUPPORTED, NULL,
+                                  lacked + strlen(RECORD_UNSUPPORTED_LINE));
+    else if (recorded->is_cuda && outcome->end.ending == COMMAND_OVER_TIME &&
+             recording_find(outcome->recording, RECORD_CREATE_KERNEL))
+        recorded_run_needs_review(recorded, REVIEW_CUDA_TOO_SLOW, NULL, NULL);
+    else if (unused && !(host_outcome_succeeded(outcome) &&
+                         recording_find(outcome->recording, RECORD_LAUNCH)))
+        recorded_run_needs_review(recorded, REVIEW_CUDA_UNUSED, NULL, unused);
+    return recorded->evidence.review_reason;
 }
 
 /* At a reduced size the virtual GPU runs the program, so that every machine sees the same. NULL
@@ -358,13 +399,14 @@ static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
         return NULL;
     host_project_use_virtual_gpu(project, recorded->scale != SCALE_FULL);
     bool ran = run_program(recorded, project, program, *mode);
-    if (ran && recorded->scale != SCALE_FULL && is_beyond_virtual_gpu(outcome)) {
+    if (ran && recorded->scale != SCALE_FULL && !recorded->is_cuda &&
+        is_beyond_virtual_gpu(outcome)) {
         host_project_use_virtual_gpu(project, false);
         ran = run_program(recorded, project, program, *mode);
     }
     /* A second run at the full size is not worth its time when a reduced one has been seen. */
     const bool is_spent = setup->task->host->size_count && outcome->end.ending == COMMAND_OVER_TIME;
-    if (ran && deserves_plain_run(outcome) && !is_spent) {
+    if (ran && deserves_plain_run(outcome) && !is_spent && !lacked_feature(outcome)) {
         *mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
         /* Without the course's files, the class's build was made from blank sources. */
         if (!setup->course && recorded->scale == SCALE_FULL) {
@@ -381,12 +423,15 @@ RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submissi
 {
     g_auto(ReducedFiles) reduced = reduced_sizes_apply(setup->task->host, files, scale);
     RecordedRun *recorded = g_new(RecordedRun, 1);
-    *recorded = (RecordedRun){submission, .scale = reduced.is_reduced ? scale : SCALE_FULL};
+    *recorded = (RecordedRun){submission, .scale = reduced.is_reduced ? scale : SCALE_FULL,
+                              .is_cuda = setup->task->host->is_cuda};
     HostOutcome *outcome = &recorded->outcome;
     HostMode mode = HOST_QUICKLY;
     g_autoptr(HostProject) project = build_and_run(recorded, setup, reduced.files, &mode);
     if (!project ||
         (outcome->recording->calls->len == 0 && !host_setup_can_record(setup, &recorded->fault)))
+        return recorded;
+    if (find_cuda_obstacle(recorded, setup, files))
         return recorded;
 
     const HostRun run = {outcome->recording, outcome->places, outcome->output,

@@ -18,6 +18,7 @@ typedef struct {
     Commands commands;
     Passes passes;                    /* Empty when they cannot be replayed. */
     const RecordedCall *failed_build; /* Of the kernels, when it stopped the program. */
+    bool is_cuda;                     /* It was built with the commands for CUDA. */
     bool has_own_error; /* A line of the student's does not compile, or an OpenCL call failed. */
     bool blames_file;   /* Its last words are about a file, which the sandbox may have refused. */
 } RecordedRun;

@@ -15,10 +15,20 @@
 #include "submission/url.h"
 #include "task/task_submission.h"
 
+/* The task as it is for a program in CUDA. */
+typedef struct {
+    HostSettings settings;
+    Task task;
+    HostSetup setup;
+    HostBlame *blame;
+} CudaTask;
+
 struct Recorder {
     HostSetup setup;
+    CudaTask *cuda;              /* NULL unless the task takes both languages. */
     GPtrArray *course, *starter; /* SourceFile; either may be NULL. */
     GPtrArray *libraries;        /* Borrowed from course; NULL when each project brings its own. */
+    GPtrArray *start; /* Borrowed from blame: the starter, as it is built. May be NULL. */
     HostBlame *blame;
     Submission *solution; /* The model; NULL if the task has none. It is run when first needed. */
     GMutex model_lock;
@@ -98,6 +108,19 @@ static GPtrArray *starter_to_build(Recorder *recorder)
                : NULL;
 }
 
+static bool add_cuda_task(Recorder *recorder, const char *results, GError **error)
+{
+    const Task *task = recorder->setup.task;
+    CudaTask *cuda = recorder->cuda = g_new(CudaTask, 1);
+    *cuda = (CudaTask){
+        host_settings_for_cuda(task->host), *task, recorder->setup,
+        host_blame_new(&cuda->setup, recorder->start ? g_ptr_array_ref(recorder->start) : NULL)};
+    cuda->task.host = &cuda->settings;
+    cuda->setup.task = &cuda->task;
+    cuda->setup.precompiled = precompiled_new();
+    return (cuda->setup.toolchain = toolchain_open(&cuda->task, results, error));
+}
+
 Recorder *recorder_new(const HostSetup *setup, const char *results, GError **error)
 {
     Recorder *recorder = g_memdup2(&(Recorder){.setup = *setup}, sizeof *recorder);
@@ -110,7 +133,11 @@ Recorder *recorder_new(const HostSetup *setup, const char *results, GError **err
     }
     recorder->setup.precompiled = precompiled_new();
     recorder->setup.course = recorder->course;
-    recorder->blame = host_blame_new(&recorder->setup, starter_to_build(recorder));
+    recorder->start = starter_to_build(recorder);
+    recorder->blame = host_blame_new(&recorder->setup, recorder->start);
+    if (setup->task->host->cuda_build && !setup->task->host->is_cuda &&
+        !add_cuda_task(recorder, results, error))
+        g_clear_pointer(&recorder, recorder_free);
     return recorder;
 }
 
@@ -124,7 +151,8 @@ void recorder_add_to_key(const Recorder *recorder, GChecksum *key)
     cache_key_add_text(key, text);
     cache_key_add_text(key, libraries);
     cache_key_add_text(key, recorder->solution ? recorder->solution->sha256 : NULL);
-    toolchain_add_to_key(recorder->setup.toolchain, key);
+    toolchain_add_to_key((recorder->cuda ? &recorder->cuda->setup : &recorder->setup)->toolchain,
+                         key);
 }
 
 /* Real programs hold gigabytes, but well under their limit. */
@@ -157,21 +185,47 @@ static bool failed_to_build(const RecordedRun *recorded)
            !host_outcome_succeeded(outcome);
 }
 
-static RecordedRun *record(const Recorder *recorder, const Submission *submission, SizeScale scale,
-                           Model *model)
+static RecordedRun *record_with(const Recorder *recorder, const HostSetup *setup,
+                                const Submission *submission, SizeScale scale, Model *model)
 {
     g_autoptr(GPtrArray) files = files_to_build(recorder, submission->project);
-    RecordedRun *recorded = recorded_run_new(&recorder->setup, submission, files, scale, model);
+    RecordedRun *recorded = recorded_run_new(setup, submission, files, scale, model);
     if (!recorder->libraries || !failed_to_build(recorded))
         return recorded;
     /* The student may have changed the libraries, or started from an older version of them. */
     g_autoptr(GPtrArray) own = with_own_libraries(recorder, submission->project);
     if (host_build_same_libraries(recorder->setup.task->host, files, own))
         return recorded;
-    RecordedRun *again = recorded_run_new(&recorder->setup, submission, own, scale, model);
+    RecordedRun *again = recorded_run_new(setup, submission, own, scale, model);
     const bool tells_more = !failed_to_build(again) || again->has_own_error;
     recorded_run_free(tells_more ? recorded : again);
     return tells_more ? again : recorded;
+}
+
+/* Whether the OpenCL build leaves it open that the program is in CUDA. */
+static bool is_inconclusive(const RecordedRun *recorded)
+{
+    const Recording *recording = recorded->outcome.recording;
+    return failed_to_build(recorded) ||
+           (recording && !recording_find(recording, RECORD_LAUNCH) && !recorded->has_own_error);
+}
+
+/* The language is that of the kernel files that the student has changed. With both, it is the one
+ * whose build launches them. */
+static RecordedRun *record(const Recorder *recorder, const Submission *submission, SizeScale scale,
+                           Model *model)
+{
+    const HostSettings *settings = recorder->setup.task->host;
+    if (!recorder->cuda ||
+        !host_build_find_changed(settings, recorder->start, submission->project, CUDA_FILES))
+        return record_with(recorder, &recorder->setup, submission, scale, model);
+    if (host_build_find_changed(settings, recorder->start, submission->project, OPENCL_FILES)) {
+        g_autoptr(RecordedRun) first =
+            record_with(recorder, &recorder->setup, submission, scale, model);
+        if (!is_inconclusive(first))
+            return g_steal_pointer(&first);
+    }
+    return record_with(recorder, &recorder->cuda->setup, submission, scale, model);
 }
 
 /* NULL, with the cause, if the solution does not give an answer to hold others against. */
@@ -216,7 +270,9 @@ bool recorder_prove(Recorder *recorder, RecordedRun **recorded)
         recorded_run_free(*recorded);
         *recorded = recorder_record(recorder, submission, scale);
     }
-    host_blame_prove(recorder->blame, recorder->setup.task, *recorded);
+    host_blame_prove(recorder->cuda && (*recorded)->is_cuda ? recorder->cuda->blame
+                                                            : recorder->blame,
+                     recorder->setup.task, *recorded);
     return repeats;
 }
 
@@ -227,6 +283,12 @@ void recorder_free(Recorder *recorder)
         g_clear_pointer(&recorder->model_runs[scale], recorded_run_free);
     }
     g_clear_pointer(&recorder->solution, submission_free);
+    if (recorder->cuda) {
+        host_blame_free(recorder->cuda->blame);
+        precompiled_free(recorder->cuda->setup.precompiled);
+        g_strfreev(recorder->cuda->setup.toolchain);
+        g_free(recorder->cuda);
+    }
     g_clear_pointer(&recorder->blame, host_blame_free);
     g_clear_pointer(&recorder->setup.precompiled, precompiled_free);
     g_clear_pointer(&recorder->libraries, g_ptr_array_unref);

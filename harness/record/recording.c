@@ -212,12 +212,17 @@ const RecordedCall *recording_find(const Recording *recording, RecordKind kind)
     return NULL;
 }
 
-const char *recording_function_name(RecordKind kind)
+const char *recording_function_name(const Record *record)
 {
 #define X(kind, function) #function,
     static const char *const names[] = {RECORD_CALLS(X)};
 #undef X
-    return kind < RECORD_CALL_KINDS ? names[kind] : "";
+#define X(function) #function,
+    static const char *const cuda_names[] = {"", "CUDA", RECORD_CUDA_CALLS(X)};
+#undef X
+    if (record->cuda_function)
+        return cuda_names[record->cuda_function < CUDA_FUNCTIONS ? record->cuda_function : 0];
+    return record->kind < RECORD_CALL_KINDS ? names[record->kind] : "";
 }
 
 void recording_free(Recording *recording)

@@ -69,7 +69,7 @@ static inline bool recording_is_uniform(const RecordedCall *call)
 /* The first call of that kind that did not fail, or NULL. */
 const RecordedCall *recording_find(const Recording *recording, RecordKind kind);
 
-const char *recording_function_name(RecordKind kind);
+const char *recording_function_name(const Record *record);
 
 void recording_free(Recording *recording);
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Recording, recording_free)

@@ -11,6 +11,8 @@
 #include "base/install.h"
 #include "base/list.h"
 
+#define USUAL_TOOLKIT "/usr/local/cuda"
+
 /* Also for a path whose end does not exist yet. Interned. */
 static const char *resolve(const char *path)
 {
@@ -62,10 +64,16 @@ static const char *objection(const char *folder, const Task *task, const char *r
                : "has no bin, include, lib or lib64 folder";
 }
 
+static bool has_nvcc(const char *folder)
+{
+    return g_file_test(file_join(folder, "bin/nvcc"), G_FILE_TEST_IS_EXECUTABLE);
+}
+
 GStrv toolchain_open(const Task *task, const char *results, GError **error)
 {
     const cJSON *setting = task->host->toolchain;
     const bool is_list = cJSON_IsArray(setting);
+    bool lacks_nvcc = task->host->is_cuda;
     g_autoptr(GStrvBuilder) folders = g_strv_builder_new();
     for (const cJSON *item = is_list ? setting->child : setting; item;
          item = is_list ? item->next : NULL) {
@@ -76,8 +84,22 @@ GStrv toolchain_open(const Task *task, const char *results, GError **error)
             return error_set_null(error, ERROR_USAGE, "task %s: the \"toolchain\" %s %s",
                                   task->name, path, reason);
         g_strv_builder_add(folders, folder);
+        lacks_nvcc &= !has_nvcc(folder);
     }
+    if (lacks_nvcc && has_nvcc(USUAL_TOOLKIT))
+        g_strv_builder_add(folders, resolve(USUAL_TOOLKIT));
     return g_strv_builder_end(folders);
+}
+
+bool toolchain_check_nvcc(char *const *folders, GError **error)
+{
+    while (*folders && !has_nvcc(*folders))
+        folders++;
+    return *folders || has_nvcc("/usr") ||
+           error_set(
+               error, ERROR_MACHINE,
+               "building a CUDA program needs nvcc. Install the CUDA toolkit in " USUAL_TOOLKIT
+               ", or add its folder to the task's \"toolchain\"");
 }
 
 static void add_file_to_key(const char *path, GChecksum *key)

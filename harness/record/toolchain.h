@@ -8,6 +8,9 @@
  * is ERROR_USAGE. results, the folder that grades are written to, may be NULL. */
 GStrv toolchain_open(const Task *task, const char *results, GError **error);
 
+/* The folders for CUDA include its toolkit, if there is one. Without, this is ERROR_MACHINE. */
+bool toolchain_check_nvcc(char *const *folders, GError **error);
+
 /* Adds what tells one state of the folders and of the system's build tools from another. */
 void toolchain_add_to_key(char *const *folders, GChecksum *key);
 

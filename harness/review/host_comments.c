@@ -31,6 +31,33 @@ static cJSON *add_leak(Review *review, const HostFinding *finding)
         (double)finding->count, finding->subject);
 }
 
+static bool is_about_cuda(const HostFinding *finding)
+{
+    return g_str_has_prefix(finding->subject, "cuda");
+}
+
+/* NULL where OpenCL's words will do. */
+static cJSON *add_in_cuda_words(Review *review, const HostFinding *finding)
+{
+    const bool is_launch = g_str_equal(finding->subject, "cudaLaunchKernel");
+    if (finding->rule == RULE_TIMING_WITHOUT_WAIT)
+        return ADD(_("The clock is read before anything waits for this call, so the time is that "
+                     "of queueing the work, not of doing it. Call `cudaDeviceSynchronize` before "
+                     "reading the clock, or time it with events."));
+    if (finding->rule == RULE_FAILED_CALL && is_launch)
+        return ADD(_("This launch fails with error code %.0f, so the kernel does not run. The "
+                     "numbers of blocks and of threads must be above 0, and a block can have at "
+                     "most 1024 threads and 48 KiB of shared memory."),
+                   finding->amounts[0]);
+    if (finding->rule == RULE_FAILED_CALL)
+        return ADD(_("`%s` fails here with error code %.0f, which `cudaGetErrorString` explains."),
+                   finding->subject, finding->amounts[0]);
+    if (finding->rule == RULE_IGNORED_ERROR && is_launch)
+        return ADD(_("When this launch was made to fail, the program went on as usual and said "
+                     "nothing. A launch returns no code, so check `cudaGetLastError()` after it."));
+    return NULL;
+}
+
 static cJSON *add_unfinished_read(Review *review, const HostFinding *finding)
 {
     cJSON *comment =
@@ -42,8 +69,12 @@ static cJSON *add_unfinished_read(Review *review, const HostFinding *finding)
                   finding->amounts[0])
             : ADD(_("This read does not block, and its result is used before anything waits for "
                     "it."));
-    comment_append(comment, _("The data may not have arrived yet. Pass `CL_TRUE`, or wait for the "
-                              "read's event first."));
+    if (finding->amounts[1] > 0)
+        comment_append(comment, _("The data may not have arrived yet. Call "
+                                  "`cudaStreamSynchronize` first, or use `cudaMemcpy`."));
+    else
+        comment_append(comment, _("The data may not have arrived yet. Pass `CL_TRUE`, or wait for "
+                                  "the read's event first."));
     return comment;
 }
 
@@ -121,6 +152,9 @@ static cJSON *add_wrong_figure(Review *review, const HostFinding *finding)
 
 static cJSON *add_finding(Review *review, const HostFinding *finding)
 {
+    cJSON *comment = is_about_cuda(finding) ? add_in_cuda_words(review, finding) : NULL;
+    if (comment)
+        return comment;
     switch (finding->rule) {
     case RULE_LEAK:
         return add_leak(review, finding);

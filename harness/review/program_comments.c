@@ -70,6 +70,12 @@ cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
                "this machine. It may be right at that size."),
         [REVIEW_NOT_TIMED] = N_("The program is right at a reduced size, but could not be timed at "
                                 "its own size on this machine."),
+        [REVIEW_CUDA_UNSUPPORTED] =
+            N_("The program uses a part of CUDA that the virtual GPU cannot run."),
+        [REVIEW_CUDA_UNUSED] =
+            N_("The work is in this CUDA file, but the program chooses OpenCL and never runs it."),
+        [REVIEW_CUDA_TOO_SLOW] = N_("The program does not finish in time on the virtual GPU, which "
+                                    "is much slower than a real one."),
         [REVIEW_TOO_LARGE] = N_("The problem is larger than the task allows for a replay."),
         [REVIEW_TOO_SMALL] =
             N_("The problem is too small or too narrow for its result and speed to earn a grade."),
@@ -85,8 +91,7 @@ cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("The kernel fails the task's checks when launched as the statement "
                "says, but the program launches it in a way of its own."),
     };
-    const Rule rule =
-        host->review_reason == REVIEW_OTHER_API ? RULE_UNSUPPORTED : RULE_NOT_REPLAYED;
+    const Rule rule = host_evidence_is_unsupported(host) ? RULE_UNSUPPORTED : RULE_NOT_REPLAYED;
     cJSON *comment =
         program_comments_error(review, rule, _(reasons[host->review_reason]), host->review_detail);
     host_comments_place(review, comment, &host->review_place);

@@ -240,8 +240,8 @@ Outcome program_verdict_decide(ProgramVerdict *program, Review *whole)
     if (whole->evidence->fault)
         return (Outcome){.verdict = verdict_grader_error(whole, whole->evidence->fault)};
 
-    Outcome outcome = {.verdict = host->review_reason == REVIEW_OTHER_API ? VERDICT_UNSUPPORTED
-                                                                          : VERDICT_NEEDS_REVIEW};
+    Outcome outcome = {.verdict = host_evidence_is_unsupported(host) ? VERDICT_UNSUPPORTED
+                                                                     : VERDICT_NEEDS_REVIEW};
     if (host->review_reason && !host->is_about_one_pass)
         program_comments_review_reason(whole, host);
     else if (host->stop)

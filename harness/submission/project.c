@@ -63,7 +63,8 @@ static char *hash_project(const GPtrArray *files, Tree *tree)
 
 bool project_is_source(const char *path)
 {
-    static const char *const endings[] = {".c", ".cc", ".cpp", ".cxx", ".h", ".hpp", ".cl", NULL};
+    static const char *const endings[] = {".c",   ".cc", ".cpp", ".cxx", ".h",
+                                          ".hpp", ".cl", ".cu",  ".cuh", NULL};
     return g_strv_contains(endings, strrchr(path, '.') ?: "");
 }
 

@@ -120,10 +120,29 @@ static bool check_model(const HostSettings *settings, GError **error)
                      "\"fixed_interface\" goes with neither \"sizes\" nor \"model\"");
 }
 
+static bool check_builds(const HostSettings *settings, GError **error)
+{
+    if (!settings->build && (settings->prepare || !settings->cuda_build))
+        return error_set(error, ERROR_USAGE, "\"build\" is missing");
+    return settings->cuda_build || !settings->cuda_prepare ||
+           error_set(error, ERROR_USAGE, "\"cuda_prepare\" needs a \"cuda_build\"");
+}
+
+HostSettings host_settings_for_cuda(const HostSettings *settings)
+{
+    HostSettings cuda = *settings;
+    cuda.build = settings->cuda_build;
+    cuda.prepare = settings->cuda_prepare;
+    cuda.is_cuda = true;
+    return cuda;
+}
+
 HostSettings *host_settings_read(const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
-        {"build", cJSON_String, true},
+        {"build", cJSON_String, false},
+        {"cuda_build", cJSON_String, false},
+        {"cuda_prepare", cJSON_String, false},
         {"prepare", cJSON_String, false},
         {"toolchain", cJSON_String | cJSON_Array, false},
         {"run", cJSON_Array, true},
@@ -148,6 +167,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         .build = json_string(json, "build", NULL),
         .prepare = json_string(json, "prepare", NULL),
         .toolchain = json_get(json, "toolchain"),
+        .cuda_build = json_string(json, "cuda_build", NULL),
+        .cuda_prepare = json_string(json, "cuda_prepare", NULL),
         .run = json_get(json, "run"),
         .libraries = json_get(json, "libraries"),
         .course = json_string(json, "course", NULL),
@@ -161,7 +182,7 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         .model = json_get(json, "model"),
         .seconds = json_number(json, "seconds", DEFAULT_SECONDS),
     };
-    if (json_check_fields(json, fields, error) &&
+    if (json_check_fields(json, fields, error) && check_builds(&settings, error) &&
         (settings.run->child || error_set(error, ERROR_USAGE, "\"run\" must name the program")) &&
         (!settings.course || json_first(settings.libraries) ||
          error_set(error, ERROR_USAGE, "\"libraries\" must say what to take from \"course\"")) &&
@@ -172,6 +193,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         read_sizes(&settings, json_get(json, "sizes"), error) && check_model(&settings, error) &&
         check_numbers(&settings, memory_gib, error)) {
         settings.memory_bytes = memory_gib * (1 << 30);
+        if (!settings.build)
+            settings = host_settings_for_cuda(&settings);
         return g_memdup2(&settings, sizeof settings);
     }
     g_prefix_error(error, "in \"host\": ");

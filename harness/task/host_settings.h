@@ -15,10 +15,12 @@ typedef struct {
 /* It borrows from the task's JSON. */
 typedef struct {
     const char *build;
-    const char *prepare;    /* May be NULL. */
-    const cJSON *toolchain; /* A path or a list of them; may be NULL. */
-    const cJSON *run;       /* The program and its arguments. */
-    const cJSON *libraries; /* Paths; may be NULL, as may the next four. */
+    const char *prepare;                   /* May be NULL. */
+    const cJSON *toolchain;                /* A path or a list of them; may be NULL. */
+    const char *cuda_build, *cuda_prepare; /* Take their place for CUDA; may be NULL. */
+    bool is_cuda;                          /* They have done so. */
+    const cJSON *run;                      /* The program and its arguments. */
+    const cJSON *libraries;                /* Paths; may be NULL, as may the next four. */
     const char *course, *course_ref;
     const cJSON *figures;
     const cJSON *penalties;
@@ -39,6 +41,9 @@ static inline bool host_settings_checks_untimed(const HostSettings *settings)
 {
     return settings->size_count || settings->model;
 }
+
+/* The same task's settings for a program in CUDA. */
+HostSettings host_settings_for_cuda(const HostSettings *settings);
 
 /* Whether the file is one of the instructor's. */
 bool host_settings_is_library(const HostSettings *settings, const char *path);

@@ -23,15 +23,17 @@ typedef struct {
     cJSON *place;
 } Finder;
 
-/* A loader such as clew gives every OpenCL function a wrapper of the same name. */
-static bool is_wrapper(const char *function)
+/* A loader such as clew gives every OpenCL function a wrapper of the same name, and CUDA's headers
+ * do so for C++. */
+static bool is_wrapper(const char *function, const char *file)
 {
-    return function && g_str_has_prefix(function, "cl") && g_ascii_isupper(function[2]);
+    return (function && g_str_has_prefix(function, "cl") && g_ascii_isupper(function[2])) ||
+           (file && g_str_has_suffix(file, "/cuda_runtime.h"));
 }
 
 static void visit_frame(Finder *finder, const char *function, const char *file, int line)
 {
-    if (finder->place || is_wrapper(function))
+    if (finder->place || is_wrapper(function, file))
         return;
     g_autofree char *path = file ? g_canonicalize_filename(file, finder->build) : NULL;
     const bool is_inside = path && g_str_has_prefix(path, finder->root);

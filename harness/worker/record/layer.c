@@ -58,10 +58,13 @@ EXPORTED int gettimeofday(struct timeval *restrict now, void *restrict zone)
     return ((typeof(gettimeofday) *)note_clock(&next, __func__))(now, zone);
 }
 
+/* A fork's processor time starts from zero, and a probe must not print a time below zero. */
 EXPORTED clock_t clock(void)
 {
     static void *next;
-    return ((typeof(clock) *)note_clock(&next, __func__))();
+    static _Atomic clock_t before_fork;
+    const clock_t used = ((typeof(clock) *)note_clock(&next, __func__))();
+    return probe ? before_fork + used : (before_fork = used);
 }
 
 /* In the sandbox a forked process cannot raise SIGABRT, so giving up would look like a crash. */

@@ -28,6 +28,8 @@ _Noreturn void backend_give_up(const char *format, ...) G_GNUC_PRINTF(1, 2);
 
 /* build.c */
 
+void backend_load_compiler(void);
+
 /* Compiles each source and options once. Folders of -I options are relative to the current one. */
 const Compiled *backend_build(GBytes *source, bool is_cuda, const char *const *options);
 
@@ -48,6 +50,8 @@ char *buffer_overwrite(Buffer *buffer, guint64 bytes);
 /* Until it is unshared as often, the program may read and change the bytes at any time. */
 char *buffer_share(Buffer *buffer);
 void buffer_unshare(Buffer *buffer);
+
+guint64 buffer_hash(Buffer *buffer);
 
 void buffer_copy(Buffer *to, guint64 to_offset, Buffer *from, guint64 from_offset, guint64 bytes);
 

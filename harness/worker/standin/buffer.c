@@ -91,6 +91,11 @@ static void give_contents(Buffer *buffer, Contents *contents)
         buffer_change(buffer);
 }
 
+guint64 buffer_hash(Buffer *buffer)
+{
+    return XXH3_64bits(buffer_read(buffer), buffer->bytes);
+}
+
 void buffer_copy(Buffer *to, guint64 to_offset, Buffer *from, guint64 from_offset, guint64 bytes)
 {
     if (from->contents && bytes == to->bytes && bytes == from->bytes) {

@@ -31,11 +31,17 @@ static char *join_options(const char *const *options)
     return g_string_free(joined, false);
 }
 
-static Compiled *compile_below(GBytes *source, bool is_cuda, const char *options)
+void backend_load_compiler(void)
 {
     g_autoptr(GError) error = NULL;
     if (!llvm.clang && !llvm_load(&error))
         backend_give_up("kernels: %s", error->message);
+}
+
+static Compiled *compile_below(GBytes *source, bool is_cuda, const char *options)
+{
+    g_autoptr(GError) error = NULL;
+    backend_load_compiler();
     char folder[] = "clgrade-build-XXXXXX";
     g_auto(Descriptor) start = open(".", O_PATH | O_CLOEXEC);
     if (!g_mkdtemp(folder) || chdir(folder) != 0)

@@ -1,8 +1,5 @@
 #include "worker/standin/history.h"
 
-#define XXH_INLINE_ALL
-#include <xxhash.h>
-
 enum {
     DROPPABLE_BYTES = 64 << 20,
     PINNED_BYTES = 256 << 20,

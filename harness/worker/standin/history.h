@@ -5,6 +5,9 @@
  * are kept within a budget, and those that were dropped are computed again if they are needed. */
 #pragma once
 
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
 #include "worker/standin/interpret.h"
 
 /* Equal bytes are one Contents. */
