@@ -49,6 +49,8 @@ static void course_repository_clear(CourseRepository *course)
     cJSON_Delete(course->listing);
     g_hash_table_unref(course->by_number);
     g_array_unref(course->strays);
+    g_array_unref(course->guessed);
+    g_clear_pointer(&course->owners, pull_owners_free);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
