@@ -9,6 +9,13 @@
 /* The committer of whatever is done on GitHub's pages. */
 #define GITHUB_ITSELF "noreply@github.com"
 
+#define PRIVATE_ADDRESS "^(?:(\\d+)\\+)?([^@+]+)@users\\.noreply\\.github\\.com$"
+
+/* What a machine makes up, or a manual prints. */
+static const char default_address[] =
+    "^(root|user|admin|ubuntu|student|test|you|your[._-]?(e-?mail|name)|e-?mail|example|"
+    "no-?reply)@|@(localhost|.*\\.\\(none\\))|^[^@]*$";
+
 /* The tables' keys are interned, and addresses are in lower case. */
 struct PullOwners {
     const GPtrArray *roster;
@@ -17,7 +24,6 @@ struct PullOwners {
     GHashTable *listed;   /* Address -> Person, or NULL when several rows have it. */
     GHashTable *names;    /* Address -> the name that commits give with it; NULL for several. */
     GHashTable *teachers; /* The addresses in the course's own commits. */
-    GRegex *private_address, *default_address;
 };
 
 static void set_unless_disputed(GHashTable *table, const char *key, const void *value)
@@ -48,19 +54,12 @@ PullOwners *pull_owners_new(const Pulls *pulls, const GPtrArray *roster)
         .listed = g_hash_table_new(NULL, NULL),
         .names = g_hash_table_new(NULL, NULL),
         .teachers = g_hash_table_new(NULL, NULL),
-        .private_address = g_regex_new("^(?:(\\d+)\\+)?([^@+]+)@users\\.noreply\\.github\\.com$",
-                                       G_REGEX_RAW, 0, NULL),
-        /* What a machine makes up, or a manual prints. */
-        .default_address = g_regex_new(
-            "^(root|user|admin|ubuntu|student|test|you|your[._-]?(e-?mail|name)|e-?mail|example|"
-            "no-?reply)@|@(localhost|.*\\.\\(none\\))|^[^@]*$",
-            G_REGEX_RAW, 0, NULL),
     };
     FOR_EACH (const Person, person, roster)
         list_addresses(owners, person);
     g_autoptr(GPtrArray) course = pulls_signers(pulls, NULL);
     FOR_EACH (const Signer, signer, course)
-        if (!g_regex_match(owners->default_address, signer->address, 0, NULL))
+        if (!text_has_match(signer->address, default_address))
             g_hash_table_add(owners->teachers, (char *)signer->address);
     FOR_VALUES (const Pull, pull, pulls->list) {
         GPtrArray *signers = pulls_signers(pulls, pull);
@@ -90,13 +89,12 @@ static const Person *owner_of_account(const GPtrArray *roster, const char *id, c
 static const Person *person_of(const PullOwners *owners, const Signer *signer)
 {
     const char *address = signer->address;
-    g_autoptr(GMatchInfo) match = NULL;
+    g_auto(GStrv) parts = text_match(address, PRIVATE_ADDRESS);
     const Person *person = g_hash_table_lookup(owners->listed, address);
     const Student *named = students_find(owners->students, signer->name, NULL);
-    if (g_regex_match(owners->private_address, address, 0, &match)) {
-        g_auto(GStrv) parts = g_match_info_fetch_all(match);
+    if (parts) {
         person = owner_of_account(owners->roster, parts[1], parts[2]) ?: person;
-    } else if (g_regex_match(owners->default_address, address, 0, NULL) ||
+    } else if (text_has_match(address, default_address) ||
                /* An address that comes with several names may be a shared computer's. */
                (!g_hash_table_lookup(owners->names, address) && !named)) {
         return NULL;
@@ -134,7 +132,5 @@ void pull_owners_free(PullOwners *owners)
     g_hash_table_unref(owners->listed);
     g_hash_table_unref(owners->names);
     g_hash_table_unref(owners->teachers);
-    g_regex_unref(owners->private_address);
-    g_regex_unref(owners->default_address);
     g_free(owners);
 }

@@ -144,19 +144,17 @@ static bool read_pull_requests(const GPtrArray *roster, Person *person, const cJ
     if (text_has_match(cell, "^\\d+,\\d+$"))
         return table_refuse(row, error,
                             "\"%s\" could be one number: put a space between pull requests", cell);
-    g_autoptr(GRegex) form =
-        g_regex_new("^(?:#|pr-?|https?://\\S+/pull/)?([1-9]\\d{0,8})(?:\\.0|/[a-z]*)?$",
-                    G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     g_autoptr(GString) numbers = g_string_new(" ");
     g_auto(GStrv) words = g_regex_split_simple("(?:[\\s,;]|\\xc2\\xa0)+", cell, G_REGEX_RAW, 0);
     for (char **word = words; *word; word++) {
-        g_autoptr(GMatchInfo) match = NULL;
         if (!**word)
             continue;
-        if (!g_regex_match(form, *word, 0, &match))
+        g_auto(GStrv) parts = text_match(
+            *word, "(?i)^(?:#|pr-?|https?://\\S+/pull/)?([1-9]\\d{0,8})(?:\\.0|/[a-z]*)?$");
+        if (!parts)
             return table_refuse(row, error,
                                 "pull requests are numbers such as \"13 27\", not \"%s\"", *word);
-        g_autofree char *number = g_match_info_fetch(match, 1);
+        const char *number = parts[1];
         const Person *other = roster_owner_of_pull(roster, (int)g_ascii_strtoll(number, NULL, 10));
         if (other)
             return table_refuse(row, error, "pull request %s is also %s's", number, other->id);

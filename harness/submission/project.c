@@ -83,13 +83,8 @@ static bool is_left_out(const char *path, GHashTable *build_folders)
 /* Or a film, a scene or a report. */
 static bool is_picture(const char *path)
 {
-    static GRegex *pattern;
-    if (g_once_init_enter(&pattern))
-        g_once_init_leave(
-            &pattern, g_regex_new("\\.(png|jpe?g|gif|bmp|tiff?|webp|heic|svg|p[bgp]m|tga|exr|hdr|"
-                                  "mp4|mov|avi|mkv|webm|ply|obj|pdf|docx|pptx)$",
-                                  G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL));
-    return g_regex_match(pattern, path, 0, NULL);
+    return text_has_match(path, "(?i)\\.(png|jpe?g|gif|bmp|tiff?|webp|heic|svg|p[bgp]m|tga|exr|hdr|"
+                                "mp4|mov|avi|mkv|webm|ply|obj|pdf|docx|pptx)$");
 }
 
 static bool add_file(GPtrArray *files, Tree *tree, const char *path, size_t *room, GError **error)
