@@ -31,7 +31,7 @@ $(BUILD)/obj/%.o: %.c | libraries-present
 	@$(CC) $(CPPFLAGS) $(CFLAGS) -MMD -MP -c $< -o $@
 
 $(ARCHIVE): $(call objects,base sandbox submission task course job vgpu estimate record device timing grade review fix report github \
-    batch cluster authoring)
+    batch cluster authoring import)
 	@rm -f $@
 	@$(AR) rcsT $@ $^
 

@@ -7,11 +7,17 @@
 #include "cli/cli.h"
 #include "course/course.h"
 #include "github/workflows.h"
+#include "import/import.h"
 
 static WorkflowOptions options;
+static ImportOptions import;
 static char *workflow, *kernel_language;
 
 static const GOptionEntry entries[] = {
+    {"from", 0, 0, G_OPTION_ARG_FILENAME, &import.location,
+     "Write course.json and tasks for an existing course", "REPOSITORY"},
+    {"toolchain", 0, 0, G_OPTION_ARG_FILENAME_ARRAY, &import.toolchain,
+     "With --from, a folder of tools and packages that the course's build needs", "FOLDER"},
     {"workflow", 0, 0, G_OPTION_ARG_STRING, &workflow,
      "Grade pull requests from forks (default), pushes to students' own repositories, or on "
      "your own GPU; or write a gradebook on several runners",
@@ -81,6 +87,24 @@ static bool write_starter(const char *name, const char *language, GError **error
                statement, name);
 }
 
+static void show_findings(const char *text)
+{
+    cli_printf(NULL, "%s", text);
+}
+
+static bool import_existing_course(GError **error)
+{
+    if (options.task || options.branch || workflow || options.harness || options.repository || kernel_language)
+        return error_set(error, ERROR_USAGE, "--from goes only with --toolchain and --lang");
+    import.language = language_current();
+    import.report = show_findings;
+    g_autoptr(GPtrArray) files = import_course(&import, error);
+    g_autofree char *source = g_shell_quote(import.location);
+    return files && cli_print("\n", error) && cli_create_files("", files, error) &&
+           cli_printf(error, "\nCheck the points, add deadlines to course.json, and then run:\n"
+                      "    clgrade batch %s --course course.json --out grades\n", source);
+}
+
 bool command_init(Invocation *call, GError **error)
 {
     if (!cli_parse(call, error, NULL, entries, NULL))
@@ -88,6 +112,10 @@ bool command_init(Invocation *call, GError **error)
     if (call->argc != 1)
         return error_set(error, ERROR_USAGE,
                          "init takes no operand: it writes into the current folder");
+    if (import.location)
+        return import_existing_course(error);
+    if (import.toolchain)
+        return error_set(error, ERROR_USAGE, "--toolchain goes with --from");
     if (options.task && !options.branch && !workflow && !options.harness && !options.repository)
         return write_starter(options.task, kernel_language ?: "opencl", error);
     if (kernel_language)
