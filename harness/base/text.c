@@ -229,6 +229,7 @@ bool text_list_has(const GPtrArray *list, const char *text)
     return g_ptr_array_find((GPtrArray *)list, text_intern_path(text), NULL);
 }
 
+/* By default the byte 0x85, which is part of many letters, would end a line too. */
 static const GRegex *compiled(const char *pattern)
 {
     static GMutex lock;
@@ -236,7 +237,8 @@ static const GRegex *compiled(const char *pattern)
     g_autoptr(GMutexLocker) locker G_GNUC_UNUSED = g_mutex_locker_new(&lock);
     known = known ?: text_table_new(NULL);
     if (!g_hash_table_contains(known, pattern))
-        g_hash_table_insert(known, g_strdup(pattern), g_regex_new(pattern, G_REGEX_RAW, 0, NULL));
+        g_hash_table_insert(known, g_strdup(pattern),
+                            g_regex_new(pattern, G_REGEX_RAW | G_REGEX_NEWLINE_ANYCRLF, 0, NULL));
     return g_hash_table_lookup(known, pattern);
 }
 

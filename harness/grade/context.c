@@ -116,6 +116,7 @@ static bool open_recorder(Context *context, GError **error)
                              .environment = worker_pool_environment(),
                              .driver_folder = *device->folder ? g_strdup(device->folder) : NULL,
                              .uses_gpu = device->facts.is_gpu,
+                             .secret = context->secret,
                              .no_sandbox = context->options.no_sandbox};
     return (context->recorder = recorder_new(&setup, context->options.results, error));
 }

@@ -26,6 +26,7 @@ typedef struct {
     double found_at;    /* The size at which the findings were made. */
     bool ignores_data;  /* No branch or address depends on the inputs. */
     guint64 timed_seed; /* Of the last timed lap's inputs. */
+    guint64 only_seed;  /* Unless zero, the plan holds for these inputs alone. */
     double run_seconds; /* Of the last checked run on the device. */
 
     const Problem *own_size; /* To be timed instead of the task's size; may be NULL. */

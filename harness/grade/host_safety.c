@@ -146,7 +146,8 @@ static double launched_items(const clg_plan *plan)
 static Simulated run_whole(Grading *grading, guint round, double most_items, guint64 work)
 {
     const JobCase *one = grading->job.cases.items;
-    const guint64 seed = dataset_seed(grading->context->secret, "simulation", round);
+    const guint64 seed =
+        grading->only_seed ?: dataset_seed(grading->context->secret, "simulation", round);
     return launched_items(one->plan) > most_items ? SIMULATED_IN_PART
                                                   : simulation_try(grading, one, seed, work);
 }

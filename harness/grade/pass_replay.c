@@ -59,6 +59,7 @@ static Grading *new_job(const Replay *replay, const PassPlan *plan, GError **err
     if (!pass_replay_case(replay->context, plan, &one, error))
         return NULL;
     grading->job.origin = LAUNCH_RECORDED;
+    grading->only_seed = plan->seed;
     grading->evidence->is_untimed = !replay->times_fastest;
     job_add_case(&grading->job, &one);
     return g_steal_pointer(&grading);
@@ -195,8 +196,10 @@ static Grading *try_plans(Replay *replay, const Pass *pass)
         if (!grading && !best && !pass->is_overwritten)
             recorded_run_needs_review(replay->recorded, refusal ?: REVIEW_NOT_REPLAYABLE,
                                       pass->launch, error ? error->message : NULL);
-        if (!grading)
+        if (!grading && !best)
             break;
+        if (!grading)
+            continue;
         replay->spent_seconds += grading->run_seconds;
         const Evidence *evidence = grading->evidence;
         const bool is_right = pass_replay_is_right(evidence);

@@ -36,7 +36,7 @@ static bool simulate_untimed(Grading *grading)
 {
     if (!(grading->evidence->is_untimed || grading_lacks_compiler(grading)) ||
         !host_safety_decides(grading))
-        return true;
+        return !grading->only_seed;
     if (grading_is_sound(grading))
         estimating_run(grading);
     return false;

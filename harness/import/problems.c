@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "job/conversion.h"
 #include "record/task_binding.h"
 #include "sandbox/cleaner.h"
 
@@ -27,19 +28,25 @@ const KnownProblem *problems_guess(const StarterProgram *program)
         problem++;
     for (const KnownProblem *other = problems; !problem->reference && other->reference; other++)
         FOR_EACH (const SourceFile, file, program->kernels)
-            problem = !problem->reference && text_has_match(strrchr(file->path, '/') ?: file->path, other->words) ? other : problem;
+            problem = !problem->reference &&
+                              text_has_match(strrchr(file->path, '/') ?: file->path, other->words)
+                          ? other
+                          : problem;
     return problem;
 }
 
 Task *problems_load_task(const cJSON *json, GError **error)
 {
     g_autofree char *folder = cleaner_new_folder(error);
-    return folder && json_save(json, file_join(folder, "task.json"), error) ? task_load(folder, error) : NULL;
+    return folder && json_save(json, file_join(folder, "task.json"), error)
+               ? task_load(folder, error)
+               : NULL;
 }
 
 static Reference *load_reference(const KnownProblem *problem, const char *element)
 {
-    g_autoptr(cJSON) json = cJSON_Parse("{\"format\": 1, \"name\": \"problem\", \"paths\": [\"kernel.cl\"], \"rubric\": {\"correctness\": 1}}");
+    g_autoptr(cJSON) json = cJSON_Parse("{\"format\": 1, \"name\": \"problem\", \"paths\": "
+                                        "[\"kernel.cl\"], \"rubric\": {\"correctness\": 1}}");
     json_set_printf(json, "reference", "builtin:%s", problem->reference);
     if (element)
         json_set_string(json, "element", element);
@@ -52,8 +59,9 @@ static void measure_range(SolvedProblem *solved, const RecordedCall *input, guin
 {
     g_autofree void *data = transfer_data(input, bytes);
     for (guint64 i = 0; data && i < bytes / sizeof(guint32); i++) {
-        const double value = *solved->element == 'f' ? ((const float *)data)[i]
-                             : *solved->element == 'i' ? ((const gint32 *)data)[i] : (double)((const guint32 *)data)[i];
+        const double value = *solved->element == 'f'   ? ((const float *)data)[i]
+                             : *solved->element == 'i' ? ((const gint32 *)data)[i]
+                                                       : (double)((const guint32 *)data)[i];
         solved->low = fmin(solved->low, value);
         solved->high = fmax(solved->high, value);
     }
@@ -65,15 +73,20 @@ static bool solves(const RecordedRun *recorded, SolvedProblem *solved)
     if (!reference)
         return false;
     g_autoptr(OwnInputs) own = own_inputs_new(reference, INFINITY);
-    g_auto(Passes) passes = passes_find(&recorded->commands, reference, task_binding_find, &(TaskBinder){reference, .own = own});
+    g_auto(Passes) passes = passes_find(&recorded->commands, reference, task_binding_find,
+                                        &(TaskBinder){reference, .own = own});
     bool is_solved = false;
     FOR_ITEMS (pass, passes.list) {
-        /* Data that is mostly one value fits too many problems. */
-        if (pass->own != OWN_OUTPUT_RIGHT || pass->unread_bytes || pass->answer_upload || recording_is_uniform(pass->input))
+        const Link *input = pass->binding.links;
+        while (input[1].transfer->step.kind != STEP_READ)
+            input++;
+        /* Data of one value fits too many problems. */
+        if (pass->own != OWN_OUTPUT_RIGHT || pass->unread_bytes || pass->answer_upload ||
+            input->transfer->step.kind == CLG_FILL)
             continue;
         is_solved = true;
-        if (solved->element)
-            measure_range(solved, pass->input, pass->input_bytes);
+        if (solved->element && conversion_is_copy(input->mode))
+            measure_range(solved, input->transfer->call, input->bytes);
     }
     return is_solved;
 }
@@ -83,7 +96,8 @@ static bool uses_floats(const RecordedRun *recorded)
 {
     FOR_ITEMS (command, recorded->commands.list)
         if (command->step->program)
-            return text_has_match(command->step->program->creation->text, "global[\\w\\s]*\\b(float|double)\\d*[\\w\\s]*\\*");
+            return text_has_match(command->step->program->creation->text,
+                                  "global[\\w\\s]*\\b(float|double)\\d*[\\w\\s]*\\*");
     return false;
 }
 
@@ -91,7 +105,8 @@ static SolvedProblem try_forms(const RecordedRun *recorded, const KnownProblem *
 {
     static const char *const elements[] = {"float", "uint", "int"};
     for (size_t i = !uses_floats(recorded); problem->reference && i < G_N_ELEMENTS(elements); i++) {
-        SolvedProblem solved = {problem, problem->has_forms ? elements[i] : NULL, INFINITY, -INFINITY};
+        SolvedProblem solved = {problem, problem->has_forms ? elements[i] : NULL, INFINITY,
+                                -INFINITY};
         if (solves(recorded, &solved))
             return solved;
         if (!problem->has_forms)

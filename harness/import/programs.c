@@ -36,17 +36,20 @@ static gboolean expand_variable(const GMatchInfo *match, GString *result, void *
 static GStrv split_words(const Reader *reader, const char *text)
 {
     g_autoptr(GRegex) variable = g_regex_new("\\$[({](\\w+)[)}]", 0, 0, NULL);
-    g_autofree char *expanded = g_regex_replace_eval(variable, text, -1, 0, 0, expand_variable, reader->variables, NULL);
+    g_autofree char *expanded =
+        g_regex_replace_eval(variable, text, -1, 0, 0, expand_variable, reader->variables, NULL);
     return g_regex_split_simple("\\s+", g_strstrip(g_strdelimit(expanded, "\";", ' ')), 0, 0);
 }
 
 static bool has_main(const SourceFile *file)
 {
-    g_autofree char *text = file && !g_str_has_suffix(file->path, ".cl") ? text_from_bytes(file->bytes) : NULL;
+    g_autofree char *text =
+        file && !g_str_has_suffix(file->path, ".cl") ? text_from_bytes(file->bytes) : NULL;
     return text && text_has_match(text, "\\bint\\s+main\\s*\\(|\\bTEST\\s*\\(");
 }
 
-static void add_program(const Reader *reader, const char *folder, const char *target, char **sources)
+static void add_program(const Reader *reader, const char *folder, const char *target,
+                        char **sources)
 {
     const SourceFile *main = NULL;
     for (; *sources && !main; sources++) {
@@ -59,10 +62,13 @@ static void add_program(const Reader *reader, const char *folder, const char *ta
         }
     }
     /* The name goes into a shell command. */
-    if (!main || reader->build->programs.count == MAX_PROGRAMS || !text_has_match(target, "^\\w[\\w./+-]*\\z"))
+    if (!main || reader->build->programs.count == MAX_PROGRAMS ||
+        !text_has_match(target, "^\\w[\\w./+-]*\\z"))
         return;
-    const char *executable = text_keep(g_build_filename(reader->build->uses_cmake ? "build" : "", folder, target, NULL));
-    *LIST_ADD(reader->build->programs) = (StarterProgram){text_intern(target), executable, main, g_ptr_array_new()};
+    const char *executable =
+        text_keep(g_build_filename(reader->build->uses_cmake ? "build" : "", folder, target, NULL));
+    *LIST_ADD(reader->build->programs) =
+        (StarterProgram){text_intern(target), executable, main, g_ptr_array_new()};
 }
 
 static bool is_edited_in(const Reader *reader, const char *folder)
@@ -78,7 +84,8 @@ static bool is_edited_in(const Reader *reader, const char *folder)
 
 static void read_cmake(const Reader *reader, const char *folder, int depth);
 
-static void read_cmake_command(const Reader *reader, const char *folder, int depth, const char *command, char **words)
+static void read_cmake_command(const Reader *reader, const char *folder, int depth,
+                               const char *command, char **words)
 {
     if (g_str_equal(command, "project")) {
         g_hash_table_insert(reader->variables, g_strdup("PROJECT_NAME"), g_strdup(words[0]));
@@ -102,9 +109,10 @@ static void read_cmake(const Reader *reader, const char *folder, int depth)
     const SourceFile *file = find_file(reader, folder, "CMakeLists.txt");
     g_autofree char *whole = file ? text_from_bytes(file->bytes) : g_strdup("");
     g_autofree char *text = text_replace(whole, "#.*", "");
-    g_autoptr(GRegex) call = g_regex_new("(\\w+)\\s*\\(([^()]*)\\)", 0, 0, NULL);
+    g_autoptr(GRegex) call = g_regex_new("(\\w+)\\s*\\(([^()]*)\\)", G_REGEX_RAW, 0, NULL);
     g_autoptr(GMatchInfo) match = NULL;
-    for (g_regex_match(call, text, 0, &match); g_match_info_matches(match); g_match_info_next(match, NULL)) {
+    for (g_regex_match(call, text, 0, &match); g_match_info_matches(match);
+         g_match_info_next(match, NULL)) {
         g_autofree char *name = g_match_info_fetch(match, 1), *command = g_ascii_strdown(name, -1);
         g_autofree char *arguments = g_match_info_fetch(match, 2);
         g_autofree char *relative = text_replace(arguments, "\\$\\{\\w*SOURCE_DIR\\}/", "");
@@ -129,7 +137,8 @@ static void read_makefile(const Reader *reader, const SourceFile *file)
             add_program(reader, "", name[0], words);
     }
     FOR_EACH (const SourceFile, source, reader->branch->starter) {
-        g_auto(GStrv) top = text_match(source->path, "^(libs?|third[_-]?party|extern(?:al)?|vendor|deps|common)/");
+        g_auto(GStrv) top =
+            text_match(source->path, "^(libs?|third[_-]?party|extern(?:al)?|vendor|deps|common)/");
         if (top && !is_edited_in(reader, top[1]))
             text_list_add(reader->build->libraries, text_intern(top[1]));
     }
@@ -139,13 +148,15 @@ GPtrArray *programs_kernel_names(const GPtrArray *files)
 {
     GPtrArray *names = g_ptr_array_new();
     FOR_EACH (const SourceFile, file, files) {
-        g_autoptr(GArray) tokens = tokens_scan(g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes));
+        g_autoptr(GArray) tokens =
+            tokens_scan(g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes));
         bool is_kernel = false;
         for (guint i = 0; i + 1 < tokens->len; i++) {
             const Token *token = &g_array_index(tokens, Token, i);
             if (is_kernel && token_is(token, "void"))
                 text_list_add(names, text_keep(g_strndup(token[1].text, token[1].length)));
-            is_kernel = token_is(token, "__kernel") || token_is(token, "kernel") || (is_kernel && !token_is(token, "void"));
+            is_kernel = token_is(token, "__kernel") || token_is(token, "kernel") ||
+                        (is_kernel && !token_is(token, "void"));
         }
     }
     return names;
@@ -161,7 +172,8 @@ static char *letters_of(const char *text)
 static bool names_kernel_file(const SourceFile *main, const SourceFile *kernel)
 {
     g_autofree char *text = text_from_bytes(main->bytes), *code = letters_of(text);
-    g_autofree char *stem = text_replace(kernel->path, ".*/|\\.\\w+$", ""), *name = letters_of(stem);
+    g_autofree char *stem = text_replace(kernel->path, ".*/|\\.\\w+$", ""),
+                    *name = letters_of(stem);
     return strstr(code, name);
 }
 
@@ -177,13 +189,15 @@ static bool is_library(const StarterBuild *build, const char *path)
 static void share_out_kernels(const TaskBranch *branch, StarterBuild *build)
 {
     FOR_EACH (SourceFile, file, branch->starter) {
-        if (!g_str_has_suffix(file->path, ".cl") || is_library(build, file->path) || !branches_is_edited(branch, file))
+        if (!g_str_has_suffix(file->path, ".cl") || is_library(build, file->path) ||
+            !branches_is_edited(branch, file))
             continue;
         bool is_named = false;
         FOR_ITEMS (program, build->programs)
             is_named |= names_kernel_file(program->main, file);
         FOR_ITEMS (program, build->programs)
-            if (is_named ? names_kernel_file(program->main, file) : build->programs.count == 1 || branches_is_edited(branch, program->main))
+            if (is_named ? names_kernel_file(program->main, file)
+                         : build->programs.count == 1 || branches_is_edited(branch, program->main))
                 g_ptr_array_add(program->kernels, file);
     }
     guint kept = 0;
@@ -200,7 +214,8 @@ StarterBuild programs_find(const TaskBranch *branch)
     g_autoptr(GHashTable) variables = text_table_new(g_free);
     StarterBuild build = {.libraries = g_ptr_array_new()};
     const Reader reader = {branch, &build, variables};
-    const SourceFile *makefile = find_file(&reader, "", "Makefile") ?: find_file(&reader, "", "makefile");
+    const SourceFile *makefile =
+        find_file(&reader, "", "Makefile") ?: find_file(&reader, "", "makefile");
     if ((build.uses_cmake = find_file(&reader, "", "CMakeLists.txt")))
         read_cmake(&reader, "", 0);
     else if (makefile)

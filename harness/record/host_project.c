@@ -2,6 +2,7 @@
 
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <utime.h>
 
 #include "base/error.h"
@@ -21,6 +22,7 @@
 #define NVCC_FILE "nvcc"
 #define NVCC_NOTE_FILE "nvcc_note.cuh"
 #define RECORDING_FILE "recording"
+#define REPLACEMENTS_FILE "replacements"
 #define LOADER_FOLDER "loader"
 #define SCRIPT_FOLDER "compiler"
 #define HEADERS_FOLDER "headers"
@@ -283,6 +285,7 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
     if (uses_virtual_gpu)
         json_set_string(environment, "OCL_ICD_VENDORS", DRIVER_FILE);
     json_set_printf(environment, RECORD_FILE_VARIABLE, "%s/" RECORDING_FILE, project->folder);
+    json_set_printf(environment, RECORD_REPLACE_VARIABLE, "%s/" REPLACEMENTS_FILE, project->folder);
     if (mode == HOST_PLAINLY_AS_GPU)
         json_set_string(environment, RECORD_POSE_VARIABLE, "1");
     if (mode != HOST_QUICKLY)
@@ -290,6 +293,19 @@ bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome,
     /* Huge pages make gigabytes of vectors quick to touch, and to fork for a probe. */
     json_set_string(environment, "GLIBC_TUNABLES", "glibc.malloc.hugetlb=1");
     return run_command(project, request, outcome, error) && collect(project, outcome, error);
+}
+
+bool host_project_run_replacing(HostProject *project, GBytes *replacements, HostOutcome *outcome,
+                                GError **error)
+{
+    g_autofree char *path = g_build_filename(project->folder, REPLACEMENTS_FILE, NULL);
+    const bool ran = g_file_set_contents_full(path, g_bytes_get_data(replacements, NULL),
+                                              (gssize)g_bytes_get_size(replacements),
+                                              G_FILE_SET_CONTENTS_CONSISTENT, 0644, error) &&
+                     chmod(path, 0644) == 0 &&
+                     host_project_run(project, HOST_PLAINLY, outcome, error);
+    unlink(path);
+    return ran;
 }
 
 bool host_setup_can_record(const HostSetup *setup, GError **error)

@@ -21,6 +21,7 @@ typedef struct {
     GStrv environment; /* For workers. */
     char *driver_folder;
     bool uses_gpu, no_sandbox;
+    const char *secret;       /* From which seeds follow. */
     const GPtrArray *course;  /* SourceFile; NULL if the task names none. */
     GStrv toolchain;          /* See toolchain_open. */
     Precompiled *precompiled; /* May be NULL. */
@@ -84,6 +85,10 @@ void host_project_start_in(HostProject *project, const char *folder);
 void host_project_use_virtual_gpu(HostProject *project, bool uses);
 
 bool host_project_run(HostProject *project, HostMode mode, HostOutcome *outcome, GError **error);
+
+/* A plain run in which uploads are replaced: see RECORD_REPLACE_VARIABLE. */
+bool host_project_run_replacing(HostProject *project, GBytes *replacements, HostOutcome *outcome,
+                                GError **error);
 
 bool host_outcome_succeeded(const HostOutcome *outcome);
 

@@ -10,6 +10,7 @@ typedef struct {
     GBytes *plan; /* A clg_plan, not yet checked against any limit but those on its own size. */
     ProgramOrigins programs;     /* Each has its source. */
     const RecordedCall *foreign; /* An upload that the plan leaves out, since it is no input. */
+    guint64 seed; /* Unless zero, the plan holds only for the inputs that follow from this. */
 } PassPlan;
 
 /* steps is an array of Step. Fails when the plan would pass a limit. */

@@ -211,10 +211,7 @@ static void add_pass(Splitter *splitter, Pass pass, const Bindings *bindings, gu
     const Command *partial_read =
         first_of_kind(commands, launch - commands->list.items, end, STEP_READ);
     pass.launch = launch->call;
-    for (const Link *link = bindings->items->links; link->transfer->step.kind != STEP_READ; link++) {
-        pass.input = link->transfer->call;
-        pass.input_bytes = link->bytes;
-    }
+    pass.binding = *bindings->items;
     pass.partial_read = partial_read ? partial_read->call : NULL;
     pass.kernels = passes_kernel_names(commands, start, end);
     if (splitter->result.list.count < MAX_PASSES)

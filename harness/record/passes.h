@@ -11,8 +11,7 @@ typedef struct {
     GPtrArray *kernels;         /* Their names, in the order of their first launches. */
     const RecordedCall *launch; /* The first. */
     const RecordedCall *read;   /* Of the answer; NULL if there is none. */
-    const RecordedCall *input;  /* The last input, in its first input_bytes; NULL if none. */
-    guint64 input_bytes;
+    Binding binding;            /* The likeliest. */
     /* These may be NULL. */
     const RecordedCall *partial_read; /* The host looks at other results between the launches. */
     const RecordedCall *answer_upload;

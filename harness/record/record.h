@@ -12,6 +12,9 @@
 #define RECORD_POSE_VARIABLE "CLGRADE_POSE_AS_GPU"
 /* The top of the project, ending with a slash. CUDA's kernels are compiled from its files. */
 #define RECORD_ROOT_VARIABLE "CLGRADE_PROJECT"
+/* A file of data to send in place of the program's. Each entry is a uint64_t count of bytes, the
+ * bytes that an upload starts with, and as many to replace them. */
+#define RECORD_REPLACE_VARIABLE "CLGRADE_REPLACE"
 
 /* A program that needs what the virtual GPU lacks ends with RECORD_UNSUPPORTED_STATUS. Its last
  * line starts with this, and goes on to name the thing. */

@@ -8,11 +8,14 @@
 #include "record/host_build.h"
 #include "record/host_figures.h"
 #include "record/host_output.h"
+#include "record/secret_run.h"
 #include "record/task_binding.h"
+#include "task/dataset.h"
 
 enum {
     SHELL_NOT_FOUND = 127,
     SHELL_SIGNAL_BASE = 128,
+    MAX_SECRET_RUNS = 3,
     KEPT_LOG_BYTES = 256 << 10,
 };
 
@@ -418,6 +421,17 @@ static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
     return ran ? g_steal_pointer(&project) : NULL;
 }
 
+/* This comes last, since the program could keep the secret inputs for a later run. */
+static void add_secret_plans(RecordedRun *recorded, const HostSetup *setup, HostProject *project)
+{
+    guint count = 0;
+    FOR_ITEMS (pass, recorded->passes.list)
+        if (pass->partial_read && pass->own == OWN_OUTPUT_RIGHT && !setup->task->host->model &&
+            recorded->scale != SCALE_FULL && count++ < MAX_SECRET_RUNS)
+            secret_run_add_plan(setup, project, pass,
+                                dataset_seed(setup->secret, "shown to the program", count) | 1);
+}
+
 RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submission,
                               const GPtrArray *files, SizeScale scale, Model *model)
 {
@@ -443,6 +457,7 @@ RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submissi
     if (recorded->passes.list.count) {
         review_size(recorded, setup, &reduced);
         review_figures(recorded, setup, project, mode);
+        add_secret_plans(recorded, setup, project);
     }
     return recorded;
 }

@@ -87,11 +87,11 @@ static GPtrArray *read_libraries(const Task *task, GPtrArray **course, GError **
     for (guint i = 0; *course && i < (*course)->len; i++)
         if (host_settings_is_library(task->host, ((SourceFile *)(*course)->pdata[i])->path))
             g_ptr_array_add(files, (*course)->pdata[i]);
-    if (files->len)
+    if (files->len || (*course && !json_first(task->host->libraries)))
         return g_steal_pointer(&files);
     error_set(error, error_is(cause, ERROR_MACHINE) ? ERROR_MACHINE : ERROR_USAGE,
-              "task %s: cannot take \"libraries\" from \"course\": %s", task->name,
-              cause ? cause->message : "it has none of them");
+              "task %s: cannot read \"course\": %s", task->name,
+              cause ? cause->message : "it has none of the \"libraries\"");
     return NULL;
 }
 

@@ -184,8 +184,6 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
     };
     if (json_check_fields(json, fields, error) && check_builds(&settings, error) &&
         (settings.run->child || error_set(error, ERROR_USAGE, "\"run\" must name the program")) &&
-        (!settings.course || json_first(settings.libraries) ||
-         error_set(error, ERROR_USAGE, "\"libraries\" must say what to take from \"course\"")) &&
         check_paths(settings.run, "run", true, error) &&
         check_paths(settings.libraries, "libraries", false, error) &&
         check_toolchain(settings.toolchain, error) && check_figures(settings.figures, error) &&

@@ -186,6 +186,7 @@ static cl_int write_buffer(cl_command_queue queue, cl_mem buffer, cl_bool blocki
                            size_t bytes, const void *data, EVENT_PARAMETERS)
 {
     Call call = transfer_begin(RECORD_WRITE, buffer, blocking, offset, bytes);
+    data = data_to_send(data, bytes);
     if (call.is_real)
         call.record.status =
             driver->clEnqueueWriteBuffer(queue, buffer, blocking, offset, bytes, data, EVENTS);

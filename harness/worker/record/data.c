@@ -2,6 +2,8 @@
 #include "layer.h"
 
 #include <stdatomic.h>
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum {
@@ -58,4 +60,34 @@ void data_describe(Call *call, const void *data)
     call->record.transfer.hash = hash_of(data, bytes);
     if (body > 0 && is_worth_keeping(call->record.transfer.hash, bytes))
         call->data = data;
+}
+
+static const char *replacements;
+static size_t replacement_bytes;
+
+__attribute__((constructor)) static void read_replacements(void)
+{
+    const char *path = getenv(RECORD_REPLACE_VARIABLE);
+    FILE *file = path ? fopen(path, "re") : NULL;
+    char *bytes = file ? malloc(2 * RECORD_MAX_ALL_DATA_BYTES) : NULL;
+    if (bytes)
+        replacement_bytes = fread(bytes, 1, 2 * RECORD_MAX_ALL_DATA_BYTES, file);
+    replacements = bytes;
+    if (file)
+        fclose(file);
+}
+
+/* A copy is never freed, since a write that does not block may still need it. */
+const void *data_to_send(const void *data, size_t bytes)
+{
+    uint64_t count;
+    for (size_t at = 0; data && at + sizeof count <= replacement_bytes;
+         at += sizeof count + 2 * count) {
+        memcpy(&count, replacements + at, sizeof count);
+        const char *own = replacements + at + sizeof count;
+        char *copy = count <= bytes && memcmp(data, own, count) == 0 ? malloc(bytes) : NULL;
+        if (copy)
+            return memcpy(memcpy(copy, data, bytes), own + count, count);
+    }
+    return data;
 }

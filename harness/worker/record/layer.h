@@ -81,6 +81,9 @@ void commands_forget(void);
 /* data.c: describes what a transfer of record.transfer.bytes moves. */
 void data_describe(Call *call, const void *data);
 
+/* What to send instead of the program's data, which it mostly is. */
+const void *data_to_send(const void *data, size_t bytes);
+
 /* devices.c */
 void devices_note_choice(const Call *call, cl_uint count, const cl_device_id *devices);
 cl_device_type devices_real_type(cl_device_type asked);

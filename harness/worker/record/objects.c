@@ -56,6 +56,7 @@ static cl_mem create_buffer(cl_context context, cl_mem_flags flags, size_t bytes
     Call call = call_begin(RECORD_CREATE_BUFFER, NULL);
     if (call.is_real)
         guard_lift();
+    data = (void *)data_to_send(data, bytes);
     void *made = CREATE(call, clCreateBuffer, context, flags, bytes, data);
     call.record.transfer.bytes = bytes;
     if (flags & CL_MEM_READ_ONLY)

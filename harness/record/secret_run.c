@@ -1,0 +1,83 @@
+#include "record/secret_run.h"
+
+#include "job/conversion.h"
+#include "record/task_binding.h"
+#include "task/dataset.h"
+#include "vgpu/gpu.h"
+
+enum {
+    /* The plans may differ in one byte for this many of the output. */
+    OUTPUT_BYTES_PER_DIFFERENCE = 16,
+};
+
+/* See RECORD_REPLACE_VARIABLE. NULL when an input was converted or not recorded. */
+static GBytes *replacements(const Binding *binding, const Dataset *dataset)
+{
+    g_autoptr(GByteArray) all = g_byte_array_new();
+    for (const Link *link = binding->links; link->transfer->step.kind != STEP_READ; link++) {
+        g_autofree void *own = transfer_data(link->transfer->call, link->bytes);
+        if (!own || !conversion_is_copy(link->mode))
+            return NULL;
+        g_byte_array_append(all, (const guint8 *)&link->bytes, sizeof link->bytes);
+        g_byte_array_append(all, own, link->bytes);
+        g_byte_array_append(all, (const guint8 *)dataset->regions[link->buffer]->data, link->bytes);
+    }
+    return g_byte_array_free_to_bytes(g_steal_pointer(&all));
+}
+
+static bool have_same_sources(const PassPlan *one, const PassPlan *other)
+{
+    bool same = one->programs.count == other->programs.count;
+    for (guint i = 0; same && i < one->programs.count; i++)
+        same = g_str_equal(one->programs.items[i].source, other->programs.items[i].source) &&
+               g_str_equal(one->programs.items[i].macros, other->programs.items[i].macros);
+    return same;
+}
+
+/* The program has seen the secret inputs, so whatever differs could be its own work on them. */
+static bool differs_little(const PassPlan *own, const PassPlan *secret, guint64 output_bytes)
+{
+    gsize size, secret_size;
+    const char *one = g_bytes_get_data(own->plan, &size),
+               *other = g_bytes_get_data(secret->plan, &secret_size);
+    if (size != secret_size || secret->foreign || !have_same_sources(own, secret))
+        return false;
+    guint64 differences = 0;
+    for (gsize i = 0; i < size; i++)
+        differences += one[i] != other[i];
+    return differences <= output_bytes / OUTPUT_BYTES_PER_DIFFERENCE;
+}
+
+static void take_plan(const HostSetup *setup, const Recording *recording, Pass *pass, guint64 seed)
+{
+    g_auto(Commands) commands = commands_read(recording);
+    g_autoptr(OwnInputs) own = own_inputs_new(setup->reference, setup->task->host->max_size);
+    g_auto(Passes) passes = passes_find(&commands, setup->reference, task_binding_find,
+                                        &(TaskBinder){setup->reference, setup->timed_shape, own});
+    const guint64 output_bytes = pass->binding.links[pass->binding.link_count - 1].bytes;
+    FOR_ITEMS (other, passes.list)
+        FOR_ITEMS (secret, other->plans)
+            for (guint i = 0; secret->plan && i < pass->plans.count; i++)
+                if (differs_little(&pass->plans.items[i], secret, output_bytes)) {
+                    secret->shape = pass->binding.shape;
+                    secret->seed = seed;
+                    *LIST_ADD(pass->plans) = *secret;
+                    *secret = (PassPlan){0};
+                    return;
+                }
+}
+
+void secret_run_add_plan(const HostSetup *setup, HostProject *project, Pass *pass, guint64 seed)
+{
+    g_autoptr(GArray) problems =
+        reference_one_problem(setup->reference, GPU_FACTS, &pass->binding.shape, NULL);
+    g_autoptr(Dataset) dataset =
+        problems ? dataset_new(setup->reference, (Problem *)problems->data, false, NULL) : NULL;
+    g_autoptr(GBytes) bytes = dataset && dataset_generate(dataset, seed, NULL)
+                                  ? replacements(&pass->binding, dataset)
+                                  : NULL;
+    g_auto(HostOutcome) outcome = {0};
+    /* Its own check then fails, which is of no account. */
+    if (bytes && host_project_run_replacing(project, bytes, &outcome, NULL))
+        take_plan(setup, outcome.recording, pass, seed);
+}
