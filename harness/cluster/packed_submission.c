@@ -7,10 +7,10 @@
 #include "base/text.h"
 #include "submission/project.h"
 
-static const Codec submission_codec = CODEC(
-    Submission, FIELD(Submission, id), FIELD(Submission, commit),
-    ENUM_FIELD(Submission, state, SUBMISSION_UNUSABLE), FIELD(Submission, problem),
-    FIELD(Submission, doubt), FIELD(Submission, sha256), FIELD(Submission, launch_is_inferred));
+static const Codec submission_codec =
+    CODEC(Submission, FIELD(Submission, id), FIELD(Submission, commit),
+          ENUM_FIELD(Submission, state, SUBMISSION_UNUSABLE), FIELD(Submission, problem),
+          FIELD(Submission, doubt), FIELD(Submission, sha256));
 
 FileStore file_store_new(const char *folder)
 {

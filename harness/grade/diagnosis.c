@@ -116,8 +116,7 @@ void diagnosis_run(Grading *grading)
     FOR_ITEMS (one, grading->job.cases)
         if (!wrong && simulation_result(grading, one) && !simulation_result(grading, one)->is_right)
             wrong = one;
-    if (!wrong || !*simulation_result(grading, wrong)->kernel ||
-        grading->submission->launch_is_inferred)
+    if (!wrong || !*simulation_result(grading, wrong)->kernel)
         return;
     const clg_step *step = wrong->plan->steps;
     while (step->kind != CLG_LAUNCH)

@@ -19,9 +19,9 @@ enum {
 typedef struct {
     const Context *context;
     const CaseRequest *request;
-    bool takes_round_sizes, replays;
     clg_shape shape;
     guint64 seed;
+    bool replays;
     GArray *problems; /* The one that has the shape. */
     GError *error;
 } Choice;
@@ -49,8 +49,6 @@ static void choose_sizes(Choice *choice)
     const clg_task *task = choice->context->reference->task;
     const guint64 *sizes = choice->request->sizes;
     clg_shape shape = task->benchmark(GPU_FACTS, sizes[0] ?: USUAL_SIZE);
-    if (!sizes[0] && choice->takes_round_sizes && task->host_checked)
-        shape = task->host_checked[0];
     for (int i = 0; sizes[1] && i < CLG_MAX_SIZES; i++)
         shape.size[i] = sizes[i] ?: shape.size[i];
     memcpy(choice->shape.size, shape.size, sizeof shape.size);
@@ -198,7 +196,6 @@ OneCase *one_case_run(const Task *task, const GradeOptions *options, const Submi
     g_autoptr(OneCase) one_case = g_new0(OneCase, 1);
     Choice choice = {.context = one_case->context = context_new(task, options, error),
                      .request = request,
-                     .takes_round_sizes = submission->launch_is_inferred,
                      .replays = options->seed,
                      .seed = USUAL_SEED};
     const bool ran = choice.context && check_request(choice.context, request, error) &&

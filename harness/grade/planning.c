@@ -79,63 +79,9 @@ static clg_plan *plan_for(const Grading *grading, const Problem *problem, GError
                : plan_default(grading->context->reference, problem, launch_facts(grading), error);
 }
 
-/* Whether no work-item is launched beyond the problem's edges. */
-static bool covers_exactly(const clg_plan *plan, const Problem *problem)
-{
-    bool is_exact = true;
-    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
-        double items = 1;
-        for (int axis = 0; axis < 3; axis++) {
-            const guint64 group = MAX(step->local.size[axis], 1);
-            const guint64 extent = clg_pieces(MAX(step->global.size[axis], 1), group) * group;
-            bool is_a_size = extent == 1 || extent == problem->n;
-            for (int i = 0; i < CLG_MAX_SIZES; i++)
-                is_a_size |= extent == problem->shape.size[i];
-            is_exact &= is_a_size;
-            items *= extent;
-        }
-        is_exact &= items <= problem->n;
-    }
-    return is_exact;
-}
-
-/* Of the simulated shapes for host code, only one of each variant runs: see clgrade_task.h. */
-static bool are_alternatives(const Problem *one, const Problem *other)
-{
-    return one->is_for_host_code && other->is_for_host_code &&
-           one->shape.variant == other->shape.variant;
-}
-
-static bool is_wanted(const Grading *grading, const JobCase *one)
-{
-    const bool takes_host_shapes =
-        grading->submission->launch_is_inferred && grading->context->reference->task->host_checked;
-    FOR_ITEMS (earlier, grading->job.cases)
-        if (earlier->use == CASE_SIMULATED && are_alternatives(&earlier->problem, &one->problem))
-            return false;
-    if (one->use == CASE_MODELLED)
-        return !grading->own_size;
-    return one->use == CASE_TIMED || one->problem.is_for_host_code == takes_host_shapes;
-}
-
-static bool has_later_alternative(const Context *context, const JobCase *one)
-{
-    for (guint i = one->number + 1; one->use == CASE_SIMULATED && i < context->problems->len; i++)
-        if (are_alternatives(&one->problem, &g_array_index(context->problems, Problem, i)))
-            return true;
-    return false;
-}
-
-/* Adds nothing, with no error, when a later problem suits the launch better. */
 static void add_case(Grading *grading, JobCase *one, GError **error)
 {
     g_autoptr(clg_plan) plan = plan_for(grading, &one->problem, error);
-    const bool is_misfit =
-        plan ? !covers_exactly(plan, &one->problem) : (*error)->domain == PLAN_REFUSAL;
-    if (is_misfit && has_later_alternative(grading->context, one)) {
-        g_clear_error(error);
-        return;
-    }
     if (!plan)
         return;
     apply_host_choices(grading->submission, plan);
@@ -177,7 +123,7 @@ bool planning_run(Grading *grading)
         JobCase one = {use, g_array_index(problems, Problem, i), NULL, i};
         if (use == CASE_TIMED && grading->own_size)
             one.problem = *grading->own_size;
-        goes_on = !is_wanted(grading, &one) || plan_case(grading, &one);
+        goes_on = (use == CASE_MODELLED && grading->own_size) || plan_case(grading, &one);
     }
     return goes_on;
 }

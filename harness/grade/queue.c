@@ -52,7 +52,6 @@ static char *evidence_key(const Context *context, const Submission *submission)
         cache_key_add_text(key, unit && job_language(unit) == PROGRAM_CUDA ? "CUDA" : "");
         cache_key_add(key, unit ? unit->text->str : "", unit ? unit->text->len : 0);
     }
-    cache_key_add(key, &submission->launch_is_inferred, sizeof submission->launch_is_inferred);
     return g_strdup(g_checksum_get_string(key));
 }
 

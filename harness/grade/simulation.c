@@ -108,14 +108,12 @@ static void observe(Observation *observation, const Dataset *dataset, const RunO
 static Simulated run_and_check(Grading *grading, Attempt *attempt, Dataset *dataset,
                                RunOutcome *outcome, CaseResult *found)
 {
-    const Problem *problem = attempt->run.problem;
     const Simulated ran = simulation_note(grading, &attempt->run, outcome);
     attempt->work += outcome->work;
     attempt->wants_larger = outcome->wants_larger;
     if (ran == SIMULATED_IN_PART && attempt->run.order == ORDER_FORWARD && attempt->must_finish)
         return fail(grading, FAILURE_TIMEOUT, outcome);
-    /* A launch read from a host program need not fit the shapes that are only simulated. */
-    if (ran != SIMULATED_RIGHT || (problem->is_for_host_code && attempt->run.counts_costs))
+    if (ran != SIMULATED_RIGHT)
         return ran;
     g_autoptr(GError) error = NULL;
     if (!dataset_check(dataset, found, &error))
@@ -172,7 +170,7 @@ static Simulated attempt_problem(Grading *grading, Attempt *attempt)
         grading->evidence->simulation.sampled++;
         return MAX(result, simulation_note(grading, &attempt->run, &outcome));
     }
-    if (result != SIMULATED_STOPPED && outcome.contended && !attempt->run.problem->is_for_host_code)
+    if (result != SIMULATED_STOPPED && outcome.contended)
         result = run_other_orders(grading, attempt, dataset, outcome.contended, result);
     /* The device reports these, with more to say. */
     attempt->found->changed_input = attempt->found->overrun = (BufferElement){0};
@@ -223,8 +221,8 @@ Simulated simulation_insist(Grading *grading, const JobCase *one, guint64 seed)
 
 Simulated simulation_probe(Grading *grading, const JobCase *timed, guint64 seed)
 {
-    if (grading->job.origin != LAUNCH_DEFAULT || grading->submission->launch_is_inferred ||
-        grading->context->options.size || has_findings(grading))
+    if (grading->job.origin != LAUNCH_DEFAULT || grading->context->options.size ||
+        has_findings(grading))
         return simulation_insist(grading, timed, seed);
     const DeviceRun probe = {timed->plan, &timed->problem, .work_limit = WORK_FOR_SMALL,
                              .is_sample = true, .is_probe = true};
@@ -292,7 +290,7 @@ static bool grow(Grading *grading, double largest)
     const Context *context = grading->context;
     const guint64 model_size = job_case(&grading->job, CASE_MODELLED)->problem.shape.size[0];
     guint64 work_left = WORK_FOR_GROWING;
-    bool wants_larger = !grading->submission->launch_is_inferred;
+    bool wants_larger = true;
     for (guint64 size = 67; wants_larger && work_left && size < model_size; size += size / 2 + 1) {
         Problem problem;
         if (!reference_timed_problem(context->reference, GPU_FACTS, size, &problem, NULL))

@@ -20,7 +20,8 @@ enum {
 };
 static const double model_tolerance = 0.05;
 
-#define REPORT(draft, format, ...) g_string_append_printf((draft)->report, "    " format "\n", ##__VA_ARGS__)
+#define REPORT(draft, format, ...)                                                                 \
+    g_string_append_printf((draft)->report, "    " format "\n", ##__VA_ARGS__)
 
 typedef struct {
     const Pull *pull;
@@ -54,12 +55,25 @@ static void set_commands(const Draft *draft, cJSON *host)
     g_autoptr(GString) targets = g_string_new(NULL);
     FOR_ITEMS (program, draft->build->programs)
         g_string_append_printf(targets, " %s", program->target);
-    const char *linker = g_file_test("/usr/bin/ld.gold", G_FILE_TEST_EXISTS) ? " LDFLAGS=-fuse-ld=gold" : "";
+    const char *linker =
+        g_file_test("/usr/bin/ld.gold", G_FILE_TEST_EXISTS) ? " LDFLAGS=-fuse-ld=gold" : "";
+    const char *cuda = draft->build->cuda_option;
     if (draft->build->uses_cmake) {
         /* Students and courses have other compilers, which let more through. */
-        const char *cuda = draft->build->cuda_option;
-        json_set_printf(host, "prepare", "CFLAGS='-O0 -g1' CXXFLAGS='-O0 -g1 -fpermissive'%s cmake -S . -B build%s && cmake --build build --target%s", linker, cuda ? text_intern_printf(" -D%s=OFF", cuda) : "", targets->str);
-        json_set_printf(host, "build", "cmake --build build --target %s", draft->program->target);
+        const char *configure = text_intern_printf(
+            "CFLAGS='-O0 -g1' CXXFLAGS='-O0 -g1 -fpermissive'%s cmake -S . -B build", linker);
+        const char *all = text_intern_printf("cmake --build build --target%s", targets->str);
+        const char *own =
+            text_intern_printf("cmake --build build --target %s", draft->program->target);
+        json_set_printf(host, "prepare", "%s%s && %s", configure,
+                        cuda ? text_intern_printf(" -D%s=OFF", cuda) : "", all);
+        json_set_string(host, "build", own);
+        if (cuda) {
+            json_set_printf(host, "cuda_prepare",
+                            "%s -D%s=ON -DCMAKE_CUDA_ARCHITECTURES=80-virtual && %s", configure,
+                            cuda, all);
+            json_set_string(host, "cuda_build", own);
+        }
     } else {
         /* A Makefile may set its own flags, but seldom the compiler. */
         const char *make = "make CC='cc -g1' CXX='c++ -g1'";
@@ -67,7 +81,11 @@ static void set_commands(const Draft *draft, cJSON *host)
         json_set_printf(host, "build", "%s %s", make, draft->program->target);
     }
     const char *executable = draft->program->executable;
-    json_set(host, "run", cJSON_CreateStringArray((const char *[]){strchr(executable, '/') ? executable : text_intern_printf("./%s", executable)}, 1));
+    json_set(host, "run",
+             cJSON_CreateStringArray((const char *[]){strchr(executable, '/')
+                                                          ? executable
+                                                          : text_intern_printf("./%s", executable)},
+                                     1));
 }
 
 static void set_sizes(Draft *draft, const KnownProblem *problem)
@@ -97,7 +115,9 @@ static void start_json(Draft *draft, const KnownProblem *guess)
     json_set(host, "libraries", json_strings(draft->build->libraries));
     char **toolchain = draft->source->toolchain;
     if (toolchain)
-        json_set(host, "toolchain", cJSON_CreateStringArray((const char *const *)toolchain, (int)g_strv_length(toolchain)));
+        json_set(
+            host, "toolchain",
+            cJSON_CreateStringArray((const char *const *)toolchain, (int)g_strv_length(toolchain)));
     set_commands(draft, host);
     json_set_number(host, "seconds", QUICK_SECONDS);
     set_sizes(draft, guess);
@@ -106,7 +126,10 @@ static void start_json(Draft *draft, const KnownProblem *guess)
 
 static void report_failure(Draft *draft, const char *who, const RecordedRun *recorded)
 {
-    g_autofree char *words = text_shorten(recorded->fault ? recorded->fault->message : host_output_last_words(recorded->outcome.output), MAX_QUOTED_BYTES);
+    g_autofree char *words =
+        text_shorten(recorded->fault ? recorded->fault->message
+                                     : host_output_last_words(recorded->outcome.output),
+                     MAX_QUOTED_BYTES);
     g_autofree char *line = text_replace(g_strstrip(words), "\\s+", " ");
     REPORT(draft, "%s %s: %s", who, recorded->outcome.recording ? "fails" : "does not build", line);
 }
@@ -114,26 +137,36 @@ static void report_failure(Draft *draft, const char *who, const RecordedRun *rec
 /* Returns whether the starter builds. Its run may fail, since it is unfinished. */
 static bool try_starter(Draft *draft, Grader *grader)
 {
-    g_autoptr(Submission) starter = read_pull(draft, grader->task, &(Pull){0, draft->branch->branch->tip});
-    g_autoptr(RecordedRun) recorded = starter->project ? recorder_record(grader->recorder, starter, SCALE_REDUCED) : NULL;
+    g_autoptr(Submission) starter =
+        read_pull(draft, grader->task, &(Pull){0, draft->branch->branch->tip});
+    g_autoptr(RecordedRun) recorded =
+        starter->project ? recorder_record(grader->recorder, starter, SCALE_REDUCED) : NULL;
     if (recorded && !recorded->outcome.recording)
         report_failure(draft, "The starter", recorded);
     if (recorded && recorded->evidence.review_reason == REVIEW_MACHINE_LACKS)
-        REPORT(draft, "Install what is missing, or name its folder with --toolchain, and run this again in a new folder.");
+        REPORT(draft, "Install what is missing, or name its folder with --toolchain, and run this "
+                      "again in a new folder.");
     return recorded && (recorded->outcome.recording || recorded->has_own_error);
 }
 
 /* Keeps the pull requests that run to their end. */
-static void record_samples(Draft *draft, Grader *grader, const KnownProblem *guess, Samples *samples)
+static void record_samples(Draft *draft, Grader *grader, const KnownProblem *guess,
+                           Samples *samples)
 {
-    for (guint i = 0; i < MIN(draft->branch->samples->len, MOST_SAMPLES) && samples->count < WANTED_SAMPLES; i++) {
+    for (guint i = 0;
+         i < MIN(draft->branch->samples->len, MOST_SAMPLES) && samples->count < WANTED_SAMPLES;
+         i++) {
         const Pull *pull = draft->branch->samples->pdata[i];
         g_autoptr(Submission) submission = read_pull(draft, grader->task, pull);
-        g_autoptr(RecordedRun) recorded = submission->project ? recorder_record(grader->recorder, submission, SCALE_REDUCED) : NULL;
-        if (!recorded || recorded->fault || !recorded->commands.list.count || !host_outcome_succeeded(&recorded->outcome))
+        g_autoptr(RecordedRun) recorded =
+            submission->project ? recorder_record(grader->recorder, submission, SCALE_REDUCED)
+                                : NULL;
+        if (!recorded || recorded->fault || !recorded->commands.list.count ||
+            !host_outcome_succeeded(&recorded->outcome))
             continue;
         const SolvedProblem solved = problems_identify(recorded, guess);
-        *LIST_ADD(*samples) = (Sample){pull, g_steal_pointer(&submission), g_steal_pointer(&recorded), solved};
+        *LIST_ADD(*samples) =
+            (Sample){pull, g_steal_pointer(&submission), g_steal_pointer(&recorded), solved};
     }
 }
 
@@ -146,7 +179,8 @@ static SolvedProblem usual_problem(const Samples *samples)
         SolvedProblem shared = sample->solved;
         guint count = 0;
         FOR_ITEMS (other, *samples)
-            if (shared.problem && other->solved.problem == shared.problem && other->solved.element == shared.element) {
+            if (shared.problem && other->solved.problem == shared.problem &&
+                other->solved.element == shared.element) {
                 shared.low = fmax(shared.low, other->solved.low);
                 shared.high = fmin(shared.high, other->solved.high);
                 count++;
@@ -167,8 +201,10 @@ static void set_problem(Draft *draft, const SolvedProblem *solved)
     }
     json_set_string(draft->json, "element", solved->element);
     if (solved->low < solved->high)
-        json_set(draft->json, "range", cJSON_CreateDoubleArray((double[]){solved->low, solved->high}, 2));
-    REPORT(draft, "It solves %s, on %s values from %.10g to %.10g.", solved->problem->reference, solved->element, solved->low, solved->high);
+        json_set(draft->json, "range",
+                 cJSON_CreateDoubleArray((double[]){solved->low, solved->high}, 2));
+    REPORT(draft, "It solves %s, on %s values from %.10g to %.10g.", solved->problem->reference,
+           solved->element, solved->low, solved->high);
 }
 
 /* An answer stands in for the instructor's only when every other one that was tried agrees. */
@@ -184,7 +220,10 @@ static bool set_model(Draft *draft, const Samples *samples)
         cJSON *model = json_set(json_get(draft->json, "host"), "model", cJSON_CreateObject());
         json_set_string(model, "ref", git_oid_tostr_s(&sample->pull->head));
         json_set_number(model, "tolerance", model_tolerance);
-        REPORT(draft, "It solves no built-in problem. %u pull requests agree on the output, so #%d is the model. Name your own solution in \"model\" if you have one.", agreeing, sample->pull->number);
+        REPORT(draft,
+               "It solves no built-in problem. %u pull requests agree on the output, so #%d is the "
+               "model. Name your own solution in \"model\" if you have one.",
+               agreeing, sample->pull->number);
         return true;
     }
     return false;
@@ -194,18 +233,22 @@ static void report_sizes(Draft *draft)
 {
     const cJSON *sizes = json_get(json_get(draft->json, "host"), "sizes");
     JSON_FOREACH (size, sizes)
-        REPORT(draft, "%s = %.0f is a size, and is reduced to %" G_GUINT64_FORMAT ".", json_string(size, "variable", ""), json_number(size, "full", 0),
+        REPORT(draft, "%s = %.0f is a size, and is reduced to %" G_GUINT64_FORMAT ".",
+               json_string(size, "variable", ""), json_number(size, "full", 0),
                reduced_sizes_reduce(json_number(size, "full", 0), json_number(size, "reduced", 0)));
     if (!sizes)
-        REPORT(draft, "Could not tell which constant holds its size, so it runs at its full size. If that is slow, add \"sizes\".");
+        REPORT(draft, "Could not tell which constant holds its size, so it runs at its full size. "
+                      "If that is slow, add \"sizes\".");
 }
 
-static void report_results(Draft *draft, const Task *task, Submission *const *submissions, Evidence *const *evidence, guint count)
+static void report_results(Draft *draft, const Task *task, Submission *const *submissions,
+                           Evidence *const *evidence, guint count)
 {
     g_string_append(draft->report, "    Tried on");
     for (guint i = 0; i < count; i++) {
         g_autoptr(cJSON) result = review_result(task, submissions[i], evidence[i]);
-        g_string_append_printf(draft->report, " %s (%s)%s", submissions[i]->id, json_string(result, "verdict", ""), i + 1 < count ? "," : ".\n");
+        g_string_append_printf(draft->report, " %s (%s)%s", submissions[i]->id,
+                               json_string(result, "verdict", ""), i + 1 < count ? "," : ".\n");
     }
 }
 
@@ -222,7 +265,8 @@ static bool finish_rubric(Draft *draft, const Samples *samples, GError **error)
         submissions[i] = samples->items[i].submission;
     grader_run_into(grader, submissions, samples->count, evidence);
     g_autoptr(GPtrArray) names = programs_kernel_names(draft->program->kernels);
-    json_set(draft->json, "rubric", rubric_from_samples(names, evidence, samples->count, draft->report));
+    json_set(draft->json, "rubric",
+             rubric_from_samples(names, evidence, samples->count, draft->report));
     g_autoptr(Task) finished = problems_load_task(draft->json, error);
     if (finished)
         report_results(draft, finished, submissions, evidence, samples->count);
@@ -246,9 +290,13 @@ bool draft_write(Draft *draft, GError **error)
     if (solved.problem) {
         set_problem(draft, &solved);
     } else if (!set_model(draft, &samples) && guess->reference) {
-        REPORT(draft, "No answer showed which problem it solves. By its name it is %s: check \"reference\", and add \"element\" and \"range\" if they differ from that task's.", guess->reference);
+        REPORT(draft,
+               "No answer showed which problem it solves. By its name it is %s: check "
+               "\"reference\", and add \"element\" and \"range\" if they differ from that task's.",
+               guess->reference);
     } else if (!json_get(json_get(draft->json, "host"), "model")) {
-        REPORT(draft, "Could not tell what its output should be, so it is a manual task. To have it graded, write a task with a \"model\".");
+        REPORT(draft, "Could not tell what its output should be, so it is a manual task. To have "
+                      "it graded, write a task with a \"model\".");
         g_clear_pointer(&draft->json, cJSON_Delete);
         return true;
     }
@@ -279,7 +327,8 @@ const char *draft_find_built_in(Draft *draft)
     FOR_EACH (const char, name, names) {
         g_autoptr(Task) task = task_load(name, NULL);
         if (task && task->host && kernels->len == 1 && !draft->source->toolchain &&
-            g_str_equal(task->paths[0], ((const SourceFile *)kernels->pdata[0])->path) && accepts_a_sample(draft, task))
+            g_str_equal(task->paths[0], ((const SourceFile *)kernels->pdata[0])->path) &&
+            accepts_a_sample(draft, task))
             return text_intern(name);
     }
     return NULL;

@@ -45,7 +45,8 @@ static GPtrArray *variants_of(const Evidence *first)
 }
 
 /* The variant whose last new kernel among the starter's is this one. */
-static const Evidence *variant_named(const GPtrArray *variants, const GPtrArray *names, const char *name)
+static const Evidence *variant_named(const GPtrArray *variants, const GPtrArray *names,
+                                     const char *name)
 {
     g_autoptr(GPtrArray) seen = g_ptr_array_new();
     FOR_EACH (const Evidence, variant, variants) {
@@ -71,7 +72,8 @@ static double waste(const Evidence *variant, const char *name, WarpRule rule)
 }
 
 /* Only where most samples keep the promise, which shows that the bound can be met. */
-static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *variants, GString *report)
+static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *variants,
+                           GString *report)
 {
     size_t kind = 0;
     while (kind < G_N_ELEMENTS(promises) && !text_has_match(name, promises[kind].words))
@@ -81,7 +83,8 @@ static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *vari
     guint kept = 0;
     FOR_EACH (const Evidence, variant, variants) {
         const double ratio = waste(variant, name, promises[kind].rule);
-        kept += g_str_equal(promises[kind].bound, "min_ratio") ? ratio >= promises[kind].limit : ratio <= promises[kind].limit;
+        kept += g_str_equal(promises[kind].bound, "min_ratio") ? ratio >= promises[kind].limit
+                                                               : ratio <= promises[kind].limit;
     }
     if (2 * kept <= variants->len)
         return;
@@ -90,39 +93,53 @@ static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *vari
     json_set_string(check, "kernel", name);
     json_set_number(check, promises[kind].bound, promises[kind].limit);
     json_set_number(check, "points", 1);
-    g_string_append_printf(report, "    By its name, %s has a point for %s (%s %g).\n", name, json_string(check, "rule", ""), promises[kind].bound, promises[kind].limit);
+    g_string_append_printf(report, "    By its name, %s has a point for %s (%s %g).\n", name,
+                           json_string(check, "rule", ""), promises[kind].bound,
+                           promises[kind].limit);
 }
 
-cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, guint count, GString *report)
+cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, guint count,
+                           GString *report)
 {
-    g_autoptr(GPtrArray) answers = g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
-    guint fewest = G_MAXUINT;
+    g_autoptr(GPtrArray) answers =
+        g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
+    guint fewest = G_MAXUINT, with_several = 0;
     for (guint i = 0; i < count; i++)
-        if (pass_replay_is_right(samples[i])) {
+        if (pass_replay_is_right(samples[i]) && !samples[i]->host->review_reason) {
             g_ptr_array_add(answers, variants_of(samples[i]));
             fewest = MIN(fewest, ((GPtrArray *)answers->pdata[answers->len - 1])->len);
+            with_several += ((GPtrArray *)answers->pdata[answers->len - 1])->len > 1;
         }
-    if (!answers->len || fewest < 2)
+    if (2 * with_several <= answers->len)
         return rubric_for_one_answer();
-    cJSON *rubric = cJSON_CreateObject(), *kernels = json_set(rubric, "kernels", cJSON_CreateArray());
+    cJSON *rubric = cJSON_CreateObject(),
+          *kernels = json_set(rubric, "kernels", cJSON_CreateArray());
     json_set_number(rubric, "safety", 1);
     cJSON *warps = json_set(rubric, "warps", cJSON_CreateArray());
     guint named = 0;
+    g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, name, names) {
         g_autoptr(GPtrArray) variants = g_ptr_array_new();
         FOR_EACH (const GPtrArray, answer, answers)
             if (variant_named(answer, names, name))
                 g_ptr_array_add(variants, (void *)variant_named(answer, names, name));
-        if (2 * variants->len <= answers->len || named == fewest)
+        if (2 * variants->len <= answers->len)
             continue;
         named++;
         json_set_string(json_append_object(kernels), "kernel", name);
-        add_warp_check(warps, name, variants, report);
+        add_warp_check(warps, name, variants, lines);
+    }
+    if (MAX(named, fewest) < 2) {
+        cJSON_Delete(rubric);
+        return rubric_for_one_answer();
     }
     for (guint i = named; i < fewest; i++)
         json_append_object(kernels);
     for (cJSON *kernel = kernels->child; kernel; kernel = kernel->next)
         json_set_number(kernel, "points", 1);
-    g_string_append_printf(report, "    Every answer that was tried has %u variants, so each is required for a point (named by the starter: %u).\n", fewest, named);
+    g_string_append_printf(report,
+                           "    The answers have %u variants, so each is required for a point "
+                           "(named by the starter: %u).\n%s",
+                           MAX(named, fewest), named, lines->str);
     return rubric;
 }

@@ -238,11 +238,14 @@ static void note_other_uploads(const Search *search, Binding *binding, const Sli
 {
     const Link *output = &binding->links[binding->link_count - 1];
     FOR_EACH (const Step, write, search->writes) {
-        if (binding_link_for(binding, write))
-            continue;
-        binding->doubts += (write->step.kind == STEP_UPLOAD) * DOUBT_UNEXPLAINED_UPLOAD;
-        if (write->step.bytes == output->bytes &&
-            own_inputs_compare(solution, output, write->call, 0) == OWN_OUTPUT_RIGHT)
+        const bool is_answer =
+            write->step.bytes == output->bytes &&
+            own_inputs_compare(solution, output, write->call, 0) == OWN_OUTPUT_RIGHT;
+        const bool is_input = binding_link_for(binding, write);
+        /* Sorted keys are their own answer, but others that were sent are the likelier input. */
+        binding->doubts +=
+            (is_input ? is_answer : write->step.kind == STEP_UPLOAD) * DOUBT_UNEXPLAINED_UPLOAD;
+        if (is_answer && !is_input)
             binding->answer_upload = write->call;
     }
 }

@@ -217,7 +217,7 @@ static cJSON *add_signature_reason(Review *review, const Misfit *misfit, const S
 static void append_signature_cure(const Review *review, cJSON *comment, const Signature *kernel)
 {
     const Submission *submission = review->submission;
-    if (submission->launch && !submission->launch_is_inferred) {
+    if (submission->launch) {
         comment_append(comment, _("The launch comes from your `%s`, so the slip may be there."),
                        submission->launch->file->path);
         return;

@@ -116,8 +116,7 @@ void run_comments_failure(Review *review, const Failure *failure)
     const Unit *launch = review->submission->launch;
     if (failure->moment == WHILE_PLANNING && launch) {
         json_set_string(comment, "path", launch->file->path);
-        if (!review->submission->launch_is_inferred)
-            comment_place(comment, launch_place(launch, &failure->refusal));
+        comment_place(comment, launch_place(launch, &failure->refusal));
     } else if (failure->moment == WHILE_RUNNING) {
         const char *kernel = failure->kernel;
         comment_place(comment, comment_kernel_line(review, kernel, failure->stop.line)

@@ -92,9 +92,9 @@ static Verdict decide_submission(Review *review)
         return VERDICT_UNSUPPORTED;
     case SUBMISSION_UNCLEAR_LAUNCH:
         comment_add(review, RULE_UNCLEAR_LAUNCH, SEVERITY_ERROR,
-                    _("How each kernel is launched cannot be read from `%s`. Launch each one there "
-                      "by its own name, in one way only, with sizes in plain arithmetic; or put a "
-                      "`launch.c` beside the kernels."),
+                    _("`%s` chooses how the kernels are launched, and this task does not run host "
+                      "programs. Put a `launch.c` beside the kernels. To grade whole programs, an "
+                      "instructor runs `clgrade init --from`."),
                     problem);
         return VERDICT_NEEDS_REVIEW;
     case SUBMISSION_UNUSABLE:
@@ -256,10 +256,6 @@ Outcome verdict_decide(Review *review)
     if (!outcome.verdict)
         outcome.verdict =
             fault ? verdict_grader_error(review, fault) : decide_code(review, &outcome);
-    if (review->submission->launch_is_inferred)
-        comment_add(review, RULE_INFERRED_LAUNCH, SEVERITY_NOTE,
-                    _("The kernels were launched as in `%s`, at round sizes like that program's."),
-                    json_string(json_get(review->task->json, "host_code"), "path", ""));
     return outcome;
 }
 

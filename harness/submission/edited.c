@@ -26,7 +26,6 @@ Submission *submission_edited(const Submission *submission, const char *path, GB
     g_autoptr(Submission) edited = submission_new(submission->id);
     edited->has_tree = submission->has_tree;
     edited->doubt = g_strdup(submission->doubt);
-    edited->launch_is_inferred = submission->launch_is_inferred;
     copy_files(edited->files, submission->files, path, bytes);
     if (submission->project) {
         edited->project = g_ptr_array_new_with_free_func(source_file_free);

@@ -13,7 +13,7 @@ typedef enum {
     SUBMISSION_AMBIGUOUS,      /* Several files could be the kernel. */
     SUBMISSION_OVER_LIMIT,     /* Too large, or too many includes. */
     SUBMISSION_UNSUPPORTED,    /* In Vulkan, or in CUDA with a host program. */
-    SUBMISSION_UNCLEAR_LAUNCH, /* Its host program launches it in a way that cannot be read. */
+    SUBMISSION_UNCLEAR_LAUNCH, /* A host program launches it, which the task does not run. */
     SUBMISSION_UNREADABLE,     /* Our fault, the machine's or the network's. */
     SUBMISSION_UNUSABLE, /* Damaged, or not where it should be: grading again will not help. */
 } SubmissionState;
@@ -27,14 +27,12 @@ typedef struct {
     /* Why these files or this task may not be the ones meant, and what to do; or NULL. An accepted
      * answer keeps its score, and any other gets none. */
     char *doubt;
-    bool has_other_kernels;  /* Instead of an answer, there are kernels for something else. */
-    GPtrArray *files;        /* SourceFile: kernels and includes, the first kernel first. */
-    GPtrArray *units;        /* Unit: one program for each kernel file. */
-    Unit *launch;            /* The student's launch.c, or NULL. */
-    bool launch_is_inferred; /* launch was written from the host program: see
-                                task/task_submission.h. */
-    char *sha256;            /* Of the kernel file when it is the only file, else of them all. */
-    GPtrArray *project;      /* SourceFile: all of a host program (project.h), or NULL. */
+    bool has_other_kernels; /* Instead of an answer, there are kernels for something else. */
+    GPtrArray *files;       /* SourceFile: kernels and includes, the first kernel first. */
+    GPtrArray *units;       /* Unit: one program for each kernel file. */
+    Unit *launch;           /* The student's launch.c, or NULL. */
+    char *sha256;           /* Of the kernel file when it is the only file, else of them all. */
+    GPtrArray *project;     /* SourceFile: all of a host program (project.h), or NULL. */
     /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */
     char *options;
     guint64 group[3];

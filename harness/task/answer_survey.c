@@ -127,13 +127,12 @@ HostProgram survey_host_program(const AnswerSearch *search)
 {
     if (search->task->host)
         return HOST_PROGRAM_GRADED;
-    const char *read = json_string(json_get(search->task->json, "host_code"), "path", NULL);
     g_autoptr(GRegex) source = g_regex_new("^(?!(.*/)?(\\.|build/)).*\\.(cpp|cc|cxx)$",
                                            G_REGEX_RAW | G_REGEX_CASELESS, 0, NULL);
     HostProgram found = HOST_PROGRAM_NONE;
     const GPtrArray *paths = tree_paths(search->tree, NULL);
     FOR_EACH (const char, path, paths) {
-        if (g_strcmp0(path, read) == 0)
+        if (g_strcmp0(path, search->task->host_program) == 0)
             return HOST_PROGRAM_GRADED;
         if (!found && g_regex_match(source, path, 0, NULL))
             found = HOST_PROGRAM_UNREAD;

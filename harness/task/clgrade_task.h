@@ -65,9 +65,7 @@ typedef struct {
     const clg_shape *checked;   /* Run on the virtual GPU and on the device. */
     const clg_shape *simulated; /* Small ones, at which the virtual GPU counts costs. */
 
-    /* Optional. A launch read from a host program ("host_code" in task.json) was written for that
-     * program's round sizes, so these replace the two lists above. Of host_simulated, only one
-     * shape of each variant runs: the first that the launch covers exactly, or else the last. */
+    /* Ignored. A reference.c of format 1 may set them. */
     const clg_shape *host_checked, *host_simulated;
 
     /* Optional: what messages call each variant. */

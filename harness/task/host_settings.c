@@ -210,36 +210,3 @@ bool host_settings_is_library(const HostSettings *settings, const char *path)
     }
     return false;
 }
-
-/* These are pasted into C. */
-static bool check_names(const cJSON *names, GError **error)
-{
-    bool all_are_names = json_first(names);
-    JSON_FOREACH (name, names)
-        all_are_names &=
-            cJSON_IsString(name) &&
-            g_regex_match_simple("^[A-Za-z_]\\w*\\z", name->valuestring, G_REGEX_RAW, 0);
-    return !names || all_are_names ||
-           error_set(error, ERROR_USAGE, "\"%s\" must hold one name or more, as C spells them",
-                     names->string);
-}
-
-bool host_settings_check_host_code(const cJSON *settings, GError **error)
-{
-    static const JsonField fields[] = {
-        {"path", cJSON_String, true},          {"kernels", cJSON_Array, true},
-        {"sizes", cJSON_Array, true},          {"buffers", cJSON_Object, true},
-        {"geometry", cJSON_String, true},      {"launch", cJSON_String, true},
-        {"api_call", cJSON_String, false},     {"other_apis", cJSON_Object, false},
-        {"other_objects", cJSON_Array, false}, {0},
-    };
-    bool is_valid = !settings || json_check_fields(settings, fields, error);
-    for (const JsonField *field = fields; is_valid && field->key; field++)
-        is_valid =
-            field->types == cJSON_String || check_names(json_get(settings, field->key), error);
-    if (is_valid && cJSON_GetArraySize(json_get(settings, "sizes")) > CLG_MAX_SIZES)
-        is_valid = error_set(error, ERROR_USAGE, "a task has at most %d sizes", CLG_MAX_SIZES);
-    if (!is_valid)
-        g_prefix_error(error, "in \"host_code\": ");
-    return is_valid;
-}

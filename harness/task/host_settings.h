@@ -47,7 +47,3 @@ HostSettings host_settings_for_cuda(const HostSettings *settings);
 
 /* Whether the file is one of the instructor's. */
 bool host_settings_is_library(const HostSettings *settings, const char *path);
-
-/* Checks "host_code" (docs/tasks.md), which may be NULL. That is for courses whose students choose
- * the API and the geometry in a host program that is not itself graded. Faults are ERROR_USAGE. */
-bool host_settings_check_host_code(const cJSON *settings, GError **error);

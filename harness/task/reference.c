@@ -167,8 +167,6 @@ static const char *missing_part(const Reference *reference)
         {"output buffer", has_output},
         {"checked shapes", task->checked && task->checked->size[0]},
         {"simulated shapes", task->simulated && task->simulated->size[0]},
-        {"host_checked to go with host_simulated", task->host_checked || !task->host_simulated},
-        {"host_simulated to go with host_checked", task->host_simulated || !task->host_checked},
         {"benchmark", task->benchmark},
         {"length", task->length},
         {"generate", task->generate},
@@ -216,11 +214,10 @@ typedef struct {
     bool has_long_list;
 } Listing;
 
-static void add_problem(Listing *listing, const clg_shape *shape, bool is_for_host_code)
+static void add_problem(Listing *listing, const clg_shape *shape)
 {
     const clg_task *task = listing->reference->task;
-    Problem problem = {
-        .shape = *shape, .work = task->work(shape), .n = 1, .is_for_host_code = is_for_host_code};
+    Problem problem = {.shape = *shape, .work = task->work(shape), .n = 1};
     for (int i = 0; i < listing->reference->buffer_count; i++)
         problem.lengths[i] = task->length(shape, i);
     for (int i = 0; i < CLG_MAX_SIZES && task->size_names[i]; i++) {
@@ -236,11 +233,11 @@ static void add_problem(Listing *listing, const clg_shape *shape, bool is_for_ho
     g_array_append_val(listing->problems, problem);
 }
 
-static void add_problems(Listing *listing, const clg_shape *shapes, bool is_for_host_code)
+static void add_problems(Listing *listing, const clg_shape *shapes)
 {
     int count = 0;
     for (; shapes && count < MAX_SHAPES && shapes[count].size[0]; count++)
-        add_problem(listing, &shapes[count], is_for_host_code);
+        add_problem(listing, &shapes[count]);
     listing->has_long_list |= shapes && shapes[count].size[0];
 }
 
@@ -249,20 +246,18 @@ static void list_benchmark(void *context)
     Listing *listing = context;
     const clg_shape timed =
         listing->reference->task->benchmark(listing->device, listing->requested_size);
-    add_problem(listing, &timed, false);
+    add_problem(listing, &timed);
 }
 
 static void list_problems(void *context)
 {
     Listing *listing = context;
     const clg_task *task = listing->reference->task;
-    add_problems(listing, task->checked, false);
-    add_problems(listing, task->host_checked, true);
+    add_problems(listing, task->checked);
     listing->checked_count = listing->problems->len;
-    add_problems(listing, task->simulated, false);
-    add_problems(listing, task->host_simulated, true);
+    add_problems(listing, task->simulated);
     const clg_shape modelled = task->benchmark(listing->model, 0);
-    add_problem(listing, &modelled, false);
+    add_problem(listing, &modelled);
     list_benchmark(listing);
 }
 
@@ -314,7 +309,7 @@ GArray *reference_one_problem(const Reference *reference, const clg_device *devi
 {
     g_autoptr(GArray) problems = g_array_new(false, false, sizeof(Problem));
     Listing listing = {.reference = reference, .device = device, .problems = problems};
-    add_problem(&listing, shape, false);
+    add_problem(&listing, shape);
     return check_fits(&listing, (Problem *)problems->data, error) ? g_steal_pointer(&problems)
                                                                   : NULL;
 }

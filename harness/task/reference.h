@@ -22,9 +22,8 @@ typedef struct {
     clg_shape shape;
     guint64 lengths[CLG_MAX_TASK_BUFFERS];
     clg_work work;
-    double n;              /* The product of the sizes. */
-    bool is_for_host_code; /* From host_checked or host_simulated. */
-    char text[160];        /* "n = 1000" */
+    double n;       /* The product of the sizes. */
+    char text[160]; /* "n = 1000" */
 } Problem;
 
 /* A hash of every file in the task's reference folder, and of its form. A missing reference.c is

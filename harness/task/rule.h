@@ -8,8 +8,7 @@
     X(IN_DOUBT, "in-doubt")               /* These may not be the files that were meant */         \
     X(UNUSABLE, "unusable")               /* The submission is damaged */                          \
     X(UNSUPPORTED, "unsupported")         /* It is written for another API */                      \
-    X(UNCLEAR_LAUNCH, "unclear-launch")   /* The host code's launch cannot be read */              \
-    X(INFERRED_LAUNCH, "inferred-launch") /* The launch was read from the host code */             \
+    X(UNCLEAR_LAUNCH, "unclear-launch")   /* A host program chooses the launch */                  \
     X(GRADER_ERROR, "grader-error")       /* The grader failed */                                  \
     X(ENCODING, "encoding")               /* The file is UTF-16 */                                 \
     X(MISSING_INCLUDE, "missing-include") /* An included file is not there */                      \

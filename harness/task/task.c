@@ -126,21 +126,31 @@ static char *find_reference(const Task *task, GError **error)
                           name, known);
 }
 
+/* Of "host_code", which told how to read a launch from C++ text, only the program's path is left.
+ */
+static void migrate_host_code(cJSON *json)
+{
+    g_autoptr(cJSON) old = cJSON_DetachItemFromObjectCaseSensitive(json, "host_code");
+    if (json_string(old, "path", NULL))
+        json_set_string(json, "host_program", json_string(old, "path", NULL));
+}
+
 static bool read_task(Task *task, GError **error)
 {
     static const JsonField fields[] = {
-        {"format", cJSON_Number, true},     {"name", cJSON_String, true},
-        {"paths", cJSON_Array, true},       {"reference", cJSON_String, false},
-        {"examples", cJSON_String, false},  {"rubric", cJSON_Object, true},
-        {"host_code", cJSON_Object, false}, {"host", cJSON_Object, false},
-        {"element", cJSON_String, false},   {"range", cJSON_Array, false},
-        {"gpu", cJSON_String, false},       {0},
+        {"format", cJSON_Number, true},        {"name", cJSON_String, true},
+        {"paths", cJSON_Array, true},          {"reference", cJSON_String, false},
+        {"examples", cJSON_String, false},     {"rubric", cJSON_Object, true},
+        {"host_program", cJSON_String, false}, {"host", cJSON_Object, false},
+        {"element", cJSON_String, false},      {"range", cJSON_Array, false},
+        {"gpu", cJSON_String, false},          {0},
     };
     const cJSON *json = task->json;
+    migrate_host_code(task->json);
+    task->host_program = json_string(json, "host_program", NULL);
     if (json_number(json, "format", FORMAT) != FORMAT)
         return error_set(error, ERROR_USAGE, "this clgrade reads only \"format\": %d", FORMAT);
     if (!json_check_fields(json, fields, error) ||
-        !host_settings_check_host_code(json_get(json, "host_code"), error) ||
         !read_paths(task, json_get(json, "paths"), error))
         return false;
     task->name = g_strdup(json_string(json, "name", ""));

@@ -36,6 +36,8 @@ typedef struct {
     Rubric rubric;
     cJSON *json;        /* task.json as read. */
     HostSettings *host; /* NULL unless the task takes whole programs. */
+    /* A file that chooses its own launches, which only a task with host can grade; may be NULL. */
+    const char *host_program;
 } Task;
 
 /* A built-in task's name, or the path of a task's folder. Faults are ERROR_USAGE. */

@@ -4,6 +4,5 @@
 #include "submission/submission.h"
 #include "task/task.h"
 
-/* As submission_from_tree. Where the task has "host_code", the launch is read from the student's
- * host program, and where it has "host", every other file of the project comes too. */
+/* As submission_from_tree. Where the task has "host", every other file of the project comes too. */
 Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths);

@@ -40,19 +40,6 @@ static const clg_shape simulated[] = {
     {{35, 9}, GOOD}, {{35, 9}, BAD}, {{64, 32}, GOOD}, {{64, 32}, BAD}, {{0}, 0},
 };
 
-/* The course's host program adds 16384 x 8192 matrices, and a kernel may rely on such sizes. The
- * long shapes fit long groups without making the simulator run 65536 work-items. */
-static const clg_shape host_checked[] = {
-    {{1024, 512}, GOOD},
-    {{1024, 512}, BAD},
-    {{2048, 1024}, GOOD},
-    {{0}, 0},
-};
-static const clg_shape host_simulated[] = {
-    {{64, 32}, GOOD}, {{512, 16}, GOOD}, {{16, 512}, GOOD}, {{256, 256}, GOOD}, {{64, 32}, BAD},
-    {{512, 16}, BAD}, {{16, 512}, BAD},  {{256, 256}, BAD}, {{0}, 0},
-};
-
 static clg_shape benchmark(const clg_device *device, uint64_t requested)
 {
     return clg_matrix_shape(clg_beyond_cache(device, 3), requested);
@@ -99,8 +86,6 @@ const clg_task task = {
                 {"b", CLG_UINT, CLG_INPUT},
                 {"c", CLG_UINT, CLG_OUTPUT}},
     .elementwise = true,
-    .host_checked = host_checked,
-    .host_simulated = host_simulated,
     .variant_names = kernels,
     .row_sizes = {[A] = "width", [B] = "width", [C] = "width"},
     .input_fault = clg_any_input,

@@ -73,7 +73,7 @@ TEST(faults_in_a_tasks_files_are_named)
          "\"four\" is not a number"},
         {"rm -r blur/starter; " VERIFY, "has no starter"},
         {"rm blur/reference/plain.cl; " VERIFY, "plain.cl"},
-        {"sed -i 's/\"rubric\"/\"host_code\": {}, &/' blur/task.json; " VERIFY, "in \"host_code\""},
+        {"sed -i 's/\"rubric\"/\"host\": {}, &/' blur/task.json; " VERIFY, "in \"host\""},
     };
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_autoptr(Folder) folder = folder_new();
@@ -97,27 +97,27 @@ TEST(init_gives_the_starter_and_keeps_work)
     assert_true(json_string_is(run->json, "verdict", "not_submitted"));
 }
 
-TEST(a_host_program_that_cannot_be_followed_gets_no_score)
+TEST(a_task_with_host_code_grades_kernels_and_sends_programs_to_be_recorded)
 {
-    static const struct {
-        const char *edit, *verdict, *cause;
-    } cases[] = {
-        {"s/TypeOpenCL/TypeVulkan/", "unsupported", "Vulkan"},
-        {"s/(GROUP_SIZE, height)/(best(), height)/", "needs_review", "main_aplusb_matrix.cpp:9"},
-        {"/matrix_good/d", "needs_review", "main_aplusb_matrix.cpp"},
-    };
-    for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
-        g_autoptr(Folder) folder = folder_new();
-        /* Naming one of the two kernel files grades the repository around it. */
-        g_autoptr(Run) run =
-            run_shell(folder,
-                      "cp -r $CHECKOUT/kernels/matrix-add/geometry-in-host/src . && "
-                      "sed -i '%s' src/*.cpp && $CLGRADE check src/kernels/cl/*good.cl --json",
-                      cases[i].edit);
-        assert_true(json_string_is(run->json, "verdict", cases[i].verdict));
-        assert_contains(run->out, cases[i].cause);
-        assert_null(json_get(run->json, "score"));
-    }
+    g_autoptr(Folder) folder = folder_new();
+    g_autoptr(Run) kernels =
+        run_shell(folder, "mkdir -p old work/src/cl && cp $CHECKOUT/reference/aplusb/plain.cl "
+                          "work/src/cl/aplusb.cl && "
+                          "cp -r $CHECKOUT/reference/aplusb old/reference && "
+                          "sed -i 's/CLG_SAME_NAMES/.host_checked = checked, .host_simulated = "
+                          "simulated, &/' old/reference/reference.c && "
+                          "echo '{\"format\": 1, \"name\": \"old\", \"paths\": "
+                          "[\"src/cl/aplusb.cl\"], \"rubric\": {\"correctness\": 5}, "
+                          "\"host_code\": {\"path\": \"src/main.cpp\", \"kernels\": [\"aplusb\"], "
+                          "\"sizes\": [\"n\"], "
+                          "\"buffers\": {\"a_gpu\": \"a\"}, \"geometry\": \"WorkSize\", "
+                          "\"launch\": \"exec\"}}' >old/task.json && "
+                          "$CLGRADE check work --task ./old --size 5000 --json");
+    assert_int_equal(json_number(kernels->json, "score", 0), 5);
+    g_autoptr(Run) program =
+        run_shell(folder, "touch work/src/main.cpp && $CLGRADE check work --task ./old --json");
+    assert_true(json_string_is(program->json, "verdict", "needs_review"));
+    assert_contains(program->out, "clgrade init --from");
 }
 
 int main(void)
@@ -129,7 +129,7 @@ int main(void)
         cmocka_unit_test(a_broken_plain_kernel_is_explained),
         cmocka_unit_test(faults_in_a_tasks_files_are_named),
         cmocka_unit_test(init_gives_the_starter_and_keeps_work),
-        cmocka_unit_test(a_host_program_that_cannot_be_followed_gets_no_score),
+        cmocka_unit_test(a_task_with_host_code_grades_kernels_and_sends_programs_to_be_recorded),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

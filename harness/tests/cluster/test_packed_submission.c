@@ -16,7 +16,6 @@ static Submission *sample(int i)
     g_autoptr(Tree) tree = tree_open_folder(folder, NULL);
     const char *paths[] = {i < 2 ? "cl/k.cl" : "missing.cl", NULL};
     Submission *submission = submission_from_tree("id", tree, paths);
-    submission->launch_is_inferred = i == 0;
     if (i == 1)
         submission_add_project(submission, tree);
     return submission;
@@ -53,7 +52,6 @@ TEST(submissions_come_back_as_they_were)
         assert_int_equal(g_strcmp0(a->problem, b->problem), 0);
         assert_int_equal(g_strcmp0(a->sha256, b->sha256), 0);
         assert_int_equal(b->project != NULL, i == 1);
-        assert_int_equal(b->launch_is_inferred, i == 0);
         assert_same_files(a->files, b->files);
         assert_same_files(a->project, b->project);
         assert_int_equal(b->units->len, i < 2);

@@ -273,28 +273,6 @@ class Plans(EdgeTest):
 
 
 class Texts(EdgeTest):
-    def geometry_edge(self, edit, inside, past):
-        files = host.files_of(host.CHECKOUT / "kernels/matrix-add/geometry-in-host")
-        main = "src/main_aplusb_matrix.cpp"
-        self.edge(lambda value: check({**files, main: edit(files[main], value)},
-                                      task_name="matrix-add", size=512),
-                  inside, past, "unclear-launch", "needs_review")
-
-    def test_a_program_read_for_its_geometry(self):
-        self.geometry_edge(padded, MIB - KIB, MIB + 1)
-
-    def test_tokens_in_an_expression(self):
-        self.geometry_edge(lambda text, count: text.replace(
-            "(GROUP_SIZE, height)", f"({'(' * (count // 2)}256{')' * (count // 2)}, height)"),
-            255, 257)
-
-    def test_an_expanded_expression(self):
-        """Each `+ 0` becomes the 6 bytes of ` + 0LL`."""
-        self.geometry_edge(lambda text, zeros: text.replace(
-            "gpu::WorkSize by_rows(GROUP_SIZE,",
-            f"int g = 256{' + 0' * 100}; gpu::WorkSize by_rows(g{' + 0' * (zeros - 100)},"),
-            169, 170)
-
     def digest(self, log):
         return json.loads(run({"log": log}, "digest", "log", "--json").stdout)
 

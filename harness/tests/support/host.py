@@ -44,9 +44,9 @@ def put_task(folder, settings, rubric=None):
     put(folder / "starter", files_of(CHECKOUT / "tasks/aplusb-host/starter"))
 
 
-def clgrade(*arguments, **variables):
+def clgrade(*arguments, cwd=None, **variables):
     return subprocess.run([os.environ["CLGRADE"], *map(str, arguments)], capture_output=True,
-                          encoding="utf-8", env={**os.environ, **variables}, check=False)
+                          encoding="utf-8", env={**os.environ, **variables}, cwd=cwd, check=False)
 
 
 class HostTest(unittest.TestCase):

@@ -89,13 +89,13 @@ class CudaAnswerTest(BatchTest):
         self.assertIn("against task03 instead of task01",
                       self.batch(course.url, "--branch=task01", status=3))
 
-    def test_a_launch_that_the_task_would_read_from_the_host_program_is_not_guessed(self):
+    def test_a_launch_that_a_host_program_chooses_is_not_guessed(self):
         answer = Path("kernels/matrix-add/rows-and-columns.cu").read_text()
         self.put("src/kernels/cu/aplusb_matrix_good.cu", answer)
         self.put("src/main_aplusb_matrix.cpp", "int main() {}")
         for path in (".", "src/kernels/cu/aplusb_matrix_good.cu"):
             run = self.clgrade("check", path, "--task=matrix-add", "--json")
-            self.assertEqual(json.loads(run.stdout)["verdict"], "unsupported")
+            self.assertEqual(json.loads(run.stdout)["verdict"], "needs_review")
 
     def test_every_kernel_task_has_a_starter_that_check_recognises(self):
         for task in Path("tasks").iterdir():

@@ -1,1 +1,0 @@
-#define GROUP_SIZE 256
