@@ -210,7 +210,7 @@ static guint matched_line(const GMatchInfo *match)
 
 #define UNKNOWN_NAME                                                                               \
     "(?:use of undeclared identifier|unknown type name|no (?:template|member|type) named|"         \
-    "expected namespace name)"
+    "expected (?:namespace|class) name)"
 
 static bool has_line(const Declaration *one, int line)
 {

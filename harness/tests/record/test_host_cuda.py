@@ -41,7 +41,9 @@ class WithoutToolkitTest(HostTest):
             "right": FILES,
             "careless": edited("by_hand.c", ("    CHECK(cudaFree(b_gpu));\n", ""),
                                ("    CHECK(cudaDeviceSynchronize());\n", ""),
-                               ("CHECK(LAUNCH(second, b_gpu))", "LAUNCH(second, b_gpu)")),
+                               ("CHECK(LAUNCH(second, b_gpu))", "LAUNCH(second, b_gpu)"),
+                               ("CHECK(cudaMemcpy(a_gpu, a, sizeof a, 1))",
+                                "cudaMemcpy(a_gpu, a, sizeof a, 1)")),
             "managed": edited("by_hand.c", ("cudaMalloc(&", "cudaMallocManaged(&"),
                               ("CHECK(cudaMemcpy(b_gpu, b, sizeof b, 1))",
                                "__builtin_memcpy(b_gpu, b, sizeof b)"),
@@ -61,6 +63,7 @@ class WithoutToolkitTest(HostTest):
         self.expect_comment("careless", "leak", "cudaMalloc(&b_gpu", "`cudaFree`")
         self.expect_comment("careless", "timing-without-wait", "second", "cudaDeviceSynchronize")
         self.expect_comment("careless", "ignored-error", "second", "cudaGetLastError")
+        self.expect_comment("careless", "ignored-error", "(a_gpu, a,", "`cudaMemcpy`")
 
     def test_managed_memory_counts_as_copied(self):
         self.expect("managed", "accepted", 5)

@@ -233,6 +233,10 @@ KERNEL(copy_through_partial_barriers)
     memcpy(&pair, &values[t], sizeof pair);
 }
 
+struct HostError : std::runtime_error {
+    HostError(const std::string &text) : runtime_error(text) {}
+};
+
 class Array {
     const uint *words;
 

@@ -50,8 +50,6 @@ static Compiled *compile_below(GBytes *source, bool is_cuda, const char *options
     if (!compile_unit(source, is_cuda, options, compiled, &error) || fchdir(start) != 0)
         backend_give_up("this program: %s", error ? error->message : "its folder is gone");
     file_remove_tree(folder);
-    if (compiled->lacked)
-        backend_give_up("%s", compiled->lacked);
     return compiled;
 }
 

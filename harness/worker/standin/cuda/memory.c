@@ -189,6 +189,7 @@ typedef struct {
 
 static End end_at(const void *pointer, size_t bytes)
 {
+    BACKEND_LOCKED;
     Allocation *allocation = memory_find(pointer);
     if (!allocation)
         return (End){.is_valid = pointer && !memory_is_device_address((uintptr_t)pointer)};
@@ -207,6 +208,7 @@ static bool suits(End end, bool should_be_device)
 static Call transfer_begin(RecordKind kind, CudaFunction function, End end, size_t bytes)
 {
     Call call = cuda_begin(kind, function, end.device ? end.device->start : NULL);
+    BACKEND_LOCKED;
     call.record.transfer.offset = end.offset;
     call.record.transfer.bytes = bytes;
     cuda_require(&call, end.is_valid && end.device, CUDA_INVALID_VALUE);
@@ -248,7 +250,6 @@ static void move(Call *call, End to, void *target, End from, const void *source)
 static CudaError copy(CudaFunction function, void *target, const void *source, size_t bytes,
                       Direction direction, const void *stream)
 {
-    BACKEND_LOCKED;
     const End to = end_at(target, bytes), from = end_at(source, bytes);
     const bool is_on_host = !to.device && !from.device && to.is_valid && from.is_valid;
     if (!bytes || (is_on_host && (direction == HOST_TO_HOST || direction == ANY_DIRECTION))) {
@@ -258,6 +259,7 @@ static CudaError copy(CudaFunction function, void *target, const void *source, s
     const RecordKind kind = !from.device ? RECORD_WRITE : to.device ? RECORD_COPY : RECORD_READ;
     const bool blocks = function == CUDA_cudaMemcpy || (kind == RECORD_READ && !to.is_pinned);
     Call call = transfer_begin(kind, function, kind == RECORD_READ ? from : to, bytes);
+    BACKEND_LOCKED;
     call.record.transfer.flags = (blocks && kind != RECORD_COPY ? TRANSFER_BLOCKING : 0) |
                                  (kind == RECORD_READ ? TRANSFER_READS : 0) |
                                  (kind == RECORD_WRITE ? TRANSFER_HAS_DATA : 0);
@@ -299,13 +301,13 @@ ALSO_NAMED(cudaMemcpyAsync_ptsz, cudaMemcpyAsync);
 static CudaError fill(CudaFunction function, void *target, int value, size_t bytes,
                       const void *stream)
 {
-    BACKEND_LOCKED;
     const End to = end_at(target, bytes);
     if (!bytes || (to.is_pinned && to.is_valid)) {
         memset(target, value, bytes);
         return CUDA_OK;
     }
     Call call = transfer_begin(RECORD_FILL, function, to, bytes);
+    BACKEND_LOCKED;
     call.record.transfer.flags = TRANSFER_HAS_DATA | TRANSFER_DESCRIBED;
     call.record.transfer.pattern = (guint8)value * 0x01010101UL;
     if (cuda_require(&call, streams_is_valid(stream), CUDA_INVALID_HANDLE) && call.is_real &&

@@ -45,7 +45,8 @@ enum {
 
 /* calls.c */
 
-/* As call_begin and call_end. The second keeps an error for cudaGetLastError. */
+/* As call_begin and call_end. The second keeps an error for cudaGetLastError. The first may fork a
+ * probe, which could never take a lock that was held then, so BACKEND_LOCKED comes after it. */
 Call cuda_begin(RecordKind kind, CudaFunction function, const void *object);
 CudaError cuda_end(Call *call);
 

@@ -11,6 +11,7 @@ typedef struct {
     const char *root; /* Of the project, ending with a slash. */
     char *built_in;   /* The same when the file was built, which may have been elsewhere. */
     char *folder;     /* Where nvcc ran. */
+    char *source;
     GPtrArray *include_folders, *macros, *files;
     bool takes_all_headers;
 } Command;
@@ -19,6 +20,7 @@ static void command_clear(Command *command)
 {
     g_free(command->built_in);
     g_free(command->folder);
+    g_free(command->source);
     g_ptr_array_unref(command->include_folders);
     g_ptr_array_unref(command->macros);
     g_ptr_array_unref(command->files);
@@ -74,14 +76,13 @@ static Command command_read(const Note *note)
         word = letter ? g_string_append_c(word, letter) : g_string_truncate(word, 0);
     }
     g_auto(GStrv) words = g_strv_builder_end(builder);
-    Command command = {g_getenv(RECORD_ROOT_VARIABLE),
-                       g_strdup(words[0]),
-                       NULL,
-                       g_ptr_array_new_with_free_func(g_free),
-                       g_ptr_array_new_with_free_func(g_free),
-                       g_ptr_array_new_with_free_func(free_file),
-                       false};
+    Command command = {.root = g_getenv(RECORD_ROOT_VARIABLE),
+                       .built_in = g_strdup(words[0]),
+                       .include_folders = g_ptr_array_new_with_free_func(g_free),
+                       .macros = g_ptr_array_new_with_free_func(g_free),
+                       .files = g_ptr_array_new_with_free_func(free_file)};
     command.folder = path_today(&command, words[1]);
+    command.source = path_today(&command, note->file);
     read_options(&command, words + 2);
     return command;
 }
@@ -102,17 +103,31 @@ static const SourceFile *read_whole_path(Command *command, const char *whole)
     return file;
 }
 
-/* The headers in -I folders are mostly the host's, which need a C++ library. */
+static bool is_in_folder(const char *path, const char *folder)
+{
+    return g_str_has_prefix(path, folder) && path[strlen(folder)] == '/';
+}
+
+/* The headers in a library's -I folder are mostly the host's, and need the C++ library. */
+static const SourceFile *read_header(Command *command, const char *whole)
+{
+    bool is_librarys = false;
+    for (guint i = 0; i < command->include_folders->len; i++)
+        is_librarys |= is_in_folder(whole, command->include_folders->pdata[i]) &&
+                       !is_in_folder(command->source, command->include_folders->pdata[i]);
+    const bool is_cuda = g_str_has_suffix(whole, ".cu") || g_str_has_suffix(whole, ".cuh");
+    return !is_librarys || is_cuda || command->takes_all_headers ? read_whole_path(command, whole)
+                                                                 : NULL;
+}
+
 static const SourceFile *read_include(const char *path, void *context, GError **error)
 {
     Command *command = context;
     g_autofree char *whole = g_strconcat(command->root, path, NULL);
-    const SourceFile *file = read_whole_path(command, whole);
-    const bool is_wanted = command->takes_all_headers || g_str_has_suffix(path, ".cu") ||
-                           g_str_has_suffix(path, ".cuh");
-    for (guint i = 0; !file && is_wanted && i < command->include_folders->len; i++) {
+    const SourceFile *file = read_header(command, whole);
+    for (guint i = 0; !file && i < command->include_folders->len; i++) {
         g_autofree char *there = g_canonicalize_filename(path, command->include_folders->pdata[i]);
-        file = read_whole_path(command, there);
+        file = read_header(command, there);
     }
     return file ?: error_set_null(error, ERROR_MISSING, "%s is missing", path);
 }
@@ -160,15 +175,13 @@ static void append_lines(GString *plain, GString *marked, const Unit *unit)
     }
 }
 
-static const Compiled *compile_file(Command *command, const Note *note, const char *end,
-                                    GString *marked)
+static const Compiled *compile_file(Command *command, const char *end, GString *marked)
 {
-    g_autofree char *path = path_today(command, note->file);
-    const SourceFile *file = read_whole_path(command, path);
+    const SourceFile *file = read_whole_path(command, command->source);
     g_autoptr(GError) error = NULL;
     g_autoptr(Unit) unit = file ? unit_new(file, read_include, command, &error) : NULL;
     if (!unit)
-        backend_give_up("%s: %s", note->file, error ? error->message : "it cannot be read");
+        backend_give_up("%s: %s", command->source, error ? error->message : "it cannot be read");
     GString *plain = g_string_new(NULL);
     define_macros(plain, command, unit);
     g_string_assign(marked, plain->str);
@@ -184,11 +197,12 @@ KernelSource source_compile(const Note *note, const char *symbol)
     g_autoptr(GString) end = g_string_new(NULL);
     char *name = read_symbol(symbol, end);
     GString *marked = g_string_new(NULL);
-    const Compiled *first = compile_file(&command, note, end->str, marked);
+    const Compiled *first = compile_file(&command, end->str, marked);
     command.takes_all_headers = true;
-    const Compiled *compiled =
-        first->program ? first : compile_file(&command, note, end->str, marked);
+    const Compiled *compiled = first->program ? first : compile_file(&command, end->str, marked);
     /* nvcc has taken it, so the lack is ours. */
+    if (!compiled->program && first->lacked)
+        backend_give_up("%s", first->lacked);
     const char *error = strstr(first->log, "error: ") ?: first->log;
     if (!compiled->program)
         backend_give_up("the kernel %s (%.*s)", name, (int)strcspn(error, "\n"), error);
