@@ -40,9 +40,10 @@ static bool read_product(const Syntax *code, const Parameters *parameters, Span 
                          MatrixIndex *index)
 {
     term = without_brackets(code, term);
-    const bool is_last = syntax_is(code, term.end - 2, " * ") && is_size(code, parameters, term.end - 1);
-    if (term.end - term.first < 3 ||
-        (!is_last && !(syntax_is(code, term.first + 1, " * ") && is_size(code, parameters, term.first))))
+    const bool is_last =
+        syntax_is(code, term.end - 2, " * ") && is_size(code, parameters, term.end - 1);
+    if (term.end - term.first < 3 || (!is_last && !(syntax_is(code, term.first + 1, " * ") &&
+                                                    is_size(code, parameters, term.first))))
         return false;
     index->stride = is_last ? term.end - 1 : term.first;
     index->row = without_brackets(code, is_last ? (Span){term.first, term.end - 2}
@@ -101,7 +102,8 @@ static void add(Editor *editor, int subscript, Conditions *conditions, Condition
 {
     Condition needed = {.is_for_start = whole.is_for_start};
     for (int part = 0; part < whole.count; part++)
-        if (whole.is_for_start || !is_tested(editor, subscript, whole.lesser[part], whole.bound[part])) {
+        if (whole.is_for_start ||
+            !is_tested(editor, subscript, whole.lesser[part], whole.bound[part])) {
             needed.lesser[needed.count] = whole.lesser[part];
             needed.bound[needed.count++] = whole.bound[part];
         }
@@ -109,13 +111,23 @@ static void add(Editor *editor, int subscript, Conditions *conditions, Condition
         conditions->items[conditions->count++] = needed;
 }
 
-/* The number of rows is likelier to be a size that nothing is multiplied by. */
-static bool is_stride(const Syntax *code, Span body, int size)
+/* The likeliest bound comes first. */
+typedef enum {
+    SIZE_UNUSED,
+    SIZE_USED,
+    SIZE_MULTIPLIED,
+    SIZE_USES,
+} SizeUse;
+
+static SizeUse use_of_size(const Syntax *code, Span body, int size)
 {
-    for (int at = body.first; (at = find_name(code, (Span){at + 1, body.end}, size)) >= 0;)
+    SizeUse use = SIZE_UNUSED;
+    for (int at = body.first; (at = find_name(code, (Span){at + 1, body.end}, size)) >= 0;) {
         if (syntax_is(code, at - 1, " * ") || syntax_is(code, at + 1, " * "))
-            return true;
-    return false;
+            return SIZE_MULTIPLIED;
+        use = SIZE_USED;
+    }
+    return use;
 }
 
 Conditions conditions_for_buffer(Editor *editor, int subscript)
@@ -126,12 +138,13 @@ Conditions conditions_for_buffer(Editor *editor, int subscript)
     const Span index = {subscript + 2, syntax_walk(code, subscript + 2, 1, " , ; ")};
     Conditions conditions = {0};
     MatrixIndex matrix = {0};
-    const bool is_matrix = read_matrix_index(code, &parameters, definition_of(code, index), &matrix);
+    const bool is_matrix =
+        read_matrix_index(code, &parameters, definition_of(code, index), &matrix);
     const char *product = NULL;
-    for (int takes_strides = 0; takes_strides < 2; takes_strides++)
+    for (SizeUse use = 0; use < SIZE_USES; use++)
         for (int i = parameters.count; i-- > 0;) {
             const int size = parameters.items[i].name;
-            if (!parameters.items[i].is_size || is_stride(code, function.body, size) != takes_strides)
+            if (!parameters.items[i].is_size || use_of_size(code, function.body, size) != use)
                 continue;
             const char *bound = editor_word(editor, size);
             product = product ? editor_printf(editor, "%s * %s", bound, product) : bound;
@@ -140,7 +153,9 @@ Conditions conditions_for_buffer(Editor *editor, int subscript)
             else if (find_name(code, (Span){size, size + 1}, matrix.stride) < 0)
                 add(editor, subscript, &conditions,
                     (Condition){{matrix.column, matrix.row},
-                                {editor_word(editor, matrix.stride), bound}, 2, false});
+                                {editor_word(editor, matrix.stride), bound},
+                                2,
+                                false});
         }
     if (product && strchr(product, '*'))
         add(editor, subscript, &conditions, (Condition){{index}, {product}, 1, false});
@@ -167,7 +182,9 @@ Conditions conditions_for_start(Editor *editor, int subscript)
     if (minus > index.first)
         add(editor, subscript, &conditions,
             (Condition){{{index.first, minus}},
-                        {editor_text(editor, (Span){minus + 1, index.end})}, 1, true});
+                        {editor_text(editor, (Span){minus + 1, index.end})},
+                        1,
+                        true});
     return conditions;
 }
 
@@ -176,9 +193,13 @@ const char *condition_text(Editor *editor, const Condition *condition, bool hold
     const char *text = "";
     for (int part = 0; part < condition->count; part++) {
         const Span lesser = condition->lesser[part];
-        const bool is_loose = syntax_walk(editor->code, lesser.first, 1, LOOSE_OPERATORS) < lesser.end;
+        const bool is_loose =
+            syntax_walk(editor->code, lesser.first, 1, LOOSE_OPERATORS) < lesser.end;
         text = editor_printf(editor, is_loose ? "%s%s(%s) %s %s" : "%s%s%s %s %s", text,
-                             !part ? "" : holds ? " && " : " || ", editor_text(editor, lesser),
+                             !part   ? ""
+                             : holds ? " && "
+                                     : " || ",
+                             editor_text(editor, lesser),
                              holds != condition->is_for_start ? "<" : ">=", condition->bound[part]);
     }
     return text;
@@ -193,10 +214,10 @@ const char *condition_negated(Editor *editor, Span condition)
         const int sign = syntax_walk(code, at, 1, " >= > ");
         if (sign >= end || syntax_walk(code, at, 1, LOOSE_OPERATORS) < end)
             return editor_printf(editor, "!(%s)", editor_text(editor, condition));
-        text = editor_printf(editor, "%s%s%s %s %s", text, *text ? " && " : "",
-                             editor_text(editor, (Span){at, sign}),
-                             syntax_is(code, sign, " >= ") ? "<" : "<=",
-                             editor_text(editor, (Span){sign + 1, end}));
+        text = editor_printf(
+            editor, "%s%s%s %s %s", text, *text ? " && " : "",
+            editor_text(editor, (Span){at, sign}),
+            syntax_is(code, sign, " >= ") ? "<" : "<=", editor_text(editor, (Span){sign + 1, end}));
         at = end + 1;
     }
     return text;

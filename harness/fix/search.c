@@ -180,14 +180,14 @@ static bool has_helped(const Standing *before, const Standing *after)
            (after->stage == before->stage && (after->stage == REACHED_NOTHING || has_fewer));
 }
 
-/* Such an edit may have been the wrong one, so others are tried before it is built on. */
-static bool has_new_kind(const Standing *before, const Standing *after)
+/* An edit that leaves the output wrong, or brings a new kind of finding, may have been the wrong
+ * one. Its rivals are then tried before it is built on. */
+static bool is_promising(const Standing *before, const Standing *after)
 {
-    for (int kind = FINDING_BARRIER + 1; kind < FINDING_KINDS && before->stage == after->stage;
-         kind++)
-        if (after->findings[kind] && !before->findings[kind])
-            return true;
-    return false;
+    for (int kind = FINDING_BARRIER + 1; kind < FINDING_KINDS; kind++)
+        if (after->findings[kind] && !before->findings[kind] && before->stage >= REACHED_RUN)
+            return false;
+    return after->stage > before->stage || after->stage == REACHED_RIGHT_OUTPUT;
 }
 
 static int cost_of(const FixSearch *search, const cJSON *result)
@@ -216,8 +216,7 @@ static void conclude_trial(FixSearch *search, const Evidence *evidence)
     const Standing after = standing_of(evidence, result);
     if (trial->steps < MAX_STEPS && is_worth_editing(result) &&
         verdict_of(result) != VERDICT_ACCEPTED && (is_best || has_helped(&trial->before, &after)))
-        add_trials(search, trial, evidence, result,
-                   after.stage != REACHED_NOTHING && !has_new_kind(&trial->before, &after));
+        add_trials(search, trial, evidence, result, is_promising(&trial->before, &after));
     if (!is_best) {
         trial_free(trial);
         return;
