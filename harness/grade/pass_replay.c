@@ -44,6 +44,9 @@ bool pass_replay_case(const Context *context, const PassPlan *recorded, JobCase 
     if (!problems)
         return false;
     *one = (JobCase){.use = CASE_TIMED, .problem = g_array_index(problems, Problem, 0)};
+    /* The task's variants are not the program's. */
+    if (context->reference->task->variant_names)
+        *strrchr(one->problem.text, ',') = '\0';
     g_autoptr(clg_plan) blank = plan_blank(context->reference, &one->problem);
     return (one->plan = plan_from_recording(recorded->plan, blank, error));
 }

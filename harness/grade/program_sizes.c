@@ -73,7 +73,7 @@ static bool is_telling(const Trial *trial)
 {
     const RecordedRun *recorded = trial->recorded;
     return !recorded->fault && recorded->outcome.end.ending <= COMMAND_CRASHED &&
-           (!recorded->evidence.review_reason || recorded->evidence.is_about_one_pass);
+           !recorded->evidence.review_reason;
 }
 
 /* Returns whether the other size has told anything. */

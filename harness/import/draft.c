@@ -264,9 +264,8 @@ static bool finish_rubric(Draft *draft, const Samples *samples, GError **error)
     for (guint i = 0; i < samples->count; i++)
         submissions[i] = samples->items[i].submission;
     grader_run_into(grader, submissions, samples->count, evidence);
-    g_autoptr(GPtrArray) names = programs_kernel_names(draft->program->kernels);
     json_set(draft->json, "rubric",
-             rubric_from_samples(names, evidence, samples->count, draft->report));
+             rubric_from_samples(draft->program, evidence, samples->count, draft->report));
     g_autoptr(Task) finished = problems_load_task(draft->json, error);
     if (finished)
         report_results(draft, finished, submissions, evidence, samples->count);

@@ -67,8 +67,8 @@ static void add_program(const Reader *reader, const char *folder, const char *ta
         return;
     const char *executable =
         text_keep(g_build_filename(reader->build->uses_cmake ? "build" : "", folder, target, NULL));
-    *LIST_ADD(reader->build->programs) =
-        (StarterProgram){text_intern(target), executable, main, g_ptr_array_new()};
+    *LIST_ADD(reader->build->programs) = (StarterProgram){text_intern(target), executable, main,
+                                                          g_ptr_array_new(), g_ptr_array_new()};
 }
 
 static bool is_edited_in(const Reader *reader, const char *folder)
@@ -185,27 +185,34 @@ static bool is_library(const StarterBuild *build, const char *path)
     return false;
 }
 
+static void program_clear(StarterProgram *program)
+{
+    g_ptr_array_unref(program->kernels);
+    g_ptr_array_unref(program->given);
+}
+
 /* A kernel file that no program names goes to those that students edit. */
 static void share_out_kernels(const TaskBranch *branch, StarterBuild *build)
 {
     FOR_EACH (SourceFile, file, branch->starter) {
-        if (!g_str_has_suffix(file->path, ".cl") || is_library(build, file->path) ||
-            !branches_is_edited(branch, file))
+        if (!g_str_has_suffix(file->path, ".cl") || is_library(build, file->path))
             continue;
+        const bool is_edited = branches_is_edited(branch, file);
         bool is_named = false;
         FOR_ITEMS (program, build->programs)
             is_named |= names_kernel_file(program->main, file);
         FOR_ITEMS (program, build->programs)
             if (is_named ? names_kernel_file(program->main, file)
-                         : build->programs.count == 1 || branches_is_edited(branch, program->main))
-                g_ptr_array_add(program->kernels, file);
+                         : is_edited && (build->programs.count == 1 ||
+                                         branches_is_edited(branch, program->main)))
+                g_ptr_array_add(is_edited ? program->kernels : program->given, file);
     }
     guint kept = 0;
     FOR_ITEMS (program, build->programs)
         if (program->kernels->len)
             build->programs.items[kept++] = *program;
         else
-            g_ptr_array_unref(program->kernels);
+            program_clear(program);
     build->programs.count = kept;
 }
 
@@ -227,7 +234,7 @@ StarterBuild programs_find(const TaskBranch *branch)
 void programs_clear(StarterBuild *build)
 {
     FOR_ITEMS (program, build->programs)
-        g_ptr_array_unref(program->kernels);
+        program_clear(program);
     g_free(build->programs.items);
     g_ptr_array_unref(build->libraries);
 }

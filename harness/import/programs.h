@@ -9,6 +9,7 @@ typedef struct {
     const char *executable; /* From the top of the repository. */
     const SourceFile *main;
     GPtrArray *kernels; /* SourceFile: those that students write for it. */
+    GPtrArray *given;   /* The others that it names. */
 } StarterProgram;
 
 typedef struct {

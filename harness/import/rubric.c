@@ -98,7 +98,7 @@ static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *vari
                            promises[kind].limit);
 }
 
-cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, guint count,
+cJSON *rubric_from_samples(const StarterProgram *program, Evidence *const *samples, guint count,
                            GString *report)
 {
     g_autoptr(GPtrArray) answers =
@@ -116,9 +116,13 @@ cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, gui
           *kernels = json_set(rubric, "kernels", cJSON_CreateArray());
     json_set_number(rubric, "safety", 1);
     cJSON *warps = json_set(rubric, "warps", cJSON_CreateArray());
-    guint named = 0;
+    g_autoptr(GPtrArray) names = programs_kernel_names(program->given);
+    const guint given_count = names->len;
+    g_ptr_array_extend_and_steal(names, programs_kernel_names(program->kernels));
+    guint named = 0, given = 0, place = 0;
     g_autoptr(GString) lines = g_string_new(NULL);
     FOR_EACH (const char, name, names) {
+        const bool is_given = place++ < given_count;
         g_autoptr(GPtrArray) variants = g_ptr_array_new();
         FOR_EACH (const GPtrArray, answer, answers)
             if (variant_named(answer, names, name))
@@ -126,20 +130,22 @@ cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, gui
         if (2 * variants->len <= answers->len)
             continue;
         named++;
-        json_set_string(json_append_object(kernels), "kernel", name);
-        add_warp_check(warps, name, variants, lines);
+        given += is_given;
+        cJSON *kernel = json_append_object(kernels);
+        json_set_string(kernel, "kernel", name);
+        json_set_number(kernel, "points", !is_given);
+        if (!is_given)
+            add_warp_check(warps, name, variants, lines);
     }
-    if (MAX(named, fewest) < 2) {
+    if (MAX(named, fewest) < 2 || MAX(named, fewest) == given) {
         cJSON_Delete(rubric);
         return rubric_for_one_answer();
     }
     for (guint i = named; i < fewest; i++)
-        json_append_object(kernels);
-    for (cJSON *kernel = kernels->child; kernel; kernel = kernel->next)
-        json_set_number(kernel, "points", 1);
+        json_set_number(json_append_object(kernels), "points", 1);
     g_string_append_printf(report,
-                           "    The answers have %u variants, so each is required for a point "
-                           "(named by the starter: %u).\n%s",
-                           MAX(named, fewest), named, lines->str);
+                           "    The answers have %u variants. Each of the %u that students write "
+                           "is required, for a point.\n%s",
+                           MAX(named, fewest), MAX(named, fewest) - given, lines->str);
     return rubric;
 }

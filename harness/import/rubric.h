@@ -3,11 +3,12 @@
 #pragma once
 
 #include "grade/evidence.h"
+#include "import/programs.h"
 
 cJSON *rubric_for_one_answer(void);
 
-/* names are the starter's kernels. One is required if most samples have it, and a
+/* A kernel of the starter's is required if most samples have it, and a
  * variant with no such name if all do. Adds lines to the
  * report. */
-cJSON *rubric_from_samples(const GPtrArray *names, Evidence *const *samples, guint count,
+cJSON *rubric_from_samples(const StarterProgram *program, Evidence *const *samples, guint count,
                            GString *report);

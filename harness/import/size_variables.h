@@ -5,5 +5,5 @@
 #include "submission/unit.h"
 
 /* The "sizes" of a task.json, which may be empty. Each is reduced until the shortest side that
- * follows from it is near that length, and no shorter. */
+ * follows from it is near that length. */
 cJSON *size_variables_find(const SourceFile *main, double side);

@@ -435,7 +435,9 @@ static void add_secret_plans(RecordedRun *recorded, const HostSetup *setup, Host
 RecordedRun *recorded_run_new(const HostSetup *setup, const Submission *submission,
                               const GPtrArray *files, SizeScale scale, Model *model)
 {
-    g_auto(ReducedFiles) reduced = reduced_sizes_apply(setup->task->host, files, scale);
+    g_auto(ReducedFiles) reduced = reduced_sizes_apply(
+        setup->task->host, files, scale,
+        setup->task->host->model ? 2 : reference_size_count(setup->reference->task));
     RecordedRun *recorded = g_new(RecordedRun, 1);
     *recorded = (RecordedRun){submission, .scale = reduced.is_reduced ? scale : SCALE_FULL,
                               .is_cuda = setup->task->host->is_cuda};

@@ -8,7 +8,6 @@
 
 enum {
     MAX_NESTING = 16,
-    LARGER_FACTOR = 4,
     /* A size this large is not there by chance, so it can be found under any name. */
     DISTINCTIVE_SIZE = 1 << 16,
 };
@@ -121,6 +120,8 @@ GArray *reduced_sizes_constants(const SourceFile *file)
 guint64 reduced_sizes_reduce(guint64 original, guint64 limit)
 {
     guint64 size = original;
+    if (original % limit == 0 && (original & (original - 1)) == 0)
+        return limit;
     while (size > limit && size % 4 == 0 && (size & -size) > limit / 16)
         size /= 4;
     if (size <= limit)
@@ -146,6 +147,7 @@ typedef struct {
     const HostSettings *settings;
     const SizeVariable *size;
     ReducedFiles *reduced;
+    guint larger_factor;
 } Editor;
 
 static bool is_own_source(const HostSettings *settings, const SourceFile *file)
@@ -220,7 +222,7 @@ static bool edit_size(const Editor *editor, SizeScale scale)
 {
     const SizeVariable *size = editor->size;
     ReducedFiles *reduced = editor->reduced;
-    const guint64 limit = size->reduced * (scale == SCALE_LARGER ? LARGER_FACTOR : 1);
+    const guint64 limit = size->reduced * (scale == SCALE_LARGER ? editor->larger_factor : 1);
     for (Search search = 0; search < SEARCHES; search++) {
         g_autoptr(GArray) places = find_places(editor, search);
         if (!places->len || (search == SMALL_IN_ITS_FILE && places->len > 1))
@@ -244,13 +246,14 @@ static bool edit_size(const Editor *editor, SizeScale scale)
 }
 
 ReducedFiles reduced_sizes_apply(const HostSettings *settings, const GPtrArray *files,
-                                 SizeScale scale)
+                                 SizeScale scale, guint sides)
 {
     ReducedFiles reduced = {g_ptr_array_new(), g_ptr_array_new_with_free_func(source_file_free),
                             .is_reduced = settings->size_count && scale != SCALE_FULL};
     g_ptr_array_extend(reduced.files, (GPtrArray *)files, NULL, NULL);
     for (guint i = 0; i < settings->size_count; i++)
-        reduced.is_reduced &= edit_size(&(Editor){settings, &settings->sizes[i], &reduced}, scale);
+        reduced.is_reduced &=
+            edit_size(&(Editor){settings, &settings->sizes[i], &reduced, sides > 1 ? 2 : 4}, scale);
     for (guint i = 0; !reduced.is_reduced && i < files->len; i++)
         reduced.files->pdata[i] = files->pdata[i];
     return reduced;

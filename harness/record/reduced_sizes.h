@@ -6,7 +6,7 @@
 
 typedef enum {
     SCALE_REDUCED,
-    SCALE_LARGER, /* Each size is up to four times the reduced one. */
+    SCALE_LARGER, /* Four times the reduced length, or twice each side of a matrix. */
     SCALE_FULL,   /* As the student wrote it. */
     SCALES,
 } SizeScale;
@@ -23,7 +23,8 @@ typedef struct {
 GArray *reduced_sizes_constants(const SourceFile *file);
 
 /* A size of at most limit that has as many of the original's small divisors as fit. Where it can,
- * it also keeps an odd or even number of bits, on which a program's last buffer may depend. */
+ * it also keeps an odd or even number of bits, on which a program's last buffer may depend. A power
+ * of two becomes the limit if that is one too. */
 guint64 reduced_sizes_reduce(guint64 original, guint64 limit);
 
 typedef struct {
@@ -36,8 +37,9 @@ typedef struct {
     double small_value, full_value;
 } ReducedFiles;
 
+/* sides is how many sizes the problem has. */
 ReducedFiles reduced_sizes_apply(const HostSettings *settings, const GPtrArray *files,
-                                 SizeScale scale);
+                                 SizeScale scale, guint sides);
 
 void reduced_files_clear(ReducedFiles *reduced);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(ReducedFiles, reduced_files_clear)

@@ -140,6 +140,20 @@ static CheckStatus kernel_status(const ProgramVerdict *program, const RequiredKe
     return status;
 }
 
+static bool is_missing(const ProgramVerdict *program, const RequiredKernel *required)
+{
+    return required->points > 0 && kernel_status(program, required) == CHECK_SKIPPED;
+}
+
+/* The starter's own kernels earn no points for being right, safe or fast. */
+static bool has_own_work(const ProgramVerdict *program, const Rubric *rubric)
+{
+    FOR_ITEMS (required, rubric->kernels)
+        if (required->points > 0 && !is_missing(program, required))
+            return true;
+    return !rubric->kernels.count;
+}
+
 static void add_missing_kernel(Review *whole, const RequiredKernel *required, int number)
 {
     cJSON *comment =
@@ -164,7 +178,7 @@ static Verdict decide_missing(const ProgramVerdict *program, Review *whole,
     HostEvidence host = *whole->evidence->host;
     bool any_missing = false;
     FOR_ITEMS (required, rubric->kernels)
-        any_missing |= kernel_status(program, required) == CHECK_SKIPPED;
+        any_missing |= is_missing(program, required);
     if (any_missing && host.may_be_cut_short && !host.review_reason)
         host.review_reason = REVIEW_OWN_RUN_DIFFERS;
     cJSON *doubt = host.review_reason ? program_comments_review_reason(whole, &host) : NULL;
@@ -184,7 +198,7 @@ static Verdict decide_missing(const ProgramVerdict *program, Review *whole,
         return VERDICT_NEEDS_REVIEW;
     }
     FOR_ITEMS (required, rubric->kernels)
-        if (kernel_status(program, required) == CHECK_SKIPPED)
+        if (is_missing(program, required))
             add_missing_kernel(whole, required, (int)(required - rubric->kernels.items) + 1);
     return any_missing ? VERDICT_INCOMPLETE : VERDICT_ACCEPTED;
 }
@@ -197,6 +211,8 @@ static Outcome decide_replays(ProgramVerdict *program, Review *whole)
     Outcome outcome = decide_passes(program, whole);
     const Verdict missing = decide_missing(program, whole, unclear);
     outcome.verdict = MAX(outcome.verdict, missing);
+    if (!has_own_work(program, &whole->task->rubric))
+        outcome = (Outcome){.verdict = outcome.verdict};
     if (outcome.correctness != CHECK_PASSED || whole->task->host->fixed_interface)
         return outcome;
     if (whole->task->rubric.bandwidth > 0 && outcome.bandwidth == CHECK_SKIPPED &&
@@ -257,6 +273,8 @@ double program_verdict_add_kernels(const ProgramVerdict *program, const Rubric *
 {
     double total = 0;
     FOR_ITEMS (required, rubric->kernels) {
+        if (required->points == 0)
+            continue;
         const int number = (int)(required - rubric->kernels.items) + 1;
         const bool passed = kernel_status(program, required) == CHECK_PASSED;
         cJSON *check = json_append_object(checks);

@@ -91,7 +91,7 @@ const RequiredKernel *variants_assign(PassReviews *passes, const Review *whole)
     const RequiredKernel *unclear = NULL;
     FOR_ITEMS (required, rubric->kernels)
         FOR_ITEMS (pass, *passes) {
-            if (is_taken(passes, required) || !is_free_variant(pass) ||
+            if (required->points == 0 || is_taken(passes, required) || !is_free_variant(pass) ||
                 !has_new_kernel(passes, pass))
                 continue;
             if (required->name && is_in_source(whole, pass, required->name))

@@ -28,9 +28,8 @@ static bool read_required_kernels(Rubric *rubric, const cJSON *list, GError **er
                              MAX_REQUIRED_KERNELS);
         if (!json_check_fields(item, fields, error))
             return error_prefix(error, "in \"kernels\": ");
-        if (!(added.points > 0 && added.points <= RUBRIC_MAX_POINTS))
-            return error_set(error, ERROR_USAGE,
-                             "a kernel's \"points\" must be above 0 and at most %d",
+        if (!(added.points >= 0 && added.points <= RUBRIC_MAX_POINTS))
+            return error_set(error, ERROR_USAGE, "a kernel's \"points\" must be from 0 to %d",
                              RUBRIC_MAX_POINTS);
         FOR_ITEMS (earlier, rubric->kernels)
             if (added.name && g_strcmp0(earlier->name, added.name) == 0)
@@ -79,7 +78,10 @@ static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
     rubric->warps = warp_rubric_read(json_get(json, "warps"), error);
     if (!rubric->warps || !read_required_kernels(rubric, json_get(json, "kernels"), error))
         return false;
-    if (rubric->correctness == 0 && !rubric->kernels.count)
+    double kernel_points = 0;
+    FOR_ITEMS (kernel, rubric->kernels)
+        kernel_points += kernel->points;
+    if (rubric->correctness == 0 && kernel_points == 0)
         return error_set(error, ERROR_USAGE, "\"correctness\" must be above 0");
     return rubric->partly_correct <= rubric->correctness ||
            error_set(error, ERROR_USAGE, "\"partly_correct\" must not exceed \"correctness\"");

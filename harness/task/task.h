@@ -13,7 +13,7 @@
 /* A variant that a whole program must have. */
 typedef struct {
     const char *name; /* Of its kernel; NULL when students choose it. Borrowed from the JSON. */
-    double points;
+    double points;    /* Zero for one that the starter gives, which is not required. */
 } RequiredKernel;
 
 typedef struct {

@@ -33,6 +33,7 @@ EXPORTED cl_int clInitLayer(cl_uint count, const cl_icd_dispatch *target, cl_uin
     objects_install(&table);
     commands_install(&table);
     devices_install(&table);
+    rectangles_install(&table);
     *table_out = &table;
     return CL_SUCCESS;
 }

@@ -44,6 +44,9 @@ bool layer_in_program_code(void);
 
 void log_record(Record record, const void *payload, size_t payload_bytes);
 
+/* For a call that moves data or orders commands in a way that no Record holds. */
+void log_undescribed(const char *function);
+
 /* Names the current stack, and records it if it is new. exact_frame may be NULL; it is a frame
  * that holds a faulting address instead of a return address. */
 uint32_t log_site(const void *exact_frame, bool *is_new);
@@ -74,6 +77,7 @@ void guard_lift(void);
 void objects_install(cl_icd_dispatch *table);
 void commands_install(cl_icd_dispatch *table);
 void devices_install(cl_icd_dispatch *table);
+void rectangles_install(cl_icd_dispatch *table); /* After commands_install. */
 
 /* commands.c: the next command is not a repeat, whatever it is. */
 void commands_forget(void);

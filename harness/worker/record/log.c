@@ -69,6 +69,17 @@ void log_record(Record record, const void *payload, size_t payload_bytes)
     pthread_mutex_unlock(&lock);
 }
 
+void log_undescribed(const char *function)
+{
+    if (probe)
+        probe_end(PROBE_UNKNOWN);
+    guard_lift();
+    layer_is_plain = true;
+    bool is_new;
+    log_record((Record){.kind = RECORD_OTHER, .site = log_site(NULL, &is_new)}, function,
+               strlen(function));
+}
+
 bool log_is_in_program(const void *address)
 {
     return (uintptr_t)address >= program_start && (uintptr_t)address < program_end;

@@ -203,20 +203,13 @@ typedef uintptr_t Word;
     X(clCloneKernel)                                                                               \
     X(clCreateUserEvent)                                                                           \
     X(clSetEventCallback)                                                                          \
-    X(clEnqueueReadBufferRect)                                                                     \
-    X(clEnqueueWriteBufferRect)                                                                    \
-    X(clEnqueueCopyBufferRect)                                                                     \
     X(clEnqueueTask)                                                                               \
     X(clEnqueueNativeKernel)                                                                       \
     X(clSVMAlloc)
 #define X(function)                                                                                \
     static Word wrap_##function(WORD_PARAMETERS)                                                   \
     {                                                                                              \
-        if (probe)                                                                                 \
-            probe_end(PROBE_UNKNOWN);                                                              \
-        guard_lift();                                                                              \
-        layer_is_plain = true;                                                                     \
-        log_record((Record){.kind = RECORD_OTHER}, #function, strlen(#function));                  \
+        log_undescribed(#function);                                                                \
         return FORWARD(function);                                                                  \
     }
 UNDESCRIBED(X)
