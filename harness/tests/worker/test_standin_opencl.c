@@ -153,7 +153,7 @@ TEST(test_sub_buffers_offsets_fills_and_maps)
 /* The laps' states take more than the budget, so the one that is read has to be computed again. */
 TEST(test_repeated_laps_give_what_running_them_would)
 {
-    const size_t count = 1 << 19, steps = 50;
+    const size_t count = 1 << 19, steps = 80;
     cl_mem start = counting(count), a = counting(count);
     for (size_t lap = 0; lap < 4; lap++) {
         clEnqueueCopyBuffer(queue, start, a, 0, 0, count * sizeof(cl_uint), 0, NULL, NULL);
@@ -165,6 +165,23 @@ TEST(test_repeated_laps_give_what_running_them_would)
         }
         assert_int_equal(element(a, 5), wanted);
         assert_int_equal(element(a, 8), 8);
+    }
+}
+
+/* Each state comes from two earlier ones, so computing them again carelessly would never end. */
+TEST(test_states_that_were_dropped_are_computed_once_more)
+{
+    const size_t count = 1 << 19;
+    cl_mem start = counting(count), pair[] = {counting(count), counting(count)};
+    for (size_t lap = 0; lap < 2; lap++) {
+        cl_uint wanted[] = {0, 0};
+        for (size_t i = 0; i < 2; i++)
+            step(program, pair[i], start, 0, 0, 1);
+        for (cl_uint k = 0; k < 130 - 70 * lap; k++) {
+            step(program, pair[k % 2], pair[1 - k % 2], k, 0, 1);
+            wanted[k % 2] = wanted[1 - k % 2] * 3 + k;
+        }
+        assert_int_equal(element(pair[1], 0), wanted[1]);
     }
 }
 
@@ -234,6 +251,7 @@ int main(void)
         cmocka_unit_test(test_stray_accesses_do_no_harm_and_unwritten_memory_is_zeros),
         cmocka_unit_test(test_sub_buffers_offsets_fills_and_maps),
         cmocka_unit_test(test_repeated_laps_give_what_running_them_would),
+        cmocka_unit_test(test_states_that_were_dropped_are_computed_once_more),
         cmocka_unit_test(test_the_programs_own_memory_is_never_taken_as_unchanged),
         cmocka_unit_test(test_builds_take_includes_and_binaries_and_give_logs),
         cmocka_unit_test(test_a_repeat_prints_again_and_an_image_ends_the_program),

@@ -43,32 +43,37 @@ void buffer_free(Buffer *buffer)
     g_free(buffer);
 }
 
-static char *catch_up(Buffer *buffer, bool pins)
+static char *catch_up(Buffer *buffer)
 {
-    if (buffer->is_behind) {
-        g_autoptr(GBytes) bytes = history_bytes(buffer->contents, pins);
-        memcpy(buffer->data, g_bytes_get_data(bytes, NULL), buffer->bytes);
-    }
+    if (buffer->is_behind)
+        memcpy(buffer->data, history_bytes(buffer->contents), buffer->bytes);
     buffer->is_behind = false;
     return buffer->data;
 }
 
-/* The host will want the same again in the next lap, so it is pinned. */
+/* The host will want the same again in the next lap, or the last lap's result after it has
+ * overwritten the first's, so it is pinned. */
 const char *buffer_read(Buffer *buffer)
 {
-    return catch_up(buffer, true);
+    catch_up(buffer);
+    if (buffer->contents)
+        history_pin(buffer->contents, buffer->data);
+    return buffer->data;
 }
 
 char *buffer_change(Buffer *buffer)
 {
-    catch_up(buffer, true);
+    buffer_read(buffer);
     buffer->contents = NULL;
     return buffer->data;
 }
 
 char *buffer_overwrite(Buffer *buffer, guint64 bytes)
 {
-    buffer->is_behind &= bytes < buffer->bytes;
+    if (buffer->is_behind && bytes == buffer->bytes) {
+        buffer->is_behind = false;
+        buffer->contents = NULL;
+    }
     return buffer_change(buffer);
 }
 
@@ -121,7 +126,7 @@ static RunEnding run(const Invocation *invocation, const Question *question)
 {
     Span spans[CLG_MAX_ARGUMENTS];
     for (guint i = 0; i < invocation->buffer_count; i++)
-        spans[i] = (Span){.data = catch_up(invocation->buffers[i], false),
+        spans[i] = (Span){.data = catch_up(invocation->buffers[i]),
                           .bytes = invocation->buffers[i]->bytes};
     g_autoptr(GString) printed = g_string_new(NULL);
     const RunEnding ending =

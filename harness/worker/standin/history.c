@@ -1,23 +1,27 @@
 #include "worker/standin/history.h"
 
+#include "base/list.h"
+
 enum {
-    DROPPABLE_BYTES = 64 << 20,
+    DROPPABLE_BYTES = 128 << 20,
     PINNED_BYTES = 256 << 20,
-    /* Also bounds the depth of history_bytes. */
-    MAX_ANSWERS = 16384,
+    MAX_ANSWERS = 32768,
+    /* Past this, computing results again has cost more than remembering them is likely to save. */
+    MAX_REPEATS_PER_ANSWER = 2,
 };
 
 struct Contents {
     XXH128_hash_t digest;
     guint64 size;
-    GBytes *bytes;       /* NULL once dropped. */
+    char *bytes;         /* NULL once dropped. */
+    guint holds;         /* By launches that are about to run again. */
     const Answer *maker; /* NULL when it is pinned. */
     GList place;         /* Among the droppable. */
 };
 
 static GHashTable *known, *answers;
 static GQueue droppable; /* The least recently used comes first. */
-static guint64 droppable_bytes, pinned_bytes;
+static guint64 droppable_bytes, pinned_bytes, repeats;
 
 static guint hash_contents(const void *contents)
 {
@@ -31,7 +35,7 @@ static gboolean equal_contents(const void *left, const void *right)
 
 static void free_contents(void *contents)
 {
-    g_bytes_unref(((Contents *)contents)->bytes);
+    g_free(((Contents *)contents)->bytes);
     g_free(contents);
 }
 
@@ -66,6 +70,18 @@ static void unlist(Contents *contents)
     droppable_bytes -= contents->size;
 }
 
+static void make_room(guint64 size)
+{
+    for (GList *place = droppable.head; place && droppable_bytes + size > DROPPABLE_BYTES;) {
+        Contents *oldest = place->data;
+        place = place->next;
+        if (oldest->holds)
+            continue;
+        unlist(oldest);
+        g_clear_pointer(&oldest->bytes, g_free);
+    }
+}
+
 /* Gives it those bytes if it has none, and marks it as just used. */
 static void keep(Contents *contents, const char *data, bool pins)
 {
@@ -73,14 +89,9 @@ static void keep(Contents *contents, const char *data, bool pins)
         return;
     if (contents->bytes)
         unlist(contents);
-    while (droppable.head && droppable_bytes + contents->size > DROPPABLE_BYTES &&
-           droppable.length > 2 * CLG_MAX_ARGUMENTS) {
-        Contents *oldest = droppable.head->data;
-        unlist(oldest);
-        g_clear_pointer(&oldest->bytes, g_bytes_unref);
-    }
+    make_room(contents->size);
     if (!contents->bytes)
-        contents->bytes = g_bytes_new(data, contents->size);
+        contents->bytes = g_memdup2(data, contents->size);
     if (pins) {
         contents->maker = NULL;
         pinned_bytes += contents->size;
@@ -107,25 +118,43 @@ Contents *history_name(const char *data, guint64 bytes)
     return name(data, bytes, NULL);
 }
 
-static Contents *latest_dropped_input(const Question *question)
+void history_pin(Contents *contents, const char *data)
 {
-    Contents *latest = NULL;
-    for (guint i = 0; i < question->count; i++) {
-        Contents *input = question->inputs[i];
-        if (!input->bytes && (!latest || input->maker->number > latest->maker->number))
-            latest = input;
-    }
-    return latest;
+    keep(contents, data, true);
 }
 
-static G_GNUC_NO_INLINE void run_again(const Answer *answer)
+static int compare_answers(const void *left, const void *right)
+{
+    return (int)(*(Answer *const *)left)->number - (int)(*(Answer *const *)right)->number;
+}
+
+/* The launches that lead to it from what is still kept, in order. Each holds its inputs. */
+static GPtrArray *list_makers(const Contents *wanted)
+{
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    GPtrArray *makers = g_ptr_array_new();
+    g_ptr_array_add(makers, (void *)wanted->maker);
+    for (guint next = 0; next < makers->len; next++) {
+        const Question *question = &((const Answer *)makers->pdata[next])->question;
+        for (guint i = 0; i < question->count; i++) {
+            Contents *input = question->inputs[i];
+            input->holds++;
+            if (!input->bytes && g_hash_table_add(listed, (void *)input->maker))
+                g_ptr_array_add(makers, (void *)input->maker);
+        }
+    }
+    g_ptr_array_sort(makers, compare_answers);
+    return makers;
+}
+
+static void run_again(const Answer *answer)
 {
     const Question *question = &answer->question;
     Span spans[CLG_MAX_ARGUMENTS];
     for (guint i = 0; i < question->count; i++) {
-        gsize size = 0;
-        char *data = g_bytes_unref_to_data(history_bytes(question->inputs[i], false), &size);
-        spans[i] = (Span){.data = data, .bytes = size};
+        Contents *input = question->inputs[i];
+        spans[i] = (Span){.data = g_memdup2(input->bytes, input->size), .bytes = input->size};
+        input->holds--;
     }
     g_autoptr(GString) printed = g_string_new(NULL);
     interpret(question->kernel, &question->step, spans, question->count, printed);
@@ -133,23 +162,18 @@ static G_GNUC_NO_INLINE void run_again(const Answer *answer)
         keep(answer->outputs[i], spans[i].data, false);
         g_free(spans[i].data);
     }
+    repeats++;
 }
 
-/* Computing the latest input first tends to bring back the others, with no copy held meanwhile. */
-static void bring_back(const Contents *contents)
+const char *history_bytes(Contents *contents)
 {
-    const Contents *latest = latest_dropped_input(&contents->maker->question);
-    if (latest)
-        bring_back(latest);
-    run_again(contents->maker);
-}
-
-GBytes *history_bytes(Contents *contents, bool pins)
-{
-    if (!contents->bytes)
-        bring_back(contents);
-    keep(contents, NULL, pins);
-    return g_bytes_ref(contents->bytes);
+    g_autoptr(GPtrArray) makers = contents->bytes ? NULL : list_makers(contents);
+    contents->holds++;
+    FOR_EACH (const Answer, maker, makers)
+        run_again(maker);
+    keep(contents, NULL, false);
+    contents->holds--;
+    return contents->bytes;
 }
 
 const Answer *history_find(const Question *question)
@@ -173,7 +197,9 @@ const Answer *history_add(const Question *question, const Span *spans, const GSt
 
 bool history_is_full(void)
 {
-    return known && (pinned_bytes > PINNED_BYTES || g_hash_table_size(answers) >= MAX_ANSWERS);
+    const guint64 count = known ? g_hash_table_size(answers) : 0;
+    return pinned_bytes > PINNED_BYTES || count >= MAX_ANSWERS ||
+           repeats > MAX_REPEATS_PER_ANSWER * count;
 }
 
 void history_forget(void)
@@ -181,5 +207,5 @@ void history_forget(void)
     g_clear_pointer(&known, g_hash_table_unref);
     g_clear_pointer(&answers, g_hash_table_unref);
     g_queue_init(&droppable);
-    droppable_bytes = pinned_bytes = 0;
+    droppable_bytes = pinned_bytes = repeats = 0;
 }

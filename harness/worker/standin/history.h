@@ -30,15 +30,18 @@ typedef struct {
 /* For bytes that came from the host. */
 Contents *history_name(const char *data, guint64 bytes);
 
-/* Its bytes, which stay until history_forget if they are pinned. */
-GBytes *history_bytes(Contents *contents, bool pins);
+/* Its bytes, which are given, will never be dropped. */
+void history_pin(Contents *contents, const char *data);
+
+/* Good until the next call here. */
+const char *history_bytes(Contents *contents);
 
 const Answer *history_find(const Question *question);
 
 /* The spans hold the launch's results. */
 const Answer *history_add(const Question *question, const Span *spans, const GString *printed);
 
-/* Whether what cannot be dropped has passed its budget. */
+/* Whether it is time to start afresh. */
 bool history_is_full(void);
 
 /* Frees every Contents and Answer. */
