@@ -97,7 +97,7 @@ static void *open_quietly(void *data)
 
 void session_open_ahead(Session *session)
 {
-    if (session->device->facts.is_gpu)
+    if (!session->opening && !session->is_open)
         session->opening = parallel_start(open_quietly, session);
 }
 

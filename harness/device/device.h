@@ -118,7 +118,7 @@ bool session_is_built(const Session *session);
 /* For drivers: takes built, log and the code from an untrusted reply, and returns built. */
 bool session_add_program(Session *session, const Message *reply);
 
-/* A GPU is slow to open, so this starts that beside the build. */
+/* Starts opening the device beside the build, unless that has been done. */
 void session_open_ahead(Session *session);
 
 /* Opens the device and loads the programs, unless that has been done. */

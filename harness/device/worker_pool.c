@@ -1,5 +1,6 @@
 #include "device/worker_pool.h"
 
+#include "base/cache.h"
 #include "base/error.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -71,17 +72,23 @@ static Process *spawn(GError **error)
 }
 
 /* No submission is involved yet, so whatever goes wrong is the machine's doing. */
-static bool instruct(Process *worker, const Message *request, GError **error)
+static Message *ask(Process *worker, const Message *request, GError **error)
 {
     g_autoptr(GError) cause = NULL;
-    g_autoptr(Message) reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
+    Message *reply = process_call(worker, request, LIMITS_TRUSTED, &cause);
     if (reply)
-        return true;
+        return reply;
     g_autofree char *output = process_output(worker);
     g_autofree char *excerpt = text_shorten(g_strstrip(output), 500);
-    return error_set(error, ERROR_MACHINE, "a worker failed to %s: %s%s%s",
-                     json_string(request->json, "operation", ""), cause->message,
-                     *excerpt ? ". It printed: " : "", excerpt);
+    return error_set_null(error, ERROR_MACHINE, "a worker failed to %s: %s%s%s",
+                          json_string(request->json, "operation", ""), cause->message,
+                          *excerpt ? ". It printed: " : "", excerpt);
+}
+
+static bool instruct(Process *worker, const Message *request, GError **error)
+{
+    g_autoptr(Message) reply = ask(worker, request, error);
+    return reply;
 }
 
 static bool tell(Process *worker, const char *operation, GError **error)
@@ -137,6 +144,34 @@ static bool load_compiler(WorkerPool *pool, Process *worker, GError **error)
     return reply;
 }
 
+static char *usual_library_key(const Device *device)
+{
+    g_autoptr(GChecksum) key = cache_key_new();
+    cache_key_add_text(key, device->name);
+    cache_key_add_text(key, device->version);
+    return g_strdup(g_checksum_get_string(key));
+}
+
+/* Only a template's copy of POCL's library is cached, since no submission has touched it. */
+static bool warm_compiler(const WorkerPool *pool, Process *worker, GError **error)
+{
+    g_autoptr(Message) request = message_new("warm");
+    g_autoptr(Message) reply = ask(worker, request, error);
+    g_autofree char *key = usual_library_key(pool->device);
+    if (reply && g_bytes_get_size(reply->blob))
+        cache_put("builtins", key, g_bytes_get_data(reply->blob, NULL),
+                  g_bytes_get_size(reply->blob));
+    return reply;
+}
+
+static bool open_compiler(const WorkerPool *pool, Process *worker, GError **error)
+{
+    g_autofree char *key = usual_library_key(pool->device);
+    g_autoptr(Message) request = message_new("usual_library");
+    request->blob = cache_get("builtins", key);
+    return open_device(pool, worker, error) && (!request->blob || instruct(worker, request, error));
+}
+
 static bool prepare_template(WorkerPool *pool, Role role, GError **error)
 {
     Template *template = &pool->templates[role];
@@ -148,12 +183,14 @@ static bool prepare_template(WorkerPool *pool, Role role, GError **error)
     Process *worker = template->process;
     if (!worker)
         return false;
-    if (role == ROLE_RUNNER || role == ROLE_WARM_COMPILER)
-        template->is_ready = tell(worker, role == ROLE_RUNNER ? "preload" : "warm", error);
+    if (role == ROLE_RUNNER)
+        template->is_ready = tell(worker, "preload", error);
+    else if (role == ROLE_WARM_COMPILER)
+        template->is_ready = warm_compiler(pool, worker, error);
     else if (role == ROLE_SIMULATOR)
         template->is_ready = load_compiler(pool, worker, error);
     else
-        template->is_ready = open_device(pool, worker, error);
+        template->is_ready = open_compiler(pool, worker, error);
     return template->is_ready;
 }
 

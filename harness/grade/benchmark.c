@@ -35,6 +35,23 @@ static void benchmark_free(Benchmark *benchmark)
 }
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Benchmark, benchmark_free)
 
+/* A CPU's laps decide no points, so a rough figure will do. Unless the task is elementwise, each
+ * lap needs a whole problem solved. */
+static Laps plan_laps(const Context *context)
+{
+    const bool is_elementwise = context->reference->task->elementwise;
+    if (context->device->facts.is_gpu)
+        return (Laps){.pass_mark = context_pass_mark(context),
+                      .precision = 0.002,
+                      .usual_laps = LAPS_USUAL,
+                      .most_laps = is_elementwise ? 0 : FRESH_INPUTS_KEPT_ROUNDS};
+    const size_t usual = is_elementwise ? LAPS_USUAL : 2;
+    return (Laps){.pass_mark = context_pass_mark(context),
+                  .precision = 0.05,
+                  .usual_laps = usual,
+                  .most_laps = usual + 2};
+}
+
 /* Before blaming any student, see that a right kernel passes here. */
 static bool start_plain(Benchmark *benchmark, GError **error)
 {
@@ -82,7 +99,8 @@ static bool start_part(size_t part, void *user_data, GError **error)
         return (benchmark->lap_runner =
                     lap_runner_new(&(Subject){context->reference, &benchmark->problem,
                                               context->device->flushes_denormals},
-                                   context->secret, context->options.keep_warm, error));
+                                   context->secret, plan_laps(context).usual_laps,
+                                   context->options.keep_warm, error));
     start_tuned(benchmark);
     return true;
 }
@@ -215,9 +233,7 @@ static void measure(Grading *grading, const JobCase *timed, CaseResult *found, G
     g_auto(Descriptor) lock G_GNUC_UNUSED = device_lock_take(context->device);
     if (!benchmark->calibration)
         calibrate(benchmark);
-    Laps laps = {.pass_mark = context_pass_mark(context),
-                 .precision = context->device->facts.is_gpu ? 0.002 : 0.012,
-                 .most_laps = context->reference->task->elementwise ? 0 : FRESH_INPUTS_KEPT_ROUNDS};
+    Laps laps = plan_laps(context);
     if ((context->options.preview && !preview(benchmark, grading, &laps, found, error)) ||
         !run_laps(benchmark, grading, &laps, found, error))
         return;

@@ -47,6 +47,8 @@ static void *build_for_device(void *data)
 
 bool build_start(Grading *grading)
 {
+    if (!grading_lacks_compiler(grading))
+        session_open_ahead(&grading->runner);
     grading->building = parallel_start(build_for_device, grading);
     return true;
 }

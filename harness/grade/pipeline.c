@@ -99,7 +99,9 @@ bool pipeline_run(Grading *grading, Stage last)
 {
     for (; !grading->has_ended && grading->next_stage <= (int)last; grading->next_stage++) {
         const Stage stage = grading->next_stage;
-        if (stage == STAGE_COMPILE && last > STAGE_COMPILE && !grading->evidence->is_untimed)
+        /* A GPU is so slow to open that it cannot wait until the code is known to compile. */
+        if (stage == STAGE_COMPILE && last > STAGE_COMPILE && !grading->evidence->is_untimed &&
+            grading->context->device->facts.is_gpu)
             session_open_ahead(&grading->runner);
         bool (*run)(Grading *) = grading->job.origin == LAUNCH_RECORDED ? stages[stage].for_recorded
                                                                         : stages[stage].for_planned;

@@ -5,7 +5,6 @@
 enum {
     /* A lap that skips 1% of the work survives this many secret elements once in 30,000. */
     PROBES = 1024,
-    SOLVED_AT_ONCE = 3,
 };
 
 static const guint64 most_solved_bytes = (guint64)7 << 28;
@@ -13,7 +12,7 @@ static const guint64 most_solved_bytes = (guint64)7 << 28;
 struct FreshInputs {
     Dataset *dataset;
     const char *secret;
-    size_t most_solved;
+    size_t solved_at_once, most_solved;
     guint64 round;
     guint64 first_solved; /* The round of solved[0]. */
     size_t solved_count;
@@ -47,7 +46,7 @@ static bool solve_next_rounds(FreshInputs *inputs, GError **error)
         inputs->solved_count = 0;
     }
     g_clear_pointer(&inputs->dataset->solution, slice_unref);
-    const size_t count = MIN(SOLVED_AT_ONCE, room - inputs->solved_count);
+    const size_t count = MIN(inputs->solved_at_once, room - inputs->solved_count);
     if (!parallel_try(count, solve_round, inputs, error))
         return false;
     inputs->solved_count += count;
@@ -63,13 +62,14 @@ static bool load_round(FreshInputs *inputs, GError **error)
     return true;
 }
 
-FreshInputs *fresh_inputs_new(Dataset *dataset, const char *secret, bool is_for_many,
-                              GError **error)
+FreshInputs *fresh_inputs_new(Dataset *dataset, const char *secret, size_t usual_rounds,
+                              bool is_for_many, GError **error)
 {
     g_autoptr(FreshInputs) inputs = g_new(FreshInputs, 1);
     *inputs = (FreshInputs){.dataset = dataset,
                             .secret = secret,
-                            .most_solved = is_for_many ? FRESH_INPUTS_KEPT_ROUNDS : SOLVED_AT_ONCE};
+                            .solved_at_once = usual_rounds,
+                            .most_solved = is_for_many ? FRESH_INPUTS_KEPT_ROUNDS : usual_rounds};
     const bool is_ready =
         subject_is_elementwise(&dataset->subject)
             ? dataset_generate(dataset, dataset_seed(secret, "benchmark", 0), error)

@@ -11,9 +11,10 @@ enum {
 
 typedef struct FreshInputs FreshInputs;
 
-/* Fills the dataset, and solves the first rounds. The dataset and secret must outlive it. */
-FreshInputs *fresh_inputs_new(Dataset *dataset, const char *secret, bool is_for_many,
-                              GError **error);
+/* Fills the dataset, and solves as many rounds as a worker usually needs, side by side. The dataset
+ * and secret must outlive it. */
+FreshInputs *fresh_inputs_new(Dataset *dataset, const char *secret, size_t usual_rounds,
+                              bool is_for_many, GError **error);
 
 /* The next rounds are for a new worker, so those that are solved already can serve again. */
 void fresh_inputs_restart(FreshInputs *inputs);

@@ -24,14 +24,14 @@ struct LapRunner {
     double baseline_ended;
 };
 
-LapRunner *lap_runner_new(const Subject *subject, const char *secret, bool is_for_many,
-                          GError **error)
+LapRunner *lap_runner_new(const Subject *subject, const char *secret, size_t usual_laps,
+                          bool is_for_many, GError **error)
 {
     g_autoptr(LapRunner) runner = g_new0(LapRunner, 1);
     runner->dataset =
         dataset_new(subject->reference, subject->problem, subject->flushes_denormals, error);
-    if (!runner->dataset ||
-        !(runner->inputs = fresh_inputs_new(runner->dataset, secret, is_for_many, error)))
+    if (!runner->dataset || !(runner->inputs = fresh_inputs_new(runner->dataset, secret, usual_laps,
+                                                                is_for_many, error)))
         return NULL;
     return g_steal_pointer(&runner);
 }

@@ -11,8 +11,8 @@ enum {
 typedef struct LapRunner LapRunner;
 
 /* The subject's problem and the secret must outlive it. */
-LapRunner *lap_runner_new(const Subject *subject, const char *secret, bool is_for_many,
-                          GError **error);
+LapRunner *lap_runner_new(const Subject *subject, const char *secret, size_t usual_laps,
+                          bool is_for_many, GError **error);
 
 /* The baseline works in the very same buffers, since some memory is slower than other. Its laps are
  * not verified. */

@@ -8,12 +8,14 @@
 #include "device/device.h"
 
 enum {
+    LAPS_USUAL = 3,
     LAPS_MAX = 60,
 };
 
 typedef struct {
     double pass_mark;  /* Of the speed relative to the baseline. */
     double precision;  /* The standard error worth stopping at. */
+    size_t usual_laps; /* Enough, if they are clear and precise. Zero means LAPS_USUAL. */
     size_t least_laps; /* To be run if time allows, even once the result is clear. */
     size_t most_laps;  /* Once the result is clear, however rough its figure. May be zero. */
     bool stops_after_one;
@@ -43,7 +45,8 @@ bool laps_is_far_from(double pass_mark, double low, double high, double count);
 bool laps_needs_lap(const Laps *laps, double spent_seconds);
 
 /* Whether the next lap can go against the baseline's last, which ended that long ago: every second
- * one far above the mark, and the first if it closely follows the laps of another kernel. */
+ * one far above the mark, unless it should be the last, and the first if it closely follows the
+ * laps of another kernel. */
 bool laps_shares_baseline(const Laps *laps, const Lap *last, double age_seconds);
 
 /* For the next lap. One that shared the baseline's last now goes against the mean of both. */

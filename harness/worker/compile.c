@@ -62,13 +62,14 @@ static cl_program compile_source(const Worker *worker, const char *text, size_t 
     return program;
 }
 
-bool operation_warm(Worker *worker, const Message *request G_GNUC_UNUSED,
-                    Message *reply G_GNUC_UNUSED, GError **error)
+bool operation_warm(Worker *worker, const Message *request G_GNUC_UNUSED, Message *reply,
+                    GError **error)
 {
     static const char source[] = "kernel void warm(global int *p) { p[get_global_id(0)] = 0; }";
     slim_to_usual();
     cl_int status;
     compile_source(worker, source, strlen(source), "", &status);
+    reply->blob = slim_usual_library();
     return worker_check(status, "build a trivial kernel", error);
 }
 

@@ -69,6 +69,7 @@ static const struct {
     {"describe", operation_describe},
     {"open", operation_open},
     {"warm", operation_warm},
+    {"usual_library", operation_usual_library},
     {"slim", operation_slim},
     {"build", operation_build},
     {"load", operation_load},

@@ -3,15 +3,18 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 
+#include "base/bundle.h"
 #include "base/file.h"
 #include "base/list.h"
+#include "base/text.h"
 #include "submission/tokens.h"
 #include "worker/worker.h"
 
 enum {
-    MAX_HEADER_BYTES = 8 << 20,
+    MAX_FILE_BYTES = 8 << 20,
 };
 
 /* What courses' kernels mostly call. Each name lengthens the warming, by all its overloads. */
@@ -23,6 +26,16 @@ static GHashTable *words;
 
 /* The built-ins that the library lacks, once POCL has read it; it does so only once. */
 static GHashTable *left_out;
+
+/* Names the file from which this process has made its copy of the library. */
+static char *copied_from;
+
+/* A copy with the usual built-ins, from an earlier run. */
+static struct {
+    char *copied_from;
+    GStrv left_out;
+    GBytes *bitcode;
+} usual;
 
 /* Returns whether they can all be had. */
 static bool take_words(const char *text, size_t size)
@@ -79,7 +92,7 @@ static bool is_needed_line(const char *line, const char *end)
 
 static bool slim_header(const char *header, const char *copy)
 {
-    g_autoptr(GBytes) bytes = file_read(header, MAX_HEADER_BYTES, NULL);
+    g_autoptr(GBytes) bytes = file_read(header, MAX_FILE_BYTES, NULL);
     g_autoptr(GString) kept = g_string_new(NULL);
     for (const char *line = bytes ? g_bytes_get_data(bytes, NULL) : ""; *line;) {
         const char *end = strchrnul(line, '\n');
@@ -107,6 +120,77 @@ static gboolean is_needed_symbol(const char *symbol)
     return false;
 }
 
+static void add_text(GVariantBuilder *bundle, const char *name, const char *text)
+{
+    g_autoptr(GBytes) bytes = g_bytes_new(text, strlen(text));
+    bundle_add(bundle, name, 0, bytes);
+}
+
+GBytes *slim_usual_library(void)
+{
+    g_autoptr(GBytes) bitcode = copied_from ? file_read("slim.bc", MAX_FILE_BYTES, NULL) : NULL;
+    if (!bitcode)
+        return NULL;
+    g_autofree char **names = (char **)g_hash_table_get_keys_as_array(left_out, NULL);
+    g_autofree char *list = g_strjoinv(" ", names);
+    g_autoptr(GVariantBuilder) bundle = bundle_new();
+    add_text(bundle, "copied_from", copied_from);
+    add_text(bundle, "left_out", list);
+    bundle_add(bundle, "bitcode", 0, bitcode);
+    return bundle_end(bundle);
+}
+
+static bool take_usual_part(const char *name, guint32 mode G_GNUC_UNUSED, GBytes *bytes,
+                            void *context G_GNUC_UNUSED)
+{
+    if (g_str_equal(name, "bitcode")) {
+        usual.bitcode = g_bytes_ref(bytes);
+        return true;
+    }
+    g_autofree char *text = g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    if (g_str_equal(name, "left_out"))
+        usual.left_out = g_strsplit(text, " ", -1);
+    else
+        usual.copied_from = g_steal_pointer(&text);
+    return true;
+}
+
+bool operation_usual_library(Worker *worker G_GNUC_UNUSED, const Message *request,
+                             Message *reply G_GNUC_UNUSED, GError **error G_GNUC_UNUSED)
+{
+    bundle_visit(request->blob, take_usual_part, NULL);
+    return true;
+}
+
+static bool is_usual_enough(const char *original)
+{
+    if (!usual.bitcode || g_strcmp0(original, usual.copied_from) != 0)
+        return false;
+    for (char **name = usual.left_out; *name; name++)
+        if (g_hash_table_contains(words, *name))
+            return false;
+    return true;
+}
+
+static bool slim_library(const char *library, const char *copy)
+{
+    /* The size and time tell when POCL has been updated. */
+    struct stat status = {0};
+    stat(library, &status);
+    g_autofree char *original =
+        g_strdup_printf("%s %jd %jd", library, (intmax_t)status.st_size, (intmax_t)status.st_mtime);
+    if (is_usual_enough(original)) {
+        for (char **name = usual.left_out; *name; name++)
+            g_hash_table_add(left_out, g_strdup(*name));
+        return file_write(copy, g_bytes_get_data(usual.bitcode, NULL),
+                          g_bytes_get_size(usual.bitcode), NULL);
+    }
+    if (!slim_bitcode(library, copy, is_needed_symbol))
+        return false;
+    copied_from = g_steal_pointer(&original);
+    return true;
+}
+
 static const char *substitute(const char *path)
 {
     static bool is_busy;
@@ -115,8 +199,7 @@ static const char *substitute(const char *path)
     is_busy = true;
     if (g_str_has_suffix(path, "/opencl-c.h") && slim_header(path, "slim.h"))
         path = "slim.h";
-    else if (g_pattern_match_simple("*/pocl/kernel-*.bc", path) &&
-             slim_bitcode(path, "slim.bc", is_needed_symbol))
+    else if (g_pattern_match_simple("*/pocl/kernel-*.bc", path) && slim_library(path, "slim.bc"))
         path = "slim.bc";
     is_busy = false;
     return path;

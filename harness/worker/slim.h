@@ -13,6 +13,10 @@
  * then skip reading the library. */
 void slim_to_usual(void);
 
+/* After a build with those, the copy of the library as the "usual_library" operation takes it, so
+ * that later runs of clgrade need not make it again. NULL if no copy had to be made. */
+GBytes *slim_usual_library(void);
+
 /* Writes a copy of a bitcode library with the functions that keep accepts, and all that they use.
  * It calls the LLVM that POCL has loaded, and fails where that cannot be reached. */
 gboolean slim_bitcode(const char *library, const char *copy, gboolean (*keep)(const char *symbol));

@@ -34,7 +34,8 @@ Operation operation_build; /* options, blob: source -> built, log, blob: its bin
 Operation operation_load;  /* blob: a binary */
 
 /* slim.c */
-Operation operation_slim; /* blob: all the sources to be built -> covered */
+Operation operation_usual_library; /* blob: what "warm" has once replied with */
+Operation operation_slim;          /* blob: all the sources to be built -> covered */
 
 /* execute.c */
 bool execution_start(Worker *worker, GError **error); /* Makes the queue, unless there is one. */

@@ -3,6 +3,8 @@
 
 #include <math.h>
 
+#include "base/file.h"
+#include "base/install.h"
 #include "device/code_hash.h"
 #include "device/opencl.h"
 #include "grade/grader.h"
@@ -45,12 +47,17 @@ TEST(the_code_hash_follows_the_code_and_not_its_spelling_or_build)
     assert_string_not_equal(slim, other);
 }
 
-TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
+TEST(a_warm_compiler_and_its_cached_library_give_the_same_code_whatever_the_builtins)
 {
     g_autoptr(Task) task = task_load("aplusb", NULL);
     g_autoptr(Context) context =
         context_new(task, &(GradeOptions){.device = "POCL", .keep_warm = true}, NULL);
     assert_int_equal(worker_pool_compiler(context->pool), ROLE_WARM_COMPILER);
+    worker_pool_prepare(context->pool, ROLE_WARM_COMPILER);
+    g_autoptr(GPtrArray) cached = file_list(install_cache_path("builtins"));
+    assert_true(cached->len > 0);
+    g_autoptr(Context) later = context_new(task, &(GradeOptions){.device = "POCL"}, NULL);
+    assert_int_equal(worker_pool_compiler(later->pool), ROLE_COMPILER);
     static const char *const sources[] = {
         "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(min(a[0], 2.0f)); }",
         "kernel void k(global float *a) { a[get_global_id(0)] = sqrt(cospi(a[0])); }",
@@ -58,7 +65,9 @@ TEST(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins)
     for (size_t i = 0; i < G_N_ELEMENTS(sources); i++) {
         g_autofree char *warm = hash_of_build(context, sources[i], true);
         g_autofree char *full = hash_of_build(context, sources[i], false);
+        g_autofree char *cold = hash_of_build(later, sources[i], true);
         assert_string_equal(warm, full);
+        assert_string_equal(cold, full);
     }
 }
 
@@ -141,7 +150,7 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
         context_new(task, &(GradeOptions){.device = "POCL", .size = 300000}, NULL);
     g_autoptr(Dataset) dataset =
         dataset_new(context->reference, context_timed_problem(context), false, NULL);
-    g_autoptr(FreshInputs) inputs = fresh_inputs_new(dataset, "secret", true, NULL);
+    g_autoptr(FreshInputs) inputs = fresh_inputs_new(dataset, "secret", 2, true, NULL);
     static const int laps[] = {3, 8, 1, 14, 4};
     for (size_t worker = 0; worker < G_N_ELEMENTS(laps); worker++) {
         g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
@@ -234,6 +243,19 @@ TEST(a_lap_between_two_of_the_baseline_goes_against_their_mean)
     assert_false(laps_needs_lap(&laps, 0.1));
 }
 
+TEST(two_laps_have_a_baseline_each_and_are_enough_only_if_they_agree)
+{
+    const Lap lap = {0.01, 0};
+    Laps laps = {
+        .precision = 0.04, .usual_laps = 2, .count = 1, .own = {lap, lap}, .baseline = {lap, lap}};
+    assert_true(laps_needs_lap(&laps, 0.02));
+    assert_false(laps_shares_baseline(&laps, &lap, 0.02));
+    laps.count = 2;
+    assert_false(laps_needs_lap(&laps, 0.04));
+    laps.own[1].seconds = 0.012;
+    assert_true(laps_needs_lap(&laps, 0.04));
+}
+
 TEST(a_few_tiny_laps_do_not_cost_a_point)
 {
     const Laps laps = {.pass_mark = 1.0 / 3,
@@ -310,13 +332,15 @@ int main(void)
         cmocka_unit_test(noise_never_moves_a_kernel_across_the_mark),
         cmocka_unit_test(laps_are_few_when_calm_and_many_near_the_mark),
         cmocka_unit_test(a_disturbed_lap_never_beats_the_peak_or_sets_it),
-        cmocka_unit_test(a_warm_compiler_gives_the_same_code_with_or_without_the_usual_builtins),
+        cmocka_unit_test(
+            a_warm_compiler_and_its_cached_library_give_the_same_code_whatever_the_builtins),
         cmocka_unit_test(a_kernel_finds_the_c_library_once_it_is_loaded),
         cmocka_unit_test(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked),
         cmocka_unit_test(a_baseline_lap_is_shared_only_when_fresh_calm_and_far_from_the_mark),
         cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
         cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
         cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_submissions),
+        cmocka_unit_test(two_laps_have_a_baseline_each_and_are_enough_only_if_they_agree),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
