@@ -117,6 +117,19 @@ static GString *lines_only_in(GBytes *one, GBytes *other)
     return only;
 }
 
+/* An option's default does not matter when the task's command gives it a value. */
+static void drop_given_options(const HostSettings *settings, GString *lines)
+{
+    g_auto(GStrv) each = g_strsplit(lines->str, "\n", -1);
+    g_string_truncate(lines, 0);
+    for (char **line = each; *line && line[1]; line++) {
+        g_auto(GStrv) option = text_match(*line, "^option\\((\\w+) \"[^\"$]*\" (?:ON|OFF)\\)$");
+        g_autofree char *given = option ? g_strdup_printf(" -D%s=", option[1]) : NULL;
+        if (!given || !strstr(settings->prepare ?: settings->build, given))
+            g_string_append_printf(lines, "%s\n", *line);
+    }
+}
+
 /* CMake follows changes to its files, but keeps its cached values and what it no longer makes. A
  * change is harmless if it only lists files or builds them, whose products are then made again. */
 static void follow_cmake_change(Planner *planner, const Input *input)
@@ -125,6 +138,7 @@ static void follow_cmake_change(Planner *planner, const Input *input)
     g_autoptr(GString) lines = lines_only_in(before, input->bytes);
     g_autoptr(GString) added = lines_only_in(input->bytes, before);
     g_string_append(lines, added->str);
+    drop_given_options(planner->settings, lines);
     planner->has_new_rules |= lines->len > 0;
     planner->is_clean |= g_regex_match_simple(
         "\\b(option|cache|project|enable_language|find_\\w+|(check|try)_\\w+|if|else|return)\\b|"

@@ -24,7 +24,7 @@
     " -o ${CMAKE_SOURCE_DIR}/src/kernel_cl.h)\n"
 #define ONE "add_executable(one src/one.c)\ntarget_link_libraries(one core course)\n"
 #define OPTION(value)                                                                              \
-    "option(X x " value ")\nif(X)\ntarget_compile_options(one PRIVATE -DX=8)\nendif()\n"
+    "option(X \"x\" " value ")\nif(X)\ntarget_compile_options(one PRIVATE -DX=8)\nendif()\n"
 #define MAIN(size)                                                                                 \
     "#include <stdio.h>\n#ifndef X\n#define X " size "\n#endif\nint core(void), library(void);\n"  \
     "int main(void) { printf(\"=%d,%d,%d=\", library(), core(), X); }\n"
@@ -146,6 +146,18 @@ TEST(test_nothing_stale_is_kept)
               EDITS({"src/helper.cl", "__INT_MAX__ % 2"},
                     {"CMakeLists.txt", LISTS EMBED("-D__INT_MAX__=4") ONE OPTION("OFF")})),
         "=1,0,3=");
+}
+
+TEST(test_an_option_that_the_command_gives_may_change_its_default)
+{
+    g_autoptr(Course) course =
+        course_new(cmake_course, "cmake -S . -B build -DX=OFF",
+                   "cmake --build build --target one && build/one", "build/one");
+    const char *output =
+        build(course, NULL, EDITS({"CMakeLists.txt", LISTS EMBED("") ONE OPTION("ON")}));
+    assert_contains(output, "=1,2,3=");
+    /* After a clean start, `prepare` would have done this. */
+    assert_contains(output, "Configuring done");
 }
 
 TEST(test_a_submissions_programs_share_a_build)
@@ -303,6 +315,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(test_only_what_has_changed_is_built),
         cmocka_unit_test(test_nothing_stale_is_kept),
+        cmocka_unit_test(test_an_option_that_the_command_gives_may_change_its_default),
         cmocka_unit_test(test_a_submissions_programs_share_a_build),
         cmocka_unit_test(test_make_with_a_starter_that_does_not_compile),
         cmocka_unit_test(test_libraries_that_do_not_compile_are_not_the_students_fault),
