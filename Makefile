@@ -1,5 +1,5 @@
 # build/ is laid out like an installed copy, so the program finds its files the same way in both.
-VERSION := 0.1.0
+VERSION := 0.2.0
 PREFIX ?= /usr/local
 BUILD ?= build
 CFLAGS ?= -O2 -g

@@ -36,7 +36,7 @@ static const GOptionEntry entries[] = {
     {"roster", 0, 0, G_OPTION_ARG_FILENAME, &options.roster,
      "A CSV file of the students, for names, groups and absentees", "FILE"},
     {"branch", 0, 0, G_OPTION_ARG_FILENAME, &options.branch,
-     "The task's branch (default: the first that has its kernel)", "NAME"},
+     "The task's branch (default: the one whose pull requests change its kernel)", "NAME"},
     {"pr", 0, 0, G_OPTION_ARG_CALLBACK, add_pull_request,
      "Grade only these pull requests, of any tasks; may be repeated", "N,N"},
     {"repo", 0, 0, G_OPTION_ARG_FILENAME, &options.github_repository,

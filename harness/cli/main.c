@@ -20,7 +20,7 @@ static const struct {
 
 static void print_usage(FILE *stream)
 {
-    fputs("clgrade grades OpenCL kernels.\n\nUsage: clgrade COMMAND [--help]\n\n", stream);
+    fputs("clgrade grades OpenCL and CUDA kernels.\n\nUsage: clgrade COMMAND [--help]\n\n", stream);
     for (size_t i = 0; commands[i].name; i++)
         fprintf(stream, "  %-9s %s\n", commands[i].name, commands[i].summary);
 }

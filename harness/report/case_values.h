@@ -26,5 +26,5 @@ char *case_actual_text(const OneCase *one_case, int buffer, size_t index);
 /* Zero when the buffer is not a matrix. */
 size_t case_row_length(const OneCase *one_case, int buffer);
 
-/* Gives a result its shape, printed, inputs and outputs: see docs/check.md. */
+/* Gives a result its shape, printed, inputs and outputs: see docs/debugging.md. */
 void case_add_values(cJSON *result, const OneCase *one_case);

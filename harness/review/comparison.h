@@ -3,6 +3,6 @@
 
 #include "grade/compare_versions.h"
 
-/* See docs/feedback.md for the keys. */
+/* See docs/debugging.md for the keys. */
 cJSON *comparison_result(const Task *task, Submission *const versions[2],
                          const VersionComparison *comparison);

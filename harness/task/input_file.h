@@ -1,4 +1,4 @@
-/* input_file.h: a student's own inputs for `clgrade run`. docs/check.md gives the format. */
+/* input_file.h: a student's own inputs for `clgrade run`. docs/debugging.md gives the format. */
 #pragma once
 
 #include "task/reference.h"

@@ -1,5 +1,5 @@
 name: clgrade
-description: Grade OpenCL kernels and post the reviews. See docs/github.md.
+description: Grade OpenCL and CUDA kernels and post the reviews. See docs/github.md.
 
 inputs:
   command:
