@@ -224,6 +224,12 @@ void text_list_add(GPtrArray *list, const char *text)
     g_ptr_array_add(list, (char *)text_intern(text));
 }
 
+void text_list_add_once(GPtrArray *list, const char *text)
+{
+    if (!text_list_has(list, text))
+        text_list_add(list, text);
+}
+
 bool text_list_has(const GPtrArray *list, const char *text)
 {
     return g_ptr_array_find((GPtrArray *)list, text_intern_path(text), NULL);

@@ -57,6 +57,7 @@ const char *text_hash_bytes(GBytes *bytes);
 
 /* A list of interned strings is an array without a free function. */
 void text_list_add(GPtrArray *list, const char *text);
+void text_list_add_once(GPtrArray *list, const char *text);
 bool text_list_has(const GPtrArray *list, const char *text);
 
 /* Regular expressions over bytes. A pattern stays compiled, so it must be one of a few. */

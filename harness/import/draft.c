@@ -161,8 +161,11 @@ static void record_samples(Draft *draft, Grader *grader, const KnownProblem *gue
         g_autoptr(RecordedRun) recorded =
             submission->project ? recorder_record(grader->recorder, submission, SCALE_REDUCED)
                                 : NULL;
-        if (!recorded || recorded->fault || !recorded->commands.list.count ||
-            !host_outcome_succeeded(&recorded->outcome))
+        if (recorded && (recorded->fault || !host_outcome_succeeded(&recorded->outcome))) {
+            report_failure(draft, submission->id, recorded);
+            continue;
+        }
+        if (!recorded || !recorded->commands.list.count)
             continue;
         const SolvedProblem solved = problems_identify(recorded, guess);
         *LIST_ADD(*samples) =
@@ -200,9 +203,13 @@ static void set_problem(Draft *draft, const SolvedProblem *solved)
         return;
     }
     json_set_string(draft->json, "element", solved->element);
-    if (solved->low < solved->high)
-        json_set(draft->json, "range",
-                 cJSON_CreateDoubleArray((double[]){solved->low, solved->high}, 2));
+    if (solved->low >= solved->high) {
+        REPORT(draft, "It solves %s. Could not tell the range of its values: add \"range\".",
+               solved->problem->reference);
+        return;
+    }
+    json_set(draft->json, "range",
+             cJSON_CreateDoubleArray((double[]){solved->low, solved->high}, 2));
     REPORT(draft, "It solves %s, on %s values from %.10g to %.10g.", solved->problem->reference,
            solved->element, solved->low, solved->high);
 }

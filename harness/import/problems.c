@@ -67,6 +67,15 @@ static void measure_range(SolvedProblem *solved, const RecordedCall *input, guin
     }
 }
 
+static bool ends_the_work(const Commands *commands, const Pass *pass)
+{
+    for (guint at = commands->list.count; at-- > 0;)
+        if (commands->list.items[at].step->step.kind == CLG_LAUNCH)
+            return g_ptr_array_find_with_equal_func(
+                pass->kernels, commands->list.items[at].step->step.kernel, g_str_equal, NULL);
+    return false;
+}
+
 static bool solves(const RecordedRun *recorded, SolvedProblem *solved)
 {
     g_autoptr(Reference) reference = load_reference(solved->problem, solved->element);
@@ -84,7 +93,8 @@ static bool solves(const RecordedRun *recorded, SolvedProblem *solved)
         if (pass->own != OWN_OUTPUT_RIGHT || pass->unread_bytes || pass->answer_upload ||
             input->transfer->step.kind == CLG_FILL)
             continue;
-        is_solved = true;
+        /* One step of a longer program may be a sum or a sort. */
+        is_solved |= ends_the_work(&recorded->commands, pass);
         if (solved->element && conversion_is_copy(input->mode))
             measure_range(solved, input->transfer->call, input->bytes);
     }

@@ -100,7 +100,7 @@ static void read_cmake_command(const Reader *reader, const char *folder, int dep
         if (is_edited_in(reader, inner))
             read_cmake(reader, inner, depth + 1);
         else if (find_file(reader, inner, "CMakeLists.txt"))
-            text_list_add(reader->build->libraries, inner);
+            text_list_add_once(reader->build->libraries, inner);
     }
 }
 
@@ -140,7 +140,7 @@ static void read_makefile(const Reader *reader, const SourceFile *file)
         g_auto(GStrv) top =
             text_match(source->path, "^(libs?|third[_-]?party|extern(?:al)?|vendor|deps|common)/");
         if (top && !is_edited_in(reader, top[1]))
-            text_list_add(reader->build->libraries, text_intern(top[1]));
+            text_list_add_once(reader->build->libraries, top[1]);
     }
 }
 
@@ -154,7 +154,7 @@ GPtrArray *programs_kernel_names(const GPtrArray *files)
         for (guint i = 0; i + 1 < tokens->len; i++) {
             const Token *token = &g_array_index(tokens, Token, i);
             if (is_kernel && token_is(token, "void"))
-                text_list_add(names, text_keep(g_strndup(token[1].text, token[1].length)));
+                text_list_add_once(names, text_keep(g_strndup(token[1].text, token[1].length)));
             is_kernel = token_is(token, "__kernel") || token_is(token, "kernel") ||
                         (is_kernel && !token_is(token, "void"));
         }

@@ -37,7 +37,7 @@ static GPtrArray *variants_of(const Evidence *first)
         const Evidence *pass = i ? &first->other_passes.items[i - 1] : first;
         const guint before = seen->len;
         FOR_ITEMS (kernel, pass->launched)
-            text_list_add(seen, text_intern(kernel->name));
+            text_list_add_once(seen, kernel->name);
         if (seen->len > before && pass_replay_is_right(pass))
             g_ptr_array_add(variants, (void *)pass);
     }

@@ -29,8 +29,9 @@ typedef struct {
     guint link_count;
     OwnOutput own;
     const RecordedCall *answer_upload; /* The host has sent the expected output itself. */
-    bool is_inexact;                   /* A read is longer or shorter than its output. */
-    int doubts;                        /* The fewer, the likelier. */
+    bool input_is_answer; /* Then a right output shows nothing about the work before it. */
+    bool is_inexact;      /* A read is longer or shorter than its output. */
+    int doubts;           /* The fewer, the likelier. */
 } Binding;
 
 typedef LIST(Binding) Bindings;

@@ -12,7 +12,7 @@ static const double max_searched_commands = 4e7;
 
 typedef struct {
     Stretch stretch;
-    bool fits, is_exact;
+    bool fits, is_exact, is_midway;
     OwnOutput own;
     const Step *read; /* That would be the answer. */
 } Candidate;
@@ -89,6 +89,31 @@ static const Link *last_output(const Binding *binding)
     return &binding->links[binding->link_count - 1];
 }
 
+static gboolean runs_same_kernel(gconstpointer one, gconstpointer other)
+{
+    const Step *left = one, *right = other;
+    return left->program == right->program && g_str_equal(left->step.kernel, right->step.kernel);
+}
+
+/* Whether the work up to the next read only runs the stretch's kernels once more. */
+static bool goes_on(const Stretch *stretch)
+{
+    Stretch next = *stretch;
+    g_autoptr(GPtrArray) known = g_ptr_array_new();
+    if (!passes_next_stretch(&next))
+        return false;
+    for (guint at = stretch->start; at < next.end && known->len < CLG_MAX_BUFFERS; at++) {
+        const Step *step = step_at(stretch->commands, at);
+        const bool is_new = step->step.kind == CLG_LAUNCH &&
+                            !g_ptr_array_find_with_equal_func(known, step, runs_same_kernel, NULL);
+        if (at >= stretch->end && (is_new || step_is_host_write(step)))
+            return false;
+        if (is_new)
+            g_ptr_array_add(known, (void *)step);
+    }
+    return known->len < CLG_MAX_BUFFERS;
+}
+
 static void find_candidates(Splitter *splitter)
 {
     Stretch stretch = {.commands = splitter->commands};
@@ -106,9 +131,12 @@ static void find_candidates(Splitter *splitter)
             candidate.own = bindings.items->own;
             candidate.is_exact = !bindings.items->is_inexact;
             candidate.read = last_output(bindings.items)->transfer;
+            candidate.is_midway =
+                (candidate.own == OWN_OUTPUT_WRONG || bindings.items->input_is_answer) &&
+                goes_on(&candidate.stretch);
         }
         g_free(bindings.items);
-        if (candidate.own == OWN_OUTPUT_RIGHT)
+        if (candidate.own == OWN_OUTPUT_RIGHT && !candidate.is_midway)
             start = stretch.end;
         *LIST_ADD(splitter->candidates) = candidate;
     }
@@ -244,7 +272,7 @@ static bool add_stretch(Splitter *splitter, const Stretch *stretch)
 }
 
 /* A read that is not shown to be right is the answer if the program treats it as it does a read
- * that is one. Otherwise it is of partial results. */
+ * that is one, and the work does not go on after it. Otherwise it is of partial results. */
 static void add_answers(Splitter *splitter)
 {
     g_autoptr(GHashTable) answers = g_hash_table_new(NULL, NULL);
@@ -261,7 +289,8 @@ static void add_answers(Splitter *splitter)
     FOR_ITEMS (candidate, splitter->candidates) {
         candidate->stretch.start = start;
         if (candidate->fits && g_hash_table_contains(answers, candidate->read) &&
-            !splitter->result.obstacle.kind && add_stretch(splitter, &candidate->stretch))
+            (!candidate->is_midway || candidate == last) && !splitter->result.obstacle.kind &&
+            add_stretch(splitter, &candidate->stretch))
             start = candidate->stretch.end;
     }
 }

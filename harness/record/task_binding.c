@@ -242,9 +242,12 @@ static void note_other_uploads(const Search *search, Binding *binding, const Sli
             write->step.bytes == output->bytes &&
             own_inputs_compare(solution, output, write->call, 0) == OWN_OUTPUT_RIGHT;
         const bool is_input = binding_link_for(binding, write);
-        /* Sorted keys are their own answer, but others that were sent are the likelier input. */
-        binding->doubts +=
-            (is_input ? is_answer : write->step.kind == STEP_UPLOAD) * DOUBT_UNEXPLAINED_UPLOAD;
+        /* Sorted keys are their own answer, but others that were sent are the likelier input,
+         * unless an earlier pass has sorted those. */
+        const bool is_odd =
+            is_input ? is_answer && search->stretch->start == 0 : write->step.kind == STEP_UPLOAD;
+        binding->doubts += is_odd * DOUBT_UNEXPLAINED_UPLOAD;
+        binding->input_is_answer |= is_answer && is_input;
         if (is_answer && !is_input)
             binding->answer_upload = write->call;
     }
