@@ -14,6 +14,7 @@
 #include "batch/sources.h"
 #include "batch/student_settings.h"
 #include "batch/summary.h"
+#include "course/overrides.h"
 #include "report/class_files.h"
 
 bool batch_open(Batch *batch, const BatchOptions *options, GError **error)
@@ -207,6 +208,9 @@ bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error)
         shard_drop_others(batch);
     if (!results_finish(batch->folder, batch->index, error))
         return false;
+    FOR_EACH (const char, path, is_shard ? NULL : batch->index->overrides)
+        if (!overrides_keep_copy(path, batch->options->out, error))
+            return false;
     g_autoptr(Class) class = final_grades_new(batch, error);
     if (!class || (!is_shard && !class_write_files(class, batch->options->out, error)))
         return false;

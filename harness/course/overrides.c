@@ -82,6 +82,16 @@ GPtrArray *overrides_load(const char *path, GTimeZone *zone, GError **error)
     return rows ? g_steal_pointer(&overrides) : NULL;
 }
 
+bool overrides_keep_copy(const char *path, const char *folder, GError **error)
+{
+    g_autoptr(GBytes) bytes = file_read(path, TABLE_MAX_BYTES, NULL);
+    if (!bytes)
+        return true; /* It was taken away during the run, which must still write its grades. */
+    g_autofree char *name = g_strdup_printf("%.16s.csv", text_hash_bytes(bytes));
+    return file_update(file_join(folder, "earlier-overrides", name), g_bytes_get_data(bytes, NULL),
+                       g_bytes_get_size(bytes), error);
+}
+
 static void add_if_new(GPtrArray *list, const char *folder, const char *name, GPtrArray *known)
 {
     g_autofree char *real = realpath(file_join(folder, name), NULL);

@@ -14,6 +14,10 @@ typedef struct {
 /* An array of Override, whose times are in the zone. Faults are ERROR_USAGE and name the file. */
 GPtrArray *overrides_load(const char *path, GTimeZone *zone, GError **error);
 
+/* Copies the file into the results folder's earlier-overrides/, once for each content. The report's
+ * download is saved over the file, and lacks its comments and extra columns. */
+bool overrides_keep_copy(const char *path, const char *folder, GError **error);
+
 /* Adds the real path of the folder's overrides.csv to the first list of interned strings, unless it
  * is there already. Files that are only named nearly so go into the second. */
 void overrides_find(const char *folder, GPtrArray *paths, GPtrArray *misnamed);

@@ -9,7 +9,6 @@
 #include "submission/tokens.h"
 
 enum {
-    TABLE_MAX_BYTES = 16 << 20,
     TABLE_MAX_ROWS = 100000,
     TABLE_MAX_COLUMNS = 1000,
     MAX_ROWS_ABOVE_HEADER = 30,

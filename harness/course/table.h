@@ -4,6 +4,10 @@
 
 #include "base/json.h"
 
+enum {
+    TABLE_MAX_BYTES = 16 << 20,
+};
+
 typedef enum {
     TABLE_TEXT,
     TABLE_NUMBER, /* A comma that may have split one in two is a fault. */

@@ -96,6 +96,15 @@ class KeptGradeTest(BatchTest):
         self.batch("class")
         self.assertEqual(len(list(self.out.glob("edited/*"))), 2)
 
+    def test_overrides_that_are_saved_over_are_kept(self):
+        by_hand = b"# Agreed on Monday\r\nstudent,score,marker\r\nbob,9,AB\r\n"
+        downloaded = b"student,task,score\r\nbob,aplusb,9\r\n"
+        for text in (by_hand, by_hand, downloaded):
+            self.put("overrides.csv", text)
+            self.batch(None)
+        self.assertCountEqual([path.read_bytes() for path in self.out.glob("earlier-overrides/*")],
+                              [by_hand, downloaded])
+
     def test_an_input_is_never_written_over(self):
         text = "id,score,repository\nann,1,class\n"
         for name in ("out/gradebook.csv", "out/gradebook-canvas.csv"):
