@@ -153,7 +153,7 @@ static bool try_starter(Draft *draft, Grader *grader)
 static void record_samples(Draft *draft, Grader *grader, const KnownProblem *guess,
                            Samples *samples)
 {
-    for (guint i = 0;
+    for (guint i = 0, failures = 0;
          i < MIN(draft->branch->samples->len, MOST_SAMPLES) && samples->count < WANTED_SAMPLES;
          i++) {
         const Pull *pull = draft->branch->samples->pdata[i];
@@ -162,7 +162,15 @@ static void record_samples(Draft *draft, Grader *grader, const KnownProblem *gue
             submission->project ? recorder_record(grader->recorder, submission, SCALE_REDUCED)
                                 : NULL;
         if (recorded && (recorded->fault || !host_outcome_succeeded(&recorded->outcome))) {
-            report_failure(draft, submission->id, recorded);
+            /* The others would take as long. */
+            if (!recorded->fault && recorded->outcome.recording &&
+                recorded->outcome.end.ending > COMMAND_CRASHED) {
+                REPORT(draft, "%s passes a limit of time or memory. Make its problem smaller.",
+                       submission->id);
+                return;
+            }
+            if (!failures++)
+                report_failure(draft, submission->id, recorded);
             continue;
         }
         if (!recorded || !recorded->commands.list.count)
@@ -214,6 +222,14 @@ static void set_problem(Draft *draft, const SolvedProblem *solved)
            solved->element, solved->low, solved->high);
 }
 
+static void name_model(Draft *draft, const char *ref)
+{
+    cJSON_DeleteItemFromObjectCaseSensitive(draft->json, "reference");
+    cJSON *model = json_set(json_get(draft->json, "host"), "model", cJSON_CreateObject());
+    json_set_string(model, "ref", ref);
+    json_set_number(model, "tolerance", model_tolerance);
+}
+
 /* An answer stands in for the instructor's only when every other one that was tried agrees. */
 static bool set_model(Draft *draft, const Samples *samples)
 {
@@ -223,10 +239,7 @@ static bool set_model(Draft *draft, const Samples *samples)
             agreeing += problems_agree(sample->recorded, other->recorded, model_tolerance);
         if (agreeing < WANTED_SAMPLES)
             continue;
-        cJSON_DeleteItemFromObjectCaseSensitive(draft->json, "reference");
-        cJSON *model = json_set(json_get(draft->json, "host"), "model", cJSON_CreateObject());
-        json_set_string(model, "ref", git_oid_tostr_s(&sample->pull->head));
-        json_set_number(model, "tolerance", model_tolerance);
+        name_model(draft, git_oid_tostr_s(&sample->pull->head));
         REPORT(draft,
                "It solves no built-in problem. %u pull requests agree on the output, so #%d is the "
                "model. Name your own solution in \"model\" if you have one.",
@@ -302,8 +315,11 @@ bool draft_write(Draft *draft, GError **error)
                guess->reference);
     } else if (!json_get(json_get(draft->json, "host"), "model")) {
         REPORT(draft, "Could not tell what its output should be, so it is a manual task. To have "
-                      "it graded, write a task with a \"model\".");
-        g_clear_pointer(&draft->json, cJSON_Delete);
+                      "it graded, name your solution in its task's \"model\", and put the task in "
+                      "course.json in place of \"manual\" and \"points\".");
+        name_model(draft, "your-solution");
+        draft->is_manual = true;
+        report_sizes(draft);
         return true;
     }
     report_sizes(draft);

@@ -18,7 +18,8 @@ typedef struct {
     const StarterBuild *build;
     const StarterProgram *program;
     const char *name;
-    cJSON *json;     /* NULL when the program cannot be graded, so the task is manual. */
+    cJSON *json;
+    bool is_manual;  /* The task needs a model solution before it can grade. */
     GString *report; /* What was found and what could not be told, a line for each. */
 } Draft;
 

@@ -68,7 +68,7 @@ static bool add_program(const Importer *importer, const TaskBranch *branch, cons
         add_file(importer, text_intern_printf("tasks/%s/task.json", name), json);
         task = text_intern_printf("./tasks/%s", name);
     }
-    add_entry(importer, branch, name, task);
+    add_entry(importer, branch, name, draft.is_manual ? NULL : task);
     importer->options->report(report->str);
     return true;
 }

@@ -165,6 +165,8 @@ static Message *command_new(const HostProject *project, double seconds)
     json_set_printf(environment, RECORD_ROOT_VARIABLE, "%s/" HOST_PROJECT_FOLDER "/",
                     project->folder);
     json_set_string(environment, "HOME", project->folder);
+    /* Some libraries read only TMP, and otherwise use /tmp, which the sandbox hides. */
+    json_set_string(environment, "TMP", project->folder);
     json_set_string(environment, "TMPDIR", project->folder);
     json_set_printf(environment, "POCL_CACHE_DIR", "%s/pocl", project->folder);
     return request;

@@ -19,6 +19,8 @@ SECOND = "    gpu_launch(second, 0, n, 256, input, partial, n, 0);\n"
 ATOMIC = "atomic_add(out, in[get_global_id(0)]);"
 NO_CHECK = [("memcmp(sorted, wanted, sizeof sorted) != 0", "0")]
 SORTED = "    gpu_read(sides[0], sorted, sizeof sorted);\n"
+COUNTS_ITSELF = ("{0, extra / 4};", "{0, 0};\n    for (uint i = 0; i < n; i++)\n"
+                 "        places[1] += !(in[i] >> extra % 4 & 1);")
 WAVE = "out[i] = 2 + sin"
 
 # Each student's edits to the branch's solution. The first three of a branch are its samples.
@@ -54,6 +56,15 @@ STUDENTS = {
     },
     "sort": {
         "plain": [], "second": [("puts(", "puts( ")], "third": [("puts(", "puts(  ")],
+        "sorts-sorted-keys": [
+            ("for (unsigned bit = 0; bit < 4; bit++) {\n",
+             "for (unsigned round = 0; round < 8; round++) {\n        unsigned bit = round % 4;\n"
+             "        if (round == 4)\n            gpu_write(sides[0], keys, sizeof keys);\n"),
+            ("zeros * 4 + bit);\n",
+             "zeros * 4 + bit);\n        gpu_read(sides[1 - bit % 2], keys, sizeof keys);\n"),
+            ("        gpu_launch(counter, 0, 1, 1, sides[bit % 2], count, COUNT, bit);\n"
+             "        gpu_read(count, &zeros, sizeof zeros);\n", ""),
+            ("unsigned zeros;", "unsigned zeros = 0;"), COUNTS_ITSELF],
         "uploads-answer": [(SORTED, "    gpu_write(sides[1], wanted, sizeof keys);\n"
                             "    gpu_launch(splitter, 0, 1, 1, sides[1], sides[0], COUNT, "
                             "3 + 4 * 2048);\n    gpu_write(sides[0], wanted, sizeof keys);\n"
@@ -76,9 +87,7 @@ STUDENTS = {
         "reads-four-bytes": [("sorted, sizeof sorted);\n    const", "sorted, 4);\n    const"),
                              ("        gpu_read(count, &zeros, sizeof zeros);\n", ""),
                              ("unsigned zeros;", "unsigned zeros = 0;"),
-                             ("{0, extra / 4};", "{0, 0};\n    for (uint i = 0; i < n; i++)\n"
-                              "        places[1] += !(in[i] >> extra % 4 & 1);"),
-                             *NO_CHECK],
+                             COUNTS_ITSELF, *NO_CHECK],
     },
     "picture": {
         "plain": [], "second": [("sin(", "native_sin(")], "third": [("2 + sin", "2.01f + sin")],
@@ -205,6 +214,9 @@ class Term(unittest.TestCase):
 
     def test_launches_may_depend_on_partial_results(self):
         self.expect("sort", "plain", "accepted", 5)
+
+    def test_the_keys_may_be_read_after_every_round_and_sent_again(self):
+        self.expect("sort", "sorts-sorted-keys", "accepted", 5)
 
     def test_an_answer_from_the_cpu_earns_nothing(self):
         self.expect("sort", "uploads-answer", "wrong_answer", 0, "answer-from-host")
