@@ -173,7 +173,7 @@ static void record_samples(Draft *draft, Grader *grader, const KnownProblem *gue
                 report_failure(draft, submission->id, recorded);
             continue;
         }
-        if (!recorded || !recorded->commands.list.count)
+        if (!recorded || !recorded->commands.list.count || recorded->commands.obstacle.kind)
             continue;
         const SolvedProblem solved = problems_identify(recorded, guess);
         *LIST_ADD(*samples) =
