@@ -3,7 +3,6 @@
 #include <math.h>
 
 #include "base/text.h"
-#include "grade/pass_replay.h"
 
 /* What a kernel's name promises. The first that matches counts. */
 static const struct {
@@ -28,7 +27,8 @@ static bool launches(const Evidence *pass, const char *kernel)
     return bind_find_pair(&pass->launched, kernel);
 }
 
-/* A pass is another variant if it launches a kernel that none before it does. */
+/* A pass is another variant if it launches a kernel that none before it does. A wrong one still
+ * shows what the task asks for. */
 static GPtrArray *variants_of(const Evidence *first)
 {
     GPtrArray *variants = g_ptr_array_new();
@@ -38,7 +38,7 @@ static GPtrArray *variants_of(const Evidence *first)
         const guint before = seen->len;
         FOR_ITEMS (kernel, pass->launched)
             text_list_add_once(seen, kernel->name);
-        if (seen->len > before && pass_replay_is_right(pass))
+        if (seen->len > before)
             g_ptr_array_add(variants, (void *)pass);
     }
     return variants;
@@ -80,13 +80,14 @@ static void add_warp_check(cJSON *warps, const char *name, const GPtrArray *vari
         kind++;
     if (kind == G_N_ELEMENTS(promises) || !promises[kind].bound)
         return;
-    guint kept = 0;
+    guint kept = 0, counted = 0;
     FOR_EACH (const Evidence, variant, variants) {
         const double ratio = waste(variant, name, promises[kind].rule);
+        counted += !isnan(ratio);
         kept += g_str_equal(promises[kind].bound, "min_ratio") ? ratio >= promises[kind].limit
                                                                : ratio <= promises[kind].limit;
     }
-    if (2 * kept <= variants->len)
+    if (2 * kept <= counted)
         return;
     cJSON *check = json_append_object(warps);
     json_set_string(check, "rule", rule_name(warp_rule(promises[kind].rule)));
@@ -105,7 +106,7 @@ cJSON *rubric_from_samples(const StarterProgram *program, Evidence *const *sampl
         g_ptr_array_new_with_free_func((GDestroyNotify)g_ptr_array_unref);
     guint fewest = G_MAXUINT, with_several = 0;
     for (guint i = 0; i < count; i++)
-        if (pass_replay_is_right(samples[i]) && !samples[i]->host->review_reason) {
+        if (samples[i]->launched.count && samples[i]->host && !samples[i]->host->review_reason) {
             g_ptr_array_add(answers, variants_of(samples[i]));
             fewest = MIN(fewest, ((GPtrArray *)answers->pdata[answers->len - 1])->len);
             with_several += ((GPtrArray *)answers->pdata[answers->len - 1])->len > 1;
