@@ -152,6 +152,7 @@ Context *context_new(const Task *task, const GradeOptions *options, GError **err
                                        options->size, &context->checked_count, error);
     if (!context->problems || !(context->secret = g_strdup(options->seed) ?: draw_secret(error)))
         return NULL;
+    context->solved = solved_cases_new(context->reference, context->problems);
     context->launch_facts = *GPU_FACTS;
     context->launch_facts.max_group_size =
         MIN(GPU_MAX_GROUP_ITEMS, context->device->facts.max_group_size);
@@ -218,6 +219,7 @@ Evidence *context_cached(const Context *context, const char *shelf, const char *
 void context_free(Context *context)
 {
     g_clear_pointer(&context->recorder, recorder_free);
+    g_clear_pointer(&context->solved, solved_cases_free);
     g_clear_pointer(&context->problems, g_array_unref);
     g_clear_pointer(&context->reference, reference_free);
     g_clear_pointer(&context->pool, worker_pool_free);

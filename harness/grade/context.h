@@ -4,6 +4,7 @@
 #include "device/worker_pool.h"
 #include "grade/evidence.h"
 #include "grade/options.h"
+#include "grade/solved_cases.h"
 #include "record/recorder.h"
 #include "vgpu/gpu_model.h"
 
@@ -20,6 +21,7 @@ typedef struct {
     Reference *reference;
     GArray *problems; /* See reference_problems. */
     guint checked_count;
+    SolvedCases *solved;
     GpuModel gpu; /* Whose speed is estimated. */
     /* What launches are told: the virtual GPU's facts, as far as the device can match them. */
     clg_device launch_facts;

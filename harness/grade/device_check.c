@@ -11,6 +11,18 @@ bool device_check_start(Grading *grading)
            grading_fail(grading, WHILE_BUILDING, NULL, error);
 }
 
+static bool fill(const Context *context, const JobCase *one, guint round, Dataset *dataset,
+                 GError **error)
+{
+    const guint64 seed = context_case_seed(context, one, round);
+    Slice *solution = one->use == CASE_CHECKED && !dataset->subject.flushes_denormals
+                          ? solved_cases_get(context->solved, one, seed)
+                          : NULL;
+    if (solution)
+        dataset_load(dataset, solution);
+    return solution || dataset_generate(dataset, seed, error);
+}
+
 static bool run_case(Grading *grading, const JobCase *one, guint rounds, CaseResult *found)
 {
     const Context *context = grading->context;
@@ -23,7 +35,7 @@ static bool run_case(Grading *grading, const JobCase *one, guint rounds, CaseRes
     bool ran = dataset && session_prepare(&grading->runner, &run, &error);
     for (guint round = 0; ran && round < rounds && !found->wrong.count; round++) {
         g_auto(RunOutcome) outcome = {0};
-        ran = dataset_generate(dataset, context_case_seed(context, one, round), &error) &&
+        ran = fill(context, one, round, dataset, &error) &&
               session_run(&grading->runner, &run, &outcome, &error) &&
               dataset_check(dataset, found, &error);
         grading->run_seconds = g_error_matches(error, PROCESS_ERROR, PROCESS_TIMEOUT)

@@ -98,8 +98,10 @@ static void examine_part(size_t index, void *user_data)
         examine(&group->members[index - 1]);
     } else if (has_jobs_at_task_sizes(group->context)) {
         worker_pool_prepare(group->context->pool, ROLE_SIMULATOR);
-        if (may_be_timed(group))
-            benchmark_prepare(group->context, &group->error);
+        if (!may_be_timed(group))
+            return;
+        worker_pool_prepare(group->context->pool, ROLE_COMPILER);
+        benchmark_prepare(group->context, &group->error);
     }
 }
 

@@ -265,6 +265,7 @@ static double run_listed_shapes(Grading *grading)
         const bool small = !is_checked || one->problem.n <= SMALL_PROBLEM;
         Attempt attempt = attempt_for(one, context_case_seed(grading->context, one, 0),
                                       small ? WORK_FOR_SMALL : work_left);
+        attempt.given = solved_cases_get(grading->context->solved, one, attempt.seed);
         attempt.run.counts_costs = !is_checked;
         attempt.must_finish = small;
         const Simulated result = try_case(grading, one, &attempt, is_checked);

@@ -168,6 +168,22 @@ TEST(no_worker_meets_the_same_inputs_twice_and_each_lap_is_checked)
     assert_int_equal(dataset->regions[0]->data[0], first);
 }
 
+TEST(a_shared_case_is_the_one_that_its_seed_and_shape_give)
+{
+    g_autoptr(Task) task = task_load("sum", NULL);
+    g_autoptr(Context) context = context_new(task, &(GradeOptions){.device = "POCL"}, NULL);
+    JobCase one = {CASE_CHECKED, g_array_index(context->problems, Problem, 4), NULL, 4};
+    const Slice *shared = solved_cases_get(context->solved, &one, 7);
+    g_autoptr(Dataset) dataset = dataset_new(context->reference, &one.problem, false, NULL);
+    assert_true(dataset_generate(dataset, 7, NULL) && shared->has_answer);
+    assert_memory_equal(shared->buffers[0], dataset->regions[0]->data,
+                        one.problem.lengths[0] * sizeof(guint32));
+    assert_ptr_equal(solved_cases_get(context->solved, &one, 7), shared);
+    assert_null(solved_cases_get(context->solved, &one, 8));
+    one.problem.shape.size[0]++;
+    assert_null(solved_cases_get(context->solved, &one, 7));
+}
+
 /* Laps whose times are off by up to a factor of noise either way. */
 static Laps run_race(GRand *random, double ratio, double noise, double disturbance)
 {
@@ -341,6 +357,7 @@ int main(void)
         cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
         cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_submissions),
         cmocka_unit_test(two_laps_have_a_baseline_each_and_are_enough_only_if_they_agree),
+        cmocka_unit_test(a_shared_case_is_the_one_that_its_seed_and_shape_give),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
         cmocka_unit_test(floats_must_match_in_bits_but_for_nan_and_flushing),
