@@ -129,8 +129,11 @@ SolvedProblem problems_identify(const RecordedRun *recorded, const KnownProblem 
 {
     SolvedProblem solved = try_forms(recorded, guess);
     for (const KnownProblem *problem = problems; !solved.problem && problem->reference; problem++)
-        if (problem != guess)
+        if (problem != guess) {
             solved = try_forms(recorded, problem);
+            /* One word of output may match by chance, so the name or plain inputs must agree. */
+            solved.problem = solved.element && solved.low >= solved.high ? NULL : solved.problem;
+        }
     return solved;
 }
 

@@ -95,9 +95,12 @@ static gboolean runs_same_kernel(gconstpointer one, gconstpointer other)
     return left->program == right->program && g_str_equal(left->step.kernel, right->step.kernel);
 }
 
-/* Whether the work up to the next read only runs the stretch's kernels once more. */
-static bool goes_on(const Stretch *stretch)
+/* Whether the work up to the next read builds on the stretch's: nothing is sent, and either the
+ * same kernels run once more or the input is gone. */
+static bool goes_on(const Stretch *stretch, const Binding *binding)
 {
+    const bool is_in_place =
+        step_buffer(binding->links->transfer, 0) == step_buffer(last_output(binding)->transfer, 0);
     Stretch next = *stretch;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     if (!passes_next_stretch(&next))
@@ -106,7 +109,7 @@ static bool goes_on(const Stretch *stretch)
         const Step *step = step_at(stretch->commands, at);
         const bool is_new = step->step.kind == CLG_LAUNCH &&
                             !g_ptr_array_find_with_equal_func(known, step, runs_same_kernel, NULL);
-        if (at >= stretch->end && (is_new || step_is_host_write(step)))
+        if (at >= stretch->end && ((is_new && !is_in_place) || step_is_host_write(step)))
             return false;
         if (is_new)
             g_ptr_array_add(known, (void *)step);
@@ -133,7 +136,7 @@ static void find_candidates(Splitter *splitter)
             candidate.read = last_output(bindings.items)->transfer;
             candidate.is_midway =
                 (candidate.own == OWN_OUTPUT_WRONG || bindings.items->input_is_answer) &&
-                goes_on(&candidate.stretch);
+                goes_on(&candidate.stretch, bindings.items);
         }
         g_free(bindings.items);
         if (candidate.own == OWN_OUTPUT_RIGHT && !candidate.is_midway)

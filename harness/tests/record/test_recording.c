@@ -277,6 +277,19 @@ TEST(test_the_host_may_add_up_a_few_partial_results)
     }
 }
 
+TEST(test_a_read_halfway_through_work_in_place_is_no_answer)
+{
+    g_autoptr(GByteArray) log = log_new();
+    g_autofree guint32 *halfway = g_memdup2(output, BYTES);
+    halfway[0] = output[1];
+    move(log, RECORD_WRITE, FIRST, BYTES, input);
+    launch(log, FIRST, SECOND, WIDTH, HEIGHT);
+    move(log, RECORD_READ, FIRST, BYTES, halfway);
+    launch_kernel(log, OTHER_KERNEL, (uint64_t[]){SECOND, FIRST, WIDTH, HEIGHT});
+    move(log, RECORD_READ, FIRST, BYTES, output);
+    expect_plans(log, "60x70 in=out out>scratch scratch>out right peeks");
+}
+
 TEST(test_back_and_forth_leaves_the_input_alone)
 {
     g_autoptr(GByteArray) log = log_new();
@@ -414,6 +427,7 @@ int main(void)
         cmocka_unit_test(test_an_answer_from_the_host_is_noticed),
         cmocka_unit_test(test_laps_that_are_overwritten_are_a_pass),
         cmocka_unit_test(test_the_host_may_add_up_a_few_partial_results),
+        cmocka_unit_test(test_a_read_halfway_through_work_in_place_is_no_answer),
         cmocka_unit_test(test_back_and_forth_leaves_the_input_alone),
         cmocka_unit_test(test_obstacles_are_named),
         cmocka_unit_test(test_build_options_are_respelt),
