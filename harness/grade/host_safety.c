@@ -10,6 +10,7 @@ enum {
     WORK_TO_RUN_WHOLE = 100000000,
     MOST_ITEMS_TO_DECIDE = 1 << 27,
     WORK_TO_DECIDE = 1000000000,
+    FACTOR_WITHOUT_DEVICE = 6, /* Then nothing else can decide. */
     MOST_ROUNDS = 3,
 };
 
@@ -166,10 +167,12 @@ bool host_safety_decides(Grading *grading)
     /* A few elements can be right by luck. */
     const guint rounds =
         MIN(context_convincing_rounds(grading->context, grading->job.cases.items), MOST_ROUNDS);
+    const guint64 work =
+        (guint64)WORK_TO_DECIDE * (grading_lacks_compiler(grading) ? FACTOR_WITHOUT_DEVICE : 1);
     Simulated result = SIMULATED_RIGHT;
     for (guint round = 0; round < rounds && result == SIMULATED_RIGHT; round++) {
         grading->simulated_cases.count = 0;
-        result = run_whole(grading, round, MOST_ITEMS_TO_DECIDE, WORK_TO_DECIDE);
+        result = run_whole(grading, round, MOST_ITEMS_TO_DECIDE, work);
     }
     if (result == SIMULATED_IN_PART)
         return false;

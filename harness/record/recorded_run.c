@@ -8,6 +8,7 @@
 #include "record/host_build.h"
 #include "record/host_figures.h"
 #include "record/host_output.h"
+#include "record/rebuild_plan.h"
 #include "record/secret_run.h"
 #include "record/task_binding.h"
 #include "task/dataset.h"
@@ -84,6 +85,18 @@ static bool has_own_compile_error(const RecordedRun *recorded, const HostSetup *
            host_output_has_compile_error(recorded->outcome.output, own);
 }
 
+/* A link or submodule that the build's output names, or NULL. */
+static const char *find_missed_link(const RecordedRun *recorded)
+{
+    const char *output = recorded->outcome.output;
+    g_autoptr(GBytes) text = g_bytes_new_static(output, strlen(output));
+    FOR_EACH (const char, path, recorded->submission->links)
+        if (rebuild_mentions(text, path) &&
+            text_has_match(output, "No such file|[Cc]annot find|does not contain|not an existing"))
+            return path;
+    return NULL;
+}
+
 static void explain_failed_build(RecordedRun *recorded)
 {
     const HostOutcome *outcome = &recorded->outcome;
@@ -94,6 +107,8 @@ static void explain_failed_build(RecordedRun *recorded)
                         strstr(outcome->output, "No space left on device"))))
         error_set(&recorded->fault, ERROR_MACHINE, "the task's build command cannot run here: %s",
                   words);
+    else if (find_missed_link(recorded))
+        recorded_run_needs_review(recorded, REVIEW_LINK, NULL, find_missed_link(recorded));
     else if (has_crashed(&outcome->end) ||
              (has_exited && !recorded->has_own_error && host_output_lacks_tool(outcome->output)))
         recorded_run_needs_review(recorded, REVIEW_MACHINE_LACKS, NULL, words);

@@ -70,6 +70,8 @@ cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
                "this machine. It may be right at that size."),
         [REVIEW_NOT_TIMED] = N_("The program is right at a reduced size, but could not be timed at "
                                 "its own size on this machine."),
+        [REVIEW_LINK] = N_("The build needs this symbolic link or submodule, which is never "
+                           "followed. Put the files themselves in its place."),
         [REVIEW_CUDA_UNSUPPORTED] =
             N_("The program uses a part of CUDA that the virtual GPU cannot run."),
         [REVIEW_CUDA_UNUSED] =

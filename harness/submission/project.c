@@ -283,6 +283,7 @@ void submission_add_project(Submission *submission, Tree *tree)
         submission_set_problem(submission, error);
         return;
     }
+    submission->links = g_ptr_array_ref((GPtrArray *)tree_links(tree));
     submission_restate(submission, SUBMISSION_READY, NULL);
     g_free(submission->sha256);
     submission->sha256 = hash_project(submission->project, tree);

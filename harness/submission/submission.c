@@ -313,6 +313,7 @@ void submission_free(Submission *submission)
 {
     g_clear_pointer(&submission->launch, unit_free);
     g_clear_pointer(&submission->project, g_ptr_array_unref);
+    g_clear_pointer(&submission->links, g_ptr_array_unref);
     g_ptr_array_unref(submission->units);
     g_ptr_array_unref(submission->files);
     g_free(submission->options);

@@ -33,6 +33,7 @@ typedef struct {
     Unit *launch;           /* The student's launch.c, or NULL. */
     char *sha256;           /* Of the kernel file when it is the only file, else of them all. */
     GPtrArray *project;     /* SourceFile: all of a host program (project.h), or NULL. */
+    GPtrArray *links;       /* The paths of the links and submodules that it leaves out, or NULL. */
     /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */
     char *options;
     guint64 group[3];

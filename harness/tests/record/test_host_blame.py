@@ -4,6 +4,7 @@ import os
 import resource
 import subprocess
 import unittest
+from pathlib import Path
 
 from support.host import KERNEL, MAIN, N, HostTest, clgrade, program
 
@@ -40,6 +41,8 @@ class SoundTask(Case):
             "build-folder": program(IN_BUILD_FOLDER),
             "build-folder-unchecked": program(IN_BUILD_FOLDER, READS_NOTHING),
             "build-folder-bad-kernel": program(IN_BUILD_FOLDER, ("+ b[i];\n}", "+ d[i];\n}")),
+            "linked": {**program(("int main(", '#include "sizes.h"\nint main(')), "sizes.h": "",
+                       "src/sizes.h": Path("../sizes.h")},
             "throws": program(begins_with(picture + " abort();")),
             "picture-first": program(begins_with(picture + " return 0;")),
             "picture-last": program(("return wrong != 0;", picture + " return 1;")),
@@ -53,6 +56,9 @@ class SoundTask(Case):
     def test_a_program_may_expect_to_start_in_its_build_folder(self):
         self.expect("build-folder", "accepted", 5)
         self.expect("build-folder-unchecked", "accepted", 5)
+
+    def test_a_link_that_the_build_needs_gives_no_score(self):
+        self.expect_doubt("linked", "src/sizes.h")
 
     def test_a_picture_that_cannot_be_written_costs_nothing(self):
         self.expect_doubt("throws", "out.png")

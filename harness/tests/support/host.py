@@ -31,7 +31,10 @@ def program(*edits):
 def put(folder, files):
     for name, data in files.items():
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
+        if isinstance(data, Path):
+            (folder / name).symlink_to(data)
+        else:
+            (folder / name).write_bytes(data if isinstance(data, bytes) else data.encode())
 
 
 def put_task(folder, settings, rubric=None):

@@ -19,7 +19,7 @@ int cudaDeviceSynchronize(void);
 #define TEXT(macro) QUOTED(macro)
 #define CHECK(call) ((call) ? exit(1) : (void)0)
 #define LAUNCH(kernel, from)                                                                       \
-    cudaLaunchKernel(&kernel, (dim3){N / 256 + 1, 1, 1}, block, (void *[]){&from, &c_gpu, &n},     \
+    cudaLaunchKernel(&(kernel), (dim3){N / 256 + 1, 1, 1}, block, (void *[]){&(from), &c_gpu, &n}, \
                      256 * sizeof(float), NULL)
 
 enum {

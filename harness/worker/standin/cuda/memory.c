@@ -1,8 +1,9 @@
 /* Allocations, copies and fills. */
 #include "worker/standin/cuda/runtime.h"
 
-/* Nothing is mapped there, so the host crashes on a device pointer as it would with a GPU. */
-#define FIRST_ADDRESS 0x31C700000000UL
+/* Nothing is mapped there, so the host crashes on a device pointer as it would with a GPU. Its
+ * upper half is a number that data seldom holds: see refuse_stored_pointers. */
+#define FIRST_ADDRESS 0x6B5AC3D710000000UL
 
 enum {
     GAP_BYTES = 1 << 20,
@@ -110,7 +111,7 @@ static CudaError allocate(CudaFunction function, MemoryKind kind, void **pointer
     BACKEND_LOCKED;
     call.record.transfer.bytes = bytes;
     if (cuda_require(&call, pointer, CUDA_INVALID_VALUE) &&
-        cuda_require(&call, bytes <= BACKEND_MEMORY_BYTES, CUDA_OUT_OF_MEMORY)) {
+        cuda_require(&call, bytes <= BACKEND_MEMORY_BYTES, CUDA_OUT_OF_MEMORY) && pointer) {
         *pointer = allocation_new(kind, bytes, call.is_real)->start;
         call.record.object = (uintptr_t)*pointer;
     } else if (pointer) {
@@ -275,7 +276,8 @@ static CudaError copy(CudaFunction function, void *target, const void *source, s
     const bool agrees = direction == ANY_DIRECTION || (suits(to, direction & HOST_TO_DEVICE) &&
                                                        suits(from, direction & DEVICE_TO_HOST));
     if (call.is_real &&
-        cuda_require(&call, to.is_valid && from.is_valid && agrees, CUDA_INVALID_VALUE))
+        cuda_require(&call, to.is_valid && from.is_valid && agrees, CUDA_INVALID_VALUE) && target &&
+        source)
         move(&call, to, target, from, source);
     const CudaError status = cuda_end(&call);
     if (blocks)

@@ -41,7 +41,7 @@ enum {
 };
 
 /* Declares a second name for a function. */
-#define ALSO_NAMED(name, function) EXPORTED typeof(function) name __attribute__((alias(#function)))
+#define ALSO_NAMED(name, function) EXPORTED typeof(function)(name) __attribute__((alias(#function)))
 
 /* calls.c */
 

@@ -167,7 +167,7 @@ static void append_lines(GString *plain, GString *marked, const Unit *unit)
     SourceLine next = {0};
     for (guint i = 0; lines[i] && i < unit->lines->len; i++, next.line++) {
         const SourceLine *origin = unit_origin(unit, i + 1);
-        if (origin->file != next.file || origin->line != next.line)
+        if (!i || origin->file != next.file || origin->line != next.line)
             g_string_append_printf(marked, "# %d \"%s\"\n", origin->line, origin->file->path);
         next = *origin;
         g_string_append_printf(plain, "%s\n", g_strchomp(lines[i]));
