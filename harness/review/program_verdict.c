@@ -219,8 +219,8 @@ static Outcome decide_replays(ProgramVerdict *program, Review *whole)
         verdict_is_graded(outcome.verdict))
         outcome.verdict = verdict_grader_error(whole, "nothing was timed");
     const Evidence *last = program->passes.items[program->passes.count - 1].review.evidence;
-    program_comments_replayed(whole, program->passes.count,
-                              last->cases.count ? last->cases.items->shape : "",
+    if (last->cases.count)
+        program_comments_replayed(whole, program->passes.count, last->cases.items->shape,
                               outcome.safety == CHECK_PASSED ? last->simulation.sampled : 0);
     return outcome;
 }
