@@ -172,6 +172,30 @@ static Value translate_unset(Translator *translator, Ref instruction)
     return value;
 }
 
+static bool is_wider_than_64(Ref value)
+{
+    Ref type = llvm.TypeOf(value);
+    return llvm.GetTypeKind(type) == IR_INTEGER_TYPE && llvm.GetIntTypeWidth(type) > 64;
+}
+
+/* OpenCL's `long long` has 128 bits, but people write it for 64. So it runs as 64, unless it is in
+ * memory or the code looks for its upper half. */
+static bool needs_128_bits(Ref instruction)
+{
+    const int opcode = llvm_opcode(instruction);
+    if (opcode == IR_STORE)
+        return is_wider_than_64(llvm.GetOperand(instruction, 0));
+    if (!is_wider_than_64(instruction))
+        return false;
+    const bool shifts = opcode >= IR_SHL && opcode <= IR_ASHR;
+    if (!shifts && !(opcode >= IR_UDIV && opcode <= IR_SREM))
+        return opcode == IR_LOAD || opcode == IR_CALL;
+    Ref amount = llvm.GetOperand(instruction, 1);
+    return llvm_opcode(llvm.GetOperand(instruction, 0)) == IR_MUL ||
+           (shifts && (llvm.GetValueKind(amount) != IR_CONSTANT_INTEGER ||
+                       llvm.ConstIntGetZExtValue(amount) >= 64));
+}
+
 static Value translate_instruction(Translator *translator, const Block *block, Ref instruction,
                                    GHashTable *swapped)
 {
@@ -243,7 +267,7 @@ static void translate_blocks(Translator *translator)
             if (emitter->is_full)
                 return;
             set_place(emitter, instruction);
-            if (llvm.GetTypeKind(type) == IR_INTEGER_TYPE && llvm.GetIntTypeWidth(type) > 64)
+            if (needs_128_bits(instruction))
                 emit_unsupported(emitter, "128-bit integers");
             value_define(translator, instruction,
                          translate_instruction(translator, block, instruction, swapped));

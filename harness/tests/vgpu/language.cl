@@ -37,6 +37,18 @@ Record changed(Record record, uint by)
     return record;
 }
 
+KERNEL(same_long_long)
+{
+    START;
+    unsigned long long total = 0;
+    for (unsigned long long i = 0; i < a % 7; i++)
+        total += in[i];
+    const long long difference = (long long)a - b;
+    PUT(total);
+    PUT(total / 3 + (total >> 32));
+    PUT(difference < 0 ? -difference : difference % 5 - 1);
+}
+
 KERNEL(same_structures)
 {
     START;
