@@ -14,11 +14,6 @@ static const double convincing_seconds = 0.03;
 /* A machine's speed holds for this long. */
 static const double fresh_seconds = 0.1;
 
-static size_t usual_laps(const Laps *laps)
-{
-    return laps->usual_laps ?: LAPS_USUAL;
-}
-
 static Estimate estimate_seconds(const Laps *laps, bool by_wall)
 {
     double samples[LAPS_MAX];
@@ -86,7 +81,7 @@ bool laps_needs_lap(const Laps *laps, double spent_seconds)
         return true;
     if (laps->count == LAPS_MAX || laps->stops_after_one)
         return false;
-    if (laps->count < MAX(usual_laps(laps), laps->least_laps))
+    if (laps->count < MAX(laps->usual_laps ?: LAPS_USUAL, laps->least_laps))
         return spent_seconds < decision_seconds / 2 || !laps_is_decided(laps);
     if (!laps_is_decided(laps))
         return spent_seconds < decision_seconds || laps->count < 2 * LAPS_USUAL;
@@ -106,9 +101,8 @@ bool laps_shares_baseline(const Laps *laps, const Lap *last, double age_seconds)
         return false;
     if (laps->count == 0)
         return last->disturbance <= calm && age_seconds < MAX(fresh_seconds, 3 * last->seconds);
-    return laps->needs_no_ratio ||
-           (laps->count % 2 == 1 && laps->count + 1 != usual_laps(laps) && !was_disturbed(laps) &&
-            laps_ratio(laps).median > 2 * laps->pass_mark);
+    return laps->needs_no_ratio || (laps->count % 2 == 1 && !was_disturbed(laps) &&
+                                    laps_ratio(laps).median > 2 * laps->pass_mark);
 }
 
 void laps_set_baseline(Laps *laps, const Lap *lap, bool is_shared)

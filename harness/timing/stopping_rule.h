@@ -45,8 +45,7 @@ bool laps_is_far_from(double pass_mark, double low, double high, double count);
 bool laps_needs_lap(const Laps *laps, double spent_seconds);
 
 /* Whether the next lap can go against the baseline's last, which ended that long ago: every second
- * one far above the mark, unless it should be the last, and the first if it closely follows the
- * laps of another kernel. */
+ * one far above the mark, and the first if it closely follows the laps of another kernel. */
 bool laps_shares_baseline(const Laps *laps, const Lap *last, double age_seconds);
 
 /* For the next lap. One that shared the baseline's last now goes against the mean of both. */

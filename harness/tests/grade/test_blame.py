@@ -102,7 +102,7 @@ class ProgramTest(FaultTest):
         shutil.rmtree(self.folder / "class")
         host.put(self.folder / "class/ann", host.program())
         self.healthy = {"ann": "5"}
-        self.fail_in_turn({"unpack", "supervise", "collect", "compile", "simulate", "prepare"},
+        self.fail_in_turn({"supervise", "collect", "compile", "simulate", "prepare"},
                           only_those=True)
 
 

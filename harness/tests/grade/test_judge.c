@@ -259,13 +259,13 @@ TEST(a_lap_between_two_of_the_baseline_goes_against_their_mean)
     assert_false(laps_needs_lap(&laps, 0.1));
 }
 
-TEST(two_laps_have_a_baseline_each_and_are_enough_only_if_they_agree)
+TEST(two_laps_share_a_baseline_and_are_enough_only_if_they_agree)
 {
     const Lap lap = {0.01, 0};
     Laps laps = {
         .precision = 0.04, .usual_laps = 2, .count = 1, .own = {lap, lap}, .baseline = {lap, lap}};
     assert_true(laps_needs_lap(&laps, 0.02));
-    assert_false(laps_shares_baseline(&laps, &lap, 0.02));
+    assert_true(laps_shares_baseline(&laps, &lap, 0.02));
     laps.count = 2;
     assert_false(laps_needs_lap(&laps, 0.04));
     laps.own[1].seconds = 0.012;
@@ -356,7 +356,7 @@ int main(void)
         cmocka_unit_test(a_lap_between_two_of_the_baseline_goes_against_their_mean),
         cmocka_unit_test(a_seed_gives_the_inputs_that_it_always_gave),
         cmocka_unit_test(the_plain_kernels_answer_never_passes_for_the_submissions),
-        cmocka_unit_test(two_laps_have_a_baseline_each_and_are_enough_only_if_they_agree),
+        cmocka_unit_test(two_laps_share_a_baseline_and_are_enough_only_if_they_agree),
         cmocka_unit_test(a_shared_case_is_the_one_that_its_seed_and_shape_give),
         cmocka_unit_test(a_few_tiny_laps_do_not_cost_a_point),
         cmocka_unit_test(a_lap_is_charged_only_for_its_own_time),
