@@ -95,12 +95,19 @@ static gboolean runs_same_kernel(gconstpointer one, gconstpointer other)
     return left->program == right->program && g_str_equal(left->step.kernel, right->step.kernel);
 }
 
-/* Whether the work up to the next read builds on the stretch's: nothing is sent, and either the
- * same kernels run once more or the input is gone. */
+/* Whether the stretch's output is not yet the answer, and the work up to the next read builds on
+ * it: nothing is sent, and either the same kernels run once more or the input is gone. */
 static bool goes_on(const Stretch *stretch, const Binding *binding)
 {
-    const bool is_in_place =
-        step_buffer(binding->links->transfer, 0) == step_buffer(last_output(binding)->transfer, 0);
+    bool is_in_place = false;
+    for (guint at = stretch->start; at < stretch->end; at++) {
+        const Step *step = step_at(stretch->commands, at);
+        is_in_place |= step->step.kind == STEP_UPLOAD && binding_link_for(binding, step) &&
+                       step_buffer(step, 0) == step_buffer(last_output(binding)->transfer, 0);
+    }
+    if (!binding->input_is_answer &&
+        binding->own > (is_in_place ? OWN_OUTPUT_UNKNOWN : OWN_OUTPUT_WRONG))
+        return false;
     Stretch next = *stretch;
     g_autoptr(GPtrArray) known = g_ptr_array_new();
     if (!passes_next_stretch(&next))
@@ -109,8 +116,11 @@ static bool goes_on(const Stretch *stretch, const Binding *binding)
         const Step *step = step_at(stretch->commands, at);
         const bool is_new = step->step.kind == CLG_LAUNCH &&
                             !g_ptr_array_find_with_equal_func(known, step, runs_same_kernel, NULL);
-        if (at >= stretch->end && ((is_new && !is_in_place) || step_is_host_write(step)))
+        if (at >= stretch->end && is_new && !is_in_place)
             return false;
+        /* The next lap may start before the next read. */
+        if (at >= stretch->end && step_is_host_write(step))
+            return is_in_place && first_of_kind(stretch->commands, stretch->end, at, CLG_LAUNCH);
         if (is_new)
             g_ptr_array_add(known, (void *)step);
     }
@@ -134,9 +144,7 @@ static void find_candidates(Splitter *splitter)
             candidate.own = bindings.items->own;
             candidate.is_exact = !bindings.items->is_inexact;
             candidate.read = last_output(bindings.items)->transfer;
-            candidate.is_midway =
-                (candidate.own == OWN_OUTPUT_WRONG || bindings.items->input_is_answer) &&
-                goes_on(&candidate.stretch, bindings.items);
+            candidate.is_midway = goes_on(&candidate.stretch, bindings.items);
         }
         g_free(bindings.items);
         if (candidate.own == OWN_OUTPUT_RIGHT && !candidate.is_midway)

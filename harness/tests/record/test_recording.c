@@ -282,12 +282,14 @@ TEST(test_a_read_halfway_through_work_in_place_is_no_answer)
     g_autoptr(GByteArray) log = log_new();
     g_autofree guint32 *halfway = g_memdup2(output, BYTES);
     halfway[0] = output[1];
-    move(log, RECORD_WRITE, FIRST, BYTES, input);
-    launch(log, FIRST, SECOND, WIDTH, HEIGHT);
-    move(log, RECORD_READ, FIRST, BYTES, halfway);
-    launch_kernel(log, OTHER_KERNEL, (uint64_t[]){SECOND, FIRST, WIDTH, HEIGHT});
+    for (int lap = 0; lap < 3; lap++) {
+        move(log, RECORD_WRITE, FIRST, BYTES, input);
+        launch(log, FIRST, SECOND, WIDTH, HEIGHT);
+        move(log, RECORD_READ, FIRST, BYTES, halfway);
+        launch_kernel(log, OTHER_KERNEL, (uint64_t[]){SECOND, FIRST, WIDTH, HEIGHT});
+    }
     move(log, RECORD_READ, FIRST, BYTES, output);
-    expect_plans(log, "60x70 in=out out>scratch scratch>out right peeks");
+    expect_plans(log, "60x70 in=out in=out out>scratch scratch>out right peeks");
 }
 
 TEST(test_back_and_forth_leaves_the_input_alone)
