@@ -43,7 +43,8 @@ static bool print_fix(const cJSON *fix, const Submission *submission, GError **e
     g_autofree char *text = terminal_fix(fix, terminal_wants_colour());
     return cli_print(text, error) &&
            (submission->commit ||
-            cli_printf(error, "  %s\n", _("To make it, run `clgrade fix` in place of `clgrade check`.")));
+            cli_printf(error, "  %s\n",
+                       _("To make it, run `clgrade fix` in place of `clgrade check`.")));
 }
 
 /* A machine that cannot grade still gives a result, which says so. A person reads the grade while

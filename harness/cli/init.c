@@ -94,15 +94,18 @@ static void show_findings(const char *text)
 
 static bool import_existing_course(GError **error)
 {
-    if (options.task || options.branch || workflow || options.harness || options.repository || kernel_language)
+    if (options.task || options.branch || workflow || options.harness || options.repository ||
+        kernel_language)
         return error_set(error, ERROR_USAGE, "--from goes only with --toolchain and --lang");
     import.language = language_current();
     import.report = show_findings;
     g_autoptr(GPtrArray) files = import_course(&import, error);
     g_autofree char *source = g_shell_quote(import.location);
     return files && cli_print("\n", error) && cli_create_files("", files, error) &&
-           cli_printf(error, "\nCheck the points, add deadlines to course.json, and then run:\n"
-                      "    clgrade batch %s --course course.json --out grades\n", source);
+           cli_printf(error,
+                      "\nCheck the points, add deadlines to course.json, and then run:\n"
+                      "    clgrade batch %s --course course.json --out grades\n",
+                      source);
 }
 
 bool command_init(Invocation *call, GError **error)

@@ -96,7 +96,8 @@ void accesses_propose_atomic(Editor *editor, const Finding *finding)
         return;
     editor_replace(editor, store,
                    editor_printf(editor, "%s(%s%s, %s);",
-                                 editor->is_cuda ? "atomicAdd" : "atomic_add", is_pointer ? "" : "&",
+                                 editor->is_cuda ? "atomicAdd" : "atomic_add",
+                                 is_pointer ? "" : "&",
                                  editor_text(editor, (Span){store.first + is_pointer, sign}),
                                  editor_text(editor, (Span){sign + 1, store.end - 1})));
     editor_propose(editor);
@@ -112,7 +113,8 @@ void accesses_propose_unaligned(Editor *editor, const Finding *finding)
         const Span cast = syntax_inside(code, at + 1);
         const char *type = editor_word(editor, cast.end - 2);
         const char *width = type + strcspn(type, "123456789");
-        if (!syntax_is(code, cast.end - 1, " * ") || !*width || !syntax_is(code, cast.end + 1, " ( "))
+        if (!syntax_is(code, cast.end - 1, " * ") || !*width ||
+            !syntax_is(code, cast.end + 1, " ( "))
             continue;
         const Span address = syntax_inside(code, cast.end + 1);
         const char *pointer = editor_text(editor, address);

@@ -2,7 +2,8 @@
 
 #define BARRIERS " barrier work_group_barrier __syncthreads "
 /* These order one work-item's own accesses, or one warp's, and are taken for barriers. */
-#define FENCES " mem_fence read_mem_fence write_mem_fence __threadfence __threadfence_block __syncwarp "
+#define FENCES                                                                                     \
+    " mem_fence read_mem_fence write_mem_fence __threadfence __threadfence_block __syncwarp "
 #define LOOPS " for while do "
 
 /* Two accesses that race, the one that stands first in the source first. */
@@ -56,8 +57,9 @@ static const char *element_type(Editor *editor, int array)
     const int start = syntax_walk(code, at, -1, " ; ");
     while (at > start && !syntax_is(code, at, " float double int uint unsigned long ulong "))
         at--;
-    return at > start ? editor_text(editor, (Span){at - syntax_is(code, at - 1, " unsigned "), at + 1})
-                      : NULL;
+    return at > start
+               ? editor_text(editor, (Span){at - syntax_is(code, at - 1, " unsigned "), at + 1})
+               : NULL;
 }
 
 /* For a statement that reads a neighbour's element and writes its own. */
@@ -65,7 +67,8 @@ static void propose_read_before_write(const Race *race)
 {
     Editor *editor = race->editor;
     const Syntax *code = editor->code;
-    const Span store = nest_innermost(&race->first), whole = nest_with_condition(code, &race->first);
+    const Span store = nest_innermost(&race->first),
+               whole = nest_with_condition(code, &race->first);
     const int sign = syntax_walk(code, store.first, 1, ASSIGNMENTS "; ");
     const char *type = element_type(editor, store.first);
     int level = race->first.count - 1;
@@ -96,8 +99,8 @@ static void propose_places(const Race *race)
     /* Under a condition, a barrier is likely to be missed by part of the group. */
     const int condition = level_of(code, &race->second, race->level, " if ");
     const bool repeats = level_of(code, &race->second, race->level, LOOPS);
-    const bool lacks_one_between =
-        first.first != second.first && find_word(code, (Span){first.end, second.first}, BARRIERS) < 0;
+    const bool lacks_one_between = first.first != second.first &&
+                                   find_word(code, (Span){first.end, second.first}, BARRIERS) < 0;
     if (lacks_one_between && !condition)
         editor_add_beside(editor, &race->second, race->level, false, race->barrier);
     editor_propose(editor);

@@ -84,7 +84,7 @@ static bool tighten(const Access *access, int at, bool is_for_buffer)
     const char *tighter = tighter_operator(access, at, is_for_buffer);
     /* "i <= n - 1" is tight already. */
     if (!tighter || (syntax_is(access->editor->code, at + 2, " - ") &&
-                      syntax_is(access->editor->code, at + 3, " 1 1u 1U ")))
+                     syntax_is(access->editor->code, at + 3, " 1 1u 1U ")))
         return false;
     editor_replace_word(access->editor, at, tighter);
     return true;
@@ -121,7 +121,8 @@ static void exchange_sizes(const Access *access, Span line)
     if (count == 2)
         editor_replace_word(editor, compared[1], editor_word(editor, compared[0]));
     if (count == 2 || others == 1)
-        editor_replace_word(editor, compared[0], editor_word(editor, count == 2 ? compared[1] : other));
+        editor_replace_word(editor, compared[0],
+                            editor_word(editor, count == 2 ? compared[1] : other));
     editor_propose(editor);
 }
 
@@ -194,14 +195,16 @@ static void read_conditionally(const Access *access, Span value, const char *con
     const Span index = syntax_inside(code, access->at + 1);
     bool is_simple = find_word(code, value, " ? ( ") < 0;
     for (int at = value.first; at < value.end; at++)
-        is_simple &= !syntax_is(code, at, " [ ") || spans_match(code, syntax_inside(code, at), index);
+        is_simple &=
+            !syntax_is(code, at, " [ ") || spans_match(code, syntax_inside(code, at), index);
     if (is_simple || (value.first == access->at && value.end == index.end + 1)) {
         editor_put_before(editor, value.first, editor_printf(editor, "%s ? ", condition));
         editor_put_after(editor, value.end - 1, " : 0");
         return;
     }
     for (int at = value.first; at < value.end; at++)
-        if (syntax_is(code, at + 1, " [ ") && spans_match(code, syntax_inside(code, at + 1), index)) {
+        if (syntax_is(code, at + 1, " [ ") &&
+            spans_match(code, syntax_inside(code, at + 1), index)) {
             editor_put_before(editor, at, editor_printf(editor, "(%s ? ", condition));
             editor_put_after(editor, syntax_inside(code, at + 1).end, " : 0)");
         }
@@ -259,8 +262,9 @@ static void propose_return(const Access *access, const Condition *condition, int
     if (!place || place > first_access || waits_for_others(editor, (Span){place, body.end}))
         return;
     const char *indent = editor_indent(editor, body.first + 1);
-    editor_add_statement(editor, place - 1, indent,
-                         editor_printf(editor, "if (%s)", condition_text(editor, condition, false)));
+    editor_add_statement(
+        editor, place - 1, indent,
+        editor_printf(editor, "if (%s)", condition_text(editor, condition, false)));
     editor_add_statement(editor, place - 1,
                          editor_printf(editor, "%s%s", indent, editor_indent_step(editor, place)),
                          "return;");
@@ -347,8 +351,7 @@ void guards_propose(Editor *editor, const Finding *finding)
 static void propose_staying(Editor *editor, Span early_return, bool guards_reads)
 {
     const Syntax *code = editor->code;
-    const char *condition =
-        condition_negated(editor, syntax_inside(code, early_return.first + 1));
+    const char *condition = condition_negated(editor, syntax_inside(code, early_return.first + 1));
     Access access = access_at(editor, early_return.first);
     editor_delete(editor, early_return);
     for (access.at = early_return.end; access.at < access.function.body.end; access.at++)

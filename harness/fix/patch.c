@@ -59,7 +59,8 @@ cJSON *patch_new(const SourceFile *file, GBytes *edited)
     int first = 0, old_end = (int)g_strv_length(old_lines), new_end = (int)g_strv_length(new_lines);
     while (first < MIN(old_end, new_end) && g_str_equal(old_lines[first], new_lines[first]))
         first++;
-    while (first < MIN(old_end, new_end) && g_str_equal(old_lines[old_end - 1], new_lines[new_end - 1]))
+    while (first < MIN(old_end, new_end) &&
+           g_str_equal(old_lines[old_end - 1], new_lines[new_end - 1]))
         old_end--, new_end--;
     /* Neither side may be empty, so an insertion or a deletion takes in a line next to it. */
     if (first == MIN(old_end, new_end) && first > 0)
@@ -81,7 +82,8 @@ cJSON *patch_new(const SourceFile *file, GBytes *edited)
     json_set_number(patch, "first_line", first + 1);
     json_set_number(patch, "last_line", old_end);
     json_set_string(patch, "replacement", new);
-    json_set_flag(patch, "is_exact", g_utf8_validate(new, -1, NULL) && has_gits_lines(file->bytes, first));
+    json_set_flag(patch, "is_exact",
+                  g_utf8_validate(new, -1, NULL) && has_gits_lines(file->bytes, first));
     json_set_string(patch, "diff", shown);
     return patch;
 }

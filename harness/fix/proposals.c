@@ -51,8 +51,8 @@ static void mend_errors(Editor *editor, const Unit *unit, const Digest *digest, 
     FOR_EACH (const Diagnostic, found, digest->diagnostics) {
         const BuildError error = {line_in_file(unit, found->line, editor->file), found->column,
                                   found->message};
-        if (found->severity == DIAGNOSTIC_ERROR && error.line && build_errors_mend(editor, &error) &&
-            only_first)
+        if (found->severity == DIAGNOSTIC_ERROR && error.line &&
+            build_errors_mend(editor, &error) && only_first)
             break;
     }
     editor_propose(editor);

@@ -41,7 +41,8 @@ static void propose_types(Editor *editor, Function kernel, const char *wanted)
     for (int i = 0; i < parameters.count && parts[i]; i++) {
         const Span type = number_type(editor->code, parameters.items[i].span);
         const bool wants_float = strstr(parts[i], "float ");
-        if (wants_float != syntax_is(editor->code, type.first, " float ") && !strstr(parts[i], "void *"))
+        if (wants_float != syntax_is(editor->code, type.first, " float ") &&
+            !strstr(parts[i], "void *"))
             editor_replace(editor, type, wants_float ? "float" : "unsigned int");
     }
     editor_propose(editor);
@@ -109,7 +110,8 @@ void signatures_propose_const(Editor *editor, const NamePairs *inputs)
         for (char **name = names; *name; name++) {
             const Span span = parameter_called(editor, &parameters, *name);
             if (span.end)
-                editor_put_before(editor, span.first + syntax_is(code, span.first, " __global global "),
+                editor_put_before(editor,
+                                  span.first + syntax_is(code, span.first, " __global global "),
                                   "const ");
         }
     }

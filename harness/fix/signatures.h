@@ -4,7 +4,8 @@
 #include "fix/editor.h"
 #include "grade/evidence.h"
 
-/* For a kernel with the wrong name or types, no mark of a kernel, or its last parameters missing. */
+/* For a kernel with the wrong name or types, no mark of a kernel, or its last parameters missing.
+ */
 void signatures_propose_fit(Editor *editor, const Misfit *misfit, const Signatures *kernels);
 
 /* For two parameters, or two dimensions, that are the wrong way round. */

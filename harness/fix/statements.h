@@ -1,5 +1,6 @@
 /* statements.h: the functions and statements of a source, read from its tokens alone. Macros are
- * not expanded, so any answer may be wrong; an edit that rests on one is graded before it counts. */
+ * not expanded, so any answer may be wrong; an edit that rests on one is graded before it counts.
+ */
 #pragma once
 
 #include "review/syntax.h"

@@ -28,12 +28,13 @@ static void compare_with_starter(Pulls *pulls, TaskBranch *task, Pull *pull)
         g_ptr_array_add(task->samples, pull);
 }
 
-static void add_branch(Pulls *pulls, TaskBranches *branches, const Branch *branch, const GPtrArray *own)
+static void add_branch(Pulls *pulls, TaskBranches *branches, const Branch *branch,
+                       const GPtrArray *own)
 {
     g_autoptr(Tree) tree = repo_tree(pulls->repo, &branch->tip, NULL);
     TaskBranch *task = LIST_ADD(*branches);
-    *task = (TaskBranch){branch, tree ? project_read(tree, NULL) : NULL, own->len, g_ptr_array_new(),
-                         .changes = text_table_new(NULL)};
+    *task = (TaskBranch){branch, tree ? project_read(tree, NULL) : NULL, own->len,
+                         g_ptr_array_new(), .changes = text_table_new(NULL)};
     const guint count = MIN(own->len, MOST_LOOKED_AT);
     for (guint i = 0; i < count; i++)
         compare_with_starter(pulls, task, own->pdata[i * own->len / count]);
@@ -41,7 +42,8 @@ static void add_branch(Pulls *pulls, TaskBranches *branches, const Branch *branc
 
 bool branches_survey(Pulls *pulls, TaskBranches *branches, GError **error)
 {
-    g_autoptr(GHashTable) by_branch = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_branch =
+        g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
     FOR_EACH (Branch, branch, pulls->branches)
         g_hash_table_insert(by_branch, branch, g_ptr_array_new());
     FOR_VALUES (Pull, pull, pulls->list) {
@@ -64,7 +66,8 @@ bool branches_survey(Pulls *pulls, TaskBranches *branches, GError **error)
 bool branches_is_edited(const TaskBranch *branch, const SourceFile *file)
 {
     if (branch->looked_at)
-        return USUAL_SHARE * GPOINTER_TO_UINT(g_hash_table_lookup(branch->changes, file->path)) >= branch->looked_at;
+        return USUAL_SHARE * GPOINTER_TO_UINT(g_hash_table_lookup(branch->changes, file->path)) >=
+               branch->looked_at;
     g_autofree char *text = text_from_bytes(file->bytes);
     return text_has_match(text, "(?i)\\b(TODO|FIXME|your code)\\b|^\\s*\\z");
 }

@@ -19,7 +19,8 @@ typedef LIST(TaskBranch) TaskBranches;
 /* Every branch but the default one, which counts only if pull requests are opened against it. */
 bool branches_survey(Pulls *pulls, TaskBranches *branches, GError **error);
 
-/* Whether students are expected to edit the file. Without pull requests, the starter must say so. */
+/* Whether students are expected to edit the file. Without pull requests, the starter must say so.
+ */
 bool branches_is_edited(const TaskBranch *branch, const SourceFile *file);
 
 void branches_clear(TaskBranches *branches);

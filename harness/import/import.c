@@ -31,7 +31,8 @@ static const char *new_name(const Importer *importer, const TaskBranch *branch, 
     g_autofree char *whole = g_strconcat(branch->branch->name, target ? "-" : "", program, NULL);
     g_autofree char *cut = g_strndup(whole, MAX_NAME_BYTES);
     g_autofree char *plain = text_replace(cut, "[^A-Za-z0-9_]+", "-");
-    const char *stem = text_intern_printf("%s%s", g_ascii_isalnum(*plain) ? "" : "task", plain), *name = stem;
+    const char *stem = text_intern_printf("%s%s", g_ascii_isalnum(*plain) ? "" : "task", plain),
+               *name = stem;
     for (int number = 2; text_list_has(importer->names, name); number++)
         name = text_intern_printf("%s-%d", stem, number);
     text_list_add(importer->names, name);
@@ -39,7 +40,8 @@ static const char *new_name(const Importer *importer, const TaskBranch *branch, 
 }
 
 /* task is NULL for a manual one. */
-static void add_entry(const Importer *importer, const TaskBranch *branch, const char *name, const char *task)
+static void add_entry(const Importer *importer, const TaskBranch *branch, const char *name,
+                      const char *task)
 {
     cJSON *entry = json_append_object(importer->tasks);
     json_set_string(entry, "name", name);
@@ -52,12 +54,14 @@ static void add_entry(const Importer *importer, const TaskBranch *branch, const 
     }
 }
 
-static bool add_program(const Importer *importer, const TaskBranch *branch, const StarterBuild *build,
-                        const StarterProgram *program, GError **error)
+static bool add_program(const Importer *importer, const TaskBranch *branch,
+                        const StarterBuild *build, const StarterProgram *program, GError **error)
 {
-    const char *name = new_name(importer, branch, build->programs.count > 1 ? program->target : NULL);
+    const char *name =
+        new_name(importer, branch, build->programs.count > 1 ? program->target : NULL);
     g_autoptr(GString) report = g_string_new(NULL);
-    g_string_printf(report, "%s: the program %s, from %s (pull requests: %u)\n", name, program->target, program->main->path, branch->pull_count);
+    g_string_printf(report, "%s: the program %s, from %s (pull requests: %u)\n", name,
+                    program->target, program->main->path, branch->pull_count);
     Draft draft = {&importer->source, branch, build, program, name, .report = report};
     const char *task = draft_find_built_in(&draft);
     const bool is_drafted = task || draft_write(&draft, error);
@@ -85,14 +89,18 @@ static bool add_branch(const Importer *importer, const TaskBranch *branch, GErro
     if (branch->pull_count)
         add_entry(importer, branch, name = new_name(importer, branch, NULL), NULL);
     importer->options->report(text_intern_printf(
-        branch->pull_count ? "%s: a manual task, since no program has OpenCL kernels to write (pull requests: %u)\n"
-                           : "%s: left out, since it has no kernels to write (pull requests: %u)\n", name, branch->pull_count));
+        branch->pull_count ? "%s: a manual task, since no program has OpenCL kernels to write "
+                             "(pull requests: %u)\n"
+                           : "%s: left out, since it has no kernels to write (pull requests: %u)\n",
+        name, branch->pull_count));
     return true;
 }
 
 GPtrArray *import_course(const ImportOptions *options, GError **error)
 {
-    const char *location = url_is_url(options->location) ? options->location : text_keep(g_canonicalize_filename(options->location, NULL));
+    const char *location = url_is_url(options->location)
+                               ? options->location
+                               : text_keep(g_canonicalize_filename(options->location, NULL));
     g_autoptr(Pulls) pulls = pulls_open(location, NULL, error);
     g_auto(TaskBranches) branches = {0};
     if (!pulls || !branches_survey(pulls, &branches, error))
@@ -106,13 +114,19 @@ GPtrArray *import_course(const ImportOptions *options, GError **error)
     json_set_string(course, "language", options->language);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
     g_autoptr(GPtrArray) names = g_ptr_array_new();
-    const Importer importer = {options, {location, pulls, toolchain, options->grading},
-                               json_set(course, "tasks", cJSON_CreateArray()), files, names};
+    const Importer importer = {options,
+                               {location, pulls, toolchain, options->grading},
+                               json_set(course, "tasks", cJSON_CreateArray()),
+                               files,
+                               names};
     FOR_ITEMS (branch, branches)
         if (!add_branch(&importer, branch, error))
             return NULL;
     if (!importer.tasks->child)
-        return error_set_null(error, ERROR_USAGE, "no branch of %s has pull requests, or a CMakeLists.txt or Makefile that builds a program with an unfinished .cl file", options->location);
+        return error_set_null(error, ERROR_USAGE,
+                              "no branch of %s has pull requests, or a CMakeLists.txt or Makefile "
+                              "that builds a program with an unfinished .cl file",
+                              options->location);
     add_file(&importer, "course.json", course);
     return g_steal_pointer(&files);
 }

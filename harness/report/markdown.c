@@ -58,8 +58,8 @@ char *markdown_comment(const cJSON *comment)
 char *markdown_fix(const cJSON *fix)
 {
     g_autofree char *promise = patch_promise(fix);
-    g_autofree char *place = g_strdup_printf("%s:%.0f", json_string(fix, "path", ""),
-                                             json_number(fix, "first_line", 0));
+    g_autofree char *place =
+        g_strdup_printf("%s:%.0f", json_string(fix, "path", ""), json_number(fix, "first_line", 0));
     g_autofree char *code = text_markdown_code(place);
     g_autofree char *block = text_markdown_fence(json_string(fix, "diff", ""), "diff");
     return g_strdup_printf("🔧 %s\n\n%s\n%s", promise, code, block);
@@ -87,7 +87,8 @@ void markdown_attach_review(cJSON *result)
         append_place(out, comment);
         g_autofree char *text = markdown_comment(comment);
         g_string_append_printf(out, "\n%s", text);
-        g_autofree char *fix = json_get(comment, "fix") ? markdown_fix(json_get(comment, "fix")) : NULL;
+        g_autofree char *fix =
+            json_get(comment, "fix") ? markdown_fix(json_get(comment, "fix")) : NULL;
         if (fix)
             g_string_append_printf(out, "\n%s", fix);
     }

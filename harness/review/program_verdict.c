@@ -221,7 +221,7 @@ static Outcome decide_replays(ProgramVerdict *program, Review *whole)
     const Evidence *last = program->passes.items[program->passes.count - 1].review.evidence;
     if (last->cases.count)
         program_comments_replayed(whole, program->passes.count, last->cases.items->shape,
-                              outcome.safety == CHECK_PASSED ? last->simulation.sampled : 0);
+                                  outcome.safety == CHECK_PASSED ? last->simulation.sampled : 0);
     return outcome;
 }
 

@@ -238,7 +238,8 @@ static void fuzz_hunks(GBytes *input)
     g_autofree char *patch = text_from_bytes(input);
     g_autofree char *longer = g_strconcat(patch, "\n@@ -1 +1000,2 @@\n a\n+b", NULL);
     const int line = 1 + g_str_hash(patch) % 16;
-    g_assert(inline_patch_has_lines(patch, line, line) == inline_patch_has_lines(longer, line, line));
+    g_assert(inline_patch_has_lines(patch, line, line) ==
+             inline_patch_has_lines(longer, line, line));
     g_assert(inline_patch_has_lines(longer, 1001, 1001));
 }
 

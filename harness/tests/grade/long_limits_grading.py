@@ -11,7 +11,6 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
 
-from support import host
 from support.edges import (HAS_OWN_NETWORK, KIB, MIB, NAP, ON_CPU, RIGHT, SIZE, SUM, EdgeTest, both,
                            check, on_x86, padded, run, task)
 

@@ -11,6 +11,7 @@ from support.packs import PackServer, entries_that_explode
 
 CHALLENGE = {"WWW-Authenticate": 'Basic realm="x"'}
 
+
 class FetchTest(BatchTest):
     def serve(self, answer, address="127.0.0.1"):
         """A server that calls answer(handler). Returns its URL and the credentials it was sent."""
@@ -139,6 +140,7 @@ class FetchTest(BatchTest):
         self.put("roster.csv", "id,repository\nann,school/ann\nbob,school/bob\n")
         self.assertIn("refused GITHUB_TOKEN", self.batch("roster.csv", status=3))
         self.assertEqual(self.verdicts(), {"ann": "accepted", "bob": "grader_error"})
+
 
 if __name__ == "__main__":
     unittest.main()
