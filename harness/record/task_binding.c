@@ -238,10 +238,11 @@ static void note_other_uploads(const Search *search, Binding *binding, const Sli
 {
     const Link *output = &binding->links[binding->link_count - 1];
     FOR_EACH (const Step, write, search->writes) {
+        const Link *input = binding_link_for(binding, write);
+        const bool is_input = input;
         const bool is_answer =
-            write->step.bytes == output->bytes &&
+            (input ? input->bytes : write->step.bytes) == output->bytes &&
             own_inputs_compare(solution, output, write->call, 0) == OWN_OUTPUT_RIGHT;
-        const bool is_input = binding_link_for(binding, write);
         /* Sorted keys are their own answer, but others that were sent are the likelier input,
          * unless an earlier pass has sorted those. */
         const bool is_odd =

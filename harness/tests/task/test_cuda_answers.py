@@ -95,7 +95,7 @@ class CudaAnswerTest(BatchTest):
         self.put("src/main_aplusb_matrix.cpp", "int main() {}")
         for path in (".", "src/kernels/cu/aplusb_matrix_good.cu"):
             run = self.clgrade("check", path, "--task=matrix-add", "--json")
-            self.assertEqual(json.loads(run.stdout)["verdict"], "needs_review")
+            self.assertIsNone(json.loads(run.stdout)["score"])
 
     def test_every_kernel_task_has_a_starter_that_check_recognises(self):
         for task in Path("tasks").iterdir():
