@@ -80,7 +80,7 @@ static void assert_has_no_gap(const Codec *codec)
     for (const Field *field = codec->fields; field->key; field++) {
         if (field->offset < end || field->offset - end >= MIN(field->size, sizeof(void *)))
             fail_msg("a field is missing before \"%s\"", field->key);
-        if (field->of)
+        if (field->of && field->of != codec)
             assert_has_no_gap(field->of);
         end = field->offset + field->size;
     }
