@@ -20,13 +20,13 @@ NON_BLOCKING = """#include <sys/ioctl.h>
 int main(void) { return ioctl(0, FIONBIO, &(int){1}); }"""
 
 # The numbers and layout of record/record.h.
-BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ, OTHER = 4, 5, 6, 8, 9, 10, 23
+BUFFER, PROGRAM, KERNEL_OBJECT, ARGUMENT, LAUNCH, READ, OTHER = 5, 7, 8, 10, 11, 12, 25
 BLOCKING, HAS_DATA, READS = 1, 2, 16
 
 
 def record(kind, handle, *values, payload=b""):
-    values += (0,) * (7 - len(values))
-    return struct.pack("=IIiIQQ7Q", kind, 0, 0, len(payload), handle, 0, *values) + payload
+    values += (0,) * (9 - len(values))
+    return struct.pack("=IIiIQQ9Q", kind, 0, 0, len(payload), handle, 0, *values) + payload
 
 
 def forgery(source, n):
