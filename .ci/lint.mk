@@ -6,7 +6,8 @@ C_FILES := $(shell find $(SOURCE_FOLDERS) -name '*.[ch]' -o -name '*.cpp')
 TIDIED := $(filter-out harness/bench/estimates/%.launch.c, \
     $(filter %.c %.cpp,$(filter harness/% reference/%,$(C_FILES))))
 # The analyser's default budget for a function would take a quarter of CI's time.
-TIDY_FLAGS := -Iharness/job -Xclang -analyzer-config -Xclang max-nodes=25000
+TIDY_FLAGS := -Iharness/job -Iharness/tests/import/course/libs \
+    -Xclang -analyzer-config -Xclang max-nodes=25000
 SHELL_SCRIPTS = $(shell grep -rlE '^\#!.*\b(ba)?sh$$' .ci .github harness) \
     $(wildcard harness/*/*.bash)
 

@@ -84,7 +84,7 @@ static void read_items(const Field *field, const cJSON *json, char *at)
     const size_t size = field->of ? field->of->size : sizeof(double);
     size_t used = 0;
     JSON_FOREACH (item, json) {
-        if (field->type == FIELD_LIST)
+        if (field->type == FIELD_LIST && field->of)
             codec_read(field->of, item,
                        list_add((void **)at, (guint *)(at + offsetof(AnyList, count)), size));
         else if (used < field->size && field->of)

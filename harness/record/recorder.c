@@ -39,7 +39,7 @@ struct Recorder {
 static GPtrArray *files_to_build(const Recorder *recorder, const GPtrArray *project)
 {
     GPtrArray *files = g_ptr_array_new();
-    for (guint i = 0; i < project->len; i++) {
+    for (guint i = 0; project && i < project->len; i++) {
         SourceFile *file = project->pdata[i];
         if (!recorder->libraries ||
             !host_settings_is_library(recorder->setup.task->host, file->path))
@@ -76,7 +76,9 @@ static Submission *read_solution(const Task *task, GError **error)
         return g_steal_pointer(&solution);
     return error_set_null(error, error_is(cause, ERROR_MACHINE) ? ERROR_MACHINE : ERROR_USAGE,
                           "task %s: cannot read its \"model\": %s", task->name,
-                          cause ? cause->message : solution->problem ?: "it has no host code");
+                          cause                           ? cause->message
+                          : solution && solution->problem ? solution->problem
+                                                          : "it has no host code");
 }
 
 static GPtrArray *read_libraries(const Task *task, GPtrArray **course, GError **error)

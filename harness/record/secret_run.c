@@ -6,7 +6,7 @@
 #include "vgpu/gpu.h"
 
 enum {
-    /* The plans may differ in one byte for this many of the output. */
+    /* The plans may differ in one byte for this many in which the two answers differ. */
     OUTPUT_BYTES_PER_DIFFERENCE = 16,
 };
 
@@ -34,6 +34,25 @@ static bool have_same_sources(const PassPlan *one, const PassPlan *other)
     return same;
 }
 
+static guint64 count_differences(const char *one, const char *other, gsize size)
+{
+    guint64 differences = 0;
+    for (gsize i = 0; one && other && i < size; i++)
+        differences += one[i] != other[i];
+    return differences;
+}
+
+/* The answers for two inputs may be nearly the same, as when a few values are sorted. */
+static guint64 answers_differ_by(const Pass *own, const Pass *secret)
+{
+    const guint64 bytes =
+        MIN(own->read->record.transfer.bytes, secret->read->record.transfer.bytes);
+    g_autofree char *one = transfer_data(own->read, bytes);
+    g_autofree char *other = transfer_data(secret->read, bytes);
+    return MIN(count_differences(one, other, bytes),
+               own->binding.links[own->binding.link_count - 1].bytes);
+}
+
 /* The program has seen the secret inputs, so whatever differs could be its own work on them. */
 static bool differs_little(const PassPlan *own, const PassPlan *secret, guint64 output_bytes)
 {
@@ -42,10 +61,7 @@ static bool differs_little(const PassPlan *own, const PassPlan *secret, guint64 
                *other = g_bytes_get_data(secret->plan, &secret_size);
     if (size != secret_size || secret->foreign || !have_same_sources(own, secret))
         return false;
-    guint64 differences = 0;
-    for (gsize i = 0; i < size; i++)
-        differences += one[i] != other[i];
-    return differences <= output_bytes / OUTPUT_BYTES_PER_DIFFERENCE;
+    return count_differences(one, other, size) <= output_bytes / OUTPUT_BYTES_PER_DIFFERENCE;
 }
 
 static void take_plan(const HostSetup *setup, const Recording *recording, Pass *pass, guint64 seed)
@@ -54,8 +70,8 @@ static void take_plan(const HostSetup *setup, const Recording *recording, Pass *
     g_autoptr(OwnInputs) own = own_inputs_new(setup->reference, setup->task->host->max_size);
     g_auto(Passes) passes = passes_find(&commands, setup->reference, task_binding_find,
                                         &(TaskBinder){setup->reference, setup->timed_shape, own});
-    const guint64 output_bytes = pass->binding.links[pass->binding.link_count - 1].bytes;
-    FOR_ITEMS (other, passes.list)
+    FOR_ITEMS (other, passes.list) {
+        const guint64 output_bytes = other->read && pass->read ? answers_differ_by(pass, other) : 0;
         FOR_ITEMS (secret, other->plans)
             for (guint i = 0; secret->plan && i < pass->plans.count; i++)
                 if (differs_little(&pass->plans.items[i], secret, output_bytes)) {
@@ -65,6 +81,7 @@ static void take_plan(const HostSetup *setup, const Recording *recording, Pass *
                     *secret = (PassPlan){0};
                     return;
                 }
+    }
 }
 
 void secret_run_add_plan(const HostSetup *setup, HostProject *project, Pass *pass, guint64 seed)

@@ -241,7 +241,8 @@ static bool has_kind(const Findings *findings, FindingKind kind)
 
 static void add_simulated(Review *review, const Findings *findings, Severity severity)
 {
-    static const struct {
+    static const struct { /* NOLINT(clang-analyzer-optin.performance.Padding): the order of reading.
+                           */
         Rule rule;
         cJSON *(*add)(const Topic *, const Finding *);
         guint causes; /* Kinds that bring this one about, so that it would only repeat them. */

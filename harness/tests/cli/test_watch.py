@@ -37,7 +37,7 @@ class WatchTest(StudentTest):
         def expect(verdict, changes):
             result = json.loads(watch.stdout.readline())
             self.assertEqual(result["verdict"], verdict)
-            self.assertIn(changes, result.get("changes", "first run"))
+            self.assertRegex(result.get("changes", "first run"), changes)
 
         expect("unsafe", "first run")
         self.put("k.cl", RIGHT)
@@ -45,7 +45,8 @@ class WatchTest(StudentTest):
 
         self.put("k.cl~", "// Replaced.\n" + RIGHT)
         (self.folder / "k.cl~").replace(self.folder / "k.cl")
-        expect("accepted", "The compiled code is the same")
+        # A measurement that was disturbed is not kept, so a busy machine measures again.
+        expect("accepted", "The compiled code is the same|Measured here")
 
         (self.folder / "k.cl").unlink()
         time.sleep(0.05)

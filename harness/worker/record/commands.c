@@ -275,7 +275,7 @@ static cl_int unmap_buffer(cl_command_queue queue, cl_mem buffer, void *data, EV
             open->data = NULL;
         }
     /* The driver may free the memory, so a copy is recorded. */
-    void *copy = call.data ? malloc(call.record.transfer.bytes) : NULL;
+    void *copy = data && call.data ? malloc(call.record.transfer.bytes) : NULL;
     call.data = copy ? memcpy(copy, data, call.record.transfer.bytes) : NULL;
     if (call.is_real)
         call.record.status = driver->clEnqueueUnmapMemObject(queue, buffer, data, EVENTS);

@@ -65,7 +65,10 @@ EXPORTED clock_t clock(void)
     static void *next;
     static _Atomic clock_t before_fork;
     const clock_t used = ((typeof(clock) *)note_clock(&next, __func__))();
-    return probe ? before_fork + used : (before_fork = used);
+    if (probe)
+        return before_fork + used;
+    before_fork = used;
+    return used;
 }
 
 /* In the sandbox a forked process cannot raise SIGABRT, so giving up would look like a crash. */
