@@ -23,7 +23,7 @@ static Submission *sample(int i)
 
 static Submission *unpack(const char *text, const char *folder)
 {
-    g_auto(FileStore) store = file_store_new(g_strdup(folder));
+    g_auto(FileStore) store = file_store_new(folder);
     g_autoptr(cJSON) json = json_parse(text, strlen(text), NULL);
     return submission_unpack(json, &store);
 }
@@ -41,7 +41,7 @@ static void assert_same_files(const GPtrArray *left, const GPtrArray *right)
 TEST(submissions_come_back_as_they_were)
 {
     g_autoptr(Folder) folder = folder_new();
-    g_auto(FileStore) store = file_store_new(g_strdup(folder));
+    g_auto(FileStore) store = file_store_new(folder);
     for (int i = 0; i < 3; i++) {
         g_autoptr(Submission) a = sample(i);
         g_autoptr(cJSON) packed = submission_pack(a, &store, NULL);
@@ -73,7 +73,7 @@ TEST(damage_is_refused)
         {"%E0", "%ZZ"},
     };
     g_autoptr(Folder) folder = folder_new();
-    g_auto(FileStore) store = file_store_new(g_strdup(folder));
+    g_auto(FileStore) store = file_store_new(folder);
     g_autoptr(Submission) submission = sample(0);
     g_autoptr(cJSON) packed = submission_pack(submission, &store, NULL);
     g_autofree char *whole = json_print(packed, false);

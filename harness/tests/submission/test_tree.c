@@ -7,6 +7,13 @@
 
 #define GIT "git -c user.name=t -c user.email=t@example.org"
 
+/* libgit2 1.5 leaks this for each extension in a repository's configuration. */
+const char *__lsan_default_suppressions(void);
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpcre2-8.so";
+}
+
 static void shell(const char *folder, const char *script)
 {
     g_autoptr(Run) run = run_shell(folder, "set -e; %s", script);

@@ -13,6 +13,13 @@ enum {
     BYTES = N * sizeof(cl_uint),
 };
 
+/* The driver's compiled programs last as long as their process, and are never freed. */
+const char *__asan_default_options(void);
+const char *__asan_default_options(void)
+{
+    return "detect_leaks=0";
+}
+
 static const char source[] =
     "# 1 \"src/step.cl\"\n"
     "kernel void step(global uint *to, global const uint *from, uint k)\n"
