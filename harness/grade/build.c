@@ -5,8 +5,12 @@
 
 bool build_bind(const Grading *grading, clg_plan *plan, BindNotes *notes)
 {
-    return bind_plan(plan, grading->context->reference->task, &grading->evidence->kernels,
-                     grading->job.origin == LAUNCH_DEFAULT, notes);
+    own_launches_add_shared_memory(&grading->own_launches, plan);
+    if (!bind_plan(plan, grading->context->reference->task, &grading->evidence->kernels,
+                   grading->job.origin == LAUNCH_DEFAULT, notes))
+        return false;
+    own_launches_set_grids(&grading->own_launches, plan);
+    return true;
 }
 
 static bool bind_cases(Grading *grading)
@@ -28,8 +32,13 @@ bool build_compile(Grading *grading)
     grading->evidence->simulation.obstacle = g_steal_pointer(&simulator->obstacle);
     grading->evidence->kernels = simulator->kernels;
     simulator->kernels = (Signatures){0};
-    return error ? grading_fail(grading, WHILE_BUILDING, NULL, error)
-                 : session_is_built(simulator) && bind_cases(grading);
+    if (error || !session_is_built(simulator))
+        return error && grading_fail(grading, WHILE_BUILDING, NULL, error);
+    /* A recording has already shown how a whole program launches its kernels. */
+    grading->evidence->may_launch_otherwise =
+        !grading->context->recorder &&
+        own_launches_read(&grading->own_launches, &grading->job, &grading->evidence->kernels);
+    return bind_cases(grading);
 }
 
 /* The device gets the code that the virtual GPU checked. Only tuned.cl may use what one device

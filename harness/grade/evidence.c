@@ -66,7 +66,8 @@ const Codec evidence_codec = CODEC(
     NESTED(Evidence, host, OPTIONAL, host_evidence_codec), NESTED(Evidence, programs, LIST, origin),
     NESTED(Evidence, launched, LIST, name_pair_codec), FIELD(Evidence, pass_number),
     FIELD(Evidence, is_untimed), FIELD(Evidence, is_too_small),
-    NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional));
+    NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional),
+    FIELD(Evidence, may_launch_otherwise));
 
 bool evidence_set_fault(Evidence *evidence, const char *message)
 {

@@ -118,6 +118,7 @@ typedef struct Evidence {
     LIST(BuildResult) builds; /* One for each unit. */
     Signatures kernels;
     BindNotes binding;
+    bool may_launch_otherwise; /* The host code of a CUDA file has a launch that was not used. */
     CaseResults cases;
     Simulation simulation;
     WrongCause *cause;

@@ -122,6 +122,7 @@ Evidence *grading_finish(Grading *grading)
     session_clear(&grading->simulator);
     session_clear(&grading->runner);
     job_clear(&grading->job);
+    g_free(grading->own_launches.items);
     g_free(grading->simulated_cases.items);
     g_clear_pointer(&grading->owned_submission, submission_free);
     g_free(grading);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "grade/context.h"
+#include "grade/own_launch.h"
 
 typedef struct {
     const JobCase *of; /* NULL for a size that is only simulated. */
@@ -13,6 +14,7 @@ typedef struct {
     const Submission *submission;
     Submission *owned_submission; /* The same, when it was made for this grading. */
     Job job;
+    OwnLaunches own_launches;
     Evidence *evidence;
     int next_stage; /* See grade/pipeline.h. */
     bool has_ended;

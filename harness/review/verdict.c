@@ -275,6 +275,9 @@ Verdict verdict_decide_case(Review *review)
 void verdict_apply_doubt(Review *review, Outcome *outcome)
 {
     const char *doubt = review->whole->doubt;
+    if (!doubt && review->evidence->may_launch_otherwise)
+        doubt = _("The host code may launch the kernel in another way than it was checked with. "
+                  "Put a `launch.c` beside the kernel, which says how to launch it at any size.");
     if (!doubt || !verdict_is_graded(outcome->verdict) || outcome->verdict == VERDICT_ACCEPTED)
         return;
     /* Summaries show the first comment as the cause. */

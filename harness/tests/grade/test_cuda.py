@@ -18,6 +18,15 @@ __global__ void aplusb(const float *a, const float *b, float *c, unsigned n)
 TABLE = ("__shared__ float s[1024]; for (int j = threadIdx.x; j < 1024; j += blockDim.x) s[j] = 0;"
          "__syncthreads(); float x = 0; for (int j = 0; j < 4; j++) x += s[%s]; i += x;")
 
+FOUR_EACH = """__global__ void aplusb(const float *a, const float *b, float *c, unsigned n)
+{
+    for (unsigned i = blockIdx.x * 1024 + threadIdx.x, j = 0; j < 4 && i < n; j++, i += 256)
+        c[i] = a[i] + b[i];
+}
+"""
+THROUGH_SHARED = "extern __shared__ int s[]; s[threadIdx.x] = i; i = s[threadIdx.x];"
+HOST = "void add(float *a, float *b, float *c, int n) { aplusb<<<%s>>>(a, b, c, n); }"
+
 
 class CudaTest(StudentTest):
     def grade(self, line, *options, name="k.cu"):
@@ -38,6 +47,21 @@ class CudaTest(StudentTest):
             self.assertEqual((result["verdict"], result["score"]), ("unsupported", None))
             self.assertEqual(result["comments"][0]["line"], 5)
             self.assertIn(f"`{name}`", result["comments"][0]["message"])
+
+    def test_the_files_own_launch_is_used_or_else_a_failure_has_no_score(self):
+        wrong = (ADD % "").replace("+ b[i]", "- b[i]")
+        for kernel, launch, verdict, score in [
+                (FOUR_EACH, "(n + 1023) / 1024, 256", "accepted", 4),
+                (ADD % THROUGH_SHARED, "n / 512 + 1, 512, 512 * sizeof(int)", "accepted", 4),
+                (FOUR_EACH, "blocks_for(n), 256", "needs_review", None),
+                (ADD % "", "4096, 256", "accepted", 4),
+                (wrong, "(n + 255) / 256, 256", "wrong_answer", 0),
+                (ADD % "syntax error", "blocks_for(n), 256", "build_error", 0)]:
+            self.put("k.cu", kernel + HOST % launch)
+            result = json.loads(self.clgrade("check", "k.cu", "--json", "--no-fixes").stdout)
+            self.assertEqual((result["verdict"], result["score"]), (verdict, score), launch)
+            if score is None:
+                self.assertIn("`launch.c`", result["comments"][0]["message"])
 
     def test_a_fault_at_only_the_timed_size_is_found(self):
         for line in ["i &= 0xffffff;", "i = float(i);", "if (i == 9000000) return;"]:
