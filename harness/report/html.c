@@ -13,6 +13,7 @@
 #include "report/figures.h"
 #include "report/similarity.h"
 #include "submission/unit.h"
+#include "task/rule.h"
 
 enum {
     MAX_PAGE_FILE_BYTES = 1 << 20
@@ -189,6 +190,14 @@ static cJSON *describe_similar(const Class *class, size_t task)
     return list;
 }
 
+static cJSON *describe_rules(void)
+{
+    cJSON *titles = cJSON_CreateObject();
+    for (Rule rule = 0; rule < RULE_COUNT; rule++)
+        json_set_string(titles, rule_name(rule), rule_title(rule));
+    return titles;
+}
+
 static cJSON *describe_class(Records *records, const Class *class)
 {
     cJSON *overview = cJSON_CreateObject();
@@ -199,6 +208,7 @@ static cJSON *describe_class(Records *records, const Class *class)
         g_autofree char *line = text_printable(notice);
         cJSON_AddItemToArray(lines, cJSON_CreateString(line));
     }
+    json_set(overview, "rule_titles", describe_rules());
     json_set_copy(overview, "unapplied_overrides", class->unapplied_overrides);
     cJSON *tasks = json_set(overview, "tasks", cJSON_CreateArray());
     for (size_t i = 0; i < class->task_count; i++) {

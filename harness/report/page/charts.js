@@ -76,8 +76,11 @@ function exampleOf(row, rule) {
   return remark && prose(remark.message);
 }
 
-/** @param {View} view */
-function mistakesSection(view) {
+/**
+ * @param {View} view
+ * @param {Record<string, string>} titles
+ */
+function mistakesSection(view, titles) {
   const made = view.rows.filter((row) => row.grade.verdict !== "not_submitted" &&
     verdictOf(row.grade.verdict).tone !== "open")
     .flatMap((row) => Object.keys(row.grade.mistakes).map((rule) => ({ row, rule })));
@@ -88,7 +91,7 @@ function mistakesSection(view) {
   const list = growing(element("div.mistakes"), rules, 6, ({ rule, rows }) => {
     const tone = rows[0].grade.mistakes[rule] === "error" ? "bad" : "slow";
     const width = `width: ${percent(rows.length / rules[0].rows.length)}`;
-    return elementWith(`button.${tone}`, { click: () => goToSubset(rule) },
+    return elementWith(`button.${tone}`, { title: titles[rule], click: () => goToSubset(rule) },
       element("h3", rule), element("span.meter", elementWith("i", { style: width })),
       element("b", counted(rows.length)), element("span.hint", exampleOf(rows[0], rule)));
   });

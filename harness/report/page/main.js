@@ -60,7 +60,8 @@ function drawPage(overview, task) {
     decisionsSection(overview),
     attentionSection(view, overview.notices),
     element("div.pair", scoresSection(view), speedSection(view)),
-    element("div.pair", element("div.column", mistakesSection(view), similarSection(view)),
+    element("div.pair",
+      element("div.column", mistakesSection(view, overview.rule_titles), similarSection(view)),
       leaderboardSection(view)));
   fill(byId("page"), masthead(overview, view, table.search), element("main", summary, table.node),
     element("footer.hint",

@@ -5,6 +5,7 @@ interface Overview {
   title?: string;
   version: string;
   notices: string[];
+  rule_titles: Record<string, string>;
   downloads: { label: string; name: string; text: number }[];
   unapplied_overrides?: OverrideLine[] | null;
   tasks: Task[];
