@@ -4,134 +4,118 @@
 
 #include "base/list.h"
 #include "base/text.h"
+#include "review/syntax.h"
 #include "submission/tokens.h"
 
 typedef struct {
     const GString *text;
-    const Token *tokens;
-    guint count;
-    guint *partners;      /* For an opening bracket, the index of its closing one; else zero. */
+    Syntax code;
     GHashTable *pointers; /* The names of parameters that are pointers. */
-    guint loop_header_end;
+    int loop_header_end;
 } Source;
 
-/* Tokens first to last become `before`, the kept ones among them, and `after`. */
+/* Those tokens become `before`, themselves if they are kept, and `after`. */
 typedef struct {
-    guint first, last;
+    Span span;
     const char *before, *after;
     bool keeps_inside;
 } Edit;
 
-static bool is(const Source *source, guint at, const char *text)
+static const char *text_of(const Source *source, Span span)
 {
-    return at < source->count && token_is(&source->tokens[at], text);
-}
-
-static const char *text_between(const Source *source, guint first, guint last)
-{
-    const Token *from = &source->tokens[first], *to = &source->tokens[last];
+    const Token *from = &source->code.tokens[span.first], *to = &source->code.tokens[span.end - 1];
     return text_keep(g_strndup(from->text, to->text + to->length - from->text));
 }
 
-static void survey(Source *source)
+static const char *word_at(const Source *source, int at)
 {
-    g_autoptr(GArray) open = g_array_new(false, false, sizeof(guint));
-    for (guint at = 0; at < source->count; at++) {
-        if (is(source, at, "(") || is(source, at, "[")) {
-            g_array_append_val(open, at);
-        } else if ((is(source, at, ")") || is(source, at, "]")) && open->len) {
-            source->partners[g_array_index(open, guint, open->len - 1)] = at;
-            g_array_set_size(open, open->len - 1);
-        }
-        const guint star = at - 1 - (is(source, at - 1, "restrict") || is(source, at - 1, "const"));
-        if (is(source, star, "*") && (is(source, at + 1, ",") || is(source, at + 1, ")")))
-            g_hash_table_add(source->pointers, (char *)text_between(source, at, at));
-    }
+    at = CLAMP(at, 0, source->code.count - 1);
+    return text_of(source, (Span){at, at + 1});
+}
+
+static void find_pointers(Source *source)
+{
+    const Syntax *code = &source->code;
+    for (int at = 0; at < code->count; at++)
+        if (syntax_is(code, at - 1 - syntax_is(code, at - 1, " restrict const "), " * ") &&
+            syntax_is(code, at + 1, " , ) "))
+            g_hash_table_add(source->pointers, (char *)word_at(source, at));
 }
 
 /* A loop's own condition is left alone: loosening it mostly makes the run endless. */
-static bool loosen_guard(Source *source, guint at, Edit *edit)
+static bool loosen_guard(Source *source, int at, Edit *edit)
 {
-    if ((is(source, at, "for") || is(source, at, "while")) && at + 1 < source->count)
-        source->loop_header_end = MAX(source->loop_header_end, source->partners[at + 1]);
-    *edit = (Edit){at, at, is(source, at, "<") ? "<=" : ">", "", false};
-    return at > source->loop_header_end && (is(source, at, "<") || is(source, at, ">="));
+    const Syntax *code = &source->code;
+    if (syntax_is(code, at, " for while ") && syntax_is(code, at + 1, " ( "))
+        source->loop_header_end = MAX(source->loop_header_end, syntax_inside(code, at + 1).end);
+    *edit = (Edit){{at, at + 1}, syntax_is(code, at, " < ") ? "<=" : ">", "", false};
+    return at > source->loop_header_end && syntax_is(code, at, " < >= ");
 }
 
-static bool drop_barrier(Source *source, guint at, Edit *edit)
+static bool drop_barrier(Source *source, int at, Edit *edit)
 {
-    if (!(is(source, at, "barrier") || is(source, at, "work_group_barrier")) ||
-        !is(source, at + 1, "("))
+    const Syntax *code = &source->code;
+    if (!syntax_is(code, at, " barrier work_group_barrier ") || !syntax_is(code, at + 1, " ( "))
         return false;
-    *edit = (Edit){at, source->partners[at + 1], "(void)0", "", false};
-    return edit->last;
+    *edit = (Edit){{at, syntax_inside(code, at + 1).end + 1}, "(void)0", "", false};
+    return edit->span.end <= code->count;
 }
 
 /* Only a parameter is sure to be indexed here, and not declared. */
-static bool shift_index(Source *source, guint at, Edit *edit)
+static bool shift_index(Source *source, int at, Edit *edit)
 {
-    if (at == 0 || !is(source, at, "[") || source->partners[at] < at + 2)
+    if (!syntax_is(&source->code, at, " [ "))
         return false;
-    *edit = (Edit){at + 1, source->partners[at] - 1, "(", ") + 1", true};
-    return g_hash_table_contains(source->pointers, text_between(source, at - 1, at - 1));
+    *edit = (Edit){syntax_inside(&source->code, at), "(", ") + 1", true};
+    return edit->span.first < edit->span.end &&
+           g_hash_table_contains(source->pointers, word_at(source, at - 1));
 }
 
-static Mutant *apply(const Source *source, const char *kind, const Edit *edit)
+static Mutant apply(const Source *source, const char *kind, const Edit *edit)
 {
-    const char *old = text_between(source, edit->first, edit->last);
+    const Token *first = &source->code.tokens[edit->span.first];
+    const char *old = text_of(source, edit->span);
     g_autofree char *new =
         g_strconcat(edit->before, edit->keeps_inside ? old : "", edit->after, NULL);
-    GString *text = g_string_new_len(source->text->str, source->text->len);
-    const size_t offset = source->tokens[edit->first].text - source->text->str;
-    g_string_insert(g_string_erase(text, offset, strlen(old)), offset, new);
+    const int offset = first->text - source->text->str;
 
     /* One token on either side tells a line's comparisons apart. */
-    const guint before = edit->first - (edit->first > 0),
-                next = MIN(edit->last + 1, source->count - 1);
-    const char *left = text_between(source, before, before),
-               *right = text_between(source, next, next);
-    const Mutant mutant = {
-        kind, source->tokens[edit->first].line,
-        g_strdup_printf("`%s %s %s` became `%s %s %s`", left, old, right, left, new, right),
-        g_string_free_to_bytes(text)};
-    return g_memdup2(&mutant, sizeof mutant);
+    const char *left = word_at(source, edit->span.first - 1),
+               *right = word_at(source, edit->span.end);
+    return (Mutant){
+        kind, first->line,
+        text_intern_printf("`%s %s %s` became `%s %s %s`", left, old, right, left, new, right),
+        text_intern_printf("%.*s%s%s", offset, source->text->str, new, first->text + strlen(old))};
 }
 
-static void mutant_free(void *data)
-{
-    Mutant *mutant = data;
-    g_free(mutant->change);
-    g_bytes_unref(mutant->text);
-    g_free(mutant);
-}
-
-GPtrArray *mutants_make(const GString *text)
+GArray *mutants_make(const GString *text)
 {
     static const struct {
         const char *name;
-        bool (*find)(Source *source, guint at, Edit *edit);
+        bool (*find)(Source *source, int at, Edit *edit);
     } kinds[] = {
         {"guard loosened", loosen_guard},
         {"barrier dropped", drop_barrier},
         {"index shifted", shift_index},
     };
     g_autoptr(GArray) tokens = tokens_scan(text->str, text->len);
-    g_autofree guint *partners = g_new0(guint, tokens->len);
     g_autoptr(GHashTable) pointers = g_hash_table_new(NULL, NULL);
-    Source source = {text, (const Token *)tokens->data, tokens->len, partners, pointers, 0};
-    survey(&source);
+    Source source = {text, {(const Token *)tokens->data, (int)tokens->len, NULL}, pointers, 0};
+    find_pointers(&source);
 
-    GPtrArray *mutants = g_ptr_array_new_with_free_func(mutant_free);
+    GArray *mutants = g_array_new(false, false, sizeof(Mutant));
     for (size_t k = 0; k < G_N_ELEMENTS(kinds); k++) {
         g_autoptr(GArray) edits = g_array_new(false, false, sizeof(Edit));
         Edit edit;
-        for (guint at = 0; at < source.count; at++)
-            if (!source.tokens[at].in_directive && kinds[k].find(&source, at, &edit))
+        for (int at = 0; at < source.code.count; at++)
+            if (!source.code.tokens[at].in_directive && kinds[k].find(&source, at, &edit))
                 g_array_append_val(edits, edit);
         const guint taken = MIN(edits->len, MUTANTS_MAX_OF_A_KIND);
-        for (guint i = 0; i < taken; i++)
-            g_ptr_array_add(mutants, apply(&source, kinds[k].name,
-                                           &g_array_index(edits, Edit, i * edits->len / taken)));
+        for (guint i = 0; i < taken; i++) {
+            const Mutant mutant =
+                apply(&source, kinds[k].name, &g_array_index(edits, Edit, i * edits->len / taken));
+            g_array_append_val(mutants, mutant);
+        }
     }
     return mutants;
 }
@@ -148,9 +132,8 @@ GBytes *mutants_do_nothing(const GString *text)
             g_string_append(idle, " return;");
             copied = token->text + 1;
         }
-        in_header = token_is(token, "__kernel") || token_is(token, "kernel") ||
-                    (in_header && !token_is(token, "{") && !token_is(token, ";"));
+        in_header = token_is_among(token, " __kernel kernel ") ||
+                    (in_header && !token_is_among(token, " { ; "));
     }
-    return g_string_free_to_bytes(
-        g_string_append_len(idle, copied, text->str + text->len - copied));
+    return g_string_free_to_bytes(g_string_append(idle, copied));
 }

@@ -10,13 +10,13 @@ enum {
 typedef struct {
     const char *kind; /* "guard loosened", "barrier dropped" or "index shifted" */
     int line;
-    char *change; /* The code, before and after. */
-    GBytes *text;
+    const char *change; /* The code, before and after. Interned, as is the text. */
+    const char *text;
 } Mutant;
 
-/* An array of Mutant pointers, with the source's own line numbers. Where a kind has more places
+/* An array of Mutant, with the source's own line numbers. Where a kind has more places
  * than the limit, they are taken at even steps. */
-GPtrArray *mutants_make(const GString *source);
+GArray *mutants_make(const GString *source);
 
 /* The source with every kernel returning at once. */
 GBytes *mutants_do_nothing(const GString *source);

@@ -45,9 +45,8 @@ GPtrArray *scaffold_task(const char *name, GError **error)
 
 GPtrArray *scaffold_starter(const Task *task, bool in_cuda, GError **error)
 {
-    g_autofree char *folder = task_starter_folder(task, in_cuda);
     g_autoptr(GError) cause = NULL;
-    return read_folder(folder, &cause)
+    return read_folder(task_starter_folder(task, in_cuda), &cause)
                ?: error_set_null(error, ERROR_USAGE, "task %s has no %sstarter to give: %s",
                                  task->name, in_cuda ? "CUDA " : "", cause->message);
 }

@@ -18,7 +18,6 @@ static const char harmless_mark[] = "harmless mutant";
 static void trial_free(void *data)
 {
     Trial *trial = data;
-    g_free(trial->label);
     submission_free(trial->submission);
     cJSON_Delete(trial->stated);
     cJSON_Delete(trial->result);
@@ -29,7 +28,7 @@ static void trial_free(void *data)
 static cJSON *add_trial(GPtrArray *trials, TrialKind kind, const char *label,
                         Submission *submission)
 {
-    const Trial trial = {kind, g_strdup(label), submission, cJSON_CreateObject(), NULL};
+    const Trial trial = {kind, text_intern_path(label), submission, cJSON_CreateObject(), NULL};
     g_ptr_array_add(trials, g_memdup2(&trial, sizeof trial));
     return trial.stated;
 }
@@ -48,16 +47,15 @@ static bool add_starter(GPtrArray *trials, const Task *task, GError **error)
     g_autoptr(GPtrArray) files = scaffold_starter(task, false, error);
     if (!files)
         return false;
-    GHashTable *edited = text_table_new((GDestroyNotify)g_bytes_unref);
+    g_autoptr(Tree) tree = tree_new_in_memory();
     for (guint i = 0; i < files->len; i++) {
         const SourceFile *file = files->pdata[i];
         GString *text =
             g_string_new_len(g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes));
         if (g_strv_contains((const char *const *)task->paths, file->path))
             g_string_append_printf(text, "\ntypedef int clgrade_edit_%u;\n", i);
-        g_hash_table_insert(edited, g_strdup(file->path), g_string_free_to_bytes(text));
+        tree_put(tree, file->path, g_string_free_to_bytes(text), NULL);
     }
-    g_autoptr(Tree) tree = tree_from_memory(edited);
     Submission *submission =
         submission_from_tree("starter", tree, (const char *const *)task->paths);
     json_set_string(add_trial(trials, TRIAL_STATED, "the starter", submission), "score", "0");
@@ -73,8 +71,8 @@ static void add_mutants(GPtrArray *trials, const Unit *plain)
     json_set_string(stated, "verdict", "wrong_answer");
     json_set_string(stated, "score", "0");
 
-    g_autoptr(GPtrArray) mutants = mutants_make(plain->text);
-    FOR_EACH (const Mutant, mutant, mutants) {
+    g_autoptr(GArray) mutants = mutants_make(plain->text);
+    FOR_VALUES (const Mutant, mutant, mutants) {
         const SourceLine *place = unit_origin(plain, mutant->line) ?: &(SourceLine){plain->file, 1};
         g_autofree char *line = source_file_line(place->file, place->line);
         g_autofree char *line_above = source_file_line(place->file, place->line - 1);
@@ -82,8 +80,9 @@ static void add_mutants(GPtrArray *trials, const Unit *plain)
             strstr(line ?: "", harmless_mark) || strstr(line_above ?: "", harmless_mark);
         g_autofree char *label = g_strdup_printf("%s:%d, %s: %s", place->file->path, place->line,
                                                  mutant->kind, mutant->change);
+        g_autoptr(GBytes) text = g_bytes_new_static(mutant->text, strlen(mutant->text));
         add_trial(trials, is_harmless ? TRIAL_HARMLESS_MUTANT : TRIAL_MUTANT, label,
-                  submission_from_bytes("mutant", "mutant.cl", mutant->text));
+                  submission_from_bytes("mutant", "mutant.cl", text));
     }
 }
 
@@ -98,7 +97,7 @@ GPtrArray *trials_of_kernels(const Task *task, GError **error)
                                   ?: "it must run on the default plan, with no launch file");
     if (task_has_tuned(task))
         add_reference(trials, task, TRIAL_STATED, "tuned.cl");
-    g_autofree char *starter = task_starter_folder(task, false);
+    const char *starter = task_starter_folder(task, false);
     if ((!task->host || g_file_test(starter, G_FILE_TEST_EXISTS)) &&
         !add_starter(trials, task, error))
         return NULL;
@@ -120,8 +119,7 @@ static bool add_example(GPtrArray *trials, const Task *task, const cJSON *row, G
     const char *path = file_join(task->examples_folder, name);
     if (!*name || !g_file_test(path, G_FILE_TEST_EXISTS))
         return table_refuse(row, error, "there is no example \"%s\"", name);
-    g_autoptr(Tree) tree =
-        g_file_test(path, G_FILE_TEST_IS_DIR) ? tree_open_folder(path, NULL) : NULL;
+    g_autoptr(Tree) tree = tree_open_folder(path, NULL);
     cJSON *stated = add_trial(trials, TRIAL_STATED, name,
                               tree ? task_submission(task, name, tree, task->paths)
                                    : submission_from_file(name, path, (const char *[]){NULL}));
@@ -181,23 +179,23 @@ bool trial_is_mutant(const Trial *trial)
     return trial->kind == TRIAL_MUTANT || trial->kind == TRIAL_HARMLESS_MUTANT;
 }
 
-char *trial_unmet_expectation(const Trial *trial)
+const char *trial_unmet_expectation(const Trial *trial)
 {
     const char *verdict = json_string(trial->result, "verdict", "");
     if (trial_is_mutant(trial)) {
         static const char *const caught[] = {"wrong_answer", "unsafe",      "crashed", "timeout",
                                              "over_limit",   "build_error", NULL};
-        return g_strv_contains(caught, verdict) ? NULL : g_strdup("wrong_answer or unsafe");
+        return g_strv_contains(caught, verdict) ? NULL : "wrong_answer or unsafe";
     }
     const char *wanted = json_string(trial->stated, "verdict", verdict);
     const double score = stated_number(trial->stated, "score");
     if (!g_str_equal(verdict, wanted))
-        return g_strdup(wanted);
+        return text_intern(wanted);
     if (!isnan(score) && json_number(trial->result, "score", -1) != score)
-        return g_strdup_printf("a score of %g", score);
+        return text_intern_printf("a score of %g", score);
     if (!has_stated_comment(trial))
-        return g_strdup_printf("a comment with rule %s at line %s",
-                               json_string(trial->stated, "rule", "-"),
-                               json_string(trial->stated, "at_line", "-"));
+        return text_intern_printf("a comment with rule %s at line %s",
+                                  json_string(trial->stated, "rule", "-"),
+                                  json_string(trial->stated, "at_line", "-"));
     return NULL;
 }

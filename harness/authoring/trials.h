@@ -13,7 +13,7 @@ typedef enum {
 
 typedef struct {
     TrialKind kind;
-    char *label;
+    const char *label; /* Interned. */
     Submission *submission;
     cJSON *
         stated; /* Text under verdict, score, rule and at_line; what is left out may be anything. */
@@ -28,7 +28,7 @@ GPtrArray *trials_of_kernels(const Task *task, GError **error);
 /* The rows of the examples' expected.tsv. */
 GPtrArray *trials_of_examples(const Task *task, GError **error);
 
-/* What the result should have been, in words; NULL when it is as it should be. */
-char *trial_unmet_expectation(const Trial *trial);
+/* What the result should have been, in words; NULL when it is as it should be. Interned. */
+const char *trial_unmet_expectation(const Trial *trial);
 
 bool trial_is_mutant(const Trial *trial);

@@ -29,7 +29,7 @@ static void grade_trials(Grader *grader, const Task *task, GPtrArray *trials, gu
 static Fairness describe(const Trial *trial, GString *report)
 {
     const cJSON *result = trial->result;
-    g_autofree char *wanted = trial_unmet_expectation(trial);
+    const char *wanted = trial_unmet_expectation(trial);
     const bool is_mutant = trial_is_mutant(trial);
     const bool is_undecided = wanted && json_string_is(result, "verdict", "grader_error");
     const bool fails = wanted && trial->kind != TRIAL_HARMLESS_MUTANT;
@@ -67,12 +67,11 @@ static void describe_all(const GPtrArray *trials, GString *report, Fairness *fai
             continue;
         const Fairness found = describe(trial, report);
         *fairness = MAX(*fairness, found);
-        g_autofree char *wanted = trial_unmet_expectation(trial);
         /* One that does not compile has tested nothing. */
         const bool counts =
             trial_is_mutant(trial) && !json_string_is(trial->result, "verdict", "build_error");
         mutants += counts;
-        caught += counts && !wanted;
+        caught += counts && !trial_unmet_expectation(trial);
     }
     if (mutants)
         g_string_append_printf(report, "  Caught %u of %u mutants of plain.cl.\n", caught, mutants);

@@ -50,11 +50,8 @@ static cJSON *write_field(const Field *field, const void *at)
         return codec_write(field->of, *(void *const *)at);
     case FIELD_LIST:
         return write_structs(field->of, ((const AnyList *)at)->items, ((const AnyList *)at)->count);
-    default: {
-        g_autofree char *valid =
-            g_utf8_make_valid(field->type == FIELD_CHARS ? at : *(char *const *)at, -1);
-        return cJSON_CreateString(valid);
-    }
+    default:
+        return json_new_string(field->type == FIELD_CHARS ? at : *(char *const *)at);
     }
 }
 

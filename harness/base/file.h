@@ -7,8 +7,13 @@
 
 #include "base/text.h"
 
-/* The parts as one path. Interned. */
+/* These paths are interned. A relative one starts from base, or with NULL from the current folder.
+ * file_real follows links, and gives NULL where there is no file. */
 #define file_join(...) text_keep(g_build_filename(__VA_ARGS__, NULL))
+#define file_absolute(path, base) text_keep(g_canonicalize_filename(path, base))
+#define file_real(path) text_keep(realpath(path, NULL))
+#define file_folder(path) text_keep(g_path_get_dirname(path))
+#define file_base_name(path) text_keep(g_path_get_basename(path))
 
 /* `g_auto(Descriptor) fd = -1;` closes itself. */
 typedef int Descriptor;

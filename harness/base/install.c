@@ -18,8 +18,7 @@ const char *install_build_id(void)
 static const char *under_prefix(const char *folder, const char *relative)
 {
     g_autofree char *program = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *prefix = g_canonicalize_filename("../..", program);
-    return file_join(prefix, folder, "clgrade", relative);
+    return file_join(file_absolute("../..", program), folder, "clgrade", relative);
 }
 
 const char *install_data_path(const char *relative)

@@ -68,8 +68,7 @@ cJSON *json_get(const cJSON *object, const char *key)
 
 const char *json_string(const cJSON *object, const char *key, const char *fallback)
 {
-    const char *value = cJSON_GetStringValue(json_get(object, key));
-    return value ? value : fallback;
+    return cJSON_GetStringValue(json_get(object, key)) ?: fallback;
 }
 
 double json_number(const cJSON *object, const char *key, double fallback)
@@ -98,10 +97,15 @@ cJSON *json_set(cJSON *object, const char *key, cJSON *taken_value)
     return value;
 }
 
+cJSON *json_new_string(const char *text)
+{
+    g_autofree char *valid = g_utf8_make_valid(text, -1);
+    return cJSON_CreateString(valid);
+}
+
 void json_set_string(cJSON *object, const char *key, const char *value)
 {
-    g_autofree char *valid = value ? g_utf8_make_valid(value, -1) : NULL;
-    json_set(object, key, valid ? cJSON_CreateString(valid) : NULL);
+    json_set(object, key, value ? json_new_string(value) : NULL);
 }
 
 void json_set_printf(cJSON *object, const char *key, const char *format, ...)
@@ -128,10 +132,8 @@ void json_set_copy(cJSON *object, const char *key, const cJSON *value)
 cJSON *json_strings(const GPtrArray *list)
 {
     cJSON *array = cJSON_CreateArray();
-    FOR_EACH (const char, text, list) {
-        g_autofree char *valid = g_utf8_make_valid(text, -1);
-        cJSON_AddItemToArray(array, cJSON_CreateString(valid));
-    }
+    FOR_EACH (const char, text, list)
+        cJSON_AddItemToArray(array, json_new_string(text));
     return array;
 }
 

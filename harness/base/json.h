@@ -40,7 +40,8 @@ void json_set_number(cJSON *object, const char *key, double value);
 void json_set_flag(cJSON *object, const char *key, bool value);
 void json_set_copy(cJSON *object, const char *key, const cJSON *value);
 
-/* An array of the list's strings. */
+/* A string, or an array of the list's strings. Invalid bytes are replaced. */
+cJSON *json_new_string(const char *text);
 cJSON *json_strings(const GPtrArray *list);
 
 /* Appends an empty object and returns it. */

@@ -33,6 +33,8 @@ static bool load_catalogue(const char *code, GError **error)
 
 bool language_select(const char *code, GError **error)
 {
+    if (g_str_equal(code, current))
+        return true;
     if (g_str_equal(code, "en"))
         setlocale(LC_MESSAGES, "C");
     else if (!g_str_equal(code, "ru"))

@@ -158,28 +158,25 @@ const char *text_score(double score)
     return text_keep(g_strndup(digits, digits[length - 1] == '.' ? length - 1 : length));
 }
 
-char *text_fold(const char *text)
+const char *text_fold(const char *text)
 {
     g_autofree char *valid = g_utf8_make_valid(text, -1);
     g_autofree char *folded = g_utf8_casefold(valid, -1);
-    return g_strstrip(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE));
+    return text_keep(g_strstrip(g_utf8_normalize(folded, -1, G_NORMALIZE_ALL_COMPOSE)));
 }
 
-char *text_letters(const char *text)
+const char *text_letters(const char *text)
 {
-    g_autofree char *folded = text_fold(text);
     GString *letters = g_string_new(NULL);
-    for (const char *at = folded; *at; at = g_utf8_next_char(at))
+    for (const char *at = text_fold(text); *at; at = g_utf8_next_char(at))
         if (g_unichar_isalnum(g_utf8_get_char(at)))
             g_string_append_unichar(letters, g_utf8_get_char(at));
-    return g_string_free(letters, false);
+    return text_keep(g_string_free(letters, false));
 }
 
 bool text_equal_folded(const char *left, const char *right)
 {
-    g_autofree char *folded_left = text_fold(left);
-    g_autofree char *folded_right = text_fold(right);
-    return g_str_equal(folded_left, folded_right);
+    return text_fold(left) == text_fold(right);
 }
 
 /* g_intern_string leaks its whole table each time that it grows, so its memory is quadratic. */
@@ -233,6 +230,16 @@ void text_list_add_once(GPtrArray *list, const char *text)
 bool text_list_has(const GPtrArray *list, const char *text)
 {
     return g_ptr_array_find((GPtrArray *)list, text_intern_path(text), NULL);
+}
+
+const char *text_list_join(const GPtrArray *list, guint most)
+{
+    GString *text = g_string_new(NULL);
+    for (guint i = 0; i < MIN(list->len, most); i++)
+        g_string_append_printf(text, "%s%s", i ? ", " : "", (char *)list->pdata[i]);
+    if (list->len > most)
+        g_string_append_printf(text, " and %u more", list->len - most);
+    return text_keep(g_string_free(text, false));
 }
 
 /* By default the byte 0x85, which is part of many letters, would end a line too. */

@@ -39,9 +39,10 @@ char *text_markdown_fence(const char *text, const char *language);
 /* A score as every output spells it: at most two decimals, no trailing zeros. Interned. */
 const char *text_score(double score);
 
-/* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference. */
-char *text_fold(const char *text);
-char *text_letters(const char *text); /* The same, with only its letters and digits. */
+/* A name as it is compared: letter case, Unicode form and surrounding spaces make no difference.
+ * Interned. */
+const char *text_fold(const char *text);
+const char *text_letters(const char *text); /* The same, with only its letters and digits. */
 bool text_equal_folded(const char *left, const char *right);
 
 /* Interned strings last as long as the program and need no owner, and equal ones are one pointer.
@@ -59,6 +60,9 @@ const char *text_hash_bytes(GBytes *bytes);
 void text_list_add(GPtrArray *list, const char *text);
 void text_list_add_once(GPtrArray *list, const char *text);
 bool text_list_has(const GPtrArray *list, const char *text);
+
+/* The strings with commas between them; past the most, only how many more there are. Interned. */
+const char *text_list_join(const GPtrArray *list, guint most);
 
 /* Regular expressions over bytes. A pattern stays compiled, so it must be one of a few. */
 bool text_has_match(const char *text, const char *pattern);

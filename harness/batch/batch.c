@@ -166,20 +166,17 @@ static bool grade_task(Batch *batch, const FolderTask *task, GError **error)
     return error_pass(error, &grading.error);
 }
 
-static bool list_manual_task(Batch *batch, const FolderTask *task, GError **error)
-{
-    FOR_EACH (const Handin, handin, task->handins)
-        if (!carry_save_attempt(batch, task, scoring_new_attempt(batch, task, handin, NULL), error))
-            return false;
-    return true;
-}
-
 bool batch_grade(Batch *batch, GError **error)
 {
-    FOR_EACH (const FolderTask, task, batch->graded)
-        if (task->handins->len && !(task->course_task->task ? grade_task(batch, task, error)
-                                                            : list_manual_task(batch, task, error)))
+    FOR_EACH (const FolderTask, task, batch->graded) {
+        const bool is_manual = !task->course_task->task;
+        if (!is_manual && task->handins->len && !grade_task(batch, task, error))
             return false;
+        FOR_EACH (const Handin, handin, is_manual ? task->handins : NULL)
+            if (!carry_save_attempt(batch, task, scoring_new_attempt(batch, task, handin, NULL),
+                                    error))
+                return false;
+    }
     return true;
 }
 
@@ -215,10 +212,10 @@ bool batch_finish(Batch *batch, BatchOutcome *outcome, GError **error)
     if (!class || (!is_shard && !class_write_files(class, batch->options->out, error)))
         return false;
     outcome->ungraded = batch->index->unplaced;
-    outcome->summary = summary_text(batch, class, &outcome->ungraded);
+    outcome->summary = text_keep(summary_text(batch, class, &outcome->ungraded));
     if (is_shard || !batch->fixes)
         return true;
-    g_autofree char *summary = outcome->show_early ? g_steal_pointer(&outcome->summary) : NULL;
+    const char *summary = outcome->show_early ? g_steal_pointer(&outcome->summary) : NULL;
     return (!summary || outcome->show_early(summary, error)) &&
            add_fixes_to_report(batch, class, error);
 }

@@ -4,8 +4,8 @@
 #include "batch/state.h"
 
 typedef struct {
-    char *summary;   /* For the terminal. The caller frees it. */
-    size_t ungraded; /* Submissions left without a score. */
+    const char *summary; /* For the terminal. Interned. */
+    size_t ungraded;     /* Submissions left without a score. */
     /* If set, gets the summary before any search for fixes, which then leaves none here. */
     bool (*show_early)(const char *summary, GError **error);
 } BatchOutcome;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "review/results.h"
 
 /* Interned strings are the keys of the tables. */
 typedef struct {
@@ -208,7 +209,7 @@ static bool earlier_grade_stays(Batch *batch, const FolderTask *task, const Atte
         return !is_same_work && !(now->commit && now->commit == earlier->origin.commit);
     const bool has_failed = json_string_is(attempt->result, "verdict", "grader_error");
     const bool is_unusable =
-        json_string_is(json_first(json_get(attempt->result, "comments")), "rule", "unusable");
+        json_string_is(result_comment(attempt->result, NULL), "rule", "unusable");
     return task->fit == CLASS_DOES_NOT_FIT || (has_failed && is_same_work) ||
            (!now->sha256 && (has_failed || is_unusable));
 }
@@ -220,10 +221,9 @@ bool carry_save_attempt(Batch *batch, const FolderTask *task, Attempt *attempt, 
         results_put(batch->folder, task->name, id, attempt);
         return results_write(batch->folder, task->name, id, error);
     }
-    batch_notice_item(
-        batch, "The earlier grade stays, as this run had nothing to put in its place",
-        "%s/%s (%.200s)", task->name, id,
-        json_string(json_first(json_get(attempt->result, "comments")), "message", "not graded"));
+    batch_notice_item(batch, "The earlier grade stays, as this run had nothing to put in its place",
+                      "%s/%s (%.200s)", task->name, id,
+                      json_string(result_comment(attempt->result, NULL), "message", "not graded"));
     batch->index->unplaced += !json_get(attempt->result, "score");
     attempt_free(attempt);
     return true;

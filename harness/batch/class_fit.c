@@ -77,11 +77,11 @@ static Tally count_class(const Batch *batch, const FolderTask *graded)
     return tally;
 }
 
-static char *describe_misfit(const Task *task, Fit fit)
+static const char *describe_misfit(const Task *task, Fit fit)
 {
     g_autoptr(GArray) kernels = interface_kernels(task);
     const char *kernel = kernels->len ? g_array_index(kernels, KernelHead, 0).name : task->name;
-    return g_strdup_printf(
+    return text_intern_printf(
         fit == FIT_OTHER_NAME ? _("the task launches `%s`, but the kernels here have other names")
         : fit == FIT_OTHER_ARGUMENTS ? _("`%s` takes other arguments here than the task passes")
                                      : _("`%s` needs -D options here that the task does not pass"),
@@ -90,8 +90,8 @@ static char *describe_misfit(const Task *task, Fit fit)
 
 /* Why the class shows that the task does not fit, or NULL. One student's slip shows nothing, unless
  * nothing else shows that the task fits. */
-static char *class_objection(const CourseTask *task, const Tally *tally, const Submission *starter,
-                             bool fitted_before)
+static const char *class_objection(const CourseTask *task, const Tally *tally,
+                                   const Submission *starter, bool fitted_before)
 {
     const StarterKind kind = classify_starter(task->task, starter);
     const bool is_unproven = tally->fits == 0 && !fitted_before;
@@ -112,7 +112,7 @@ static char *class_objection(const CourseTask *task, const Tally *tally, const S
         tally->elsewhere > 2 * tally->fits &&
         (tally->elsewhere > 1 || (is_unproven && !tally->blanks));
     if (work_is_elsewhere || (has_no_answer && !tally->blanks && tally->without > 1))
-        return g_strdup_printf(_("the class's answers are not in `%s`"), task->paths[0]);
+        return text_intern_printf(_("the class's answers are not in `%s`"), task->paths[0]);
     return NULL;
 }
 
@@ -124,7 +124,7 @@ void class_fit_check(Batch *batch, FolderTask *task)
     /* A doubt that rests on a few pull requests does not bind the next ones. */
     if (before == CLASS_DOES_NOT_FIT && task->earlier->is_partial)
         before = CLASS_FIT_UNKNOWN;
-    g_autofree char *objection = NULL;
+    const char *objection = NULL;
     /* A class that has shown its answers to fit outweighs its starter. */
     if (classify_starter(definition, task->starter) == STARTER_DISAGREES &&
         tally.fits <= tally.misfits + 1)
@@ -132,8 +132,7 @@ void class_fit_check(Batch *batch, FolderTask *task)
     else if (before == CLASS_FIT_UNKNOWN || !batch->options->pull_requests)
         objection = class_objection(task->course_task, &tally, task->starter, before == CLASS_FITS);
     else if (before == CLASS_DOES_NOT_FIT)
-        objection =
-            g_strdup(_("the whole class's answers did not fit it when they were last graded"));
+        objection = _("the whole class's answers did not fit it when they were last graded");
     task->fit = objection                            ? CLASS_DOES_NOT_FIT
                 : tally.fits || before == CLASS_FITS ? CLASS_FITS
                                                      : CLASS_FIT_UNKNOWN;
@@ -148,8 +147,6 @@ void class_fit_check(Batch *batch, FolderTask *task)
     task->doubt = text_intern_printf(
         _("The task may not fit this course: %s. The instructor has to check its settings."),
         objection);
-    FOR_EACH (const Handin, handin, task->handins) {
-        g_free(handin->submission->doubt);
-        handin->submission->doubt = g_strdup(task->doubt);
-    }
+    FOR_EACH (const Handin, handin, task->handins)
+        handin->submission->doubt = task->doubt;
 }

@@ -37,9 +37,9 @@ static bool has_new_file(Tree *tree, GStrv paths, GStrv other_paths, const GPtrA
     FOR_EACH (const Unit, unit, submission->units) {
         const SourceFile *file = unit->file;
         bool is_new = !survey_is_for_other_task(&search, file->path);
-        for (guint j = 0; is_new && j < others->len; j++)
-            is_new = !survey_is_unchanged(&(AnswerSearch){.start = others->pdata[j]}, file->path,
-                                          file->bytes);
+        FOR_EACH (Tree, other, others)
+            is_new = is_new &&
+                     !survey_is_unchanged(&(AnswerSearch){.start = other}, file->path, file->bytes);
         if (is_new)
             return true;
     }

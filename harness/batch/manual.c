@@ -3,9 +3,10 @@
 #include <math.h>
 #include <string.h>
 
-#include "base/install.h"
 #include "base/language.h"
 #include "base/list.h"
+#include "review/comment.h"
+#include "review/review.h"
 
 enum {
     MAX_FILES_READ = 20,
@@ -21,7 +22,7 @@ static bool is_changed(Tree *tree, Tree *start, const char *path)
 Submission *manual_submission(const char *id, Tree *tree, Tree *start)
 {
     Submission *submission = submission_new(id);
-    submission->commit = g_strdup(tree_commit(tree));
+    submission->commit = tree_commit(tree);
     const GPtrArray *paths = tree_paths(tree, NULL);
     size_t room = MAX_BYTES_KEPT, files_read = 0;
     FOR_EACH (const char, path, paths) {
@@ -45,15 +46,12 @@ Submission *manual_submission(const char *id, Tree *tree, Tree *start)
 static void add_comment(cJSON *result, const Submission *submission)
 {
     const char *problem = submission->problem;
-    const char *rule = !problem                                  ? "manual"
-                       : submission->state == SUBMISSION_MISSING ? "not-submitted"
-                                                                 : "unusable";
-    cJSON *comment = json_append_object(json_set(result, "comments", cJSON_CreateArray()));
-    json_set_string(comment, "rule", rule);
-    json_set_string(comment, "severity", problem ? "error" : "note");
-    json_set(comment, "path", NULL);
-    json_set(comment, "line", NULL);
-    json_set_string(comment, "message", problem ?: _("The instructor scores this task by hand."));
+    const Rule rule = !problem                                  ? RULE_MANUAL
+                      : submission->state == SUBMISSION_MISSING ? RULE_NOT_SUBMITTED
+                                                                : RULE_UNUSABLE;
+    comment_new(json_set(result, "comments", cJSON_CreateArray()), rule,
+                problem ? SEVERITY_ERROR : SEVERITY_NOTE,
+                problem ?: _("The instructor scores this task by hand."));
 }
 
 cJSON *manual_result(const CourseTask *task, const Submission *submission)
@@ -77,11 +75,6 @@ cJSON *manual_result(const CourseTask *task, const Submission *submission)
     json_set(result, "checks", cJSON_CreateArray());
     json_set(result, "performance", NULL);
     add_comment(result, submission);
-    cJSON *environment = json_set(result, "environment", cJSON_CreateObject());
-    json_set(environment, "device", NULL);
-    json_set(environment, "driver", NULL);
-    json_set_string(environment, "clgrade", install_version());
-    json_set(environment, "seed", NULL);
-    json_set(environment, "sandbox", NULL);
+    json_set(result, "environment", review_environment(&(Environment){0}));
     return result;
 }

@@ -43,15 +43,12 @@ static void part_free(void *data)
 /* Opening a folder would create it, and opening one twice would wait for ever. */
 static bool check_paths(const char *const *folders, const char *out, GError **error)
 {
-    g_autoptr(GHashTable) seen = g_hash_table_new_full(g_str_hash, g_str_equal, free, NULL);
-    g_hash_table_add(seen, realpath(out, NULL) ?: g_strdup(""));
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
+    g_hash_table_add(seen, (char *)file_real(out));
     for (; *folders; folders++) {
-        char *real = g_file_test(file_join(*folders, "class.json"), G_FILE_TEST_EXISTS)
-                         ? realpath(*folders, NULL)
-                         : NULL;
-        if (!real)
+        if (!g_file_test(file_join(*folders, "class.json"), G_FILE_TEST_EXISTS))
             return error_set(error, ERROR_USAGE, "no batch has finished in %s", *folders);
-        if (!g_hash_table_add(seen, real))
+        if (!g_hash_table_add(seen, (char *)file_real(*folders)))
             return error_set(error, ERROR_USAGE, "%s is given twice, or is also --out", *folders);
     }
     return true;
@@ -89,7 +86,7 @@ static bool open_part(Merge *merge, const char *path, const char *out, GError **
     keep_students_with_grades(merge, part->index);
     /* Without the parts' settings nothing is scored again, so these overrides would be lost. */
     const char *overrides = file_join(out, "overrides.csv");
-    g_autofree char *real = realpath(overrides, NULL);
+    const char *real = file_real(overrides);
     return !real || text_list_has(part->index->overrides, real) ||
            error_set(error, ERROR_USAGE,
                      "%s was graded without %s: move that file beside the course file, "

@@ -13,8 +13,6 @@ enum {
     MAX_ANCESTORS = 30 /* Each costs up to two requests. */
 };
 
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
-
 /* What the searches share. */
 typedef struct {
     GArray *numbers; /* Of the late pull requests, which one fetch brings. */
@@ -64,8 +62,7 @@ static bool open_repository(Search *search)
     }
     const GError *failure = cause ?: late->failure;
     if (failure)
-        submission_restate(search->late->submission, SUBMISSION_UNREADABLE,
-                           g_strdup(failure->message));
+        submission_restate(search->late->submission, SUBMISSION_UNREADABLE, "%s", failure->message);
     return search->repo != NULL;
 }
 
@@ -167,9 +164,8 @@ static Submission *collect_commit(const Search *search)
     const bool is_in_history = tree != NULL;
     if (!tree && !(tree = fetch_by_hash(search, &pull.head))) {
         Submission *lost = submission_new(id);
-        submission_restate(
-            lost, SUBMISSION_UNUSABLE,
-            g_strdup_printf(_("commit %s was pushed on time, but cannot be fetched now"), hash));
+        submission_restate(lost, SUBMISSION_UNUSABLE,
+                           _("commit %s was pushed on time, but cannot be fetched now"), hash);
         return lost;
     }
     g_autoptr(Tree) start =
@@ -191,8 +187,7 @@ static bool add_on_time_commit(Batch *batch, FolderTask *task, const Handin *lat
 {
     Origin origin = late->origin;
     origin.pushed_at = origin.seen_at = NULL;
-    g_autofree char *server = url_github_server();
-    g_autofree char *own = g_build_path("/", server, origin.repository, NULL);
+    g_autofree char *own = g_build_path("/", url_github_server(), origin.repository, NULL);
     Search search = {late_pulls,
                      late,
                      {batch, task, late->student, &origin},

@@ -5,13 +5,11 @@
 #include "course/roster.h"
 #include "submission/pulls.h"
 
-typedef struct PullOwners PullOwners;
+/* It has one of the two. */
+typedef struct {
+    const Person *person; /* The one student who made its last commit, and all but the teachers'. */
+    const char *obstacle; /* What is in the way. Interned. */
+} PullOwner;
 
-/* Borrows both. The task branches must have been marked. */
-PullOwners *pull_owners_new(const Pulls *pulls, const GPtrArray *roster);
-
-/* The one student who made all of its commits but the teachers', and its last one. Otherwise NULL,
- * and *obstacle (interned) says what is in the way. */
-const Person *pull_owners_find(const PullOwners *owners, const Pull *pull, const char **obstacle);
-
-void pull_owners_free(PullOwners *owners);
+/* A table of Pull -> PullOwner. The task branches must have been marked. */
+GHashTable *pull_owners_find(const Pulls *pulls, const GPtrArray *roster);

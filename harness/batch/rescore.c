@@ -55,8 +55,7 @@ static bool find_pushes(Batch *batch, const FolderTask *task, GError **error)
 bool rescore_find_pushes(Batch *batch, GError **error)
 {
     g_autoptr(GDateTime) now = g_date_time_new_now_utc();
-    g_autofree char *text = g_date_time_format(now, "%FT%TZ");
-    batch->read_at = text_intern(text);
+    batch->read_at = text_keep(g_date_time_format(now, "%FT%TZ"));
     FOR_EACH (const FolderTask, task, batch->index->tasks)
         if (task->course_task && !find_pushes(batch, task, error))
             return false;
@@ -66,8 +65,7 @@ bool rescore_find_pushes(Batch *batch, GError **error)
 static bool rescore_attempt(const DatedWork *work, Attempt *attempt, GError **error)
 {
     /* Its comments cannot be worded again, so the notes follow their language. */
-    const char *language = json_string(attempt->result, "language", "en");
-    if (!g_str_equal(language, language_current()) && !language_select(language, error))
+    if (!language_select(json_string(attempt->result, "language", "en"), error))
         return false;
     const bool was_late = json_string_is(json_get(attempt->result, "late"), "status", "late");
     scoring_apply(work->batch, work->task, work->student, attempt);
@@ -101,11 +99,10 @@ static bool rescore_student(Batch *batch, const FolderTask *task, Student *stude
 
 bool rescore_folder(Batch *batch, GError **error)
 {
-    g_autofree char *language = g_strdup(language_current());
+    const char *language = language_current();
     FOR_EACH (const FolderTask, task, batch->index->tasks)
         FOR_EACH (Student, student, batch->index->students)
             if (!rescore_student(batch, task, student, error))
                 return false;
-    return (g_str_equal(language, language_current()) || language_select(language, error)) &&
-           times_save(batch->times, error);
+    return language_select(language, error) && times_save(batch->times, error);
 }

@@ -67,8 +67,8 @@ static char *path_from(const char *folder, const char *path)
 
 static const char *existing(const char *folder, const char *relative)
 {
-    g_autofree char *path = g_canonicalize_filename(relative, folder);
-    return g_file_test(path, G_FILE_TEST_EXISTS) ? text_intern_path(path) : NULL;
+    const char *path = file_absolute(relative, folder);
+    return g_file_test(path, G_FILE_TEST_EXISTS) ? path : NULL;
 }
 
 /* Where a file is today, now that the folder has moved from was_at. When the index does not say
@@ -78,17 +78,16 @@ static const char *find_moved(const char *folder, const char *was_at, const char
     if (!path)
         return NULL;
     g_autofree char *relative = was_at ? path_from(was_at, path) : g_strdup(path);
-    g_autofree char *parent = g_path_get_dirname(folder);
     const char *found = existing(folder, relative);
     for (const char *slash = strchr(path, '/'); !was_at && slash && !found;
          slash = strchr(slash + 1, '/'))
-        found = existing(parent, slash + 1) ?: existing(folder, slash + 1);
+        found = existing(file_folder(folder), slash + 1) ?: existing(folder, slash + 1);
     return found ?: path;
 }
 
 Index *results_load_index(const ResultsFolder *folder)
 {
-    g_autofree char *absolute = g_canonicalize_filename(folder->path, NULL);
+    const char *absolute = file_absolute(folder->path, NULL);
     g_autoptr(GError) cause = NULL;
     g_autoptr(cJSON) json =
         json_load(file_join(folder->path, "class.json"), FILE_MAX_BYTES, &cause);
@@ -141,10 +140,16 @@ bool results_are_finished(const char *path)
            !g_file_test(file_join(path, UNFINISHED), G_FILE_TEST_EXISTS);
 }
 
-static const char *path_of(const ResultsFolder *folder, const char *subfolder, const char *task,
-                           const char *id)
+/* Where an attempt is kept. The paths are interned. */
+typedef struct {
+    const char *result, *sources;
+} Files;
+
+static Files current_files(const ResultsFolder *folder, const char *task, const char *id)
 {
-    return text_keep(g_strdup_printf("%s/%s/%s/%s.json", folder->path, subfolder, task, id));
+    const char *name = text_keep(g_strconcat(task, "/", id, ".json", NULL));
+    return (Files){file_join(folder->path, "results", name),
+                   file_join(folder->path, "sources", name)};
 }
 
 void results_put(ResultsFolder *folder, const char *task, const char *id, Attempt *attempt)
@@ -152,16 +157,16 @@ void results_put(ResultsFolder *folder, const char *task, const char *id, Attemp
     g_hash_table_replace(folder->attempts, g_strconcat(task, "/", id, NULL), attempt);
 }
 
-static Attempt *load_attempt(const char *result_path, const char *sources_path, GError **error)
+static Attempt *load_attempt(Files paths, GError **error)
 {
-    g_autoptr(cJSON) result = json_load(result_path, FILE_MAX_BYTES, error);
+    g_autoptr(cJSON) result = json_load(paths.result, FILE_MAX_BYTES, error);
     if (!result)
         return NULL;
     if (!cJSON_IsObject(json_get(result, "submission")) ||
         !cJSON_IsArray(json_get(result, "comments")))
-        return error_set_null(error, ERROR_UNUSABLE, "%s is not a result", result_path);
+        return error_set_null(error, ERROR_UNUSABLE, "%s is not a result", paths.result);
     /* Without its sources, the report still has the grade. */
-    g_autoptr(cJSON) sources = json_load(sources_path, FILE_MAX_BYTES, NULL);
+    g_autoptr(cJSON) sources = json_load(paths.sources, FILE_MAX_BYTES, NULL);
     g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
     JSON_FOREACH (item, sources)
         g_ptr_array_add(files, source_file_new(json_string(item, "path", ""),
@@ -170,19 +175,19 @@ static Attempt *load_attempt(const char *result_path, const char *sources_path, 
 }
 
 /* Number 0 is the latest, and the others count up from the oldest. */
-static char *removed_path(const ResultsFolder *folder, const char *task, const char *id, int number,
-                          const char *extension)
+static Files removed_files(const ResultsFolder *folder, const char *task, const char *id,
+                           int number)
 {
-    return number ? g_strdup_printf("%s/removed/%s/%s.older/%d.%s", folder->path, task, id, number,
-                                    extension)
-                  : g_strdup_printf("%s/removed/%s/%s.%s", folder->path, task, id, extension);
+    g_autofree char *stem =
+        number ? g_strdup_printf("%s/removed/%s/%s.older/%d", folder->path, task, id, number)
+               : g_strdup_printf("%s/removed/%s/%s", folder->path, task, id);
+    return (Files){text_keep(g_strconcat(stem, ".json", NULL)),
+                   text_keep(g_strconcat(stem, ".sources", NULL))};
 }
 
 static int count_older(const ResultsFolder *folder, const char *task, const char *id)
 {
-    g_autofree char *first = removed_path(folder, task, id, 1, "json");
-    g_autofree char *older = g_path_get_dirname(first);
-    g_autoptr(GPtrArray) names = file_list(older);
+    g_autoptr(GPtrArray) names = file_list(file_folder(removed_files(folder, task, id, 1).result));
     int count = 0;
     FOR_EACH (const char, name, names)
         count = MAX(count, (int)CLAMP(strtol(name, NULL, 10), 0, MAX_OLDER_RESULTS));
@@ -205,22 +210,20 @@ static bool copy_file(const char *from, const char *to, GError **error)
 static bool copy_to_removed(const ResultsFolder *folder, const char *task, const char *id,
                             GError **error)
 {
-    const char *result_path = path_of(folder, "results", task, id);
-    g_autoptr(cJSON) result = json_load(result_path, FILE_MAX_BYTES, NULL);
+    const Files current = current_files(folder, task, id);
+    g_autoptr(cJSON) result = json_load(current.result, FILE_MAX_BYTES, NULL);
     const char *name = json_string(json_get(result, "submission"), "version_of", id);
     name = strchr(name, '/') ? id : name;
-    g_autofree char *latest = removed_path(folder, task, name, 0, "json");
-    g_autofree char *latest_sources = removed_path(folder, task, name, 0, "sources");
-    g_autoptr(cJSON) before = json_load(latest, FILE_MAX_BYTES, NULL);
-    if (g_file_test(latest, G_FILE_TEST_EXISTS) && !cJSON_Compare(before, result, true)) {
-        const int number = count_older(folder, task, name) + 1;
-        g_autofree char *older = removed_path(folder, task, name, number, "json");
-        g_autofree char *older_sources = removed_path(folder, task, name, number, "sources");
-        if (!copy_file(latest_sources, older_sources, error) || !copy_file(latest, older, error))
+    const Files latest = removed_files(folder, task, name, 0);
+    g_autoptr(cJSON) before = json_load(latest.result, FILE_MAX_BYTES, NULL);
+    if (g_file_test(latest.result, G_FILE_TEST_EXISTS) && !cJSON_Compare(before, result, true)) {
+        const Files older = removed_files(folder, task, name, count_older(folder, task, name) + 1);
+        if (!copy_file(latest.sources, older.sources, error) ||
+            !copy_file(latest.result, older.result, error))
             return false;
     }
-    return copy_file(path_of(folder, "sources", task, id), latest_sources, error) &&
-           copy_file(result_path, latest, error);
+    return copy_file(current.sources, latest.sources, error) &&
+           copy_file(current.result, latest.result, error);
 }
 
 GPtrArray *results_replaced(const ResultsFolder *folder, const char *task, const char *id)
@@ -228,9 +231,7 @@ GPtrArray *results_replaced(const ResultsFolder *folder, const char *task, const
     GPtrArray *attempts = g_ptr_array_new_with_free_func(attempt_free);
     const int older = count_older(folder, task, id);
     for (int i = 1; i <= older + 1; i++) {
-        g_autofree char *result = removed_path(folder, task, id, i > older ? 0 : i, "json");
-        g_autofree char *sources = removed_path(folder, task, id, i > older ? 0 : i, "sources");
-        Attempt *attempt = load_attempt(result, sources, NULL);
+        Attempt *attempt = load_attempt(removed_files(folder, task, id, i > older ? 0 : i), NULL);
         if (attempt)
             g_ptr_array_add(attempts, attempt);
     }
@@ -269,19 +270,18 @@ bool results_write(ResultsFolder *folder, const char *task, const char *id, GErr
         json_set_string(item, "path", file->path);
         json_set_string(item, "base64", base64);
     }
-    const char *sources_path = path_of(folder, "sources", task, id);
-    const char *result_path = path_of(folder, "results", task, id);
+    const Files paths = current_files(folder, task, id);
     g_autofree char *printed = json_print(attempt->result, true);
     g_autofree char *text = g_strconcat(printed, "\n", NULL);
-    g_autoptr(GBytes) before = file_read(result_path, FILE_MAX_BYTES, NULL);
+    g_autoptr(GBytes) before = file_read(paths.result, FILE_MAX_BYTES, NULL);
     if (before && g_str_equal(g_bytes_get_data(before, NULL), text))
-        return json_save(sources, sources_path, error);
+        return json_save(sources, paths.sources, error);
     g_autoptr(cJSON) earlier =
         before ? json_parse(g_bytes_get_data(before, NULL), g_bytes_get_size(before), NULL) : NULL;
     return (!is_worth_keeping(earlier, attempt->result) ||
             copy_to_removed(folder, task, id, error)) &&
-           json_save(sources, sources_path, error) &&
-           file_write(result_path, text, strlen(text), error);
+           json_save(sources, paths.sources, error) &&
+           file_write(paths.result, text, strlen(text), error);
 }
 
 Attempt *results_get(ResultsFolder *folder, const char *task, const char *id, GError **error)
@@ -292,8 +292,7 @@ Attempt *results_get(ResultsFolder *folder, const char *task, const char *id, GE
         return known;
     if (strchr(task, '/') || *task == '.' || strchr(id, '/'))
         return error_set_null(error, ERROR_USAGE, "%s/class.json is damaged", folder->path);
-    Attempt *attempt = load_attempt(path_of(folder, "results", task, id),
-                                    path_of(folder, "sources", task, id), error);
+    Attempt *attempt = load_attempt(current_files(folder, task, id), error);
     if (attempt)
         results_put(folder, task, id, attempt);
     return attempt;
@@ -331,12 +330,12 @@ static bool tidy_task(const ResultsFolder *folder, const Index *index, const cha
     FOR_EACH (const char, id, ids) {
         if (g_hash_table_contains(listed, id))
             continue;
-        const char *result_path = path_of(folder, "results", task, id);
+        const Files paths = current_files(folder, task, id);
         if (!copy_to_removed(folder, task, id, error))
             return false;
-        if (unlink(result_path) != 0)
-            return error_from_errno(error, "cannot remove %s", result_path);
-        unlink(path_of(folder, "sources", task, id));
+        if (unlink(paths.result) != 0)
+            return error_from_errno(error, "cannot remove %s", paths.result);
+        unlink(paths.sources);
         ++*removed;
     }
     return true;
@@ -344,8 +343,7 @@ static bool tidy_task(const ResultsFolder *folder, const Index *index, const cha
 
 bool results_finish(ResultsFolder *folder, Index *index, GError **error)
 {
-    g_autofree char *absolute = g_canonicalize_filename(folder->path, NULL);
-    index->folder = text_intern(absolute);
+    index->folder = text_intern(file_absolute(folder->path, NULL));
     g_autoptr(cJSON) json = index_to_json(index);
     if (!json_save(json, file_join(folder->path, "class.json"), error))
         return false;

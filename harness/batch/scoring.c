@@ -9,41 +9,41 @@
 #include "fix/patch.h"
 #include "report/class.h"
 #include "report/markdown.h"
+#include "review/comment.h"
+#include "review/results.h"
 #include "review/review.h"
 
-/* Scaling starts from the rubric's own scores each time, so that no rounding adds up. */
+/* The rubric's own scores are noted the first time, and scaling starts from them each time, so that
+ * no rounding adds up. */
+static const cJSON *rubric_scores(cJSON *scored, const char *score_key)
+{
+    cJSON *rubric = json_get(scored, "rubric");
+    if (rubric)
+        return rubric;
+    rubric = json_set(scored, "rubric", cJSON_CreateObject());
+    json_set_number(rubric, "score", json_number(scored, score_key, NAN));
+    json_set_number(rubric, "max_score", json_number(scored, "max_score", NAN));
+    return rubric;
+}
+
 static void scale(cJSON *scored, const char *score_key, double factor)
 {
-    const cJSON *rubric = json_get(scored, "rubric");
+    const cJSON *rubric = rubric_scores(scored, score_key);
     json_set_number(scored, score_key,
                     class_shown_score(json_number(rubric, "score", NAN) * factor));
     json_set_number(scored, "max_score",
                     class_shown_score(json_number(rubric, "max_score", NAN) * factor));
 }
 
-static void note_rubric_score(cJSON *scored, const char *score_key)
-{
-    if (json_get(scored, "rubric"))
-        return;
-    cJSON *rubric = json_set(scored, "rubric", cJSON_CreateObject());
-    json_set_number(rubric, "score", json_number(scored, score_key, NAN));
-    json_set_number(rubric, "max_score", json_number(scored, "max_score", NAN));
-}
-
 static void scale_to_points(cJSON *result, double points)
 {
-    note_rubric_score(result, "earned");
-    const double factor = points / json_number(json_get(result, "rubric"), "max_score", NAN);
+    const double factor = points / json_number(rubric_scores(result, "earned"), "max_score", NAN);
     scale(result, "earned", factor);
-    JSON_FOREACH (check, json_get(result, "checks")) {
-        note_rubric_score((cJSON *)check, "score");
+    JSON_FOREACH (check, json_get(result, "checks"))
         scale((cJSON *)check, "score", factor);
-    }
     cJSON *fix = patch_of_result(result);
-    if (fix) {
-        note_rubric_score(fix, "score");
+    if (fix)
         scale(fix, "score", factor);
-    }
 }
 
 static void remove_fixes(cJSON *result)
@@ -54,24 +54,16 @@ static void remove_fixes(cJSON *result)
 
 static void remove_notes(cJSON *result)
 {
-    static const char *const rules[] = {"late", "override", "on-time-version", NULL};
-    cJSON *comments = json_get(result, "comments");
-    for (cJSON *comment = comments->child, *next; comment; comment = next) {
-        next = comment->next;
-        if (g_strv_contains(rules, json_string(comment, "rule", "")))
-            cJSON_Delete(cJSON_DetachItemViaPointer(comments, comment));
-    }
+    static const Rule rules[] = {RULE_LATE, RULE_OVERRIDE, RULE_ON_TIME_VERSION};
+    for (size_t i = 0; i < G_N_ELEMENTS(rules); i++)
+        for (cJSON *note; (note = result_comment(result, rule_name(rules[i])));)
+            cJSON_Delete(cJSON_DetachItemViaPointer(json_get(result, "comments"), note));
 }
 
-G_GNUC_PRINTF(3, 4) static void add_note(cJSON *result, const char *rule, const char *format, ...)
+G_GNUC_PRINTF(3, 4) static void add_note(cJSON *result, Rule rule, const char *format, ...)
 {
     g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
-    cJSON *comment = json_append_object(json_get(result, "comments"));
-    json_set_string(comment, "rule", rule);
-    json_set_string(comment, "severity", "note");
-    json_set(comment, "path", NULL);
-    json_set(comment, "line", NULL);
-    json_set_string(comment, "message", message);
+    comment_new(json_get(result, "comments"), rule, SEVERITY_NOTE, message);
 }
 
 static char *readable_time(const cJSON *late, const char *key)
@@ -84,7 +76,7 @@ static void add_late_note(cJSON *result, const cJSON *late, double penalty)
 {
     g_autofree char *handed_in = readable_time(late, "handed_in");
     g_autofree char *deadline = readable_time(late, "deadline");
-    add_note(result, "late",
+    add_note(result, RULE_LATE,
              _("This was handed in on %s, after the deadline of %s. Days late: %d. "
                "Points taken off: %s."),
              handed_in, deadline, (int)json_number(late, "days", 0), text_score(penalty));
@@ -140,12 +132,13 @@ void scoring_apply(Batch *batch, const FolderTask *task, const Student *student,
     const cJSON *late = json_get(result, "late");
     if (grade->is_overridden) {
         /* The reason stays out, since a review may be public. */
-        add_note(result, "override", _("The instructor set the score to %s."), text_score(score));
+        add_note(result, RULE_OVERRIDE, _("The instructor set the score to %s."),
+                 text_score(score));
     } else if (json_number(late, "days", 0) && !json_flag(result, "manual")) {
         add_late_note(result, late, penalty);
     }
     if (!grade->is_overridden && versions_exist(&work))
-        add_note(result, "on-time-version",
+        add_note(result, RULE_ON_TIME_VERSION,
                  _("An earlier version of this work is graded too, and the better score counts."));
     review_summarise(result);
     markdown_attach_review(result);

@@ -12,13 +12,11 @@
 
 bool settings_check_not_output(const char *path, const char *folder, GError **error)
 {
-    g_autofree char *real = path ? realpath(path, NULL) : NULL;
-    g_autofree char *real_folder = realpath(folder, NULL);
-    if (!real)
+    const char *real = path ? file_real(path) : NULL;
+    if (!real || file_folder(real) != file_real(folder))
         return true;
-    g_autofree char *parent = g_path_get_dirname(real), *name = g_path_get_basename(real);
-    if (g_strcmp0(parent, real_folder) != 0 ||
-        !(gradebook_is_file_name(name) || g_str_equal(name, "class.json")))
+    const char *name = file_base_name(real);
+    if (!gradebook_is_file_name(name) && !g_str_equal(name, "class.json"))
         return true;
     return error_set(error, ERROR_USAGE,
                      "%s is where clgrade writes a file of its own, so nothing was graded: rename "
@@ -30,8 +28,7 @@ static bool choose_path(const Batch *batch, const char *option, const char *give
                         const char *remembered, const char **path, GError **error)
 {
     if (given) {
-        g_autofree char *absolute = *given ? g_canonicalize_filename(given, NULL) : NULL;
-        *path = text_intern_path(absolute);
+        *path = *given ? file_absolute(given, NULL) : NULL;
     } else if ((*path = remembered)) {
         if (!g_file_test(*path, G_FILE_TEST_EXISTS))
             return error_set(error, ERROR_USAGE,

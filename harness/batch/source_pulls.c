@@ -1,7 +1,5 @@
 #include "batch/source_pulls.h"
 
-#include <string.h>
-
 #include "base/error.h"
 #include "base/language.h"
 #include "base/text.h"
@@ -37,7 +35,7 @@ typedef struct {
     const char *repository; /* OWNER/NAME, or NULL. */
     cJSON *listing;         /* From the API; NULL without it. */
     GHashTable *by_number;  /* Its entries. */
-    PullOwners *owners;     /* With a roster, and without the API. */
+    GHashTable *owners;     /* Pull -> PullOwner. With a roster, and without the API. */
     GArray *strays;
     GArray *guessed; /* With owners, a Stray for every pull request. */
     int skipped;
@@ -50,7 +48,7 @@ static void course_repository_clear(CourseRepository *course)
     g_hash_table_unref(course->by_number);
     g_array_unref(course->strays);
     g_array_unref(course->guessed);
-    g_clear_pointer(&course->owners, pull_owners_free);
+    g_clear_pointer(&course->owners, g_hash_table_unref);
 }
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(CourseRepository, course_repository_clear)
 
@@ -129,9 +127,9 @@ static cJSON *get_each(GitHub *github, const char *repository, const GArray *num
 static bool ask_github(CourseRepository *course, GError **error)
 {
     const BatchOptions *options = course->batch->options;
-    g_autofree char *origin = repo_origin(course->pulls->repo);
+    const char *origin = repo_origin(course->pulls->repo);
     course->repository =
-        options->github_repository ?: text_keep(url_github_repository(origin ?: options->source));
+        options->github_repository ?: url_github_repository(origin ?: options->source);
     if (!course->repository || !github_token())
         return true;
     GitHub *github = batch_github(course->batch, error);
@@ -182,23 +180,11 @@ static void note_misdirected(CourseRepository *course, const Pull *pull, const c
 }
 
 /* The roster's word wins over GitHub's and the commits'. */
-static const Person *owner_of(const CourseRepository *course, const Pull *pull,
-                              const char **obstacle)
+static PullOwner owner_of(const CourseRepository *course, const Pull *pull)
 {
     const Person *named = roster_owner_of_pull(course->batch->roster, pull->number);
-    return named || !course->owners ? named : pull_owners_find(course->owners, pull, obstacle);
-}
-
-static void give_to_owner(const CourseRepository *course, Handin *handin, const Pull *pull)
-{
-    const char *obstacle = NULL;
-    const Person *owner = owner_of(course, pull, &obstacle);
-    if (owner) {
-        handin->person = (Person){.id = owner->id};
-        handin->alias = owner->id;
-    } else {
-        handin->why_unplaced = obstacle;
-    }
+    return named || !course->owners ? (PullOwner){named, NULL}
+                                    : *(const PullOwner *)g_hash_table_lookup(course->owners, pull);
 }
 
 static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pull)
@@ -210,21 +196,25 @@ static Handin *add_pull(CourseRepository *course, Target *target, const Pull *pu
     Handin *handin =
         folder_task_add_handin(target->task, collect_submission(id_of(pull), course->batch->course,
                                                                 target->task->course_task, &work));
-    g_autofree char *author = tree ? pulls_author(course->pulls, pull) : NULL;
-    handin->person = (Person){.id = id_of(pull), .name = text_intern(author)};
+    const char *author = tree ? pulls_author(course->pulls, pull) : NULL;
+    handin->person = (Person){.id = id_of(pull), .name = author};
     handin->origin.pull_request = pull->number;
     handin->origin.branch = text_intern(target->branch->name);
     if (course->repository) {
-        g_autofree char *server = url_github_server();
         handin->origin.repository = text_intern(course->repository);
-        handin->origin.url =
-            text_intern_printf("%s/%s/pull/%d", server, course->repository, pull->number);
+        handin->origin.url = text_intern_printf("%s/%s/pull/%d", url_github_server(),
+                                                course->repository, pull->number);
     }
     if (entry_of(course, pull))
         describe_from_api(course, handin, pull, entry_of(course, pull));
     if (handin->person.login && handin->submission->state != SUBMISSION_MISSING)
         g_hash_table_add(target->authors, (char *)handin->person.login);
-    give_to_owner(course, handin, pull);
+    const PullOwner owner = owner_of(course, pull);
+    handin->why_unplaced = owner.obstacle;
+    if (owner.person) {
+        handin->person = (Person){.id = owner.person->id};
+        handin->alias = owner.person->id;
+    }
     return handin;
 }
 
@@ -397,13 +387,12 @@ static bool try_stray(CourseRepository *course, Target *target, const Stray *str
     const CourseTask *rival = rival_of(course, target);
     if (base)
         submission_restate(submission, SUBMISSION_UNUSABLE,
-                           g_strdup_printf(_("the pull request is opened against %s instead of %s"),
-                                           base, target->branch->name));
+                           _("the pull request is opened against %s instead of %s"), base,
+                           target->branch->name);
     else if (rival)
-        submission_restate(
-            submission, SUBMISSION_UNUSABLE,
-            g_strdup_printf(_("it is unclear whether the pull request is for %s or %s"),
-                            target->task->name, rival->name));
+        submission_restate(submission, SUBMISSION_UNUSABLE,
+                           _("it is unclear whether the pull request is for %s or %s"),
+                           target->task->name, rival->name);
     return true;
 }
 
@@ -435,8 +424,7 @@ static void doubt_absences(const CourseRepository *course, const Target *target)
     if (!course->batch->options->pull_requests)
         g_ptr_array_set_size(doubted, 0);
     FOR_VALUES (const Stray, stray, course->guessed) {
-        const char *obstacle;
-        const Person *owner = owner_of(course, stray->pull, &obstacle);
+        const Person *owner = owner_of(course, stray->pull).person;
         const char *id = text_intern(owner ? owner->id : ANYBODY);
         const bool is_second = !g_hash_table_add(
             seen, g_strconcat(id, " ", stray->origin ? stray->origin->name : "", NULL));
@@ -538,11 +526,11 @@ bool source_read_pulls(Batch *batch, bool *is_course_repository, GError **error)
     batch->index->asked_github |= course.listing != NULL;
     batch->lacks_authors = !course.listing;
     if (batch->roster && !course.listing)
-        course.owners = pull_owners_new(pulls, batch->roster);
-    for (guint i = 0; i < pulls->list->len; i++)
-        place_pull(&course, &g_array_index(pulls->list, Pull, i));
-    for (guint i = 0; i < course.strays->len; i++)
-        place_stray(&course, &g_array_index(course.strays, Stray, i));
+        course.owners = pull_owners_find(pulls, batch->roster);
+    FOR_VALUES (const Pull, pull, pulls->list)
+        place_pull(&course, pull);
+    FOR_VALUES (const Stray, stray, course.strays)
+        place_stray(&course, stray);
     FOR_EACH (const Target, target, course.targets)
         doubt_absences(&course, target);
     write_notices(&course);

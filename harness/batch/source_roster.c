@@ -50,17 +50,16 @@ static char *fill_pattern(const char *pattern, const Person *person)
 }
 
 /* A URL, a path from the roster's folder, or else GitHub's OWNER/NAME. */
-static char *full_location(const char *written, const char *folder)
+static const char *full_location(const char *written, const char *folder)
 {
     if (url_is_url(written))
-        return g_strdup(written);
+        return text_intern_path(written);
     if (g_str_has_prefix(written, "github.com/"))
-        return g_strconcat("https://", written, NULL);
+        return text_keep(g_strconcat("https://", written, NULL));
     g_autofree char *owner = g_strndup(written, strcspn(written, "/"));
-    g_autofree char *server = url_github_server();
     if (github_is_repository(written) && !g_file_test(file_join(folder, owner), G_FILE_TEST_EXISTS))
-        return g_build_path("/", server, written, NULL);
-    return g_canonicalize_filename(written, folder);
+        return file_join(url_github_server(), written);
+    return file_absolute(written, folder);
 }
 
 /* Students send the address of the page they are on: a branch's, a commit's or a pull request's. */
@@ -85,14 +84,13 @@ static Place locate(const Batch *batch, const Person *person, FolderTask *task)
                                                               : fill_pattern(pattern, person);
     if (!written && pattern) {
         place.submission = submission_new(person->id);
-        submission_restate(place.submission, SUBMISSION_UNUSABLE,
-                           g_strdup(_("the roster has no GitHub login to find the repository by")));
+        submission_restate(place.submission, SUBMISSION_UNUSABLE, "%s",
+                           _("the roster has no GitHub login to find the repository by"));
     }
     if (!written)
         return place;
-    g_autofree char *roster = g_canonicalize_filename(batch->options->source, NULL);
-    g_autofree char *folder = g_path_get_dirname(roster);
-    place.location = text_keep(full_location(written, folder));
+    place.location =
+        full_location(written, file_folder(file_absolute(batch->options->source, NULL)));
     split_page_address(&place);
     return place;
 }
@@ -156,9 +154,8 @@ static void add_place(const Place *place)
     handin->alias = handin->person.id = place->person->id;
     if (!place->location)
         return;
-    g_autofree char *repository = url_github_repository(place->location);
-    g_autofree char *url = url_without_credentials(place->location);
-    handin->origin.repository = text_intern(repository);
+    const char *url = url_without_credentials(place->location);
+    handin->origin.repository = url_github_repository(place->location);
     handin->origin.url = g_str_has_prefix(url, "http") ? text_intern(url) : NULL;
 }
 

@@ -11,9 +11,9 @@
 /* A name identifies a student only when nobody else in the export has it. */
 static GHashTable *ids_by_name(const GPtrArray *uploads)
 {
-    GHashTable *ids = text_table_new(NULL);
+    GHashTable *ids = g_hash_table_new(NULL, NULL);
     FOR_EACH (const Upload, upload, uploads) {
-        char *name = text_fold(upload->name ? upload->name : "");
+        char *name = (char *)text_fold(upload->name ?: "");
         const char *earlier = g_hash_table_lookup(ids, name);
         g_hash_table_replace(
             ids, name, !earlier || g_str_equal(earlier, upload->id) ? (char *)upload->id : "");
@@ -56,13 +56,13 @@ static void add_upload(Batch *batch, FolderTask *task, const Uploads *uploads, c
         task, collect(batch, task->course_task, uploads, upload, upload->id));
     handin->person = (Person){text_intern(upload->id), text_intern(upload->name),
                               .lms_id = text_intern(upload->lms_id)};
-    g_autofree char *name = upload->name ? text_fold(upload->name) : NULL;
+    const char *name = upload->name ? text_fold(upload->name) : NULL;
     if (!name)
         handin->alias = handin->person.id;
     else if (!g_str_equal(g_hash_table_lookup(ids, name), upload->id))
         return;
     else if (upload->lms_id)
-        handin->alias = text_intern(name);
+        handin->alias = name;
     else
         handin->person.moodle_name = handin->person.name;
 }
@@ -130,14 +130,13 @@ bool source_read_uploads(Batch *batch, GError **error)
             "%s holds no submissions: expected a .cl or .cu file, folder or zip for each student",
             source);
     admit_named_files(batch, uploads);
-    g_autoptr(Teams) teams = teams_new(batch->roster, uploads->list);
-    batch->hides_teammates = teams_hide_members(teams, uploads->list);
+    g_autoptr(GHashTable) teams = teams_find(batch->roster, uploads->list, &batch->hides_teammates);
     g_autoptr(GHashTable) ids = ids_by_name(uploads->list);
     FOR_EACH (const Upload, upload, uploads->list) {
         if (batch->graded->len > 1 && needs_one_task(batch, upload))
             return error_set(error, ERROR_USAGE,
                              "say with --task which task the files in %s are for", source);
-        const GPtrArray *members = teams_members(teams, upload);
+        const GPtrArray *members = g_hash_table_lookup(teams, upload);
         FOR_EACH (const Person, member, members)
             add_for_member(batch, first, uploads, upload, member);
         FOR_EACH (FolderTask, task, members ? NULL : batch->graded)

@@ -38,20 +38,15 @@ static void name_handins(const FolderTask *task)
             g_hash_table_insert(uses, (char *)id, GINT_TO_POINTER(earlier + 1));
             id = earlier ? text_intern_printf("%s-%d", id, earlier + 1) : id;
         }
-        g_free(submission->id);
-        submission->id = g_strdup(id);
-        handin->origin.id = id;
-        handin->origin.commit = text_intern(submission->commit);
-        handin->origin.sha256 = text_intern(submission->sha256);
+        handin->origin.id = submission->id = id;
+        handin->origin.commit = submission->commit;
+        handin->origin.sha256 = submission->sha256;
     }
 }
 
-static void add_starter(FolderTask *task, GBytes *taken)
+static void add_starter(FolderTask *task, GBytes *bytes)
 {
-    g_autoptr(GBytes) bytes = taken;
-    g_autofree char *base64 = bytes ? text_to_base64(bytes) : NULL;
-    if (base64)
-        text_list_add(task->starters, base64);
+    g_ptr_array_add(task->starters, (char *)text_keep(text_to_base64(bytes)));
 }
 
 static void list_starters(FolderTask *task)
@@ -60,12 +55,14 @@ static void list_starters(FolderTask *task)
     g_ptr_array_set_size(task->starters, 0);
     g_autoptr(GPtrArray) starters = task_starters(definition);
     FOR_EACH (GBytes, starter, starters)
-        add_starter(task, g_bytes_ref(starter));
+        add_starter(task, starter);
     /* The obvious answer says as little about copying as the starter does. */
-    add_starter(task, file_read(file_join(definition->reference_folder, "plain.cl"),
-                                SOURCE_MAX_BYTES, NULL));
+    g_autoptr(GBytes) plain =
+        file_read(file_join(definition->reference_folder, "plain.cl"), SOURCE_MAX_BYTES, NULL);
+    if (plain)
+        add_starter(task, plain);
     FOR_EACH (const SourceFile, file, task->starter ? task->starter->files : NULL)
-        add_starter(task, g_bytes_ref(file->bytes));
+        add_starter(task, file->bytes);
 }
 
 static bool read_by_kind(Batch *batch, GError **error)
@@ -92,26 +89,23 @@ static bool read_by_kind(Batch *batch, GError **error)
 }
 
 /* A folder called "repo" or ".git" says less than the one that holds it. */
-static char *title_of_path(const char *source)
+static const char *title_of_path(const char *path)
 {
     static const char *const generic[] = {"repo", "repo.git", "repository", ".git", NULL};
-    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
-    g_autofree char *name = g_path_get_basename(absolute), *parent = g_path_get_dirname(absolute);
-    return g_strv_contains(generic, name) ? title_of_path(parent) : g_steal_pointer(&name);
+    const char *name = file_base_name(path);
+    return g_strv_contains(generic, name) ? title_of_path(file_folder(path)) : name;
 }
 
 bool sources_read(Batch *batch, GError **error)
 {
     const char *source = batch->options->source;
-    g_autofree char *title =
-        url_is_url(source) ? url_without_credentials(source) : title_of_path(source);
-    batch->index->title = text_intern(title);
+    const char *place = file_absolute(source, NULL);
+    batch->index->title =
+        text_intern(url_is_url(source) ? url_without_credentials(source) : title_of_path(place));
     if (!read_by_kind(batch, error))
         return false;
-    g_autofree char *place = g_canonicalize_filename(source, NULL);
-    const char *hash = text_hash(place);
     FOR_EACH (FolderTask, task, batch->graded) {
-        task->source = text_intern(hash);
+        task->source = text_hash(place);
         task->is_partial = batch->options->pull_requests != NULL;
         task->hides_teammates = batch->hides_teammates;
         name_handins(task);

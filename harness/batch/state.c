@@ -62,14 +62,12 @@ static int compare_items(const void *left, const void *right)
 /* The items are sorted, since results come in no fixed order. */
 static char *notice_text(const Notice *notice)
 {
-    const guint count = notice->items->len;
-    g_autoptr(GString) text = g_string_new(notice->text);
+    if (!notice->items->len)
+        return text_printable(notice->text);
     g_ptr_array_sort(notice->items, compare_items);
-    for (guint i = 0; i < MIN(count, MAX_ITEMS_IN_NOTICE); i++)
-        g_string_append_printf(text, "%s %s", i ? "," : ":", (char *)notice->items->pdata[i]);
-    if (count > MAX_ITEMS_IN_NOTICE)
-        g_string_append_printf(text, " and %u more", count - MAX_ITEMS_IN_NOTICE);
-    return text_printable(g_string_append(text, count ? "." : "")->str);
+    g_autofree char *text = g_strdup_printf("%s: %s.", notice->text,
+                                            text_list_join(notice->items, MAX_ITEMS_IN_NOTICE));
+    return text_printable(text);
 }
 
 static bool has_overridden_score(const Index *index, const char *task)
@@ -85,8 +83,7 @@ void batch_complete_index(Batch *batch)
     Index *index = batch->index;
     FOR_EACH (const Notice, notice, batch->notices) {
         g_autofree char *text = notice_text(notice);
-        if (!text_list_has(index->notices, text))
-            text_list_add(index->notices, text);
+        text_list_add_once(index->notices, text);
     }
     for (guint i = index->tasks->len; i-- > 0;) {
         const FolderTask *task = index->tasks->pdata[i];

@@ -4,6 +4,7 @@
 #include <stdlib.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/text.h"
 #include "batch/settings.h"
 #include "course/overrides.h"
@@ -174,11 +175,13 @@ static bool apply_file(Batch *batch, const char *path, GError **error)
 {
     if (!settings_check_not_output(path, batch->options->out, error))
         return false;
-    g_autoptr(GPtrArray) overrides = overrides_load(path, batch->course->zone, error);
-    FOR_EACH (const Override, override, overrides)
-        if (!apply_override(batch, override, error))
+    g_autoptr(cJSON) rows = overrides_load(path, batch->course->zone, error);
+    JSON_FOREACH (row, rows) {
+        const Override override = override_of_row(row);
+        if (!apply_override(batch, &override, error))
             return error_prefix(error, "%s: ", path);
-    return overrides != NULL;
+    }
+    return rows != NULL;
 }
 
 /* The course's file, by default overrides.csv beside it, and the results folder's. */
@@ -187,17 +190,16 @@ static bool apply_files(Batch *batch, GError **error)
     GPtrArray *paths = batch->index->overrides;
     g_autoptr(GPtrArray) misnamed = g_ptr_array_new();
     const char *course = batch->index->course, *named = batch->course->overrides;
-    g_autofree char *real = named ? realpath(named, NULL) : NULL;
-    g_autofree char *beside_course = course ? g_path_get_dirname(course) : NULL;
+    const char *real = named ? file_real(named) : NULL;
     if (named && !real)
         return error_set(error, ERROR_USAGE, "%s: overrides: %s does not exist", course, named);
     if (named)
-        g_ptr_array_add(paths, (char *)text_intern_path(real));
+        g_ptr_array_add(paths, (char *)real);
     else if (course)
-        overrides_find(beside_course, paths, misnamed);
+        overrides_find(file_folder(course), paths, misnamed);
     overrides_find(batch->options->out, paths, misnamed);
     /* People also leave the file where they run the command. */
-    g_autofree char *here = course ? NULL : realpath("overrides.csv", NULL);
+    const char *here = course ? NULL : file_real("overrides.csv");
     if (here && !text_list_has(paths, here))
         text_list_add(misnamed, here);
     FOR_EACH (const char, path, misnamed)

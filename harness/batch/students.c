@@ -124,7 +124,7 @@ cJSON *student_to_json(const Student *student)
 
 static char *index_key(const char *kind, const char *value)
 {
-    g_autofree char *folded = g_str_equal(kind, "exact") ? g_strdup(value) : text_fold(value);
+    const char *folded = g_str_equal(kind, "exact") ? value : text_fold(value);
     if (!g_str_has_suffix(kind, "name"))
         return g_strconcat(kind, ":", folded, NULL);
     /* "Lee, Anna" is "Anna Lee", and Russian writes ё with or without its dots. */
@@ -266,9 +266,7 @@ Student *students_admit(Students *students, const Person *person, const char *al
 
 void students_add_attempt(Students *students, Student *student, const char *task, const char *id)
 {
-    GPtrArray *attempts = student_open_grade(student, task)->attempts;
-    if (!text_list_has(attempts, id))
-        text_list_add(attempts, id);
+    text_list_add_once(student_open_grade(student, task)->attempts, id);
     index_as(students, student, "attempt", id);
 }
 

@@ -2,6 +2,7 @@
 
 #include "base/file.h"
 #include "base/text.h"
+#include "review/results.h"
 #include "review/verdict.h"
 
 enum {
@@ -32,7 +33,7 @@ static void count_attempt(Tally *tally, const ClassAttempt *attempt)
     const cJSON *result = attempt->result, *submission = json_get(result, "submission");
     tally->submissions++;
     tally->versions += json_get(submission, "version_of") != NULL;
-    tally->by_verdict[verdict_from_name(json_string(result, "verdict", ""))]++;
+    tally->by_verdict[result_verdict(result)]++;
     tally->late += attempt->days_late > 0;
     tally->lateness_unknown += attempt->lateness_unknown;
     tally->ungraded += !json_get(result, "score");
@@ -41,19 +42,18 @@ static void count_attempt(Tally *tally, const ClassAttempt *attempt)
     /* Many missing kernels usually mean a wrong path or branch in the course file. */
     if (!json_get(result, "score") || json_string_is(result, "verdict", "not_submitted"))
         note_cause(tally, json_string(submission, "id", ""),
-                   json_string(json_first(json_get(result, "comments")), "message",
+                   json_string(result_comment(result, NULL), "message",
                                json_string(result, "summary", "")));
 }
 
 static void append_causes(GString *text, const cJSON *ids_by_cause)
 {
-    JSON_FOREACH (ids, ids_by_cause) {
-        int shown = 0;
-        for (const cJSON *id = ids->child; id && shown < MAX_IDS_SHOWN; id = id->next)
-            g_string_append_printf(text, "%s%s", shown++ ? ", " : "  ", id->valuestring);
-        if (cJSON_GetArraySize(ids) > shown)
-            g_string_append_printf(text, " and %d more", cJSON_GetArraySize(ids) - shown);
-        g_string_append_printf(text, ": %s\n", ids->string);
+    JSON_FOREACH (cause, ids_by_cause) {
+        g_autoptr(GPtrArray) ids = g_ptr_array_new();
+        JSON_FOREACH (id, cause)
+            g_ptr_array_add(ids, id->valuestring);
+        g_string_append_printf(text, "  %s: %s\n", text_list_join(ids, MAX_IDS_SHOWN),
+                               cause->string);
     }
     if (cJSON_GetArraySize(ids_by_cause) == MAX_CAUSES_SHOWN)
         g_string_append(text, "  The report has any other causes.\n");

@@ -37,13 +37,13 @@ static GArray *find_holders(const Pulls *pulls, const CourseTask *task)
 {
     GArray *holders = g_array_new(false, false, sizeof(Holder));
     g_array_set_clear_func(holders, holder_clear);
-    for (guint i = 0; i < pulls->branches->len; i++) {
-        g_autoptr(Submission) files = task_branch_files(pulls, pulls->branches->pdata[i], task);
+    FOR_EACH (Branch, branch, pulls->branches) {
+        g_autoptr(Submission) files = task_branch_files(pulls, branch, task);
         if (files->state != SUBMISSION_READY || files->units->len == 0)
             continue;
         g_autoptr(GArray) kernels = kernels_of_units(files->units);
-        const Holder holder = {pulls->branches->pdata[i], g_steal_pointer(&files),
-                               kernels_have_statements(kernels), g_hash_table_new(NULL, NULL)};
+        const Holder holder = {branch, g_steal_pointer(&files), kernels_have_statements(kernels),
+                               g_hash_table_new(NULL, NULL)};
         g_array_append_val(holders, holder);
     }
     return holders;

@@ -7,18 +7,18 @@
 #include "base/text.h"
 #include "batch/students.h"
 
-struct Teams {
+typedef struct {
     Students *students;
     GHashTable *members;   /* A group's letters, all that Canvas keeps -> its roster rows. */
     GHashTable *by_lms_id; /* The roster's rows. */
-};
+} Teams;
 
 static void add_member(Teams *teams, const Person *row)
 {
     /* Moodle lists all of a student's groups in one cell. */
     g_auto(GStrv) groups = g_strsplit(row->group ?: "", ",", -1);
     for (char **group = groups; *group; group++) {
-        g_autofree char *letters = text_letters(*group);
+        const char *letters = text_letters(*group);
         if (*letters && !g_hash_table_contains(teams->members, letters))
             g_hash_table_insert(teams->members, g_strdup(letters), g_ptr_array_new());
         if (*letters)
@@ -40,8 +40,7 @@ static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_hav
         return;
     for (const char *dash = upload->name; (dash = strchr(dash, '-')); dash++) {
         g_autofree char *prefix = g_strndup(upload->name, dash - upload->name);
-        g_autofree char *group = text_letters(prefix);
-        if ((all_have_one || g_hash_table_contains(teams->members, group)) &&
+        if ((all_have_one || g_hash_table_contains(teams->members, text_letters(prefix))) &&
             students_find(teams->students, dash + 1, NULL) && strchr(dash + 1, ' ')) {
             upload->name = text_intern(dash + 1);
             return;
@@ -49,27 +48,9 @@ static void remove_group_prefix(const Teams *teams, Upload *upload, bool all_hav
     }
 }
 
-Teams *teams_new(const GPtrArray *roster, GPtrArray *uploads)
+static GPtrArray *members_of(const Teams *teams, const Upload *upload)
 {
-    Teams *teams = g_new(Teams, 1);
-    teams->students = students_new(roster);
-    teams->members = text_table_new((GDestroyNotify)g_ptr_array_unref);
-    teams->by_lms_id = g_hash_table_new(g_str_hash, g_str_equal);
-    FOR_EACH (const Person, row, roster)
-        add_member(teams, row);
-    bool all_have_one = true;
-    FOR_EACH (const Upload, upload, uploads)
-        all_have_one &= !is_from_moodle(upload) || strchr(upload->name, '-');
-    for (guint i = 0; i < uploads->len; i++)
-        if (is_from_moodle(uploads->pdata[i]))
-            remove_group_prefix(teams, uploads->pdata[i], all_have_one);
-    return teams;
-}
-
-const GPtrArray *teams_members(const Teams *teams, const Upload *upload)
-{
-    g_autofree char *letters = text_letters(upload->name ?: "");
-    GPtrArray *members = g_hash_table_lookup(teams->members, letters);
+    GPtrArray *members = g_hash_table_lookup(teams->members, text_letters(upload->name ?: ""));
     if (!members)
         return NULL;
     if (!upload->lms_id)
@@ -91,21 +72,21 @@ static bool is_spelt_from(const char *letters, const char *name)
     g_auto(GStrv) words = g_strsplit_set(name, " ,", -1);
     qsort(words, g_strv_length(words), sizeof *words, longest_first);
     for (char **word = words; *word; word++) {
-        g_autofree char *own = text_letters(*word);
+        const char *own = text_letters(*word);
         if (*own)
             g_string_replace(rest, own, "", 1);
     }
     return rest->len == 0;
 }
 
-bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
+static bool hide_members(const Teams *teams, const GPtrArray *uploads)
 {
     /* One name may be spelt otherwise in the roster, but not half of them. */
     guint personal = 0, other = 0;
     FOR_EACH (const Upload, upload, uploads) {
-        if (!upload->lms_id || !upload->name || teams_members(teams, upload))
+        if (!upload->lms_id || !upload->name || members_of(teams, upload))
             continue;
-        g_autofree char *letters = text_letters(upload->name);
+        const char *letters = text_letters(upload->name);
         const Person *sender = g_hash_table_lookup(teams->by_lms_id, upload->lms_id);
         const char *name = sender ? sender->name : NULL;
         if (name && is_spelt_from(letters, name))
@@ -118,10 +99,25 @@ bool teams_hide_members(const Teams *teams, const GPtrArray *uploads)
     return other > 0 && other >= personal;
 }
 
-void teams_free(Teams *teams)
+GHashTable *teams_find(const GPtrArray *roster, GPtrArray *uploads, bool *hides_members)
 {
-    students_free(teams->students);
-    g_hash_table_unref(teams->members);
-    g_hash_table_unref(teams->by_lms_id);
-    g_free(teams);
+    g_autoptr(Students) students = students_new(roster);
+    g_autoptr(GHashTable) members = text_table_new((GDestroyNotify)g_ptr_array_unref);
+    g_autoptr(GHashTable) by_lms_id = g_hash_table_new(g_str_hash, g_str_equal);
+    Teams teams = {students, members, by_lms_id};
+    FOR_EACH (const Person, row, roster)
+        add_member(&teams, row);
+    bool all_have_one = true;
+    FOR_EACH (const Upload, upload, uploads)
+        all_have_one &= !is_from_moodle(upload) || strchr(upload->name, '-');
+    GHashTable *found = g_hash_table_new_full(NULL, NULL, NULL, (GDestroyNotify)g_ptr_array_unref);
+    FOR_EACH (Upload, upload, uploads) {
+        if (is_from_moodle(upload))
+            remove_group_prefix(&teams, upload, all_have_one);
+        GPtrArray *group = members_of(&teams, upload);
+        if (group)
+            g_hash_table_insert(found, upload, g_ptr_array_ref(group));
+    }
+    *hides_members = hide_members(&teams, uploads);
+    return found;
 }

@@ -5,16 +5,7 @@
 #include "course/roster.h"
 #include "submission/uploads.h"
 
-typedef struct Teams Teams;
-
-/* roster may be NULL. Takes the group off each GROUP-NAME among the uploads' names. */
-Teams *teams_new(const GPtrArray *roster, GPtrArray *uploads);
-
-/* The roster's people in the group that the upload is named for, or NULL. */
-const GPtrArray *teams_members(const Teams *teams, const Upload *upload);
-
-/* Whether Canvas's files are named for groups whose other members the roster does not tell. */
-bool teams_hide_members(const Teams *teams, const GPtrArray *uploads);
-
-void teams_free(Teams *teams);
-G_DEFINE_AUTOPTR_CLEANUP_FUNC(Teams, teams_free)
+/* A table of Upload -> the roster's people in the group that it is named for. roster may be NULL.
+ * Takes the group off each GROUP-NAME among the uploads' names. *hides_members says whether
+ * Canvas's files are named for groups whose other members the roster does not tell. */
+GHashTable *teams_find(const GPtrArray *roster, GPtrArray *uploads, bool *hides_members);

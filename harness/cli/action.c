@@ -4,8 +4,8 @@
 #include "cli/cli.h"
 #include "github/client.h"
 #include "github/pending.h"
-#include "github/results.h"
 #include "github/step.h"
+#include "review/results.h"
 
 static bool print_pending(const char *repository, const char *course_path, bool all, GError **error)
 {

@@ -8,6 +8,7 @@
 #include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
+#include "review/results.h"
 #include "review/verdict.h"
 
 GradeOptions cli_grade_options;
@@ -62,13 +63,12 @@ bool cli_parse(Invocation *call, GError **error, const char *operands, ...)
 
 Location cli_location(const Invocation *call, const char *ref)
 {
-    g_autofree char *path = call->argc > 1 ? g_strdup(call->argv[1]) : locate_checkout();
-    return (Location){text_intern_path(path), ref};
+    return (Location){call->argc > 1 ? call->argv[1] : locate_checkout(), ref};
 }
 
 ExitStatus cli_status_of(const cJSON *result)
 {
-    const Verdict verdict = verdict_from_name(json_string(result, "verdict", ""));
+    const Verdict verdict = result_verdict(result);
     if (!verdict_is_graded(verdict))
         return STATUS_NOT_GRADED;
     return verdict == VERDICT_ACCEPTED ? STATUS_OK : STATUS_NOT_ACCEPTED;
@@ -76,9 +76,8 @@ ExitStatus cli_status_of(const cJSON *result)
 
 bool cli_report_batch(Invocation *call, BatchOutcome *outcome, GError **error)
 {
-    g_autofree char *summary = g_steal_pointer(&outcome->summary);
     call->status = outcome->ungraded ? STATUS_NOT_GRADED : STATUS_OK;
-    return !summary || cli_print(summary, error);
+    return !outcome->summary || cli_print(outcome->summary, error);
 }
 
 bool cli_print(const char *text, GError **error)
@@ -100,9 +99,9 @@ bool cli_print_json(const cJSON *json, GError **error)
     return cli_print(text, error) && cli_print("\n", error);
 }
 
-bool cli_create_file(const char *path, const void *data, size_t size, GError **error)
+static bool create_file(const char *path, const void *data, size_t size, GError **error)
 {
-    g_autofree char *folder = g_path_get_dirname(path);
+    const char *folder = file_folder(path);
     if (g_mkdir_with_parents(folder, 0777) != 0)
         return error_from_errno(error, "cannot create %s", folder);
     FILE *file = fopen(path, "wxe");
@@ -120,10 +119,9 @@ bool cli_create_file(const char *path, const void *data, size_t size, GError **e
 
 bool cli_create_files(const char *folder, const GPtrArray *files, GError **error)
 {
-    FOR_EACH (const SourceFile, file, files) {
-        if (!cli_create_file(file_join(folder, file->path), g_bytes_get_data(file->bytes, NULL),
-                             g_bytes_get_size(file->bytes), error))
+    FOR_EACH (const SourceFile, file, files)
+        if (!create_file(file_join(folder, file->path), g_bytes_get_data(file->bytes, NULL),
+                         g_bytes_get_size(file->bytes), error))
             return false;
-    }
     return true;
 }

@@ -44,7 +44,7 @@ Location cli_location(const Invocation *call, const char *ref);
 
 ExitStatus cli_status_of(const cJSON *result);
 
-/* Prints and frees a batch's summary, and sets the status. */
+/* Prints a batch's summary, and sets the status. */
 bool cli_report_batch(Invocation *call, BatchOutcome *outcome, GError **error);
 
 /* Writes to standard output; a full disk or closed pipe is an error. */
@@ -56,9 +56,6 @@ bool cli_printf(GError **error, const char *format, ...) G_GNUC_PRINTF(2, 3);
 /* The same for indented JSON and a newline. */
 bool cli_print_json(const cJSON *json, GError **error);
 
-/* Creates a file and its folders, and says so. One that is already there, even as a dangling link,
- * is kept. */
-bool cli_create_file(const char *path, const void *data, size_t size, GError **error);
-
-/* The same for an array of SourceFile pointers, under a folder, which may be "". */
+/* Creates each SourceFile under a folder, which may be "", and says so. One that is already there,
+ * even as a dangling link, is kept. */
 bool cli_create_files(const char *folder, const GPtrArray *files, GError **error);

@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "base/language.h"
 #include "cli/cli.h"
 #include "report/changes.h"
 #include "review/comparison.h"
@@ -10,11 +9,8 @@ static Submission *locate_version(const char *name, Task **task, GError **error)
 {
     if (g_file_test(name, G_FILE_TEST_EXISTS))
         return locate_submission(&(Location){name, NULL}, task, error);
-    g_autofree char *checkout = locate_checkout();
-    Submission *submission = locate_submission(&(Location){checkout, name}, task, error);
-    if (!submission)
-        g_prefix_error(error, "%s is not a file or folder, and as a git ref: ", name);
-    return submission;
+    return locate_submission(&(Location){locate_checkout(), name}, task, error)
+               ?: error_prefix_null(error, "%s is not a file or folder, and as a git ref: ", name);
 }
 
 static cJSON *compare(Task **task, const char *old_name, const char *new_name, GError **error)

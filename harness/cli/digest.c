@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/language.h"
 #include "cli/cli.h"
 #include "report/digest_view.h"
 

@@ -38,7 +38,7 @@ static bool check_unchanged(const Location *location, Task *task, const Submissi
                             GError **error)
 {
     g_autoptr(Submission) now = locate_submission(location, &task, NULL);
-    return (now && g_strcmp0(now->sha256, graded->sha256) == 0) ||
+    return (now && now->sha256 == graded->sha256) ||
            error_set(error, ERROR_UNUSABLE,
                      _("%s changed while the edit was being graded, so nothing was written. Run "
                        "clgrade fix again"),

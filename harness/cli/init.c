@@ -49,23 +49,19 @@ static bool write_course(GError **error)
     if (!task)
         return false;
     /* All the texts come first, so that a bad option writes nothing. */
-    g_autoptr(GPtrArray) texts = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) files = g_ptr_array_new_with_free_func(source_file_free);
     for (const char *const *file = kind->files; *file; file++) {
         char *text = workflows_text(&options, *file, error);
         if (!text)
             return false;
-        g_ptr_array_add(texts, text);
-    }
-    for (guint i = 0; i < texts->len; i++) {
-        if (!cli_create_file(file_join(".github/workflows", kind->files[i]), texts->pdata[i],
-                             strlen(texts->pdata[i]), error))
-            return false;
+        g_ptr_array_add(files, source_file_new(file_join(".github/workflows", *file),
+                                               g_bytes_new_take(text, strlen(text))));
     }
     g_autofree char *course = course_starter_text(options.task, options.branch, options.language);
+    if (kind->has_course_file)
+        g_ptr_array_add(files, source_file_new("course.json", g_bytes_new(course, strlen(course))));
     g_autofree char *steps = workflows_next_steps(&options);
-    return (!kind->has_course_file ||
-            cli_create_file("course.json", course, strlen(course), error)) &&
-           cli_print(steps, error);
+    return cli_create_files("", files, error) && cli_print(steps, error);
 }
 
 static bool write_starter(const char *name, const char *language, GError **error)

@@ -2,7 +2,7 @@
 #include "cli/cli.h"
 #include "github/client.h"
 #include "github/publish_all.h"
-#include "github/results.h"
+#include "review/results.h"
 
 bool command_publish(Invocation *call, GError **error)
 {

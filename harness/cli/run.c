@@ -1,5 +1,4 @@
 #include "base/error.h"
-#include "base/language.h"
 #include "cli/cli.h"
 #include "report/case_values.h"
 #include "report/case_view.h"

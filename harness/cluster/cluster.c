@@ -2,7 +2,6 @@
 
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 
 #include "base/error.h"
 #include "base/file.h"
@@ -32,7 +31,7 @@ static const Codec plan_codec = CODEC(Cluster, FIELD(Cluster, submissions), FIEL
 
 static bool open_cluster(Cluster *cluster, const char *out, GError **error)
 {
-    if (!(cluster->out = text_keep(realpath(out, NULL))))
+    if (!(cluster->out = file_real(out)))
         return error_from_errno(error, "cannot find %s", out);
     cluster->work = file_join(cluster->out, "slurm");
     cluster->plan_path = file_join(cluster->work, "plan.json");
@@ -74,8 +73,7 @@ static char *shards_left(const Cluster *cluster)
 
 static bool submit(const Cluster *cluster, const char *numbers, GError **error)
 {
-    g_autofree char *own_path = g_file_read_link("/proc/self/exe", NULL);
-    g_autofree char *program = g_shell_quote(own_path);
+    g_autofree char *program = g_shell_quote(file_real("/proc/self/exe"));
     g_autofree char *work = g_shell_quote(cluster->work);
     g_autofree char *out = g_shell_quote(cluster->out);
     g_autofree char *names = g_strjoinv(" ", (char **)cluster->shards->pdata);

@@ -128,7 +128,7 @@ bool cluster_job_run(const char *folder, BatchOutcome *outcome, GError **error)
         return false;
     /* A job that Slurm gave up for lost, and started again, may have finished after all. */
     if (results_are_finished(folder)) {
-        outcome->summary = g_strdup("This shard was already graded.\n");
+        outcome->summary = "This shard was already graded.\n";
         return true;
     }
     index_free(batch.index);

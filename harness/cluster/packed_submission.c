@@ -2,7 +2,6 @@
 
 #include "base/codec.h"
 #include "base/file.h"
-#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "submission/project.h"
@@ -88,15 +87,10 @@ static bool unpack_files(const cJSON *hashes, FileStore *store, GPtrArray *files
     return true;
 }
 
-static const SourceFile *read_packed(const char *path, void *submission, GError **error)
-{
-    return submission_file(submission, path) ?: tree_refuse_missing(path, error);
-}
-
 static Unit *unpack_unit(Submission *submission, const cJSON *place)
 {
     return cJSON_IsNumber(place) && (guint)place->valueint < submission->files->len
-               ? unit_new(submission->files->pdata[place->valueint], read_packed, submission, NULL)
+               ? submission_paste(submission, submission->files->pdata[place->valueint])
                : NULL;
 }
 

@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "course/deadline.h"
@@ -19,7 +20,7 @@ enum {
     {"attempt", cJSON_String, false}, {"on_time_by", cJSON_String, false},                         \
         {"late_penalty", cJSON_Object, false}, {"fixes", cJSON_String | JSON_BOOLEAN, false},      \
     {                                                                                              \
-        NULL, 0, false                                                                             \
+        0                                                                                          \
     }
 
 static const JsonField COURSE_FIELDS[] = {
@@ -124,9 +125,9 @@ static bool check_date(const Course *course, const cJSON *item, bool may_be_days
 
 static bool check_keys_differ(const cJSON *object, GError **error)
 {
-    g_autoptr(GHashTable) seen = text_table_new(NULL);
+    g_autoptr(GHashTable) seen = g_hash_table_new(NULL, NULL);
     JSON_FOREACH (item, object)
-        if (!g_hash_table_add(seen, text_fold(item->string)))
+        if (!g_hash_table_add(seen, (char *)text_fold(item->string)))
             return error_set(error, ERROR_USAGE, "%s: \"%s\" is given twice", object->string,
                              item->string);
     return true;
@@ -152,9 +153,8 @@ static bool read_paths(CourseTask *task, GError **error)
         if (!cJSON_IsString(item) || !*item->valuestring)
             return error_set(error, ERROR_USAGE, "each of \"paths\" must be a path in quotes");
         g_autofree char *written = g_strdelimit(g_strdup(item->valuestring), "\\", '/');
-        g_autofree char *from_root = g_canonicalize_filename(written, "/");
         g_free(*path);
-        *path++ = g_strdup(from_root + 1);
+        *path++ = g_strdup(file_absolute(written, "/") + 1);
     }
     return true;
 }
@@ -169,9 +169,9 @@ static void course_task_free(void *data)
 
 const CourseTask *course_task_named(const GPtrArray *tasks, const char *name)
 {
-    for (guint i = 0; i < tasks->len; i++)
-        if (g_str_equal(((CourseTask *)tasks->pdata[i])->name, name))
-            return tasks->pdata[i];
+    FOR_EACH (const CourseTask, task, tasks)
+        if (g_str_equal(task->name, name))
+            return task;
     return NULL;
 }
 
@@ -183,13 +183,6 @@ const CourseTask *course_task_twin(const GPtrArray *tasks, const CourseTask *tas
             g_strv_equal((const char *const *)other->paths, (const char *const *)task->paths))
             return other;
     return NULL;
-}
-
-static Task *load_task(const char *name, const char *folder, GError **error)
-{
-    g_autofree char *path =
-        folder && strchr(name, '/') ? g_canonicalize_filename(name, folder) : NULL;
-    return task_load(path ? path : name, error);
 }
 
 static bool read_definition(CourseTask *task, const char *folder, GError **error)
@@ -206,7 +199,9 @@ static bool read_definition(CourseTask *task, const char *folder, GError **error
         return error_set(
             error, ERROR_USAGE,
             "\"task\" is missing; a task that you score yourself has \"manual\": true");
-    return (task->task = load_task(written, folder, error)) != NULL;
+    task->task =
+        task_load(folder && strchr(written, '/') ? file_absolute(written, folder) : written, error);
+    return task->task != NULL;
 }
 
 /* A name becomes a folder, and a heading beside the gradebook's own. */
@@ -289,7 +284,7 @@ static bool check_groups(const cJSON *groups, GError **error)
 static const char *path_at(const cJSON *json, const char *key, const char *folder)
 {
     const char *path = json_string(json, key, NULL);
-    return path ? text_keep(g_canonicalize_filename(path, folder)) : NULL;
+    return path ? file_absolute(path, folder) : NULL;
 }
 
 /* Takes the JSON. Paths in it start from the folder. */
@@ -326,8 +321,7 @@ Course *course_load(const char *path, GError **error)
     cJSON *json = json_load(path, COURSE_MAX_BYTES, &cause);
     if (!json)
         return error_set_null(error, ERROR_USAGE, "%s", cause->message);
-    g_autofree char *absolute = g_canonicalize_filename(path, NULL);
-    g_autofree char *folder = g_path_get_dirname(absolute);
+    const char *folder = file_folder(file_absolute(path, NULL));
     return course_from_json(json, folder, error) ?: error_prefix_null(error, "%s: ", path);
 }
 

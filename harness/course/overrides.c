@@ -1,6 +1,5 @@
 #include "course/overrides.h"
 
-#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -23,15 +22,24 @@ static const TableColumn COLUMNS[] = {
     {NULL, NULL, TABLE_TEXT},
 };
 
-static bool read_score(Override *override, const char *written, GError **error)
+Override override_of_row(const cJSON *row)
+{
+    g_autofree char *score = g_strdelimit(g_strdup(json_string(row, "score", "nan")), ",", '.');
+    return (Override){row,
+                      table_cell(row, "student"),
+                      table_cell(row, "task"),
+                      table_cell(row, "handed in"),
+                      table_cell(row, "reason"),
+                      g_ascii_strtod(score, NULL)};
+}
+
+static bool check_score(const cJSON *row, const char *written, GError **error)
 {
     /* "1,000" could be a thousand or one. */
-    if (!g_regex_match_simple("^\\+?(\\d+([.,](\\d{0,2}|\\d{4,}))?|[.,]\\d\\d?)$", written, 0, 0))
-        return table_refuse(override->row, error,
-                            "the score must be a number such as 4 or 4.25, not \"%s\"", written);
-    g_autofree char *with_point = g_strdelimit(g_strdup(written), ",", '.');
-    override->score = g_ascii_strtod(with_point, NULL);
-    return true;
+    return g_regex_match_simple("^\\+?(\\d+([.,](\\d{0,2}|\\d{4,}))?|[.,]\\d\\d?)$", written, 0,
+                                0) ||
+           table_refuse(row, error, "the score must be a number such as 4 or 4.25, not \"%s\"",
+                        written);
 }
 
 static bool check_time(const cJSON *row, const char *text, GTimeZone *zone, GError **error)
@@ -43,43 +51,28 @@ static bool check_time(const cJSON *row, const char *text, GTimeZone *zone, GErr
     return strchr(text, ':') || table_refuse(row, error, "\"%s\" needs its time of day", text);
 }
 
-static bool read_row(Override *override, cJSON *row, GTimeZone *zone, GError **error)
+static bool check_row(const cJSON *row, GTimeZone *zone, GError **error)
 {
-    *override = (Override){row,
-                           table_cell(row, "student"),
-                           table_cell(row, "task"),
-                           table_cell(row, "handed in"),
-                           table_cell(row, "reason"),
-                           NAN};
-    const char *score = table_cell(row, "score");
-    if (!override->student || (!score && !override->handed_in)) {
-        const char *missing = override->student ? "score" : "student";
+    const char *score = table_cell(row, "score"), *time = table_cell(row, "handed in");
+    const char *missing = !table_cell(row, "student") ? "student"
+                          : !score && !time           ? "score"
+                                                      : NULL;
+    if (missing)
         return table_refuse(row, error,
                             table_has_column(row, missing) ? "the %s is empty"
                                                            : "there is no \"%s\" column",
                             missing);
-    }
-    return (!score || read_score(override, score, error)) &&
-           (!override->handed_in || check_time(row, override->handed_in, zone, error));
+    return (!score || check_score(row, score, error)) &&
+           (!time || check_time(row, time, zone, error));
 }
 
-static void override_free(void *override)
-{
-    cJSON_Delete(((Override *) override)->row);
-    g_free(override);
-}
-
-GPtrArray *overrides_load(const char *path, GTimeZone *zone, GError **error)
+cJSON *overrides_load(const char *path, GTimeZone *zone, GError **error)
 {
     g_autoptr(cJSON) rows = table_load(path, COLUMNS, error);
-    g_autoptr(GPtrArray) overrides = g_ptr_array_new_with_free_func(override_free);
-    while (json_first(rows)) {
-        Override *override = g_new(Override, 1);
-        g_ptr_array_add(overrides, override);
-        if (!read_row(override, cJSON_DetachItemFromArray(rows, 0), zone, error))
+    JSON_FOREACH (row, rows)
+        if (!check_row(row, zone, error))
             return error_prefix_null(error, "%s: ", path);
-    }
-    return rows ? g_steal_pointer(&overrides) : NULL;
+    return g_steal_pointer(&rows);
 }
 
 bool overrides_keep_copy(const char *path, const char *folder, GError **error)
@@ -94,9 +87,9 @@ bool overrides_keep_copy(const char *path, const char *folder, GError **error)
 
 static void add_if_new(GPtrArray *list, const char *folder, const char *name, GPtrArray *known)
 {
-    g_autofree char *real = realpath(file_join(folder, name), NULL);
+    const char *real = file_real(file_join(folder, name));
     if (real && !text_list_has(list, real) && !text_list_has(known, real))
-        g_ptr_array_add(list, (char *)text_intern_path(real));
+        g_ptr_array_add(list, (char *)real);
 }
 
 void overrides_find(const char *folder, GPtrArray *paths, GPtrArray *misnamed)

@@ -5,14 +5,16 @@
 
 /* The strings are interned. A row has a score, a time or both. */
 typedef struct {
-    cJSON *row;                 /* As table.h gives it. */
+    const cJSON *row;           /* As table.h gives it. */
     const char *student, *task; /* As written. The task may be NULL, as may the next two. */
     const char *handed_in, *reason;
     double score; /* NAN when there is none. */
 } Override;
 
-/* An array of Override, whose times are in the zone. Faults are ERROR_USAGE and name the file. */
-GPtrArray *overrides_load(const char *path, GTimeZone *zone, GError **error);
+/* The rows, whose times are in the zone. Faults are ERROR_USAGE and name the file. */
+cJSON *overrides_load(const char *path, GTimeZone *zone, GError **error);
+
+Override override_of_row(const cJSON *row);
 
 /* Copies the file into the results folder's earlier-overrides/, once for each content. The report's
  * download is saved over the file, and lacks its comments and extra columns. */

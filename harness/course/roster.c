@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/error.h"
+#include "base/file.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "course/table.h"
@@ -37,8 +38,7 @@ static bool is_staff(const cJSON *row)
 {
     static const char *const roles[] = {"teacher", "instructor", "ta", "hta",
                                         "staff",   "guest",      NULL};
-    g_autofree char *role = text_fold(json_string(row, "role", ""));
-    return g_strv_contains(roles, role);
+    return g_strv_contains(roles, text_fold(json_string(row, "role", "")));
 }
 
 static const char *name_in(const cJSON *row)
@@ -52,7 +52,7 @@ static const char *name_in(const cJSON *row)
 static const char *login_in(const cJSON *row)
 {
     const char *written = table_cell(row, table_has_column(row, "github") ? "github" : "username");
-    g_autofree char *login = written ? g_path_get_basename(written) : NULL;
+    const char *login = written ? file_base_name(written) : NULL;
     return login ? text_intern(login + (*login == '@')) : NULL;
 }
 
@@ -96,11 +96,8 @@ static const char *choose_id(const Person *person, const cJSON *row)
     const char *id = person->id ?: person->login ?: person->sis_id ?: person->email ?: table_cell(row, "student") ?: person->name ?: person->github_id ?: person->lms_id;
     if (id || !person->repository)
         return id;
-    g_autofree char *location = url_without_credentials(person->repository);
-    g_autofree char *last_part = g_path_get_basename(location);
-    if (g_str_has_suffix(last_part, ".git"))
-        *strrchr(last_part, '.') = '\0';
-    return text_intern(last_part);
+    const char *last_part = file_base_name(url_without_credentials(person->repository));
+    return text_keep(text_replace(last_part, "\\.git\\z", ""));
 }
 
 /* Two rows for one person would split or swap grades. */
@@ -114,8 +111,7 @@ static bool check_is_new(GHashTable *lines, const Person *person, const cJSON *r
         const char *name = keys[i][0], *value = keys[i][1];
         if (!value)
             continue;
-        g_autofree char *folded = text_fold(value);
-        char *key = g_strconcat(name, ":", folded, NULL);
+        char *key = g_strconcat(name, ":", text_fold(value), NULL);
         const int earlier = GPOINTER_TO_INT(g_hash_table_lookup(lines, key));
         g_hash_table_replace(lines, key, GINT_TO_POINTER((int)json_number(row, "line", 0)));
         if (earlier)
@@ -185,8 +181,7 @@ GPtrArray *roster_load(const char *path, GPtrArray *staff, GError **error)
             if (login_in(row))
                 text_list_add(staff, login_in(row));
         } else if (!add_row(roster, lines, row, error)) {
-            g_prefix_error(error, "%s: ", path);
-            return NULL;
+            return error_prefix_null(error, "%s: ", path);
         }
     }
     if (rows && !roster->len)

@@ -95,8 +95,7 @@ static void read_rows(Reader *reader, const char *text, char separator)
 
 static const char *key_of_heading(const TableColumn *columns, const char *heading)
 {
-    g_autofree char *letters = text_letters(heading);
-    g_autofree char *word = g_strconcat("|", letters, "|", NULL);
+    g_autofree char *word = g_strconcat("|", text_letters(heading), "|", NULL);
     for (const TableColumn *column = columns; column->key; column++)
         if (strstr(column->headings, word))
             return column->key;

@@ -47,10 +47,9 @@ static char *plain_spelling(const Token *token)
 
 bool build_errors_mend_characters(Editor *editor)
 {
-    g_autoptr(GArray) tokens = tokens_scan(editor->start, editor->end - editor->start);
+    g_autoptr(GArray) tokens = tokens_of_bytes(editor->file->bytes);
     bool has_any = false;
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens) {
         g_autofree char *plain = token->kind == TOKEN_STRING ? NULL : plain_spelling(token);
         if (plain)
             editor_change_bytes(editor, token->text, token->text + token->length, plain);
@@ -171,7 +170,7 @@ static void mark_for_device(const Objection *objection)
 static void drop_include(const Objection *objection)
 {
     Editor *editor = objection->editor;
-    g_autoptr(GArray) all = tokens_scan(editor->start, editor->end - editor->start);
+    g_autoptr(GArray) all = tokens_of_bytes(editor->file->bytes);
     const Syntax whole = {(const Token *)all->data, (int)all->len, NULL};
     const Span line = line_span(&whole, objection->error->line);
     if (line.first + 2 < line.end && syntax_is(&whole, line.first + 2, " < "))

@@ -30,20 +30,14 @@ static Span definition_of(const Syntax *code, Span index)
                : index;
 }
 
-static bool is_size(const Syntax *code, const Parameters *parameters, int at)
-{
-    const Parameter *parameter = parameter_named(code, parameters, at);
-    return parameter && parameter->is_size;
-}
-
 static bool read_product(const Syntax *code, const Parameters *parameters, Span term,
                          MatrixIndex *index)
 {
     term = without_brackets(code, term);
     const bool is_last =
-        syntax_is(code, term.end - 2, " * ") && is_size(code, parameters, term.end - 1);
+        syntax_is(code, term.end - 2, " * ") && names_size(code, parameters, term.end - 1);
     if (term.end - term.first < 3 || (!is_last && !(syntax_is(code, term.first + 1, " * ") &&
-                                                    is_size(code, parameters, term.first))))
+                                                    names_size(code, parameters, term.first))))
         return false;
     index->stride = is_last ? term.end - 1 : term.first;
     index->row = without_brackets(code, is_last ? (Span){term.first, term.end - 2}

@@ -62,9 +62,9 @@ Editor *editor_new(const SourceFile *file, bool is_cuda, Rule rule, Proposals *p
                        .tokens = g_array_new(false, false, sizeof(Token)),
                        .strings = g_string_chunk_new(256)};
     editor->newline = newline_at(editor, line_end(editor, text));
-    for (guint i = 0; i < all->len; i++)
-        if (!g_array_index(all, Token, i).in_directive)
-            g_array_append_val(editor->tokens, g_array_index(all, Token, i));
+    FOR_VALUES (const Token, token, all)
+        if (!token->in_directive)
+            g_array_append_vals(editor->tokens, token, 1);
     editor->syntax = (Syntax){(const Token *)editor->tokens->data, (int)editor->tokens->len,
                               &editor->steps_left};
     editor->steps_left = MAX_STEPS;

@@ -1,7 +1,5 @@
 #include "fix/guards.h"
 
-#include <string.h>
-
 #include "fix/conditions.h"
 #include "review/index_guard.h"
 
@@ -28,8 +26,7 @@ static Access access_at(Editor *editor, int at)
 
 static bool is_size(const Access *access, int at)
 {
-    const Parameter *parameter = parameter_named(access->editor->code, &access->parameters, at);
-    return parameter && parameter->is_size;
+    return names_size(access->editor->code, &access->parameters, at);
 }
 
 static bool is_buffer_subscript(const Access *access, int at)

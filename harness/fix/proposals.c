@@ -9,20 +9,13 @@
 #include "fix/signatures.h"
 #include "review/comment.h"
 #include "review/digest.h"
+#include "review/results.h"
 
 typedef struct {
     Review review; /* Its submission is a whole program's kernels. */
     const cJSON *result;
     Proposals proposals;
 } Graded;
-
-cJSON *comment_by_rule(const cJSON *result, const char *rule)
-{
-    JSON_FOREACH (comment, json_get(result, "comments"))
-        if (json_string_is(comment, "rule", rule))
-            return (cJSON *)comment;
-    return NULL;
-}
 
 static Editor *open_editor(Graded *graded, const SourceFile *file, Rule rule)
 {
@@ -35,7 +28,7 @@ static Editor *open_editor(Graded *graded, const SourceFile *file, Rule rule)
 /* For the file of the first comment by that rule, if there is one. */
 static Editor *open_commented(Graded *graded, Rule rule)
 {
-    const char *path = json_string(comment_by_rule(graded->result, rule_name(rule)), "path", NULL);
+    const char *path = json_string(result_comment(graded->result, rule_name(rule)), "path", NULL);
     return open_editor(graded, submission_file(graded->review.submission, path), rule);
 }
 
@@ -144,7 +137,7 @@ static void propose_for_wrong_answer(Graded *graded)
 
 static void propose_for_right_output(Graded *graded)
 {
-    const cJSON *conflict = comment_by_rule(graded->result, rule_name(RULE_BANK_CONFLICT));
+    const cJSON *conflict = result_comment(graded->result, rule_name(RULE_BANK_CONFLICT));
     g_autoptr(Editor) tiles = open_commented(graded, RULE_BANK_CONFLICT);
     if (tiles)
         accesses_propose_padding(tiles, (int)json_number(conflict, "line", 0));

@@ -8,6 +8,3 @@
 /* The likeliest first. The result is the review of that evidence. */
 Proposals proposals_for(const Task *task, const Submission *submission, const Evidence *evidence,
                         const cJSON *result);
-
-/* The result's first comment by that rule, or NULL. */
-cJSON *comment_by_rule(const cJSON *result, const char *rule);

@@ -3,9 +3,9 @@
 #include "base/text.h"
 #include "fix/patch.h"
 #include "fix/proposals.h"
+#include "review/results.h"
 #include "review/review.h"
 #include "review/verdict.h"
-#include "submission/edited.h"
 
 /* The budget is counted in gradings and not in seconds, so a busy machine finds the same fix. */
 enum {
@@ -60,28 +60,23 @@ static void trial_free(void *data)
     g_free(trial);
 }
 
-static Verdict verdict_of(const cJSON *result)
-{
-    return verdict_from_name(json_string(result, "verdict", ""));
-}
-
 /* No edit of ours cures a timeout or a limit, and each try would take as long again. */
 static bool is_worth_editing(const cJSON *result)
 {
-    const Verdict verdict = verdict_of(result);
+    const Verdict verdict = result_verdict(result);
     return verdict_is_graded(verdict) && verdict != VERDICT_NOT_SUBMITTED &&
            verdict != VERDICT_TIMEOUT && verdict != VERDICT_OVER_LIMIT;
 }
 
 static bool has_right_output(const cJSON *result)
 {
-    const Verdict verdict = verdict_of(result);
+    const Verdict verdict = result_verdict(result);
     return verdict == VERDICT_UNSAFE || verdict == VERDICT_TOO_SLOW || verdict == VERDICT_ACCEPTED;
 }
 
 static Standing standing_of(const Evidence *evidence, const cJSON *result)
 {
-    const Verdict verdict = verdict_of(result);
+    const Verdict verdict = result_verdict(result);
     Standing standing = {.stage = verdict == VERDICT_BUILD_ERROR     ? REACHED_NOTHING
                                   : verdict == VERDICT_BAD_SIGNATURE ? REACHED_BUILD
                                   : has_right_output(result)         ? REACHED_RIGHT_OUTPUT
@@ -105,8 +100,7 @@ static void add_trials(FixSearch *search, const Trial *parent, const Evidence *e
     int place = at_front ? 0 : (int)search->waiting.length;
     FOR_ITEMS (edit, proposals) {
         if ((parent && edit->path != parent->edit.path) ||
-            !g_hash_table_add(search->seen,
-                              g_compute_checksum_for_bytes(G_CHECKSUM_SHA256, edit->bytes)))
+            !g_hash_table_add(search->seen, (char *)text_hash_bytes(edit->bytes)))
             continue;
         cJSON *patch = patch_new(submission_file(search->submission, edit->path), edit->bytes);
         if (!patch)
@@ -124,11 +118,12 @@ static void add_trials(FixSearch *search, const Trial *parent, const Evidence *e
 FixSearch *fix_search_new(const Task *task, const Submission *submission, const Evidence *evidence,
                           const cJSON *result, bool takes_accepted)
 {
-    if (!is_worth_editing(result) || (verdict_of(result) == VERDICT_ACCEPTED && !takes_accepted))
+    if (!is_worth_editing(result) ||
+        (result_verdict(result) == VERDICT_ACCEPTED && !takes_accepted))
         return NULL;
     g_autoptr(FixSearch) search = g_new(FixSearch, 1);
-    *search =
-        (FixSearch){task, submission, cJSON_Duplicate(result, true), .seen = text_table_new(NULL)};
+    *search = (FixSearch){task, submission, cJSON_Duplicate(result, true),
+                          .seen = g_hash_table_new(NULL, NULL)};
     add_trials(search, NULL, evidence, result, true);
     return search->waiting.length ? g_steal_pointer(&search) : NULL;
 }
@@ -138,7 +133,7 @@ FixSearch *fix_search_new(const Task *task, const Submission *submission, const 
 static bool has_got_worse(const cJSON *before, const cJSON *after, bool had_run)
 {
     if (json_number(after, "score", 0) < json_number(before, "score", 0) ||
-        (had_run && verdict_of(after) == VERDICT_UNSAFE))
+        (had_run && result_verdict(after) == VERDICT_UNSAFE))
         return true;
     const cJSON *check = json_first(json_get(after, "checks"));
     JSON_FOREACH (old, json_get(before, "checks")) {
@@ -148,7 +143,7 @@ static bool has_got_worse(const cJSON *before, const cJSON *after, bool had_run)
     }
     JSON_FOREACH (comment, has_right_output(before) ? json_get(after, "comments") : NULL)
         if (!json_string_is(comment, "severity", "note") &&
-            !comment_by_rule(before, json_string(comment, "rule", "")))
+            !result_comment(before, json_string(comment, "rule", "")))
             return true;
     return false;
 }
@@ -156,15 +151,15 @@ static bool has_got_worse(const cJSON *before, const cJSON *after, bool had_run)
 /* The rule of the comment that the trial has dealt with, or NULL if it is not to be offered. */
 static const char *cured_rule(const FixSearch *search, const Trial *trial, const cJSON *result)
 {
-    const Verdict was = verdict_of(search->result);
+    const Verdict was = result_verdict(search->result);
     if (!has_right_output(result) ||
         has_got_worse(search->result, result,
                       was != VERDICT_BUILD_ERROR && was != VERDICT_BAD_SIGNATURE))
         return NULL;
-    const cJSON *comment = comment_by_rule(search->result, rule_name(trial->edit.rule))
-                               ?: json_first(json_get(search->result, "comments"));
+    const cJSON *comment = result_comment(search->result, rule_name(trial->edit.rule))
+                               ?: result_comment(search->result, NULL);
     const char *rule = json_string(comment, "rule", NULL);
-    return rule && !comment_by_rule(result, rule) ? rule : NULL;
+    return rule && !result_comment(result, rule) ? rule : NULL;
 }
 
 /* Whether an edit has got further, or has taken a finding away or moved a race on. */
@@ -197,9 +192,9 @@ static int cost_of(const FixSearch *search, const cJSON *result)
     if (search->task->host ||
         json_number(json_get(result, "estimate"), "vs_plain", 1) * VERY_SLOW < 1)
         return COST_OF_LONG_RUN;
-    return has_right_output(result)                    ? COST_OF_RUN
-           : verdict_of(result) == VERDICT_BUILD_ERROR ? COST_OF_BUILD
-                                                       : COST_OF_WRONG_RUN;
+    return has_right_output(result)                        ? COST_OF_RUN
+           : result_verdict(result) == VERDICT_BUILD_ERROR ? COST_OF_BUILD
+                                                           : COST_OF_WRONG_RUN;
 }
 
 static void conclude_trial(FixSearch *search, const Evidence *evidence)
@@ -215,7 +210,8 @@ static void conclude_trial(FixSearch *search, const Evidence *evidence)
         g_queue_clear_full(&search->waiting, trial_free);
     const Standing after = standing_of(evidence, result);
     if (trial->steps < MAX_STEPS && is_worth_editing(result) &&
-        verdict_of(result) != VERDICT_ACCEPTED && (is_best || has_helped(&trial->before, &after)))
+        result_verdict(result) != VERDICT_ACCEPTED &&
+        (is_best || has_helped(&trial->before, &after)))
         add_trials(search, trial, evidence, result, is_promising(&trial->before, &after));
     if (!is_best) {
         trial_free(trial);
@@ -282,7 +278,7 @@ const Proposal *fix_search_edit(const FixSearch *search)
 
 bool fix_search_attach(const FixSearch *search, cJSON *result)
 {
-    cJSON *comment = fix_search_edit(search) ? comment_by_rule(result, search->cured_rule) : NULL;
+    cJSON *comment = fix_search_edit(search) ? result_comment(result, search->cured_rule) : NULL;
     if (comment)
         json_set_copy(comment, "fix", search->proven->patch);
     return comment;

@@ -104,6 +104,12 @@ const Parameter *parameter_named(const Syntax *code, const Parameters *parameter
     return NULL;
 }
 
+bool names_size(const Syntax *code, const Parameters *parameters, int name)
+{
+    const Parameter *parameter = parameter_named(code, parameters, name);
+    return parameter && parameter->is_size;
+}
+
 int declaration_of(const Syntax *code, int name)
 {
     const int own = find_name(code, (Span){function_at(code, name).parameters.first, name}, name);

@@ -58,6 +58,7 @@ Parameters function_parameters(const Syntax *code, Function function);
 
 /* The one that the token names, or NULL. */
 const Parameter *parameter_named(const Syntax *code, const Parameters *parameters, int name);
+bool names_size(const Syntax *code, const Parameters *parameters, int name);
 
 /* Where the variable that a token names is first named in its function, or else in the file. */
 int declaration_of(const Syntax *code, int name);

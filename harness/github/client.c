@@ -61,8 +61,7 @@ bool github_check_repository(const char *option, const char *text, GError **erro
 
 bool github_is_commit(const char *text)
 {
-    const size_t digits = text ? strspn(text, "0123456789abcdef") : 0;
-    return (digits == 40 || digits == 64) && !text[digits];
+    return text && text_has_match(text, "\\A([0-9a-f]{40}|[0-9a-f]{64})\\z");
 }
 
 static size_t collect(char *data, size_t size, size_t count, void *response)
@@ -334,11 +333,10 @@ static cJSON *get_json(GitHub *github, const char *url, const char *path, GError
 {
     if (!request(github, "GET", url, path, NULL, error))
         return NULL;
-    cJSON *json = json_parse(github->response->str, github->response->len, NULL);
-    if (!json)
-        error_set(error, ERROR_MACHINE, "%s%s did not answer in JSON. Is GITHUB_API_URL right?",
-                  github->api_url, path);
-    return json;
+    return json_parse(github->response->str, github->response->len, NULL)
+               ?: error_set_null(error, ERROR_MACHINE,
+                                 "%s%s did not answer in JSON. Is GITHUB_API_URL right?",
+                                 github->api_url, path);
 }
 
 cJSON *github_get(GitHub *github, GError **error, const char *path_format, ...)

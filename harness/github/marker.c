@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "github/client.h"
-#include "github/results.h"
+#include "review/results.h"
 
 #define PREFIX "<!-- clgrade "
 

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "github/results.h"
+#include "review/results.h"
 #include "submission/path.h"
 
 #define UNKNOWN_COMMIT "0000000000000000000000000000000000000000"

@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "github/inline.h"
-#include "github/results.h"
 #include "github/status.h"
 #include "github/wording.h"
+#include "review/results.h"
 
 enum {
     MAX_ATTEMPTS = 30
@@ -35,14 +35,14 @@ static cJSON *get_current_pull(const Posting *posting, PublishOutcome *otherwise
 
 static bool set_status(Posting *posting, GError **error)
 {
-    g_autoptr(cJSON) wanted = status_of_result(posting->result);
     g_autoptr(cJSON) statuses =
         posting->is_offline
             ? cJSON_CreateArray()
             : status_list(posting->github, posting->repository, posting->commit, error);
     if (!statuses)
         return false;
-    return status_is_latest(statuses, wanted) ||
+    g_autoptr(cJSON) wanted = status_to_post(posting->result, statuses);
+    return !wanted ||
            posting_write(posting, "POST", wanted, error, "/statuses/%s", posting->commit);
 }
 

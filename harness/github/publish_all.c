@@ -5,7 +5,7 @@
 #include "base/text.h"
 #include "github/missing_commit.h"
 #include "github/publish.h"
-#include "github/results.h"
+#include "review/results.h"
 #include "review/review.h"
 #include "submission/url.h"
 
@@ -26,7 +26,7 @@ typedef struct {
 static const char *repository_of(const cJSON *result, const char *given, GError **error)
 {
     const char *own = json_string(json_get(result, "submission"), "repository", NULL);
-    const char *repository = own && url_is_url(own) ? text_keep(url_github_repository(own)) : own ?: given;
+    const char *repository = own && url_is_url(own) ? url_github_repository(own) : own ?: given;
     if (!own && !given)
         error_set(error, ERROR_USAGE, "it names no repository: give --repo OWNER/NAME");
     else if (!github_is_repository(repository))
@@ -119,16 +119,6 @@ static bool can_go_on(const Run *run, const Posting *posting, const GError *caus
     return true;
 }
 
-/* The summary is worded afresh, so that it cannot disagree with the score. */
-static bool summarise_in_its_language(cJSON *result, GError **error)
-{
-    const char *language = json_string(result, "language", "en");
-    if (!g_str_equal(language, language_current()) && !language_select(language, error))
-        return false;
-    review_summarise(result);
-    return true;
-}
-
 static PublishOutcome attach_and_publish(Posting *posting, cJSON *result, GError **error)
 {
     bool differs = false;
@@ -160,8 +150,10 @@ static bool publish_one(Run *run, cJSON *result, GError **error)
     };
     if (!posting.repository)
         return print_outcome(run, &posting, PUBLISH_SKIPPED, cause, error);
-    if (!summarise_in_its_language(result, error))
+    /* The summary is worded afresh, so that it cannot disagree with the score. */
+    if (!language_select(json_string(result, "language", "en"), error))
         return false;
+    review_summarise(result);
     const PublishOutcome outcome = attach_and_publish(&posting, result, &cause);
     return print_outcome(run, &posting, outcome, cause, error) &&
            (!cause || can_go_on(run, &posting, cause, error));

@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "github/results.h"
+#include "review/results.h"
 
 enum {
     MAX_DESCRIPTION_CHARACTERS = 140,
@@ -30,24 +30,22 @@ static const char *status_state(const cJSON *result)
     return json_string_is(result, "verdict", "grader_error") ? "error" : "pending";
 }
 
-cJSON *status_of_result(const cJSON *result)
+cJSON *status_to_post(const cJSON *result, const cJSON *statuses)
 {
     const char *summary = json_string(result, "summary", "");
+    const char *context = status_context(json_string(result, "task", ""));
     g_autofree char *description =
         g_utf8_substring(summary, 0, MIN(g_utf8_strlen(summary, -1), MAX_DESCRIPTION_CHARACTERS));
+    const cJSON *newest = json_first(statuses);
+    while (newest && !json_string_is(newest, "context", context))
+        newest = newest->next;
+    if (json_string_is(newest, "state", status_state(result)) &&
+        json_string_is(newest, "description", description))
+        return NULL;
 
     cJSON *status = cJSON_CreateObject();
     json_set_string(status, "state", status_state(result));
-    json_set_string(status, "context", status_context(json_string(result, "task", "")));
+    json_set_string(status, "context", context);
     json_set_string(status, "description", description);
     return status;
-}
-
-bool status_is_latest(const cJSON *statuses, const cJSON *wanted)
-{
-    JSON_FOREACH (status, statuses)
-        if (json_string_is(status, "context", json_string(wanted, "context", NULL)))
-            return json_string_is(status, "state", json_string(wanted, "state", NULL)) &&
-                   json_string_is(status, "description", json_string(wanted, "description", NULL));
-    return false;
 }

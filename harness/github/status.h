@@ -9,8 +9,5 @@ const char *status_context(const char *task);
 /* A commit's statuses, newest first; none for a commit that GitHub does not have. */
 cJSON *status_list(GitHub *github, const char *repository, const char *commit, GError **error);
 
-/* Its state, context and description. */
-cJSON *status_of_result(const cJSON *result);
-
-/* Whether the newest of those with that context already says the same. */
-bool status_is_latest(const cJSON *statuses, const cJSON *wanted);
+/* The status to post for a result; NULL if the newest with its context already says the same. */
+cJSON *status_to_post(const cJSON *result, const cJSON *statuses);

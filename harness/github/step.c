@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "base/text.h"
-#include "github/results.h"
+#include "review/results.h"
 
 enum {
     MAX_ANNOTATION_BYTES = 4000,

@@ -5,8 +5,8 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "fix/patch.h"
-#include "github/results.h"
 #include "report/markdown.h"
+#include "review/results.h"
 #include "submission/url.h"
 
 enum {
@@ -52,9 +52,8 @@ static char *link_to_place(const cJSON *comment, const char *blob_url)
     if (!path)
         return g_strdup("");
     const double line = json_number(comment, "line", 0);
-    g_autofree char *place = line >= 1 ? g_strdup_printf("%s:%.0f", path, line) : g_strdup(path);
-    g_autofree char *anchor = line >= 1 ? g_strdup_printf("#L%.0f", line) : g_strdup("");
-    g_autofree char *label = text_markdown_code(place);
+    const char *anchor = line >= 1 ? text_intern_printf("#L%.0f", line) : "";
+    g_autofree char *label = text_markdown_code(result_place(comment));
     g_autofree char *escaped = g_uri_escape_string(path, "/", false);
     return g_strdup_printf("**[%s](%s/%s%s)**\n\n", label, blob_url, escaped, anchor);
 }
@@ -64,9 +63,9 @@ char *wording_summary(const cJSON *result, const char *repository, const bool *i
     g_autoptr(cJSON) shortened = with_short_fields(result);
     g_autofree char *summary = markdown_summary(shortened);
     GString *out = g_string_new(g_strchomp(summary));
-    g_autofree char *server = url_github_server();
     const char *commit = result_commit(result);
-    g_autofree char *blob_url = g_strdup_printf("%s/%s/blob/%s", server, repository, commit);
+    g_autofree char *blob_url =
+        g_strdup_printf("%s/%s/blob/%s", url_github_server(), repository, commit);
 
     int index = 0, on_lines = 0, left_out = 0;
     JSON_FOREACH (comment, json_get(result, "comments")) {

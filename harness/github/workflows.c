@@ -63,8 +63,8 @@ static bool fill(GString *text, const char *placeholder, const char *value, GErr
 static const char *owners_fork(GError **error)
 {
     g_autoptr(Repo) repo = repo_is_at(".") ? repo_open(".", NULL, NULL) : NULL;
-    g_autofree char *origin = repo ? repo_origin(repo) : NULL;
-    g_autofree char *name = origin ? url_github_repository(origin) : NULL;
+    const char *origin = repo ? repo_origin(repo) : NULL;
+    const char *name = origin ? url_github_repository(origin) : NULL;
     if (name)
         return text_intern_printf("%.*s/clgrade", (int)strcspn(name, "/"), name);
     return error_set_null(

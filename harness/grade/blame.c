@@ -85,12 +85,9 @@ static Submission *idle_launch(void)
         {"kernel.cl", "kernel void idle(void) {}\n"},
         {"launch.c", "void launch(clg_plan *p, const clg_shape *s, const clg_device *d) {}\n"},
     };
-    GHashTable *table =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(Tree) tree = tree_new_in_memory();
     for (size_t i = 0; i < G_N_ELEMENTS(files); i++)
-        g_hash_table_insert(table, g_strdup(files[i][0]),
-                            g_bytes_new_static(files[i][1], strlen(files[i][1])));
-    g_autoptr(Tree) tree = tree_from_memory(table);
+        tree_put(tree, files[i][0], g_bytes_new_static(files[i][1], strlen(files[i][1])), NULL);
     return submission_from_tree("control", tree, (const char *[]){files[0][0], NULL});
 }
 

@@ -33,17 +33,16 @@ typedef struct {
     bool has_failed;
 } Reader;
 
-#define IS_AMONG(token, ...) token_is_among(token, (const char *const[]){__VA_ARGS__, NULL})
-
 static int nesting(const Token *token)
 {
-    return IS_AMONG(token, "(", "[", "{") - IS_AMONG(token, ")", "]", "}");
+    return token_is_among(token, " ( [ { ") - token_is_among(token, " ) ] } ");
 }
 
 static bool is_number_type(const Token *token)
 {
-    return IS_AMONG(token, "int", "unsigned", "uint", "long", "size_t", "float", "double",
-                    "int32_t", "uint32_t", "int64_t", "uint64_t", "const");
+    return token_is_among(
+        token,
+        " int unsigned uint long size_t float double int32_t uint32_t int64_t uint64_t const ");
 }
 
 const Token *launch_numbers_split(TokenRange rest, TokenRange items[NUMBERS_MAX_ITEMS], int *count)
@@ -86,7 +85,7 @@ static TokenRange one_expression(const Token *first, const Token *end)
 {
     int depth = 0;
     for (const Token *at = first; at < end && at - first < MAX_DEFINITION_TOKENS; at++)
-        if ((depth += nesting(at)) < 0 || (depth == 0 && IS_AMONG(at, ",", ";")))
+        if ((depth += nesting(at)) < 0 || (depth == 0 && token_is_among(at, " , ; ")))
             return (TokenRange){first, at};
     return (TokenRange){0};
 }
@@ -132,7 +131,7 @@ static void read_function(LaunchNumbers *numbers, const Token *name, const Token
 
 static bool divides(TokenRange range)
 {
-    while (range.first < range.end && !IS_AMONG(range.first, "/", "/=", ">>", ">>="))
+    while (range.first < range.end && !token_is_among(range.first, " / /= >> >>= "))
         range.first++;
     return range.first < range.end;
 }
@@ -142,20 +141,20 @@ static bool divides(TokenRange range)
 static void read_name(LaunchNumbers *numbers, const Token *name, const Token *end, bool in_brackets,
                       bool is_later)
 {
-    if (IS_AMONG(name - 1, ".", "->"))
+    if (token_is_among(name - 1, " . -> "))
         return;
     const Token *next = name + 1 + (end - name > 3 && token_is(name + 1, ".") ? 2 : 0);
-    const bool has_list = IS_AMONG(name + 1, "(", "{");
-    const bool is_declared = token_is(name - 1, ",") ? !in_brackets
-                                                     : name[-1].kind == TOKEN_WORD &&
-                                                           !IS_AMONG(name - 1, "return", "else");
+    const bool has_list = token_is_among(name + 1, " ( { ");
+    const bool is_declared =
+        token_is(name - 1, ",")
+            ? !in_brackets
+            : name[-1].kind == TOKEN_WORD && !token_is_among(name - 1, " return else ");
     if (token_is(name + 1, "=") && is_declared && !in_brackets)
         define(numbers, name,
                (Definition){.value = one_expression(name + 2, end),
                             .may_be_part = divides(one_expression(name + 2, end))});
-    else if (IS_AMONG(next, "=", "+=", "-=", "*=", "/=", "%=", "<<=", ">>=", "|=", "&=", "^=", "++",
-                      "--") ||
-             IS_AMONG(name - 1, "++", "--"))
+    else if (token_is_among(next, " = += -= *= /= %= <<= >>= |= &= ^= ++ -- ") ||
+             token_is_among(name - 1, " ++ -- "))
         define(numbers, name,
                (Definition){.may_be_part =
                                 in_brackets || is_later || divides(one_expression(next, end))});
@@ -163,7 +162,7 @@ static void read_name(LaunchNumbers *numbers, const Token *name, const Token *en
         define(numbers, name,
                (Definition){.value = one_expression(name + 1, end), .is_dim3 = true});
     else if (token_is(name - 1, "&") ||
-             (is_declared && name[-1].kind == TOKEN_WORD && IS_AMONG(name + 1, ",", ";", ")", ":")))
+             (is_declared && name[-1].kind == TOKEN_WORD && token_is_among(name + 1, " , ; ) : ")))
         define(numbers, name, (Definition){0});
 }
 
@@ -174,7 +173,7 @@ static TokenRange function_around(TokenRange file, const Token *place)
     int depth = 0;
     for (const Token *at = file.first; at < file.end; at++) {
         depth += at->in_directive ? 0 : nesting(at);
-        if (depth > 0 || at->in_directive || !IS_AMONG(at, ";", "}"))
+        if (depth > 0 || at->in_directive || !token_is_among(at, " ; } "))
             continue;
         if (at > place)
             return (TokenRange){first, at};
@@ -200,7 +199,7 @@ LaunchNumbers *launch_numbers_new(TokenRange file, const Token *place)
         const bool is_own = at >= own.first && at < own.end;
         if (at->kind != TOKEN_WORD || at == file.first || (depth > 0 && !is_own))
             continue;
-        if (depth == 0 && token_is(at + 1, "(") && !IS_AMONG(at - 1, "dim3", ",", "="))
+        if (depth == 0 && token_is(at + 1, "(") && !token_is_among(at - 1, " dim3 , = "))
             read_function(numbers, at, file.end);
         else
             read_name(numbers, at, file.end, round > 0, is_own && at > place);
@@ -301,9 +300,9 @@ static gint64 read_call(Reader *reader, const Token *name)
     gint64 arguments[NUMBERS_MAX_ITEMS], result[3];
     const int count = read_list(reader, arguments, NUMBERS_MAX_ITEMS);
     const Definition *function = find(reader->numbers, name);
-    if (!function && count == 1 && (is_number_type(name) || IS_AMONG(name, "ceil", "ceilf")))
+    if (!function && count == 1 && (is_number_type(name) || token_is_among(name, " ceil ceilf ")))
         return arguments[0];
-    if (!function && count == 2 && IS_AMONG(name, "min", "max"))
+    if (!function && count == 2 && token_is_among(name, " min max "))
         return token_is(name, "min") ? MIN(arguments[0], arguments[1])
                                      : MAX(arguments[0], arguments[1]);
     TokenRange parameters[NUMBERS_MAX_ITEMS];
@@ -388,11 +387,11 @@ static gint64 read_operand(Reader *reader)
 
 static int precedence(const Token *token)
 {
-    return IS_AMONG(token, "*", "/", "%")          ? 5
-           : IS_AMONG(token, "+", "-")             ? 4
-           : IS_AMONG(token, "<<", ">>")           ? 3
-           : IS_AMONG(token, "<", ">", "<=", ">=") ? 2
-                                                   : IS_AMONG(token, "==", "!=");
+    return token_is_among(token, " * / % ")       ? 5
+           : token_is_among(token, " + - ")       ? 4
+           : token_is_among(token, " << >> ")     ? 3
+           : token_is_among(token, " < > <= >= ") ? 2
+                                                  : token_is_among(token, " == != ");
 }
 
 /* No value is negative or above 2^52, so a double holds each exactly. */
@@ -400,16 +399,16 @@ static gint64 apply(Reader *reader, const Token *sign, gint64 left, gint64 right
 {
     const double a = left, b = right;
     double value = 0;
-    if (IS_AMONG(sign, "/", "%"))
+    if (token_is_among(sign, " / % "))
         value = !right ? -1 : token_is(sign, "/") ? (double)(gint64)(left / right) : left % right;
-    else if (IS_AMONG(sign, "<<", ">>"))
+    else if (token_is_among(sign, " << >> "))
         value = floor(ldexp(a, (token_is(sign, "<<") ? 1 : -1) * (int)MIN(right, 64)));
-    else if (IS_AMONG(sign, "*", "+", "-"))
+    else if (token_is_among(sign, " * + - "))
         value = token_is(sign, "*") ? a * b : token_is(sign, "+") ? a + b : a - b;
     else
-        value = a < b   ? IS_AMONG(sign, "<", "<=", "!=")
-                : a > b ? IS_AMONG(sign, ">", ">=", "!=")
-                        : IS_AMONG(sign, "<=", ">=", "==");
+        value = a < b   ? token_is_among(sign, " < <= != ")
+                : a > b ? token_is_among(sign, " > >= != ")
+                        : token_is_among(sign, " <= >= == ");
     return value < 0 || value > 0x1p52 ? fail(reader) : (gint64)value;
 }
 

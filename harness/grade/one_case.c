@@ -79,7 +79,7 @@ static bool check_limits(Choice *choice)
 {
     const Reference *reference = choice->context->reference;
     const clg_task *task = reference->task;
-    for (int i = 0; i < input_sizes_count(task); i++) {
+    for (guint i = 0; i < reference_size_count(task); i++) {
         clg_shape larger = choice->shape;
         larger.size[i] *= 2;
         bool is_free = true;
@@ -114,7 +114,7 @@ static void choose_problem(void *data)
 static bool check_request(const Context *context, const CaseRequest *request, GError **error)
 {
     const clg_task *task = context->reference->task;
-    const int count = input_sizes_count(task);
+    const int count = reference_size_count(task);
     if (count < CLG_MAX_SIZES && request->sizes[count]) {
         g_autofree char *names = g_strjoinv(" x ", (char **)task->size_names);
         return error_set(error, ERROR_USAGE, "--size has too many numbers: task %s takes %s",

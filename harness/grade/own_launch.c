@@ -195,9 +195,9 @@ static bool add_launch(OwnLaunches *launches, const Job *job, const Signatures *
 static bool read_program(OwnLaunches *launches, const Job *job, const Signatures *kernels,
                          GBytes *source)
 {
-    static const char *const launchers[] = {"cudaLaunchKernel", "cudaLaunchKernelEx",
-                                            "cudaLaunchCooperativeKernel", "cuLaunchKernel", NULL};
-    static const char *const conditions[] = {"if", "ifdef", "ifndef", NULL};
+    static const char launchers[] =
+        " cudaLaunchKernel cudaLaunchKernelEx cudaLaunchCooperativeKernel cuLaunchKernel ";
+    static const char conditions[] = " if ifdef ifndef ";
     g_autoptr(GArray) tokens =
         tokens_scan(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
     if (!tokens->len)

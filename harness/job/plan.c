@@ -57,8 +57,8 @@ static bool refuse_mistake(GError **error, const char *reason)
 
 static bool refuse_excess(GError **error, const char *reason, guint64 limit)
 {
-    g_autofree char *digits = g_strdup_printf("%" G_GUINT64_FORMAT, limit);
-    return refusal_set(error, REFUSAL_LIMIT, reason, digits, NULL);
+    return refusal_set(error, REFUSAL_LIMIT, reason,
+                       text_intern_printf("%" G_GUINT64_FORMAT, limit), NULL);
 }
 
 /* Only code that writes into the plan itself, without the calls of clgrade_plan.h, gets here. */
@@ -261,15 +261,12 @@ clg_plan *plan_default(const Reference *reference, const Problem *problem, const
         return NULL;
     g_autoptr(GBytes) bytes = plan_to_bytes(filled);
     g_autoptr(GError) cause = NULL;
-    clg_plan *plan = plan_from_bytes(bytes, blank, &cause);
-    if (!plan)
-        error_set(error, ERROR_USAGE, "the task's default plan at %s: %s", problem->text,
-                  cause->message);
-    return plan;
+    return plan_from_bytes(bytes, blank, &cause)
+               ?: error_set_null(error, ERROR_USAGE, "the task's default plan at %s: %s",
+                                 problem->text, cause->message);
 }
 
 void plan_add_to_key(const clg_plan *plan, GChecksum *key)
 {
-    g_autoptr(GBytes) bytes = plan_to_bytes(plan);
-    cache_key_add(key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    cache_key_add(key, plan, plan_size(plan->step_count));
 }

@@ -148,8 +148,7 @@ void recorder_add_to_key(const Recorder *recorder, GChecksum *key)
     g_autoptr(cJSON) settings = cJSON_Duplicate(json_get(recorder->setup.task->json, "host"), true);
     cJSON_DeleteItemFromObjectCaseSensitive(settings, "penalties");
     g_autofree char *text = json_print(settings, false);
-    g_autofree char *libraries =
-        recorder->libraries ? source_files_hash(recorder->libraries) : NULL;
+    const char *libraries = recorder->libraries ? source_files_hash(recorder->libraries) : NULL;
     cache_key_add_text(key, text);
     cache_key_add_text(key, libraries);
     cache_key_add_text(key, recorder->solution ? recorder->solution->sha256 : NULL);

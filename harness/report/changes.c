@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "report/figures.h"
 #include "review/cuda_words.h"
+#include "review/results.h"
 #include "task/warp_rubric.h"
 
 enum {
@@ -20,21 +21,13 @@ G_GNUC_PRINTF(2, 3) static void add_line(GString *out, const char *format, ...)
     g_string_append_printf(out, "%s\n", line);
 }
 
-static const cJSON *first_with_rule(const cJSON *result, const char *rule)
-{
-    JSON_FOREACH (comment, json_get(result, "comments"))
-        if (json_string_is(comment, "rule", rule))
-            return comment;
-    return NULL;
-}
-
 /* By rule, since an edit moves lines and changes figures. */
 static void add_missing_rules(GString *out, const char *label, const cJSON *has, const cJSON *lacks)
 {
     g_autoptr(GString) rules = g_string_new(NULL);
     JSON_FOREACH (comment, json_get(has, "comments")) {
         const char *rule = json_string(comment, "rule", "");
-        if (first_with_rule(has, rule) == comment && !first_with_rule(lacks, rule))
+        if (result_comment(has, rule) == comment && !result_comment(lacks, rule))
             g_string_append_printf(rules, "%s%s", rules->len ? ", " : "", rule);
     }
     if (rules->len)
@@ -206,13 +199,12 @@ static void add_timing(GString *out, const cJSON *timing)
 
 static void add_obstacle(GString *out, const char *version, const cJSON *result)
 {
-    const cJSON *comment = json_first(json_get(result, "comments"));
+    const cJSON *comment = result_comment(result, NULL);
     if (json_get(result, "estimate") || !comment)
         return;
     g_string_append_printf(out, "%s: ", version);
     if (json_get(comment, "line"))
-        g_string_append_printf(out, "%s:%.0f: ", json_string(comment, "path", ""),
-                               json_number(comment, "line", 0));
+        g_string_append_printf(out, "%s: ", result_place(comment));
     add_line(out, "%s", json_string(comment, "message", ""));
 }
 

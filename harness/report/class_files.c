@@ -66,9 +66,8 @@ static bool write_one_task(Writer *writer, const Class *class, size_t task, GErr
                        .student_count = class->student_count};
     g_autofree char *canvas = g_strdup_printf("gradebook-canvas-%s.csv", one.tasks->name);
     g_autofree char *moodle = g_strdup_printf("gradebook-moodle-%s.csv", one.tasks->name);
-    g_autoptr(GPtrArray) said_already = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) canvas_text = gradebook_canvas(&one);
-    g_autoptr(GString) moodle_text = gradebook_moodle(&one, said_already);
+    g_autoptr(GString) moodle_text = gradebook_moodle(&one, NULL);
     return write_file(writer, canvas, canvas_text, error) &&
            write_file(writer, moodle, moodle_text, error);
 }
@@ -117,11 +116,9 @@ static bool write_gradebooks(const Class *class, const HtmlDownload *whole, cons
 
 static bool write_files(Class *class, const char *folder, bool only_report, GError **error)
 {
-    g_autoptr(GPtrArray) said_already = g_ptr_array_new_with_free_func(g_free);
     g_autoptr(GString) spreadsheet = gradebook_spreadsheet(class);
     g_autoptr(GString) canvas = gradebook_canvas(class);
-    g_autoptr(GString) moodle =
-        gradebook_moodle(class, only_report ? said_already : class->notices);
+    g_autoptr(GString) moodle = gradebook_moodle(class, only_report ? NULL : class->notices);
     const HtmlDownload gradebooks[] = {{"Gradebook", "gradebook.csv", spreadsheet},
                                        {"Canvas", "gradebook-canvas.csv", canvas},
                                        {"Moodle", "gradebook-moodle.csv", moodle},

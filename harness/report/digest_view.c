@@ -1,7 +1,5 @@
 #include "report/digest_view.h"
 
-#include <string.h>
-
 #include <math.h>
 
 #include "base/language.h"

@@ -257,7 +257,7 @@ GString *gradebook_moodle(const Class *class, GPtrArray *notices)
         add_scores(out, student, tasks);
         end_row(out);
     }
-    if (left_out->len)
+    if (left_out->len && notices)
         g_ptr_array_add(notices,
                         g_strdup_printf("gradebook-moodle.csv leaves out those with no \"%s\": %s",
                                         key->heading, left_out->str));

@@ -10,7 +10,7 @@ GString *gradebook_spreadsheet(const Class *class);
 GString *gradebook_canvas(const Class *class);
 
 /* For Moodle's CSV grade import. Students who lack the column that it matches by are left out,
- * and a line added to notices says so. */
+ * and a line added to notices says so, unless that is NULL. */
 GString *gradebook_moodle(const Class *class, GPtrArray *notices);
 
 /* How many students have a score that those two files leave out, as they lack another. */

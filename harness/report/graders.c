@@ -8,6 +8,7 @@
 #include "base/language.h"
 #include "base/text.h"
 #include "report/figures.h"
+#include "review/results.h"
 
 enum {
     MAX_RELEASE_BYTES = 120000, /* GitHub takes 125,000 characters, and the runner adds a note. */
@@ -38,8 +39,9 @@ static cJSON *classroom_identity(GError **error)
     g_autoptr(cJSON) json = cJSON_CreateObject();
     json_set_string(json, "schema", "classroom50/result/v1");
     for (size_t i = 0; i < G_N_ELEMENTS(classroom_fields); i++) {
-        const char *value = variable_value(classroom_fields[i].variable);
-        if (!value && !(value = variable_value(classroom_fields[i].other_variable)))
+        const char *value = variable_value(classroom_fields[i].variable)
+                                ?: variable_value(classroom_fields[i].other_variable);
+        if (!value)
             return error_set_null(
                 error, ERROR_USAGE,
                 "--format classroom50 needs the variable %s, which Classroom 50's runner sets",
@@ -56,11 +58,8 @@ static char *plain_report(const cJSON *result)
     g_autoptr(GString) out = g_string_new(json_string(result, "summary", ""));
     JSON_FOREACH (comment, json_get(result, "comments")) {
         g_string_append(out, "\n\n");
-        const char *path = json_string(comment, "path", NULL);
-        if (path && json_get(comment, "line"))
-            g_string_append_printf(out, "%s:%.0f: ", path, json_number(comment, "line", 0));
-        else if (path)
-            g_string_append_printf(out, "%s: ", path);
+        if (json_get(comment, "path"))
+            g_string_append_printf(out, "%s: ", result_place(comment));
         g_string_append(out, json_string(comment, "message", ""));
         if (json_string(comment, "detail", NULL))
             g_string_append_printf(out, "\n%s", json_string(comment, "detail", NULL));

@@ -4,6 +4,7 @@
 #include "base/text.h"
 #include "fix/patch.h"
 #include "report/figures.h"
+#include "review/results.h"
 
 static void append_checks(GString *out, const cJSON *result)
 {
@@ -23,10 +24,10 @@ static void append_checks(GString *out, const cJSON *result)
 static void append_figures(GString *out, const cJSON *result)
 {
     g_autoptr(GArray) figures = figures_of(result);
-    for (guint i = 0; i < figures->len; i++) {
-        const Figure *figure = &g_array_index(figures, Figure, i);
+    g_string_append(out, figures->len ? "\n" : "");
+    FOR_VALUES (const Figure, figure, figures) {
         g_autofree char *value = text_markdown(figure->value);
-        g_string_append_printf(out, "%s- %s: %s\n", i ? "" : "\n", figure->label, value);
+        g_string_append_printf(out, "- %s: %s\n", figure->label, value);
     }
 }
 
@@ -69,9 +70,7 @@ static void append_place(GString *out, const cJSON *comment)
 {
     if (!json_get(comment, "line"))
         return;
-    g_autofree char *place = g_strdup_printf("%s:%.0f", json_string(comment, "path", ""),
-                                             json_number(comment, "line", 0));
-    g_autofree char *code = text_markdown_code(place);
+    g_autofree char *code = text_markdown_code(result_place(comment));
     g_string_append_printf(out, "\n%s\n", code);
     g_autofree char *excerpt = g_strstrip(g_strdup(json_string(comment, "excerpt", "")));
     g_autofree char *block = text_markdown_fence(excerpt, "c");

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "base/list.h"
 #include "submission/tokens.h"
 #include "submission/unit.h"
 
@@ -81,14 +82,13 @@ static OutlineItem item_for_word(Outline *outline, OutlineItem hash, bool may_be
 
 static void add_file(Outline *outline, GBytes *bytes)
 {
-    g_autoptr(GArray) tokens = tokens_scan(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_autoptr(GArray) tokens = tokens_of_bytes(bytes);
     bool is_layout = false;
     int depth = 0;
-    for (guint i = 0; i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        const Token *next = i + 1 < tokens->len ? token + 1 : token;
+    FOR_VALUES (const Token, token, tokens) {
+        const Token *next = token + 1;
         if (token->starts_directive)
-            is_layout = token_is(next, "line") || token_is(next, "include");
+            is_layout = token_is_among(next, " line include ");
         if (token->in_directive && is_layout)
             continue;
         OutlineItem item = hash_of_token(token);

@@ -3,8 +3,6 @@
  * tokens) that are in the starter or that much of the class wrote. */
 #include "report/similarity.h"
 
-#include <string.h>
-
 #include "base/list.h"
 #include "report/outline.h"
 #include "submission/unit.h"

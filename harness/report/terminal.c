@@ -1,6 +1,5 @@
 #include "report/terminal.h"
 
-#include <string.h>
 #include <unistd.h>
 
 #include "base/language.h"

@@ -25,9 +25,9 @@ static char *compiler_words(const char *message)
 
 static cJSON *add_missing_include(Review *review, const char *message)
 {
-    const char *open = strchr(message, '"');
-    g_autofree char *name = open ? g_strndup(open + 1, strcspn(open + 1, "\"")) : g_strdup("");
-    if (!*name)
+    g_auto(GStrv) quoted = text_match(message, "^[^\"]*\"([^\"]+)");
+    const char *name = quoted ? quoted[1] : NULL;
+    if (!name)
         return comment_add(review, RULE_MISSING_INCLUDE, SEVERITY_ERROR,
                            _("Write the name of the included file in quotes, not as a macro."));
     if (text_has_match(name, "^(c?(std(io|lib|int|def|bool)|math|float|limits|string)(\\.h)?|"
@@ -57,12 +57,12 @@ cJSON *build_comments_diagnostic(Review *review, const Diagnostic *diagnostic)
 static void append_hint(const Review *review, cJSON *comment, const Unit *unit,
                         const Diagnostic *diagnostic)
 {
-    g_autofree char *hint = unit == review->submission->launch || comment_is_about_cuda(review)
-                                ? hint_for_characters(unit, diagnostic->line)
-                                : hint_for_build_error(unit, diagnostic->line, diagnostic->message);
+    const char *hint = unit == review->submission->launch || comment_is_about_cuda(review)
+                           ? hint_for_characters(unit, diagnostic->line)
+                           : hint_for_build_error(unit, diagnostic->line, diagnostic->message);
     if (!hint)
         return;
-    g_autofree char *words = g_strdup(json_string(comment, "message", ""));
+    const char *words = json_string(comment, "message", "");
     if (!g_str_has_suffix(words, "?") && !g_str_has_suffix(words, "."))
         json_set_printf(comment, "message", "%s.", words);
     comment_append(comment, "%s", hint);
@@ -73,8 +73,9 @@ static int add_diagnostics(Review *review, const Unit *unit, const Digest *diges
                            DiagnosticSeverity severity, int most)
 {
     g_autoptr(GHashTable) lines = g_hash_table_new(NULL, NULL);
-    for (guint i = 0; i < digest->diagnostics->len && (int)g_hash_table_size(lines) < most; i++) {
-        const Diagnostic *diagnostic = digest->diagnostics->pdata[i];
+    FOR_EACH (const Diagnostic, diagnostic, digest->diagnostics) {
+        if ((int)g_hash_table_size(lines) == most)
+            break;
         /* Each compiler has its own name for the unit. Any other file is one of its headers. */
         const bool is_ours = diagnostic->file && !g_str_has_suffix(diagnostic->file, ".h");
         const SourceLine *place = is_ours ? unit_origin(unit, diagnostic->line) : NULL;

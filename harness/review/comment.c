@@ -23,16 +23,24 @@ const char *comment_severity_name(Severity severity)
     return names[severity];
 }
 
+cJSON *comment_new(cJSON *comments, Rule rule, Severity severity, const char *message)
+{
+    cJSON *comment = json_append_object(comments);
+    json_set_string(comment, "rule", rule_name(rule));
+    json_set_string(comment, "severity", comment_severity_name(severity));
+    json_set(comment, "path", NULL);
+    json_set(comment, "line", NULL);
+    json_set_string(comment, "message", message);
+    return comment;
+}
+
 cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *format, ...)
 {
     g_autofree char *message = TEXT_FROM_ARGUMENTS(format);
 
     const GPtrArray *files = review->submission->files;
-    cJSON *comment = json_append_object(review->comments);
-    json_set_string(comment, "rule", rule_name(rule));
-    json_set_string(comment, "severity", comment_severity_name(severity));
+    cJSON *comment = comment_new(review->comments, rule, severity, NULL);
     json_set_string(comment, "path", files->len ? ((SourceFile *)files->pdata[0])->path : NULL);
-    json_set(comment, "line", NULL);
     set_text(comment, "message", message, MAX_MESSAGE_BYTES);
     return comment;
 }
@@ -76,11 +84,9 @@ const Unit *comment_kernel_unit(const Review *review, const char *kernel)
 const SourceLine *comment_function_place(const Unit *unit, const char *name)
 {
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    for (guint i = 0; i + 1 < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
+    FOR_VALUES (const Token, token, tokens)
         if (!token->in_directive && token_is(token, name) && token_is(token + 1, "("))
             return unit_origin(unit, token->line);
-    }
     return NULL;
 }
 

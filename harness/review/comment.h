@@ -23,6 +23,9 @@ typedef struct {
 cJSON *comment_add(Review *review, Rule rule, Severity severity, const char *format, ...)
     G_GNUC_PRINTF(4, 5);
 
+/* One about no file, with the message as it is, added to a result's "comments". */
+cJSON *comment_new(cJSON *comments, Rule rule, Severity severity, const char *message);
+
 const char *comment_severity_name(Severity severity);
 
 /* Adds a sentence to the message. */

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "base/language.h"
+#include "base/list.h"
 #include "base/text.h"
 #include "submission/tokens.h"
 
@@ -72,8 +73,8 @@ static const struct {
     {"int64_t", "long"},
 };
 
-static const char *const cxx_words[] = {"std",       "static_cast", "reinterpret_cast", "nullptr",
-                                        "constexpr", "template",    "namespace",        NULL};
+static const char cxx_words[] =
+    " std static_cast reinterpret_cast nullptr constexpr template namespace ";
 
 static bool is_cyrillic(gunichar character)
 {
@@ -81,26 +82,28 @@ static bool is_cyrillic(gunichar character)
 }
 
 /* A name wholly of foreign letters compiles, so this is asked only about a line that did not. */
-static char *foreign_character_hint(const Token *token)
+static const char *foreign_character_hint(const Token *token)
 {
     if (!g_utf8_validate_len(token->text, token->length, NULL))
-        return g_strdup(_("This line has a letter that is not Latin, outside a comment. Retype "
-                          "it with the English keyboard layout."));
+        return _("This line has a letter that is not Latin, outside a comment. Retype "
+                 "it with the English keyboard layout.");
     for (const char *at = token->text; at < token->text + token->length;
          at = g_utf8_next_char(at)) {
         const gunichar character = g_utf8_get_char(at);
         if (character < 0x80)
             continue;
         if (!is_cyrillic(character))
-            return g_strdup_printf(_("This line has the character U+%04X, which usually comes "
-                                     "with text pasted from a slide or a chat. Retype the line."),
-                                   character);
+            return text_intern_printf(
+                _("This line has the character U+%04X, which usually comes "
+                  "with text pasted from a slide or a chat. Retype the line."),
+                character);
         g_autofree char *word = g_strndup(token->text, token->length);
         g_autofree char *name = text_shorten(word, MAX_NAME);
         g_autofree char *letter = g_utf8_substring(at, 0, 1);
-        return g_strdup_printf(_("The letter `%s` in `%s` is Cyrillic (U+%04X), however Latin it "
-                                 "may look. Retype the name with the English keyboard layout."),
-                               letter, name, character);
+        return text_intern_printf(
+            _("The letter `%s` in `%s` is Cyrillic (U+%04X), however Latin it "
+              "may look. Retype the name with the English keyboard layout."),
+            letter, name, character);
     }
     return NULL;
 }
@@ -113,11 +116,11 @@ const char *hint_opencl_spelling(const char *word)
     return NULL;
 }
 
-static char *word_hint(const Token *token)
+static const char *word_hint(const Token *token)
 {
     g_autofree char *word = g_strndup(token->text, token->length);
     const char *meant = hint_opencl_spelling(word);
-    return meant ? g_strdup_printf(_("OpenCL has no `%s`: write `%s`."), word, meant)
+    return meant ? text_intern_printf(_("OpenCL has no `%s`: write `%s`."), word, meant)
                  : foreign_character_hint(token);
 }
 
@@ -129,38 +132,34 @@ static bool is_quoted_in(const char *message, const Token *token)
 
 static bool is_defined_later(const GArray *tokens, const Token *name)
 {
-    int depth = 0;
-    for (guint i = 0; i + 1 < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        depth += token_is(token, "{") - token_is(token, "}");
-        if (token > name && depth == 0 && token->length == name->length &&
+    FOR_VALUES (const Token, token, tokens)
+        if (token > name && token->depth == 0 && token->length == name->length &&
             memcmp(token->text, name->text, name->length) == 0 && token_is(token + 1, "("))
             return true;
-    }
     return false;
 }
 
-static char *undeclared_hint(const GArray *tokens, const Token *token)
+static const char *undeclared_hint(const GArray *tokens, const Token *token)
 {
     bool is_constant = token->length > 1;
     for (size_t i = 0; i < token->length; i++)
         is_constant &= !g_ascii_islower(token->text[i]);
     if (is_constant)
-        return g_strdup(_("If your host program passes this constant with `-D`, also give it a "
-                          "default in the kernel file, between `#ifndef` and `#endif`."));
+        return _("If your host program passes this constant with `-D`, also give it a "
+                 "default in the kernel file, between `#ifndef` and `#endif`.");
     if (is_defined_later(tokens, token))
-        return g_strdup(_("A function must stand above its first use: move it up."));
+        return _("A function must stand above its first use: move it up.");
     /* The declaration may be the one with the wrong letter. */
     for (const Token *other = token; other-- > (const Token *)tokens->data;) {
-        g_autofree char *hint = other->kind == TOKEN_WORD ? foreign_character_hint(other) : NULL;
+        const char *hint = other->kind == TOKEN_WORD ? foreign_character_hint(other) : NULL;
         if (hint && g_utf8_validate_len(other->text, other->length, NULL) &&
             g_utf8_strlen(other->text, other->length) == (long)token->length)
-            return g_steal_pointer(&hint);
+            return hint;
     }
     return NULL;
 }
 
-static char *line_hint(const GArray *tokens, int line, const char *message)
+static const char *line_hint(const GArray *tokens, int line, const char *message)
 {
     /* A stray character often shows only as a syntax error. */
     const bool is_about_characters = text_has_match(message, "expected|UTF-8|non-ASCII|character");
@@ -171,13 +170,13 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
         if (token->line != line || token->kind == TOKEN_STRING)
             continue;
         if (token_is_among(token, cxx_words))
-            return g_strdup(_("Kernels are written in OpenCL C, not C++: there are no templates, "
-                              "references or `std::`, and `min`, `max` and `sqrt` are built in."));
+            return _("Kernels are written in OpenCL C, not C++: there are no templates, "
+                     "references or `std::`, and `min`, `max` and `sqrt` are built in.");
         if (i + 2 < tokens->len && token->length > 4 && memcmp(token->text, "get_", 4) == 0 &&
             token_is(token + 2, ")") && strstr(message, "too few arguments"))
-            return g_strdup(_("Name the dimension, as in `get_global_id(0)`."));
+            return _("Name the dimension, as in `get_global_id(0)`.");
         const bool is_named = token->kind == TOKEN_WORD && is_quoted_in(message, token);
-        char *hint = is_named || is_about_characters ? word_hint(token) : NULL;
+        const char *hint = is_named || is_about_characters ? word_hint(token) : NULL;
         if (!hint && is_named && may_look_back) {
             hint = undeclared_hint(tokens, token);
             may_look_back = false;
@@ -188,24 +187,22 @@ static char *line_hint(const GArray *tokens, int line, const char *message)
     return NULL;
 }
 
-char *hint_for_build_error(const Unit *unit, int line, const char *message)
+const char *hint_for_build_error(const Unit *unit, int line, const char *message)
 {
     for (size_t i = 0; i < G_N_ELEMENTS(by_message); i++)
         if (text_has_match(message, by_message[i].pattern))
-            return g_strdup(_(by_message[i].hint));
+            return _(by_message[i].hint);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
     return line_hint(tokens, line, message);
 }
 
-char *hint_for_characters(const Unit *unit, int line)
+const char *hint_for_characters(const Unit *unit, int line)
 {
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    char *hint = NULL;
-    for (guint i = 0; !hint && i < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        if (token->line == line && token->kind != TOKEN_STRING)
+    const char *hint = NULL;
+    FOR_VALUES (const Token, token, tokens)
+        if (!hint && token->line == line && token->kind != TOKEN_STRING)
             hint = foreign_character_hint(token);
-    }
     return hint;
 }
 
@@ -220,25 +217,25 @@ static int call_line(const GArray *tokens, const char *function, const char *arg
     return 0;
 }
 
-static char *index_hint(const GArray *tokens, int *line)
+static const char *index_hint(const GArray *tokens, int *line)
 {
     const int global = call_line(tokens, "get_global_id", NULL);
     const int local = call_line(tokens, "get_local_id", NULL);
     const int group = call_line(tokens, "get_group_id", NULL);
     *line = global ? global : MAX(local, group);
     if (!*line && (*line = call_line(tokens, "get_global_size", NULL)))
-        return g_strdup(_("`get_global_size` is the number of work-items, the same for all of "
-                          "them. The index of one is `get_global_id(0)`."));
+        return _("`get_global_size` is the number of work-items, the same for all of "
+                 "them. The index of one is `get_global_id(0)`.");
     if (local && !global && !group)
-        return g_strdup(_("`get_local_id` starts again from 0 in every work-group, so all groups "
-                          "work on the same few elements. The index in the whole array is "
-                          "`get_global_id(0)`."));
+        return _("`get_local_id` starts again from 0 in every work-group, so all groups "
+                 "work on the same few elements. The index in the whole array is "
+                 "`get_global_id(0)`.");
     if (group && !global && !local)
-        return g_strdup(_("`get_group_id` is the same for a whole work-group. The index of one "
-                          "work-item is `get_global_id(0)`."));
+        return _("`get_group_id` is the same for a whole work-group. The index of one "
+                 "work-item is `get_global_id(0)`.");
     if (global && !local && !group && !call_line(tokens, "get_global_id", "0"))
-        return g_strdup(_("Dimensions are counted from 0, and the first is never asked for. In a "
-                          "one-dimensional launch the index is `get_global_id(0)`."));
+        return _("Dimensions are counted from 0, and the first is never asked for. In a "
+                 "one-dimensional launch the index is `get_global_id(0)`.");
     return NULL;
 }
 
@@ -246,14 +243,12 @@ static char *index_hint(const GArray *tokens, int *line)
 static int accumulation_line(const GArray *tokens, const char *array)
 {
     const Token *token = (const Token *)tokens->data;
-    int line = 0, depth = 0;
+    int line = 0;
     for (guint i = 0; i < tokens->len; i++) {
-        depth += token_is(&token[i], "{") - token_is(&token[i], "}");
-        if (depth <= 0 || i < 2 || !token_is(&token[i], array))
+        if (token[i].depth <= 0 || i < 2 || !token_is(&token[i], array))
             continue;
         const bool is_atomic = token_is(&token[i - 2], "atomic_add");
-        while (i + 1 < tokens->len && !token_is(&token[i], "+=") && !token_is(&token[i], "=") &&
-               !token_is(&token[i], ";"))
+        while (i + 1 < tokens->len && !token_is_among(&token[i], " += = ; "))
             i++;
         if (!is_atomic && !token_is(&token[i], "+="))
             return 0;
@@ -262,13 +257,14 @@ static int accumulation_line(const GArray *tokens, const char *array)
     return line;
 }
 
-char *hint_for_wrong_answer(const Unit *unit, const char *unset_output, int *line)
+const char *hint_for_wrong_answer(const Unit *unit, const char *unset_output, int *line)
 {
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    char *hint = index_hint(tokens, line);
+    const char *hint = index_hint(tokens, line);
     if (!hint && unset_output && (*line = accumulation_line(tokens, unset_output)))
-        return g_strdup_printf(_("`%s` starts as garbage, not as zeros, and this line adds to it. "
-                                 "Assign to it, or clear it first."),
-                               unset_output);
+        return text_intern_printf(
+            _("`%s` starts as garbage, not as zeros, and this line adds to it. "
+              "Assign to it, or clear it first."),
+            unset_output);
     return hint;
 }

@@ -9,6 +9,7 @@
 #include "review/cuda_words.h"
 #include "review/performance.h"
 #include "review/program_verdict.h"
+#include "review/results.h"
 #include "review/speed.h"
 #include "review/verdict.h"
 #include "review/warp_checks.h"
@@ -72,13 +73,12 @@ static cJSON *describe_submission(const Submission *submission)
     json_set_string(json, "commit", submission->commit);
     json_set_string(json, "path", kernel ? kernel->path : NULL);
     json_set_string(json, "sha256", submission->sha256);
-    if (kernel && submission->files->len > 1) {
+    if (kernel && submission->files->len > 1)
         json_set_string(json, "path_sha256", text_hash_bytes(kernel->bytes));
-    }
     return json;
 }
 
-static cJSON *describe_environment(const Environment *environment)
+cJSON *review_environment(const Environment *environment)
 {
     cJSON *json = cJSON_CreateObject();
     json_set_string(json, "device", environment->device);
@@ -101,7 +101,7 @@ static void unplace_generated_source(cJSON *comments)
 
 void review_summarise(cJSON *result)
 {
-    const char *title = verdict_title(verdict_from_name(json_string(result, "verdict", "")));
+    const char *title = verdict_title(result_verdict(result));
     if (json_get(result, "score"))
         json_set_printf(result, "summary", _("%s, %s/%s points"), title,
                         text_score(json_number(result, "score", 0)),
@@ -168,7 +168,7 @@ cJSON *review_result(const Task *task, const Submission *submission, const Evide
     unplace_generated_source(comments);
     whole.submission = review->submission;
     json_set(result, "comments", final_comments(&whole));
-    json_set(result, "environment", describe_environment(&evidence->environment));
+    json_set(result, "environment", review_environment(&evidence->environment));
     return result;
 }
 

@@ -14,5 +14,8 @@ cJSON *review_one_case(const Task *task, const Submission *submission, const Evi
 /* The result for a submission that no grader could examine. */
 cJSON *review_failure(const Task *task, const Submission *submission, const GError *cause);
 
+/* The result's "environment". */
+cJSON *review_environment(const Environment *environment);
+
 /* Words the result's summary for its verdict and score. Call it again after changing either. */
 void review_summarise(cJSON *result);

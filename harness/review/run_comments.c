@@ -129,12 +129,10 @@ static const SourceLine *output_place(const Review *review, const char *kernel, 
 {
     const Unit *unit = comment_kernel_unit(review, kernel);
     g_autoptr(GArray) tokens = tokens_scan(unit->text->str, unit->text->len);
-    int line = 0, depth = 0;
-    FOR_VALUES (const Token, token, tokens) {
-        depth += token_is(token, "{") - token_is(token, "}");
-        if (depth > 0 && token_is(token, name))
+    int line = 0;
+    FOR_VALUES (const Token, token, tokens)
+        if (token->depth > 0 && token_is(token, name))
             line = !line || line == token->line ? token->line : -1;
-    }
     const bool is_sure = (kernel || review->submission->units->len == 1) && line > 0;
     return is_sure ? unit_origin(unit, line) : comment_kernel_place(review, kernel);
 }
@@ -193,9 +191,9 @@ static void append_cause(const Review *review, const char *kernel, const char *o
     const Unit *unit = comment_kernel_unit(review, kernel);
     int line = 0;
     const bool is_unset = kernel && !review->evidence->binding.fills;
-    g_autofree char *hint = comment_is_about_cuda(review)
-                                ? NULL
-                                : hint_for_wrong_answer(unit, is_unset ? output : NULL, &line);
+    const char *hint = comment_is_about_cuda(review)
+                           ? NULL
+                           : hint_for_wrong_answer(unit, is_unset ? output : NULL, &line);
     if (hint && (kernel || review->submission->units->len == 1)) {
         comment_append(comment, "%s", hint);
         comment_place(comment, unit_origin(unit, line));

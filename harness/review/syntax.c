@@ -4,16 +4,7 @@
 
 bool syntax_is(const Syntax *syntax, int at, const char *words)
 {
-    if (at < 0 || at >= syntax->count)
-        return false;
-    const Token *token = &syntax->tokens[at];
-    for (const char *word = words; *word && word[1];) {
-        const size_t length = strcspn(++word, " ");
-        if (length == token->length && memcmp(word, token->text, length) == 0)
-            return true;
-        word += length;
-    }
-    return false;
+    return at >= 0 && at < syntax->count && token_is_among(&syntax->tokens[at], words);
 }
 
 int syntax_walk(const Syntax *syntax, int at, int step, const char *stops)

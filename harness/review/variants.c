@@ -69,9 +69,7 @@ static bool is_in_source(const Review *whole, const PassReview *pass, const char
     const char *ending = comment_is_about_cuda(&pass->review) ? ".cu" : ".cl";
     FOR_EACH (const SourceFile, file, whole->submission->project) {
         g_autoptr(GArray) tokens =
-            g_str_has_suffix(file->path, ending)
-                ? tokens_scan(g_bytes_get_data(file->bytes, NULL), g_bytes_get_size(file->bytes))
-                : NULL;
+            g_str_has_suffix(file->path, ending) ? tokens_of_bytes(file->bytes) : NULL;
         FOR_VALUES (const Token, token, tokens)
             if (token_is(token, name))
                 return true;

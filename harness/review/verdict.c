@@ -68,43 +68,38 @@ Verdict verdict_grader_error(Review *review, const char *cause)
 /* VERDICT_NONE when there is code to grade. */
 static Verdict decide_submission(Review *review)
 {
-    const char *problem = review->submission->problem;
-    switch (review->submission->state) {
-    case SUBMISSION_MISSING:
-        comment_add(review, RULE_NOT_SUBMITTED, SEVERITY_ERROR,
-                    _("There is no kernel to grade: %s."), problem);
-        return VERDICT_NOT_SUBMITTED;
-    case SUBMISSION_AMBIGUOUS:
-        comment_add(
-            review, RULE_AMBIGUOUS, SEVERITY_ERROR,
-            _("The kernel may be in %s. Put it at `%s`, so that it is clear what to grade."),
-            problem, review->task->paths[0]);
-        return VERDICT_NEEDS_REVIEW;
-    case SUBMISSION_OVER_LIMIT:
-        comment_add(review, RULE_OVER_LIMIT, SEVERITY_ERROR, _("The submission is too large: %s."),
-                    problem);
-        return VERDICT_OVER_LIMIT;
-    case SUBMISSION_UNSUPPORTED:
-        comment_add(review, RULE_UNSUPPORTED, SEVERITY_ERROR,
-                    _("The answer is in %s. Vulkan, and CUDA that a host program launches, are not "
-                      "graded automatically."),
-                    problem);
-        return VERDICT_UNSUPPORTED;
-    case SUBMISSION_UNCLEAR_LAUNCH:
-        comment_add(review, RULE_UNCLEAR_LAUNCH, SEVERITY_ERROR,
-                    _("`%s` chooses how the kernels are launched, and this task does not run host "
-                      "programs. Put a `launch.c` beside the kernels. To grade whole programs, an "
-                      "instructor runs `clgrade init --from`."),
-                    problem);
-        return VERDICT_NEEDS_REVIEW;
-    case SUBMISSION_UNUSABLE:
-        comment_add(review, RULE_UNUSABLE, SEVERITY_ERROR,
-                    _("This cannot be graded as it stands: %s."), problem);
-        return VERDICT_NEEDS_REVIEW;
-    case SUBMISSION_UNREADABLE:
-        return verdict_grader_error(review, problem);
-    case SUBMISSION_READY:
-        break;
+    /* Each message takes the submission's problem, and may take the kernel's proper path. */
+    static const struct {
+        Rule rule;
+        Verdict verdict;
+        const char *message;
+    } states[] = {
+        [SUBMISSION_MISSING] = {RULE_NOT_SUBMITTED, VERDICT_NOT_SUBMITTED,
+                                N_("There is no kernel to grade: %s.")},
+        [SUBMISSION_AMBIGUOUS] =
+            {RULE_AMBIGUOUS, VERDICT_NEEDS_REVIEW,
+             N_("The kernel may be in %s. Put it at `%s`, so that it is clear what to grade.")},
+        [SUBMISSION_OVER_LIMIT] = {RULE_OVER_LIMIT, VERDICT_OVER_LIMIT,
+                                   N_("The submission is too large: %s.")},
+        [SUBMISSION_UNSUPPORTED] =
+            {RULE_UNSUPPORTED, VERDICT_UNSUPPORTED,
+             N_("The answer is in %s. Vulkan, and CUDA that a host program launches, are not "
+                "graded automatically.")},
+        [SUBMISSION_UNCLEAR_LAUNCH] =
+            {RULE_UNCLEAR_LAUNCH, VERDICT_NEEDS_REVIEW,
+             N_("`%s` chooses how the kernels are launched, and this task does not run host "
+                "programs. Put a `launch.c` beside the kernels. To grade whole programs, an "
+                "instructor runs `clgrade init --from`.")},
+        [SUBMISSION_UNUSABLE] = {RULE_UNUSABLE, VERDICT_NEEDS_REVIEW,
+                                 N_("This cannot be graded as it stands: %s.")},
+    };
+    const SubmissionState state = review->submission->state;
+    if (state == SUBMISSION_UNREADABLE)
+        return verdict_grader_error(review, review->submission->problem);
+    if (state != SUBMISSION_READY) {
+        comment_add(review, states[state].rule, SEVERITY_ERROR, _(states[state].message),
+                    review->submission->problem, review->task->paths[0]);
+        return states[state].verdict;
     }
     if (!starter_is_untouched(review->task, review->submission))
         return VERDICT_NONE;

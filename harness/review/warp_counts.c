@@ -122,14 +122,9 @@ static void add_registers(cJSON *json, const char *kernel, const char *log)
         g_strdup_printf("Function properties for %s\\n\\D*(\\d+) bytes stack frame, (\\d+) bytes "
                         "spill stores.*\\n.*Used (\\d+) registers",
                         name);
-    g_autoptr(GRegex) regex = g_regex_new(pattern, G_REGEX_RAW, 0, NULL);
-    g_autoptr(GMatchInfo) match = NULL;
-    if (!regex || !g_regex_match(regex, log, 0, &match))
-        return;
-    for (size_t i = 0; i < G_N_ELEMENTS(keys); i++) {
-        g_autofree char *digits = g_match_info_fetch(match, i + 1);
-        json_set_number(json, keys[i], g_ascii_strtod(digits, NULL));
-    }
+    g_auto(GStrv) parts = g_regex_split_simple(pattern, log, G_REGEX_RAW, 0);
+    for (size_t i = 0; parts && parts[1] && i < G_N_ELEMENTS(keys); i++)
+        json_set_number(json, keys[i], g_ascii_strtod(parts[i + 1], NULL));
 }
 
 cJSON *warp_counts_describe(const Review *review)

@@ -19,13 +19,9 @@ typedef struct archive Archive;
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(Archive, archive_read_free)
 
 typedef struct {
-    GBytes *bytes;
-    GError *refusal; /* Why there are none. */
-} Entry;
-
-typedef struct {
     Archive *archive;
-    GHashTable *entries;
+    Tree *tree;
+    GPtrArray *paths; /* May be NULL. */
     gint64 bytes_left;
     int unsafe_count;
 } Expansion;
@@ -33,26 +29,6 @@ typedef struct {
 bool archive_has_suffix(const char *name)
 {
     return text_has_match(name, "(?i)\\.(zip|tar|tar\\.gz|tgz)\\z");
-}
-
-static void entry_free(void *data)
-{
-    Entry *entry = data;
-    g_bytes_unref(entry->bytes);
-    g_clear_error(&entry->refusal);
-    g_free(entry);
-}
-
-static GBytes *entry_read(void *entries, const char *path, size_t max_bytes, GError **error)
-{
-    const Entry *entry = g_hash_table_lookup(entries, path);
-    if (!entry)
-        return tree_refuse_missing(path, error);
-    if (entry->refusal)
-        return error_set_null(error, entry->refusal->code, "%s", entry->refusal->message);
-    if (g_bytes_get_size(entry->bytes) > max_bytes)
-        return tree_refuse_size(path, max_bytes, error);
-    return g_bytes_ref(entry->bytes);
 }
 
 static const char *last_error(Archive *archive)
@@ -90,16 +66,18 @@ static void add_entry(Expansion *expansion, struct archive_entry *header)
     const bool is_safe = path && tree_path_is_valid(path);
     expansion->unsafe_count += !is_folder && !is_safe;
     if (!is_folder && is_safe && !g_str_has_prefix(path, "__MACOSX/") && !strstr(path, "/.git/")) {
-        Entry *entry = g_new0(Entry, 1);
-        g_hash_table_replace(expansion->entries, g_strdup(path), entry);
+        GBytes *bytes = NULL;
+        GError *refusal = NULL;
         const size_t max_bytes =
             archive_has_suffix(path) ? ARCHIVE_MAX_INNER_BYTES : SOURCE_MAX_BYTES;
         if (archive_entry_filetype(header) != AE_IFREG || archive_entry_hardlink(header))
-            tree_refuse_link(path, &entry->refusal);
+            tree_refuse_link(path, &refusal);
         else if ((guint64)size > max_bytes)
-            tree_refuse_size(path, max_bytes, &entry->refusal);
+            tree_refuse_size(path, max_bytes, &refusal);
         else
-            entry->bytes = inflate_entry(expansion, path, max_bytes, &entry->refusal);
+            bytes = inflate_entry(expansion, path, max_bytes, &refusal);
+        if (tree_put(expansion->tree, path, bytes, refusal) && expansion->paths)
+            g_ptr_array_add(expansion->paths, g_strdup(path));
     }
     if (!can_skip)
         expansion->bytes_left = bytes_before - size;
@@ -118,10 +96,7 @@ static Archive *reader_new(void)
 static Tree *expand(Expansion *expansion, int open_status, const char *name, int max_mib,
                     GError **error)
 {
-    static const TreeOperations operations = {entry_read, tree_list_keys,
-                                              (GDestroyNotify)g_hash_table_unref};
-    g_autoptr(GHashTable) entries = text_table_new(entry_free);
-    expansion->entries = entries;
+    g_autoptr(Tree) tree = expansion->tree = tree_new_in_memory();
     expansion->bytes_left = (gint64)max_mib << 20;
     int status = open_status;
     for (int count = 0; status == ARCHIVE_OK || status == ARCHIVE_WARN; count++) {
@@ -135,7 +110,7 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
             add_entry(expansion, header);
     }
     if (status == ARCHIVE_EOF)
-        return tree_new(&operations, g_steal_pointer(&entries), NULL);
+        return g_steal_pointer(&tree);
     return error_set_null(error, ERROR_USAGE, _("%s is not a whole zip or tar file (%s)"), name,
                           last_error(expansion->archive));
 }
@@ -143,16 +118,12 @@ static Tree *expand(Expansion *expansion, int open_status, const char *name, int
 Tree *archive_open(const char *path, GPtrArray *paths, int *unsafe_count, GError **error)
 {
     g_autoptr(Archive) archive = reader_new();
-    Expansion expansion = {.archive = archive};
+    Expansion expansion = {.archive = archive, .paths = paths};
     const int status = archive_read_open_filename(archive, path, 65536);
     Tree *tree = expand(&expansion, status, path, CLASS_MAX_EXPANDED_MIB, error);
     if (!tree && error && error_is(*error, ERROR_LIMIT))
         g_prefix_error(error, "unpack it and grade the folder instead: ");
     *unsafe_count = expansion.unsafe_count;
-    g_autofree char **keys =
-        tree ? (char **)g_hash_table_get_keys_as_array(expansion.entries, NULL) : NULL;
-    for (char **key = keys; key && *key; key++)
-        g_ptr_array_add(paths, g_strdup(*key));
     g_ptr_array_sort(paths, file_compare_names);
     return tree;
 }

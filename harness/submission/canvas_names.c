@@ -48,13 +48,13 @@ void canvas_names_restore(Tree *tree, GHashTable *paths)
         if (bytes)
             g_ptr_array_add(texts, bytes);
     }
-    g_autoptr(GPtrArray) names = g_ptr_array_new_with_free_func(g_free);
+    g_autoptr(GPtrArray) names = g_ptr_array_new();
     for (guint i = 0; i < count; i++)
-        g_ptr_array_add(names, g_strdup(own_name(texts, given[i])));
+        g_ptr_array_add(names, (char *)own_name(texts, text_intern_path(given[i])));
     for (guint i = 0; i < count; i++) {
         bool is_taken = g_hash_table_contains(paths, names->pdata[i]);
         for (guint j = 0; j < count; j++)
-            is_taken |= j != i && g_str_equal(names->pdata[j], names->pdata[i]);
+            is_taken |= j != i && names->pdata[j] == names->pdata[i];
         if (is_taken)
             continue;
         g_hash_table_insert(paths, g_strdup(names->pdata[i]),

@@ -31,7 +31,6 @@ bool copy_name_matches(const char *path, const char *original)
 
 bool copy_name_is_kernels(const char *path, const char *kernel)
 {
-    g_autofree char *cuda = path_in_cuda(path_file_name(kernel));
     return copy_name_matches(path_file_name(path), path_file_name(kernel)) ||
-           copy_name_matches(path_file_name(path), cuda);
+           copy_name_matches(path_file_name(path), path_in_cuda(path_file_name(kernel)));
 }

@@ -47,7 +47,7 @@ static bool run_helper(const char *url, const char *const *refspecs, const char 
     if (!g_spawn_sync(NULL, argv, environment, G_SPAWN_CLOEXEC_PIPES, die_with_parent,
                       GINT_TO_POINTER(getpid()), &complaint, NULL, &status, &cause))
         return error_set(error, ERROR_MACHINE, "%s", cause->message);
-    g_autofree char *shown = url_without_credentials(complaint);
+    const char *shown = url_without_credentials(complaint);
     if (*shown && WIFEXITED(status))
         return error_set(error, WEXITSTATUS(status), "%s", shown);
     if (status != 0 && g_timer_elapsed(timer, NULL) >= seconds)
@@ -64,6 +64,5 @@ char *fetch_to_folder(const char *url, const char *const *refspecs, GError **err
         return g_steal_pointer(&folder);
     if (folder)
         file_remove_tree(folder);
-    g_autofree char *name = url_without_credentials(url);
-    return error_prefix_null(error, "cannot fetch %s: ", name);
+    return error_prefix_null(error, "cannot fetch %s: ", url_without_credentials(url));
 }

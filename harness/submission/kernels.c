@@ -1,6 +1,5 @@
 #include "submission/kernels.h"
 
-#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "submission/tokens.h"
@@ -28,7 +27,7 @@ static const Token *skip_brackets(const Token *at, const Token *end, const char 
 }
 
 /* Whether the token is that type or a vector of it. */
-static bool is_type(const Token *token, const char *const *types)
+static bool is_type(const Token *token, const char *types)
 {
     Token scalar = *token;
     while (scalar.length && g_ascii_isdigit(scalar.text[scalar.length - 1]))
@@ -38,15 +37,12 @@ static bool is_type(const Token *token, const char *const *types)
 
 static void read_parameters(KernelHead *head, const Token *at, const Token *end)
 {
-    static const char *const reals[] = {"float", "double", "half", NULL};
-    static const char *const integers[] = {"int",   "uint",   "unsigned", "long",  "ulong",
-                                           "short", "ushort", "char",     "uchar", NULL};
     for (; at < end; at++) {
         bool is_array = false, is_real = false, is_integer = false, is_named = false;
         for (; at < end && !token_is(at, ","); at++) {
             is_array |= token_is(at, "*") || token_is(at, "[");
-            is_real |= is_type(at, reals);
-            is_integer |= is_type(at, integers);
+            is_real |= is_type(at, " float double half ");
+            is_integer |= is_type(at, " int uint unsigned long ulong short ushort char uchar ");
             is_named |= at->kind == TOKEN_WORD && !token_is(at, "void");
         }
         head->parameters += is_named;
@@ -60,7 +56,7 @@ static void read_parameters(KernelHead *head, const Token *at, const Token *end)
 static const Token *read_kernel(GArray *kernels, const Token *at, const Token *end)
 {
     while (at + 1 < end && at->kind == TOKEN_WORD) {
-        if (token_is(at, "__attribute__") || token_is(at, "__launch_bounds__"))
+        if (token_is_among(at, " __attribute__ __launch_bounds__ "))
             at = skip_brackets(at + 1, end, "(", ")");
         else if (token_is(at + 1, "("))
             break;
@@ -84,13 +80,9 @@ static const Token *read_kernel(GArray *kernels, const Token *at, const Token *e
 void kernels_scan(GArray *kernels, const char *text, size_t size)
 {
     g_autoptr(GArray) tokens = tokens_scan(text, size);
-    if (tokens->len == 0)
-        return;
     const Token *at = (const Token *)tokens->data, *end = at + tokens->len;
     while (at < end && kernels->len < MAX_KERNELS) {
-        const bool starts =
-            !at->in_directive &&
-            (token_is(at, "__kernel") || token_is(at, "kernel") || token_is(at, "__global__"));
+        const bool starts = !at->in_directive && token_is_among(at, " __kernel kernel __global__ ");
         at = starts ? read_kernel(kernels, at + 1, end) : at + 1;
     }
 }
@@ -133,21 +125,18 @@ bool kernels_need_options(const char *text, size_t size)
     static const char built_in[] = "^(CLK?|CUDA|FLT|DBL|HALF|HUGE|FP|M|ATOMIC)_|_(MAX|MIN|BIT)$|^("
                                    "NULL|NAN|INFINITY|MAXFLOAT)$";
     g_autoptr(GArray) tokens = tokens_scan(text, size);
-    g_autoptr(GHashTable) is_declared = text_table_new(NULL);
+    g_autoptr(GHashTable) used = text_table_new(NULL), declared = text_table_new(NULL);
     for (guint i = 1; i + 1 < tokens->len; i++) {
         const Token *token = &g_array_index(tokens, Token, i);
         if (!is_in_capitals(token))
             continue;
         const bool declares = token->in_directive || token_is(token + 1, "=") ||
                               (token[-1].kind == TOKEN_WORD && !token_is(token - 1, "return"));
-        char *name = g_strndup(token->text, token->length);
-        g_hash_table_replace(is_declared, name,
-                             GINT_TO_POINTER(declares || g_hash_table_lookup(is_declared, name)));
+        g_hash_table_add(declares ? declared : used, g_strndup(token->text, token->length));
     }
-    GHashTableIter names;
-    g_hash_table_iter_init(&names, is_declared);
-    for (void *name, *declared; g_hash_table_iter_next(&names, &name, &declared);)
-        if (!declared && !text_has_match(name, built_in))
+    g_autoptr(GList) names = g_hash_table_get_keys(used);
+    for (const GList *name = names; name; name = name->next)
+        if (!g_hash_table_contains(declared, name->data) && !text_has_match(name->data, built_in))
             return true;
     return false;
 }

@@ -17,8 +17,7 @@ enum {
 static GHashTable *strings_in(GBytes *source)
 {
     GHashTable *strings = text_table_new(NULL);
-    g_autoptr(GArray) tokens =
-        tokens_scan(g_bytes_get_data(source, NULL), g_bytes_get_size(source));
+    g_autoptr(GArray) tokens = tokens_of_bytes(source);
     FOR_VALUES (const Token, token, tokens)
         if (token->kind == TOKEN_STRING && token->length > 2)
             g_hash_table_add(strings, g_strndup(token->text + 1, token->length - 2));
@@ -29,11 +28,8 @@ static GHashTable *strings_in(GBytes *source)
 static bool defines_one_of(const char *text, size_t size, GHashTable *names)
 {
     g_autoptr(GArray) tokens = tokens_scan(text, size);
-    int depth = 0;
-    for (guint i = 0; i + 1 < tokens->len; i++) {
-        const Token *token = &g_array_index(tokens, Token, i);
-        depth += token_is(token, "{") - token_is(token, "}");
-        if (depth > 0 || !token_is(token + 1, "("))
+    FOR_VALUES (const Token, token, tokens) {
+        if (token->depth > 0 || !token_is(token + 1, "("))
             continue;
         g_autofree char *name = g_strndup(token->text, token->length);
         if (g_hash_table_contains(names, name))
@@ -94,20 +90,18 @@ static bool is_anothers(const Search *search, const char *path, GBytes *launch)
     return !path_same_folder(path, search->kernel) && neighbour_defines_one_of(search, path, names);
 }
 
-static char *own_launch_path(const char *kernel)
+static const char *own_launch_path(const char *kernel)
 {
     const char *name = path_file_name(kernel);
     const char *extension = strrchr(name, '.') ?: name + strlen(name);
-    return g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel);
+    return text_keep(g_strdup_printf("%.*s.launch.c", (int)(extension - kernel), kernel));
 }
 
 static bool is_named_for_a_neighbour(const Search *search, const char *path)
 {
-    FOR_EACH (const char, other, search->paths) {
-        g_autofree char *its = is_other_kernel_file(search, other) ? own_launch_path(other) : NULL;
-        if (its && copy_name_matches(path, its))
+    FOR_EACH (const char, other, search->paths)
+        if (is_other_kernel_file(search, other) && copy_name_matches(path, own_launch_path(other)))
             return true;
-    }
     return false;
 }
 
@@ -155,14 +149,14 @@ LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrAr
                                 bool is_single_file)
 {
     const char *kernel = ((const Unit *)units->pdata[0])->file->path;
-    g_autofree char *own = own_launch_path(kernel);
+    const char *own = own_launch_path(kernel);
     g_autofree char *shared =
         g_strdup_printf("%.*slaunch.c", (int)(path_file_name(kernel) - kernel), kernel);
     const Search search = {tree, paths, units, kernel, own, shared, is_single_file};
-    g_autoptr(GPtrArray) found = g_ptr_array_new_null_terminated(1, NULL, true);
+    g_autoptr(GPtrArray) found = g_ptr_array_new();
     const bool has_own = is_usable(&search, own, false);
     if (has_own || is_usable(&search, shared, true))
-        g_ptr_array_add(found, has_own ? own : shared);
+        g_ptr_array_add(found, has_own ? (char *)own : shared);
     add_lookalikes(&search, found);
     /* A kernel's own launch file is documented to replace the folder's. */
     guint place;
@@ -173,5 +167,5 @@ LaunchChoice launch_file_choose(Tree *tree, const GPtrArray *paths, const GPtrAr
     const char *chosen = found->pdata[0];
     const bool is_sure = found->len == 1 && has_expected_name(&search, chosen);
     return (LaunchChoice){text_intern_path(chosen),
-                          is_sure ? NULL : text_keep(g_strjoinv(", ", (char **)found->pdata))};
+                          is_sure ? NULL : text_list_join(found, G_MAXUINT)};
 }

@@ -2,6 +2,8 @@
 
 #include <string.h>
 
+#include "base/text.h"
+
 const char *path_file_name(const char *path)
 {
     const char *slash = strrchr(path, '/');
@@ -19,23 +21,14 @@ bool path_same_name(const char *path, const char *other)
     return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
 }
 
-/* The endings are in lower case, and NULL is the last. */
-static bool has_ending(const char *name, const char *const *endings)
-{
-    g_autofree char *lower = g_ascii_strdown(name, -1);
-    while (*endings && !g_str_has_suffix(lower, *endings))
-        endings++;
-    return *endings;
-}
-
 bool path_is_opencl(const char *name)
 {
-    return has_ending(name, (const char *[]){".cl", ".cl.txt", NULL});
+    return text_has_match(name, "(?i)\\.cl(\\.txt)?\\z");
 }
 
 bool path_is_cuda(const char *name)
 {
-    return has_ending(name, (const char *[]){".cu", ".cu.txt", NULL});
+    return text_has_match(name, "(?i)\\.cu(\\.txt)?\\z");
 }
 
 bool path_is_opencl_or_cuda(const char *name)
@@ -43,32 +36,26 @@ bool path_is_opencl_or_cuda(const char *name)
     return path_is_opencl(name) || path_is_cuda(name);
 }
 
-char *path_in_cuda(const char *path)
+const char *path_in_cuda(const char *path)
 {
-    char *cuda = g_strdup(path);
-    if (!g_str_has_suffix(path, ".cl"))
-        return cuda;
-    cuda[strlen(cuda) - 1] = 'u';
-    g_autofree char *folder = g_path_get_dirname(path);
-    if (g_str_equal(path_file_name(folder), "cl"))
-        cuda[strlen(folder) - 1] = 'u';
-    return cuda;
+    g_autofree char *moved = text_replace(path, "(?<![^/])cl(?=/+[^/]*\\.cl\\z)", "cu");
+    return text_keep(text_replace(moved, "\\.cl\\z", ".cu"));
 }
 
 GStrv paths_in_cuda(GStrv paths)
 {
     GStrv cuda = g_new0(char *, g_strv_length(paths) + 1);
     for (size_t i = 0; paths[i]; i++)
-        cuda[i] = path_in_cuda(paths[i]);
+        cuda[i] = g_strdup(path_in_cuda(paths[i]));
     return cuda;
 }
 
 bool path_is_kernel(const char *name)
 {
-    return path_is_opencl_or_cuda(name) || has_ending(name, (const char *[]){".comp", NULL});
+    return path_is_opencl_or_cuda(name) || text_has_match(name, "(?i)\\.comp\\z");
 }
 
 bool path_is_foreign_archive(const char *name)
 {
-    return has_ending(name, (const char *[]){".rar", ".7z", ".xz", ".bz2", NULL});
+    return text_has_match(name, "(?i)\\.(rar|7z|xz|bz2)\\z");
 }

@@ -18,8 +18,8 @@ bool path_is_cuda(const char *name);
 bool path_is_opencl_or_cuda(const char *name);
 
 /* Where the CUDA version of a kernel file goes: src/cl/sum.cl gives src/cu/sum.cu. A path that does
- * not end in .cl stays as it is. */
-char *path_in_cuda(const char *path);
+ * not end in .cl stays as it is. Interned. */
+const char *path_in_cuda(const char *path);
 GStrv paths_in_cuda(GStrv paths);
 
 /* Whether the name is that of an OpenCL, CUDA or Vulkan kernel. */

@@ -49,7 +49,7 @@ static SourceFile *read_file(Tree *tree, const char *path, size_t max_bytes, GEr
     return bytes ? source_file_new(path, share_bytes(bytes)) : NULL;
 }
 
-static char *hash_project(const GPtrArray *files, Tree *tree)
+static const char *hash_project(const GPtrArray *files, Tree *tree)
 {
     if (!tree_commit(tree))
         return source_files_hash(files);
@@ -58,14 +58,12 @@ static char *hash_project(const GPtrArray *files, Tree *tree)
         g_checksum_update(checksum, (const guchar *)tree_content_id(tree, file->path), -1);
         g_checksum_update(checksum, (const guchar *)file->path, (gssize)strlen(file->path) + 1);
     }
-    return g_strdup(g_checksum_get_string(checksum));
+    return text_intern(g_checksum_get_string(checksum));
 }
 
 bool project_is_source(const char *path)
 {
-    static const char *const endings[] = {".c",   ".cc", ".cpp", ".cxx", ".h",
-                                          ".hpp", ".cl", ".cu",  ".cuh", NULL};
-    return g_strv_contains(endings, strrchr(path, '.') ?: "");
+    return text_has_match(path, "\\.(c|cc|cpp|cxx|h|hpp|cl|cu|cuh)\\z");
 }
 
 static bool is_left_out(const char *path, GHashTable *build_folders)
@@ -239,21 +237,21 @@ static void finish_units(const Submission *whole, Submission *kernels,
 
 Submission *project_kernels(const Submission *submission, const ProgramOrigins *programs)
 {
-    GHashTable *files = text_table_new((GDestroyNotify)g_bytes_unref);
+    g_autoptr(Tree) tree = tree_new_in_memory();
     FOR_EACH (const SourceFile, file, submission->project) {
         /* The recording says what to launch. */
         if (!g_str_has_suffix(file->path, "launch.c") && !launch_file_is_named_so(file->path))
-            g_hash_table_insert(files, g_strdup(file->path), g_bytes_ref(file->bytes));
+            tree_put(tree, file->path, g_bytes_ref(file->bytes), NULL);
     }
     g_autoptr(GPtrArray) paths = g_ptr_array_new_null_terminated(0, NULL, TRUE);
     FOR_ITEMS (program, *programs) {
         const char *source = program->source;
-        char *path = source ? g_strdup_printf(PROJECT_NO_FILE "%u.cl", paths->len) : program->path;
+        const char *path =
+            source ? text_intern_printf(PROJECT_NO_FILE "%u.cl", paths->len) : program->path;
         if (source)
-            g_hash_table_insert(files, path, g_bytes_new_take(g_strdup(source), strlen(source)));
-        g_ptr_array_add(paths, path);
+            tree_put(tree, path, g_bytes_new_take(g_strdup(source), strlen(source)), NULL);
+        g_ptr_array_add(paths, (char *)path);
     }
-    g_autoptr(Tree) tree = tree_from_memory(files);
     Submission *kernels =
         submission_from_tree(submission->id, tree, (const char *const *)paths->pdata);
     finish_units(submission, kernels, programs);
@@ -284,7 +282,7 @@ void submission_add_project(Submission *submission, Tree *tree)
         return;
     }
     submission->links = g_ptr_array_ref((GPtrArray *)tree_links(tree));
-    submission_restate(submission, SUBMISSION_READY, NULL);
-    g_free(submission->sha256);
+    submission->state = SUBMISSION_READY;
+    submission->problem = NULL;
     submission->sha256 = hash_project(submission->project, tree);
 }

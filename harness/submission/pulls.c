@@ -90,8 +90,8 @@ static int compare_branches(const void *left, const void *right)
 /* A clone's HEAD is only what is checked out, so the usual names come before it. */
 static Branch *default_branch(const Pulls *pulls)
 {
-    Branch *usual = pulls_branch(pulls, "main");
-    if (usual || (usual = pulls_branch(pulls, "master")))
+    Branch *usual = pulls_branch(pulls, "main") ?: pulls_branch(pulls, "master");
+    if (usual)
         return usual;
     git_oid head;
     if (repo_resolve(pulls->repo, "origin/HEAD", &head, NULL) ||
@@ -202,27 +202,29 @@ GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error)
     return bases;
 }
 
-char *pulls_author(const Pulls *pulls, const Pull *pull)
+static const char *short_name(const char *name)
 {
-    g_autoptr(git_object) commit = NULL;
-    if (git_object_lookup(&commit, pulls->repo->handle, &pull->head, GIT_OBJECT_COMMIT) != 0)
+    return text_keep(text_shorten(name, MAX_NAME_BYTES));
+}
+
+const char *pulls_author(const Pulls *pulls, const Pull *pull)
+{
+    g_autoptr(git_commit) commit = NULL;
+    if (git_commit_lookup(&commit, pulls->repo->handle, &pull->head) != 0)
         return NULL;
-    return text_shorten(git_commit_author((git_commit *)commit)->name, MAX_NAME_BYTES);
+    return short_name(git_commit_author(commit)->name);
 }
 
 static bool add_signers(GPtrArray *signers, const Pulls *pulls, const git_oid *id)
 {
-    g_autoptr(git_object) commit = NULL;
-    if (git_object_lookup(&commit, pulls->repo->handle, id, GIT_OBJECT_COMMIT) != 0)
+    g_autoptr(git_commit) commit = NULL;
+    if (git_commit_lookup(&commit, pulls->repo->handle, id) != 0)
         return false;
     const bool is_of_head = signers->len == 0;
-    const git_signature *both[] = {git_commit_author((git_commit *)commit),
-                                   git_commit_committer((git_commit *)commit)};
+    const git_signature *both[] = {git_commit_author(commit), git_commit_committer(commit)};
     for (size_t i = 0; i < G_N_ELEMENTS(both); i++) {
-        g_autofree char *name = text_shorten(both[i]->name, MAX_NAME_BYTES);
-        g_autofree char *address = text_shorten(both[i]->email, MAX_NAME_BYTES);
-        g_autofree char *lower = g_ascii_strdown(address, -1);
-        const Signer signer = {text_intern(name), text_intern(lower), is_of_head};
+        const char *address = text_keep(g_ascii_strdown(short_name(both[i]->email), -1));
+        const Signer signer = {short_name(both[i]->name), address, is_of_head};
         g_ptr_array_add(signers, g_memdup2(&signer, sizeof signer));
     }
     return true;

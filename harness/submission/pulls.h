@@ -35,8 +35,8 @@ Branch *pulls_branch(const Pulls *pulls, const char *name);
  * that lack the fewest first; the default branch alone when none shares any. */
 GPtrArray *pulls_likely_bases(Pulls *pulls, const Pull *pull, GError **error);
 
-/* The name in the head commit, which anyone can forge; NULL when it cannot be read. */
-char *pulls_author(const Pulls *pulls, const Pull *pull);
+/* The name in the head commit, which anyone can forge; NULL when it cannot be read. Interned. */
+const char *pulls_author(const Pulls *pulls, const Pull *pull);
 
 /* A commit's author or committer. The strings are interned, and the address is in lower case. */
 typedef struct {

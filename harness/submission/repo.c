@@ -33,19 +33,16 @@ const char *repo_last_error(void)
     return last && last->message ? last->message : "unknown git error";
 }
 
-static bool folder_has(const char *folder, const char *name)
-{
-    return g_file_test(file_join(folder, name), G_FILE_TEST_EXISTS);
-}
-
 bool repo_is_bare(const char *folder)
 {
-    return folder_has(folder, "HEAD") && folder_has(folder, "objects");
+    return g_file_test(file_join(folder, "HEAD"), G_FILE_TEST_IS_REGULAR) &&
+           g_file_test(file_join(folder, "objects"), G_FILE_TEST_IS_DIR);
 }
 
 bool repo_is_at(const char *location)
 {
-    return url_is_url(location) || folder_has(location, ".git") || repo_is_bare(location);
+    return url_is_url(location) || g_file_test(file_join(location, ".git"), G_FILE_TEST_EXISTS) ||
+           repo_is_bare(location);
 }
 
 GStrv repo_refspecs(const char *ref)
@@ -68,10 +65,11 @@ GStrv repo_refspecs(const char *ref)
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error)
 {
     g_autoptr(Repo) repo = g_rc_box_new0(Repo);
-    repo->name = text_keep(url_without_credentials(location));
-    g_autofree char *file_url_path =
-        g_str_has_prefix(location, "file:") ? g_filename_from_uri(location, NULL, NULL) : NULL;
-    const char *folder = file_url_path ? file_url_path : location;
+    repo->name = url_without_credentials(location);
+    const char *local = g_str_has_prefix(location, "file:")
+                            ? text_keep(g_filename_from_uri(location, NULL, NULL))
+                            : NULL;
+    const char *folder = local ?: location;
     if (url_is_url(folder) &&
         !(folder = repo->fetched = fetch_to_folder(location, refspecs, error)))
         return NULL;
@@ -96,13 +94,13 @@ Repo *repo_open(const char *location, const char *const *refspecs, GError **erro
     return NULL;
 }
 
-char *repo_origin(const Repo *repo)
+const char *repo_origin(const Repo *repo)
 {
     g_autoptr(git_config) config = NULL;
     const char *url = NULL;
     if (git_repository_config_snapshot(&config, repo->handle) == 0)
         git_config_get_string(&url, config, "remote.origin.url");
-    return g_strdup(url);
+    return text_intern_path(url);
 }
 
 static bool has_references(Repo *repo)

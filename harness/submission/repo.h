@@ -9,6 +9,7 @@
 #include "submission/tree.h"
 
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_repository, git_repository_free)
+G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_commit, git_commit_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_config, git_config_free)
 G_DEFINE_AUTOPTR_CLEANUP_FUNC(git_object, git_object_free)
 
@@ -29,8 +30,8 @@ GStrv repo_refspecs(const char *ref);
 /* Opens a local repository in place, or fetches the NULL-terminated refspecs of a URL. */
 Repo *repo_open(const char *location, const char *const *refspecs, GError **error);
 
-/* The URL of the remote "origin", or NULL. */
-char *repo_origin(const Repo *repo);
+/* The URL of the remote "origin", interned; or NULL. */
+const char *repo_origin(const Repo *repo);
 
 /* The commit that a ref names (NULL for HEAD). An unknown ref is ERROR_MISSING. */
 bool repo_resolve(Repo *repo, const char *ref, git_oid *commit, GError **error);

@@ -42,7 +42,7 @@ void source_file_free(void *data)
 Submission *submission_new(const char *id)
 {
     Submission *submission = g_new0(Submission, 1);
-    submission->id = g_strdup(id);
+    submission->id = text_intern_path(id);
     submission->files = g_ptr_array_new_with_free_func(source_file_free);
     submission->units = g_ptr_array_new_with_free_func((GDestroyNotify)unit_free);
     return submission;
@@ -55,7 +55,7 @@ void submission_set_problem(Submission *submission, const GError *cause)
                                   : error_is(cause, ERROR_LIMIT) ? SUBMISSION_OVER_LIMIT
                                   : needs_a_person               ? SUBMISSION_UNUSABLE
                                                                  : SUBMISSION_UNREADABLE;
-    submission_restate(submission, state, g_strdup(cause->message));
+    submission_restate(submission, state, "%s", cause->message);
 }
 
 Submission *submission_from_error(const char *id, const GError *cause)
@@ -65,17 +65,15 @@ Submission *submission_from_error(const char *id, const GError *cause)
     return submission;
 }
 
-void submission_restate(Submission *submission, SubmissionState state, char *taken_problem)
+void submission_restate(Submission *submission, SubmissionState state, const char *format, ...)
 {
     submission->state = state;
-    g_free(submission->problem);
-    submission->problem = taken_problem;
+    submission->problem = text_keep(TEXT_FROM_ARGUMENTS(format));
 }
 
 void submission_doubt(Submission *submission, const char *format, ...)
 {
-    if (!submission->doubt)
-        submission->doubt = TEXT_FROM_ARGUMENTS(format);
+    submission->doubt = submission->doubt ?: text_keep(TEXT_FROM_ARGUMENTS(format));
 }
 
 const SourceFile *submission_file(const Submission *submission, const char *path)
@@ -102,8 +100,7 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
 /* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
 static bool is_in_git_folder(const char *path)
 {
-    g_autofree char *lower = g_ascii_strdown(path, -1);
-    return g_str_has_prefix(lower, ".git/") || strstr(lower, "/.git/");
+    return text_has_match(path, "(?i)(\\A|/)\\.git/");
 }
 
 static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError **error)
@@ -128,11 +125,11 @@ static bool has_copys_name(const char *path, const char *wanted)
     return copy_name_matches(path_file_name(path), path_file_name(wanted));
 }
 
-/* The first few, borrowed and NULL-terminated. */
+/* The first few, borrowed. */
 static GPtrArray *paths_like(const GPtrArray *paths, const char *wanted,
                              bool (*matches)(const char *path, const char *wanted))
 {
-    GPtrArray *found = g_ptr_array_new_null_terminated(1, NULL, true);
+    GPtrArray *found = g_ptr_array_new();
     for (guint i = 0; paths && i < paths->len && found->len < MAX_NAMESAKES; i++)
         if (matches(paths->pdata[i], wanted))
             g_ptr_array_add(found, paths->pdata[i]);
@@ -144,12 +141,10 @@ static const SourceFile *read_renamed(Gatherer *gatherer, const char *path, GErr
     const bool may_search = gatherer->searches++ < MAX_SEARCHES;
     g_autoptr(GPtrArray) copies =
         paths_like(may_search ? listing_of(gatherer) : NULL, path, copy_name_matches);
-    if (copies->len > 1) {
-        g_autofree char *names = g_strjoinv(", ", (char **)copies->pdata);
+    if (copies->len > 1)
         submission_doubt(gatherer->submission,
-                         _("Any of %s may be meant by `%s`. Keep one, under that name."), names,
-                         path);
-    }
+                         _("Any of %s may be meant by `%s`. Keep one, under that name."),
+                         text_list_join(copies, MAX_NAMESAKES), path);
     if (copies->len != 1)
         return tree_refuse_missing(path, error);
     g_autoptr(GBytes) bytes = tree_read(gatherer->tree, copies->pdata[0], SOURCE_MAX_BYTES, error);
@@ -200,7 +195,7 @@ static bool add_launch(Gatherer *gatherer, GError **error)
     return file && (submission->launch = unit_new(file, read_include, gatherer, error));
 }
 
-char *source_files_hash(const GPtrArray *files)
+const char *source_files_hash(const GPtrArray *files)
 {
     g_autoptr(GChecksum) checksum = g_checksum_new(G_CHECKSUM_SHA256);
     FOR_EACH (const SourceFile, file, files) {
@@ -210,7 +205,7 @@ char *source_files_hash(const GPtrArray *files)
             g_checksum_update(checksum, (const guchar *)label, -1);
         g_checksum_update(checksum, g_bytes_get_data(file->bytes, NULL), size);
     }
-    return g_strdup(g_checksum_get_string(checksum));
+    return text_intern(g_checksum_get_string(checksum));
 }
 
 /* Takes the error that gathering the kernels ended with, if any. */
@@ -240,10 +235,9 @@ static const SourceFile *find_kernel(Gatherer *gatherer, const char *path, GErro
         namesakes->len ? g_ptr_array_ref(namesakes) : paths_like(all, path, has_copys_name);
     if (found->len == 1)
         return read_file(found->pdata[0], gatherer, error);
-    if (found->len > 1 && !gatherer->submission->problem) {
-        gatherer->submission->state = SUBMISSION_AMBIGUOUS;
-        gatherer->submission->problem = g_strjoinv(", ", (char **)found->pdata);
-    }
+    if (found->len > 1 && !gatherer->submission->problem)
+        submission_restate(gatherer->submission, SUBMISSION_AMBIGUOUS, "%s",
+                           text_list_join(found, MAX_NAMESAKES));
     return error_pass_null(error, &cause);
 }
 
@@ -251,7 +245,7 @@ Submission *submission_from_tree(const char *id, Tree *tree, const char *const *
 {
     Gatherer gatherer = {.submission = submission_new(id), .tree = tree};
     gatherer.submission->has_tree = true;
-    gatherer.submission->commit = g_strdup(tree_commit(tree));
+    gatherer.submission->commit = tree_commit(tree);
     g_autoptr(GError) missing = NULL;
     for (; *paths; paths++) {
         GError *error = NULL;
@@ -279,34 +273,72 @@ Submission *submission_from_bytes(const char *id, const char *name, GBytes *byte
     return gather_one(id, NULL, NULL, name, bytes);
 }
 
-char *submission_repository_of(const char *file, const char *const *paths)
+const char *submission_repository_of(const char *file, const char *const *paths)
 {
-    g_autofree char *full = g_canonicalize_filename(file, NULL);
-    for (; *paths; paths++) {
-        g_autofree char *ending = g_strconcat("/", *paths, NULL);
-        if (g_str_has_suffix(full, ending))
-            return g_strndup(full, strlen(full) - strlen(*paths));
-    }
+    const char *full = file_absolute(file, NULL);
+    for (; *paths; paths++)
+        if (g_str_has_suffix(full, text_keep(g_strconcat("/", *paths, NULL))))
+            return text_keep(g_strndup(full, strlen(full) - strlen(*paths)));
     return NULL;
 }
 
 Submission *submission_from_file(const char *id, const char *file, const char *const *paths)
 {
-    g_autofree char *full = g_canonicalize_filename(file, NULL);
-    g_autofree char *root =
-        submission_repository_of(file, paths) ?: g_strndup(full, strrchr(full, '/') + 1 - full);
+    const char *full = file_absolute(file, NULL);
+    g_autofree char *folder = g_strndup(full, path_file_name(full) - full);
+    const char *root = submission_repository_of(file, paths) ?: folder;
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) bytes = file_read(file, SOURCE_MAX_BYTES, &error);
     if (!bytes)
         return submission_from_error(id, error);
     g_autoptr(Tree) tree = tree_open_folder(root, NULL);
-    g_autofree char *folder = g_strndup(full, path_file_name(full) - full);
     g_autoptr(GPtrArray) neighbours = file_list(folder);
     for (guint i = 0; i < neighbours->len; i++) {
         g_autofree char *name = neighbours->pdata[i];
         neighbours->pdata[i] = g_strconcat(folder + strlen(root), name, NULL);
     }
     return gather_one(id, tree, neighbours, full + strlen(root), bytes);
+}
+
+static void copy_files(GPtrArray *to, const GPtrArray *from, const char *path, GBytes *bytes)
+{
+    FOR_EACH (const SourceFile, file, from) {
+        GBytes *content = g_str_equal(file->path, path) ? bytes : file->bytes;
+        g_ptr_array_add(to, source_file_new(file->path, g_bytes_ref(content)));
+    }
+}
+
+static const SourceFile *read_own_file(const char *path, void *submission, GError **error)
+{
+    return submission_file(submission, path) ?: tree_refuse_missing(path, error);
+}
+
+Unit *submission_paste(Submission *submission, const SourceFile *file)
+{
+    return file ? unit_new(file, read_own_file, submission, NULL) : NULL;
+}
+
+Submission *submission_edited(const Submission *submission, const char *path, GBytes *bytes)
+{
+    g_autoptr(Submission) edited = submission_new(submission->id);
+    edited->has_tree = submission->has_tree;
+    edited->doubt = submission->doubt;
+    copy_files(edited->files, submission->files, path, bytes);
+    if (submission->project) {
+        edited->project = g_ptr_array_new_with_free_func(source_file_free);
+        copy_files(edited->project, submission->project, path, bytes);
+    }
+    edited->sha256 = source_files_hash(edited->project ?: edited->files);
+    FOR_EACH (const Unit, unit, submission->units) {
+        Unit *pasted = submission_paste(edited, submission_file(edited, unit->file->path));
+        if (!pasted)
+            return NULL;
+        g_ptr_array_add(edited->units, pasted);
+    }
+    const Unit *launch = submission->launch;
+    edited->launch =
+        launch ? submission_paste(edited, submission_file(edited, launch->file->path)) : NULL;
+    return edited->launch || !launch ? g_steal_pointer(&edited) : NULL;
 }
 
 void submission_free(Submission *submission)
@@ -317,10 +349,5 @@ void submission_free(Submission *submission)
     g_ptr_array_unref(submission->units);
     g_ptr_array_unref(submission->files);
     g_free(submission->options);
-    g_free(submission->id);
-    g_free(submission->commit);
-    g_free(submission->problem);
-    g_free(submission->doubt);
-    g_free(submission->sha256);
     g_free(submission);
 }

@@ -18,20 +18,21 @@ typedef enum {
     SUBMISSION_UNUSABLE, /* Damaged, or not where it should be: grading again will not help. */
 } SubmissionState;
 
+/* Its strings are interned, but for the options. */
 typedef struct {
-    char *id;
-    char *commit;  /* NULL outside git. */
-    bool has_tree; /* There were files to look for the kernel in. */
+    const char *id;
+    const char *commit; /* NULL outside git. */
+    bool has_tree;      /* There were files to look for the kernel in. */
     SubmissionState state;
-    char *problem; /* The cause, in any state but ready. */
+    const char *problem; /* The cause, in any state but ready. */
     /* Why these files or this task may not be the ones meant, and what to do; or NULL. An accepted
      * answer keeps its score, and any other gets none. */
-    char *doubt;
+    const char *doubt;
     bool has_other_kernels; /* Instead of an answer, there are kernels for something else. */
     GPtrArray *files;       /* SourceFile: kernels and includes, the first kernel first. */
     GPtrArray *units;       /* Unit: one program for each kernel file. */
     Unit *launch;           /* The student's launch.c, or NULL. */
-    char *sha256;           /* Of the kernel file when it is the only file, else of them all. */
+    const char *sha256;     /* Of the kernel file when it is the only file, else of them all. */
     GPtrArray *project;     /* SourceFile: all of a host program (project.h), or NULL. */
     GPtrArray *links;       /* The paths of the links and submodules that it leaves out, or NULL. */
     /* What a host program chose for these kernels, to replace the task's; NULL and zeros if not. */
@@ -52,7 +53,7 @@ Submission *submission_from_tree(const char *id, Tree *tree, const char *const *
 Submission *submission_from_file(const char *id, const char *file, const char *const *paths);
 
 /* The top of the repository, ending in "/", when the file lies at one of the paths; else NULL. */
-char *submission_repository_of(const char *file, const char *const *paths);
+const char *submission_repository_of(const char *file, const char *const *paths);
 
 /* One kernel file, whatever its name, that can include nothing. */
 Submission *submission_from_bytes(const char *id, const char *name, GBytes *bytes);
@@ -62,14 +63,24 @@ Submission *submission_from_error(const char *id, const GError *cause);
 
 void submission_set_problem(Submission *submission, const GError *cause);
 
-char *source_files_hash(const GPtrArray *files);
+/* Interned. */
+const char *source_files_hash(const GPtrArray *files);
 
-void submission_restate(Submission *submission, SubmissionState state, char *taken_problem);
+/* The format gives its problem. */
+void submission_restate(Submission *submission, SubmissionState state, const char *format, ...)
+    G_GNUC_PRINTF(3, 4);
 
 /* Keeps the first doubt that is raised. */
 void submission_doubt(Submission *submission, const char *format, ...) G_GNUC_PRINTF(2, 3);
 
 const SourceFile *submission_file(const Submission *submission, const char *path);
+
+/* The unit of one of its files, with includes from among the others. NULL past a limit. */
+Unit *submission_paste(Submission *submission, const SourceFile *file);
+
+/* A copy of a ready submission, with other bytes in one of its files. The edit must not include a
+ * file that the submission lacks. NULL when it takes a unit past a limit. */
+Submission *submission_edited(const Submission *submission, const char *path, GBytes *bytes);
 
 SourceFile *source_file_new(const char *path, GBytes *taken_bytes);
 

@@ -129,13 +129,14 @@ static TokenKind scan_token(Scanner *scanner)
 
 GArray *tokens_scan(const char *text, size_t size)
 {
-    GArray *tokens = g_array_new(false, false, sizeof(Token));
+    GArray *tokens = g_array_new(true, false, sizeof(Token));
     if (size == 0)
         return tokens;
     Scanner scanner = {.at = text, .end = text + size, .line = 1};
     if (sees(&scanner, UTF8_BOM))
         scanner.at += strlen(UTF8_BOM);
     bool starts_line = true, in_directive = false;
+    int depth = 0;
     while (scanner.at < scanner.end) {
         if (skip_splice(&scanner) || skip_comment(&scanner))
             continue;
@@ -147,6 +148,7 @@ GArray *tokens_scan(const char *text, size_t size)
         Token token = {.text = scanner.at, .line = scanner.line};
         token.kind = scan_token(&scanner);
         token.length = scanner.at - token.text;
+        token.depth = depth += (*token.text == '{') - (*token.text == '}');
         if (starts_line)
             token.starts_directive = in_directive = token_is(&token, "#") || token_is(&token, "%:");
         token.in_directive = in_directive;
@@ -156,11 +158,20 @@ GArray *tokens_scan(const char *text, size_t size)
     return tokens;
 }
 
-bool token_is_among(const Token *token, const char *const *texts)
+GArray *tokens_of_bytes(GBytes *bytes)
 {
-    while (*texts && !token_is(token, *texts))
-        texts++;
-    return *texts;
+    return tokens_scan(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+}
+
+bool token_is_among(const Token *token, const char *words)
+{
+    for (const char *word = words; *word && word[1];) {
+        const size_t length = strcspn(++word, " ");
+        if (length == token->length && memcmp(word, token->text, length) == 0)
+            return true;
+        word += length;
+    }
+    return false;
 }
 
 char *tokens_code(const char *text, size_t size, bool with_directives)

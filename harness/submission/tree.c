@@ -10,7 +10,7 @@
 struct Tree {
     const TreeOperations *operations;
     void *state;
-    char *commit;
+    const char *commit;
     GPtrArray *paths, *links;
     GHashTable *content_ids;
 };
@@ -18,7 +18,7 @@ struct Tree {
 Tree *tree_new(const TreeOperations *operations, void *state, const char *commit)
 {
     Tree *tree = g_rc_box_new(Tree);
-    *tree = (Tree){.operations = operations, .state = state, .commit = g_strdup(commit)};
+    *tree = (Tree){.operations = operations, .state = state, .commit = text_intern(commit)};
     return tree;
 }
 
@@ -122,11 +122,58 @@ static void tree_clear(void *data)
     g_clear_pointer(&tree->paths, g_ptr_array_unref);
     g_clear_pointer(&tree->links, g_ptr_array_unref);
     g_clear_pointer(&tree->content_ids, g_hash_table_unref);
-    g_free(tree->commit);
 }
 
 void tree_free(Tree *tree)
 {
     if (tree)
         g_rc_box_release_full(tree, tree_clear);
+}
+
+bool tree_list_keys(void *files, TreeListing *listing, GError **error)
+{
+    GHashTableIter iterator;
+    g_hash_table_iter_init(&iterator, files);
+    for (void *path; g_hash_table_iter_next(&iterator, &path, NULL);)
+        if (!tree_listing_add(listing, path, TREE_FILE, error))
+            return false;
+    return true;
+}
+
+typedef struct {
+    GBytes *bytes;
+    GError *refusal; /* Why there are none. */
+} MemoryFile;
+
+static void memory_file_free(void *data)
+{
+    MemoryFile *file = data;
+    g_bytes_unref(file->bytes);
+    g_clear_error(&file->refusal);
+    g_free(file);
+}
+
+static GBytes *memory_read(void *files, const char *path, size_t max_bytes, GError **error)
+{
+    const MemoryFile *file = g_hash_table_lookup(files, path);
+    if (!file)
+        return tree_refuse_missing(path, error);
+    if (file->refusal)
+        return error_set_null(error, file->refusal->code, "%s", file->refusal->message);
+    if (g_bytes_get_size(file->bytes) > max_bytes)
+        return tree_refuse_size(path, max_bytes, error);
+    return g_bytes_ref(file->bytes);
+}
+
+Tree *tree_new_in_memory(void)
+{
+    static const TreeOperations operations = {memory_read, tree_list_keys,
+                                              (GDestroyNotify)g_hash_table_unref};
+    return tree_new(&operations, text_table_new(memory_file_free), NULL);
+}
+
+bool tree_put(Tree *tree, const char *path, GBytes *bytes, GError *refusal)
+{
+    const MemoryFile file = {bytes, refusal};
+    return g_hash_table_replace(tree->state, g_strdup(path), g_memdup2(&file, sizeof file));
 }

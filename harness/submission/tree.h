@@ -10,8 +10,12 @@ typedef struct Tree Tree;
 /* Nothing is read until it is asked for. A missing folder is ERROR_MISSING. */
 Tree *tree_open_folder(const char *path, GError **error);
 
-/* Takes a table of path -> GBytes. */
-Tree *tree_from_memory(GHashTable *files);
+/* An empty one, for tree_put to fill before it is read. */
+Tree *tree_new_in_memory(void);
+
+/* Takes the file's bytes, or else the error that reading it is to give. Returns whether the path is
+ * new. */
+bool tree_put(Tree *tree, const char *path, GBytes *bytes, GError *refusal);
 
 /* Some of another tree's files, by a table of new path -> path there. Those in the
  * table shared, which may be NULL, can be read but are not listed. It keeps all three alive. */
@@ -34,7 +38,7 @@ const GPtrArray *tree_links(Tree *tree);
 /* Git's id for the file's bytes, which is had without reading them; NULL outside git. */
 const char *tree_content_id(Tree *tree, const char *path);
 
-/* The full commit id, or NULL outside git. */
+/* The full commit id, interned; or NULL outside git. */
 const char *tree_commit(const Tree *tree);
 
 /* Keeps the tree for one more tree_free. */

@@ -1,6 +1,7 @@
 #include "submission/tree.h"
 
 #include "base/error.h"
+#include "base/text.h"
 #include "submission/repo.h"
 
 /* A folder's own list of names. */
@@ -108,7 +109,7 @@ static void git_free(void *state)
 Tree *repo_tree(Repo *repo, const git_oid *commit, GError **error)
 {
     static const TreeOperations operations = {git_read, git_list, git_free};
-    g_autofree char *name = g_strdup(git_oid_tostr_s(commit));
+    const char *name = text_intern(git_oid_tostr_s(commit));
     g_autoptr(git_object) object =
         load(repo, commit, GIT_OBJECT_COMMIT, name, GIT_FOLDER_MAX_BYTES, error);
     if (!object)

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/file.h"
-#include "base/language.h"
 #include "base/list.h"
 #include "base/text.h"
 #include "submission/archive.h"
@@ -44,11 +43,7 @@ static void upload_free(void *data)
 
 static const char *without_extension(const char *name)
 {
-    const char *dot = g_str_has_suffix(name, ".tar.gz")   ? g_strrstr(name, ".tar")
-                      : g_str_has_suffix(name, ".cl.txt") ? g_strrstr(name, ".cl")
-                      : g_str_has_suffix(name, ".cu.txt") ? g_strrstr(name, ".cu")
-                                                          : strrchr(name, '.');
-    return text_keep(g_strndup(name, dot ? (size_t)(dot - name) : strlen(name)));
+    return text_keep(text_replace(name, "\\.(tar\\.gz|c[lu]\\.txt|[^.]*)\\z", ""));
 }
 
 /* Windows zips names in a code page. Replacing such bytes would make two students one. */
@@ -137,8 +132,7 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
 {
     const char *slash = strchr(name, '/');
     const char *entry = text_keep(g_strndup(name, strcspn(name, "/")));
-    g_autofree char *on_disk =
-        sorter->folder ? g_build_filename(sorter->folder, entry, NULL) : NULL;
+    const char *on_disk = sorter->folder ? file_join(sorter->folder, entry) : NULL;
     struct stat status = {0};
     if (on_disk)
         lstat(on_disk, &status);
@@ -166,7 +160,7 @@ static void sort_entry(Sorter *sorter, const char *name, const char *path)
  * at the top, and nothing beside it could be another student's. */
 static bool is_one_project(const GPtrArray *paths, size_t prefix, const char *kernel)
 {
-    g_autofree char *cuda = path_in_cuda(kernel);
+    const char *cuda = path_in_cuda(kernel);
     bool is_at_top = false, is_at_its_place = false, has_other_work = false;
     for (guint i = 0; paths && i < paths->len; i++) {
         const char *path = (char *)paths->pdata[i] + prefix;
@@ -215,9 +209,8 @@ static bool is_canvas_export(const GPtrArray *paths, size_t wrapper)
 
 static bool is_same_file(const char *folder, const char *name, const struct stat *other)
 {
-    g_autofree char *path = g_build_filename(folder, name, NULL);
     struct stat status;
-    return stat(path, &status) == 0 && status.st_dev == other->st_dev &&
+    return stat(file_join(folder, name), &status) == 0 && status.st_dev == other->st_dev &&
            status.st_ino == other->st_ino;
 }
 
@@ -303,14 +296,13 @@ static void sort_entries(Sorter *sorter, const GPtrArray *paths, const char *ker
 /* The source itself may be one student's project, which then goes by the source's name. */
 static bool add_if_one_project(const Sorter *sorter, const char *source, const char *kernel)
 {
-    g_autofree char *cuda = path_in_cuda(kernel);
+    const char *cuda = path_in_cuda(kernel);
     g_autoptr(GBytes) at_its_place = tree_read(sorter->whole, kernel, SOURCE_MAX_BYTES, NULL)
                                          ?: tree_read(sorter->whole, cuda, SOURCE_MAX_BYTES, NULL);
     if (!at_its_place || !strchr(kernel, '/') ||
         !is_one_project(tree_paths(sorter->whole, NULL), 0, kernel))
         return false;
-    g_autofree char *absolute = g_canonicalize_filename(source, NULL);
-    const char *name = text_keep(g_path_get_basename(absolute));
+    const char *name = file_base_name(file_absolute(source, NULL));
     Upload *upload = g_new0(Upload, 1);
     upload->id = sorter->folder ? name : without_extension(name);
     upload->tree = tree_ref(sorter->whole);

@@ -11,22 +11,22 @@ bool url_is_url(const char *location)
     return text_has_match(location, "^[a-zA-Z][a-zA-Z0-9+]*://|" SSH_SHORT_FORM);
 }
 
-char *url_without_credentials(const char *text)
+const char *url_without_credentials(const char *text)
 {
     /* Up to the last "@": people paste passwords with "/" or "@" in them unescaped. */
-    return text_replace(text, "://.*@", "://");
+    return text_keep(text_replace(text, "://.*@", "://"));
 }
 
-char *url_github_server(void)
+const char *url_github_server(void)
 {
     const char *server = g_getenv("GITHUB_SERVER_URL");
     const char *api = g_getenv("GITHUB_API_URL");
     if (server && *server)
-        return g_strdup(server);
+        return text_intern_path(server);
     if (!api || !*api)
-        return g_strdup("https://github.com");
+        return text_intern("https://github.com");
     /* Enterprise Server has HOST/api/v3; the hosted kinds have api.HOST. */
-    return text_replace(api, "/api/v3/*$|(?<=://)api\\.(?=[^/]*/*$)", "");
+    return text_keep(text_replace(api, "/api/v3/*$|(?<=://)api\\.(?=[^/]*/*$)", ""));
 }
 
 static GUri *parse(const char *url)
@@ -39,8 +39,7 @@ static GUri *parse(const char *url)
 
 static bool has_host_of_github(GUri *uri, bool same_service)
 {
-    g_autofree char *server_url = url_github_server();
-    g_autoptr(GUri) server = parse(server_url);
+    g_autoptr(GUri) server = parse(url_github_server());
     if (!uri || !server || g_ascii_strcasecmp(g_uri_get_host(uri), g_uri_get_host(server)) != 0)
         return false;
     return !same_service || (g_str_equal(g_uri_get_scheme(uri), g_uri_get_scheme(server)) &&
@@ -54,7 +53,7 @@ bool url_is_on_github(const char *url)
     return !strpbrk(url, "@\\") && has_host_of_github(uri, true);
 }
 
-char *url_github_repository(const char *url)
+const char *url_github_repository(const char *url)
 {
     g_autoptr(GString) full = g_string_new(url);
     if (text_has_match(url, SSH_SHORT_FORM)) {
@@ -65,5 +64,5 @@ char *url_github_repository(const char *url)
     if (!has_host_of_github(uri, !g_str_has_prefix(full->str, "ssh://")))
         return NULL;
     g_auto(GStrv) parts = text_match(g_uri_get_path(uri), "^/([\\w.-]+/[\\w.-]+?)(\\.git)?/*$");
-    return parts ? g_strdup(parts[1]) : NULL;
+    return parts ? text_intern_path(parts[1]) : NULL;
 }

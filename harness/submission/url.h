@@ -1,4 +1,5 @@
-/* url.h: where a repository is, and whether that is the GitHub that $GITHUB_TOKEN belongs to. */
+/* url.h: where a repository is, and whether that is the GitHub that $GITHUB_TOKEN belongs to.
+ * Returned strings are interned. */
 #pragma once
 
 #include <stdbool.h>
@@ -7,13 +8,13 @@
 bool url_is_url(const char *location);
 
 /* The text with the user name and password of any URL in it left out. */
-char *url_without_credentials(const char *text);
+const char *url_without_credentials(const char *text);
 
 /* From $GITHUB_SERVER_URL, else from $GITHUB_API_URL, else https://github.com. */
-char *url_github_server(void);
+const char *url_github_server(void);
 
 /* Whether the URL has that server's scheme, host and port. */
 bool url_is_on_github(const char *url);
 
 /* OWNER/NAME for a repository on that server, also by SSH; otherwise NULL. */
-char *url_github_repository(const char *url);
+const char *url_github_repository(const char *url);

@@ -68,13 +68,11 @@ static Submission *under_the_tasks_names(const char *id, const AnswerSearch *sea
     }
     const SourceFile *kernel = named->state == SUBMISSION_READY ? first_file(named) : NULL;
     if (kernel && is_as_given(search, named))
-        submission_restate(
-            named, SUBMISSION_MISSING,
-            g_strdup_printf(_("%s is the same as on the task's branch"), kernel->path));
+        submission_restate(named, SUBMISSION_MISSING, _("%s is the same as on the task's branch"),
+                           kernel->path);
     else if (kernel && survey_is_only_an_address(kernel->bytes))
-        submission_restate(
-            named, SUBMISSION_UNUSABLE,
-            g_strdup_printf(_("%s is a link, so hand in the file itself"), kernel->path));
+        submission_restate(named, SUBMISSION_UNUSABLE,
+                           _("%s is a link, so hand in the file itself"), kernel->path);
     return named;
 }
 
@@ -154,7 +152,7 @@ static bool is_surely_the_students(const AnswerSearch *search, const Submission 
 {
     if (search->start || !first_file(named))
         return true;
-    g_autofree char *in_cuda = path_in_cuda(first_file(named)->path);
+    const char *in_cuda = path_in_cuda(first_file(named)->path);
     return path_same_folder(path, first_file(named)->path) || path_same_folder(path, in_cuda);
 }
 
@@ -217,17 +215,17 @@ static Submission *instead_of(const AnswerSearch *search, Submission *named, con
     named->has_other_kernels |= survey->has_other_kernels;
     g_autofree char *names = join_paths(possible->len ? possible : survey->addresses);
     if (possible->len && possible->len == survey->unreadable->len)
-        submission_restate(
-            named, SUBMISSION_UNUSABLE,
-            g_strdup_printf(_("%s is a link or cannot be opened, so hand in the file itself"),
-                            names));
+        submission_restate(named, SUBMISSION_UNUSABLE,
+                           _("%s is a link or cannot be opened, so hand in the file itself"),
+                           names);
     else if (possible->len)
-        submission_restate(named, SUBMISSION_AMBIGUOUS, g_steal_pointer(&names));
+        submission_restate(named, SUBMISSION_AMBIGUOUS, "%s", names);
     else if (survey->other_apis->len && (search->start || !first_file(named)))
-        submission_restate(named, SUBMISSION_UNSUPPORTED, g_strdup(survey->other_apis->pdata[0]));
+        submission_restate(named, SUBMISSION_UNSUPPORTED, "%s",
+                           (char *)survey->other_apis->pdata[0]);
     else if (survey->addresses->len && !survey->has_other_kernels)
         submission_restate(named, SUBMISSION_UNUSABLE,
-                           g_strdup_printf(_("%s is a link, so hand in the file itself"), names));
+                           _("%s is a link, so hand in the file itself"), names);
     return NULL;
 }
 
@@ -259,6 +257,6 @@ Submission *answer_find(const char *id, const AnswerSearch *search)
 {
     Submission *submission = find(id, search, true);
     if (!submission->commit)
-        submission->commit = g_strdup(tree_commit(search->tree));
+        submission->commit = tree_commit(search->tree);
     return submission;
 }

@@ -91,8 +91,7 @@ bool form_suits_tuned(const Form *form, const char *path)
     if (!form->element)
         return true;
     g_autoptr(GBytes) bytes = file_read(path, SOURCE_MAX_BYTES, NULL);
-    g_autofree char *text =
-        bytes ? g_strndup(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes)) : NULL;
     g_autofree char *pattern = g_strdup_printf("^// Elements:.*\\b%s\\b", form->element);
-    return text && g_regex_match_simple(pattern, text, G_REGEX_MULTILINE | G_REGEX_RAW, 0);
+    return bytes && g_regex_match_simple(pattern, g_bytes_get_data(bytes, NULL),
+                                         G_REGEX_MULTILINE | G_REGEX_RAW, 0);
 }

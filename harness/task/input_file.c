@@ -36,10 +36,7 @@ typedef struct {
 
 G_GNUC_PRINTF(3, 4) static bool refuse(Reader *reader, int line, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    g_autofree char *cause = g_strdup_vprintf(format, arguments);
-    va_end(arguments);
+    g_autofree char *cause = TEXT_FROM_ARGUMENTS(format);
     return error_set(&reader->error, ERROR_USAGE, "line %d: %s", line, cause);
 }
 
@@ -204,8 +201,8 @@ static bool begin_columns(Reader *reader, const InputLine *line, GPtrArray *take
 
 static bool has_numbers(const InputLine *line)
 {
-    for (guint i = 0; i < line->words->len; i++)
-        if (input_word_is_numeric(word_at(line, i)->text))
+    FOR_VALUES (const InputWord, word, line->words)
+        if (input_word_is_numeric(word->text))
             return true;
     return false;
 }
@@ -318,8 +315,11 @@ static bool find_shape(Reader *reader)
             refuse(reader, last_line, "%s", cause->message));
 }
 
-static void check_rules(Reader *reader)
+static void fit_to_task(void *context)
 {
+    Reader *reader = context;
+    if (!find_shape(reader))
+        return;
     g_autoptr(GPtrArray) buffers = g_ptr_array_new_with_free_func(g_free);
     for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++) {
         g_ptr_array_add(buffers, g_new(guint32, reader->fields[b].values->len));
@@ -327,22 +327,14 @@ static void check_rules(Reader *reader)
     }
     for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++) {
         const Field *field = &reader->fields[b];
-        for (guint i = 0; i < field->values->len; i++) {
+        for (guint i = 0; i < field->values->len && !reader->error; i++) {
             const char *rule =
                 reader->task->input_fault(&reader->file->shape, buffers->pdata, b, i);
-            if (!rule)
-                continue;
-            refuse(reader, g_array_index(field->values, InputValue, i).line,
-                   "%s[%u] breaks a rule of the task: %s", field->name, i, rule);
-            return;
+            if (rule)
+                refuse(reader, g_array_index(field->values, InputValue, i).line,
+                       "%s[%u] breaks a rule of the task: %s", field->name, i, rule);
         }
     }
-}
-
-static void fit_to_task(void *reader)
-{
-    if (find_shape(reader))
-        check_rules(reader);
 }
 
 static void reader_init(Reader *reader)
@@ -369,10 +361,8 @@ static void reader_init(Reader *reader)
 
 InputFile *input_file_parse(const clg_task *task, const char *text, size_t size, GError **error)
 {
-    if (!g_utf8_validate_len(text, size, NULL)) {
-        error_set(error, ERROR_USAGE, "it is not UTF-8 text: save it as \"CSV UTF-8\"");
-        return NULL;
-    }
+    if (!g_utf8_validate_len(text, size, NULL))
+        return error_set_null(error, ERROR_USAGE, "it is not UTF-8 text: save it as \"CSV UTF-8\"");
     g_autoptr(InputFile) file = g_new0(InputFile, 1);
     g_autofree char *terminated = g_strndup(size ? text : "", size);
     Reader reader = {.task = task, .file = file};
@@ -382,25 +372,17 @@ InputFile *input_file_parse(const clg_task *task, const char *text, size_t size,
     g_clear_pointer(&reader.columns, g_ptr_array_unref);
     for (int i = 0; i < FIELDS; i++)
         g_array_unref(reader.fields[i].values);
-    if (!reader.error)
-        return g_steal_pointer(&file);
-    g_propagate_error(error, reader.error);
-    return NULL;
+    return error_pass(error, &reader.error) ? g_steal_pointer(&file) : NULL;
 }
 
 InputFile *input_file_load(const clg_task *task, const char *path, GError **error)
 {
     g_autoptr(GError) cause = NULL;
     g_autoptr(GBytes) bytes = file_read(path, INPUT_FILE_MAX_BYTES, &cause);
-    if (!bytes) {
-        error_set(error, ERROR_USAGE, "%s", cause->message);
-        return NULL;
-    }
-    InputFile *file =
-        input_file_parse(task, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error);
-    if (!file)
-        g_prefix_error(error, "%s: ", path);
-    return file;
+    if (!bytes)
+        return error_set_null(error, ERROR_USAGE, "%s", cause->message);
+    return input_file_parse(task, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), error)
+               ?: error_prefix_null(error, "%s: ", path);
 }
 
 void input_file_copy(const InputFile *file, int buffer, guint32 *to)

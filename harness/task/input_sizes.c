@@ -1,6 +1,7 @@
 #include "task/input_sizes.h"
 
 #include "base/error.h"
+#include "task/reference.h"
 
 enum {
     MOST_PER_ELEMENT = 32, /* A size may count bits. */
@@ -14,17 +15,9 @@ typedef struct {
     int solutions, unclear_size;
 } Search;
 
-int input_sizes_count(const clg_task *task)
-{
-    int count = 0;
-    while (count < CLG_MAX_SIZES && task->size_names[count])
-        count++;
-    return count;
-}
-
 int input_sizes_of_row(const clg_task *task, int buffer)
 {
-    int size = input_sizes_count(task) - 1;
+    int size = (int)reference_size_count(task) - 1;
     while (size >= 0 && g_strcmp0(task->size_names[size], task->row_sizes[buffer]) != 0)
         size--;
     return size;
@@ -32,8 +25,8 @@ int input_sizes_of_row(const clg_task *task, int buffer)
 
 static void add_guess(GArray *guesses, guint64 guess)
 {
-    for (guint i = 0; i < guesses->len; i++)
-        if (g_array_index(guesses, guint64, i) == guess)
+    FOR_VALUES (const guint64, earlier, guesses)
+        if (*earlier == guess)
             return;
     if (guess)
         g_array_append_val(guesses, guess);
@@ -44,7 +37,7 @@ static guint64 size_that_reaches(const clg_task *task, const clg_shape *known, i
                                  guint64 length)
 {
     clg_shape shape = *known;
-    for (int i = 0; i < input_sizes_count(task); i++)
+    for (guint i = 0; i < reference_size_count(task); i++)
         shape.size[i] = MAX(shape.size[i], 1);
     guint64 low = 1, high = MOST_PER_ELEMENT * length;
     while (low < high) {
@@ -71,7 +64,7 @@ static void try_shape(Search *search, const clg_shape *shape)
 
 static void try_guesses(Search *search, const clg_shape *known)
 {
-    const int count = input_sizes_count(search->task);
+    const int count = reference_size_count(search->task);
     guint64 combinations = 1;
     for (int i = 0; i < count; i++)
         combinations *= known->size[i] ? 1 : search->guesses->len;
@@ -111,7 +104,7 @@ bool input_sizes_solve(const clg_task *task, const guint64 *lengths, clg_shape *
     add_guess(guesses, 1);
     add_guess(guesses, 2);
     for (int b = 0; b < CLG_MAX_TASK_BUFFERS; b++) {
-        for (int i = 0; lengths[b] && i < input_sizes_count(task); i++)
+        for (guint i = 0; lengths[b] && i < reference_size_count(task); i++)
             add_guess(guesses,
                       shape->size[i] ? 0 : size_that_reaches(task, shape, i, b, lengths[b]));
     }

@@ -8,7 +8,5 @@
 bool input_sizes_solve(const clg_task *task, const guint64 *lengths, clg_shape *shape,
                        GError **error);
 
-int input_sizes_count(const clg_task *task);
-
 /* Which size is the length of a matrix's rows; negative when the buffer is not a matrix. */
 int input_sizes_of_row(const clg_task *task, int buffer);

@@ -76,7 +76,7 @@ static void split_line(const char *text, InputLine *line)
             continue;
         }
         if (word->len) {
-            next.text = g_strdup(word->str);
+            next.text = text_intern(word->str);
             g_array_append_val(line->words, next);
             g_string_truncate(word, 0);
             next.follows_blank = false;
@@ -88,18 +88,12 @@ static void split_line(const char *text, InputLine *line)
     }
 }
 
-static void word_clear(void *word)
-{
-    g_free(((InputWord *)word)->text);
-}
-
 bool input_words_visit(const char *text, bool (*visit)(const InputLine *line, void *user_data),
                        void *user_data)
 {
     const char separator = find_separator(text);
     for (int number = 1; *text; text = next_line(text), number++) {
         g_autoptr(GArray) words = g_array_new(false, false, sizeof(InputWord));
-        g_array_set_clear_func(words, word_clear);
         InputLine line = {.number = number, .words = words, .separator = separator};
         split_line(text, &line);
         /* A rule such as "-----" is only decoration. */
@@ -118,11 +112,6 @@ bool input_word_is_numeric(const char *word)
     return !*end || *word == '#' || g_ascii_isdigit(word[strspn(word, "+-.[({")]);
 }
 
-static bool matches(const char *pattern, const char *word)
-{
-    return g_regex_match_simple(pattern, word, 0, 0);
-}
-
 static bool refuse(const char *word, const char *cause, GError **error)
 {
     g_autofree char *shown = text_shorten(word, MAX_QUOTED_BYTES);
@@ -132,7 +121,7 @@ static bool refuse(const char *word, const char *cause, GError **error)
 static bool read_number(const char *word, double *value, GError **error)
 {
     const char *digits = word + strspn(word, "+-");
-    if (strchr(word, ',') && matches("^[1-9][0-9]{0,2},[0-9]{3}$", digits))
+    if (text_has_match(digits, "^[1-9][0-9]{0,2},[0-9]{3}$"))
         return refuse(word, "could be a fraction or thousands: use a point, or drop the comma",
                       error);
     if (digits[0] == '0' && g_ascii_isdigit(digits[1]))

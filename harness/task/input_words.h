@@ -8,7 +8,7 @@
 #include "task/clgrade_task.h"
 
 typedef struct {
-    char *text;
+    const char *text;   /* Interned. */
     guint cell;         /* How many separators stand before it on its line. */
     bool follows_blank; /* A space stands between it and the word before. */
 } InputWord;

@@ -8,13 +8,12 @@
 
 GArray *interface_kernels(const Task *task)
 {
-    g_autofree char *path = g_build_filename(task->reference_folder, "plain.cl", NULL);
-    g_autoptr(GBytes) plain = file_read(path, SOURCE_MAX_BYTES, NULL);
+    g_autoptr(GBytes) plain =
+        file_read(file_join(task->reference_folder, "plain.cl"), SOURCE_MAX_BYTES, NULL);
     GArray *kernels = kernels_new();
     if (!plain)
         return kernels;
-    g_autoptr(GString) text =
-        g_string_new_len(g_bytes_get_data(plain, NULL), g_bytes_get_size(plain));
+    g_autoptr(GString) text = g_string_new(g_bytes_get_data(plain, NULL));
     /* The scan expands no macros, and must tell floats from integers. */
     const bool is_float = task->form.element ? g_str_equal(task->form.element, "float")
                                              : !!strstr(text->str, "#define CLG_ELEMENT float");
@@ -38,11 +37,9 @@ static Fit compare_heads(const KernelHead *wanted, const KernelHead *found)
 
 static bool needs_options(const GPtrArray *units)
 {
-    FOR_EACH (const Unit, unit, units) {
-        const GString *text = unit->text;
-        if (kernels_need_options(text->str, text->len))
+    FOR_EACH (const Unit, unit, units)
+        if (kernels_need_options(unit->text->str, unit->text->len))
             return true;
-    }
     return false;
 }
 
@@ -55,10 +52,9 @@ Fit interface_fit(const Task *task, const Submission *submission)
         return FIT_NOTHING;
     g_autoptr(GArray) wanted = interface_kernels(task);
     Fit fit = wanted->len ? FIT_OTHER_NAME : FIT_YES;
-    for (guint w = 0; w < wanted->len; w++)
-        for (guint f = 0; f < found->len; f++) {
-            const Fit one = compare_heads(&g_array_index(wanted, KernelHead, w),
-                                          &g_array_index(found, KernelHead, f));
+    FOR_VALUES (const KernelHead, wanted_head, wanted)
+        FOR_VALUES (const KernelHead, found_head, found) {
+            const Fit one = compare_heads(wanted_head, found_head);
             if (one == FIT_OTHER_ARGUMENTS)
                 return one;
             if (one != FIT_OTHER_NAME)
@@ -74,8 +70,8 @@ static const GPtrArray *built_in_tasks(void)
     if (g_once_init_enter(&tasks)) {
         g_autoptr(GPtrArray) names = task_list();
         GPtrArray *loaded = g_ptr_array_new();
-        for (guint i = 0; i < names->len; i++) {
-            Task *task = task_load(names->pdata[i], NULL);
+        FOR_EACH (const char, name, names) {
+            Task *task = task_load(name, NULL);
             if (task)
                 g_ptr_array_add(loaded, task);
         }
@@ -100,10 +96,8 @@ bool interface_is_another_tasks(const Task *task, const Submission *submission)
     const char *path = ((const Unit *)submission->units->pdata[0])->file->path;
     g_autoptr(GArray) kernels = kernels_of_units(submission->units);
     g_autoptr(GArray) own = interface_kernels(task);
-    const GPtrArray *tasks = built_in_tasks();
-    for (guint i = 0; i < tasks->len; i++)
-        if (is_named_for(tasks->pdata[i], path, kernels) &&
-            !is_named_for(tasks->pdata[i], task->paths[0], own))
+    FOR_EACH (const Task, other, built_in_tasks())
+        if (is_named_for(other, path, kernels) && !is_named_for(other, task->paths[0], own))
             return true;
     return false;
 }

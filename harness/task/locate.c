@@ -7,35 +7,32 @@
 #include "base/text.h"
 #include "submission/archive.h"
 #include "submission/copy_name.h"
+#include "submission/repo.h"
 #include "submission/url.h"
 #include "task/answer.h"
 #include "task/interface.h"
 #include "task/starter.h"
 #include "task/task_submission.h"
 
-char *locate_checkout(void)
+const char *locate_checkout(void)
 {
-    g_autofree char *folder = g_get_current_dir();
+    const char *current = text_keep(g_get_current_dir());
     /* A home folder kept in git is nobody's submission. */
-    while (!g_str_equal(folder, "/") && !g_str_equal(folder, g_get_home_dir())) {
-        g_autofree char *marker = g_build_filename(folder, ".git", NULL);
-        if (g_file_test(marker, G_FILE_TEST_EXISTS))
-            return g_steal_pointer(&folder);
-        g_autofree char *inner = folder;
-        folder = g_path_get_dirname(inner);
-    }
-    return g_get_current_dir();
+    for (const char *folder = current;
+         !g_str_equal(folder, "/") && !g_str_equal(folder, g_get_home_dir());
+         folder = file_folder(folder))
+        if (g_file_test(file_join(folder, ".git"), G_FILE_TEST_EXISTS))
+            return folder;
+    return current;
 }
 
 static char *make_id(const Location *location, bool is_file)
 {
-    g_auto(GStrv) ref =
-        g_regex_split_simple("^(?:refs/)?pull/(\\d+)/head$", location->ref ?: "", 0, 0);
-    if (g_strv_length(ref) > 1)
+    g_auto(GStrv) ref = text_match(location->ref ?: "", "^(?:refs/)?pull/(\\d+)/head$");
+    if (ref)
         return g_strconcat("pr-", ref[1], NULL);
-    g_autofree char *path = url_is_url(location->path)
-                                ? url_without_credentials(location->path)
-                                : g_canonicalize_filename(location->path, NULL);
+    const char *path = url_is_url(location->path) ? url_without_credentials(location->path)
+                                                  : file_absolute(location->path, NULL);
     char *name = g_path_get_basename(path), *extension = strrchr(name, '.');
     if (extension && extension > name && (is_file || g_str_equal(extension, ".git")))
         *extension = '\0';
@@ -48,8 +45,7 @@ static Submission *gather(const char *id, const Location *location, Tree *tree, 
         !tree && path_is_cuda(location->path) ? paths_in_cuda(task->paths) : g_strdupv(task->paths);
     const char *const *paths = (const char *const *)in_its_language;
     /* One of several kernel files cannot be graded without the others. */
-    g_autofree char *top =
-        !tree && paths[1] ? submission_repository_of(location->path, paths) : NULL;
+    const char *top = !tree && paths[1] ? submission_repository_of(location->path, paths) : NULL;
     g_autoptr(Tree) around = top ? tree_open_folder(top, NULL) : NULL;
     tree = tree ?: around;
     return tree ? answer_find(id,
@@ -93,8 +89,8 @@ static Task *guess_task(const Location *location, Tree *tree, GError **error)
     g_autoptr(GString) tied = g_string_new(NULL);
     g_autoptr(Task) best = NULL;
     Affinity best_affinity = AFFINITY_STARTER;
-    for (guint i = 0; i < names->len; i++) {
-        g_autoptr(Task) task = task_load(names->pdata[i], error);
+    FOR_EACH (const char, name, names) {
+        g_autoptr(Task) task = task_load(name, error);
         if (!task)
             return NULL;
         /* It shares its kernel's path with the plain task, and has to be asked for. */
@@ -114,22 +110,13 @@ static Task *guess_task(const Location *location, Tree *tree, GError **error)
     }
     if (best && g_str_equal(tied->str, best->name))
         return g_steal_pointer(&best);
-    g_autofree char *shown = url_without_credentials(location->path);
+    const char *shown = url_without_credentials(location->path);
     if (best)
-        error_set(error, ERROR_USAGE, "%s fits several tasks (%s): choose with --task", shown,
-                  tied->str);
-    else
-        error_set(error, ERROR_USAGE,
-                  "cannot tell which task %s is for: add --task NAME (see clgrade task list)",
-                  shown);
-    return NULL;
-}
-
-static bool is_bare_repository(const char *path)
-{
-    g_autofree char *head = g_build_filename(path, "HEAD", NULL);
-    g_autofree char *objects = g_build_filename(path, "objects", NULL);
-    return g_file_test(head, G_FILE_TEST_IS_REGULAR) && g_file_test(objects, G_FILE_TEST_IS_DIR);
+        return error_set_null(error, ERROR_USAGE, "%s fits several tasks (%s): choose with --task",
+                              shown, tied->str);
+    return error_set_null(
+        error, ERROR_USAGE,
+        "cannot tell which task %s is for: add --task NAME (see clgrade task list)", shown);
 }
 
 /* As a folder that holds only the archive, which is how a batch sees a student's. */
@@ -138,15 +125,15 @@ static Tree *open_as_folder(const char *archive, GError **error)
     GBytes *bytes = file_read(archive, ARCHIVE_MAX_INNER_BYTES, error);
     if (!bytes)
         return NULL;
-    GHashTable *files = text_table_new((GDestroyNotify)g_bytes_unref);
-    g_hash_table_insert(files, g_path_get_basename(archive), bytes);
-    return tree_from_memory(files);
+    Tree *tree = tree_new_in_memory();
+    tree_put(tree, file_base_name(archive), bytes, NULL);
+    return tree;
 }
 
 Submission *locate_submission(const Location *location, Task **task, GError **error)
 {
     const char *path = location->path;
-    const bool is_git = url_is_url(path) || location->ref || is_bare_repository(path);
+    const bool is_git = url_is_url(path) || location->ref || repo_is_bare(path);
     const bool is_file = !is_git && !g_file_test(path, G_FILE_TEST_IS_DIR);
     if (is_file && !g_file_test(path, G_FILE_TEST_EXISTS))
         return error_set_null(error, ERROR_USAGE, "%s does not exist", path);
@@ -160,10 +147,8 @@ Submission *locate_submission(const Location *location, Task **task, GError **er
                            : is_archive ? open_as_folder(path, &cause)
                            : is_file    ? NULL
                                         : tree_open_folder(path, &cause);
-    if (cause && (!*task || error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE))) {
-        g_propagate_error(error, g_steal_pointer(&cause));
-        return NULL;
-    }
+    if (cause && (!*task || error_is(cause, ERROR_MISSING) || error_is(cause, ERROR_USAGE)))
+        return error_pass_null(error, &cause);
     if (cause)
         return submission_from_error(id, cause);
     if (!*task && !(*task = guess_task(location, tree, error)))

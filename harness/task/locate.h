@@ -15,5 +15,5 @@ typedef struct {
  * place or ref that does not exist is the user's error; other trouble is in the submission. */
 Submission *locate_submission(const Location *location, Task **task, GError **error);
 
-/* The top of the checkout that holds the current folder, or else that folder itself. */
-char *locate_checkout(void);
+/* The top of the checkout that holds the current folder, or else that folder itself. Interned. */
+const char *locate_checkout(void);

@@ -63,13 +63,12 @@ char *reference_hash(const Task *task, GError **error)
         if (!g_ptr_array_find_with_equal_func(names, required[i], g_str_equal, NULL))
             return error_set_null(error, ERROR_USAGE, "task %s has no %s/%s", task->name,
                                   task->reference_folder, required[i]);
-    for (guint i = 0; i < names->len; i++) {
-        g_autofree char *path = g_build_filename(task->reference_folder, names->pdata[i], NULL);
-        g_autoptr(GMappedFile) file = g_mapped_file_new(path, false, NULL);
-        g_autoptr(GBytes) bytes = file ? g_mapped_file_get_bytes(file) : NULL;
-        cache_key_add_text(key, names->pdata[i]);
-        if (bytes)
-            cache_key_add(key, g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    FOR_EACH (const char, name, names) {
+        g_autoptr(GMappedFile) file =
+            g_mapped_file_new(file_join(task->reference_folder, name), false, NULL);
+        cache_key_add_text(key, name);
+        if (file)
+            cache_key_add(key, g_mapped_file_get_contents(file), g_mapped_file_get_length(file));
     }
     g_auto(GStrv) options = form_options(&task->form);
     for (char **option = options; *option; option++)
@@ -78,7 +77,7 @@ char *reference_hash(const Task *task, GError **error)
 }
 
 /* The library is built for this processor, and a cluster's nodes may share one cache. */
-static char *library_key(const char *hash)
+static const char *library_key(const char *hash)
 {
     g_autoptr(GChecksum) key = cache_key_new();
     cache_key_add_text(key, hash);
@@ -89,39 +88,24 @@ static char *library_key(const char *hash)
             cache_key_add_text(key, line);
     if (info)
         fclose(info);
-    return g_strdup(g_checksum_get_string(key));
+    return text_intern(g_checksum_get_string(key));
 }
 
 bool reference_is_compiled(const char *hash)
 {
-    g_autofree char *key = library_key(hash);
-    g_autoptr(GBytes) bytes = cache_get("references", key);
+    g_autoptr(GBytes) bytes = cache_get("references", library_key(hash));
     return bytes;
 }
 
 static bool compile(const Task *task, const char *scratch, const char *output, GError **error)
 {
-    g_autofree char *source = g_build_filename(task->reference_folder, "reference.c", NULL);
-    const char *headers = install_data_path("include");
-    /* No fused multiply-add: expected values must not depend on the processor. */
-    const char *command[] = {"cc",
-                             "-O3",
-                             "-march=native",
-                             "-ffp-contract=off",
-                             "-shared",
-                             "-fPIC",
-                             "-pipe",
-                             "-Wl,--no-undefined",
-                             "-I",
-                             headers,
-                             source,
-                             "-lm",
-                             "-o",
-                             output,
-                             NULL};
+    const char *source = file_join(task->reference_folder, "reference.c");
     g_auto(GStrv) options = form_options(&task->form);
     g_autoptr(GStrvBuilder) builder = g_strv_builder_new();
-    g_strv_builder_addv(builder, command);
+    /* No fused multiply-add: expected values must not depend on the processor. */
+    g_strv_builder_add_many(builder, "cc", "-O3", "-march=native", "-ffp-contract=off", "-shared",
+                            "-fPIC", "-pipe", "-Wl,--no-undefined", "-I",
+                            install_data_path("include"), source, "-lm", "-o", output, NULL);
     g_strv_builder_addv(builder, (const char **)options);
     g_auto(GStrv) argv = g_strv_builder_end(builder);
     g_auto(GStrv) environment = g_environ_setenv(g_get_environ(), "TMPDIR", scratch, true);
@@ -139,7 +123,7 @@ static bool compile(const Task *task, const char *scratch, const char *output, G
 static bool fill_library(const Task *task, const char *hash, const char *scratch, int descriptor,
                          const char *path, GError **error)
 {
-    g_autofree char *key = library_key(hash);
+    const char *key = library_key(hash);
     g_autoptr(GBytes) bytes = cache_get("references", key);
     if (bytes) {
         const ssize_t size = g_bytes_get_size(bytes);
@@ -217,19 +201,16 @@ typedef struct {
 static void add_problem(Listing *listing, const clg_shape *shape)
 {
     const clg_task *task = listing->reference->task;
-    Problem problem = {.shape = *shape, .work = task->work(shape), .n = 1};
+    Problem problem = {*shape, .work = task->work(shape), .n = reference_shape_size(task, shape)};
     for (int i = 0; i < listing->reference->buffer_count; i++)
         problem.lengths[i] = task->length(shape, i);
-    for (int i = 0; i < CLG_MAX_SIZES && task->size_names[i]; i++) {
-        const size_t used = strlen(problem.text);
-        g_snprintf(problem.text + used, sizeof problem.text - used, "%s%s = %" G_GUINT64_FORMAT,
-                   i ? ", " : "", task->size_names[i], shape->size[i]);
-        problem.n *= shape->size[i];
-    }
-    if (task->variant_names) {
-        g_strlcat(problem.text, ", ", sizeof problem.text);
-        g_strlcat(problem.text, task->variant_names[shape->variant], sizeof problem.text);
-    }
+    g_autoptr(GString) text = g_string_new(NULL);
+    for (guint i = 0; i < reference_size_count(task); i++)
+        g_string_append_printf(text, "%s%s = %" G_GUINT64_FORMAT, i ? ", " : "",
+                               task->size_names[i], shape->size[i]);
+    if (task->variant_names)
+        g_string_append_printf(text, ", %s", task->variant_names[shape->variant]);
+    g_strlcpy(problem.text, text->str, sizeof problem.text);
     g_array_append_val(listing->problems, problem);
 }
 

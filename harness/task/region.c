@@ -78,10 +78,8 @@ Region *region_new(size_t length, int slot, GError **error)
         region_layout(memfd_create("buffer", MFD_CLOEXEC | MFD_ALLOW_SEALING), length, slot);
     /* Sealed, or a worker could shrink it under us. */
     if (region->descriptor < 0 || ftruncate(region->descriptor, region->size) != 0 ||
-        fcntl(region->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0) {
-        error_from_errno(error, "cannot create a buffer");
-        return NULL;
-    }
+        fcntl(region->descriptor, F_ADD_SEALS, F_SEAL_SHRINK | F_SEAL_GROW | F_SEAL_SEAL) != 0)
+        return error_from_errno_null(error, "cannot create a buffer");
     if (!region_map(region, error))
         return NULL;
     if (region->size >= HUGE_PAGE)

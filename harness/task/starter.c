@@ -3,23 +3,21 @@
 #include "base/list.h"
 #include "submission/tokens.h"
 
-static char *code_of(const char *text, size_t size)
+static char *code_of(GBytes *bytes)
 {
-    return tokens_code(text, size, false);
+    return tokens_code(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes), false);
 }
 
 static bool is_a_starter(const Task *task, const Unit *unit)
 {
-    GBytes *bytes = unit->file->bytes;
-    g_autofree char *code = code_of(g_bytes_get_data(bytes, NULL), g_bytes_get_size(bytes));
+    g_autofree char *code = code_of(unit->file->bytes);
     if (!*code) {
-        g_autofree char *with_includes = code_of(unit->text->str, unit->text->len);
+        g_autofree char *with_includes = tokens_code(unit->text->str, unit->text->len, false);
         return !*with_includes;
     }
     g_autoptr(GPtrArray) starters = task_starters(task);
     FOR_EACH (GBytes, starter, starters) {
-        g_autofree char *starter_code =
-            code_of(g_bytes_get_data(starter, NULL), g_bytes_get_size(starter));
+        g_autofree char *starter_code = code_of(starter);
         if (g_strcmp0(code, starter_code) == 0)
             return true;
     }

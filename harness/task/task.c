@@ -55,6 +55,14 @@ static bool check_program_rubric(const Task *task, GError **error)
                      "a task with a \"model\" is not timed, so \"bandwidth\" must be 0");
 }
 
+static double kernel_points(const Rubric *rubric)
+{
+    double points = 0;
+    FOR_ITEMS (kernel, rubric->kernels)
+        points += kernel->points;
+    return points;
+}
+
 static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
 {
     static const JsonField fields[] = {
@@ -78,10 +86,7 @@ static bool read_rubric(Rubric *rubric, const cJSON *json, GError **error)
     rubric->warps = warp_rubric_read(json_get(json, "warps"), error);
     if (!rubric->warps || !read_required_kernels(rubric, json_get(json, "kernels"), error))
         return false;
-    double kernel_points = 0;
-    FOR_ITEMS (kernel, rubric->kernels)
-        kernel_points += kernel->points;
-    if (rubric->correctness == 0 && kernel_points == 0)
+    if (rubric->correctness == 0 && kernel_points(rubric) == 0)
         return error_set(error, ERROR_USAGE, "\"correctness\" must be above 0");
     return rubric->partly_correct <= rubric->correctness ||
            error_set(error, ERROR_USAGE, "\"partly_correct\" must not exceed \"correctness\"");
@@ -112,20 +117,18 @@ bool task_check_name(const char *name, GError **error)
                      "a task's \"name\" must be Latin letters, digits, - and _");
 }
 
-static char *find_reference(const Task *task, GError **error)
+static const char *find_reference(const Task *task, GError **error)
 {
     static const char prefix[] = "builtin:";
     const char *name = json_string(task->json, "reference", "reference");
     if (!g_str_has_prefix(name, prefix))
-        return g_canonicalize_filename(name, task->folder);
+        return file_absolute(name, task->folder);
     const char *folder = install_data_path("reference");
     g_autoptr(GPtrArray) names = file_list(folder);
     if (g_ptr_array_find_with_equal_func(names, name + strlen(prefix), g_str_equal, NULL))
-        return g_build_filename(folder, name + strlen(prefix), NULL);
-    g_ptr_array_add(names, NULL);
-    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
+        return file_join(folder, name + strlen(prefix));
     return error_set_null(error, ERROR_USAGE, "unknown reference \"%s\": the built-in ones are %s",
-                          name, known);
+                          name, text_list_join(names, G_MAXUINT));
 }
 
 /* Of "host_code", which told how to read a launch from C++ text, only the program's path is left.
@@ -155,14 +158,13 @@ static bool read_task(Task *task, GError **error)
     if (!json_check_fields(json, fields, error) ||
         !read_paths(task, json_get(json, "paths"), error))
         return false;
-    task->name = g_strdup(json_string(json, "name", ""));
+    task->name = text_intern(json_string(json, "name", ""));
     if (!task_check_name(task->name, error))
         return false;
     task->reference_folder = find_reference(task, error);
     if (!task->reference_folder || !form_read(&task->form, json, error))
         return false;
-    task->examples_folder =
-        g_canonicalize_filename(json_string(json, "examples", "examples"), task->folder);
+    task->examples_folder = file_absolute(json_string(json, "examples", "examples"), task->folder);
     if (json_get(json, "host") && !(task->host = host_settings_read(json_get(json, "host"), error)))
         return false;
     return (read_rubric(&task->rubric, json_get(json, "rubric"), error) &&
@@ -172,30 +174,25 @@ static bool read_task(Task *task, GError **error)
 
 static bool holds_task(const char *folder)
 {
-    g_autofree char *file = g_build_filename(folder, "task.json", NULL);
-    return g_file_test(file, G_FILE_TEST_EXISTS);
+    return g_file_test(file_join(folder, "task.json"), G_FILE_TEST_EXISTS);
 }
 
 GPtrArray *task_list(void)
 {
-    const char *folder = install_data_path("tasks");
-    return file_list(folder);
+    return file_list(install_data_path("tasks"));
 }
 
 /* A built-in name wins over a folder of that name, which a submission could bring along. */
-static char *find_folder(const char *name_or_folder, GError **error)
+static const char *find_folder(const char *name_or_folder, GError **error)
 {
-    g_autofree char *relative = g_build_filename("tasks", name_or_folder, NULL);
-    const char *built_in = install_data_path(relative);
+    const char *built_in = file_join(install_data_path("tasks"), name_or_folder);
     const bool is_built_in = !strchr(name_or_folder, '/') && holds_task(built_in);
     if (is_built_in || holds_task(name_or_folder))
-        return realpath(is_built_in ? built_in : name_or_folder, NULL);
+        return file_real(is_built_in ? built_in : name_or_folder);
     g_autoptr(GPtrArray) names = task_list();
-    g_ptr_array_add(names, NULL);
-    g_autofree char *known = g_strjoinv(", ", (char **)names->pdata);
     return error_set_null(error, ERROR_USAGE,
                           "unknown task \"%s\": name a folder that holds a task.json, or one of %s",
-                          name_or_folder, known);
+                          name_or_folder, text_list_join(names, G_MAXUINT));
 }
 
 Task *task_load(const char *name_or_folder, GError **error)
@@ -204,7 +201,7 @@ Task *task_load(const char *name_or_folder, GError **error)
     task->folder = find_folder(name_or_folder, error);
     if (!task->folder)
         return NULL;
-    g_autofree char *file = g_build_filename(task->folder, "task.json", NULL);
+    const char *file = file_join(task->folder, "task.json");
     g_autoptr(GError) cause = NULL;
     task->json = json_load(file, MAX_FILE_BYTES, &cause);
     if (task->json && read_task(task, &cause))
@@ -216,53 +213,39 @@ Task *task_load(const char *name_or_folder, GError **error)
 
 double task_max_score(const Task *task)
 {
-    double kernels = 0;
-    FOR_ITEMS (kernel, task->rubric.kernels)
-        kernels += kernel->points;
-    return kernels + task->rubric.correctness + task->rubric.safety + task->rubric.bandwidth +
-           warp_rubric_points(task->rubric.warps);
+    return kernel_points(&task->rubric) + task->rubric.correctness + task->rubric.safety +
+           task->rubric.bandwidth + warp_rubric_points(task->rubric.warps);
 }
 
 bool task_has_tuned(const Task *task)
 {
-    g_autofree char *path = g_build_filename(task->reference_folder, "tuned.cl", NULL);
+    const char *path = file_join(task->reference_folder, "tuned.cl");
     return g_file_test(path, G_FILE_TEST_EXISTS) && form_suits_tuned(&task->form, path);
 }
 
-char *task_starter_folder(const Task *task, bool in_cuda)
+const char *task_starter_folder(const Task *task, bool in_cuda)
 {
     const bool is_own = !in_cuda || path_is_cuda(task->paths[0]);
-    return g_build_filename(task->folder, is_own ? "starter" : "starter-cuda", NULL);
-}
-
-static void add_starters(GPtrArray *starters, const char *folder, GStrv paths)
-{
-    for (; *paths; paths++) {
-        g_autofree char *file = g_build_filename(folder, *paths, NULL);
-        GBytes *bytes = file_read(file, SOURCE_MAX_BYTES, NULL);
-        if (bytes)
-            g_ptr_array_add(starters, bytes);
-    }
+    return file_join(task->folder, is_own ? "starter" : "starter-cuda");
 }
 
 GPtrArray *task_starters(const Task *task)
 {
     GPtrArray *starters = g_ptr_array_new_with_free_func((GDestroyNotify)g_bytes_unref);
-    g_autofree char *own = task_starter_folder(task, false);
-    g_autofree char *cuda = task_starter_folder(task, true);
-    g_auto(GStrv) cuda_paths = paths_in_cuda(task->paths);
-    add_starters(starters, own, task->paths);
-    add_starters(starters, cuda, cuda_paths);
+    for (int in_cuda = false; in_cuda <= true; in_cuda++)
+        for (char **path = task->paths; *path; path++) {
+            const char *file = file_join(task_starter_folder(task, in_cuda),
+                                         in_cuda ? path_in_cuda(*path) : *path);
+            GBytes *bytes = file_read(file, SOURCE_MAX_BYTES, NULL);
+            if (bytes)
+                g_ptr_array_add(starters, bytes);
+        }
     return starters;
 }
 
 void task_free(Task *task)
 {
-    g_free(task->name);
-    g_free(task->folder);
     g_strfreev(task->paths);
-    g_free(task->reference_folder);
-    g_free(task->examples_folder);
     g_clear_pointer(&task->rubric.warps, g_array_unref);
     g_free(task->rubric.kernels.items);
     g_free(task->host);

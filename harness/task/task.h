@@ -27,11 +27,10 @@ typedef struct {
 } Rubric;
 
 typedef struct {
-    char *name;
-    char *folder;
-    GStrv paths; /* The kernel files in a student's repository. */
-    char *reference_folder;
-    char *examples_folder;
+    const char *name, *folder; /* Interned, as are the other folders. */
+    GStrv paths;               /* The kernel files in a student's repository. */
+    const char *reference_folder;
+    const char *examples_folder;
     Form form;
     Rubric rubric;
     cJSON *json;        /* task.json as read. */
@@ -54,8 +53,8 @@ double task_max_score(const Task *task);
 /* Whether the reference has a tuned.cl that is right for the task's element. */
 bool task_has_tuned(const Task *task);
 
-/* The folder of the starter in the task's own language, or of the one in CUDA. */
-char *task_starter_folder(const Task *task, bool in_cuda);
+/* The folder of the starter in the task's own language, or of the one in CUDA. Interned. */
+const char *task_starter_folder(const Task *task, bool in_cuda);
 
 /* GBytes: the starters of the task's kernel files, in both languages. */
 GPtrArray *task_starters(const Task *task);

@@ -13,7 +13,7 @@ static void refuse_host_program(const Task *task, Tree *tree, Submission *submis
     g_autoptr(GError) error = NULL;
     g_autoptr(GBytes) program = tree_read(tree, task->host_program, SOURCE_MAX_BYTES, &error);
     if (!error_is(error, ERROR_MISSING))
-        submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, g_strdup(task->host_program));
+        submission_restate(submission, SUBMISSION_UNCLEAR_LAUNCH, "%s", task->host_program);
 }
 
 Submission *task_submission(const Task *task, const char *id, Tree *tree, GStrv paths)

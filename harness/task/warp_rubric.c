@@ -1,6 +1,7 @@
 #include "task/warp_rubric.h"
 
 #include "base/error.h"
+#include "base/list.h"
 
 Rule warp_rule(WarpRule rule)
 {
@@ -57,10 +58,8 @@ GArray *warp_rubric_read(const cJSON *list, GError **error)
     g_autoptr(GArray) checks = g_array_new(false, false, sizeof(WarpCheck));
     JSON_FOREACH (item, list) {
         WarpCheck check = {0};
-        if (!read_check(&check, item, error)) {
-            g_prefix_error(error, "in entry %u of \"warps\": ", checks->len + 1);
-            return NULL;
-        }
+        if (!read_check(&check, item, error))
+            return error_prefix_null(error, "in entry %u of \"warps\": ", checks->len + 1);
         g_array_append_val(checks, check);
     }
     return g_steal_pointer(&checks);
@@ -69,7 +68,7 @@ GArray *warp_rubric_read(const cJSON *list, GError **error)
 double warp_rubric_points(const GArray *checks)
 {
     double points = 0;
-    for (guint i = 0; checks && i < checks->len; i++)
-        points += g_array_index(checks, WarpCheck, i).points;
+    FOR_VALUES (const WarpCheck, check, checks)
+        points += check->points;
     return points;
 }

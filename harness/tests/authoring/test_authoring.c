@@ -17,11 +17,11 @@ TEST(mutants_change_guards_barriers_and_indices_only)
                                              "}\n");
     static const char *const changed[] = {"if (i > 2) p[t", "    (void)0;\n}",
                                           "p[(t[i] % 2) + 1] = 1"};
-    g_autoptr(GPtrArray) mutants = mutants_make(source);
+    g_autoptr(GArray) mutants = mutants_make(source);
     assert_int_equal(mutants->len, G_N_ELEMENTS(changed));
     for (guint i = 0; i < G_N_ELEMENTS(changed); i++) {
-        const Mutant *mutant = mutants->pdata[i];
-        assert_contains(g_bytes_get_data(mutant->text, NULL), changed[i]);
+        const Mutant *mutant = &g_array_index(mutants, Mutant, i);
+        assert_contains(mutant->text, changed[i]);
         assert_int_equal(mutant->line, i == 1 ? 6 : 5);
     }
     g_autoptr(GBytes) idle = mutants_do_nothing(source);

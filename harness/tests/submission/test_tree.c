@@ -180,7 +180,7 @@ TEST(test_the_token_belongs_to_one_server)
     g_unsetenv("GITHUB_SERVER_URL");
     for (size_t i = 0; i < G_N_ELEMENTS(cases); i++) {
         g_setenv("GITHUB_API_URL", cases[i].api, true);
-        g_autofree char *repository = url_github_repository(cases[i].url);
+        const char *repository = url_github_repository(cases[i].url);
         if (url_is_on_github(cases[i].url) != cases[i].gets_token ||
             g_strcmp0(repository, cases[i].repository) != 0)
             fail_msg("%s", cases[i].url);
@@ -189,7 +189,7 @@ TEST(test_the_token_belongs_to_one_server)
 
 TEST(test_credentials_are_left_out_of_a_url)
 {
-    g_autofree char *text = url_without_credentials("bad URL 'https://me:p/s@s@example.org/n'");
+    const char *text = url_without_credentials("bad URL 'https://me:p/s@s@example.org/n'");
     assert_string_equal(text, "bad URL 'https://example.org/n'");
 }
 

@@ -8,11 +8,9 @@
 
 static Submission *submit(const char *const *names_and_texts)
 {
-    GHashTable *files =
-        g_hash_table_new_full(g_str_hash, g_str_equal, g_free, (GDestroyNotify)g_bytes_unref);
+    g_autoptr(Tree) tree = tree_new_in_memory();
     for (const char *const *pair = names_and_texts; *pair; pair += 2)
-        g_hash_table_insert(files, g_strdup(pair[0]), g_bytes_new(pair[1], strlen(pair[1])));
-    g_autoptr(Tree) tree = tree_from_memory(files);
+        tree_put(tree, pair[0], g_bytes_new(pair[1], strlen(pair[1])), NULL);
     return submission_from_tree("test", tree, (const char *[]){names_and_texts[0], NULL});
 }
 

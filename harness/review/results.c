@@ -1,4 +1,4 @@
-#include "github/results.h"
+#include "review/results.h"
 
 #include "base/error.h"
 #include "base/file.h"
@@ -49,6 +49,26 @@ cJSON *results_load(const char *path, GError **error)
                             ? load_folder(folder, 1, results, error)
                             : load_file(path, results, error);
     return loaded ? g_steal_pointer(&results) : NULL;
+}
+
+Verdict result_verdict(const cJSON *result)
+{
+    return verdict_from_name(json_string(result, "verdict", ""));
+}
+
+cJSON *result_comment(const cJSON *result, const char *rule)
+{
+    JSON_FOREACH (comment, json_get(result, "comments"))
+        if (!rule || json_string_is(comment, "rule", rule))
+            return (cJSON *)comment;
+    return NULL;
+}
+
+const char *result_place(const cJSON *comment)
+{
+    const char *path = json_string(comment, "path", NULL);
+    const double line = json_number(comment, "line", 0);
+    return line >= 1 ? text_intern_printf("%s:%.0f", path ?: "", line) : text_intern(path);
 }
 
 const char *result_id(const cJSON *result)

@@ -1,13 +1,21 @@
-/* results.h: saved results, and where on GitHub each belongs. */
+/* results.h: reads results (docs/result.md), saved or in memory. */
 #pragma once
 
 #include "base/json.h"
+#include "review/verdict.h"
 
 /* The result in a file, or all those in a batch's folder, as an array that may be empty. Any file
  * that is not a result is an ERROR_USAGE that names it. */
 cJSON *results_load(const char *path, GError **error);
 
-/* These accept only what results_load gave. */
+Verdict result_verdict(const cJSON *result);
+
+/* The first comment by that rule, or with NULL the first of all; NULL when there is none. */
+cJSON *result_comment(const cJSON *result, const char *rule);
+
+/* A comment's "PATH:LINE", or its path alone; NULL when it has neither. Interned. */
+const char *result_place(const cJSON *comment);
+
 const char *result_id(const cJSON *result);
 const char *result_commit(const cJSON *result); /* NULL outside git. */
 int result_pull_request(const cJSON *result);   /* Zero when there is none. */
