@@ -35,46 +35,38 @@ bool batch_open(Batch *batch, const BatchOptions *options, GError **error)
     return settings_load(batch, error);
 }
 
-/* The object has a set of pull requests' ids under each obstacle. */
-static void note_unplaced(cJSON *unplaced, const Handin *handin)
-{
-    cJSON *ids = json_get(unplaced, handin->why_unplaced)
-                     ?: json_set(unplaced, handin->why_unplaced, cJSON_CreateObject());
-    json_set_flag(ids, handin->origin.id, true);
-}
-
 /* A notice each, since the instructor needs them all to complete the roster. */
-static void list_unplaced(Batch *batch, const cJSON *unplaced)
+static void list_unplaced(Batch *batch)
 {
-    if (json_first(unplaced))
-        batch_notice(batch, "These pull requests could not be placed, so they have rows of their "
-                            "own. Give their addresses in the roster's \"commit emails\" column, "
-                            "or their numbers in \"pull requests\".");
-    JSON_FOREACH (ids, unplaced)
-        JSON_FOREACH (id, ids)
-            batch_notice_item(batch, text_intern_printf("  Not placed (%s)", ids->string), "%s",
-                              id->string);
+    g_autoptr(GHashTable) listed = g_hash_table_new(NULL, NULL);
+    FOR_EACH (const FolderTask, task, batch->graded)
+        FOR_EACH (const Handin, handin, task->handins) {
+            if (!handin->why_unplaced || !student_is_stranger(handin->student) ||
+                !g_hash_table_add(listed, (char *)handin->origin.id))
+                continue;
+            batch_notice(batch, "These pull requests could not be placed, so they have rows of "
+                                "their own. Give their addresses in the roster's \"commit emails\" "
+                                "column, or their numbers in \"pull requests\".");
+            batch_notice_item(batch, text_intern_printf("  Not placed (%s)", handin->why_unplaced),
+                              "%s", handin->origin.id);
+        }
 }
 
 static void note_strangers(Batch *batch)
 {
-    g_autoptr(cJSON) unplaced = cJSON_CreateObject();
     bool has_any = false;
     FOR_EACH (const FolderTask, task, batch->graded)
         FOR_EACH (const Handin, handin, task->handins) {
             if (!student_is_stranger(handin->student))
                 continue;
             has_any = true;
-            if (handin->why_unplaced) {
-                note_unplaced(unplaced, handin);
-                continue;
-            }
             const char *login = handin->person.login;
-            batch_notice_item(batch, "From nobody on the roster, so in rows of their own",
-                              "%s%s%s%s", handin->origin.id, login ? " (" : "", login ?: "",
-                              login ? ")" : "");
+            if (!handin->why_unplaced)
+                batch_notice_item(batch, "From nobody on the roster, so in rows of their own",
+                                  "%s%s%s%s", handin->origin.id, login ? " (" : "", login ?: "",
+                                  login ? ")" : "");
         }
-    list_unplaced(batch, unplaced);
+    list_unplaced(batch);
     if (has_any)
         batch_notice(batch, "Absentees who could have sent those get an empty cell, not 0, until "
                             "the roster has a row for each sender.");

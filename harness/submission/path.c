@@ -21,14 +21,23 @@ bool path_same_name(const char *path, const char *other)
     return g_ascii_strcasecmp(path_file_name(path), path_file_name(other)) == 0;
 }
 
+/* The endings are in lower case, and NULL is the last. */
+static bool has_ending(const char *name, const char *const *endings)
+{
+    g_autofree char *lower = g_ascii_strdown(name, -1);
+    while (*endings && !g_str_has_suffix(lower, *endings))
+        endings++;
+    return *endings;
+}
+
 bool path_is_opencl(const char *name)
 {
-    return text_has_match(name, "(?i)\\.cl(\\.txt)?\\z");
+    return has_ending(name, (const char *[]){".cl", ".cl.txt", NULL});
 }
 
 bool path_is_cuda(const char *name)
 {
-    return text_has_match(name, "(?i)\\.cu(\\.txt)?\\z");
+    return has_ending(name, (const char *[]){".cu", ".cu.txt", NULL});
 }
 
 bool path_is_opencl_or_cuda(const char *name)
@@ -38,8 +47,14 @@ bool path_is_opencl_or_cuda(const char *name)
 
 const char *path_in_cuda(const char *path)
 {
-    g_autofree char *moved = text_replace(path, "(?<![^/])cl(?=/+[^/]*\\.cl\\z)", "cu");
-    return text_keep(text_replace(moved, "\\.cl\\z", ".cu"));
+    char *cuda = g_strdup(path);
+    if (!g_str_has_suffix(path, ".cl"))
+        return text_keep(cuda);
+    cuda[strlen(cuda) - 1] = 'u';
+    g_autofree char *folder = g_path_get_dirname(path);
+    if (g_str_equal(path_file_name(folder), "cl"))
+        cuda[strlen(folder) - 1] = 'u';
+    return text_keep(cuda);
 }
 
 GStrv paths_in_cuda(GStrv paths)
@@ -52,10 +67,10 @@ GStrv paths_in_cuda(GStrv paths)
 
 bool path_is_kernel(const char *name)
 {
-    return path_is_opencl_or_cuda(name) || text_has_match(name, "(?i)\\.comp\\z");
+    return path_is_opencl_or_cuda(name) || has_ending(name, (const char *[]){".comp", NULL});
 }
 
 bool path_is_foreign_archive(const char *name)
 {
-    return text_has_match(name, "(?i)\\.(rar|7z|xz|bz2)\\z");
+    return has_ending(name, (const char *[]){".rar", ".7z", ".xz", ".bz2", NULL});
 }

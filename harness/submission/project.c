@@ -63,7 +63,9 @@ static const char *hash_project(const GPtrArray *files, Tree *tree)
 
 bool project_is_source(const char *path)
 {
-    return text_has_match(path, "\\.(c|cc|cpp|cxx|h|hpp|cl|cu|cuh)\\z");
+    static const char *const endings[] = {".c",   ".cc", ".cpp", ".cxx", ".h",
+                                          ".hpp", ".cl", ".cu",  ".cuh", NULL};
+    return g_strv_contains(endings, strrchr(path, '.') ?: "");
 }
 
 static bool is_left_out(const char *path, GHashTable *build_folders)

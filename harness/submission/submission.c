@@ -100,7 +100,8 @@ static const SourceFile *add_file(Gatherer *gatherer, const char *path, GBytes *
 /* A checkout's .git/config may hold a token, and compilers quote what they cannot parse. */
 static bool is_in_git_folder(const char *path)
 {
-    return text_has_match(path, "(?i)(\\A|/)\\.git/");
+    g_autofree char *lower = g_ascii_strdown(path, -1);
+    return g_str_has_prefix(lower, ".git/") || strstr(lower, "/.git/");
 }
 
 static const SourceFile *read_file(const char *path, Gatherer *gatherer, GError **error)

@@ -129,7 +129,7 @@ static TokenKind scan_token(Scanner *scanner)
 
 GArray *tokens_scan(const char *text, size_t size)
 {
-    GArray *tokens = g_array_new(true, false, sizeof(Token));
+    GArray *tokens = g_array_new(false, false, sizeof(Token));
     if (size == 0)
         return tokens;
     Scanner scanner = {.at = text, .end = text + size, .line = 1};
@@ -155,7 +155,9 @@ GArray *tokens_scan(const char *text, size_t size)
         starts_line = false;
         g_array_append_val(tokens, token);
     }
-    return tokens;
+    /* Cheaper than a zero-terminated array, which clears an element for each token. */
+    g_array_append_vals(tokens, &(Token){0}, 1);
+    return g_array_set_size(tokens, tokens->len - 1);
 }
 
 GArray *tokens_of_bytes(GBytes *bytes)
@@ -165,12 +167,11 @@ GArray *tokens_of_bytes(GBytes *bytes)
 
 bool token_is_among(const Token *token, const char *words)
 {
-    for (const char *word = words; *word && word[1];) {
-        const size_t length = strcspn(++word, " ");
-        if (length == token->length && memcmp(word, token->text, length) == 0)
+    const char first = token->length ? *token->text : '\0';
+    for (const char *word = words; first && (word = strchr(word, first)); word++)
+        if (word[-1] == ' ' && strcspn(word, " ") == token->length &&
+            memcmp(word, token->text, token->length) == 0)
             return true;
-        word += length;
-    }
     return false;
 }
 
