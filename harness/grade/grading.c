@@ -124,6 +124,7 @@ Evidence *grading_finish(Grading *grading)
     job_clear(&grading->job);
     g_free(grading->own_launches.items);
     g_free(grading->simulated_cases.items);
+    g_free(grading->too_long_cases.items);
     g_clear_pointer(&grading->owned_submission, submission_free);
     g_free(grading);
     return evidence;

@@ -25,6 +25,7 @@ typedef struct {
 
     /* The virtual GPU's results. They become the evidence's if the device has no say. */
     LIST(SimulatedCase) simulated_cases;
+    LIST(const JobCase *) too_long_cases; /* Even for simulation_insist. */
     double found_at;    /* The size at which the findings were made. */
     bool ignores_data;  /* No branch or address depends on the inputs. */
     guint64 timed_seed; /* Of the last timed lap's inputs. */

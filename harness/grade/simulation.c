@@ -216,6 +216,9 @@ Simulated simulation_insist(Grading *grading, const JobCase *one, guint64 seed)
     const CaseResult *known = simulation_result(grading, one);
     if (known)
         return known->is_right ? SIMULATED_RIGHT : SIMULATED_WRONG;
+    FOR_ITEMS (too_long, grading->too_long_cases)
+        if (*too_long == one)
+            return SIMULATED_IN_PART;
     return simulation_try(grading, one, seed, WORK_TO_INSIST);
 }
 
@@ -254,6 +257,14 @@ Simulated simulation_observe(Grading *grading, Slice *solution, Observation *obs
     return result;
 }
 
+static bool has_case(const Grading *grading, bool is_right)
+{
+    FOR_ITEMS (simulated, grading->simulated_cases)
+        if (simulated->result.is_right == is_right)
+            return true;
+    return false;
+}
+
 /* The checked cases and then the simulated ones. Gives the largest that was run whole, or a
  * negative number if it had to stop. */
 static double run_listed_shapes(Grading *grading)
@@ -263,26 +274,22 @@ static double run_listed_shapes(Grading *grading)
     for (const JobCase *one = grading->job.cases.items; one->use < CASE_MODELLED; one++) {
         const bool is_checked = one->use == CASE_CHECKED;
         const bool small = !is_checked || one->problem.n <= SMALL_PROBLEM;
+        /* With no device to check it, a case that was cut short would only be run again. */
+        const bool insists = !small && grading_lacks_compiler(grading) && !has_case(grading, false);
         Attempt attempt = attempt_for(one, context_case_seed(grading->context, one, 0),
-                                      small ? WORK_FOR_SMALL : work_left);
+                                      small ? WORK_FOR_SMALL : insists ? WORK_TO_INSIST : work_left);
         attempt.given = solved_cases_get(grading->context->solved, one, attempt.seed);
         attempt.run.counts_costs = !is_checked;
         attempt.must_finish = small;
         const Simulated result = try_case(grading, one, &attempt, is_checked);
         if (result == SIMULATED_STOPPED)
             return -1;
+        if (insists && result == SIMULATED_IN_PART)
+            *LIST_ADD(grading->too_long_cases) = one;
         work_left -= small ? 0 : MIN(attempt.work, work_left);
         largest = result == SIMULATED_IN_PART ? largest : MAX(largest, one->problem.n);
     }
     return largest;
-}
-
-static bool has_case(const Grading *grading, bool is_right)
-{
-    FOR_ITEMS (simulated, grading->simulated_cases)
-        if (simulated->result.is_right == is_right)
-            return true;
-    return false;
 }
 
 /* Tries ever larger sizes, while the sample shows that they take the code further. */

@@ -127,13 +127,11 @@ INLINE void read_cells(Target *target, const Request *request, guint64 start, Ca
         const guint64 at = start + target->offsets.u64[lane];
         for (guint i = 0; i < MAX(size >> shift, 1); i++) {
             const guint64 cell = (at >> shift) + i;
-            const bool is_settled = reads[cell].is_settled && reads[cell].tick >= horizon;
-            if (is_settled && states[cell] == STATE_SET)
+            if (reads[cell].is_settled && reads[cell].tick >= horizon)
                 continue;
             select_lane(target, request, lane);
             target->use.offset += start - target->use.object->offset;
-            if (!is_settled)
-                races_read(&target->use, memory, cell);
+            races_read(&target->use, memory, cell);
             if (states[cell] != STATE_SET)
                 check_state(target, cell << shift, lane, value);
         }
@@ -328,28 +326,8 @@ static void run_block(Request to)
     }
 }
 
-/* CUDA's vectors are structures in private memory, so this case is common. It does what the general
- * way would, and returns false where that has more to do. */
-static bool run_on_fixed_words(Machine *machine, Warp *warp, const Instruction *access,
-                               LaneMask lanes)
-{
-    const guint64 pointer = warp->registers[access->a].u64[0];
-    const Object *object = object_at(machine, pointer);
-    const guint64 offset = pointer - pointer_to_object(pointer >> POINTER_OFFSET_BITS);
-    if (object->space != SPACE_PRIVATE || access->size != sizeof(guint32) || machine->observer ||
-        offset & (MAX(access->alignment, sizeof(guint32)) - 1) || offset >= object->bytes ||
-        offset + access->count * sizeof(guint32) > object->bytes ||
-        !private_move_words(warp, object->offset + offset, access,
-                            kernel_list(machine->launch.kernel, access), lanes))
-        return false;
-    machine->work += 2;
-    return true;
-}
-
 void access_run(Machine *machine, Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
-    if (instruction->has_fixed_address && run_on_fixed_words(machine, warp, instruction, lanes))
-        return;
     const Request request = request_through(machine, warp, instruction, instruction->a, lanes);
     Cargo values[CODE_MAX_COMPONENTS];
     switch (instruction->opcode) {

@@ -120,6 +120,15 @@ enum {
     FENCE_GLOBAL = 2,
 };
 
+/* base + offset + indices[0] * scales[0] + indices[1] * scales[1], where the base is the same in
+ * every lane and the indices have 32 bits. */
+typedef struct {
+    Register base, indices[2]; /* The base is zero for any other address. */
+    guint16 scales[2];
+    guint16 reach; /* What is put off for it lies within this many instructions before. */
+    guint offset;
+} SimpleAddress;
+
 typedef struct {
     guint8 opcode;
     guint8 operation;   /* A LaneOperation, Query or Collective. */
@@ -133,9 +142,12 @@ typedef struct {
     bool is_used : 1; /* An atomic's result is. */
     bool is_exchange : 1;
     bool compares : 1;          /* It is a compare-and-swap. */
-    bool has_fixed_address : 1; /* A load or store whose pointer is a constant. */
     bool is_in_loop : 1;
     bool leaves_loop : 1;
+    /* These three and the address are set by shortcuts_find. */
+    bool fills_all_lanes : 1; /* Lanes that are elsewhere lose nothing if it writes theirs too. */
+    bool is_put_off : 1;      /* Only simple addresses use it, so it is run only if one fails. */
+    bool moves_words : 1;     /* See words.h. */
     Register result, a, b, c;
     guint32 line;
     guint32 call_line;   /* In the kernel's own body, for code from a helper; otherwise zero. */
@@ -149,7 +161,14 @@ typedef struct {
         guint32 edges[2];
         MatrixProduct product;
     };
+    SimpleAddress address;
 } Instruction;
+
+/* Whether lanes may go elsewhere after it, or let others go first. */
+static inline bool instruction_ends_run(const Instruction *instruction)
+{
+    return instruction->opcode >= DO_TOGETHER || instruction->is_poll || instruction->is_used;
+}
 
 typedef struct {
     Register to, from;
@@ -205,6 +224,7 @@ typedef struct {
     GArray *edges, *moves, *loops, *constants;
     GArray *objects; /* guint: the variables that it uses, by their number as objects. */
     guint register_count;
+    guint32 unwritten_parameters; /* A bit for each that nothing is written through. */
 } Kernel;
 
 struct Program {

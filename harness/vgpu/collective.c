@@ -130,6 +130,7 @@ static void start_copy(const Meeting *meeting)
     const guint32 event = shared_argument(meeting, operands[ASYNC_EVENT], true) ?: pending.tick;
     machine_tick_at(machine, pending.tick)->event = event;
     g_array_append_val(group->copies, pending);
+    group->has_copied = true;
 
     const guint64 count = shared_argument(meeting, operands[ASYNC_COUNT], true);
     for (guint64 done = 0; done < count && machine->work <= machine->work_limit;

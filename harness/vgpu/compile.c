@@ -14,6 +14,7 @@
 #include "vgpu/cuda_module.h"
 #include "vgpu/cuda_source.h"
 #include "vgpu/flatten.h"
+#include "vgpu/shortcuts.h"
 #include "vgpu/translate.h"
 
 enum {
@@ -140,6 +141,8 @@ static bool compile_text(GBytes *source, bool is_cuda, const char *options, Comp
         if (!flatten_module(module, marked, error))
             return false;
         Program *program = translate_module(module, is_cuda, errors);
+        for (guint i = 0; i < program->kernels->len; i++)
+ shortcuts_find(program->kernels->pdata[i]);
         compiled->program = errors->len ? NULL : program;
     }
     compiled->log = text_shorten(g_string_append(errors, messages)->str, MESSAGE_MAX_LOG_BYTES);

@@ -35,9 +35,6 @@ Instruction *emit(Emitter *emitter, Instruction instruction)
     instruction.call_line = emitter->place.call_line;
     instruction.builtin = emitter->place.builtin;
     instruction.is_in_loop = emitter->place.is_in_loop;
-    instruction.has_fixed_address =
-        (instruction.opcode == DO_LOAD || instruction.opcode == DO_STORE) &&
-        emit_is_constant(emitter, instruction.a, &(guint64){0});
     g_array_append_val(code, instruction);
     return &g_array_index(code, Instruction, code->len - 1);
 }

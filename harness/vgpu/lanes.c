@@ -41,10 +41,7 @@ bool lanes_result_is_wide(LaneOperation operation, bool is_wide)
     return is_wide && operations[operation].keeps_width;
 }
 
-#define FOUR_BITS(from) 1U << (from), 2U << (from), 4U << (from), 8U << (from)
-static const LaneMask bit_of[WARP_LANES] = {FOUR_BITS(0),  FOUR_BITS(4),  FOUR_BITS(8),
-                                            FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),
-                                            FOUR_BITS(24), FOUR_BITS(28)};
+static const guint64 wide_lane_bits[WARP_LANES] = {LANE_BITS};
 
 /* Loops over all lanes, without branches, are the ones that compilers vectorise. */
 FOR_ANY_PROCESSOR void lanes_blend(Lanes *restrict to, const Lanes *from, LaneMask lanes,
@@ -57,10 +54,12 @@ FOR_ANY_PROCESSOR void lanes_blend(Lanes *restrict to, const Lanes *from, LaneMa
             memcpy(to, from, sizeof to->u32);
         return;
     }
-    for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
-        to->u64[lane] ^= (to->u64[lane] ^ from->u64[lane]) & -(guint64)(!!(lanes & bit_of[lane]));
-    for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
-        to->u32[lane] ^= (to->u32[lane] ^ from->u32[lane]) & -(guint32)(!!(lanes & bit_of[lane]));
+    if (is_wide)
+        for (int lane = 0; lane < WARP_LANES; lane++)
+            to->u64[lane] ^= (to->u64[lane] ^ from->u64[lane]) & -(guint64)!!(lanes & wide_lane_bits[lane]);
+    else
+        for (int lane = 0; lane < WARP_LANES; lane++)
+            to->u32[lane] ^= (to->u32[lane] ^ from->u32[lane]) & -(guint32)!!(lanes & lane_bits[lane]);
 }
 
 FOR_ANY_PROCESSOR void lanes_fill(Lanes *to, guint64 value, bool is_wide)
@@ -85,8 +84,8 @@ FOR_ANY_PROCESSOR LaneMask lanes_equal(const Lanes *values, guint64 value, bool 
     }
 #endif
     for (int lane = 0; is_wide && lane < WARP_LANES; lane++)
-        equal |= bit_of[lane] & -(LaneMask)(values->u64[lane] == value);
+        equal |= lane_bits[lane] & -(LaneMask)(values->u64[lane] == value);
     for (int lane = 0; !is_wide && lane < WARP_LANES; lane++)
-        equal |= bit_of[lane] & -(LaneMask)(values->u32[lane] == (guint32)value);
+        equal |= lane_bits[lane] & -(LaneMask)(values->u32[lane] == (guint32)value);
     return equal;
 }

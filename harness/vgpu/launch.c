@@ -33,6 +33,7 @@ static void add_arguments(Launch *launch, Storage *storage)
                      .element_bytes = sizeof(guint32),
                      .memory = &storage->buffers[i],
                      .is_buffer = true,
+                     .is_unwritten = true,
                      .is_input = storage->roles[i] == BUFFER_INPUT};
     for (guint i = launch->step->argument_count; i-- > 0;) {
         const clg_argument *argument = &launch->step->arguments[i];
@@ -44,6 +45,7 @@ static void add_arguments(Launch *launch, Storage *storage)
                                                          : FIRST_BUFFER_OBJECT + argument->value];
         object->name = parameter->name;
         object->element_bytes = parameter->element_bytes;
+        object->is_unwritten &= launch->kernel->unwritten_parameters >> i & 1;
         if (argument->kind == CLG_LOCAL) {
             object->space = SPACE_LOCAL;
             object->bytes = argument->value;

@@ -24,6 +24,7 @@ typedef struct {
     guint64 offset; /* Within local or private memory. */
     Memory *memory; /* For the other spaces. */
     bool is_buffer, is_input, is_lone;
+    bool is_unwritten; /* By this launch, so no read of it can race. */
 } Object;
 
 /* An instruction that has given an unset value, and what each lane last read there. */
@@ -114,6 +115,7 @@ struct Group {
         guint32 released[ITEM_ASYNC_COPY + 1], acquired[ITEM_ASYNC_COPY + 1];
     } local_signals; /* For locks in local memory. */
     GArray *copies;  /* PendingCopy */
+    bool has_copied;
 };
 
 /* What has run of one kernel, over any number of runs. */

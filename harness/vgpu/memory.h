@@ -14,12 +14,18 @@ enum {
 };
 
 /* Who used a piece of memory, and when. */
-typedef struct {
-    guint32 tick;
-    guint16 pc;
-    guint16 item : 11, is_atomic : 1, is_volatile : 1;
-    guint16 has_second : 1; /* An earlier access that this one does not stand for is kept too. */
-    guint16 is_settled : 1; /* Until the next barrier, further reads would add nothing. */
+typedef union {
+    struct {
+        guint32 tick : 31;
+        /* The cell is set, and until the next barrier further reads would add nothing. */
+        guint32 is_settled : 1;
+        guint16 pc;
+        guint16 item : 11, is_atomic : 1, is_volatile : 1;
+        guint16 has_second : 1; /* An earlier access that this one does not stand for is kept too. */
+        guint16 spare : 2; /* Named, so that every initialiser clears it. */
+    };
+    guint32 stamp; /* The first two, so that one comparison finds a read settled since some tick. */
+    guint64 whole;
 } Access;
 
 /* What untouched memory holds. */

@@ -142,7 +142,8 @@ void races_read(const Use *use, Memory *memory, guint64 cell)
     acquire(use, now, write);
     remember(use, &now, memory->reads, cell);
     now.is_settled = now.has_second && !now.is_atomic && use->item != ITEM_ASYNC_COPY &&
-                     write.tick < use->warp->group->barrier_tick[is_local(use)];
+                     write.tick < use->warp->group->barrier_tick[is_local(use)] &&
+                     memory_state(memory, cell << memory->shift) == STATE_SET;
     memory->reads[0][cell] = now;
 }
 
@@ -160,6 +161,8 @@ void races_write(const Use *use, Memory *memory, guint64 cell, bool changes)
     if (now.has_second && use->instruction->is_used && memory->writes[1][cell].is_atomic)
         now.has_second = false;
     memory->writes[0][cell] = now;
+    if (memory->reads[0][cell].is_settled)
+        memory->reads[0][cell].is_settled = false;
 }
 
 void races_fence(Machine *machine, Group *group, guint flags)

@@ -8,6 +8,9 @@
 #include "vgpu/print.h"
 #include "vgpu/races.h"
 #include "vgpu/tally.h"
+#include "vgpu/words.h"
+
+#define INLINE static inline __attribute__((always_inline))
 
 enum {
     /* After this many polls that change nothing, the warp is taken to be waiting for another. */
@@ -38,6 +41,14 @@ static Path take_path(Warp *warp)
     const Path taken = *earliest;
     *earliest = warp->paths[--warp->path_count];
     return taken;
+}
+
+static bool is_earliest(const Warp *warp, guint pc)
+{
+    for (const Path *path = warp->paths; path < warp->paths + warp->path_count; path++)
+        if (path->pc <= pc && !path->waits)
+            return false;
+    return true;
 }
 
 LaneMask warp_release(Warp *warp, guint pc)
@@ -91,7 +102,7 @@ static void pass_on_unset(Warp *warp, const Instruction *instruction, LaneMask l
     warp_mark(warp, instruction->result, lanes, unset, origin);
 }
 
-static inline void track_unset(Warp *warp, const Instruction *instruction, LaneMask lanes)
+INLINE void track_unset(Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
     const LaneMask *unset = warp->unset;
     if (G_UNLIKELY((unset[instruction->a] | unset[instruction->b] | unset[instruction->c] |
@@ -101,10 +112,10 @@ static inline void track_unset(Warp *warp, const Instruction *instruction, LaneM
 }
 
 /* Lanes that are elsewhere may still need what the register holds. */
-static inline void compute(Warp *warp, const Instruction *instruction, LaneMask lanes)
+INLINE void compute(Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
     Lanes *registers = warp->registers, spare;
-    Lanes *result = lanes == warp->alive ? &registers[instruction->result] : &spare;
+    Lanes *result = instruction->fills_all_lanes || lanes == warp->alive ? &registers[instruction->result] : &spare;
     instruction->compute(result, &registers[instruction->a], &registers[instruction->b],
                          &registers[instruction->c]);
     if (result == &spare)
@@ -168,6 +179,11 @@ static void answer_query(const Launch *launch, Warp *warp, const Instruction *in
                          LaneMask lanes)
 {
     const Lanes *dimensions = &warp->registers[instruction->a];
+    if (instruction->fills_all_lanes) {
+        answer_in_dimension(launch, warp, instruction->operation, dimensions->u32[0],
+                            &warp->registers[instruction->result]);
+        return;
+    }
     while (lanes) {
         const guint dimension = dimensions->u32[__builtin_ctz(lanes)];
         const LaneMask alike = lanes & lanes_equal(dimensions, dimension, false);
@@ -178,7 +194,7 @@ static void answer_query(const Launch *launch, Warp *warp, const Instruction *in
     }
 }
 
-static Path follow_edge(Machine *machine, Warp *warp, guint32 index, LaneMask lanes)
+INLINE Path follow_edge(Machine *machine, Warp *warp, guint32 index, LaneMask lanes)
 {
     const Kernel *kernel = machine->launch.kernel;
     const Edge *edge = &g_array_index(kernel->edges, Edge, index);
@@ -186,9 +202,10 @@ static Path follow_edge(Machine *machine, Warp *warp, guint32 index, LaneMask la
     machine->work += edge->move_count;
     if (machine->observer && machine->observer->edge)
         machine->observer->edge(machine, warp, index, lanes);
+    const LaneMask moved = lanes == warp->alive ? ~0U : lanes;
     for (guint i = 0; i < edge->move_count; i++) {
         const Move *move = &g_array_index(kernel->moves, Move, edge->first_move + i);
-        lanes_blend(&warp->registers[move->to], &warp->registers[move->from], lanes, move->is_wide);
+        lanes_blend(&warp->registers[move->to], &warp->registers[move->from], moved, move->is_wide);
         warp_mark(warp, move->to, lanes, warp->unset[move->from], warp->origins[move->from]);
     }
     return (Path){.pc = edge->target, .lanes = lanes};
@@ -221,16 +238,27 @@ static bool poll(Machine *machine, Warp *warp, const Instruction *instruction, L
            (machine->order != ORDER_FORWARD && warp->pauses++ < PAUSES);
 }
 
+static void access_in_full(Machine *machine, Warp *warp, const Instruction *access, LaneMask lanes)
+{
+    for (const Instruction *at = access - access->address.reach; at < access; at++)
+        if (at->is_put_off)
+            compute(warp, at, lanes);
+    access_run(machine, warp, access, lanes);
+}
+
 /* Runs instructions that only go on to the next, and returns the first that may not. */
 static const Instruction *run_straight(Machine *machine, Warp *warp, const Instruction *at,
                                        LaneMask lanes)
 {
     for (;; at++) {
         if (G_LIKELY(at->opcode == DO_COMPUTE)) {
-            compute(warp, at, lanes);
+            if (!at->is_put_off)
+                compute(warp, at, lanes);
             continue;
         }
-        if (at->opcode >= DO_TOGETHER || at->is_poll || at->is_used)
+        if (at->moves_words && words_move(machine, warp, at, lanes))
+            continue;
+        if (instruction_ends_run(at))
             return at;
         if (at->opcode == DO_CALL)
             call(machine, warp, at, lanes);
@@ -243,7 +271,7 @@ static const Instruction *run_straight(Machine *machine, Warp *warp, const Instr
         else if (at->opcode == DO_PRINT)
             print_run(machine, warp, at, lanes);
         else
-            access_run(machine, warp, at, lanes);
+            access_in_full(machine, warp, at, lanes);
     }
 }
 
@@ -373,7 +401,7 @@ bool warp_run(Machine *machine, Warp *warp)
             path = run_block(machine, warp, path);
             if (machine->work > machine->work_limit)
                 machine_stop(machine, RUN_OVER_WORK, machine_code(machine)[pc].line);
-            if (path.lanes && !warp->path_count && !path.waits && !path.yields)
+            if (path.lanes && !path.waits && !path.yields && is_earliest(warp, path.pc))
                 continue;
             if (path.lanes)
                 add_path(warp, path);
