@@ -1,15 +1,13 @@
 #include "vgpu/compile.h"
 
-#include <fcntl.h>
 #include <string.h>
-#include <sys/resource.h>
 #include <sys/wait.h>
 
 #include "base/error.h"
 #include "base/file.h"
 #include "base/text.h"
 #include "sandbox/process.h"
-#include "sandbox/spawn.h"
+#include "vgpu/clang.h"
 #include "vgpu/conditionals.h"
 #include "vgpu/cuda_module.h"
 #include "vgpu/cuda_source.h"
@@ -18,8 +16,6 @@
 #include "vgpu/translate.h"
 
 enum {
-    CLANG_MEMORY_BYTES = 768 << 20,
-    CLANG_LIBRARY_BYTES = 400 << 20,
     MAX_CUDA_ATTEMPTS = 6,
 };
 
@@ -50,29 +46,6 @@ static const char default_version[] =
     "-cl-std=CL3.0 -cl-ext=-__opencl_c_generic_address_space,-__opencl_c_pipes,"
     "-__opencl_c_device_enqueue";
 
-/* clgrade watches this process's memory but not its child's, so the child gets a limit. GLib's way
- * to set one would copy this process, and needs /proc. */
-static bool spawn_limited(char *const *command, int *status, char *log, GError **error)
-{
-    const struct rlimit limit = {CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES,
-                                 CLANG_MEMORY_BYTES + CLANG_LIBRARY_BYTES};
-    g_auto(Descriptor) messages = open("kernel.log", O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
-    // NOLINTBEGIN(clang-analyzer-*): the child makes only system calls.
-    const pid_t child = messages < 0 ? -1 : vfork();
-    if (child == 0) {
-        setrlimit(RLIMIT_AS, &limit);
-        dup2(messages, STDERR_FILENO);
-        close(SPAWN_SOCKET);
-        execv(command[0], command);
-        _exit(127);
-    }
-    // NOLINTEND(clang-analyzer-*)
-    if (child < 0 || TEMP_FAILURE_RETRY(waitpid(child, status, 0)) < 0)
-        return error_from_errno(error, "cannot run clang");
-    return pread(messages, log, MESSAGE_MAX_LOG_BYTES, 0) >= 0 ||
-           error_from_errno(error, "cannot read clang's messages");
-}
-
 static bool run_clang(bool is_cuda, const char *options, int *status, char *log, GError **error)
 {
     g_autofree char *words =
@@ -86,8 +59,7 @@ static bool run_clang(bool is_cuda, const char *options, int *status, char *log,
             g_strv_builder_add(builder, *word);
     g_strv_builder_add_many(builder, "-internal-isystem", llvm.headers, NULL);
     g_auto(GStrv) command = g_strv_builder_end(builder);
-
-    return spawn_limited(command, status, log, error);
+    return clang_run(command, status, log, error);
 }
 
 static bool has_function(const char *name, void *module)

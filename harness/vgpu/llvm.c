@@ -39,6 +39,7 @@ static void *open_toolchain(const char *prefix, int version, int flags)
         first_match(folder, "{.,../lib64,../../*-linux-gnu}/libLLVM{-%1$d.so,.so.%1$d}*", version);
     void *handle = headers && library ? dlopen(library, RTLD_LAZY | flags) : NULL;
     if (handle) {
+        llvm.is_pocls = flags == RTLD_NOLOAD;
         llvm.clang = g_steal_pointer(&clang);
         llvm.folder = g_steal_pointer(&folder);
         llvm.headers = g_steal_pointer(&headers);

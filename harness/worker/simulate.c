@@ -6,6 +6,7 @@
 #include "job/bind.h"
 #include "sandbox/process.h"
 #include "vgpu/vgpu.h"
+#include "vgpu/clang.h"
 #include "worker/worker.h"
 
 enum {
@@ -18,6 +19,7 @@ bool operation_load_compiler(Worker *worker, const Message *request G_GNUC_UNUSE
 {
     if (!llvm_load(error))
         return false;
+    clang_preload();
     worker->vgpu = vgpu_new();
     json_set_string(reply->json, "folder", llvm.folder);
     return true;
