@@ -51,6 +51,7 @@ typedef struct {
     Process *worker;
     ParallelJob *opening;
     bool is_open, is_loaded;
+    gboolean build_is_unwanted; /* Another thread may set it, to end the build early. */
 } Session;
 
 typedef struct {

@@ -67,7 +67,10 @@ bool opencl_build_once(Session *session, const GPtrArray *sources, bool slim, co
     g_autoptr(GBytes) words = slim ? join_sources(options, sources) : NULL;
     g_autoptr(Process) compiler = acquire_compiler(
         session->pool, slim ? worker_pool_compiler(session->pool) : ROLE_COMPILER, words, error);
-    for (guint i = 0; compiler && i < sources->len; i++) {
+    if (!compiler)
+        return false;
+    process_give_up_when(compiler, &session->build_is_unwanted);
+    for (guint i = 0; i < sources->len; i++) {
         g_autoptr(Message) request = message_new("build");
         request->blob = g_bytes_ref(sources->pdata[i]);
         const bool is_cuda = session->job->programs.items[i].language == PROGRAM_CUDA;
@@ -80,7 +83,8 @@ bool opencl_build_once(Session *session, const GPtrArray *sources, bool slim, co
         if (!session_add_program(session, reply))
             break;
     }
-    return compiler;
+    worker_pool_release(session->pool, g_steal_pointer(&compiler));
+    return true;
 }
 
 static bool has_cuda(const Job *job)
@@ -98,7 +102,7 @@ static bool build(Session *session, const GPtrArray *sources, GError **error)
     opencl_build_once(session, sources, slim, "", &cause);
     /* A slim build's failure proves nothing, and other drivers keep to OpenCL C 1.2 unless asked.
      * A limit would be passed again. */
-    if (!session_is_built(session) &&
+    if (!session_is_built(session) && !g_atomic_int_get(&session->build_is_unwanted) &&
         (!cause || g_error_matches(cause, PROCESS_ERROR, PROCESS_CRASH)) &&
         (slim || !strstr(session->job->options, "-cl-std=")) && !has_cuda(session->job))
         return opencl_build_once(session, sources, false, slim ? "" : "-cl-std=CL2.0", error);

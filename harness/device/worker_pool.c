@@ -10,6 +10,10 @@
 /* Address space for libraries, and for each thread's stack, heap and printf buffer. */
 static const guint64 base_address_space = (guint64)3 << 30, thread_address_space = 256 << 20;
 
+enum {
+    MAX_RELEASES = 2, /* That are under way. */
+};
+
 typedef struct {
     GMutex lock;
     Process *process;
@@ -24,6 +28,7 @@ struct WorkerPool {
     const Device *device;
     const char *llvm_folder; /* Of the virtual GPU's libraries, once its template is ready. */
     Template templates[ROLE_COUNT];
+    GAsyncQueue *releases; /* ParallelJob */
 };
 
 static void add_device_variables(GStrvBuilder *variables)
@@ -257,6 +262,38 @@ void worker_pool_acquire_ahead(WorkerPool *pool)
     }
 }
 
+static void *free_worker(void *worker)
+{
+    process_free(worker);
+    return NULL;
+}
+
+static void await_releases(WorkerPool *pool, int left)
+{
+    for (ParallelJob *job; g_async_queue_length(pool->releases) > left &&
+                           (job = g_async_queue_try_pop(pool->releases));)
+        parallel_finish(job);
+}
+
+void worker_pool_release(WorkerPool *pool, Process *taken_worker)
+{
+    g_async_queue_push(pool->releases, parallel_start(free_worker, taken_worker));
+    await_releases(pool, MAX_RELEASES);
+}
+
+void worker_pool_release_session(Session *session)
+{
+    g_clear_pointer(&session->opening, parallel_finish);
+    if (session->worker)
+        worker_pool_release(session->pool, g_steal_pointer(&session->worker));
+    session_stop(session);
+}
+
+void worker_pool_await_released(WorkerPool *pool)
+{
+    await_releases(pool, 0);
+}
+
 bool worker_pool_seal(const WorkerPool *pool, Process *worker, GError **error)
 {
     if (pool->confines && !tell(worker, "seal", error))
@@ -269,6 +306,7 @@ WorkerPool *worker_pool_new(bool confines, bool expects_many, GError **error)
 {
     g_autoptr(WorkerPool) pool = g_new0(WorkerPool, 1);
     pool->confines = confines;
+    pool->releases = g_async_queue_new();
     pool->expects_many = expects_many;
     if (pool->confines && !confine_available(error))
         return NULL;
@@ -304,9 +342,14 @@ void worker_pool_expect_many(WorkerPool *pool)
     g_atomic_int_set(&pool->expects_many, true);
 }
 
+bool worker_pool_expects_many(const WorkerPool *pool)
+{
+    return g_atomic_int_get(&pool->expects_many);
+}
+
 Role worker_pool_compiler(const WorkerPool *pool)
 {
-    return pool->device->is_pocl && g_atomic_int_get(&pool->expects_many) ? ROLE_WARM_COMPILER
+    return pool->device->is_pocl && worker_pool_expects_many(pool) ? ROLE_WARM_COMPILER
                                                                           : ROLE_COMPILER;
 }
 
@@ -324,5 +367,7 @@ void worker_pool_rest(WorkerPool *pool)
 void worker_pool_free(WorkerPool *pool)
 {
     parallel_for(ROLE_COUNT, parallel_cores(), discard_role, pool);
+    worker_pool_await_released(pool);
+    g_async_queue_unref(pool->releases);
     g_free(pool);
 }

@@ -28,6 +28,8 @@ GStrv worker_pool_environment(void);
 /* Spends a build's time now to save most of it in every later one. */
 void worker_pool_expect_many(WorkerPool *pool);
 
+bool worker_pool_expects_many(const WorkerPool *pool);
+
 /* The quickest kind of compiler to start with. */
 Role worker_pool_compiler(const WorkerPool *pool);
 
@@ -42,6 +44,15 @@ Process *worker_pool_acquire(WorkerPool *pool, Role role, guint64 buffer_bytes, 
 
 /* Has workers waiting for the next submission. No other thread may be acquiring one. */
 void worker_pool_acquire_ahead(WorkerPool *pool);
+
+/* Frees an idle worker on another thread, since that takes milliseconds. */
+void worker_pool_release(WorkerPool *pool, Process *taken_worker);
+
+/* The same in place of session_stop. */
+void worker_pool_release_session(Session *session);
+
+/* Waits until those have gone. */
+void worker_pool_await_released(WorkerPool *pool);
 
 /* Takes away a worker's right to write files or start anything, before a student's code runs. */
 bool worker_pool_seal(const WorkerPool *pool, Process *worker, GError **error);

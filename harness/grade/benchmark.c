@@ -140,6 +140,7 @@ void benchmark_free_all(Context *context)
 static bool run_laps(Benchmark *benchmark, Grading *grading, Laps *laps, CaseResult *found,
                      GError **error)
 {
+    worker_pool_await_released(benchmark->context->pool);
     bool changes_inputs = false;
     FOR_ITEMS (earlier, grading->evidence->cases)
         changes_inputs |= earlier->changed_input.length > 0;

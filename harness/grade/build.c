@@ -54,11 +54,40 @@ static void *build_for_device(void *data)
     return error;
 }
 
+static void *build_as_written(void *data)
+{
+    GError *error = NULL;
+    session_build(&((Grading *)data)->runner, NULL, &error);
+    return error;
+}
+
+void build_start_early(Grading *grading)
+{
+    const Context *context = grading->context;
+    bool is_likely = context->device->is_pocl && !worker_pool_expects_many(context->pool) &&
+                     grading->job.origin != LAUNCH_RECORDED && !grading_lacks_compiler(grading);
+    FOR_EACH (const Unit, unit, grading->submission->units)
+        is_likely &= !strstr(unit->text->str, "#if");
+    if (is_likely)
+        grading->building = parallel_start(build_as_written, grading);
+}
+
+static bool device_gets_source_as_written(const Grading *grading)
+{
+    for (guint i = 0; i < grading->job.programs.count; i++)
+        if (!g_bytes_equal(grading->job.programs.items[i].source,
+                           grading->simulator.programs.items[i].code))
+            return false;
+    return true;
+}
+
 bool build_start(Grading *grading)
 {
     if (!grading_lacks_compiler(grading))
         session_open_ahead(&grading->runner);
-    grading->building = parallel_start(build_for_device, grading);
+    if (!device_gets_source_as_written(grading))
+        grading_stop_build(grading);
+    grading->building = grading->building ?: parallel_start(build_for_device, grading);
     return true;
 }
 

@@ -9,6 +9,10 @@ bool build_compile(Grading *grading);
 /* Binds a plan to the kernels. notes may be NULL. */
 bool build_bind(const Grading *grading, clg_plan *plan, BindNotes *notes);
 
+/* Before build_compile: starts the device's build already, where a core is free for it and the
+ * device is likely to get the source as it is. */
+void build_start_early(Grading *grading);
+
 /* The device builds on another thread, beside the simulation. */
 bool build_start(Grading *grading);
 

@@ -106,10 +106,19 @@ CaseResult *grading_add_result(Grading *grading, const JobCase *one)
     return result;
 }
 
+void grading_stop_build(Grading *grading)
+{
+    if (!grading->building)
+        return;
+    g_atomic_int_set(&grading->runner.build_is_unwanted, true);
+    g_autoptr(GError) unwanted G_GNUC_UNUSED = parallel_finish(g_steal_pointer(&grading->building));
+    grading->runner.build_is_unwanted = false;
+    session_forget_programs(&grading->runner);
+}
+
 void grading_stop_workers(Grading *grading)
 {
-    g_autoptr(GError) unwanted G_GNUC_UNUSED =
-        grading->building ? parallel_finish(g_steal_pointer(&grading->building)) : NULL;
+    grading_stop_build(grading);
     g_clear_pointer(&grading->planner, process_free);
     session_stop(&grading->simulator);
     session_stop(&grading->runner);
@@ -118,6 +127,8 @@ void grading_stop_workers(Grading *grading)
 Evidence *grading_finish(Grading *grading)
 {
     Evidence *evidence = grading->evidence;
+    if (!grading->has_ended)
+        worker_pool_release_session(&grading->runner);
     grading_stop_workers(grading);
     session_clear(&grading->simulator);
     session_clear(&grading->runner);

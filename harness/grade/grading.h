@@ -59,6 +59,9 @@ CaseResult grading_blank_result(const JobCase *one);
 /* Appends one to the evidence. */
 CaseResult *grading_add_result(Grading *grading, const JobCase *one);
 
+/* Ends the device's build, if one has been started and not finished. */
+void grading_stop_build(Grading *grading);
+
 void grading_stop_workers(Grading *grading);
 
 /* Frees all but the evidence, which it returns. */

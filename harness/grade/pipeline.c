@@ -27,7 +27,7 @@ static bool finish_build(Grading *grading)
     const bool built = build_finish(grading, &refusal);
     if (refusal)
         second_opinion_without_device(grading, refusal);
-    session_stop(&grading->simulator);
+    worker_pool_release_session(&grading->simulator);
     return built;
 }
 
@@ -103,6 +103,8 @@ bool pipeline_run(Grading *grading, Stage last)
         if (stage == STAGE_COMPILE && last > STAGE_COMPILE && !grading->evidence->is_untimed &&
             grading->context->device->facts.is_gpu)
             session_open_ahead(&grading->runner);
+        if (stage == STAGE_COMPILE && last > STAGE_COMPILE)
+            build_start_early(grading);
         bool (*run)(Grading *) = grading->job.origin == LAUNCH_RECORDED ? stages[stage].for_recorded
                                                                         : stages[stage].for_planned;
         grading->has_ended = run && !run(grading);

@@ -28,6 +28,7 @@ struct Process {
     GString *kept_output;
     size_t output_bytes;
     bool paused, distrusted;
+    const gboolean *gives_up;
 };
 
 /* One request on its way. */
@@ -122,6 +123,11 @@ void process_distrust(Process *process)
     process->distrusted = true;
 }
 
+void process_give_up_when(Process *process, const gboolean *flag)
+{
+    process->gives_up = flag;
+}
+
 char *process_output(const Process *process)
 {
     return g_utf8_make_valid(process->kept_output->str, process->kept_output->len);
@@ -173,6 +179,8 @@ static bool check_state(Process *process, int options, GError **error)
 static bool check_limits(Process *process, const Call *call, GError **error)
 {
     const Limits *limits = call->limits;
+    if (process->gives_up && g_atomic_int_get(process->gives_up))
+        return error_set(error, ERROR_MACHINE, "the worker's answer is no longer wanted");
     if (usage_private_bytes(process->pid) > limits->memory_bytes)
         return blame_size(error, PROCESS_OVER_MEMORY, limits->memory_bytes);
     const double wall = usage_now() - call->start.wall_seconds;

@@ -47,6 +47,9 @@ const char *process_folder(const Process *process);
  * the worker's word. */
 void process_distrust(Process *process);
 
+/* Calls end with an error soon after another thread sets the flag, which must outlive them. */
+void process_give_up_when(Process *process, const gboolean *flag);
+
 /* The reply is untrusted. After a failure the worker is of no further use. */
 Message *process_call(Process *process, const Message *request, const Limits *limits,
                       GError **error);
