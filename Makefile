@@ -7,6 +7,7 @@ CFLAGS ?= -O2 -g
 include harness/packages.mk
 
 override CPPFLAGS += -Iharness -Iharness/task -I$(BUILD)/generated -D_GNU_SOURCE -DCL_TARGET_OPENCL_VERSION=120 \
+    -DGLIB_VERSION_MIN_REQUIRED=GLIB_VERSION_2_74 \
     $(patsubst -I%,-isystem %,$(shell pkg-config --cflags $(LIBRARIES) 2>/dev/null))
 override CFLAGS += -std=gnu17 -Wall -Wextra $(EXTRA_FLAGS)
 override LDFLAGS += -Wl,--as-needed $(EXTRA_FLAGS)

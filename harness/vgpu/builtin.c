@@ -122,7 +122,7 @@ Instruction builtin_access(Translator *translator, Opcode opcode, Ref pointer, S
                           .count = count,
                           .alignment = CLAMP(alignment, 1, 128),
                           .is_wide = type.bits > 32};
-    Ref root = value_root(pointer);
+    Ref root = value_only_root(pointer);
     for (guint i = 0; i < MIN(llvm.CountParams(translator->function), G_MAXUINT8); i++)
         if (llvm.GetParam(translator->function, i) == root)
             access.parameter = i + 1;

@@ -111,6 +111,18 @@ Ref value_root(Ref pointer)
     return pointer;
 }
 
+Ref value_only_root(Ref pointer)
+{
+    Ref root = value_root(pointer);
+    for (int step = 0; step < MAX_ROOT_STEPS && pointer != root; step++) {
+        for (int i = 1; llvm_opcode(pointer) == IR_PHI && i < llvm.GetNumOperands(pointer); i++)
+            if (value_root(llvm.GetOperand(pointer, i)) != root)
+                return NULL;
+        pointer = llvm.GetOperand(pointer, 0);
+    }
+    return root;
+}
+
 bool value_is_in_plain_variable(Ref pointer)
 {
     Ref variable = value_root(pointer);

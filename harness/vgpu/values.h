@@ -56,6 +56,9 @@ void value_define(Translator *translator, Ref value, Value registers);
 /* The parameter or variable that a pointer was computed from, or else where the search ends. */
 Ref value_root(Ref pointer);
 
+/* The same, or NULL if a branch chooses between several. */
+Ref value_only_root(Ref pointer);
+
 /* Whether it points into a variable without structures, and was not cast to one to pick a member.
  */
 bool value_is_in_plain_variable(Ref pointer);
