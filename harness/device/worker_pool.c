@@ -350,7 +350,7 @@ bool worker_pool_expects_many(const WorkerPool *pool)
 Role worker_pool_compiler(const WorkerPool *pool)
 {
     return pool->device->is_pocl && worker_pool_expects_many(pool) ? ROLE_WARM_COMPILER
-                                                                          : ROLE_COMPILER;
+                                                                   : ROLE_COMPILER;
 }
 
 static void discard_role(size_t role, void *pool)

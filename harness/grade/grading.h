@@ -26,11 +26,11 @@ typedef struct {
     /* The virtual GPU's results. They become the evidence's if the device has no say. */
     LIST(SimulatedCase) simulated_cases;
     LIST(const JobCase *) too_long_cases; /* Even for simulation_insist. */
-    double found_at;    /* The size at which the findings were made. */
-    bool ignores_data;  /* No branch or address depends on the inputs. */
-    guint64 timed_seed; /* Of the last timed lap's inputs. */
-    guint64 only_seed;  /* Unless zero, the plan holds for these inputs alone. */
-    double run_seconds; /* Of the last checked run on the device. */
+    double found_at;                      /* The size at which the findings were made. */
+    bool ignores_data;                    /* No branch or address depends on the inputs. */
+    guint64 timed_seed;                   /* Of the last timed lap's inputs. */
+    guint64 only_seed;                    /* Unless zero, the plan holds for these inputs alone. */
+    double run_seconds;                   /* Of the last checked run on the device. */
 
     const Problem *own_size; /* To be timed instead of the task's size; may be NULL. */
     bool is_tuned;           /* Is launched and built for the device that it is on. */

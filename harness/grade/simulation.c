@@ -277,7 +277,9 @@ static double run_listed_shapes(Grading *grading)
         /* With no device to check it, a case that was cut short would only be run again. */
         const bool insists = !small && grading_lacks_compiler(grading) && !has_case(grading, false);
         Attempt attempt = attempt_for(one, context_case_seed(grading->context, one, 0),
-                                      small ? WORK_FOR_SMALL : insists ? WORK_TO_INSIST : work_left);
+                                      small     ? WORK_FOR_SMALL
+                                      : insists ? WORK_TO_INSIST
+                                                : work_left);
         attempt.given = solved_cases_get(grading->context->solved, one, attempt.seed);
         attempt.run.counts_costs = !is_checked;
         attempt.must_finish = small;

@@ -23,7 +23,8 @@ static int (*preloaded_main)(int count, char **arguments);
 static size_t loaded_bytes = CLANG_LIBRARY_BYTES;
 
 /* dlopen refuses a program that says that it is one. One that has variables for each thread, or
- * copies of its libraries' variables, does need to be the main program. The file is the system's. */
+ * copies of its libraries' variables, does need to be the main program. The file is the system's.
+ */
 static bool make_into_library(char *file)
 {
     const Elf64_Ehdr *header = (Elf64_Ehdr *)file;
@@ -46,7 +47,8 @@ static bool make_into_library(char *file)
 
 void clang_preload(void)
 {
-    g_autoptr(GBytes) program = llvm.is_pocls ? file_read(llvm.clang, MAX_PROGRAM_BYTES, NULL) : NULL;
+    g_autoptr(GBytes) program =
+        llvm.is_pocls ? file_read(llvm.clang, MAX_PROGRAM_BYTES, NULL) : NULL;
     const size_t size = program ? g_bytes_get_size(program) : 0;
     if (size < sizeof(Elf64_Ehdr))
         return;

@@ -141,7 +141,7 @@ typedef struct {
     bool is_poll : 1; /* A plain load that is meant to see what others write meanwhile. */
     bool is_used : 1; /* An atomic's result is. */
     bool is_exchange : 1;
-    bool compares : 1;          /* It is a compare-and-swap. */
+    bool compares : 1; /* It is a compare-and-swap. */
     bool is_in_loop : 1;
     bool leaves_loop : 1;
     /* These three and the address are set by shortcuts_find. */

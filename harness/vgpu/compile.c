@@ -114,7 +114,7 @@ static bool compile_text(GBytes *source, bool is_cuda, const char *options, Comp
             return false;
         Program *program = translate_module(module, is_cuda, errors);
         for (guint i = 0; i < program->kernels->len; i++)
- shortcuts_find(program->kernels->pdata[i]);
+            shortcuts_find(program->kernels->pdata[i]);
         compiled->program = errors->len ? NULL : program;
     }
     compiled->log = text_shorten(g_string_append(errors, messages)->str, MESSAGE_MAX_LOG_BYTES);

@@ -56,10 +56,12 @@ FOR_ANY_PROCESSOR void lanes_blend(Lanes *restrict to, const Lanes *from, LaneMa
     }
     if (is_wide)
         for (int lane = 0; lane < WARP_LANES; lane++)
-            to->u64[lane] ^= (to->u64[lane] ^ from->u64[lane]) & -(guint64)!!(lanes & wide_lane_bits[lane]);
+            to->u64[lane] ^=
+                (to->u64[lane] ^ from->u64[lane]) & -(guint64) !!(lanes & wide_lane_bits[lane]);
     else
         for (int lane = 0; lane < WARP_LANES; lane++)
-            to->u32[lane] ^= (to->u32[lane] ^ from->u32[lane]) & -(guint32)!!(lanes & lane_bits[lane]);
+            to->u32[lane] ^=
+                (to->u32[lane] ^ from->u32[lane]) & -(guint32) !!(lanes & lane_bits[lane]);
 }
 
 FOR_ANY_PROCESSOR void lanes_fill(Lanes *to, guint64 value, bool is_wide)

@@ -13,7 +13,9 @@ typedef guint32 LaneMask;
          lanes_left && ((lane) = __builtin_ctz(lanes_left), true); lanes_left &= lanes_left - 1)
 
 #define FOUR_BITS(from) 1U << (from), 2U << (from), 4U << (from), 8U << (from)
-#define LANE_BITS FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20), FOUR_BITS(24), FOUR_BITS(28)
+#define LANE_BITS                                                                                  \
+    FOUR_BITS(0), FOUR_BITS(4), FOUR_BITS(8), FOUR_BITS(12), FOUR_BITS(16), FOUR_BITS(20),         \
+        FOUR_BITS(24), FOUR_BITS(28)
 /* A loop that takes its bits from this table can be vectorised. */
 static const LaneMask lane_bits[WARP_LANES] = {LANE_BITS};
 

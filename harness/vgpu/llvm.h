@@ -131,7 +131,7 @@ typedef struct {
     char *clang;                                              /* The program. */
     char *folder;                                             /* Of its libraries. */
     char *headers;                                            /* The folder of its own headers. */
-    bool is_pocls; /* It was loaded already. */
+    bool is_pocls;                                            /* It was loaded already. */
 } Llvm;
 
 /* Filled by llvm_load. */

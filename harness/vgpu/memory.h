@@ -21,8 +21,9 @@ typedef union {
         guint32 is_settled : 1;
         guint16 pc;
         guint16 item : 11, is_atomic : 1, is_volatile : 1;
-        guint16 has_second : 1; /* An earlier access that this one does not stand for is kept too. */
-        guint16 spare : 2; /* Named, so that every initialiser clears it. */
+        guint16
+            has_second : 1; /* An earlier access that this one does not stand for is kept too. */
+        guint16 spare : 2;  /* Named, so that every initialiser clears it. */
     };
     guint32 stamp; /* The first two, so that one comparison finds a read settled since some tick. */
     guint64 whole;

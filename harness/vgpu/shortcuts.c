@@ -188,8 +188,9 @@ void shortcuts_find(Kernel *kernel)
     kernel->unwritten_parameters = find_unwritten_parameters(kernel, facts);
     guint run = 1;
     FOR_VALUES (Instruction, at, kernel->code) {
-        at->fills_all_lanes = at->opcode == DO_COMPUTE ? !facts[at->result].outlives_run
-                                                    : at->opcode == DO_QUERY && facts[at->a].is_constant;
+        at->fills_all_lanes = at->opcode == DO_COMPUTE
+                                  ? !facts[at->result].outlives_run
+                                  : at->opcode == DO_QUERY && facts[at->a].is_constant;
         at->moves_words = (at->opcode == DO_LOAD || at->opcode == DO_STORE) &&
                           at->size == sizeof(guint32) && !at->is_volatile && !at->is_poll;
         if (at->moves_words)

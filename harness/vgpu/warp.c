@@ -115,7 +115,9 @@ INLINE void track_unset(Warp *warp, const Instruction *instruction, LaneMask lan
 INLINE void compute(Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
     Lanes *registers = warp->registers, spare;
-    Lanes *result = instruction->fills_all_lanes || lanes == warp->alive ? &registers[instruction->result] : &spare;
+    Lanes *result = instruction->fills_all_lanes || lanes == warp->alive
+                        ? &registers[instruction->result]
+                        : &spare;
     instruction->compute(result, &registers[instruction->a], &registers[instruction->b],
                          &registers[instruction->c]);
     if (result == &spare)

@@ -33,7 +33,8 @@ INLINE guint32 offsets_from_indices(guint32 *restrict offsets, const Warp *warp,
     const guint32 *second = warp->registers[address->indices[1]].u32;
     const guint32 first_scale = address->scales[0], second_scale = address->scales[1];
     const guint32 first_excess = ~0U << (OFFSET_BITS - g_bit_storage(first_scale - !!first_scale));
-    const guint32 second_excess = ~0U << (OFFSET_BITS - g_bit_storage(second_scale - !!second_scale));
+    const guint32 second_excess = ~0U
+                                  << (OFFSET_BITS - g_bit_storage(second_scale - !!second_scale));
     guint32 faults = 0;
     for (int lane = 0; lane < WARP_LANES; lane++) {
         const guint32 offset = offsets[lane] =
@@ -112,8 +113,13 @@ INLINE bool is_harmless(Access old, Access now, guint32 past)
 /* For all that the inlined cases leave. */
 INLINE void check_in_full(Words words, guint lane, guint64 cell, bool writes, bool changes)
 {
-    const Use use = {words.machine, words.warp, words.access, words.object, .item = words.warp->first_item + lane,
-                     .offset = cell * WORD - words.object->offset, .writes = writes};
+    const Use use = {words.machine,
+                     words.warp,
+                     words.access,
+                     words.object,
+                     .item = words.warp->first_item + lane,
+                     .offset = cell * WORD - words.object->offset,
+                     .writes = writes};
     if (writes)
         races_write(&use, words.memory, cell, changes);
     else

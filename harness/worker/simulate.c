@@ -5,8 +5,8 @@
 #include "estimate/estimate.h"
 #include "job/bind.h"
 #include "sandbox/process.h"
-#include "vgpu/vgpu.h"
 #include "vgpu/clang.h"
+#include "vgpu/vgpu.h"
 #include "worker/worker.h"
 
 enum {
