@@ -123,6 +123,10 @@ bool cluster_job_run(const char *folder, BatchOutcome *outcome, GError **error)
                             .no_fixes = json_flag(job, "no_fixes"),
                             .shard = index->shard};
     codec_read(&grading_codec, job, &options.grading);
+    /* With a broken driver, this shard's points for speed would come from the estimate, and the
+     * other shards' from a GPU. */
+    if (!options.grading.device && *(g_getenv("SLURM_JOB_GPUS") ?: ""))
+        options.grading.device = "gpu";
     g_auto(Batch) batch = {0};
     if (!batch_open(&batch, &options, error))
         return false;

@@ -71,7 +71,7 @@ class NodeLossTest(ClusterTest):
         local = self.grade_locally()
         self.assertEqual(len(local[1]), SUBMISSIONS)
         self.environment["XDG_CACHE_HOME"] = str(self.folder / "cluster-cache")
-        process = self.start("class", "--slurm", f"--jobs={JOBS}")
+        process = self.start("class", "--slurm", "--device=cpu", f"--jobs={JOBS}")
         self.addCleanup(process.kill)
         self.follow(process)
         print(process.stdout.read())

@@ -8,6 +8,8 @@ from pathlib import Path
 from support.batch import BROKEN, PATH, RIGHT, UNSAFE, wait_until
 from support.cluster import ClusterTest
 
+ON_CPU = "--device=cpu"  # The nodes' GPUs are made up.
+
 
 class SlurmTest(ClusterTest):
     def setUp(self):
@@ -20,7 +22,7 @@ class SlurmTest(ClusterTest):
     def start_queued(self, *arguments):
         """Returns once the array and the merge job are waiting."""
         self.set_partition("DOWN")
-        process = self.start("class", "--slurm", *arguments)
+        process = self.start("class", "--slurm", ON_CPU, *arguments)
         self.addCleanup(process.kill)
         wait_until(lambda: process.poll() is not None or "N/A" in self.queue("%K"))
         self.assertIsNone(process.poll(), process.poll() and process.stdout.read())
@@ -70,7 +72,7 @@ class SlurmTest(ClusterTest):
         shards = [json.loads(path.read_text()) for path in sorted(self.out.glob("slurm/*/job.*"))]
         self.assertEqual([len(shard["handins"]) for shard in shards], [1, 2])
         self.slurm("scancel", next(job for job in self.queue() if job.endswith("_2")))
-        process = self.start("class", "--slurm", "--jobs=2")
+        process = self.start("class", "--slurm", ON_CPU, "--jobs=2")
         self.addCleanup(process.kill)
         self.assertIn("Rejoining", process.stdout.readline())
         self.set_partition("UP")
@@ -91,9 +93,9 @@ class SlurmTest(ClusterTest):
         self.assertIn("were cancelled", process.stdout.read())
         self.assertEqual((process.wait(), self.queue(), self.results()), (3, [], {}))
 
-    def test_a_job_that_keeps_failing_shows_its_log(self):
-        output = self.batch("class", "--slurm", "--device=no such thing", status=3)
-        self.assertRegex(output, r"(?s)no further in 2 tries.*job-1\.log ends.*no such thing")
+    def test_a_job_whose_gpu_has_no_driver_fails_and_shows_its_log(self):
+        output = self.batch("class", "--slurm", status=3)
+        self.assertRegex(output, r'(?s)no further in 2 tries.*job-1\.log ends.*matches "gpu"')
         self.assertFalse((self.out / "gradebook.csv").exists())
 
     def test_refusals_are_in_slurms_words(self):
