@@ -1,9 +1,11 @@
 #include "record/host_blame.h"
 
+#include "base/error.h"
 #include "base/parallel.h"
 #include "base/shortage.h"
 #include "record/host_build.h"
 #include "record/host_output.h"
+#include "sandbox/landlock.h"
 #include "sandbox/process.h"
 #include "task/starter.h"
 
@@ -105,6 +107,13 @@ static void prove_run(HostBlame *blame, RecordedRun *recorded)
         note_starter_fails(recorded, &blame->run);
 }
 
+static bool was_refused_a_move(const HostBlame *blame, const RecordedRun *recorded)
+{
+    const char *output = recorded->outcome.output;
+    return output && strstr(output, "cross-device link") && !blame->setup->no_sandbox &&
+           landlock_version() == 1;
+}
+
 bool host_blame_needs_repeat(const RecordedRun *recorded)
 {
     return recorded->evidence.stop && !recorded->has_own_error &&
@@ -118,6 +127,12 @@ void host_blame_prove(HostBlame *blame, const Task *task, RecordedRun *recorded)
     if (recorded->fault ||
         (host_outcome_succeeded(&recorded->outcome) && recorded_run_is_open(recorded)))
         return;
+    if (was_refused_a_move(blame, recorded)) {
+        error_set(&recorded->fault, ERROR_MACHINE,
+                  "before Linux 5.19 the sandbox lets nothing be renamed into another folder, "
+                  "which this project does. Grade it on a newer system");
+        return;
+    }
     const Needs needs = {task->host->memory_bytes, COMMAND_MAX_DISK_BYTES, PROCESS_MAX_FILE_BYTES,
                          TASKS + TASKS_PER_CORE * parallel_cores()};
     if (!(stopped_build && recorded->has_own_error) && !shortage_check(&needs, &recorded->fault))

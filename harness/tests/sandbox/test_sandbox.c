@@ -290,10 +290,14 @@ static int with_first_landlock(int (*body)(const char *folder), const char *fold
 static int grade_a_kernel_and_a_program(const char *folder)
 {
     g_setenv("XDG_CACHE_HOME", folder, true);
-    return execlp("bash", "bash", "-ec",
-                  "out=$($CLGRADE doctor); grep -q 'Landlock ABI 1 ' <<<$out;"
-                  "$CLGRADE check kernels/aplusb-host/accepted --task aplusb-host >/dev/null",
-                  NULL);
+    return execlp(
+        "bash", "bash", "-ec",
+        "out=$($CLGRADE doctor); grep -q 'Landlock ABI 1 ' <<<$out;"
+        "$CLGRADE check kernels/aplusb-host/accepted --task aplusb-host >/dev/null;"
+        "cp -r kernels/aplusb-host/accepted $XDG_CACHE_HOME/moves; cd $XDG_CACHE_HOME/moves;"
+        "echo 'file(MAKE_DIRECTORY a/b)\nfile(RENAME a/b b)' >>CMakeLists.txt;"
+        "$CLGRADE check . --task aplusb-host --json | grep -q 'before Linux 5.19'",
+        NULL);
 }
 
 TEST(grades_with_the_first_version_of_landlock)
