@@ -100,11 +100,14 @@ static void add_unset(Cargo *value, guint lane, guint16 origin)
     value->unset |= 1U << lane;
 }
 
-static void check_state(Target *target, guint64 at, guint lane, Cargo *value)
+/* bits are those of the value that come from that cell. */
+static void check_state(Target *target, guint64 at, guint lane, guint64 bits, Cargo *value)
 {
     const guint16 state = memory_state(target->memory, at);
-    if (state != STATE_SET)
-        add_unset(value, lane, state == STATE_UNTOUCHED ? report_origin(&target->use) : state);
+    if (state == STATE_SET)
+        return;
+    add_unset(value, lane, state == STATE_UNTOUCHED ? report_origin(&target->use) : state);
+    value->unset_bits |= bits;
 }
 
 INLINE void move_from_memory(Lanes *to, guint lane, const char *from, guint size)
@@ -133,7 +136,8 @@ INLINE void read_cells(Target *target, const Request *request, guint64 start, Ca
             target->use.offset += start - target->use.object->offset;
             races_read(&target->use, memory, cell);
             if (states[cell] != STATE_SET)
-                check_state(target, cell << shift, lane, value);
+                check_state(target, cell << shift, lane,
+                            scalar_mask(8 << shift) << (8 * i << shift), value);
         }
         move_from_memory(value->bits, lane, memory->data + at, size);
     }
@@ -155,7 +159,7 @@ static void read_component(Target *target, const Request *request, guint64 start
     } else {
         FOR_EACH_LANE (lane, target->lanes) {
             const guint64 at = start + target->offsets.u64[lane];
-            check_state(target, at, lane, value);
+            check_state(target, at, lane, G_MAXUINT64, value);
             move_from_memory(value->bits, lane, memory->data + at, request->size);
         }
     }
@@ -227,7 +231,7 @@ void access_write(const Request *request, const Cargo *values)
 
 static Cargo cargo_from(const Warp *warp, Register place)
 {
-    return (Cargo){&warp->registers[place], warp->unset[place], warp->origins[place]};
+    return (Cargo){&warp->registers[place], warp->unset[place], warp->origins[place], G_MAXUINT64};
 }
 
 /* One that adds or ors nothing, or whose comparison fails, only reads. */
@@ -238,7 +242,7 @@ static void update_lane(Target *target, const Request *request, guint lane, Carg
     Memory *memory = target->memory;
     const guint64 at = target->use.object->offset + target->offsets.u64[lane];
     select_lane(target, request, lane);
-    check_state(target, at, lane, old);
+    check_state(target, at, lane, G_MAXUINT64, old);
     move_from_memory(old->bits, lane, memory->data + at, request->size);
     const guint64 before = lanes_get(old->bits, lane, atomic->is_wide);
     const guint64 b = lanes_get(&warp->registers[atomic->b], lane, atomic->is_wide);
@@ -317,7 +321,7 @@ static void run_block(Request to)
         bits.u32[lane] = to.warp->registers[block->b].u32[lane] * 0x01010101U;
     for (guint64 done = 0; done < block->bytes && to.machine->work <= to.machine->work_limit;
          done += to.size) {
-        Cargo value = {&bits, block->opcode == DO_FORGET ? to.lanes : 0, STATE_UNTOUCHED};
+        Cargo value = {&bits, block->opcode == DO_FORGET ? to.lanes : 0, STATE_UNTOUCHED, 0};
         if (block->opcode == DO_COPY)
             access_read(&from, &value);
         access_write(&to, &value);
@@ -336,7 +340,8 @@ void access_run(Machine *machine, Warp *warp, const Instruction *instruction, La
             values[i] = (Cargo){.bits = &warp->registers[instruction->result + i]};
         access_read(&request, values);
         for (guint i = 0; i < request.count; i++)
-            warp_mark(warp, instruction->result + i, lanes, values[i].unset, values[i].origin);
+            warp_mark_bits(warp, instruction->result + i, lanes, values[i].unset,
+                           values[i].unset_bits, values[i].origin);
         break;
     case DO_STORE:
         for (guint i = 0; i < request.count; i++)

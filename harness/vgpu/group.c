@@ -26,6 +26,7 @@ static size_t lay_out(const Launch *launch, Warp *warp, size_t at)
         {&warp->words, (words + 1) * sizeof *warp->words},
         {&warp->unset, registers * sizeof *warp->unset},
         {&warp->origins, registers * sizeof *warp->origins},
+        {&warp->unset_bits, registers * sizeof *warp->unset_bits},
         {&warp->set_bytes, words * sizeof(guint32) * sizeof *warp->set_bytes},
         {&warp->word_origins, words * sizeof *warp->word_origins},
     };

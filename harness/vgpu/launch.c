@@ -128,6 +128,7 @@ bool launch_begin(Machine *machine, Storage *storage, const Kernel *kernel, cons
         .reach = reach,
         .origins = g_hash_table_lookup(machine->known_origins, kernel),
         .contentions = g_new0(guint32, kernel->code->len),
+        .heard = g_hash_table_new(NULL, NULL),
     };
     launch->warp_count = clg_pieces(launch->group_items, WARP_LANES);
     launch->objects = g_new0(Object, launch->object_count);
@@ -260,6 +261,7 @@ void launch_end(Machine *machine)
 {
     g_clear_pointer(&machine->launch.objects, g_free);
     g_clear_pointer(&machine->launch.contentions, g_free);
+    g_clear_pointer(&machine->launch.heard, g_hash_table_unref);
     machine->has_guessed |= machine->launch.is_guessing;
     machine->launch.is_guessing = false;
     machine->is_muted |= machine->findings->len;

@@ -77,8 +77,9 @@ typedef struct {
     guint first_item;
     LaneMask members, alive;
     Lanes *registers;
-    LaneMask *unset;  /* For each register. */
-    guint16 *origins; /* Likewise, where any lane is unset. */
+    LaneMask *unset;     /* For each register. */
+    guint16 *origins;    /* Likewise, where any lane is unset. */
+    guint64 *unset_bits; /* Likewise: those that may be unset in any such lane. */
     Lanes local_ids[3];
     /* Private memory keeps all lanes' copies of each word side by side. */
     guint32 (*words)[WARP_LANES];
@@ -136,6 +137,7 @@ typedef struct {
     Reach *reach;
     guint16 *origins;     /* By instruction; zero until one is needed. */
     guint32 *contentions; /* By instruction: how often others came to the same atomic. */
+    GHashTable *heard;    /* By group: the tick of its latest atomic that another group has met. */
     guint64 changes;      /* Made by atomics and volatile writes. */
     bool is_guessing;     /* Unknown data has steered it, so what it does proves nothing. */
 } Launch;
@@ -193,12 +195,21 @@ void machine_stop(Machine *machine, RunEnding ending, guint line);
 void machine_group_id(const Launch *launch, guint64 index, guint64 id[3]);
 void machine_global_id(const Launch *launch, guint64 group, guint item, guint64 id[3]);
 
-/* Records which of those lanes of a register are unset, and why. */
-static inline void warp_mark(Warp *warp, Register place, LaneMask lanes, LaneMask unset,
-                             guint16 origin)
+/* Records which of those lanes of a register are unset, in which bits, and why. */
+static inline void warp_mark_bits(Warp *warp, Register place, LaneMask lanes, LaneMask unset,
+                                  guint64 bits, guint16 origin)
 {
     const LaneMask others = warp->unset[place] & ~lanes;
     warp->unset[place] = others | (unset & lanes);
-    if (unset & lanes && !(others && warp->origins[place] == ORIGIN_UNKNOWN))
+    if (!(unset & lanes))
+        return;
+    warp->unset_bits[place] = others ? warp->unset_bits[place] | bits : bits;
+    if (!(others && warp->origins[place] == ORIGIN_UNKNOWN))
         warp->origins[place] = origin;
+}
+
+static inline void warp_mark(Warp *warp, Register place, LaneMask lanes, LaneMask unset,
+                             guint16 origin)
+{
+    warp_mark_bits(warp, place, lanes, unset, G_MAXUINT64, origin);
 }

@@ -41,9 +41,12 @@ void private_read(const Use *use, const Lanes *offsets, guint64 start, LaneMask 
     for (guint64 at = 0; lanes;) {
         const LaneMask alike = take_alike(offsets, &lanes, &at);
         at += start;
-        for (guint i = 0; i < size; i++)
-            if (alike & ~warp->set_bytes[at + i] & ~value->unset)
-                add_unset(use, at + i, alike & ~warp->set_bytes[at + i], value);
+        for (guint i = 0; i < size; i++) {
+            const LaneMask unset = alike & ~warp->set_bytes[at + i];
+            if (unset & ~value->unset)
+                add_unset(use, at + i, unset, value);
+            value->unset_bits |= unset ? 0xffULL << 8 * i : 0;
+        }
         if (is_one_word(at, size)) {
             lanes_blend(value->bits, (const Lanes *)warp->words[at / size], alike, false);
             continue;

@@ -8,6 +8,7 @@ typedef struct {
     Lanes *bits;
     LaneMask unset;
     guint16 origin;
+    guint64 unset_bits; /* Of one that was read. */
 } Cargo;
 
 void private_read(const Use *use, const Lanes *offsets, guint64 start, LaneMask lanes, guint size,

@@ -42,8 +42,13 @@ static bool is_ordered_by_signal(const Use *use, Access old)
         (tick->group == group->index ? old.tick < group->last_barrier_tick
                                      : old.tick <= group->acquired_tick))
         return true;
-    const guint32 own = tick->group == group->index ? group->acquired_own_tick : 0;
-    return tick->released && tick->released <= MAX(group->acquired_tick, own);
+    if (!tick->released)
+        return false;
+    if (tick->group == group->index)
+        return tick->released <= MAX(group->acquired_tick, group->acquired_own_tick);
+    return tick->released <= group->acquired_tick &&
+           tick->released <= GPOINTER_TO_UINT(g_hash_table_lookup(use->machine->launch.heard,
+                                                                  GSIZE_TO_POINTER(tick->group)));
 }
 
 static bool is_ordered(const Use *use, Access old)
@@ -120,11 +125,24 @@ static bool has_acquired_with(const Use *use, Access write)
            machine_code(use->machine)[write.pc].is_used;
 }
 
+/* What a group has released can reach others only through an atomic that one of them has met. */
+static void note_heard(const Use *use, Access write)
+{
+    GHashTable *heard = use->machine->launch.heard;
+    const guint64 writer = machine_tick_at(use->machine, write.tick)->group;
+    if (writer != use->warp->group->index &&
+        GPOINTER_TO_UINT(g_hash_table_lookup(heard, GSIZE_TO_POINTER(writer))) < write.tick)
+        g_hash_table_insert(heard, GSIZE_TO_POINTER(writer), GUINT_TO_POINTER((guint32)write.tick));
+}
+
 INLINE void acquire(const Use *use, Access now, Access write)
 {
     Group *group = use->warp->group;
-    if (!now.is_atomic || !(write.is_atomic || write.is_volatile) || is_past(use, write) ||
-        !depends_on_order(use->instruction))
+    if (!now.is_atomic || !(write.is_atomic || write.is_volatile) || is_past(use, write))
+        return;
+    if (!is_local(use))
+        note_heard(use, write);
+    if (!depends_on_order(use->instruction))
         return;
     if (is_local(use))
         group->local_signals.acquired[use->item] = group->local_signals.fenced;

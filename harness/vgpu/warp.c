@@ -8,6 +8,7 @@
 #include "vgpu/print.h"
 #include "vgpu/races.h"
 #include "vgpu/tally.h"
+#include "vgpu/unset.h"
 #include "vgpu/words.h"
 
 #define INLINE static inline __attribute__((always_inline))
@@ -69,46 +70,13 @@ int warp_find_lane(const Warp *warp, guint lane)
     return -1;
 }
 
-static LaneMask set_and_equal(const Warp *warp, const Instruction *instruction, guint64 value)
-{
-    const bool is_wide = instruction->is_wide;
-    return (lanes_equal(&warp->registers[instruction->a], value, is_wide) &
-            ~warp->unset[instruction->a]) |
-           (lanes_equal(&warp->registers[instruction->b], value, is_wide) &
-            ~warp->unset[instruction->b]);
-}
-
-/* A result is unset where an operand is, unless that operand makes no difference. */
-static void pass_on_unset(Warp *warp, const Instruction *instruction, LaneMask lanes)
-{
-    const Register places[] = {instruction->a, instruction->b, instruction->c};
-    LaneMask matters[] = {lanes, lanes, lanes};
-    const int operation = instruction->opcode == DO_COMPUTE ? instruction->operation : OP_MOVE;
-    if (operation == OP_SELECT) {
-        const LaneMask takes_second = lanes_equal(&warp->registers[instruction->c], 0, false);
-        matters[0] &= ~takes_second;
-        matters[1] &= takes_second;
-    } else if (operation == OP_AND || operation == OP_MUL || operation == OP_OR) {
-        matters[0] = matters[1] =
-            lanes & ~set_and_equal(warp, instruction, operation == OP_OR ? G_MAXUINT64 : 0);
-    }
-    LaneMask unset = 0;
-    guint16 origin = 0;
-    for (size_t i = 0; i < G_N_ELEMENTS(places); i++)
-        if (warp->unset[places[i]] & matters[i]) {
-            unset |= warp->unset[places[i]] & matters[i];
-            origin = MAX(origin, warp->origins[places[i]]);
-        }
-    warp_mark(warp, instruction->result, lanes, unset, origin);
-}
-
 INLINE void track_unset(Warp *warp, const Instruction *instruction, LaneMask lanes)
 {
     const LaneMask *unset = warp->unset;
     if (G_UNLIKELY((unset[instruction->a] | unset[instruction->b] | unset[instruction->c] |
                     unset[instruction->result]) &
                    lanes))
-        pass_on_unset(warp, instruction, lanes);
+        unset_pass_on(warp, instruction, lanes);
 }
 
 /* Lanes that are elsewhere may still need what the register holds. */
@@ -208,7 +176,9 @@ INLINE Path follow_edge(Machine *machine, Warp *warp, guint32 index, LaneMask la
     for (guint i = 0; i < edge->move_count; i++) {
         const Move *move = &g_array_index(kernel->moves, Move, edge->first_move + i);
         lanes_blend(&warp->registers[move->to], &warp->registers[move->from], moved, move->is_wide);
-        warp_mark(warp, move->to, lanes, warp->unset[move->from], warp->origins[move->from]);
+        if (G_UNLIKELY(warp->unset[move->to] | warp->unset[move->from]))
+            warp_mark_bits(warp, move->to, lanes, warp->unset[move->from],
+                           warp->unset_bits[move->from], warp->origins[move->from]);
     }
     return (Path){.pc = edge->target, .lanes = lanes};
 }
