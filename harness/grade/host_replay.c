@@ -88,44 +88,38 @@ static bool launches_as_the_task(const Context *context, const RecordedRun *reco
 }
 
 /* A kernel that the program launches in a way of its own must work both that way and the task's.
- * Gives the evidence that stands. */
-static Evidence *choose(RecordedRun *recorded, Evidence *own, Evidence *at_task_sizes)
+ * Takes both pieces of evidence; either may be NULL. */
+static Evidence *join_launches(RecordedRun *recorded, Evidence *own, Evidence *taken)
 {
-    if (own && (!evidence_has_speed(own) || !recorded_run_is_open(recorded)))
+    g_autoptr(Evidence) at_task_sizes = taken;
+    if (!at_task_sizes || (own && (!evidence_has_speed(own) || !recorded_run_is_open(recorded))))
         return own;
-    if (at_task_sizes && recorded_run_is_open(recorded) &&
+    if (recorded_run_is_open(recorded) &&
         (!evidence_has_speed(at_task_sizes) || at_task_sizes->simulation.findings.count))
         recorded_run_needs_review(recorded, REVIEW_OWN_INTERFACE, NULL, NULL);
-    /* A rubric's bounds on counts hold only at the task's sizes. */
-    if (own && at_task_sizes && at_task_sizes->simulation.summary && own->simulation.summary) {
-        CostList *counts = &own->simulation.summary->warps;
-        const CostList at_own_size = *counts;
-        *counts = at_task_sizes->simulation.summary->warps;
-        at_task_sizes->simulation.summary->warps = at_own_size;
-        own->simulation.is_at_own_size = false;
-    }
-    return own ?: at_task_sizes;
+    if (!own)
+        return g_steal_pointer(&at_task_sizes);
+    at_task_sizes->is_untimed = true;
+    at_task_sizes->pass_number = PASS_AFTER_RECORDED;
+    pass_replay_add(own, g_steal_pointer(&at_task_sizes));
+    return own;
 }
 
 Evidence *host_replay(Context *context, RecordedRun *recorded, Evidence *at_task_sizes)
 {
-    Evidence *own = NULL, *chosen = at_task_sizes;
-    if (recorded_run_is_open(recorded) &&
-        (!chosen ||
-         (!chosen->fault && !launches_as_the_task(context, recorded, &chosen->kernels)))) {
-        own = pass_replay_all(context, recorded, true);
-        /* The task's own sizes stand in for a problem that is too small. */
-        if (at_task_sizes && recorded->evidence.review_reason == REVIEW_TOO_SMALL)
-            recorded_run_needs_review(recorded, REVIEW_NONE, NULL, NULL);
-        chosen = choose(recorded, own, at_task_sizes);
-    } else if (chosen) {
-        pass_replay_review_calls(recorded, recorded->passes.list.items, chosen);
+    const bool has_own_launches =
+        !at_task_sizes || (!at_task_sizes->fault &&
+                           !launches_as_the_task(context, recorded, &at_task_sizes->kernels));
+    if (!recorded_run_is_open(recorded) || !has_own_launches) {
+        if (at_task_sizes)
+            pass_replay_review_calls(recorded, recorded->passes.list.items, at_task_sizes);
+        return host_replay_add_run(context, recorded, at_task_sizes);
     }
-    if (own && own != chosen)
-        evidence_free(own);
-    if (at_task_sizes && at_task_sizes != chosen)
-        evidence_free(at_task_sizes);
-    return host_replay_add_run(context, recorded, chosen);
+    Evidence *own = pass_replay_all(context, recorded, true);
+    /* The task's own sizes stand in for a problem that is too small. */
+    if (at_task_sizes && recorded->evidence.review_reason == REVIEW_TOO_SMALL)
+        recorded_run_needs_review(recorded, REVIEW_NONE, NULL, NULL);
+    return host_replay_add_run(context, recorded, join_launches(recorded, own, at_task_sizes));
 }
 
 Evidence *host_replay_add_run(const Context *context, const RecordedRun *recorded, Evidence *passes)

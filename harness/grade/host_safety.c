@@ -140,8 +140,14 @@ static double launched_items(const clg_plan *plan)
 {
     double items = 0;
     for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        items += (double)step->global.size[0] * step->global.size[1] * step->global.size[2];
+        items += (double)step->global.size[0] * MAX(step->global.size[1], 1) *
+                 MAX(step->global.size[2], 1);
     return items;
+}
+
+bool host_safety_fits(const clg_plan *plan, double times)
+{
+    return times * launched_items(plan) <= MOST_ITEMS_TO_DECIDE;
 }
 
 static Simulated run_whole(Grading *grading, guint round, double most_items, guint64 work)

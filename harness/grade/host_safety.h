@@ -12,6 +12,9 @@
  * false after a failure, a fault or a wrong output. */
 bool host_safety_check(Grading *grading);
 
+/* Whether that many times the plan's work-items are few enough for host_safety_decides. */
+bool host_safety_fits(const clg_plan *plan, double times);
+
 /* Runs the job whole on the virtual GPU, whose results become the evidence's. Returns false, having
  * decided nothing, when that is too much work. */
 bool host_safety_decides(Grading *grading);

@@ -107,7 +107,8 @@ static bool is_unsafe(const Evidence *evidence)
     return evidence->simulation.findings.count || evidence->cases.items->overrun.length;
 }
 
-/* Runs the pass once. NULL, with the cause, when it cannot be run with that plan. */
+/* Runs the pass once. NULL, with the cause, when it cannot be run with that plan; and with none
+ * when it is too much work for the virtual GPU, and the device lacks its language. */
 static Grading *try_plan(const Replay *replay, const Pass *pass, const PassPlan *plan,
                          GError **error)
 {
@@ -118,16 +119,17 @@ static Grading *try_plan(const Replay *replay, const Pass *pass, const PassPlan 
     pipeline_run(grading, STAGE_CHECK);
     if (pass_replay_is_right(evidence))
         pipeline_run(grading, STAGE_SIMULATE_RECORDED);
-    if (!evidence->cases.count && !evidence->fault && !evidence->simulation.obstacle &&
-        !evidence->failure)
-        return error_set_null(
-            error, ERROR_LIMIT, "%s",
-            evidence->binding.signature ? "a kernel has a parameter that a plan cannot fill"
-            : grading_lacks_compiler(grading) && session_is_built(&grading->simulator)
-                ? "they are too much work for the virtual GPU, and the device has no CUDA"
-                : "the kernels do not build outside the program");
-    name_kernels(evidence, pass, grading->job.cases.items->plan);
-    return g_steal_pointer(&grading);
+    if (evidence->cases.count || evidence->fault || evidence->simulation.obstacle ||
+        evidence->failure) {
+        name_kernels(evidence, pass, grading->job.cases.items->plan);
+        return g_steal_pointer(&grading);
+    }
+    if (evidence->binding.signature)
+        return error_set_null(error, ERROR_LIMIT,
+                              "a kernel has a parameter that a plan cannot fill");
+    if (!grading_lacks_compiler(grading) || !session_is_built(&grading->simulator))
+        return error_set_null(error, ERROR_LIMIT, "the kernels do not build outside the program");
+    return NULL;
 }
 
 /* Secret inputs are fair to a program that is right on its own only if they have its range. */
@@ -136,7 +138,8 @@ static bool inputs_are_fair(const Context *context)
     return !context->reference->task->has_forms || json_get(context->task->json, "range");
 }
 
-static bool is_to_blame(const Replay *replay, const Pass *pass, const Evidence *evidence)
+static bool is_to_blame(const Replay *replay, const Pass *pass, const PassPlan *plan,
+                        const Evidence *evidence)
 {
     const RecordedRun *recorded = replay->recorded;
     const WrongOutput *wrong =
@@ -144,7 +147,7 @@ static bool is_to_blame(const Replay *replay, const Pass *pass, const Evidence *
     const bool is_last = pass == recorded->passes.list.items + recorded->passes.list.count - 1;
     const bool program_failed =
         !host_outcome_succeeded(&recorded->outcome) && !recorded->blames_file;
-    const bool is_whole = !pass->partial_read && !pass->plans.items->foreign;
+    const bool is_whole = plan->has_every_lap && !pass->partial_read && !plan->foreign;
     if (!wrong->count && !evidence->failure)
         return false;
     if (replay->context->task->host->fixed_interface || pass->answer_upload ||
@@ -184,20 +187,29 @@ static ReviewReason refuse_plan(const Replay *replay, const PassPlan *plan)
     if (reference_shape_size(replay->context->reference->task, &plan->shape) > settings->max_size ||
         bytes > settings->memory_bytes / 2.0)
         return REVIEW_TOO_LARGE;
+    if (plan->may_carry_answer)
+        return REVIEW_FOREIGN_UPLOAD;
     return replay->spent_seconds > REPLAY_TIME_FACTOR * settings->seconds ? REVIEW_TOO_LONG
                                                                           : REVIEW_NONE;
 }
 
-/* The job of the plan that does best; NULL, with a reason for review, when none can be run. */
-static Grading *try_plans(Replay *replay, const Pass *pass)
+/* The job of the plan that does best, and that plan; NULL, with a reason for review, when none can
+ * be run. Of wrong ones the best has every lap, since the others' faults may be of our making. */
+static Grading *try_plans(Replay *replay, const Pass *pass, const PassPlan **chosen)
 {
     g_autoptr(Grading) best = NULL;
     FOR_ITEMS (plan, pass->plans) {
         const ReviewReason refusal = refuse_plan(replay, plan);
         g_autoptr(GError) error = NULL;
         g_autoptr(Grading) grading = refusal ? NULL : try_plan(replay, pass, plan, &error);
+        /* This plan may be the one that is right. */
+        if (!grading && !refusal && !error && best && !pass_replay_is_right(best->evidence))
+            g_clear_pointer(&best, grading_free);
         if (!grading && !best && !pass->is_overwritten)
-            recorded_run_needs_review(replay->recorded, refusal ?: REVIEW_NOT_REPLAYABLE,
+            recorded_run_needs_review(replay->recorded,
+                                      refusal
+                                          ?: error ? REVIEW_NOT_REPLAYABLE
+                                                   : REVIEW_CUDA_TOO_SLOW,
                                       pass->launch, error ? error->message : NULL);
         if (!grading && !best)
             break;
@@ -210,12 +222,16 @@ static Grading *try_plans(Replay *replay, const Pass *pass)
         const bool may_do_better =
             !is_right || (is_unsafe(evidence) && evidence->simulation.findings.count &&
                           evidence->simulation.findings.items->kind == FINDING_UNSET);
-        if (evidence->fault || evidence->simulation.obstacle || !may_do_better)
-            return g_steal_pointer(&grading);
-        if (!best || (is_right && !pass_replay_is_right(best->evidence))) {
+        const bool is_final = evidence->fault || evidence->simulation.obstacle || !may_do_better;
+        const bool was_right = best && pass_replay_is_right(best->evidence);
+        if (!best || is_final || is_right > was_right ||
+            (is_right == was_right && plan->has_every_lap > (*chosen)->has_every_lap)) {
             g_clear_pointer(&best, grading_free);
             best = g_steal_pointer(&grading);
+            *chosen = plan;
         }
+        if (is_final)
+            break;
     }
     return g_steal_pointer(&best);
 }
@@ -297,10 +313,43 @@ static bool has_no_model_answer(const Replay *replay, const Pass *pass)
     return false;
 }
 
+/* Another pass that launches only some of this one's kernels, or NULL. */
+static const Pass *find_lesser_pass(const Passes *passes, const Pass *pass)
+{
+    FOR_ITEMS (other, passes->list) {
+        bool is_lesser = other->kernels->len < pass->kernels->len;
+        FOR_EACH (const char, name, other->kernels)
+            is_lesser &= g_ptr_array_find_with_equal_func(pass->kernels, name, g_str_equal, NULL);
+        if (is_lesser)
+            return other;
+    }
+    return NULL;
+}
+
+/* A variant may finish with another's kernels. But if those give the answer alone, its own have
+ * done nothing, and do not count as launched. */
+static void forget_idle_kernels(const Replay *replay, const Pass *pass, const PassPlan *plan,
+                                Evidence *evidence)
+{
+    const Pass *lesser = find_lesser_pass(&replay->recorded->passes, pass);
+    if (!lesser)
+        return;
+    PassPlan shorter = *plan;
+    g_autoptr(GBytes) steps = shorter.plan = pass_plan_keeping(plan, lesser->kernels);
+    g_autoptr(Grading) grading = try_plan(replay, lesser, &shorter, NULL);
+    if (!grading || !pass_replay_is_right(grading->evidence))
+        return;
+    const NamePairs all = evidence->launched;
+    evidence->launched = grading->evidence->launched;
+    grading->evidence->launched = all;
+}
+
 static void replay_pass(Replay *replay, const Pass *pass)
 {
     RecordedRun *recorded = replay->recorded;
-    g_autoptr(Grading) grading = has_no_model_answer(replay, pass) ? NULL : try_plans(replay, pass);
+    const PassPlan *plan = NULL;
+    g_autoptr(Grading) grading =
+        has_no_model_answer(replay, pass) ? NULL : try_plans(replay, pass, &plan);
     Evidence *evidence = grading ? grading->evidence : NULL;
     const bool is_right = evidence && pass_replay_is_right(evidence);
     if (!evidence || (pass->is_overwritten && !is_right && !evidence->fault))
@@ -308,13 +357,15 @@ static void replay_pass(Replay *replay, const Pass *pass)
     evidence->pass_number = (int)(pass - recorded->passes.list.items);
     pass_replay_review_calls(recorded, pass, evidence);
     if (!is_right && !evidence->fault && !evidence->simulation.obstacle) {
-        if (!is_to_blame(replay, pass, evidence)) {
+        if (!is_to_blame(replay, pass, plan, evidence)) {
             doubt(replay, pass, evidence);
             return;
         }
         if (!evidence->simulation.summary)
             second_opinion_seek(grading);
     }
+    if (is_right)
+        forget_idle_kernels(replay, pass, plan, evidence);
     /* Then the program has stopped for something that the replay does not show. */
     if (is_right && pass->own == OWN_OUTPUT_WRONG && !host_outcome_succeeded(&recorded->outcome))
         recorded->evidence.may_be_cut_short = true;
@@ -381,6 +432,16 @@ static Evidence *gather(Replay *replay)
     if (!any_counts)
         g_clear_pointer(&gathered, evidence_free);
     return gathered;
+}
+
+void pass_replay_add(Evidence *first, Evidence *taken)
+{
+    FOR_ITEMS (other, taken->other_passes)
+        *LIST_ADD(first->other_passes) = *other;
+    g_clear_pointer(&taken->other_passes.items, g_free);
+    taken->other_passes.count = 0;
+    *LIST_ADD(first->other_passes) = *taken;
+    g_free(taken);
 }
 
 Evidence *pass_replay_all(Context *context, RecordedRun *recorded, bool times_fastest)

@@ -4,11 +4,18 @@
 
 #include "grade/grading.h"
 
+enum {
+    PASS_AFTER_RECORDED = G_MAXINT / 2, /* The number of a pass that comes from another job. */
+};
+
 /* Checks every pass, for safety too. The evidence is that of the first pass that failed, or else of
  * the one that was timed, and holds the others'. A pass that cannot be decided gives the run a
  * reason for review, and without any other the result is NULL. To time the fastest, nothing else of
  * ours may be running. */
 Evidence *pass_replay_all(Context *context, RecordedRun *recorded, bool times_fastest);
+
+/* Takes the other evidence, whose passes become the first's. */
+void pass_replay_add(Evidence *first, Evidence *taken);
 
 /* Whether the pass ran and gave the right output. */
 bool pass_replay_is_right(const Evidence *pass);

@@ -1,6 +1,7 @@
 #include "grade/program_sizes.h"
 
 #include "grade/host_replay.h"
+#include "grade/host_safety.h"
 #include "grade/pass_replay.h"
 
 /* What went wrong in a way that another size could change. */
@@ -11,6 +12,7 @@ typedef enum {
     SIZE_EXPLAINED,     /* A pass is wrong, and the virtual GPU has found why. */
     SIZE_UNDECIDED,
     SIZE_UNEXPLAINED,
+    SIZE_TOO_LARGE, /* For the virtual GPU, and nothing else can run it. */
 } SizeTrouble;
 
 typedef struct {
@@ -36,9 +38,10 @@ static SizeTrouble trouble_of(const RecordedRun *recorded, const Evidence *passe
     const HostEvidence *host = &recorded->evidence;
     const bool succeeded = host_outcome_succeeded(&recorded->outcome);
     if (recorded->fault || host_evidence_is_unsupported(host) ||
-        host->review_reason == REVIEW_CUDA_UNUSED || host->review_reason == REVIEW_CUDA_TOO_SLOW ||
-        host->is_starter)
+        host->review_reason == REVIEW_CUDA_UNUSED || host->is_starter)
         return SIZE_FINE;
+    if (host->review_reason == REVIEW_CUDA_TOO_SLOW)
+        return SIZE_TOO_LARGE;
     if (host->stop)
         return succeeded ? SIZE_FINE : SIZE_UNEXPLAINED;
     SizeTrouble trouble = succeeded || recorded->failed_build ? SIZE_FINE : SIZE_PROGRAM_FAILS;
@@ -84,6 +87,9 @@ static bool try_scale(Context *context, Trial *best, SizeScale scale)
     if (!is_telling(&other))
         return false;
     /* A program that fails whole at its own size is shown as it is. */
+    /* A failure at a size below the task's may come from that size alone. */
+    if (scale == SCALE_SMALLER && other.trouble > SIZE_UNSAFE)
+        return false;
     if (other.trouble < best->trouble || (scale == SCALE_FULL && other.recorded->evidence.stop)) {
         const Trial worse = *best;
         *best = other;
@@ -92,16 +98,34 @@ static bool try_scale(Context *context, Trial *best, SizeScale scale)
     return true;
 }
 
+/* A sample of a larger run could miss a fault that the whole of this one has shown. */
+static bool larger_run_is_checked_whole(const RecordedRun *recorded)
+{
+    FOR_ITEMS (pass, recorded->passes.list)
+        if (!host_safety_fits(g_bytes_get_data(pass->plans.items->plan, NULL), SCALE_FACTOR))
+            return false;
+    return true;
+}
+
 static void try_other_scales(Context *context, Trial *best)
 {
+    const bool has_sizes = context->task->host->size_count;
+    if (best->trouble == SIZE_TOO_LARGE && has_sizes)
+        try_scale(context, best, SCALE_SMALLER);
+    if (best->trouble == SIZE_TOO_LARGE ||
+        (best->trouble == SIZE_UNSAFE &&
+         (best->recorded->scale == SCALE_SMALLER || !larger_run_is_checked_whole(best->recorded))))
+        return;
     const HostEvidence *host = &best->recorded->evidence;
     const bool is_endless = host->stop == HOST_STOPPED_IN_RUN && host->ending > COMMAND_CRASHED;
     const bool is_built = host->stop != HOST_STOPPED_IN_BUILD;
-    if (best->trouble && is_built && !is_endless)
+    if (best->trouble && is_built && !is_endless && has_sizes)
         try_scale(context, best, SCALE_LARGER);
-    /* A model's output at the full size is too large to record. */
+    /* At the full size a model's output is too large to record, and CUDA's launches to run. */
+    const bool can_run_full =
+        !is_endless && !(best->recorded->is_cuda && best->recorded->passes.list.count);
     if (best->trouble < SIZE_UNDECIDED || (context->task->host->model && !is_endless) ||
-        (!is_endless && try_scale(context, best, SCALE_FULL)) || best->trouble == SIZE_UNDECIDED)
+        (can_run_full && try_scale(context, best, SCALE_FULL)) || best->trouble == SIZE_UNDECIDED)
         return;
     const char *output = best->recorded->evidence.output;
     recorded_run_needs_review(best->recorded, REVIEW_ONLY_REDUCED, NULL, output);
@@ -126,12 +150,9 @@ static void add_timed_pass(Evidence *checked, Evidence *timed)
     FOR_ITEMS (other, timed->other_passes)
         codec_clear(&evidence_codec, other);
     g_clear_pointer(&timed->other_passes.items, g_free);
-    timed->pass_number = G_MAXINT / 2;
-    timed->other_passes = checked->other_passes;
-    checked->other_passes.items = NULL;
-    checked->other_passes.count = 0;
-    *LIST_ADD(timed->other_passes) = *checked;
-    g_free(checked);
+    timed->other_passes.count = 0;
+    timed->pass_number = PASS_AFTER_RECORDED;
+    pass_replay_add(timed, checked);
 }
 
 Evidence *program_sizes_time(Context *context, RecordedRun *recorded, Evidence *checked)

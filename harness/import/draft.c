@@ -134,7 +134,20 @@ static void report_failure(Draft *draft, const char *who, const RecordedRun *rec
     REPORT(draft, "%s %s: %s", who, recorded->outcome.recording ? "fails" : "does not build", line);
 }
 
-/* Returns whether the starter builds. Its run may fail, since it is unfinished. */
+/* After one such run, the others would take as long. */
+static bool passes_limit(Draft *draft, const char *who, const RecordedRun *recorded)
+{
+    const bool passes = recorded && !recorded->fault && recorded->outcome.recording &&
+                        recorded->outcome.end.ending > COMMAND_NOT_FOUND;
+    if (passes)
+        REPORT(draft,
+               "%s passes a limit of time or memory. Make its problem smaller, with \"sizes\" or "
+               "\"edits\".",
+               who);
+    return passes;
+}
+
+/* Returns whether answers are worth trying. The starter's run may fail, since it is unfinished. */
 static bool try_starter(Draft *draft, Grader *grader)
 {
     g_autoptr(Submission) starter =
@@ -146,7 +159,8 @@ static bool try_starter(Draft *draft, Grader *grader)
     if (recorded && recorded->evidence.review_reason == REVIEW_MACHINE_LACKS)
         REPORT(draft, "Install what is missing, or name its folder with --toolchain, and run this "
                       "again in a new folder.");
-    return recorded && (recorded->outcome.recording || recorded->has_own_error);
+    return recorded && !passes_limit(draft, "The starter", recorded) &&
+           (recorded->outcome.recording || recorded->has_own_error);
 }
 
 /* Keeps the pull requests that run to their end. */
@@ -161,14 +175,9 @@ static void record_samples(Draft *draft, Grader *grader, const KnownProblem *gue
         g_autoptr(RecordedRun) recorded =
             submission->project ? recorder_record(grader->recorder, submission, SCALE_REDUCED)
                                 : NULL;
+        if (passes_limit(draft, submission->id, recorded))
+            return;
         if (recorded && (recorded->fault || !host_outcome_succeeded(&recorded->outcome))) {
-            /* The others would take as long. */
-            if (!recorded->fault && recorded->outcome.recording &&
-                recorded->outcome.end.ending > COMMAND_CRASHED) {
-                REPORT(draft, "%s passes a limit of time or memory. Make its problem smaller.",
-                       submission->id);
-                return;
-            }
             if (!failures++)
                 report_failure(draft, submission->id, recorded);
             continue;
@@ -258,7 +267,7 @@ static void report_sizes(Draft *draft)
                reduced_sizes_reduce(json_number(size, "full", 0), json_number(size, "reduced", 0)));
     if (!sizes)
         REPORT(draft, "Could not tell which constant holds its size, so it runs at its full size. "
-                      "If that is slow, add \"sizes\".");
+                      "If that is slow, add \"sizes\" or \"edits\".");
 }
 
 static void report_results(Draft *draft, const Task *task, Submission *const *submissions,

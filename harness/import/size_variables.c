@@ -99,6 +99,15 @@ static bool is_changed_later(const Code *code, const char *name)
     return false;
 }
 
+/* A small one could then not be told from the others in an answer. */
+static bool has_several_values(const GArray *constants, const NamedConstant *constant)
+{
+    FOR_VALUES (const NamedConstant, other, constants)
+        if (other != constant && g_str_equal(other->name, constant->name))
+            return true;
+    return false;
+}
+
 /* The passes of a sort or scan go back and forth between two buffers, once for each bit of its
  * length. So a long power of two is reduced by fours, and the answer stays in the same buffer. */
 static double reduced_limit(double full, double least, double side)
@@ -124,14 +133,16 @@ cJSON *size_variables_find(const SourceFile *main, double side)
             is_changed_later(&code, constant->name) || g_hash_table_size(seen) == CLG_MAX_SIZES)
             continue;
         const double factor = least_factor(&code, constant->name, MAX_STEPS);
+        const double limit = reduced_limit(constant->value, side / factor, side);
         if (isinf(factor) || factor * constant->value < LEAST_SIDE ||
+            (limit >= constant->value && has_several_values(constants, constant)) ||
             !g_hash_table_add(seen, constant->name))
             continue;
         cJSON *size = json_append_object(sizes);
         json_set_string(size, "path", main->path);
         json_set_string(size, "variable", constant->name);
         json_set_number(size, "full", constant->value);
-        json_set_number(size, "reduced", reduced_limit(constant->value, side / factor, side));
+        json_set_number(size, "reduced", limit);
     }
     return sizes;
 }

@@ -85,7 +85,7 @@ static bool is_read_only(const KernelParameter *parameter)
     return parameter->is_const || parameter->space == PARAMETER_CONSTANT;
 }
 
-/* Zero for a parameter that no argument can fill. */
+/* Zero for a parameter that only a recorded argument can fill, or none. */
 static guint32 parameter_kind(const KernelParameter *parameter)
 {
     if (parameter->space == PARAMETER_LOCAL)
@@ -142,14 +142,23 @@ typedef enum {
     BY_KIND,
 } Criterion;
 
+/* A recording gives an argument's size and bits, but not its type. NULL for a buffer looks like a
+ * zero, or like local memory of a pointer's size. */
+static bool is_recorded_for(const KernelParameter *parameter, const clg_argument *argument)
+{
+    if (parameter->space == PARAMETER_PRIVATE)
+        return argument->kind == CLG_INTEGER && argument->bytes && parameter->bytes >= 1 &&
+               parameter->bytes <= (int)sizeof argument->value;
+    return parameter->space != PARAMETER_LOCAL && argument->bytes == sizeof(void *) &&
+           argument->kind != CLG_BUFFER &&
+           argument->value == (argument->kind == CLG_LOCAL ? sizeof(void *) : 0);
+}
+
 static bool suits(const Fit *fit, Criterion criterion, int parameter_index, int argument_index)
 {
     const KernelParameter *parameter = &fit->parameters[parameter_index];
     const clg_argument *argument = &fit->step->arguments[argument_index];
-    /* A recording gives a scalar's size and bits, but not its type. */
-    const bool is_recorded_real = parameter_kind(parameter) == CLG_REAL &&
-                                  argument->kind == CLG_INTEGER && argument->bytes != 0;
-    if (parameter_kind(parameter) != argument->kind && !is_recorded_real)
+    if (parameter_kind(parameter) != argument->kind && !is_recorded_for(parameter, argument))
         return false;
     if (criterion == BY_POSITION)
         return parameter_index == argument_index;
@@ -282,8 +291,13 @@ static bool bind_launch(Fit *fit, const Signature *kernel, bool by_role)
 
     const clg_step given = *fit->step;
     for (int p = 0; p < fit->count; p++) {
-        fit->step->arguments[p] = given.arguments[order[p]];
-        fit->step->arguments[p].bytes = fit->parameters[p].bytes == 8 ? 8 : 4;
+        const KernelParameter *parameter = &fit->parameters[p];
+        clg_argument *argument = &fit->step->arguments[p];
+        *argument = given.arguments[order[p]];
+        if (parameter_kind(parameter) == CLG_BUFFER && argument->kind != CLG_BUFFER)
+            *argument = (clg_argument){CLG_INTEGER, .bytes = sizeof(void *)};
+        else if (parameter->space == PARAMETER_PRIVATE)
+            argument->bytes = parameter->bytes;
     }
     fit_geometry(fit->step, kernel->group);
     return true;

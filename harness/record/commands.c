@@ -69,6 +69,7 @@ static void add_launch(const Reader *reader, const RecordedCall *call)
             argument->offset = settings[i]->buffer->offset + setting->argument.offset;
         } else if (setting->argument.is_null) {
             *argument = clg_local(setting->argument.bytes);
+            argument->bytes = MIN(setting->argument.bytes, G_MAXUINT32);
         } else if (setting->argument.bytes <= sizeof argument->value) {
             *argument = clg_make_argument(CLG_INTEGER, "", setting->argument.bits);
             argument->bytes = setting->argument.bytes;

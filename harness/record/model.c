@@ -233,7 +233,10 @@ Bindings model_find_bindings(void *model, const Stretch *stretch)
         if (link_results(answer, stretch, writes, &binding))
             *LIST_ADD(found) = binding;
     }
-    return binding_keep_likeliest(found);
+    /* The model's own variants agree, so one that is matched is enough. */
+    found = binding_keep_likeliest(found);
+    found.count = found.count && found.items->own == OWN_OUTPUT_RIGHT ? 1 : found.count;
+    return found;
 }
 
 void model_free(Model *model)

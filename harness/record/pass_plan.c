@@ -7,6 +7,8 @@
 enum {
     DRIVERS_GROUP = 256,
     MAX_CONSTANT_RUNS = 32,
+    MAX_TABLE_RUNS = CLG_MAX_STEPS / 2, /* In all of a plan's uploads. */
+    FEW_HOST_WORDS = 256,
     MAX_PROGRAMS = 16,
     MAX_OPTION_BYTES = 16 << 10,
 };
@@ -18,6 +20,8 @@ typedef struct {
     PassPlan *made;
     GHashTable *indices; /* RecordedObject -> its index in the plan, plus one. */
     GPtrArray *programs; /* RecordedObject */
+    guint64 *table_runs; /* How many more may be added. */
+    bool keeps_inputs;   /* They are a model's, which the program has itself. */
 } Builder;
 
 static bool is_input(const Builder *builder, const Link *link)
@@ -72,8 +76,9 @@ static void add_conversion(const Builder *builder, const Link *link, clg_argumen
                           .bytes = link->bytes, .arguments = {ours, theirs, mode}});
 }
 
-/* A few values of the host's own, such as settings or guard words, go in as fills. They are the
- * same for the secret inputs, so they cannot carry the answer. */
+/* The host's own values go in as fills. They are the same for the secret inputs, so they cannot
+ * carry the answer. Returns whether they surely hold for the replay's inputs, as a few settings or
+ * guard words do. A table is added too if there is room, but it may follow from the inputs. */
 static bool add_constants(const Builder *builder, const Step *upload, clg_argument target)
 {
     const clg_step *step = &upload->step;
@@ -82,15 +87,18 @@ static bool add_constants(const Builder *builder, const Step *upload, clg_argume
     guint runs = 1;
     for (guint64 i = 1; words && i < length; i++)
         runs += words[i] != words[i - 1];
-    if (!words || runs > MAX_CONSTANT_RUNS || (step->to_offset | step->bytes) % sizeof *words)
+    const bool is_table = runs > MAX_CONSTANT_RUNS;
+    if (!words || (is_table && runs > *builder->table_runs) ||
+        (step->to_offset | step->bytes) % sizeof *words)
         return false;
+    *builder->table_runs -= is_table ? runs : 0;
     for (guint64 start = 0, end = 1; start < length; end++)
         if (end == length || words[end] != words[start]) {
             clg_fill(builder->plan, target, step->to_offset + start * sizeof *words,
                      (end - start) * sizeof *words, words[start]);
             start = end;
         }
-    return true;
+    return !is_table || builder->keeps_inputs;
 }
 
 static void add_host_write(const Builder *builder, const Step *write)
@@ -215,6 +223,29 @@ static bool is_within_limits(const Builder *builder)
            builder->plan->buffer_count <= CLG_MAX_BUFFERS && builder->programs->len <= MAX_PROGRAMS;
 }
 
+/* Each fill, and each different number that a launch is given. */
+static guint64 count_host_words(const clg_plan *plan)
+{
+    g_autoptr(GHashTable) numbers = g_hash_table_new(g_int64_hash, g_int64_equal);
+    guint64 fills = 0;
+    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
+        fills += step->kind == CLG_FILL;
+        for (guint i = 0; step->kind == CLG_LAUNCH && i < step->argument_count; i++)
+            if (step->arguments[i].kind == CLG_INTEGER)
+                g_hash_table_add(numbers, (void *)&step->arguments[i].value);
+    }
+    return fills + g_hash_table_size(numbers);
+}
+
+/* A model's inputs are no secret, so then the host's values must be too few to be the answer. */
+static guint64 allowed_host_words(const Reference *reference, const Problem *problem)
+{
+    return reference->is_close
+               ? MAX(problem->lengths[reference->buffer_count - 1] / ANSWER_BYTES_PER_HOST_BYTE,
+                     FEW_HOST_WORDS)
+               : G_MAXUINT64;
+}
+
 bool pass_plan_make(const Reference *reference, const Binding *binding, const GPtrArray *steps,
                     PassPlan *made)
 {
@@ -226,7 +257,10 @@ bool pass_plan_make(const Reference *reference, const Binding *binding, const GP
     g_autoptr(GHashTable) indices = g_hash_table_new(NULL, NULL);
     g_autoptr(GPtrArray) programs = g_ptr_array_new();
     *made = (PassPlan){.shape = binding->shape};
-    const Builder builder = {reference->task, binding, plan, made, indices, programs};
+    const guint64 host_words = allowed_host_words(reference, &problem);
+    guint64 table_runs = MIN(host_words, MAX_TABLE_RUNS);
+    const Builder builder = {reference->task, binding,  plan,        made,
+                             indices,         programs, &table_runs, reference->is_close};
 
     guint device_steps = 0;
     FOR_EACH (const Step, step, steps)
@@ -242,11 +276,27 @@ bool pass_plan_make(const Reference *reference, const Binding *binding, const GP
         if (theirs.value != link->buffer)
             add_conversion(&builder, link, theirs, link->offset);
     }
-    if (is_within_limits(&builder))
-        made->plan = plan_to_bytes(plan);
-    else
+    if (!is_within_limits(&builder)) {
         pass_plan_clear(made);
-    return made->plan;
+        return false;
+    }
+    made->may_carry_answer = count_host_words(plan) > host_words;
+    made->plan = plan_to_bytes(plan);
+    return true;
+}
+
+GBytes *pass_plan_keeping(const PassPlan *plan, GPtrArray *kernels)
+{
+    const clg_plan *whole = g_bytes_get_data(plan->plan, NULL);
+    g_autoptr(clg_plan) kept = plan_with_room(whole);
+    kept->step_count = 0;
+    for (const clg_step *step = whole->steps; step < whole->steps + whole->step_count; step++) {
+        g_autofree char *name = text_replace(step->kernel, PASS_PLAN_RENAMED "\\d+$", "");
+        if (step->kind != CLG_LAUNCH ||
+            g_ptr_array_find_with_equal_func(kernels, name, g_str_equal, NULL))
+            clg_add_step(kept, step);
+    }
+    return plan_to_bytes(kept);
 }
 
 void pass_plan_clear(PassPlan *plan)

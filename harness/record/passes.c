@@ -5,7 +5,8 @@
 enum {
     MAX_PASSES = 48,
     MAX_STRETCHES = 8192,
-    MAX_PLANS = 8,
+    MAX_PLANS = 12,
+    LEAST_REPEATED_PART = 4, /* A quarter of a pass's launches. */
 };
 /* Each search looks at the commands before it, and a recording could have many of both. */
 static const double max_searched_commands = 4e7;
@@ -84,6 +85,14 @@ static const Command *first_of_kind(const Commands *commands, guint start, guint
     return NULL;
 }
 
+static guint count_launches(const Commands *commands, guint start, guint end)
+{
+    guint count = 0;
+    for (guint at = start; at < end; at++)
+        count += step_at(commands, at)->step.kind == CLG_LAUNCH;
+    return count;
+}
+
 static const Link *last_output(const Binding *binding)
 {
     return &binding->links[binding->link_count - 1];
@@ -95,36 +104,51 @@ static gboolean runs_same_kernel(gconstpointer one, gconstpointer other)
     return left->program == right->program && g_str_equal(left->step.kernel, right->step.kernel);
 }
 
-/* Whether the stretch's output is not yet the answer, and the work up to the next read builds on
- * it: nothing is sent, and either the same kernels run once more or the input is gone. */
-static bool goes_on(const Stretch *stretch, const Binding *binding)
+/* Whether the output is read from a buffer that an input was sent to. */
+static bool works_in_place(const Stretch *stretch, const Binding *binding)
 {
-    bool is_in_place = false;
     for (guint at = stretch->start; at < stretch->end; at++) {
         const Step *step = step_at(stretch->commands, at);
-        is_in_place |= step->step.kind == STEP_UPLOAD && binding_link_for(binding, step) &&
-                       step_buffer(step, 0) == step_buffer(last_output(binding)->transfer, 0);
+        if (step->step.kind == STEP_UPLOAD && binding_link_for(binding, step) &&
+            step_buffer(step, 0) == step_buffer(last_output(binding)->transfer, 0))
+            return true;
     }
-    if (!binding->input_is_answer &&
-        binding->own > (is_in_place ? OWN_OUTPUT_UNKNOWN : OWN_OUTPUT_WRONG))
-        return false;
-    Stretch next = *stretch;
+    return false;
+}
+
+/* Whether the launches from the stretch's end up to end are all of kernels that it has used. */
+static bool keeps_its_kernels(const Stretch *stretch, guint end)
+{
     g_autoptr(GPtrArray) known = g_ptr_array_new();
-    if (!passes_next_stretch(&next))
-        return false;
-    for (guint at = stretch->start; at < next.end && known->len < CLG_MAX_BUFFERS; at++) {
+    for (guint at = stretch->start; at < end; at++) {
         const Step *step = step_at(stretch->commands, at);
-        const bool is_new = step->step.kind == CLG_LAUNCH &&
-                            !g_ptr_array_find_with_equal_func(known, step, runs_same_kernel, NULL);
-        if (at >= stretch->end && is_new && !is_in_place)
+        if (step->step.kind != CLG_LAUNCH ||
+            g_ptr_array_find_with_equal_func(known, step, runs_same_kernel, NULL))
+            continue;
+        if (at >= stretch->end || known->len == CLG_MAX_BUFFERS)
             return false;
-        /* The next lap may start before the next read. */
-        if (at >= stretch->end && step_is_host_write(step))
-            return is_in_place && first_of_kind(stretch->commands, stretch->end, at, CLG_LAUNCH);
-        if (is_new)
-            g_ptr_array_add(known, (void *)step);
+        g_ptr_array_add(known, (void *)step);
     }
-    return known->len < CLG_MAX_BUFFERS;
+    return true;
+}
+
+/* Whether more launches build on the stretch's output, which is then not yet the answer. In place,
+ * any that come before the host sends more must do so, since the input is gone. Otherwise they
+ * could be another variant's, so they must be of the same kernels, and the output must be wrong so
+ * far. */
+static bool goes_on(const Stretch *stretch, const Binding *binding)
+{
+    Stretch next = *stretch;
+    if ((binding->own == OWN_OUTPUT_RIGHT && !binding->input_is_answer) ||
+        !passes_next_stretch(&next))
+        return false;
+    guint sent = stretch->end;
+    while (sent < next.end && !step_is_host_write(step_at(stretch->commands, sent)))
+        sent++;
+    if (works_in_place(stretch, binding))
+        return sent == next.end || first_of_kind(stretch->commands, stretch->end, sent, CLG_LAUNCH);
+    return (binding->own == OWN_OUTPUT_WRONG || binding->input_is_answer) && sent == next.end &&
+           keeps_its_kernels(stretch, sent);
 }
 
 static void find_candidates(Splitter *splitter)
@@ -153,6 +177,18 @@ static void find_candidates(Splitter *splitter)
     }
 }
 
+/* A new buffer may stand for the same memory as a released one, whose data it does not have. */
+static void drop_unused_writes(GPtrArray *steps, const RecordedObject *buffer)
+{
+    for (guint i = steps->len; i-- > 0;) {
+        const Step *step = steps->pdata[i];
+        if (step_uses(step, buffer) && !step_is_host_write(step))
+            return;
+        if (step_uses(step, buffer))
+            g_ptr_array_remove_index(steps, i);
+    }
+}
+
 /* The steps from start to end, but for those from cut to resume, after what the host has written
  * before them. */
 static GPtrArray *collect_steps(const Commands *commands, guint start, guint cut, guint resume,
@@ -162,6 +198,8 @@ static GPtrArray *collect_steps(const Commands *commands, guint start, guint cut
     GPtrArray *steps = commands_host_writes(commands, start, buffers);
     for (guint at = start; at < end; at = at + 1 == cut ? resume : at + 1) {
         const Step *step = step_at(commands, at);
+        if (step->step.kind == STEP_NEW_BUFFER && steps->len <= CLG_MAX_STEPS)
+            drop_unused_writes(steps, step_buffer(step, 0));
         if (step->step.kind <= CLG_COPY ||
             (step_is_host_write(step) && g_hash_table_contains(buffers, step_buffer(step, 0))))
             g_ptr_array_add(steps, (void *)step);
@@ -169,42 +207,73 @@ static GPtrArray *collect_steps(const Commands *commands, guint start, guint cut
     return steps;
 }
 
-static bool add_plan(const Splitter *splitter, Pass *pass, const Binding *binding,
-                     GPtrArray *taken_steps)
+/* NULL when it passes a limit. It may be one that the pass has already. */
+static PassPlan *add_plan(const Splitter *splitter, Pass *pass, const Binding *binding,
+                          GPtrArray *taken_steps)
 {
     g_autoptr(GPtrArray) steps = taken_steps;
     PassPlan made;
     if (pass->plans.count == MAX_PLANS ||
         !pass_plan_make(splitter->reference, binding, steps, &made))
-        return false;
+        return NULL;
     FOR_ITEMS (known, pass->plans)
         if (g_bytes_equal(known->plan, made.plan) &&
             !memcmp(&known->shape, &made.shape, sizeof made.shape)) {
             pass_plan_clear(&made);
-            return true;
+            return known;
         }
     *LIST_ADD(pass->plans) = made;
-    return true;
+    return &pass->plans.items[pass->plans.count - 1];
 }
 
-/* A wrong output may come from what earlier laps have left, so then they are all replayed. */
+typedef enum {
+    LAST_LAP,
+    FIRST_LAP, /* With what comes before and after the laps. */
+    EVERY_LAP,
+} Laps;
+
+/* Adds a plan for each binding. Returns whether there is any such. */
+static bool add_laps(const Splitter *splitter, Pass *pass, const Bindings *bindings, guint start,
+                     const RepeatedLaps *laps, guint end, Laps which)
+{
+    bool has_any = false;
+    FOR_ITEMS (binding, *bindings) {
+        PassPlan *plan =
+            add_plan(splitter, pass, binding,
+                     collect_steps(splitter->commands, which == LAST_LAP ? laps->last : start,
+                                   which == FIRST_LAP ? laps->second : end,
+                                   which == FIRST_LAP ? laps->end : end, end));
+        if (plan)
+            plan->has_every_lap |= which == EVERY_LAP;
+        has_any |= plan != NULL;
+    }
+    return has_any;
+}
+
+/* The last lap is the likeliest, unless other kernels prepare for the laps. A wrong output may come
+ * from what earlier laps have left, so then they are all replayed. So is a pass that repeats only a
+ * few of its steps, which are then more likely part of its algorithm. */
 static void add_plans(const Splitter *splitter, Pass *pass, const Bindings *bindings, guint start,
                       const RepeatedLaps *laps, guint end)
 {
-    const Commands *commands = splitter->commands;
-    FOR_ITEMS (binding, *bindings)
-        if (pass->own != OWN_OUTPUT_WRONG || pass->is_overwritten ||
-            !add_plan(splitter, pass, binding, collect_steps(commands, start, end, end, end)))
-            add_plan(splitter, pass, binding, collect_steps(commands, laps->last, end, end, end));
-    if (pass->own == OWN_OUTPUT_WRONG || pass->is_overwritten)
+    const bool is_wrong = pass->own == OWN_OUTPUT_WRONG && !pass->is_overwritten;
+    const bool repeats_little =
+        count_launches(splitter->commands, laps->second, laps->end) * LEAST_REPEATED_PART <
+        count_launches(splitter->commands, start, end);
+    if ((is_wrong || repeats_little) &&
+        add_laps(splitter, pass, bindings, start, laps, end, EVERY_LAP))
         return;
-    FOR_ITEMS (binding, *bindings) {
-        add_plan(splitter, pass, binding,
-                 collect_steps(commands, start, laps->second, laps->end, end));
-        add_plan(splitter, pass, binding, collect_steps(commands, start, end, end, end));
-    }
+    g_autoptr(GPtrArray) in_last = passes_kernel_names(splitter->commands, laps->last, end);
+    const bool has_one_plan = is_wrong || pass->is_overwritten;
+    const bool is_prepared = !has_one_plan && in_last->len < pass->kernels->len;
+    add_laps(splitter, pass, bindings, start, laps, end, is_prepared ? FIRST_LAP : LAST_LAP);
+    if (has_one_plan)
+        return;
+    add_laps(splitter, pass, bindings, start, laps, end, is_prepared ? LAST_LAP : FIRST_LAP);
+    add_laps(splitter, pass, bindings, start, laps, end, EVERY_LAP);
 }
 
+/* Two variants may end in the same laps, after other kernels have prepared the data. */
 static bool is_new(const Splitter *splitter, const Pass *pass, const Binding *binding, guint start,
                    guint end)
 {
@@ -212,6 +281,8 @@ static bool is_new(const Splitter *splitter, const Pass *pass, const Binding *bi
     const guint64 own = pass->own;
     g_byte_array_append(key, (const guint8 *)&own, sizeof own);
     g_byte_array_append(key, (const guint8 *)&binding->shape, sizeof binding->shape);
+    FOR_EACH (const char, name, pass->kernels)
+        g_byte_array_append(key, (const guint8 *)name, strlen(name) + 1);
     for (guint at = start; at < end; at++) {
         const Step *step = step_at(splitter->commands, at);
         if (step->step.kind == CLG_LAUNCH)
@@ -244,15 +315,17 @@ static void add_pass(Splitter *splitter, Pass pass, const Bindings *bindings, gu
                  start, laps.start);
         start = laps.start;
     }
-    if (!is_new(splitter, &pass, bindings->items, laps.last, end))
+    pass.kernels = passes_kernel_names(commands, start, end);
+    if (!is_new(splitter, &pass, bindings->items, laps.last, end)) {
+        g_ptr_array_unref(pass.kernels);
         return;
+    }
     const Command *launch = first_of_kind(commands, start, end, CLG_LAUNCH);
     const Command *partial_read =
         first_of_kind(commands, launch - commands->list.items, end, STEP_READ);
     pass.launch = launch->call;
     pass.binding = *bindings->items;
     pass.partial_read = partial_read ? partial_read->call : NULL;
-    pass.kernels = passes_kernel_names(commands, start, end);
     if (splitter->result.list.count < MAX_PASSES)
         add_plans(splitter, &pass, bindings, start, &laps, end);
     if (!pass.plans.count)
@@ -300,8 +373,8 @@ static void add_answers(Splitter *splitter)
     FOR_ITEMS (candidate, splitter->candidates) {
         candidate->stretch.start = start;
         if (candidate->fits && g_hash_table_contains(answers, candidate->read) &&
-            (!candidate->is_midway || candidate == last) && !splitter->result.obstacle.kind &&
-            add_stretch(splitter, &candidate->stretch))
+            (!candidate->is_midway || (candidate == last && !splitter->result.list.count)) &&
+            !splitter->result.obstacle.kind && add_stretch(splitter, &candidate->stretch))
             start = candidate->stretch.end;
     }
 }

@@ -13,7 +13,8 @@ typedef struct {
     const RecordedCall *read;   /* Of the answer; NULL if there is none. */
     Binding binding;            /* The likeliest. */
     /* These may be NULL. */
-    const RecordedCall *partial_read; /* The host looks at other results between the launches. */
+    const RecordedCall
+        *partial_read; /* The launches may follow from results that the host reads. */
     const RecordedCall *answer_upload;
     OwnOutput own;
     bool is_overwritten;  /* Another pass writes over its result before that is read. */

@@ -423,7 +423,8 @@ static HostProject *build_and_run(RecordedRun *recorded, const HostSetup *setup,
         ran = run_program(recorded, project, program, *mode);
     }
     /* A second run at the full size is not worth its time when a reduced one has been seen. */
-    const bool is_spent = setup->task->host->size_count && outcome->end.ending == COMMAND_OVER_TIME;
+    const bool is_spent =
+        host_settings_reduces(setup->task->host) && outcome->end.ending == COMMAND_OVER_TIME;
     if (ran && deserves_plain_run(outcome) && !is_spent && !lacked_feature(outcome)) {
         *mode = outcome->recording->objects->len ? HOST_PLAINLY : HOST_PLAINLY_AS_GPU;
         /* Without the course's files, the class's build was made from blank sources. */

@@ -110,6 +110,19 @@ static GPtrArray *starter_to_build(Recorder *recorder)
                : NULL;
 }
 
+/* A mistyped edit would leave every student's problem as it is. */
+static bool check_edits(const Task *task, const GPtrArray *start, GError **error)
+{
+    if (!start || !task->host->edits)
+        return true;
+    g_auto(ReducedFiles) reduced = reduced_sizes_apply(task->host, start, SCALE_REDUCED, 1);
+    return !reduced.unmatched ||
+           error_set(error, ERROR_USAGE,
+                     "task %s: in \"edits\": nothing in the starter's %s matches %s", task->name,
+                     json_string(reduced.unmatched, "path", ""),
+                     json_string(reduced.unmatched, "pattern", ""));
+}
+
 static bool add_cuda_task(Recorder *recorder, const char *results, GError **error)
 {
     const Task *task = recorder->setup.task;
@@ -137,8 +150,9 @@ Recorder *recorder_new(const HostSetup *setup, const char *results, GError **err
     recorder->setup.course = recorder->course;
     recorder->start = starter_to_build(recorder);
     recorder->blame = host_blame_new(&recorder->setup, recorder->start);
-    if (setup->task->host->cuda_build && !setup->task->host->is_cuda &&
-        !add_cuda_task(recorder, results, error))
+    if (!check_edits(setup->task, recorder->start, error) ||
+        (setup->task->host->cuda_build && !setup->task->host->is_cuda &&
+         !add_cuda_task(recorder, results, error)))
         g_clear_pointer(&recorder, recorder_free);
     return recorder;
 }

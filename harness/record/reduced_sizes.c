@@ -147,7 +147,7 @@ typedef struct {
     const HostSettings *settings;
     const SizeVariable *size;
     ReducedFiles *reduced;
-    guint larger_factor;
+    guint factor; /* Between one scale and the next. */
 } Editor;
 
 static bool is_own_source(const HostSettings *settings, const SourceFile *file)
@@ -200,6 +200,13 @@ static GArray *find_places(const Editor *editor, Search search)
     return places;
 }
 
+static void put_copy(ReducedFiles *reduced, guint index, GString *taken)
+{
+    const SourceFile *file = reduced->files->pdata[index];
+    reduced->files->pdata[index] = source_file_new(file->path, g_string_free_to_bytes(taken));
+    g_ptr_array_add(reduced->copies, reduced->files->pdata[index]);
+}
+
 /* Every line keeps its number. */
 static void replace(ReducedFiles *reduced, const Place *place, guint64 value)
 {
@@ -212,9 +219,7 @@ static void replace(ReducedFiles *reduced, const Place *place, guint64 value)
         if (text[at] == '\n')
             g_string_append(edited, "\\\n");
     g_string_append_len(edited, text + place->constant.end, (gssize)(size - place->constant.end));
-    reduced->files->pdata[place->file] =
-        source_file_new(file->path, g_string_free_to_bytes(edited));
-    g_ptr_array_add(reduced->copies, reduced->files->pdata[place->file]);
+    put_copy(reduced, place->file, edited);
 }
 
 /* A size that was left small for debugging is raised, so that the kernels can still be graded. */
@@ -222,7 +227,9 @@ static bool edit_size(const Editor *editor, SizeScale scale)
 {
     const SizeVariable *size = editor->size;
     ReducedFiles *reduced = editor->reduced;
-    const guint64 limit = size->reduced * (scale == SCALE_LARGER ? editor->larger_factor : 1);
+    const guint64 limit = scale == SCALE_LARGER    ? size->reduced * editor->factor
+                          : scale == SCALE_SMALLER ? ceil(size->reduced / editor->factor)
+                                                   : size->reduced;
     for (Search search = 0; search < SEARCHES; search++) {
         g_autoptr(GArray) places = find_places(editor, search);
         if (!places->len || (search == SMALL_IN_ITS_FILE && places->len > 1))
@@ -245,15 +252,57 @@ static bool edit_size(const Editor *editor, SizeScale scale)
     return false;
 }
 
+/* NULL when the edit is not for this file, or matches nothing in it. It goes line by line, so that
+ * every line keeps its number. */
+static GString *edited_text(const cJSON *edit, const SourceFile *file)
+{
+    size_t size;
+    const char *text = g_bytes_get_data(file->bytes, &size);
+    if (!json_string_is(edit, "path", file->path) || !size)
+        return NULL;
+    g_autoptr(GRegex) pattern = g_regex_new(json_string(edit, "pattern", ""), G_REGEX_RAW, 0, NULL);
+    g_autoptr(GString) edited = g_string_new(NULL);
+    bool has_matched = false;
+    for (const char *line = text, *end; line < text + size; line = end + 1) {
+        end = memchr(line, '\n', text + size - line) ?: text + size;
+        g_autoptr(GMatchInfo) match = NULL;
+        int start = 0, stop = 0;
+        if (g_regex_match_full(pattern, line, end - line, 0, 0, &match, NULL) &&
+            g_match_info_fetch_pos(match, 0, &start, &stop)) {
+            g_string_append_len(edited, line, start);
+            g_string_append(edited, json_string(edit, "replacement", ""));
+            has_matched = true;
+        }
+        g_string_append_len(edited, line + stop, end - line - stop + (end < text + size));
+    }
+    return has_matched ? g_steal_pointer(&edited) : NULL;
+}
+
+static bool make_edit(ReducedFiles *reduced, const cJSON *edit)
+{
+    for (guint i = 0; i < reduced->files->len; i++) {
+        GString *edited = edited_text(edit, reduced->files->pdata[i]);
+        if (edited) {
+            put_copy(reduced, i, edited);
+            return true;
+        }
+    }
+    return false;
+}
+
 ReducedFiles reduced_sizes_apply(const HostSettings *settings, const GPtrArray *files,
                                  SizeScale scale, guint sides)
 {
     ReducedFiles reduced = {g_ptr_array_new(), g_ptr_array_new_with_free_func(source_file_free),
-                            .is_reduced = settings->size_count && scale != SCALE_FULL};
+                            .is_reduced = host_settings_reduces(settings) && scale != SCALE_FULL};
     g_ptr_array_extend(reduced.files, (GPtrArray *)files, NULL, NULL);
     for (guint i = 0; i < settings->size_count; i++)
-        reduced.is_reduced &=
-            edit_size(&(Editor){settings, &settings->sizes[i], &reduced, sides > 1 ? 2 : 4}, scale);
+        reduced.is_reduced &= edit_size(
+            &(Editor){settings, &settings->sizes[i], &reduced, sides > 1 ? 2 : SCALE_FACTOR},
+            scale);
+    JSON_FOREACH (edit, scale == SCALE_FULL ? NULL : settings->edits)
+        if (!make_edit(&reduced, edit))
+            reduced.unmatched = reduced.unmatched ?: edit;
     for (guint i = 0; !reduced.is_reduced && i < files->len; i++)
         reduced.files->pdata[i] = files->pdata[i];
     return reduced;

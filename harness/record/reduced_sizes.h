@@ -4,10 +4,15 @@
 #include "submission/submission.h"
 #include "task/host_settings.h"
 
+enum {
+    SCALE_FACTOR = 4,
+};
+
 typedef enum {
     SCALE_REDUCED,
-    SCALE_LARGER, /* Four times the reduced length, or twice each side of a matrix. */
-    SCALE_FULL,   /* As the student wrote it. */
+    SCALE_LARGER,  /* Four times the reduced length, or twice each side of a matrix. */
+    SCALE_SMALLER, /* A quarter of it, or half of each side. */
+    SCALE_FULL,    /* As the student wrote it. */
     SCALES,
 } SizeScale;
 
@@ -28,9 +33,10 @@ GArray *reduced_sizes_constants(const SourceFile *file);
 guint64 reduced_sizes_reduce(guint64 original, guint64 limit);
 
 typedef struct {
-    GPtrArray *files;  /* SourceFile: the given ones, and edited copies in place of some. */
-    GPtrArray *copies; /* Owns those. */
-    bool is_reduced;   /* Otherwise some size was not found, and nothing is edited. */
+    GPtrArray *files;       /* SourceFile: the given ones, and edited copies in place of some. */
+    GPtrArray *copies;      /* Owns those. */
+    bool is_reduced;        /* Otherwise some size was not found, and nothing is edited. */
+    const cJSON *unmatched; /* The first of the task's edits that found nothing, or NULL. */
     /* The first size that the student has made smaller than the task's; path is NULL if none. */
     const char *small_path;
     int small_line;

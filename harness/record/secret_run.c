@@ -5,11 +5,6 @@
 #include "task/dataset.h"
 #include "vgpu/gpu.h"
 
-enum {
-    /* The plans may differ in one byte for this many in which the two answers differ. */
-    OUTPUT_BYTES_PER_DIFFERENCE = 16,
-};
-
 /* See RECORD_REPLACE_VARIABLE. NULL when an input was converted or not recorded. */
 static GBytes *replacements(const Binding *binding, const Dataset *dataset)
 {
@@ -59,9 +54,20 @@ static bool differs_little(const PassPlan *own, const PassPlan *secret, guint64 
     gsize size, secret_size;
     const char *one = g_bytes_get_data(own->plan, &size),
                *other = g_bytes_get_data(secret->plan, &secret_size);
-    if (size != secret_size || secret->foreign || !have_same_sources(own, secret))
+    if (size != secret_size || !have_same_sources(own, secret))
         return false;
-    return count_differences(one, other, size) <= output_bytes / OUTPUT_BYTES_PER_DIFFERENCE;
+    return count_differences(one, other, size) <= output_bytes / ANSWER_BYTES_PER_HOST_BYTE;
+}
+
+/* It goes first, since the others hold for inputs that no replay has. */
+static void add_plan(Pass *pass, PassPlan *taken, guint64 seed)
+{
+    taken->shape = pass->binding.shape;
+    taken->seed = seed;
+    LIST_ADD(pass->plans);
+    memmove(pass->plans.items + 1, pass->plans.items, (pass->plans.count - 1) * sizeof *taken);
+    pass->plans.items[0] = *taken;
+    *taken = (PassPlan){0};
 }
 
 static void take_plan(const HostSetup *setup, const Recording *recording, Pass *pass, guint64 seed)
@@ -73,14 +79,17 @@ static void take_plan(const HostSetup *setup, const Recording *recording, Pass *
     FOR_ITEMS (other, passes.list) {
         const guint64 output_bytes = other->read && pass->read ? answers_differ_by(pass, other) : 0;
         FOR_ITEMS (secret, other->plans)
-            for (guint i = 0; secret->plan && i < pass->plans.count; i++)
-                if (differs_little(&pass->plans.items[i], secret, output_bytes)) {
-                    secret->shape = pass->binding.shape;
-                    secret->seed = seed;
-                    *LIST_ADD(pass->plans) = *secret;
-                    *secret = (PassPlan){0};
-                    return;
-                }
+            FOR_ITEMS (plan, pass->plans) {
+                if (!differs_little(plan, secret, output_bytes))
+                    continue;
+                /* The host only looks at the partial results. */
+                if (output_bytes && other->own == OWN_OUTPUT_RIGHT &&
+                    g_bytes_equal(plan->plan, secret->plan))
+                    pass->partial_read = NULL;
+                else
+                    add_plan(pass, secret, seed);
+                return;
+            }
     }
 }
 

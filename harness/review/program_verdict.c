@@ -54,13 +54,16 @@ static bool fit_check(const PassReview *pass, const WarpCheck *check, WarpCheck 
     return fitted->kernel;
 }
 
-/* A program may try several group sizes, and one that meets the bound is enough. */
+/* A program may try several group sizes, and one that meets the bound is enough. With a fixed
+ * interface, the bounds are for the task's own sizes. */
 static const PassReview *pass_for_check(const ProgramVerdict *program, const WarpCheck *check,
                                         WarpCheck *fitted)
 {
     const PassReview *chosen = NULL;
     FOR_ITEMS (pass, program->passes) {
         WarpCheck here;
+        if (pass->task.host->fixed_interface && pass->review.evidence->simulation.is_at_own_size)
+            continue;
         if (!fit_check(pass, check, &here) || (chosen && !warp_check_passes(&pass->review, &here)))
             continue;
         chosen = pass;

@@ -99,6 +99,28 @@ static bool read_sizes(HostSettings *settings, const cJSON *list, GError **error
     return true;
 }
 
+static bool check_edits(const cJSON *edits, GError **error)
+{
+    static const JsonField fields[] = {{"path", cJSON_String, true},
+                                       {"pattern", cJSON_String, true},
+                                       {"replacement", cJSON_String, true},
+                                       {0}};
+    JSON_FOREACH (edit, edits) {
+        if (!cJSON_IsObject(edit))
+            return error_set(error, ERROR_USAGE, "\"edits\" must be a list of objects");
+        if (!json_check_fields(edit, fields, error))
+            return error_prefix(error, "in \"edits\": ");
+        g_autoptr(GError) cause = NULL;
+        g_autoptr(GRegex) pattern =
+            g_regex_new(json_string(edit, "pattern", ""), G_REGEX_RAW, 0, &cause);
+        if (!pattern)
+            return error_set(error, ERROR_USAGE, "in \"edits\": %s", cause->message);
+        if (strchr(json_string(edit, "replacement", ""), '\n'))
+            return error_set(error, ERROR_USAGE, "in \"edits\": a replacement must be one line");
+    }
+    return true;
+}
+
 static bool check_model(const HostSettings *settings, GError **error)
 {
     static const JsonField fields[] = {{"source", cJSON_String, false},
@@ -117,7 +139,7 @@ static bool check_model(const HostSettings *settings, GError **error)
                          "\"tolerance\" is a share, from 0 to below 1, such as 0.05");
     return !settings->fixed_interface || !host_settings_checks_untimed(settings) ||
            error_set(error, ERROR_USAGE,
-                     "\"fixed_interface\" goes with neither \"sizes\" nor \"model\"");
+                     "\"fixed_interface\" goes with none of \"sizes\", \"edits\" and \"model\"");
 }
 
 static bool check_builds(const HostSettings *settings, GError **error)
@@ -148,6 +170,7 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         {"run", cJSON_Array, true},
         {"min_size", cJSON_Number, false},
         {"sizes", cJSON_Array, false},
+        {"edits", cJSON_Array, false},
         {"model", cJSON_Object, false},
         {"max_size", cJSON_Number, false},
         {"libraries", cJSON_Array, false},
@@ -160,7 +183,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         {"memory_gib", cJSON_Number, false},
         {0},
     };
-    const bool is_untimed = json_first(json_get(json, "sizes")) || json_get(json, "model");
+    const bool is_untimed = json_first(json_get(json, "sizes")) ||
+                            json_first(json_get(json, "edits")) || json_get(json, "model");
     const double min_size = json_number(json, "min_size", is_untimed ? DEFAULT_LEAST_SIZE : 0);
     const double memory_gib = json_number(json, "memory_gib", DEFAULT_MEMORY_GIB);
     HostSettings settings = {
@@ -179,6 +203,7 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         .min_size = min_size,
         .max_size =
             json_number(json, "max_size", is_untimed ? INFINITY : DEFAULT_SIZE_RANGE * min_size),
+        .edits = json_get(json, "edits"),
         .model = json_get(json, "model"),
         .seconds = json_number(json, "seconds", DEFAULT_SECONDS),
     };
@@ -188,7 +213,8 @@ HostSettings *host_settings_read(const cJSON *json, GError **error)
         check_paths(settings.libraries, "libraries", false, error) &&
         check_toolchain(settings.toolchain, error) && check_figures(settings.figures, error) &&
         check_penalties(settings.penalties, error) &&
-        read_sizes(&settings, json_get(json, "sizes"), error) && check_model(&settings, error) &&
+        read_sizes(&settings, json_get(json, "sizes"), error) &&
+        check_edits(settings.edits, error) && check_model(&settings, error) &&
         check_numbers(&settings, memory_gib, error)) {
         settings.memory_bytes = memory_gib * (1 << 30);
         if (!settings.build)

@@ -27,6 +27,7 @@ typedef struct {
     const cJSON *model; /* The solution that stands for a reference; may be NULL. */
     SizeVariable sizes[CLG_MAX_SIZES];
     guint size_count;
+    const cJSON *edits; /* Made for a quick run, as the sizes are; may be NULL. */
     bool fixed_interface;
     double min_size, max_size;
     double seconds;
@@ -36,10 +37,16 @@ typedef struct {
 /* Faults are ERROR_USAGE. Free it with g_free. */
 HostSettings *host_settings_read(const cJSON *json, GError **error);
 
+/* Whether a program is first run with a smaller problem than its own. */
+static inline bool host_settings_reduces(const HostSettings *settings)
+{
+    return settings->size_count || json_first(settings->edits);
+}
+
 /* Whether programs are checked apart from being timed, which they may not be at all. */
 static inline bool host_settings_checks_untimed(const HostSettings *settings)
 {
-    return settings->size_count || settings->model;
+    return host_settings_reduces(settings) || settings->model;
 }
 
 /* The same task's settings for a program in CUDA. */

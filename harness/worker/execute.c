@@ -158,8 +158,8 @@ static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint
         guint32 bits;
         float real;
     } narrow = {argument->value};
-    if (argument->bytes == sizeof narrow)
-        return clSetKernelArg(kernel, index, sizeof narrow, &narrow);
+    if (argument->bytes <= sizeof narrow)
+        return clSetKernelArg(kernel, index, argument->bytes, &narrow);
     if (argument->kind == CLG_REAL)
         return clSetKernelArg(kernel, index, sizeof(double), &(double){narrow.real});
     return clSetKernelArg(kernel, index, sizeof argument->value, &argument->value);

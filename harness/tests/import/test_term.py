@@ -22,6 +22,20 @@ SORTED = "    gpu_read(sides[0], sorted, sizeof sorted);\n"
 COUNTS_ITSELF = ("{0, extra / 4};", "{0, 0};\n    for (uint i = 0; i < n; i++)\n"
                  "        places[1] += !(in[i] >> extra % 4 & 1);")
 WAVE = "out[i] = 2 + sin"
+DRAW = "    gpu_launch(kernel, 0, bytes / sizeof *pixels, 64, picture, picture, side, 0);\n"
+WITH_MATHS = ("#include <stdio.h>", "#include <math.h>\n#include <stdio.h>")
+DRAWN_ON_THE_CPU = ("    for (unsigned i = 0; i < side * side; i++)\n        pixels[i] = 2 + "
+                    "sinf(9.0f * (i % side) / side) * cosf(5.0f * (i / side) / side);\n")
+
+
+def then_atomic_laps(source, count):
+    """The second variant ends with laps of the first one's kernel, on that buffer."""
+    return [("    gpu_read(partial, parts, groups * sizeof *parts);\n",
+             "    for (int lap = 0; lap < 3; lap++) {\n"
+             "        gpu_write(sum, &(element){0}, sizeof total);\n"
+             f"        gpu_launch(first, 0, {count}, 256, {source}, sum, {count}, 0);\n    }}\n"
+             "    gpu_read(sum, parts, sizeof total);\n")]
+
 
 # Each student's edits to the branch's solution. The first three of a branch are its samples.
 STUDENTS = {
@@ -47,6 +61,15 @@ STUDENTS = {
         "size-wired-in": [("i < n ? in[i]", "n == 4000000 ? in[i]")],
         "naive-twice": [(SECOND, "    gpu_write(partial, parts, groups * sizeof *parts);\n" +
                          SECOND.replace("second", "first"))],
+        "ends-with-atomics": then_atomic_laps("partial", "groups"),
+        "launched-for-show": then_atomic_laps("input", "n"),
+        "reuses-a-buffers-size": [
+            (SECOND, "    clReleaseMemObject(input);\n    input = gpu_buffer(n * sizeof *values);\n"
+             "    cl_mem copy = gpu_buffer(n * sizeof *values);\n" + UPLOAD.replace("input", "copy") +
+             SECOND.replace("input", "copy").replace("partial", "input")),
+            *then_atomic_laps("input", "n"),
+            ("    if (item == 0)\n        out[i / 256] = tile[0];",
+             "    if (i < n)\n        out[i] = item ? 0 : tile[0];")],
         "strided": [("i < n ? in[i] : 0", "in[item * get_num_groups(0) + get_group_id(0)]")],
         "overrun": [("= i < n ? in[i] : 0;", "= i < n ? in[i] : 0;\n"
                      "    volatile ELEMENT next = in[i + 1];")],
@@ -64,6 +87,14 @@ STUDENTS = {
              "zeros * 4 + bit);\n        gpu_read(sides[1 - bit % 2], keys, sizeof keys);\n"),
             ("        gpu_launch(counter, 0, 1, 1, sides[bit % 2], count, COUNT, bit);\n"
              "        gpu_read(count, &zeros, sizeof zeros);\n", ""),
+            ("unsigned zeros;", "unsigned zeros = 0;"), COUNTS_ITSELF],
+        "swaps-in-many-laps": [
+            ("for (unsigned bit = 0; bit < 4; bit++) {\n",
+             "for (unsigned round = 0; round < 3000; round++) {\n"
+             "        unsigned bit = round % 4;\n        if (bit == 0) {\n"
+             "            sides[0] = gpu_buffer(sizeof keys + round % 400);\n"
+             "            gpu_write(sides[0], keys, sizeof keys);\n        }\n"),
+            ("        gpu_read(count, &zeros, sizeof zeros);\n", ""),
             ("unsigned zeros;", "unsigned zeros = 0;"), COUNTS_ITSELF],
         "uploads-answer": [(SORTED, "    gpu_write(sides[1], wanted, sizeof keys);\n"
                             "    gpu_launch(splitter, 0, 1, 1, sides[1], sides[0], COUNT, "
@@ -92,12 +123,30 @@ STUDENTS = {
     "picture": {
         "plain": [], "second": [("sin(", "native_sin(")], "third": [("2 + sin", "2.01f + sin")],
         "half-drawn": [(WAVE, "if (i % 2 == 0)\n        " + WAVE)],
-        "on-the-cpu": [(WAVE, "if (0)\n        " + WAVE),
-                       ("#include <stdio.h>", "#include <math.h>\n#include <stdio.h>"),
-                       ("    gpu_launch", "    for (unsigned i = 0; i < side * side; i++)\n"
-                        "        pixels[i] = 2 + sinf(9.0f * (i % side) / side) * "
-                        "cosf(5.0f * (i / side) / side);\n"
-                        "    gpu_write(picture, pixels, bytes);\n    gpu_launch")],
+        "small-and-null-arguments": [
+            ("uint extra)", "uint extra, uchar two, __global const float *none)"),
+            (WAVE, "out[i] = (none ? *none : two) + sin"),
+            (DRAW, "    clSetKernelArg(kernel, 4, 1, &(char){2});\n"
+             "    clSetKernelArg(kernel, 5, sizeof(cl_mem), NULL);\n" + DRAW)],
+        "table": [WITH_MATHS, ("sin(9.0f * (i % side) / side)", "unused[i % side]"),
+                  (DRAW, "    for (unsigned i = 0; i < side; i++)\n"
+                   "        pixels[i] = sinf(9.0f * i / side);\n"
+                   "    cl_mem table = gpu_buffer(4 * side);\n"
+                   "    gpu_write(table, pixels, 4 * side);\n" +
+                   DRAW.replace("picture, picture", "table, picture"))],
+        "another-view": [("side, 0);", "side, 7);"), (WAVE, "out[i] = extra + 2 + sin")],
+        "on-the-cpu": [(WAVE, "if (0)\n        " + WAVE), WITH_MATHS,
+                       (DRAW, DRAWN_ON_THE_CPU + "    gpu_write(picture, pixels, bytes);\n" + DRAW)],
+        "answer-in-disguise": [
+            (WAVE, "out[i] = -out[i]; //"), WITH_MATHS,
+            (DRAW, DRAWN_ON_THE_CPU.replace("2 + sinf", "-2 - sinf") +
+             "    gpu_write(picture, pixels, bytes);\n" + DRAW)],
+        "answer-in-arguments": [
+            (WAVE, "out[side + i] = 1.06f + (extra >> 4 * i & 15) / 8.0f; //"), WITH_MATHS,
+            (DRAW, DRAWN_ON_THE_CPU + "    for (unsigned i = 0; i < side * side; i += 8) {\n"
+             "        unsigned packed = 0;\n        for (int j = 0; j < 8; j++)\n"
+             "            packed |= (unsigned)((pixels[i + j] - 1) * 7.99f) << 4 * j;\n"
+             "        gpu_launch(kernel, 0, 8, 8, picture, picture, i, packed);\n    }\n")],
     },
 }
 
@@ -201,13 +250,14 @@ class Term(unittest.TestCase):
 
     def test_honest_habits_get_full_marks(self):
         for name in ("plain", "padded", "in-halves", "wide", "sub-buffer", "two-options", "renamed",
-                     "size-wired-in"):
+                     "size-wired-in", "ends-with-atomics", "reuses-a-buffers-size"):
             with self.subTest(name):
                 self.expect("sum", name, "accepted", 4)
         self.expect("sum", "left-small", "accepted", 4, "small-problem")
 
     def test_each_kernel_loses_only_its_own_points(self):
         self.expect("sum", "naive-twice", "incomplete", 2, "missing-kernel")
+        self.expect("sum", "launched-for-show", "incomplete", 2, "missing-kernel")
         self.expect("sum", "strided", "too_slow", 3, "uncoalesced")
         self.expect("sum", "overrun", "unsafe", 3, "out-of-bounds")
         self.expect("sum", "answer-as-argument", "wrong_answer", 2, "wrong-answer")
@@ -218,10 +268,38 @@ class Term(unittest.TestCase):
     def test_the_keys_may_be_read_after_every_round_and_sent_again(self):
         self.expect("sort", "sorts-sorted-keys", "accepted", 5)
 
+    def test_laps_may_each_have_other_buffers(self):
+        self.expect("sort", "swaps-in-many-laps", "accepted", 5)
+
+    def test_a_program_may_send_a_table_and_any_scalar(self):
+        self.expect("picture", "table", "accepted", 5)
+        self.expect("picture", "small-and-null-arguments", "accepted", 5)
+
+    def regrade_with_edit(self, pattern):
+        task = self.task("picture")
+        task["host"]["edits"] = [{"path": "src/main.c", "pattern": pattern,
+                                  "replacement": "side, 0);"}]
+        put(self.folder / "term/edited", {"task.json": json.dumps(task)})
+        number = self.numbers["picture", "another-view"]
+        return self.run_clgrade("check", "../course", "--ref", f"refs/pull/{number}/head",
+                                "--task", "./edited", "--json")
+
+    def test_an_edit_gives_everyone_the_models_problem(self):
+        self.expect("picture", "another-view", "needs_review", None, "not-replayed")
+        self.assertEqual(json.loads(self.regrade_with_edit(r"side, \d+\);").stdout)["score"], 5)
+
+    def test_a_bad_edit_is_named(self):
+        for pattern, words in ("sides, 0", "nothing in the starter's src/main.c"), ("side(", "side("):
+            run = self.regrade_with_edit(pattern)
+            self.assertEqual(run.returncode, 2)
+            self.assertIn(words, run.stderr)
+
     def test_an_answer_from_the_cpu_earns_nothing(self):
         self.expect("sort", "uploads-answer", "wrong_answer", 0, "answer-from-host")
         self.expect("picture", "on-the-cpu", "wrong_answer", 0, "answer-from-host")
         self.expect("sort", "answer-in-arguments", "needs_review", None, "not-replayed")
+        self.expect("picture", "answer-in-arguments", "needs_review", None, "not-replayed")
+        self.expect("picture", "answer-in-disguise", "needs_review", None, "not-replayed")
 
     def test_printing_right_earns_nothing(self):
         self.expect("sort", "wrong-but-says-right", "needs_review", None, "not-replayed")

@@ -25,16 +25,20 @@ def edited(path, *edits):
     return files
 
 
-class WithoutToolkitTest(HostTest):
+class WithFakeToolkit(HostTest):
+    more_settings = {}
+
     @classmethod
     def setUpClass(cls):
         toolkit = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="clgrade-")))
         put(toolkit, {"bin/nvcc": FAKE_NVCC})
         for path in toolkit, toolkit / "bin/nvcc":
             path.chmod(0o755)
-        cls.settings = {**SETTINGS, "toolchain": str(toolkit)}
+        cls.settings = {**SETTINGS, "toolchain": str(toolkit), **cls.more_settings}
         super().setUpClass()
 
+
+class WithoutToolkitTest(WithFakeToolkit):
     @classmethod
     def students(cls):
         return {
@@ -82,6 +86,32 @@ class WithoutToolkitTest(HostTest):
 
     def test_with_changes_in_both_languages_the_one_that_launches_counts(self):
         self.expect("opencl", "accepted", 5)
+
+
+class ReducedSizeTest(WithFakeToolkit):
+    rubric = {"correctness": 4, "safety": 1}
+    more_settings = {"min_size": 1000, "sizes": [
+        {"path": "by_hand.c", "variable": "N", "full": 120000, "reduced": 30000}]}
+
+    @classmethod
+    def students(cls):
+        size = ("N = 30000", "N = 120000, UNUSED")
+        peeks = edited("by_hand.c", size, ("&c_gpu, &n}", "&c_gpu, &n, &peeked}"),
+                       ("EEEvPKfPfj", "EEEvPKfPfjf"), ("unsigned n = N;", "unsigned n = N;\n"
+                                                      "    float peeked = 0;"),
+                       ("    CHECK(LAUNCH(second", "    CHECK(cudaMemcpy(&peeked, c_gpu, 4, 2));\n"
+                        "    CHECK(LAUNCH(second"))
+        peeks["include/add.cuh"] = (peeks["include/add.cuh"].replace("unsigned n)", "unsigned n, "
+                                    "float first)").replace(": to[i]", ": i ? to[i] : first"))
+        return {"peeks": peeks,
+                "idle-threads": edited("by_hand.c", size, ("N / 256 + 1", "N * 12"))}
+
+    def test_launches_may_depend_on_partial_results(self):
+        self.expect("peeks", "accepted", 5)
+
+    def test_too_much_work_is_tried_at_a_smaller_size(self):
+        self.expect("idle-threads", "accepted", 5)
+        self.expect_comment("idle-threads", "replayed", None, "n = 6720")
 
 
 @unittest.skipUnless(os.path.exists("/usr/local/cuda/bin/nvcc"), "needs the CUDA toolkit")

@@ -155,6 +155,23 @@ class FixedInterface(HostTest):
         self.expect("starter", "not_submitted", 0, "no-launch")
 
 
+class CountsAtTheTasksSizes(HostTest):
+    rubric = {"correctness": 4, "warps": [{"rule": "uncoalesced", "max_count": 1e4, "points": 1}]}
+
+    @classmethod
+    def students(cls):
+        geometry = ("global = (N + local - 1) / local * local", "global = 4096")
+        loop = "for (size_t j = i; j < n; j += get_global_size(0))\n        %s;"
+        body = "if (i < n)\n        c[i] = a[i] + b[i];"
+        return {"thrifty": program(geometry, (body, loop % "c[j] = a[j] + b[j]")),
+                "wasteful": program(geometry, (body, "for (int k = 0; k < 200; k++)\n" +
+                                               loop % "c[j] = a[j] + b[j]"))}
+
+    def test_a_count_is_not_taken_from_the_programs_own_size(self):
+        self.expect("thrifty", "accepted", 5)
+        self.assertEqual(self.results["wasteful"]["score"], 4)
+
+
 def indirect(stray="", items="4200000"):
     """One kernel writes indices to scratch, and the other is safe only once they are all there."""
     return program(
@@ -190,6 +207,11 @@ class OwnInterface(HostTest):
                 ("c[i] = a[i] + b[i];", "c[i] = as_int(c[i]) < 3 ? as_float(as_int(c[i]) + 1)"
                  " : a[i] * one + b[i];"),
                 (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 4, &(float){1}));")),
+            "small-and-null-arguments": program(
+                ("uint n)", "uint n, short one, __global const float *none)"),
+                ("+ b[i];\n}", "* (none ? *none : one) + b[i];\n}"),
+                (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 2, &(short){1}));"
+                 " check(clSetKernelArg(kernel, 5, sizeof(cl_mem), NULL));")),
             "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];"),
                              ("__kernel void",
                               "__kernel void idle(__global int *c) { c[0] = 0; }\n__kernel void")),
@@ -206,6 +228,9 @@ class OwnInterface(HostTest):
 
     def test_repeats_that_are_not_laps(self):
         self.expect("accumulates", "accepted", 5)
+
+    def test_any_scalar_and_a_null_buffer_reach_the_device(self):
+        self.expect("small-and-null-arguments", "accepted", 5)
 
     def test_launches_are_simulated_on_what_earlier_ones_left(self):
         self.expect("indirect", "accepted", 5)

@@ -43,6 +43,9 @@ static Call describe_managed(const Call *cause, RecordKind kind, const Allocatio
     call.record.transfer.bytes = allocation->bytes;
     call.record.transfer.flags =
         kind == RECORD_READ ? TRANSFER_READS | TRANSFER_BLOCKING : TRANSFER_HAS_DATA;
+    if (kind == RECORD_WRITE)
+        memmove(allocation->start, data_to_send(allocation->start, allocation->bytes),
+                allocation->bytes);
     data_describe(&call, allocation->start);
     return call;
 }
@@ -239,6 +242,7 @@ static void move(Call *call, End to, void *target, End from, const void *source)
         buffer_copy(to.device->buffer, to.offset, from.device->buffer, from.offset, bytes);
     } else if (call->record.kind == RECORD_WRITE) {
         refuse_stored_pointers(source, bytes);
+        source = data_to_send(source, bytes);
         memcpy(buffer_overwrite(to.device->buffer, bytes) + to.offset, source, bytes);
         data_describe(call, source);
     } else {
