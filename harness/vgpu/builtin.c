@@ -208,7 +208,7 @@ Value builtin_translate(Translator *translator, Ref instruction)
                         .call = instruction,
                         .type = type_part(type, 0),
                         .result.count = type_count(type)};
-    if (llvm.GetValueKind(callee) == IR_INLINE_ASSEMBLY) {
+    if (llvm_value_kind(callee) == IR_INLINE_ASSEMBLY) {
         translate_assembly(translator, callee);
         return call.result;
     }
@@ -217,7 +217,7 @@ Value builtin_translate(Translator *translator, Ref instruction)
     call.name = name;
     const bool is_builtin = builtin_after(symbol, "_Z") || builtin_after(symbol, "llvm.") ||
                             builtin_after(symbol, "__");
-    const bool is_named = llvm.GetValueKind(callee) == IR_FUNCTION;
+    const bool is_named = llvm_value_kind(callee) == IR_FUNCTION;
     const bool is_cuda = translator->program->is_cuda;
     if (is_cuda && (!is_named || !llvm.IsDeclaration(callee)))
         emit_unsupported(call.emitter, is_named ? "recursion" : "a call through a pointer");

@@ -94,7 +94,7 @@ static guint64 argument_alignment(Ref call, guint index)
 static void widen_copy(Ref context, Ref builder, Ref call)
 {
     if (!g_str_has_prefix(llvm_name(llvm.GetCalledValue(call)), "llvm.memcpy") ||
-        llvm.GetValueKind(llvm.GetOperand(call, 2)) != IR_CONSTANT_INTEGER ||
+        llvm_value_kind(llvm.GetOperand(call, 2)) != IR_CONSTANT_INTEGER ||
         llvm_marks_unset(context, call))
         return;
     const guint64 bytes = llvm.ConstIntGetZExtValue(llvm.GetOperand(call, 2));

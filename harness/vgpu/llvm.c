@@ -9,7 +9,8 @@
 #include "base/error.h"
 
 enum {
-    OLDEST_VERSION = 15, /* The first whose pointers have no type. */
+    OLDEST_VERSION = 15,     /* The first whose pointers have no type. */
+    VERSION_WITH_BYTES = 23, /* It numbers a new kind of constant after the integers. */
     NEWEST_VERSION = 40,
 };
 
@@ -40,6 +41,7 @@ static void *open_toolchain(const char *prefix, int version, int flags)
     void *handle = headers && library ? dlopen(library, RTLD_LAZY | flags) : NULL;
     if (handle) {
         llvm.is_pocls = flags == RTLD_NOLOAD;
+        llvm.version = version;
         llvm.clang = g_steal_pointer(&clang);
         llvm.folder = g_steal_pointer(&folder);
         llvm.headers = g_steal_pointer(&headers);
@@ -59,15 +61,23 @@ static const char *pocl_path(void)
     return dl_iterate_phdr(find_pocl, &path) ? path : NULL;
 }
 
+static void *open_pocl(void)
+{
+    return pocl_path() ? dlopen(pocl_path(), RTLD_NOW | RTLD_NOLOAD) : NULL;
+}
+
+/* Two of conda-forge's versions share some variables in one process, and then neither works. So
+ * beside a POCL that has an LLVM, only that one is taken. */
 static void *open_best_toolchain(void)
 {
+    const bool pocl_has_llvm = open_pocl() && dlsym(open_pocl(), "LLVMContextCreate");
     g_autofree char *beside_pocl =
         pocl_path() ? g_canonicalize_filename("../..", pocl_path()) : NULL;
     const char *const prefixes[] = {beside_pocl ?: "/usr", "/usr"};
     static const int attempts[] = {RTLD_NOLOAD, 0};
     void *handle = NULL;
     for (size_t attempt = 0; attempt < G_N_ELEMENTS(attempts); attempt++)
-        for (size_t i = 0; i < G_N_ELEMENTS(prefixes); i++)
+        for (size_t i = attempt > 0 && pocl_has_llvm; i < G_N_ELEMENTS(prefixes); i++)
             for (int version = NEWEST_VERSION; !handle && version >= OLDEST_VERSION; version--)
                 handle = open_toolchain(prefixes[i], version, attempts[attempt]);
     return handle;
@@ -106,7 +116,7 @@ bool llvm_load(GError **error)
 
 bool llvm_load_pocls(void)
 {
-    void *pocl = pocl_path() ? dlopen(pocl_path(), RTLD_NOW | RTLD_NOLOAD) : NULL;
+    void *pocl = open_pocl();
     return pocl && !find_functions(pocl);
 }
 
@@ -120,12 +130,19 @@ const char *llvm_name(Ref value)
     return llvm.GetValueName2(value, &(size_t){0}) ?: "";
 }
 
-int llvm_opcode(Ref value)
+int llvm_value_kind(Ref value)
 {
     const int kind = llvm.GetValueKind(value);
-    return kind == IR_INSTRUCTION           ? llvm.GetInstructionOpcode(value)
-           : kind == IR_CONSTANT_EXPRESSION ? llvm.GetConstOpcode(value)
-                                            : 0;
+    return kind - (llvm.version >= VERSION_WITH_BYTES && kind > IR_CONSTANT_INTEGER);
+}
+
+int llvm_opcode(Ref value)
+{
+    const int kind = llvm_value_kind(value);
+    const int opcode = kind == IR_INSTRUCTION           ? llvm.GetInstructionOpcode(value)
+                       : kind == IR_CONSTANT_EXPRESSION ? llvm.GetConstOpcode(value)
+                                                        : 0;
+    return opcode == IR_PLAIN_BR || opcode == IR_CONDITIONAL_BR ? IR_BR : opcode;
 }
 
 static unsigned metadata_kind(Ref context, const char *name)

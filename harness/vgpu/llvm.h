@@ -132,6 +132,7 @@ typedef struct {
     char *folder;                                             /* Of its libraries. */
     char *headers;                                            /* The folder of its own headers. */
     bool is_pocls;                                            /* It was loaded already. */
+    int version;
 } Llvm;
 
 /* Filled by llvm_load. */
@@ -149,6 +150,9 @@ unsigned llvm_attribute(const char *name);
 
 /* Of an instruction or a constant expression; otherwise zero. */
 int llvm_opcode(Ref value);
+
+/* Numbered as before LLVM 23. */
+int llvm_value_kind(Ref value);
 
 /* Whether clang made this instruction to fill a variable that the source leaves unset. */
 bool llvm_marks_unset(Ref context, Ref instruction);
@@ -176,6 +180,7 @@ enum {
     IR_ICMP, IR_FCMP, IR_PHI, IR_CALL, IR_SELECT, IR_EXTRACTELEMENT = 50, IR_INSERTELEMENT,
     IR_SHUFFLEVECTOR, IR_EXTRACTVALUE, IR_INSERTVALUE, IR_FENCE, IR_ADDRSPACECAST = 60,
     IR_FNEG = 66, IR_FREEZE = 68,
+    IR_PLAIN_BR = 70, IR_CONDITIONAL_BR, /* From LLVM 23 on; llvm_opcode gives IR_BR for both. */
 };
 enum {
     IR_VOID_TYPE, IR_HALF_TYPE, IR_FLOAT_TYPE, IR_DOUBLE_TYPE, IR_INTEGER_TYPE = 8,

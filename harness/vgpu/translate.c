@@ -192,7 +192,7 @@ static bool needs_128_bits(Ref instruction)
         return opcode == IR_LOAD || opcode == IR_CALL;
     Ref amount = llvm.GetOperand(instruction, 1);
     return llvm_opcode(llvm.GetOperand(instruction, 0)) == IR_MUL ||
-           (shifts && (llvm.GetValueKind(amount) != IR_CONSTANT_INTEGER ||
+           (shifts && (llvm_value_kind(amount) != IR_CONSTANT_INTEGER ||
                        llvm.ConstIntGetZExtValue(amount) >= 64));
 }
 
@@ -213,7 +213,7 @@ static Value translate_instruction(Translator *translator, const Block *block, R
         translate_jump(translator, block, instruction);
         return (Value){0};
     case IR_FREEZE:
-        if (llvm.GetValueKind(llvm.GetOperand(instruction, 0)) == IR_UNDEF)
+        if (llvm_value_kind(llvm.GetOperand(instruction, 0)) == IR_UNDEF)
             return translate_unset(translator, instruction);
         return expression_translate(translator, instruction);
     default:

@@ -126,7 +126,7 @@ Ref value_only_root(Ref pointer)
 bool value_is_in_plain_variable(Ref pointer)
 {
     Ref variable = value_root(pointer);
-    const bool is_global = llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE;
+    const bool is_global = llvm_value_kind(variable) == IR_GLOBAL_VARIABLE;
     if (!is_global && llvm_opcode(variable) != IR_ALLOCA)
         return false;
     for (Ref step = pointer; step != variable; step = llvm.GetOperand(step, 0))
@@ -143,7 +143,7 @@ char *value_source_name(Ref variable)
     g_auto(GStrv) parts = g_strsplit(llvm_name(variable), ".", 4);
     const guint count = g_strv_length(parts);
     guint index = 0;
-    if (llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE && count > 1)
+    if (llvm_value_kind(variable) == IR_GLOBAL_VARIABLE && count > 1)
         index = count > 2 && g_str_equal(parts[0], "__const") ? 2 : 1;
     return g_strdup(count ? parts[index] : "");
 }
@@ -151,7 +151,7 @@ char *value_source_name(Ref variable)
 static void write_constant(Translator *translator, Ref constant, char *to)
 {
     Ref type = llvm.TypeOf(constant);
-    const int kind = llvm.GetValueKind(constant);
+    const int kind = llvm_value_kind(constant);
     if (kind == IR_ALL_ZERO || kind == IR_UNDEF || kind == IR_POISON)
         return;
     for (guint i = 0; i < member_count(type); i++)
@@ -171,7 +171,7 @@ static void write_constant(Translator *translator, Ref constant, char *to)
 
 static guint add_variable(Translator *translator, Ref ir)
 {
-    const bool is_global = llvm.GetValueKind(ir) == IR_GLOBAL_VARIABLE;
+    const bool is_global = llvm_value_kind(ir) == IR_GLOBAL_VARIABLE;
     Ref type = is_global ? llvm.GlobalGetValueType(ir) : llvm.GetAllocatedType(ir);
     Variable variable = {
         .name = value_source_name(ir),
@@ -226,7 +226,7 @@ static Register added_shared_memory(Translator *translator, Ref variable)
 
 static Register variable_address(Translator *translator, Ref variable)
 {
-    if (llvm.GetValueKind(variable) == IR_GLOBAL_VARIABLE && llvm.IsDeclaration(variable) &&
+    if (llvm_value_kind(variable) == IR_GLOBAL_VARIABLE && llvm.IsDeclaration(variable) &&
         llvm.GetPointerAddressSpace(llvm.TypeOf(variable)) == SPACE_LOCAL)
         return added_shared_memory(translator, variable);
     const guint object = GPOINTER_TO_UINT(g_hash_table_lookup(translator->objects, variable))
@@ -238,7 +238,7 @@ static Register variable_address(Translator *translator, Ref variable)
 static Value constant_value(Translator *translator, Ref constant)
 {
     Ref type = llvm.TypeOf(constant);
-    const int kind = llvm.GetValueKind(constant);
+    const int kind = llvm_value_kind(constant);
     Value value = {.count = MIN(type_count(type), CODE_MAX_COMPONENTS)};
     if (kind == IR_ALL_ZERO || kind == IR_UNDEF || kind == IR_POISON)
         return value;
@@ -258,7 +258,7 @@ static Value constant_value(Translator *translator, Ref constant)
 
 static Value work_out(Translator *translator, Ref value)
 {
-    const int kind = llvm.GetValueKind(value);
+    const int kind = llvm_value_kind(value);
     if (kind == IR_GLOBAL_VARIABLE || llvm_opcode(value) == IR_ALLOCA)
         return value_single(variable_address(translator, value));
     if (kind == IR_CONSTANT_EXPRESSION)
