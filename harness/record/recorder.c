@@ -200,19 +200,28 @@ static bool failed_to_build(const RecordedRun *recorded)
            !host_outcome_succeeded(outcome);
 }
 
+static bool failed_before_launch(const RecordedRun *recorded)
+{
+    const HostOutcome *outcome = &recorded->outcome;
+    return failed_to_build(recorded) ||
+           (recorded->evidence.stop == HOST_STOPPED_IN_RUN &&
+            outcome->end.ending <= COMMAND_CRASHED && !host_outcome_succeeded(outcome));
+}
+
 static RecordedRun *record_with(const Recorder *recorder, const HostSetup *setup,
                                 const Submission *submission, SizeScale scale, Model *model)
 {
     g_autoptr(GPtrArray) files = files_to_build(recorder, submission->project);
     RecordedRun *recorded = recorded_run_new(setup, submission, files, scale, model);
-    if (!recorder->libraries || !failed_to_build(recorded))
+    if (!recorder->libraries || !failed_before_launch(recorded))
         return recorded;
     /* The student may have changed the libraries, or started from an older version of them. */
     g_autoptr(GPtrArray) own = with_own_libraries(recorder, submission->project);
     if (host_build_same_libraries(recorder->setup.task->host, files, own))
         return recorded;
     RecordedRun *again = recorded_run_new(setup, submission, own, scale, model);
-    const bool tells_more = !failed_to_build(again) || again->has_own_error;
+    const bool tells_more =
+        !failed_to_build(again) || (failed_to_build(recorded) && again->has_own_error);
     recorded_run_free(tells_more ? recorded : again);
     return tells_more ? again : recorded;
 }

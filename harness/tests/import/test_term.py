@@ -57,6 +57,8 @@ STUDENTS = {
                          '"-DELEMENT=uint -DSCALE=0"), 0, n, 256, input, partial, n, 0);\n' +
                          SECOND)],
         "renamed": [("sum_coalesced", "tree")],
+        "own-library": [("(context, 0, bytes,", "(context, 0, 4 * bytes,"),
+                        ("gpu_buffer(n * sizeof *values)", "gpu_buffer(n)")],
         "left-small": [("4 * 1000 * 1000", "5")],
         "size-wired-in": [("i < n ? in[i]", "n == 4000000 ? in[i]")],
         "naive-twice": [(SECOND, "    gpu_write(partial, parts, groups * sizeof *parts);\n" +
@@ -153,6 +155,7 @@ STUDENTS = {
 
 def solution(branch, edits=()):
     files = {f"src/{name}": text for name, text in files_of(COURSE / branch).items()}
+    files.update(LIBRARY)
     for old, new in edits:
         assert any(old in text for text in files.values()), old
         files = {path: text.replace(old, new) for path, text in files.items()}
@@ -162,7 +165,7 @@ def solution(branch, edits=()):
 def starter(branch):
     files = {path: re.sub(r"(?ms)^\{\n.*?^\}", "{\n    // TODO\n}", text)
              if path.endswith(".cl") else text for path, text in solution(branch).items()}
-    return {**files, **LIBRARY, "CMakeLists.txt": (
+    return {**files, "CMakeLists.txt": (
         f"cmake_minimum_required(VERSION 3.10)\nproject({branch} C)\n# Их сборка (the build)\n"
         "add_subdirectory(libs)\nadd_executable(${PROJECT_NAME} src/main.c)\n"
         "target_link_libraries(${PROJECT_NAME} gpu m)\n")}
@@ -250,7 +253,7 @@ class Term(unittest.TestCase):
 
     def test_honest_habits_get_full_marks(self):
         for name in ("plain", "padded", "in-halves", "wide", "sub-buffer", "two-options", "renamed",
-                     "size-wired-in", "ends-with-atomics", "reuses-a-buffers-size"):
+                     "size-wired-in", "own-library", "ends-with-atomics", "reuses-a-buffers-size"):
             with self.subTest(name):
                 self.expect("sum", name, "accepted", 4)
         self.expect("sum", "left-small", "accepted", 4, "small-problem")
