@@ -60,7 +60,13 @@ INLINE guint32 offsets_from_pointers(guint32 *restrict offsets, const Lanes *poi
     return faults;
 }
 
-/* The object, if all the lanes are inside it. */
+static inline bool is_fixed(const SimpleAddress *address)
+{
+    return address->base && !address->indices[0];
+}
+
+/* The object, if all the lanes are inside it. A fixed place in private memory, which is where
+ * CUDA's vectors are, gets only the first offset. */
 INLINE const Object *find_offsets(guint32 *offsets, const Machine *machine, const Warp *warp,
                                   const Instruction *access, LaneMask lanes)
 {
@@ -78,6 +84,10 @@ INLINE const Object *find_offsets(guint32 *offsets, const Machine *machine, cons
     const guint32 misalignment = MAX(access->alignment, WORD) - 1;
     if ((last | (pointer - start)) >> OFFSET_BITS)
         return NULL;
+    if (object->space == SPACE_PRIVATE && is_fixed(address)) {
+        *offsets = pointer - start;
+        return *offsets <= last && !(*offsets & misalignment) ? object : NULL;
+    }
     return (address->base ? offsets_from_indices(offsets, warp, address, pointer - start, last,
                                                  misalignment, lanes)
                           : offsets_from_pointers(offsets, &warp->registers[access->a], start, last,
@@ -249,10 +259,12 @@ INLINE bool store(Words words)
 INLINE bool move_private(Machine *machine, Warp *warp, const Instruction *access,
                          const Object *object, const guint32 *offsets, LaneMask lanes)
 {
-    const guint32 offset = offsets[__builtin_ctz(lanes)];
-    guint32 differences = 0;
-    for (int lane = 0; lane < WARP_LANES; lane++)
-        differences |= lanes & lane_bits[lane] ? offsets[lane] ^ offset : 0;
+    guint32 offset = *offsets, differences = 0;
+    if (!is_fixed(&access->address)) {
+        offset = offsets[__builtin_ctz(lanes)];
+        for (int lane = 0; lane < WARP_LANES; lane++)
+            differences |= lanes & lane_bits[lane] ? offsets[lane] ^ offset : 0;
+    }
     if (differences || !private_move_words(warp, object->offset + offset, access,
                                            kernel_list(machine->launch.kernel, access), lanes))
         return false;
