@@ -58,16 +58,15 @@ const Codec evidence_codec = CODEC(
     Evidence, NESTED(Evidence, environment, STRUCT, environment), FIELD(Evidence, fault),
     NESTED(Evidence, failure, OPTIONAL, failure), NESTED(Evidence, launch_build, OPTIONAL, build),
     NESTED(Evidence, builds, LIST, build), NESTED(Evidence, kernels, LIST, signature_codec),
-    NESTED(Evidence, binding, STRUCT, bind_notes_codec), NESTED(Evidence, cases, LIST, result),
-    NESTED(Evidence, simulation, STRUCT, simulation), NESTED(Evidence, cause, OPTIONAL, cause),
-    NESTED(Evidence, device_trouble, OPTIONAL, trouble),
+    NESTED(Evidence, binding, STRUCT, bind_notes_codec), FIELD(Evidence, may_launch_otherwise),
+    NESTED(Evidence, cases, LIST, result), NESTED(Evidence, simulation, STRUCT, simulation),
+    NESTED(Evidence, cause, OPTIONAL, cause), NESTED(Evidence, device_trouble, OPTIONAL, trouble),
     NESTED(Evidence, estimate, OPTIONAL, speed_estimate_codec),
     NESTED(Evidence, timing, OPTIONAL, timing),
     NESTED(Evidence, host, OPTIONAL, host_evidence_codec), NESTED(Evidence, programs, LIST, origin),
     NESTED(Evidence, launched, LIST, name_pair_codec), FIELD(Evidence, pass_number),
     FIELD(Evidence, is_untimed), FIELD(Evidence, is_too_small),
-    NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional),
-    FIELD(Evidence, may_launch_otherwise));
+    NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional));
 
 bool evidence_set_fault(Evidence *evidence, const char *message)
 {
