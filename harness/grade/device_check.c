@@ -28,8 +28,7 @@ static bool run_case(Grading *grading, const JobCase *one, guint rounds, CaseRes
     const Context *context = grading->context;
     const bool is_recorded = grading->job.origin == LAUNCH_RECORDED;
     g_autoptr(GError) error = NULL;
-    g_autoptr(Dataset) dataset =
-        dataset_new(context->reference, &one->problem, context->device->flushes_denormals, &error);
+    g_autoptr(Dataset) dataset = grading_take_dataset(grading, &one->problem, &error);
     const DeviceRun run = {one->plan, &one->problem, dataset ? dataset->regions : NULL,
                            .seconds = is_recorded ? context->task->host->seconds : CASE_SECONDS};
     bool ran = dataset && session_prepare(&grading->runner, &run, &error);

@@ -2,6 +2,11 @@
 
 #include "device/virtual_gpu.h"
 
+enum {
+    LEAST_SPARE_BYTES = 256 << 10,
+    MOST_SPARE_BYTES = 48 << 20, /* Of all together. */
+};
+
 Grading *grading_new(Context *context, const Submission *submission)
 {
     Grading *grading = g_new(Grading, 1);
@@ -106,6 +111,30 @@ CaseResult *grading_add_result(Grading *grading, const JobCase *one)
     return result;
 }
 
+void grading_keep_dataset(Grading *grading, Dataset *taken_dataset)
+{
+    guint64 bytes = 0;
+    FOR_BUFFERS (b, &taken_dataset->subject)
+        bytes += taken_dataset->regions[b]->size;
+    if (bytes < LEAST_SPARE_BYTES || grading->spare_bytes + bytes > MOST_SPARE_BYTES ||
+        worker_pool_expects_many(grading->context->pool) || grading_lacks_compiler(grading)) {
+        dataset_free(taken_dataset);
+        return;
+    }
+    grading->spare_bytes += bytes;
+    g_clear_pointer(&taken_dataset->solution, slice_unref);
+    *LIST_ADD(grading->spare_datasets) = taken_dataset;
+}
+
+Dataset *grading_take_dataset(Grading *grading, const Problem *problem, GError **error)
+{
+    const bool flushes = grading->context->device->flushes_denormals;
+    FOR_ITEMS (spare, grading->spare_datasets)
+        if (*spare && (*spare)->subject.problem == problem && !flushes)
+            return g_steal_pointer(spare);
+    return dataset_new(grading->context->reference, problem, flushes, error);
+}
+
 void grading_stop_build(Grading *grading)
 {
     if (!grading->building)
@@ -119,6 +148,8 @@ void grading_stop_build(Grading *grading)
 void grading_stop_workers(Grading *grading)
 {
     grading_stop_build(grading);
+    FOR_ITEMS (spare, grading->spare_datasets)
+        g_clear_pointer(spare, dataset_free);
     g_clear_pointer(&grading->planner, process_free);
     session_stop(&grading->simulator);
     session_stop(&grading->runner);
@@ -135,6 +166,7 @@ Evidence *grading_finish(Grading *grading)
     job_clear(&grading->job);
     g_free(grading->own_launches.items);
     g_free(grading->simulated_cases.items);
+    g_free(grading->spare_datasets.items);
     g_free(grading->too_long_cases.items);
     g_clear_pointer(&grading->owned_submission, submission_free);
     g_free(grading);

@@ -26,11 +26,13 @@ typedef struct {
     /* The virtual GPU's results. They become the evidence's if the device has no say. */
     LIST(SimulatedCase) simulated_cases;
     LIST(const JobCase *) too_long_cases; /* Even for simulation_insist. */
-    double found_at;                      /* The size at which the findings were made. */
-    bool ignores_data;                    /* No branch or address depends on the inputs. */
-    guint64 timed_seed;                   /* Of the last timed lap's inputs. */
-    guint64 only_seed;                    /* Unless zero, the plan holds for these inputs alone. */
-    double run_seconds;                   /* Of the last checked run on the device. */
+    LIST(Dataset *) spare_datasets;       /* See grading_keep_dataset. */
+    guint64 spare_bytes;
+    double found_at;    /* The size at which the findings were made. */
+    bool ignores_data;  /* No branch or address depends on the inputs. */
+    guint64 timed_seed; /* Of the last timed lap's inputs. */
+    guint64 only_seed;  /* Unless zero, the plan holds for these inputs alone. */
+    double run_seconds; /* Of the last checked run on the device. */
 
     const Problem *own_size; /* To be timed instead of the task's size; may be NULL. */
     bool is_tuned;           /* Is launched and built for the device that it is on. */
@@ -58,6 +60,13 @@ CaseResult grading_blank_result(const JobCase *one);
 
 /* Appends one to the evidence. */
 CaseResult *grading_add_result(Grading *grading, const JobCase *one);
+
+/* New pages cost more than filling them does, so in a single check the device uses the larger of
+ * the virtual GPU's datasets again. The problem must be that of one of the job's cases. */
+void grading_keep_dataset(Grading *grading, Dataset *taken_dataset);
+
+/* For the device: one that was kept, or else a new one. It has yet to be filled. */
+Dataset *grading_take_dataset(Grading *grading, const Problem *problem, GError **error);
 
 /* Ends the device's build, if one has been started and not finished. */
 void grading_stop_build(Grading *grading);

@@ -28,6 +28,7 @@ typedef struct {
     guint64 work;
     bool must_finish; /* Within its work, or else the kernel counts as endless. */
     bool wants_larger;
+    bool keeps_dataset; /* For the device. */
     CaseResult *found;
 } Attempt;
 
@@ -174,6 +175,8 @@ static Simulated attempt_problem(Grading *grading, Attempt *attempt)
         result = run_other_orders(grading, attempt, dataset, outcome.contended, result);
     /* The device reports these, with more to say. */
     attempt->found->changed_input = attempt->found->overrun = (BufferElement){0};
+    if (attempt->keeps_dataset && result == SIMULATED_RIGHT)
+        grading_keep_dataset(grading, g_steal_pointer(&dataset));
     return result;
 }
 
@@ -283,6 +286,7 @@ static double run_listed_shapes(Grading *grading)
         attempt.given = solved_cases_get(grading->context->solved, one, attempt.seed);
         attempt.run.counts_costs = !is_checked;
         attempt.must_finish = small;
+        attempt.keeps_dataset = is_checked;
         const Simulated result = try_case(grading, one, &attempt, is_checked);
         if (result == SIMULATED_STOPPED)
             return -1;

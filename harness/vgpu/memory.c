@@ -47,7 +47,7 @@ bool memory_init_from(Memory *memory, guint64 bytes, Content content, int descri
 
 static size_t cell_count(const Memory *memory)
 {
-    return (memory->bytes >> memory->shift) + 1;
+    return (memory->bytes >> memory->shift) / 4 * 4 + 4;
 }
 
 void memory_add_records(Memory *memory, guint smallest_access, bool is_dense)
@@ -55,12 +55,15 @@ void memory_add_records(Memory *memory, guint smallest_access, bool is_dense)
     memory->shift = __builtin_ctz(smallest_access);
     const size_t cells = cell_count(memory);
     memory->records_bytes = cells * (4 * sizeof(Access) + sizeof *memory->states);
-    Access *records = memory_reserve(memory->records_bytes, is_dense && cells >= HUGE_PAGE / 8);
-    for (int i = 0; i < 2; i++) {
-        memory->writes[i] = records + (2 * i) * cells;
-        memory->reads[i] = records + (2 * i + 1) * cells;
-    }
-    memory->states = (guint16 *)(records + 4 * cells);
+    if (is_dense && memory->records_bytes >= HUGE_PAGE)
+        memory->records_bytes = (memory->records_bytes + HUGE_PAGE - 1) / HUGE_PAGE * HUGE_PAGE;
+    Access *records = memory_reserve(memory->records_bytes, is_dense);
+    /* What every written cell uses comes first, so that few pages are touched. */
+    memory->writes[0] = records;
+    memory->states = (guint16 *)(records + cells);
+    memory->reads[0] = records + cells + cells / 4;
+    memory->reads[1] = memory->reads[0] + cells;
+    memory->writes[1] = memory->reads[1] + cells;
 }
 
 void memory_forget(Memory *memory, Content content)
