@@ -167,9 +167,18 @@ static bool runs_whole(Grading *grading)
     return result != SIMULATED_IN_PART;
 }
 
-bool host_safety_decides(Grading *grading)
+void host_safety_summarise(Grading *grading)
 {
     Evidence *evidence = grading->evidence;
+    g_autoptr(GError) error = NULL;
+    if (!evidence->fault &&
+        !(evidence->simulation.summary = virtual_gpu_summarise(&grading->simulator, &error)))
+        evidence_set_fault(evidence, error->message);
+    evidence->simulation.is_at_own_size = true;
+}
+
+bool host_safety_decides(Grading *grading)
+{
     /* A few elements can be right by luck. */
     const guint rounds =
         MIN(context_convincing_rounds(grading->context, grading->job.cases.items), MOST_ROUNDS);
@@ -183,11 +192,7 @@ bool host_safety_decides(Grading *grading)
     if (result == SIMULATED_IN_PART)
         return false;
     simulation_overrule_device(grading);
-    g_autoptr(GError) error = NULL;
-    if (!evidence->fault &&
-        !(evidence->simulation.summary = virtual_gpu_summarise(&grading->simulator, &error)))
-        evidence_set_fault(evidence, error->message);
-    evidence->simulation.is_at_own_size = true;
+    host_safety_summarise(grading);
     return true;
 }
 

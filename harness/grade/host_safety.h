@@ -12,6 +12,9 @@
  * false after a failure, a fault or a wrong output. */
 bool host_safety_check(Grading *grading);
 
+/* Completes the evidence of a job that the virtual GPU has run whole. */
+void host_safety_summarise(Grading *grading);
+
 /* Whether that many times the plan's work-items are few enough for host_safety_decides. */
 bool host_safety_fits(const clg_plan *plan, double times);
 

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "grade/host_safety.h"
 #include "grade/pipeline.h"
 #include "grade/second_opinion.h"
 
@@ -363,6 +364,8 @@ static void replay_pass(Replay *replay, const Pass *pass)
         }
         if (!evidence->simulation.summary)
             second_opinion_seek(grading);
+        if (!evidence->simulation.summary && pass_replay_is_right(evidence))
+            host_safety_summarise(grading);
     }
     if (is_right)
         forget_idle_kernels(replay, pass, plan, evidence);

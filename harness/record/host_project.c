@@ -258,7 +258,7 @@ static bool collect(HostProject *project, HostOutcome *outcome, GError **error)
 void host_project_start_in(HostProject *project, const char *folder)
 {
     g_free(project->start_in);
-    project->start_in = g_build_filename(HOST_PROJECT_FOLDER, folder, NULL);
+    project->start_in = *folder ? g_build_filename(HOST_PROJECT_FOLDER, folder, NULL) : NULL;
 }
 
 void host_project_use_virtual_gpu(HostProject *project, bool uses)

@@ -78,7 +78,7 @@ typedef enum {
     HOST_PLAINLY_AS_GPU,
 } HostMode;
 
-/* Later runs start in that folder of the project, not at its top. */
+/* Later runs start in that folder of the project, which is "" for its top. */
 void host_project_start_in(HostProject *project, const char *folder);
 
 /* Whether later runs have the virtual GPU as their only device. See RECORD_UNSUPPORTED_LINE. */

@@ -334,6 +334,8 @@ static bool run_program(RecordedRun *recorded, HostProject *project, const char 
                         HostMode mode)
 {
     HostOutcome *outcome = &recorded->outcome;
+    g_autofree char *best = g_strdup("");
+    host_project_start_in(project, best);
     if (!host_project_run(project, mode, outcome, &recorded->fault))
         return false;
     g_autofree char *folder = g_canonicalize_filename(program, "/");
@@ -348,8 +350,11 @@ static bool run_program(RecordedRun *recorded, HostProject *project, const char 
             const HostOutcome worse = *outcome;
             *outcome = there;
             there = worse;
+            g_free(best);
+            best = g_strdup(folder);
         }
     }
+    host_project_start_in(project, best);
     return true;
 }
 
