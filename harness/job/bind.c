@@ -1,5 +1,7 @@
 #include "job/bind.h"
 
+#include "job/argument.h"
+
 enum {
     GPU_CONSTANT_BYTES = 64 << 10,
 };
@@ -23,7 +25,8 @@ static const char *const type_names[] = {
 static const Codec parameter_codec =
     CODEC(KernelParameter, FIELD(KernelParameter, name), FIELD(KernelParameter, type),
           ENUM_FIELD(KernelParameter, space, PARAMETER_LOCAL), FIELD(KernelParameter, bytes),
-          FIELD(KernelParameter, is_const), FIELD(KernelParameter, is_real));
+          FIELD(KernelParameter, is_const), FIELD(KernelParameter, is_real),
+          FIELD(KernelParameter, is_compound));
 const Codec signature_codec =
     CODEC(Signature, FIELD(Signature, name), FIELD(Signature, unit), FIELD(Signature, group),
           NESTED(Signature, parameters, LIST, parameter_codec));
@@ -92,7 +95,7 @@ static guint32 parameter_kind(const KernelParameter *parameter)
         return CLG_LOCAL;
     if (parameter->space != PARAMETER_PRIVATE)
         return CLG_BUFFER;
-    if (parameter->bytes != 4 && parameter->bytes != 8)
+    if (parameter->is_compound || (parameter->bytes != 4 && parameter->bytes != 8))
         return 0;
     return parameter->is_real ? CLG_REAL : CLG_INTEGER;
 }
@@ -148,7 +151,7 @@ static bool is_recorded_for(const KernelParameter *parameter, const clg_argument
 {
     if (parameter->space == PARAMETER_PRIVATE)
         return argument->kind == CLG_INTEGER && argument->bytes && parameter->bytes >= 1 &&
-               parameter->bytes <= (int)sizeof argument->value;
+               parameter->bytes <= (int)sizeof(ArgumentBytes);
     return parameter->space != PARAMETER_LOCAL && argument->bytes == sizeof(void *) &&
            argument->kind != CLG_BUFFER &&
            argument->value == (argument->kind == CLG_LOCAL ? sizeof(void *) : 0);

@@ -16,6 +16,7 @@ typedef struct {
     ParameterSpace space;
     int bytes; /* Of a scalar, with typedefs resolved. */
     bool is_const, is_real;
+    bool is_compound; /* A vector or a struct. */
 } KernelParameter;
 
 typedef struct {

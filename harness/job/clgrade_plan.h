@@ -21,7 +21,8 @@ enum {
     CLG_MAX_LABEL = 16,
     CLG_MAX_OPTIONS = 512,
     CLG_MAX_BUFFERS = 64,
-    CLG_MAX_ARGUMENTS = 16,
+    CLG_MAX_ARGUMENTS = 24,
+    CLG_MORE_WORDS = 3,
     CLG_MAX_STEPS = 4096,
 };
 
@@ -37,7 +38,8 @@ typedef struct {
     uint32_t bytes; /* Of a scalar. clgrade sets it from the kernel's signature. */
     uint64_t value;
     char name[CLG_MAX_LABEL];
-    uint64_t offset; /* In bytes, where a launch gets only the end of a buffer. */
+    uint64_t offset;               /* In bytes, where a launch gets only the end of a buffer. */
+    uint64_t more[CLG_MORE_WORDS]; /* Of a vector or a struct. Only recorded programs have those. */
 } clg_argument;
 
 /* Dimensions left out are zero. */

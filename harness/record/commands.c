@@ -1,5 +1,7 @@
 #include "record/commands.h"
 
+#include "job/argument.h"
+
 enum {
     MAX_DISTINCT_STEPS = 8 * CLG_MAX_STEPS,
     MAX_HOST_WRITES = 512,
@@ -70,9 +72,8 @@ static void add_launch(const Reader *reader, const RecordedCall *call)
         } else if (setting->argument.is_null) {
             *argument = clg_local(setting->argument.bytes);
             argument->bytes = MIN(setting->argument.bytes, G_MAXUINT32);
-        } else if (setting->argument.bytes <= sizeof argument->value) {
-            *argument = clg_make_argument(CLG_INTEGER, "", setting->argument.bits);
-            argument->bytes = setting->argument.bytes;
+        } else if (setting->argument.bytes <= sizeof setting->argument.bits) {
+            *argument = argument_from_bytes(setting->argument.bits, setting->argument.bytes);
         } else {
             block(reader, OBSTACLE_UNDESCRIBED, settings[i]);
         }

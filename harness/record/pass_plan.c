@@ -231,8 +231,9 @@ static guint64 count_host_words(const clg_plan *plan)
     for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++) {
         fills += step->kind == CLG_FILL;
         for (guint i = 0; step->kind == CLG_LAUNCH && i < step->argument_count; i++)
-            if (step->arguments[i].kind == CLG_INTEGER)
-                g_hash_table_add(numbers, (void *)&step->arguments[i].value);
+            for (guint w = 0; step->arguments[i].kind == CLG_INTEGER && w <= CLG_MORE_WORDS; w++)
+                g_hash_table_add(numbers, (void *)(w ? &step->arguments[i].more[w - 1]
+                                                     : &step->arguments[i].value));
     }
     return fills + g_hash_table_size(numbers);
 }

@@ -52,12 +52,16 @@ bool passes_next_stretch(Stretch *stretch)
     }
     stretch->end = at;
     stretch->read_count = 0;
-    for (; at < commands->list.count && step_at(commands, at)->step.kind > CLG_COPY; at++) {
-        /* The last of equal reads is the one that the program has surely waited for. */
+    for (bool has_sent = false;
+         at < commands->list.count && step_at(commands, at)->step.kind > CLG_COPY; at++) {
+        /* The last of equal reads is the one that the program has surely waited for. But after the
+         * host has sent more, it may no longer show what the kernels left. */
+        has_sent |= step_is_host_write(step_at(commands, at));
         guint place = 0;
         while (place < stretch->read_count && stretch->reads[place].step != step_at(commands, at))
             place++;
-        if (step_at(commands, at)->step.kind != STEP_READ || place == G_N_ELEMENTS(stretch->reads))
+        if (step_at(commands, at)->step.kind != STEP_READ ||
+            place == G_N_ELEMENTS(stretch->reads) || (has_sent && place < stretch->read_count))
             continue;
         stretch->reads[place] = commands->list.items[at];
         stretch->read_count = MAX(stretch->read_count, place + 1);

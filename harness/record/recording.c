@@ -165,7 +165,7 @@ static void add_call(Parser *parser, const Record *record, const char *payload)
     if (record->kind == RECORD_COPY)
         call->buffer = find_object(parser, record->transfer.source, OBJECT_BUFFER);
     if (record->kind == RECORD_SET_ARGUMENT && record->argument.bytes == sizeof(void *))
-        call->buffer = find_object(parser, record->argument.bits, OBJECT_BUFFER);
+        call->buffer = find_object(parser, record->argument.bits[0], OBJECT_BUFFER);
     if (record->kind < RECORD_CALL_KINDS)
         add_object(parser, call, record->event, OBJECT_EVENT);
 }

@@ -19,7 +19,8 @@ static bool are_alike(const Command *one, const Command *other, bool any_buffers
     for (guint i = 0; alike && i < left->argument_count; i++) {
         const clg_argument *a = &left->arguments[i], *b = &right->arguments[i];
         alike = a->kind == b->kind && a->offset == b->offset &&
-                (a->kind == CLG_BUFFER || a->value == b->value);
+                (a->kind == CLG_BUFFER || a->value == b->value) &&
+                !memcmp(a->more, b->more, sizeof a->more);
     }
     return alike;
 }

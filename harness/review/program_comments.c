@@ -47,7 +47,7 @@ cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("The recording of the program's OpenCL calls is too long or damaged."),
         [REVIEW_UNDESCRIBED] =
             N_("The program uses a part of OpenCL that cannot be replayed, such as "
-               "images, a struct as an argument or a program binary."),
+               "images, a very large argument or a program binary."),
         [REVIEW_TOO_LONG] =
             N_("The program has too many launches, buffers or variants to be replayed."),
         [REVIEW_NO_READ] = N_("The program launches a kernel, but no result is read back from the "

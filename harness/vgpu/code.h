@@ -206,7 +206,10 @@ typedef struct {
     char *name, *type;
     Space space;
     bool is_const, is_restricted, is_pointer;
-    Scalar scalar;       /* Zero bits unless it is a plain number. */
+    bool is_compound;    /* A vector, or a struct, which is passed as its 32-bit words. */
+    Scalar scalar;       /* Of each part. */
+    guint parts;         /* Each has a register, from place on. */
+    guint value_bytes;   /* Zero for a pointer, and for a value that no argument can hold. */
     guint element_bytes; /* Of a pointer. */
     Register place;
 } Parameter;

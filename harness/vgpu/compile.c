@@ -27,7 +27,7 @@ static const char clang_options[] =
     "-Wno-ignored-pragmas -emit-llvm-bc kernel.cl -o kernel.bc";
 
 static const char opencl_options[] =
-    "-cc1 -triple spir64 -x cl -finclude-default-header -fdeclare-opencl-builtins -fgnu89-inline "
+    "-cc1 -triple spir64 -x cl -finclude-default-header -fgnu89-inline "
     "-cl-kernel-arg-info -Wno-pedantic-core-features";
 
 /* nvcc only warns of narrowing in braces and of "register". */
@@ -173,12 +173,32 @@ static void list_kernels(Compiled *compiled)
     compiled->device_source = g_string_free_to_bytes(text);
 }
 
+/* clang is quick when it declares only the built-ins that are named, but then a helper called max
+ * hides them. Drivers read the whole header, beside which such a helper is one more overload. */
+static bool compile_opencl(GBytes *source, const char *options, Compiled *compiled, GError **error)
+{
+    g_autofree char *quick = g_strconcat("-fdeclare-opencl-builtins ", options, NULL);
+    if (!compile_text(source, false, quick, compiled, error))
+        return false;
+    if (compiled->program ||
+        !text_has_match(
+            compiled->log,
+            "error: (too \\w+ arguments to function|passing .* to parameter of incompatible)"))
+        return true;
+    Compiled whole;
+    if (!compile_text(source, false, options, &whole, error))
+        return false;
+    g_free(whole.program ? compiled->log : whole.log);
+    *compiled = whole.program ? whole : *compiled;
+    return true;
+}
+
 /* Which declarations belong to the host shows only when they do not compile. */
 bool compile_unit(GBytes *source, bool is_cuda, const char *options, Compiled *compiled,
                   GError **error)
 {
     if (!is_cuda)
-        return compile_text(source, false, options, compiled, error);
+        return compile_opencl(source, options, compiled, error);
     g_autoptr(GString) text = cuda_source_for_device(source);
     if (!write_cuda_headers(text, options, error))
         return false;

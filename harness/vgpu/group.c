@@ -44,7 +44,7 @@ size_t group_bytes(const Launch *launch)
            (clg_pieces(sizeof(Warp), sizeof(Lanes)) * sizeof(Lanes) + lay_out(launch, &unused, 0));
 }
 
-static void prepare_warp(const Launch *launch, Warp *warp, const guint64 *arguments)
+static void prepare_warp(const Launch *launch, Warp *warp, const ArgumentBytes *arguments)
 {
     const Kernel *kernel = launch->kernel;
     warp->members = scalar_mask(MIN(launch->group_items - warp->first_item, WARP_LANES));
@@ -60,12 +60,17 @@ static void prepare_warp(const Launch *launch, Warp *warp, const guint64 *argume
     }
     for (guint i = 0; i < kernel->parameters->len; i++) {
         const Parameter *parameter = &g_array_index(kernel->parameters, Parameter, i);
-        lanes_fill(&warp->registers[parameter->place], arguments[i],
-                   parameter->is_pointer || parameter->scalar.bits > 32);
+        const guint bytes = parameter->is_compound ? parameter->scalar.bits / 8 : sizeof(guint64);
+        for (guint part = 0; part < parameter->parts; part++) {
+            guint64 bits = 0;
+            memcpy(&bits, (const char *)&arguments[i] + (size_t)part * bytes, bytes);
+            lanes_fill(&warp->registers[parameter->place + part], bits,
+                       parameter->is_pointer || parameter->scalar.bits > 32);
+        }
     }
 }
 
-Group *group_new(const Machine *machine, const guint64 *arguments)
+Group *group_new(const Machine *machine, const ArgumentBytes *arguments)
 {
     const Launch *launch = &machine->launch;
     Group *group = g_new0(Group, 1);

@@ -1,10 +1,11 @@
 /* group.h: runs one work-group of the current launch. */
 #pragma once
 
+#include "job/argument.h"
 #include "vgpu/machine.h"
 
 /* Can serve for one group after another. arguments has a value for each parameter. */
-Group *group_new(const Machine *machine, const guint64 *arguments);
+Group *group_new(const Machine *machine, const ArgumentBytes *arguments);
 
 /* What one takes of this process's memory, at most. */
 size_t group_bytes(const Launch *launch);

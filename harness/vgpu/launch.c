@@ -157,9 +157,11 @@ static guint64 argument_value(const Launch *launch, guint index)
 
 Group *launch_new_group(const Machine *machine)
 {
-    guint64 arguments[CLG_MAX_ARGUMENTS];
-    for (guint i = 0; i < machine->launch.step->argument_count; i++)
-        arguments[i] = argument_value(&machine->launch, i);
+    ArgumentBytes arguments[CLG_MAX_ARGUMENTS];
+    for (guint i = 0; i < machine->launch.step->argument_count; i++) {
+        arguments[i] = argument_bytes(&machine->launch.step->arguments[i]);
+        arguments[i].words[0] = argument_value(&machine->launch, i);
+    }
     return group_new(machine, arguments);
 }
 

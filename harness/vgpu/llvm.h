@@ -120,6 +120,7 @@ typedef struct LlvmObject *Ref;
     X(Ref, MDStringInContext2, (Ref, const char *, size_t))                                        \
     X(Ref, MDNodeInContext2, (Ref, Ref *, size_t))                                                 \
     X(void, GlobalSetMetadata, (Ref, unsigned, Ref))                                               \
+    X(Ref, GetTypeAttributeValue, (Ref))                                                           \
     X(Ref, GetUndef, (Ref))
 
 #define LLVM_DECLARE(type, name, parameters)                                                       \

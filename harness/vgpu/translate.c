@@ -4,6 +4,7 @@
 
 #include "vgpu/builtin.h"
 #include "vgpu/expression.h"
+#include "vgpu/parameters.h"
 
 enum {
     MAX_USE_DEPTH = 6,
@@ -297,40 +298,6 @@ static void link_blocks(Kernel *kernel, const GPtrArray *order)
     }
 }
 
-static char *parameter_text(const Translator *translator, const char *kind, guint index)
-{
-    Ref list = llvm_function_metadata(translator->context, translator->function, kind);
-    unsigned length = 0;
-    const char *text = list ? llvm.GetMDString(llvm.GetOperand(list, index), &length) : NULL;
-    return g_strndup(text ?: "", length);
-}
-
-static void add_parameter(Translator *translator, guint index)
-{
-    Ref ir = llvm.GetParam(translator->function, index), type = llvm.TypeOf(ir);
-    g_autofree char *qualifiers = parameter_text(translator, "kernel_arg_type_qual", index);
-    g_autofree char *base_type = parameter_text(translator, "kernel_arg_base_type", index);
-    guint count = 0;
-    const guint bits = builtin_parse_type(base_type, &count).bits;
-    Parameter parameter = {
-        .name = parameter_text(translator, "kernel_arg_name", index),
-        .type = parameter_text(translator, "kernel_arg_type", index),
-        .is_pointer = g_str_has_suffix(base_type, "*"),
-        .is_const = strstr(qualifiers, "const"),
-        .is_restricted = strstr(qualifiers, "restrict"),
-        .element_bytes = bits ? bits / 8 * (count == 3 ? 4 : count) : sizeof(guint32),
-        .place = emit_registers(&translator->emitter, 1),
-    };
-    if (parameter.is_pointer)
-        parameter.space =
-            translator->program->is_cuda ? SPACE_GLOBAL : llvm.GetPointerAddressSpace(type);
-    else if (type_count(type) == 1 && llvm.GetTypeKind(type) != IR_POINTER_TYPE)
-        parameter.scalar = type_part(type, 0);
-    g_array_append_val(translator->emitter.kernel->parameters, parameter);
-    value_define(translator, ir,
-                 (Value){MIN(type_count(type), CODE_MAX_COMPONENTS), {parameter.place}});
-}
-
 static Kernel *kernel_new(const Translator *translator)
 {
     Kernel *kernel = g_new(Kernel, 1);
@@ -362,8 +329,7 @@ static Kernel *translate_kernel(Translator *translator)
     emitter->place.line = kernel->line;
     g_autoptr(GHashTable) values = translator->values =
         g_hash_table_new_full(NULL, NULL, NULL, g_free);
-    for (guint i = 0; i < llvm.CountParams(translator->function); i++)
-        add_parameter(translator, i);
+    parameters_translate(translator);
     emitter->is_full |= llvm.CountBasicBlocks(translator->function) > MAX_BLOCKS;
     g_autoptr(Blocks) blocks = translator->blocks =
         emitter->is_full ? NULL : blocks_new(translator->function);

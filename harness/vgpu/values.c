@@ -38,6 +38,14 @@ static bool has_structures(Ref type)
     return is_struct(type);
 }
 
+bool type_has_pointers(Ref type)
+{
+    bool has = llvm.GetTypeKind(type) == IR_POINTER_TYPE;
+    for (guint i = 0; !has && i < member_count(type); i++)
+        has = type_has_pointers(type_member(type, i, &(guint){0}));
+    return has;
+}
+
 guint64 type_count(Ref type)
 {
     if (!is_struct(type))
@@ -169,10 +177,9 @@ static void write_constant(Translator *translator, Ref constant, char *to)
     memcpy(to, &bits, (type_part(type, 0).bits + 7) / 8);
 }
 
-static guint add_variable(Translator *translator, Ref ir)
+static guint add_variable(Translator *translator, Ref ir, Ref type)
 {
     const bool is_global = llvm_value_kind(ir) == IR_GLOBAL_VARIABLE;
-    Ref type = is_global ? llvm.GlobalGetValueType(ir) : llvm.GetAllocatedType(ir);
     Variable variable = {
         .name = value_source_name(ir),
         .space = is_global ? llvm.GetPointerAddressSpace(llvm.TypeOf(ir)) : SPACE_PRIVATE,
@@ -217,6 +224,7 @@ static Register added_shared_memory(Translator *translator, Ref variable)
                          .type = g_strdup("void*"),
                          .space = SPACE_LOCAL,
                          .is_pointer = true,
+                         .parts = 1,
                          .element_bytes = MAX(llvm.ABISizeOfType(translator->layout, type), 1),
                          .place = emit_registers(&translator->emitter, 1)},
             1);
@@ -224,13 +232,13 @@ static Register added_shared_memory(Translator *translator, Ref variable)
                          pointer_to_object(FIRST_ARGUMENT_OBJECT + index));
 }
 
-static Register variable_address(Translator *translator, Ref variable)
+Register value_variable_address(Translator *translator, Ref variable, Ref type)
 {
     if (llvm_value_kind(variable) == IR_GLOBAL_VARIABLE && llvm.IsDeclaration(variable) &&
         llvm.GetPointerAddressSpace(llvm.TypeOf(variable)) == SPACE_LOCAL)
         return added_shared_memory(translator, variable);
     const guint object = GPOINTER_TO_UINT(g_hash_table_lookup(translator->objects, variable))
-                             ?: add_variable(translator, variable);
+                             ?: add_variable(translator, variable, type);
     g_array_append_val(translator->emitter.kernel->objects, object);
     return emit_constant(&translator->emitter, SCALAR_UNSIGNED(64), pointer_to_object(object));
 }
@@ -260,7 +268,10 @@ static Value work_out(Translator *translator, Ref value)
 {
     const int kind = llvm_value_kind(value);
     if (kind == IR_GLOBAL_VARIABLE || llvm_opcode(value) == IR_ALLOCA)
-        return value_single(variable_address(translator, value));
+        return value_single(value_variable_address(translator, value,
+                                                   kind == IR_GLOBAL_VARIABLE
+                                                       ? llvm.GlobalGetValueType(value)
+                                                       : llvm.GetAllocatedType(value)));
     if (kind == IR_CONSTANT_EXPRESSION)
         return translator->translate_expression(translator, value);
     if (kind != IR_INSTRUCTION)

@@ -43,6 +43,8 @@ guint64 type_part_offset(Ref layout, Ref type, guint64 index); /* In bytes. */
 /* A structure or an array. */
 bool type_is_aggregate(Ref type);
 
+bool type_has_pointers(Ref type);
+
 /* The type of an aggregate's member, and how many scalars come before it. */
 Ref type_member(Ref type, guint index, guint *parts_before);
 
@@ -52,6 +54,9 @@ Value value_of(Translator *translator, Ref value);
 Value value_operand(Translator *translator, Ref instruction, guint index);
 
 void value_define(Translator *translator, Ref value, Value registers);
+
+/* Of the memory that a variable of that type has, or a struct that a kernel gets by value. */
+Register value_variable_address(Translator *translator, Ref variable, Ref type);
 
 /* The parameter or variable that a pointer was computed from, or else where the search ends. */
 Ref value_root(Ref pointer);

@@ -1,4 +1,5 @@
 /* Runs a plan on a device. */
+#include "job/argument.h"
 #include "job/conversion.h"
 #include "sandbox/process.h"
 #include "sandbox/usage.h"
@@ -162,7 +163,8 @@ static cl_int set_argument(const Execution *execution, cl_kernel kernel, cl_uint
         return clSetKernelArg(kernel, index, argument->bytes, &narrow);
     if (argument->kind == CLG_REAL)
         return clSetKernelArg(kernel, index, sizeof(double), &(double){narrow.real});
-    return clSetKernelArg(kernel, index, sizeof argument->value, &argument->value);
+    return clSetKernelArg(kernel, index, MIN(argument->bytes, sizeof(ArgumentBytes)),
+                          argument_bytes(argument).words);
 }
 
 static cl_int execution_launch(const Execution *execution, const clg_step *step, cl_event *event)

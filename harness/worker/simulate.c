@@ -41,7 +41,8 @@ static void describe_kernel(cJSON *json, const Kernel *kernel)
         json_set_printf(entry, "type", "%.255s", parameter->type);
         json_set_number(entry, "space", spaces[MIN(parameter->space, SPACE_GENERIC)]);
         json_set_flag(entry, "is_const", parameter->is_const);
-        json_set_number(entry, "bytes", (double)clg_pieces(parameter->scalar.bits, 8));
+        json_set_number(entry, "bytes", parameter->value_bytes);
+        json_set_flag(entry, "is_compound", parameter->is_compound);
         json_set_flag(entry, "is_real", parameter->scalar.is_real);
     }
 }

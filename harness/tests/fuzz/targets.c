@@ -176,13 +176,13 @@ static GBytes *recording_seed(void)
         append_record(file,
                       (Record){.kind = RECORD_SET_ARGUMENT,
                                .object = 11,
-                               .argument = {.index = i, .bytes = 8, .bits = i + 1}},
+                               .argument = {.index = i, .bytes = 8, .bits = {i + 1}}},
                       "");
     }
     append_record(file,
                   (Record){.kind = RECORD_SET_ARGUMENT,
                            .object = 11,
-                           .argument = {.index = 3, .bytes = 4, .bits = 100}},
+                           .argument = {.index = 3, .bytes = 4, .bits = {100}}},
                   "");
     append_record(file,
                   (Record){.kind = RECORD_LAUNCH,

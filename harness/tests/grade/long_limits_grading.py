@@ -250,7 +250,7 @@ class Plans(EdgeTest):
         self.edge(lambda count: check_plan(
             "", ', clg_integer("x", 0)' * (count - 4), RIGHT.replace(
                 "uint n", "uint n" + "".join(f", int x{i}" for i in range(4, count)))),
-            16, 17, "16 arguments")
+            24, 25, "24 arguments")
 
     def test_work_items(self):
         """No device runs 2^40 in time, but the plan is not what is refused."""

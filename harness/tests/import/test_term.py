@@ -59,6 +59,7 @@ STUDENTS = {
         "renamed": [("sum_coalesced", "tree")],
         "own-library": [("(context, 0, bytes,", "(context, 0, 4 * bytes,"),
                         ("gpu_buffer(n * sizeof *values)", "gpu_buffer(n)")],
+        "bad-kernel": [(ATOMIC, "atomic_add(out, nothing);")],
         "left-small": [("4 * 1000 * 1000", "5")],
         "size-wired-in": [("i < n ? in[i]", "n == 4000000 ? in[i]")],
         "naive-twice": [(SECOND, "    gpu_write(partial, parts, groups * sizeof *parts);\n" +
@@ -98,6 +99,8 @@ STUDENTS = {
              "            gpu_write(sides[0], keys, sizeof keys);\n        }\n"),
             ("        gpu_read(count, &zeros, sizeof zeros);\n", ""),
             ("unsigned zeros;", "unsigned zeros = 0;"), COUNTS_ITSELF],
+        "restores-its-input": [(SORTED, SORTED + "    gpu_write(sides[0], keys, sizeof keys);\n"
+                                "    gpu_read(sides[0], keys, sizeof keys);\n")],
         "uploads-answer": [(SORTED, "    gpu_write(sides[1], wanted, sizeof keys);\n"
                             "    gpu_launch(splitter, 0, 1, 1, sides[1], sides[0], COUNT, "
                             "3 + 4 * 2048);\n    gpu_write(sides[0], wanted, sizeof keys);\n"
@@ -130,6 +133,16 @@ STUDENTS = {
             (WAVE, "out[i] = (none ? *none : two) + sin"),
             (DRAW, "    clSetKernelArg(kernel, 4, 1, &(char){2});\n"
              "    clSetKernelArg(kernel, 5, sizeof(cl_mem), NULL);\n" + DRAW)],
+        "vectors-and-structs": [
+            ("__kernel void waves", "typedef struct { char flag; float scale; long add; } Wave;\n"
+             "static float max(float a, float b, float c) { return max(a, max(b, c)); }\n"
+             "__kernel void waves"),
+            ("uint extra)", "uint extra, float3 rates, Wave wave)"),
+            (WAVE + "(9.0f", "wave.add += wave.flag;\n    out[i] = wave.add + wave.scale * sin("
+             "max(rates.x, rates.y, rates.z)"),
+            (DRAW, "    struct { char flag; float scale; long add; } wave = {1, 1, 1};\n"
+             "    clSetKernelArg(kernel, 4, 16, (float[4]){1, 2, 9});\n"
+             "    clSetKernelArg(kernel, 5, sizeof wave, &wave);\n" + DRAW)],
         "table": [WITH_MATHS, ("sin(9.0f * (i % side) / side)", "unused[i % side]"),
                   (DRAW, "    for (unsigned i = 0; i < side; i++)\n"
                    "        pixels[i] = sinf(9.0f * i / side);\n"
@@ -265,17 +278,22 @@ class Term(unittest.TestCase):
         self.expect("sum", "overrun", "unsafe", 3, "out-of-bounds")
         self.expect("sum", "answer-as-argument", "wrong_answer", 2, "wrong-answer")
 
+    def test_a_second_run_starts_where_the_first_got_furthest(self):
+        self.expect("sum", "bad-kernel", "build_error", 0, "build-error")
+
     def test_launches_may_depend_on_partial_results(self):
         self.expect("sort", "plain", "accepted", 5)
 
     def test_the_keys_may_be_read_after_every_round_and_sent_again(self):
         self.expect("sort", "sorts-sorted-keys", "accepted", 5)
+        self.expect("sort", "restores-its-input", "accepted", 5)
 
     def test_laps_may_each_have_other_buffers(self):
         self.expect("sort", "swaps-in-many-laps", "accepted", 5)
 
-    def test_a_program_may_send_a_table_and_any_scalar(self):
+    def test_a_program_may_send_a_table_and_any_value(self):
         self.expect("picture", "table", "accepted", 5)
+        self.expect("picture", "vectors-and-structs", "accepted", 5)
         self.expect("picture", "small-and-null-arguments", "accepted", 5)
 
     def regrade_with_edit(self, pattern):

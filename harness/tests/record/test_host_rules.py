@@ -208,10 +208,11 @@ class OwnInterface(HostTest):
                  " : a[i] * one + b[i];"),
                 (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 4, &(float){1}));")),
             "small-and-null-arguments": program(
-                ("uint n)", "uint n, short one, __global const float *none)"),
-                ("+ b[i];\n}", "* (none ? *none : one) + b[i];\n}"),
+                ("uint n)", "uint n, short one, __global const float *none, float4 v)"),
+                ("+ b[i];\n}", "* (none ? *none : one + v.w) + b[i];\n}"),
                 (SET_N, SET_N + " check(clSetKernelArg(kernel, 4, 2, &(short){1}));"
-                 " check(clSetKernelArg(kernel, 5, sizeof(cl_mem), NULL));")),
+                 " check(clSetKernelArg(kernel, 5, sizeof(cl_mem), NULL));"
+                 " check(clSetKernelArg(kernel, 6, 16, (float[]){7, 7, 7, 0}));")),
             "wrong": program(("c[i] = a[i] + b[i];", "c[i] = a[i] - b[i];"),
                              ("__kernel void",
                               "__kernel void idle(__global int *c) { c[0] = 0; }\n__kernel void")),
@@ -229,7 +230,7 @@ class OwnInterface(HostTest):
     def test_repeats_that_are_not_laps(self):
         self.expect("accumulates", "accepted", 5)
 
-    def test_any_scalar_and_a_null_buffer_reach_the_device(self):
+    def test_any_value_and_a_null_buffer_reach_the_device(self):
         self.expect("small-and-null-arguments", "accepted", 5)
 
     def test_launches_are_simulated_on_what_earlier_ones_left(self):

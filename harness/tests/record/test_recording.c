@@ -108,7 +108,7 @@ static void launch_kernel(GByteArray *log, uint64_t kernel, const uint64_t value
         put(log,
             (Record){.kind = RECORD_SET_ARGUMENT,
                      .object = kernel,
-                     .argument = {i, i < 2 ? sizeof(void *) : 4, values[i]}},
+                     .argument = {i, i < 2 ? sizeof(void *) : 4, .bits = {values[i]}}},
             NULL);
     put(log, (Record){.kind = RECORD_LAUNCH, .object = kernel, .launch.global = {60, 70}}, NULL);
 }

@@ -89,7 +89,7 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t bytes, const 
     call.record.argument.is_null = !value;
     if (call.is_real && call.record.status == CL_SUCCESS) {
         if (value && bytes <= sizeof call.record.argument.bits)
-            memcpy(&call.record.argument.bits, value, bytes);
+            memcpy(call.record.argument.bits, value, bytes);
         const uint64_t place = record_fold((uintptr_t)kernel, index);
         const uint64_t setting = fold_bytes(record_fold(place, bytes), value, bytes);
         if (known[place % ARGUMENT_SLOTS] != setting)

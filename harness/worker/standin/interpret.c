@@ -74,7 +74,7 @@ void backend_check_parameters(const Kernel *kernel)
                         kernel->name);
     for (guint i = 0; i < kernel->parameters->len; i++) {
         const Parameter *parameter = &g_array_index(kernel->parameters, Parameter, i);
-        if (!parameter->is_pointer && !parameter->scalar.bits)
+        if (!parameter->is_pointer && !parameter->value_bytes)
             backend_give_up("a parameter of type %s, in the kernel %s", parameter->type,
                             kernel->name);
     }

@@ -1,5 +1,6 @@
 /* Launches. nvcc turns kernel<<<...>>>(...) into a push of the configuration on the student's line,
  * then a pop and a launch in a function of its own. The call is recorded as made at the push. */
+#include "job/argument.h"
 #include "worker/standin/cuda/runtime.h"
 
 typedef struct {
@@ -21,13 +22,13 @@ static bool fits(Dim3 size, unsigned x, unsigned y, unsigned z)
 static clg_argument take_pointer(Invocation *invocation, const Call *cause, Record *record,
                                  const Parameter *parameter)
 {
-    const char *pointer = GSIZE_TO_POINTER(record->argument.bits);
+    const char *pointer = GSIZE_TO_POINTER(record->argument.bits[0]);
     Allocation *allocation = memory_find(pointer);
     if (strstr(parameter->type, "**") || (allocation && allocation->kind == MEMORY_PINNED) ||
         (!allocation && memory_is_device_address((uintptr_t)pointer)))
         backend_give_up("the pointer that the kernel %s gets as %s", invocation->kernel->name,
                         parameter->name);
-    record->argument.bits = allocation ? (uintptr_t)allocation->start : 0;
+    record->argument.bits[0] = allocation ? (uintptr_t)allocation->start : 0;
     if (!allocation)
         return (clg_argument){.kind = CLG_INTEGER};
     memory_lend(cause, allocation);
@@ -48,14 +49,14 @@ static void take_arguments(Invocation *invocation, Function *function, const Con
         given->is_null = parameter->space == SPACE_LOCAL;
         given->bytes = given->is_null          ? MAX(setup->shared_bytes, 1)
                        : parameter->is_pointer ? sizeof(void *)
-                                               : clg_pieces(parameter->scalar.bits, 8);
+                                               : parameter->value_bytes;
         if (!given->is_null)
-            memcpy(&given->bits, values[i], given->bytes);
+            memcpy(given->bits, values[i], given->bytes);
         invocation->step.arguments[i] =
             given->is_null ? (clg_argument){.kind = CLG_LOCAL, .value = given->bytes}
             : parameter->is_pointer
                 ? take_pointer(invocation, &setup->call, &setting.record, parameter)
-                : (clg_argument){.kind = CLG_INTEGER, .value = given->bits};
+                : argument_from_bytes(given->bits, given->bytes);
         if (memcmp(given, &function->arguments[i].argument, sizeof *given) != 0)
             cuda_record(&setting, NULL);
         function->arguments[i] = setting.record;

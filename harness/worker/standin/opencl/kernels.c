@@ -1,4 +1,5 @@
 /* Kernels, their arguments and their launches. */
+#include "job/argument.h"
 #include "worker/standin/opencl/driver.h"
 
 enum {
@@ -91,12 +92,10 @@ static cl_int set_argument(cl_kernel kernel, cl_uint index, size_t bytes, const 
         return set_buffer(kernel, index, bytes, value);
     if (parameter->is_pointer == (value != NULL))
         return CL_INVALID_ARG_VALUE;
-    if (value ? bytes != parameter->scalar.bits / 8U : !bytes)
+    if (value ? bytes != parameter->value_bytes : !bytes)
         return CL_INVALID_ARG_SIZE;
-    clg_argument *argument = &kernel->arguments[index];
-    *argument = (clg_argument){.kind = value ? CLG_INTEGER : CLG_LOCAL, .value = value ? 0 : bytes};
-    if (value)
-        memcpy(&argument->value, value, bytes);
+    kernel->arguments[index] = value ? argument_from_bytes(value, bytes)
+                                     : (clg_argument){.kind = CLG_LOCAL, .value = bytes};
     return CL_SUCCESS;
 }
 
