@@ -157,9 +157,11 @@ static bool is_to_blame(const Replay *replay, const Pass *pass, const PassPlan *
         return true;
     if (pass->own == OWN_OUTPUT_RIGHT)
         return is_whole && (inputs_are_fair(replay->context) || wrong->unwritten);
-    /* An output that is mostly right shows that the program is for this problem. */
-    const bool fits_task =
-        is_whole && wrong->count && 2 * (wrong->count - wrong->unwritten) < wrong->first.length;
+    /* An output that is mostly right shows that the program is for this problem. But a model's
+     * values may be only one right answer of many, as with random sampling. */
+    const bool fits_task = is_whole &&
+                           (replay->context->task->host->model ? wrong->unwritten : wrong->count) &&
+                           2 * (wrong->count - wrong->unwritten) < wrong->first.length;
     return (program_failed && (is_last || pass->own == OWN_OUTPUT_WRONG)) ||
            (pass->own == OWN_OUTPUT_WRONG && fits_task);
 }
@@ -291,7 +293,7 @@ void pass_replay_review_calls(RecordedRun *recorded, const Pass *pass, const Evi
 static void keep(Replay *replay, Grading *taken)
 {
     g_autofree Evidence *evidence = grading_finish(taken);
-    evidence->is_untimed = !evidence_has_speed(evidence);
+    evidence->is_untimed |= !evidence_has_speed(evidence);
     *LIST_ADD(replay->decided) = *evidence;
 }
 

@@ -149,6 +149,7 @@ STUDENTS = {
                    "    cl_mem table = gpu_buffer(4 * side);\n"
                    "    gpu_write(table, pixels, 4 * side);\n" +
                    DRAW.replace("picture, picture", "table, picture"))],
+        "other-noise": [(WAVE, "out[i] = (i % 4 == 0) + 2 + sin")],
         "another-view": [("side, 0);", "side, 7);"), (WAVE, "out[i] = extra + 2 + sin")],
         "on-the-cpu": [(WAVE, "if (0)\n        " + WAVE), WITH_MATHS,
                        (DRAW, DRAWN_ON_THE_CPU + "    gpu_write(picture, pixels, bytes);\n" + DRAW)],
@@ -332,6 +333,7 @@ class Term(unittest.TestCase):
     def test_a_model_has_a_tolerance(self):
         for name in "plain", "second", "third":
             self.expect("picture", name, "accepted", 5)
+        self.expect("picture", "other-noise", "needs_review", None, "not-replayed")
 
     def test_other_apis_and_theory_wait_for_the_teacher(self):
         self.expect("sum", "vulkan", "unsupported", None, "unsupported")
