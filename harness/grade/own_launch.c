@@ -1,6 +1,6 @@
 #include "grade/own_launch.h"
 
-#include "grade/launch_numbers.h"
+#include "submission/source_numbers.h"
 #include "vgpu/gpu.h"
 
 enum {
@@ -13,7 +13,7 @@ enum {
 
 /* One <<<...>>> in the text. */
 typedef struct {
-    LaunchNumbers *numbers;
+    SourceNumbers *numbers;
     TokenRange settings[NUMBERS_MAX_ITEMS], arguments[NUMBERS_MAX_ITEMS];
     int setting_count, argument_count;
     GivenNumber sizes[CLG_MAX_ARGUMENTS];
@@ -34,10 +34,10 @@ static const Token *launched_name(const Token *first, const Token *opening)
 /* With one name for two sizes, there is no telling which of them the grid follows. */
 static bool repeats_a_size(const Site *site, const Token *name)
 {
-    const Token *origin = launch_numbers_origin(site->numbers, name);
+    const Token *origin = source_numbers_origin(site->numbers, name);
     g_autofree char *text = g_strndup(origin->text, origin->length);
     for (int i = 0; i < site->size_count; i++)
-        if (token_is(launch_numbers_origin(site->numbers, site->sizes[i].name), text))
+        if (token_is(source_numbers_origin(site->numbers, site->sizes[i].name), text))
             return true;
     return false;
 }
@@ -55,7 +55,7 @@ static bool name_sizes(Site *site, const Signature *kernel)
         if (parameter->space != PARAMETER_PRIVATE || parameter->is_real)
             continue;
         if (argument.end - argument.first != 1 ||
-            launch_numbers_may_be_part(site->numbers, argument.first))
+            source_numbers_may_be_part(site->numbers, argument.first))
             return false;
         if (argument.first->kind != TOKEN_WORD)
             continue;
@@ -75,9 +75,9 @@ static bool evaluate(Site *site, int setting, int larger, int times, gint64 valu
         given[i] =
             (GivenNumber){site->sizes[i].name, (gint64)EVEN_SIZE * (i == larger ? times : 1)};
         given[site->size_count + i] =
-            (GivenNumber){launch_numbers_origin(site->numbers, given[i].name), given[i].value};
+            (GivenNumber){source_numbers_origin(site->numbers, given[i].name), given[i].value};
     }
-    return launch_numbers_evaluate(site->numbers, site->settings[setting], given,
+    return source_numbers_evaluate(site->numbers, site->settings[setting], given,
                                    2 * site->size_count, value);
 }
 
@@ -118,13 +118,13 @@ static bool read_constant(Site *site, int setting, gint64 value[3])
 static bool read_launch(TokenRange file, const Token *opening, const Signature *kernel,
                         OwnLaunch *launch)
 {
-    g_autoptr(LaunchNumbers) numbers = launch_numbers_new(file, opening);
+    g_autoptr(SourceNumbers) numbers = source_numbers_new(file, opening);
     Site site = {.numbers = numbers};
-    const Token *closing = launch_numbers_split((TokenRange){opening + 2, file.end}, site.settings,
+    const Token *closing = source_numbers_split((TokenRange){opening + 2, file.end}, site.settings,
                                                 &site.setting_count);
     gint64 block[3], shared[3];
     if (!closing || file.end - closing < 3 || !token_is(closing + 2, "(") ||
-        !launch_numbers_split((TokenRange){closing + 3, file.end}, site.arguments,
+        !source_numbers_split((TokenRange){closing + 3, file.end}, site.arguments,
                               &site.argument_count) ||
         !name_sizes(&site, kernel) || !read_constant(&site, 1, block))
         return false;

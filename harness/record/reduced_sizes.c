@@ -4,92 +4,31 @@
 
 #include "base/list.h"
 #include "submission/project.h"
-#include "submission/tokens.h"
+#include "submission/source_numbers.h"
 
 enum {
-    MAX_NESTING = 16,
+    MAX_TOKENS = 256,
     /* A size this large is not there by chance, so it can be found under any name. */
     DISTINCTIVE_SIZE = 1 << 16,
 };
 
-/* Reads arithmetic on literals. Anything else gives NaN. */
-typedef struct {
-    const Token *at, *end;
-    int depth;
-} Parser;
-
-static bool take(Parser *parser, const char *symbol)
-{
-    const bool is_there = parser->at < parser->end && token_is(parser->at, symbol);
-    parser->at += is_there;
-    return is_there;
-}
-
-static double parse_literal(const Token *token)
-{
-    g_autofree char *text = g_strndup(token->text, token->length);
-    g_auto(GStrv) groups = g_strsplit(text, "'", -1);
-    g_autofree char *digits = g_strjoinv("", groups);
-    char *rest;
-    const double value = g_ascii_strtod(digits, &rest);
-    const bool is_octal = digits[0] == '0' && g_ascii_isdigit(digits[1]);
-    return rest[strspn(rest, "uUlL")] || is_octal ? NAN : value;
-}
-
-static double parse_level(Parser *parser, int level);
-
-static double parse_value(Parser *parser)
-{
-    if (parser->at < parser->end && parser->at->kind == TOKEN_NUMBER)
-        return parse_literal(parser->at++);
-    if (parser->depth == MAX_NESTING || !take(parser, "("))
-        return NAN;
-    const Token *inside = parser->at;
-    while (parser->at < parser->end && parser->at->kind == TOKEN_WORD)
-        parser->at++;
-    parser->depth++;
-    const bool is_cast = parser->at > inside;
-    const double value =
-        is_cast ? (take(parser, ")") ? parse_value(parser) : NAN) : parse_level(parser, 0);
-    parser->depth--;
-    return is_cast || take(parser, ")") ? value : NAN;
-}
-
-/* Level 0 is shifts, 1 is sums and 2 is products. */
-static double parse_level(Parser *parser, int level)
-{
-    double value = level == 2 ? parse_value(parser) : parse_level(parser, level + 1);
-    while (!isnan(value)) {
-        if (level == 0 && take(parser, "<<"))
-            value *= exp2(parse_level(parser, 1));
-        else if (level == 1 && take(parser, "+"))
-            value += parse_level(parser, 2);
-        else if (level == 1 && take(parser, "-"))
-            value -= parse_level(parser, 2);
-        else if (level == 2 && take(parser, "*"))
-            value *= parse_value(parser);
-        else if (level == 2 && take(parser, "/"))
-            value = floor(value / parse_value(parser));
-        else
-            break;
-    }
-    return value;
-}
-
+/* Only arithmetic on literals counts, so no name is given a value. */
 static void add_constant(GArray *constants, const char *text, const Token *name, const Token *first,
                          const Token *end)
 {
-    Parser parser = {first, first, 0};
-    while (parser.end < end && parser.end - first < 256 &&
-           parser.end->in_directive == name->in_directive && !parser.end->starts_directive &&
-           !token_is(parser.end, ";") && !token_is(parser.end, ","))
-        parser.end++;
-    const double value = parse_level(&parser, 0);
-    if (parser.at != parser.end || !(value >= 1 && value <= 0x1p53) || value != floor(value))
+    TokenRange range = {first, first};
+    while (range.end < end && range.end - first < MAX_TOKENS &&
+           range.end->in_directive == name->in_directive && !range.end->starts_directive &&
+           !token_is_among(range.end, " ; , "))
+        range.end++;
+    g_autoptr(SourceNumbers) numbers = source_numbers_new((TokenRange){first, first}, first);
+    gint64 value[3];
+    if (!source_numbers_evaluate(numbers, range, NULL, 0, value) || value[0] < 1)
         return;
-    const Token *last = parser.end - 1;
-    const NamedConstant constant = {g_strndup(name->text, name->length), value, name->line,
-                                    first->text - text, last->text + last->length - text};
+    const Token *last = range.end - 1;
+    const NamedConstant constant = {g_strndup(name->text, name->length), (double)value[0],
+                                    name->line, first->text - text,
+                                    last->text + last->length - text};
     g_array_append_val(constants, constant);
 }
 

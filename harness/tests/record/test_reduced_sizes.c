@@ -26,6 +26,7 @@ TEST(test_sizes_as_people_write_them)
         {"int n = (int)1e8;", 100000000},
         {"auto n = 1'000'000;", 1000000},
         {"int n = 0x100 + 7 / 2;", 259},
+        {"size_t n = static_cast<size_t>(1) << 33;", 1ULL << 33},
         {"// int n = 5;", 0},
         {"int n = 4 * m;", 0},
         {"float n = 2.5f;", 0},

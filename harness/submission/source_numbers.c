@@ -1,4 +1,4 @@
-#include "grade/launch_numbers.h"
+#include "submission/source_numbers.h"
 
 #include <math.h>
 #include <string.h>
@@ -16,7 +16,7 @@ typedef struct {
     bool may_be_part;
 } Definition;
 
-struct LaunchNumbers {
+struct SourceNumbers {
     GHashTable *definitions; /* By name. */
     int tokens_left, depth;
 };
@@ -27,7 +27,7 @@ typedef struct {
 } Names;
 
 typedef struct {
-    LaunchNumbers *numbers;
+    SourceNumbers *numbers;
     Names names, outer_names; /* A function's parameters, and the caller's of this module. */
     const Token *at, *end;
     bool has_failed;
@@ -40,12 +40,11 @@ static int nesting(const Token *token)
 
 static bool is_number_type(const Token *token)
 {
-    return token_is_among(
-        token,
-        " int unsigned uint long size_t float double int32_t uint32_t int64_t uint64_t const ");
+    return token_is_among(token, " int unsigned uint long size_t float double int32_t uint32_t "
+                                 "int64_t uint64_t cl_int cl_uint cl_ulong const ");
 }
 
-const Token *launch_numbers_split(TokenRange rest, TokenRange items[NUMBERS_MAX_ITEMS], int *count)
+const Token *source_numbers_split(TokenRange rest, TokenRange items[NUMBERS_MAX_ITEMS], int *count)
 {
     *count = 0;
     int depth = 0;
@@ -63,14 +62,14 @@ const Token *launch_numbers_split(TokenRange rest, TokenRange items[NUMBERS_MAX_
     return NULL;
 }
 
-static Definition *find(const LaunchNumbers *numbers, const Token *name)
+static Definition *find(const SourceNumbers *numbers, const Token *name)
 {
     g_autofree char *text = g_strndup(name->text, name->length);
     return g_hash_table_lookup(numbers->definitions, text);
 }
 
 /* A name that is set twice has no one value. */
-static void define(LaunchNumbers *numbers, const Token *name, Definition definition)
+static void define(SourceNumbers *numbers, const Token *name, Definition definition)
 {
     Definition *earlier = find(numbers, name);
     if (earlier)
@@ -96,12 +95,12 @@ static const Token *after_brackets(const Token *open, const Token *end)
     TokenRange items[NUMBERS_MAX_ITEMS];
     const TokenRange rest = {
         open + 1, end - open > MAX_DEFINITION_TOKENS ? open + MAX_DEFINITION_TOKENS : end};
-    const Token *close = launch_numbers_split(rest, items, &(int){0});
+    const Token *close = source_numbers_split(rest, items, &(int){0});
     return close ? close + 1 : end;
 }
 
 /* Returns the token after the directive. */
-static const Token *read_directive(LaunchNumbers *numbers, const Token *hash, const Token *end)
+static const Token *read_directive(SourceNumbers *numbers, const Token *hash, const Token *end)
 {
     const Token *after = hash + 1;
     while (after < end && after->in_directive && !after->starts_directive)
@@ -119,7 +118,7 @@ static const Token *read_directive(LaunchNumbers *numbers, const Token *hash, co
 }
 
 /* For a name and a bracket after a type, outside any function. */
-static void read_function(LaunchNumbers *numbers, const Token *name, const Token *end)
+static void read_function(SourceNumbers *numbers, const Token *name, const Token *end)
 {
     const Token *body = after_brackets(name + 1, end);
     Definition function = {.parameters = {name + 2, body}};
@@ -138,7 +137,7 @@ static bool divides(TokenRange range)
 
 /* For a word that has a token on either side. in_brackets is for a loop's head, and for parameters,
  * whose default value need not be the one passed. */
-static void read_name(LaunchNumbers *numbers, const Token *name, const Token *end, bool in_brackets,
+static void read_name(SourceNumbers *numbers, const Token *name, const Token *end, bool in_brackets,
                       bool is_later)
 {
     if (token_is_among(name - 1, " . -> "))
@@ -182,10 +181,10 @@ static TokenRange function_around(TokenRange file, const Token *place)
     return (TokenRange){first, file.end};
 }
 
-LaunchNumbers *launch_numbers_new(TokenRange file, const Token *place)
+SourceNumbers *source_numbers_new(TokenRange file, const Token *place)
 {
-    LaunchNumbers *numbers = g_new(LaunchNumbers, 1);
-    *numbers = (LaunchNumbers){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
+    SourceNumbers *numbers = g_new(SourceNumbers, 1);
+    *numbers = (SourceNumbers){g_hash_table_new_full(g_str_hash, g_str_equal, g_free, g_free),
                                MAX_TOKENS_READ, 0};
     const TokenRange own = function_around(file, place);
     int depth = 0, round = 0;
@@ -308,7 +307,7 @@ static gint64 read_call(Reader *reader, const Token *name)
     TokenRange parameters[NUMBERS_MAX_ITEMS];
     int wanted = 0;
     if (reader->has_failed || !function ||
-        !launch_numbers_split(function->parameters, parameters, &wanted) || wanted != count)
+        !source_numbers_split(function->parameters, parameters, &wanted) || wanted != count)
         return fail(reader);
     GivenNumber given[NUMBERS_MAX_ITEMS];
     for (int i = 0; i < count; i++)
@@ -319,11 +318,13 @@ static gint64 read_call(Reader *reader, const Token *name)
 
 static gint64 read_literal(Reader *reader, const Token *token)
 {
-    g_autofree char *text = g_strndup(token->text, token->length);
+    g_autofree char *written = g_strndup(token->text, token->length);
+    g_auto(GStrv) groups = g_strsplit(written, "'", -1);
+    g_autofree char *text = g_strjoinv("", groups);
     char *rest = NULL;
     const double value = g_ascii_strtod(text, &rest);
     const bool is_octal = text[0] == '0' && g_ascii_isdigit(text[1]);
-    return rest[strspn(rest, "uUlLfF")] || is_octal || value != floor(value) || value > G_MAXINT32
+    return rest[strspn(rest, "uUlLfF")] || is_octal || value != floor(value) || value > 0x1p52
                ? fail(reader)
                : (gint64)value;
 }
@@ -437,7 +438,7 @@ static gint64 read_choice(Reader *reader)
     return value;
 }
 
-bool launch_numbers_evaluate(LaunchNumbers *numbers, TokenRange expression,
+bool source_numbers_evaluate(SourceNumbers *numbers, TokenRange expression,
                              const GivenNumber *given, int given_count, gint64 value[3])
 {
     Reader reader = {numbers, .outer_names = {given, given_count}};
@@ -446,7 +447,7 @@ bool launch_numbers_evaluate(LaunchNumbers *numbers, TokenRange expression,
     return !reader.has_failed;
 }
 
-const Token *launch_numbers_origin(const LaunchNumbers *numbers, const Token *name)
+const Token *source_numbers_origin(const SourceNumbers *numbers, const Token *name)
 {
     const Definition *definition = find(numbers, name);
     const Token *source = definition ? definition->value.first : NULL;
@@ -454,13 +455,13 @@ const Token *launch_numbers_origin(const LaunchNumbers *numbers, const Token *na
                                                                                        : name;
 }
 
-bool launch_numbers_may_be_part(const LaunchNumbers *numbers, const Token *name)
+bool source_numbers_may_be_part(const SourceNumbers *numbers, const Token *name)
 {
     const Definition *definition = find(numbers, name);
     return definition && definition->may_be_part;
 }
 
-void launch_numbers_free(LaunchNumbers *numbers)
+void source_numbers_free(SourceNumbers *numbers)
 {
     g_hash_table_unref(numbers->definitions);
     g_free(numbers);
