@@ -17,7 +17,7 @@
 #include "clgrade_task.h"
 
 enum {
-    CLG_MAX_NAME = 64,
+    CLG_MAX_NAME = 128,
     CLG_MAX_LABEL = 16,
     CLG_MAX_OPTIONS = 512,
     CLG_MAX_BUFFERS = 64,

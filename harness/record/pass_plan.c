@@ -158,7 +158,7 @@ static void find_kernel(const Builder *builder, const RecordedObject *program, c
         if (!mentions(origins[earlier].source, launch->kernel))
             continue;
         g_autofree char *name =
-            g_strdup_printf("%.48s" PASS_PLAN_RENAMED "%u", launch->kernel, index + 1);
+            g_strdup_printf("%.112s" PASS_PLAN_RENAMED "%u", launch->kernel, index + 1);
         g_autofree char *line = g_strdup_printf("#define %s %s\n", launch->kernel, name);
         g_autofree char *macros = origins[index].macros;
         origins[index].macros = g_strconcat(macros, strstr(macros, line) ? "" : line, NULL);

@@ -146,8 +146,9 @@ typedef struct {
             uint64_t body_bytes, pattern; /* The data after the body repeats these 32 bits. */
         } transfer;
         struct {
-            uint64_t index, bytes, is_null;
-            uint64_t bits[4];       /* Zeros if it is longer. */
+            uint64_t index, bytes;
+            uint64_t bits[4]; /* Zeros if it is longer. */
+            uint64_t is_null;
             uint64_t refused_bytes; /* The size as given, if the driver would not take it. */
             uint64_t offset;        /* Of a pointer into a buffer. */
         } argument;

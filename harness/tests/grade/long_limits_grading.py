@@ -264,7 +264,7 @@ class Plans(EdgeTest):
 
     def test_a_kernels_name(self):
         self.edge(lambda size: check({name: text.replace("aplusb", "k" * size) for name, text in (
-            ("k.cl", RIGHT), ("launch.c", PLAN % ("", "")))}), 63, 64, "kkk", "bad_signature")
+            ("k.cl", RIGHT), ("launch.c", PLAN % ("", "")))}), 127, 128, "kkk", "bad_signature")
 
     def test_scratch(self):
         self.edge(lambda size: check_plan(f"if (n == 2) clg_scratch(p, {size} + 8 * 12 * n);"),
