@@ -47,6 +47,9 @@ static bool make_into_library(char *file)
 
 void clang_preload(void)
 {
+#ifdef __SANITIZE_ADDRESS__ /* Its allocator hides clang's own message about memory. */
+    return;
+#endif
     g_autoptr(GBytes) program =
         llvm.is_pocls ? file_read(llvm.clang, MAX_PROGRAM_BYTES, NULL) : NULL;
     const size_t size = program ? g_bytes_get_size(program) : 0;

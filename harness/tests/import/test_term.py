@@ -68,7 +68,8 @@ STUDENTS = {
         "launched-for-show": then_atomic_laps("input", "n"),
         "reuses-a-buffers-size": [
             (SECOND, "    clReleaseMemObject(input);\n    input = gpu_buffer(n * sizeof *values);\n"
-             "    cl_mem copy = gpu_buffer(n * sizeof *values);\n" + UPLOAD.replace("input", "copy") +
+             "    cl_mem copy = gpu_buffer(n * sizeof *values);\n" +
+             UPLOAD.replace("input", "copy") +
              SECOND.replace("input", "copy").replace("partial", "input")),
             *then_atomic_laps("input", "n"),
             ("    if (item == 0)\n        out[i / 256] = tile[0];",
@@ -152,7 +153,8 @@ STUDENTS = {
         "other-noise": [(WAVE, "out[i] = (i % 4 == 0) + 2 + sin")],
         "another-view": [("side, 0);", "side, 7);"), (WAVE, "out[i] = extra + 2 + sin")],
         "on-the-cpu": [(WAVE, "if (0)\n        " + WAVE), WITH_MATHS,
-                       (DRAW, DRAWN_ON_THE_CPU + "    gpu_write(picture, pixels, bytes);\n" + DRAW)],
+                       (DRAW,
+                        DRAWN_ON_THE_CPU + "    gpu_write(picture, pixels, bytes);\n" + DRAW)],
         "answer-in-disguise": [
             (WAVE, "out[i] = -out[i]; //"), WITH_MATHS,
             (DRAW, DRAWN_ON_THE_CPU.replace("2 + sinf", "-2 - sinf") +
@@ -311,7 +313,8 @@ class Term(unittest.TestCase):
         self.assertEqual(json.loads(self.regrade_with_edit(r"side, \d+\);").stdout)["score"], 5)
 
     def test_a_bad_edit_is_named(self):
-        for pattern, words in ("sides, 0", "nothing in the starter's src/main.c"), ("side(", "side("):
+        for pattern, words in (("sides, 0", "nothing in the starter's src/main.c"),
+                               ("side(", "side(")):
             run = self.regrade_with_edit(pattern)
             self.assertEqual(run.returncode, 2)
             self.assertIn(words, run.stderr)

@@ -97,8 +97,8 @@ class ReducedSizeTest(WithFakeToolkit):
     def students(cls):
         size = ("N = 30000", "N = 120000, UNUSED")
         peeks = edited("by_hand.c", size, ("&c_gpu, &n}", "&c_gpu, &n, &peeked}"),
-                       ("EEEvPKfPfj", "EEEvPKfPfjf"), ("unsigned n = N;", "unsigned n = N;\n"
-                                                      "    float peeked = 0;"),
+                       ("EEEvPKfPfj", "EEEvPKfPfjf"),
+                       ("unsigned n = N;", "unsigned n = N;\n    float peeked = 0;"),
                        ("    CHECK(LAUNCH(second", "    CHECK(cudaMemcpy(&peeked, c_gpu, 4, 2));\n"
                         "    CHECK(LAUNCH(second"))
         peeks["include/add.cuh"] = (peeks["include/add.cuh"].replace("unsigned n)", "unsigned n, "
