@@ -7,7 +7,6 @@
 #include "import/problems.h"
 #include "import/rubric.h"
 #include "import/size_variables.h"
-#include "record/host_output.h"
 #include "review/review.h"
 #include "task/task_submission.h"
 
@@ -126,10 +125,9 @@ static void start_json(Draft *draft, const KnownProblem *guess)
 
 static void report_failure(Draft *draft, const char *who, const RecordedRun *recorded)
 {
-    g_autofree char *words =
-        text_shorten(recorded->fault ? recorded->fault->message
-                                     : host_output_last_words(recorded->outcome.output),
-                     MAX_QUOTED_BYTES);
+    g_autofree char *words = text_shorten(recorded->fault ? recorded->fault->message
+                                                          : host_outcome_cause(&recorded->outcome),
+                                          MAX_QUOTED_BYTES);
     g_autofree char *line = text_replace(g_strstrip(words), "\\s+", " ");
     REPORT(draft, "%s %s: %s", who, recorded->outcome.recording ? "fails" : "does not build", line);
 }

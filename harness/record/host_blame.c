@@ -59,8 +59,7 @@ static bool end_alike(const HostOutcome *a, const HostOutcome *b)
 
 static void note_starter_fails(RecordedRun *recorded, const HostOutcome *starter)
 {
-    recorded_run_needs_review(recorded, REVIEW_STARTER_FAILS, NULL,
-                              host_output_last_words(starter->output));
+    recorded_run_needs_review(recorded, REVIEW_STARTER_FAILS, NULL, host_outcome_cause(starter));
 }
 
 static void prove_build(HostBlame *blame, RecordedRun *recorded)
@@ -68,8 +67,7 @@ static void prove_build(HostBlame *blame, RecordedRun *recorded)
     const HostOutcome *own = &recorded->outcome, *starter = &blame->build;
     if (!blame->files) {
         if (!recorded->has_own_error && !passed_a_limit(own))
-            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL,
-                                      host_output_last_words(own->output));
+            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL, host_outcome_cause(own));
         return;
     }
     /* The project may have had to build the libraries too, so the starter gets no head start. */
@@ -97,8 +95,7 @@ static void prove_run(HostBlame *blame, RecordedRun *recorded)
         return;
     if (!blame->files || !host_outcome_succeeded(&blame->build)) {
         if (!passed_a_limit(own))
-            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL,
-                                      host_output_last_words(own->output));
+            recorded_run_needs_review(recorded, REVIEW_NO_STARTER, NULL, host_outcome_cause(own));
         return;
     }
     if ((blame->run.recording ||

@@ -26,7 +26,6 @@ enum {
     COURSE_TIME_FACTOR = 10,
     EXTRA_BYTES_STEP = 64 << 20,
     SHELL_NOT_FOUND = 127,
-    KEPT_ERROR_BYTES = 500,
 };
 
 typedef struct {
@@ -168,15 +167,6 @@ static bool has_broken_libraries(const Base *base, const HostOutcome *outcome)
     return host_output_has_compile_error(outcome->output, sources);
 }
 
-/* The compiler's first error, and what follows it. Interned. */
-static const char *first_error(const char *output)
-{
-    const char *start = strstr(output, " error: ") ?: output;
-    while (start > output && start[-1] != '\n')
-        start--;
-    return text_keep(text_shorten(start, KEPT_ERROR_BYTES));
-}
-
 static GPtrArray *make_base(const Base *base, HostOutcome *outcome)
 {
     const char *shared_key = base->is_course ? libraries_key(base) : NULL;
@@ -218,7 +208,7 @@ static void find_base(Base *base, HostOutcome *outcome)
     if ((base->snapshot = snapshot_load(base->key) ?: make_base(base, outcome))) {
         kept_builds_add(base->key, base->snapshot, NULL);
     } else if (has_broken_libraries(base, outcome)) {
-        base->library_error = first_error(outcome->output);
+        base->library_error = host_output_first_error(outcome->output);
         g_datalist_id_set_data(&library_errors, name, (char *)base->library_error);
     } else if (outcome->end.ending > COMMAND_NOT_FOUND) {
         g_datalist_id_set_data(&failures, name, &failures);

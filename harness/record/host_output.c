@@ -1,5 +1,7 @@
 #include "record/host_output.h"
 
+#include "base/text.h"
+
 #include <string.h>
 
 enum {
@@ -12,6 +14,20 @@ const char *host_output_last_words(const char *output)
     return length > KEPT_OUTPUT_BYTES
                ? g_utf8_find_next_char(output + length - KEPT_OUTPUT_BYTES, NULL)
                : output;
+}
+
+const char *host_output_first_error(const char *log)
+{
+    /* A build that keeps going ends with make's complaints, far from their cause. */
+    g_autoptr(GRegex) pattern = g_regex_new(
+        "^.*( error: |CMake Error|undefined reference|cannot find -l|: (command )?not found$|"
+        "No space left on device)",
+        G_REGEX_RAW | G_REGEX_MULTILINE, 0, NULL);
+    g_autoptr(GMatchInfo) match = NULL;
+    int start;
+    return g_regex_match(pattern, log, 0, &match) && g_match_info_fetch_pos(match, 0, &start, NULL)
+               ? text_keep(text_shorten(log + start, KEPT_OUTPUT_BYTES))
+               : text_intern(host_output_last_words(log));
 }
 
 char *host_output_in_usual_form(const char *log)

@@ -7,6 +7,9 @@
 /* The end of the text, which it borrows. */
 const char *host_output_last_words(const char *output);
 
+/* A build's first error and what follows it, or else the end of the log. Interned. */
+const char *host_output_first_error(const char *log);
+
 /* Whether a compiler or CMake rejects a line of one of those paths; NULL stands for any file. A
  * header that is missing does not count, since the machine may be what lacks it. */
 bool host_output_has_compile_error(const char *log, GHashTable *paths);

@@ -335,6 +335,11 @@ bool host_outcome_succeeded(const HostOutcome *outcome)
     return outcome->end.ending == COMMAND_EXITED && outcome->end.detail == 0;
 }
 
+const char *host_outcome_cause(const HostOutcome *outcome)
+{
+    return (outcome->recording ? host_output_last_words : host_output_first_error)(outcome->output);
+}
+
 void host_outcome_clear(HostOutcome *outcome)
 {
     g_free(outcome->output);

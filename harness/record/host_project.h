@@ -92,6 +92,9 @@ bool host_project_run_replacing(HostProject *project, GBytes *replacements, Host
 
 bool host_outcome_succeeded(const HostOutcome *outcome);
 
+/* The part of its output that says why it failed: a build's first error, or a program's end. */
+const char *host_outcome_cause(const HostOutcome *outcome);
+
 void host_outcome_clear(HostOutcome *outcome);
 G_DEFINE_AUTO_CLEANUP_CLEAR_FUNC(HostOutcome, host_outcome_clear)
 

@@ -100,7 +100,7 @@ static const char *find_missed_link(const RecordedRun *recorded)
 static void explain_failed_build(RecordedRun *recorded)
 {
     const HostOutcome *outcome = &recorded->outcome;
-    const char *words = host_output_last_words(outcome->output);
+    const char *words = host_outcome_cause(outcome);
     const bool has_exited = outcome->end.ending == COMMAND_EXITED;
     if (outcome->end.ending == COMMAND_NOT_FOUND ||
         (has_exited && (outcome->end.detail == SHELL_NOT_FOUND ||
@@ -174,8 +174,7 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     } else if (recorded->blames_file &&
                (!launched ||
                 (!succeeded && json_get(settings->penalties, rule_name(RULE_PROGRAM_FAILED))))) {
-        recorded_run_needs_review(recorded, REVIEW_FILE_TROUBLE, NULL,
-                                  host_output_last_words(outcome->output));
+        recorded_run_needs_review(recorded, REVIEW_FILE_TROUBLE, NULL, host_outcome_cause(outcome));
     } else if (launched || !outcome->recording->is_complete ||
                recording_find(outcome->recording, RECORD_OTHER)) {
         recorded->evidence.may_be_cut_short = !succeeded && recorded->blames_file;
@@ -187,8 +186,7 @@ static bool explain_run(RecordedRun *recorded, const HostSettings *settings)
     } else if (succeeded || failure || outcome->end.ending == COMMAND_CRASHED) {
         note_failure(recorded, HOST_STOPPED_IN_RUN);
     } else {
-        recorded_run_needs_review(recorded, REVIEW_GAVE_UP, NULL,
-                                  host_output_last_words(outcome->output));
+        recorded_run_needs_review(recorded, REVIEW_GAVE_UP, NULL, host_outcome_cause(outcome));
     }
     return false;
 }

@@ -8,7 +8,6 @@
 #include "base/parallel.h"
 #include "record/host_blame.h"
 #include "record/host_build.h"
-#include "record/host_output.h"
 #include "record/precompiled.h"
 #include "record/toolchain.h"
 #include "submission/project.h"
@@ -269,7 +268,7 @@ static Model *model_at(Recorder *recorder, SizeScale scale, GError **error)
     if ((*run)->fault || !host_outcome_succeeded(&(*run)->outcome))
         return error_set_null(error, ERROR_MACHINE, "the task's model solution fails: %s",
                               (*run)->fault ? (*run)->fault->message
-                                            : host_output_last_words((*run)->outcome.output));
+                                            : host_outcome_cause(&(*run)->outcome));
     return error_set_null(error, ERROR_USAGE,
                           "the task's model solution reads back no result that can be recorded. "
                           "Each transfer must be at most %d MiB: reduce the problem with \"sizes\"",

@@ -267,6 +267,17 @@ class Term(unittest.TestCase):
         self.assertIn("Could not tell what its output should be", run.stdout)
         self.assertEqual((self.folder / "again/course.json").read_text(), "mine")
 
+    def test_init_names_the_package_that_the_starter_lacks(self):
+        put(self.folder / "lacking", {"notes.txt": ""})
+        subprocess.run(["git", "clone", "-q", "--single-branch", "-b", "sum",
+                        self.folder / "course", self.folder / "needy"], check=True)
+        put(self.folder / "needy", {"libs/gpu.c": "#include <absent/package.h>\n"})
+        self.git("-C", "../needy", "commit", "-am", "Need a package")
+        self.git("-C", "../needy", "remote", "remove", "origin")
+        run = clgrade("init", "--from", "../needy", cwd=self.folder / "lacking",
+                      XDG_CACHE_HOME=str(self.folder / "cache"))
+        self.assertIn("does not build: libs/gpu.c:1:10: fatal error: absent/package.h", run.stdout)
+
     def test_honest_habits_get_full_marks(self):
         for name in ("plain", "padded", "in-halves", "wide", "sub-buffer", "two-options", "renamed",
                      "size-wired-in", "own-library", "ends-with-atomics", "reuses-a-buffers-size"):

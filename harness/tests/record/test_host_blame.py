@@ -100,6 +100,19 @@ class ForgottenLibrary(Case):
         self.expect_doubt("right", "undefined reference")
 
 
+class MissingHeader(Case):
+    """The cause comes first, and much else after it."""
+    settings = {"build": "cc -include absent/package.h -c src/main.c || { seq 2000; false; }"}
+    starter = STARTER
+
+    @classmethod
+    def students(cls):
+        return {"right": program()}
+
+    def test_the_comment_names_it(self):
+        self.expect_doubt("right", "absent/package.h")
+
+
 class WrongTarget(Case):
     settings = {"build": "cmake -S . -B build && cmake --build build --target aplusbb"}
 
