@@ -141,7 +141,7 @@ static void append_race_cure(const Topic *topic, const Finding *finding, cJSON *
                        fence, physical(topic, finding->other_line));
     else
         comment_append(comment, _("Put `barrier(%s)` between the two."), fence);
-    if (finding->detail == DETAIL_UNFENCED)
+    if (finding->detail == DETAIL_UNFENCED || finding->detail == DETAIL_SIGNALLED)
         comment_append(comment,
                        _("To hand a value over within one launch, write it, call "
                          "`mem_fence(CLK_GLOBAL_MEM_FENCE)`, and then signal by an atomic."));

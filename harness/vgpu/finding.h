@@ -26,6 +26,7 @@ typedef enum {
     DETAIL_SEVERAL_ITEMS,  /* Go out of bounds on that line. */
     DETAIL_BETWEEN_GROUPS, /* A race. */
     DETAIL_UNFENCED,       /* A race between groups that signal each other with atomics. */
+    DETAIL_SIGNALLED,      /* A race within a group, with an atomic's signal between the sides. */
     DETAIL_WRONG_FENCE,    /* A race across the barrier on via_line. */
     DETAIL_REACHES_OUTPUT, /* An unset value, on other_line. */
     DETAIL_REACHES_ADDRESS,

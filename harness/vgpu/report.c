@@ -177,8 +177,11 @@ void report_conflict(const Use *use, Access other, bool other_writes)
     } else if (kind == FINDING_RACE && other.tick < group->last_barrier_tick) {
         finding.detail = DETAIL_WRONG_FENCE;
         finding.via_line = machine_code(machine)[group->last_barrier_pc].line;
-    } else if (kind == FINDING_RACE && comes_later(use, other)) {
-        swap_sides(&finding);
+    } else if (kind == FINDING_RACE) {
+        if (!finding.is_local && other.tick < group->acquired_own_tick)
+            finding.detail = DETAIL_SIGNALLED;
+        if (comes_later(use, other))
+            swap_sides(&finding);
     }
     if (!has_race_on(machine, finding.array))
         add(machine, &finding);

@@ -52,6 +52,20 @@ class AdviceTest(StudentTest):
                                + "\nbarrier(CLK_LOCAL_MEM_FENCE);" * 2 + "if (i")
         self.assertEqual(self.comment(self.check(missed), "barrier-divergence")["line"], 6)
 
+    def test_a_value_handed_over_within_a_group_needs_a_fence(self):
+        source = RIGHT.replace("    if (i", """if (i == 2 && n > 3) c[2] = 0;
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            if (i == 0) c[0] = 1;
+            %s
+            if (i < 2 && n > 3 && %s && i == 1) c[1] = c[0];
+            barrier(CLK_GLOBAL_MEM_FENCE);
+            if (i""")
+        signal, fence = "atomic_inc((__global int *)c + 2) < 2", "mem_fence(CLK_GLOBAL_MEM_FENCE)"
+        for condition, is_named in [(signal, True), ("true", False)]:
+            race = self.comment(self.check(source % ("", condition)), "data-race")
+            self.assertEqual(fence in race["message"], is_named, race["message"])
+        self.assertEqual(self.check(source % (fence + ";", signal))["verdict"], "accepted")
+
 
 if __name__ == "__main__":
     unittest.main()
