@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
+#include <vector>
 
 constexpr int WARM_LAPS = 5, LAPS = 41;
 
@@ -21,12 +22,28 @@ __global__ void wait_for_host()
         continue;
 }
 
+struct Array {
+    float *device, *host;
+    size_t bytes;
+};
+static std::vector<Array> arrays;
+
 static float *new_array(size_t length)
 {
-    float *array = nullptr;
-    cudaMalloc(&array, length * sizeof *array);
-    fill_randomly<<<1024, 256>>>(array, length);
-    return array;
+    Array array = {nullptr, nullptr, length * sizeof(float)};
+    cudaMalloc(&array.device, array.bytes);
+    cudaMallocHost(&array.host, array.bytes);
+    fill_randomly<<<1024, 256>>>(array.device, length);
+    cudaMemcpy(array.host, array.device, array.bytes, cudaMemcpyDeviceToHost);
+    arrays.push_back(array);
+    return array.device;
+}
+
+// clgrade uploads before every lap, and a kernel that waits for an atomic is quicker after an upload.
+static void upload_arrays()
+{
+    for (const Array &array : arrays)
+        cudaMemcpyAsync(array.device, array.host, array.bytes, cudaMemcpyHostToDevice);
 }
 
 static unsigned pieces(size_t length, unsigned piece) { return (length + piece - 1) / piece; }
@@ -60,6 +77,7 @@ int main(int count, char **arguments)
     cudaEventCreate(&end);
     float milliseconds[WARM_LAPS + LAPS];
     for (float &lap : milliseconds) {
+        upload_arrays();
         wait_for_host<<<1, 1>>>();
         cudaEventRecord(start);
         launch(size);
