@@ -77,7 +77,8 @@ function decisionsSection(overview) {
   return rows.length > 0 && section("decisions",
     `${counted(rows.length, "decision")} not yet in the gradebooks`,
     "Download overrides.csv and run clgrade batch again. It also has the overrides in force, so " +
-      "it replaces your overrides file. If you have none, save it in the results folder.",
+      "it replaces your overrides file. If you have none, save it in the results folder. If you " +
+      "have edited that file since this report was written, run clgrade batch and reload first.",
     storageWarning(),
     growing(element("ul.drafts"), rows, 5, (row) => element("li", studentButton(row),
       element("span.hint", row.task.name),
