@@ -84,6 +84,8 @@ Region *region_new(size_t length, int slot, GError **error)
         return NULL;
     if (region->size >= HUGE_PAGE)
         use_huge_pages(region);
+    else /* One call costs less than a fault for each page. */
+        madvise(region->base, region->size, MADV_POPULATE_WRITE);
     region_poison_guards(region);
     return g_steal_pointer(&region);
 }
