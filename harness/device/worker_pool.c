@@ -37,6 +37,9 @@ static void add_device_variables(GStrvBuilder *variables)
      * The cache follows each fork into its own folder; POCL refuses a plain ".". */
     g_strv_builder_add_many(variables, "POCL_CACHE_DIR=./.", "POCL_WORK_GROUP_SPECIALIZATION=0",
                             NULL);
+    /* Vectorising across work-items slows every build, and turns a bounds check into masked
+     * stores, which some CPUs run at under half the speed. No points rest on a CPU's laps. */
+    g_strv_builder_add(variables, "POCL_WORK_GROUP_METHOD=loops");
     /* With no cache to write, NVIDIA's driver takes five times as long to open a context. */
     g_strv_builder_add(variables, "CUDA_CACHE_PATH=cuda-cache");
     /* A worker has one queue, and setting up channels for eight doubles a context's start. */
