@@ -22,7 +22,7 @@ static const Codec wrong =
     CODEC(WrongOutput, NESTED(WrongOutput, first, STRUCT, element), FIELD(WrongOutput, count),
           FIELD(WrongOutput, unwritten), FIELD(WrongOutput, slack), FIELD(WrongOutput, expected),
           FIELD(WrongOutput, actual), NESTED(WrongOutput, inputs, STRUCTS, value),
-          FIELD(WrongOutput, is_sampled));
+          FIELD(WrongOutput, is_sampled), FIELD(WrongOutput, is_near_model));
 static const Codec result =
     CODEC(CaseResult, FIELD(CaseResult, shape), FIELD(CaseResult, kernel), FIELD(CaseResult, group),
           FIELD(CaseResult, is_right), NESTED(CaseResult, wrong, STRUCT, wrong),

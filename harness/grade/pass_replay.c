@@ -139,6 +139,13 @@ static bool inputs_are_fair(const Context *context)
     return !context->reference->task->has_forms || json_get(context->task->json, "range");
 }
 
+/* The program's own check proves nothing then, since it was written for the full size. */
+static bool size_may_explain(const Replay *replay, const Evidence *evidence)
+{
+    return replay->recorded->scale != SCALE_FULL && evidence->cases.count &&
+           evidence->cases.items->wrong.is_near_model && !evidence->simulation.findings.count;
+}
+
 static bool is_to_blame(const Replay *replay, const Pass *pass, const PassPlan *plan,
                         const Evidence *evidence)
 {
@@ -155,6 +162,8 @@ static bool is_to_blame(const Replay *replay, const Pass *pass, const PassPlan *
         (evidence->failure && evidence->failure->ending != RUN_FINISHED) ||
         (wrong->count && is_whole && wrong->unwritten == wrong->first.length))
         return true;
+    if (size_may_explain(replay, evidence))
+        return false;
     if (pass->own == OWN_OUTPUT_RIGHT)
         return is_whole && (inputs_are_fair(replay->context) || wrong->unwritten);
     /* An output that is mostly right shows that the program is for this problem. But a model's
@@ -175,6 +184,8 @@ static void doubt(const Replay *replay, const Pass *pass, const Evidence *eviden
         recorded_run_doubts_call(replay->recorded, REVIEW_FOREIGN_UPLOAD, foreign);
     else if (pass->own != OWN_OUTPUT_WRONG && pass->partial_read)
         recorded_run_doubts_call(replay->recorded, REVIEW_DATA_DEPENDENT, pass->partial_read);
+    else if (size_may_explain(replay, evidence))
+        recorded_run_doubts_call(replay->recorded, REVIEW_NEAR_MODEL, pass->launch);
     else
         recorded_run_doubts_call(replay->recorded, REVIEW_DIFFERS, pass->launch);
 }

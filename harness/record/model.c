@@ -88,10 +88,10 @@ static bool matches(const RecordedCall *model_read, const void *actual, double t
     return mean_error(expected, actual, words_of(model_read)) <= tolerance;
 }
 
-static bool is_close(const clg_shape *shape, const guint32 *actual)
+static bool is_close(const clg_shape *shape, const guint32 *actual, double tolerances)
 {
     FOR_EACH (const RecordedCall, read, answer_of(shape)->transfers[RESULTS]) {
-        if (!matches(read, actual, answer_of(shape)->tolerance))
+        if (!matches(read, actual, tolerances * answer_of(shape)->tolerance))
             return false;
         actual += words_of(read);
     }

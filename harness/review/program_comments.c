@@ -89,6 +89,9 @@ cJSON *program_comments_review_reason(Review *review, const HostEvidence *host)
             N_("Replayed on new inputs, these launches do not give the expected output, "
                "although the program itself found nothing wrong there. Either a kernel is "
                "wrong, or the host does part of the work."),
+        [REVIEW_NEAR_MODEL] =
+            N_("At a reduced size, the output is near the model solution's, but not within the "
+               "tolerance. It may be right at the program's own size."),
         [REVIEW_OWN_INTERFACE] =
             N_("The kernel fails the task's checks when launched as the statement "
                "says, but the program launches it in a way of its own."),

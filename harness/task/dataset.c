@@ -9,6 +9,9 @@ enum {
      * replays its inputs only for as long as this stays the same. */
     SLICE_LENGTH = 4096,
     JOB_LENGTH = 64 * SLICE_LENGTH,
+    /* A smaller problem can multiply an honest difference, as between two ways to sample a pixel.
+     */
+    NEAR_TOLERANCES = 4,
 };
 
 /* One pass over the whole dataset, on all cores. */
@@ -198,12 +201,23 @@ static BufferValue value_of(const clg_task_buffer *buffer, guint32 bits)
     return value;
 }
 
+static bool is_close_to_model(const Dataset *dataset, int buffer, const Difference *difference,
+                              double tolerances)
+{
+    const Subject *subject = &dataset->subject;
+    return subject->reference->is_close && !difference->unwritten &&
+           subject->reference->is_close(&subject->problem->shape, dataset->regions[buffer]->data,
+                                        tolerances);
+}
+
 void dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how, CaseResult *found)
 {
     const Subject *subject = &dataset->subject;
     WrongOutput *wrong = &found->wrong;
-    *wrong = (WrongOutput){element_of(dataset, buffer, how->first), .count = how->count,
-                           .unwritten = how->unwritten, .slack = how->slack};
+    *wrong =
+        (WrongOutput){element_of(dataset, buffer, how->first), .count = how->count,
+                      .unwritten = how->unwritten, .slack = how->slack,
+                      .is_near_model = is_close_to_model(dataset, buffer, how, NEAR_TOLERANCES)};
     SET_TEXT(wrong->expected, value_of(subject_buffer(subject, buffer), how->expected).text);
     if (how->actual != REGION_POISON)
         SET_TEXT(wrong->actual, value_of(subject_buffer(subject, buffer), how->actual).text);
@@ -211,13 +225,6 @@ void dataset_add_wrong(const Dataset *dataset, int buffer, const Difference *how
         if (subject_is_elementwise(subject) && subject_is_input(subject, b))
             wrong->inputs[b] =
                 value_of(subject_buffer(subject, b), dataset->regions[b]->data[how->first]);
-}
-
-static bool is_close_enough(const Dataset *dataset, int buffer, const Difference *difference)
-{
-    const Subject *subject = &dataset->subject;
-    return subject->reference->is_close && !difference->unwritten &&
-           subject->reference->is_close(&subject->problem->shape, dataset->regions[buffer]->data);
 }
 
 bool dataset_check(Dataset *dataset, CaseResult *found, GError **error)
@@ -232,7 +239,7 @@ bool dataset_check(Dataset *dataset, CaseResult *found, GError **error)
         const Difference *difference = &pass.differences[b];
         if (difference->count && subject_is_input(&dataset->subject, b))
             found->changed_input = element_of(dataset, b, difference->first);
-        else if (difference->count && !is_close_enough(dataset, b, difference))
+        else if (difference->count && !is_close_to_model(dataset, b, difference, 1))
             dataset_add_wrong(dataset, b, difference, found);
         gint64 index = 0;
         if (region_find_overrun(dataset->regions[b], &index))

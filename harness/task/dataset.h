@@ -22,7 +22,8 @@ typedef struct {
     double count, unwritten, slack;
     char expected[32], actual[32]; /* At first. actual is empty if it was never written. */
     BufferValue inputs[CLG_MAX_TASK_BUFFERS]; /* There too, for an elementwise task. */
-    bool is_sampled; /* Only a timed lap's secret elements were compared. */
+    bool is_sampled;    /* Only a timed lap's secret elements were compared. */
+    bool is_near_model; /* Beyond the tolerance, but by no more than a small size could explain. */
 } WrongOutput;
 
 /* How one problem went. */

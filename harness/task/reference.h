@@ -13,8 +13,9 @@ typedef struct {
     int buffer_count;
     void *library;
     int descriptor;
-    /* For a model solution, whose one output is held to a mean error; otherwise NULL. */
-    bool (*is_close)(const clg_shape *shape, const guint32 *output);
+    /* For a model solution, whose one output may have a mean error of so many times the task's
+     * tolerance; otherwise NULL. */
+    bool (*is_close)(const clg_shape *shape, const guint32 *output, double tolerances);
 } Reference;
 
 /* A shape, with what the reference says about it. */

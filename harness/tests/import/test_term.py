@@ -24,6 +24,7 @@ COUNTS_ITSELF = ("{0, extra / 4};", "{0, 0};\n    for (uint i = 0; i < n; i++)\n
 WAVE = "out[i] = 2 + sin"
 DRAW = "    gpu_launch(kernel, 0, bytes / sizeof *pixels, 64, picture, picture, side, 0);\n"
 WITH_MATHS = ("#include <stdio.h>", "#include <math.h>\n#include <stdio.h>")
+CHECKS_A_PIXEL = ("failed = !file", "failed = pixels[0] > 2.1f || !file")
 DRAWN_ON_THE_CPU = ("    for (unsigned i = 0; i < side * side; i++)\n        pixels[i] = 2 + "
                     "sinf(9.0f * (i % side) / side) * cosf(5.0f * (i / side) / side);\n")
 
@@ -151,6 +152,10 @@ STUDENTS = {
                    "    gpu_write(table, pixels, 4 * side);\n" +
                    DRAW.replace("picture, picture", "table, picture"))],
         "other-noise": [(WAVE, "out[i] = (i % 4 == 0) + 2 + sin")],
+        "rough-when-small": [(WAVE, "out[i] = 0.25f * (side < 2048) + 2 + sin"), CHECKS_A_PIXEL],
+        "right-when-larger": [(WAVE, "out[i] = 0.25f * (side * side <= 20000) + 2 + sin"),
+                              CHECKS_A_PIXEL],
+        "far-off": [(WAVE, "out[i] = 4 + sin"), CHECKS_A_PIXEL],
         "another-view": [("side, 0);", "side, 7);"), (WAVE, "out[i] = extra + 2 + sin")],
         "on-the-cpu": [(WAVE, "if (0)\n        " + WAVE), WITH_MATHS,
                        (DRAW,
@@ -348,6 +353,11 @@ class Term(unittest.TestCase):
         for name in "plain", "second", "third":
             self.expect("picture", name, "accepted", 5)
         self.expect("picture", "other-noise", "needs_review", None, "not-replayed")
+
+    def test_a_near_miss_at_a_reduced_size_is_no_zero(self):
+        self.expect("picture", "rough-when-small", "needs_review", None, "not-replayed")
+        self.expect("picture", "right-when-larger", "accepted", 5)
+        self.expect("picture", "far-off", "wrong_answer", 0, "wrong-answer")
 
     def test_other_apis_and_theory_wait_for_the_teacher(self):
         self.expect("sum", "vulkan", "unsupported", None, "unsupported")
