@@ -200,6 +200,16 @@ static Verdict decide_missing(const ProgramVerdict *program, Review *whole,
                  "path", NULL);
         return VERDICT_NEEDS_REVIEW;
     }
+    const char *shared = variants_shared_name(&program->passes, whole);
+    if (shared) {
+        json_set(comment_add(whole, RULE_MISSING_KERNEL, SEVERITY_ERROR,
+                             _("The program builds `%s` from several files or with several sets of "
+                               "options. Only a teacher can tell whether these are the variants "
+                               "that the task asks for."),
+                             shared),
+                 "path", NULL);
+        return VERDICT_NEEDS_REVIEW;
+    }
     FOR_ITEMS (required, rubric->kernels)
         if (is_missing(program, required))
             add_missing_kernel(whole, required, (int)(required - rubric->kernels.items) + 1);

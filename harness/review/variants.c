@@ -102,3 +102,30 @@ const RequiredKernel *variants_assign(PassReviews *passes, const Review *whole)
             return unclear;
     return NULL;
 }
+
+static bool have_same_programs(const PassReview *one, const PassReview *other)
+{
+    const ProgramOrigins *left = &one->review.evidence->programs;
+    const ProgramOrigins *right = &other->review.evidence->programs;
+    FOR_ITEMS (program, *left) {
+        bool is_shared = false;
+        FOR_ITEMS (same, *right)
+            is_shared |= !g_strcmp0(program->path, same->path) &&
+                         !g_strcmp0(program->source, same->source) &&
+                         !g_strcmp0(program->macros, same->macros);
+        if (!is_shared)
+            return false;
+    }
+    return true;
+}
+
+const char *variants_shared_name(const PassReviews *passes, const Review *whole)
+{
+    FOR_ITEMS (required, whole->task->rubric.kernels)
+        FOR_ITEMS (pass, *passes)
+            if (required->points > 0 && !is_taken(passes, required) && launched(pass)->count &&
+                !have_same_programs(pass, pass->variant) &&
+                !(required->name && is_in_source(whole, pass, required->name)))
+                return launched(pass)->items->name;
+    return NULL;
+}

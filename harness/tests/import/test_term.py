@@ -58,6 +58,11 @@ STUDENTS = {
                          '"-DELEMENT=uint -DSCALE=0"), 0, n, 256, input, partial, n, 0);\n' +
                          SECOND)],
         "renamed": [("sum_coalesced", "tree")],
+        "one-name-for-both": [
+            ("__kernel void sum_atomic", "#ifndef TREE\n__kernel void sum_atomic"),
+            ("__kernel void sum_coalesced", "#else\n__kernel void sum_atomic"),
+            ("= tile[0];\n}", "= tile[0];\n}\n#endif"),
+            ('"sum_coalesced", "', '"sum_atomic", "-DTREE ')],
         "own-library": [("(context, 0, bytes,", "(context, 0, 4 * bytes,"),
                         ("gpu_buffer(n * sizeof *values)", "gpu_buffer(n)")],
         "bad-kernel": [(ATOMIC, "atomic_add(out, nothing);")],
@@ -289,6 +294,9 @@ class Term(unittest.TestCase):
             with self.subTest(name):
                 self.expect("sum", name, "accepted", 4)
         self.expect("sum", "left-small", "accepted", 4, "small-problem")
+
+    def test_variants_that_share_a_name_lose_no_points(self):
+        self.expect("sum", "one-name-for-both", "needs_review", None, "missing-kernel")
 
     def test_each_kernel_loses_only_its_own_points(self):
         self.expect("sum", "naive-twice", "incomplete", 2, "missing-kernel")
