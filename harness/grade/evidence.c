@@ -64,8 +64,8 @@ const Codec evidence_codec = CODEC(
     NESTED(Evidence, estimate, OPTIONAL, speed_estimate_codec),
     NESTED(Evidence, timing, OPTIONAL, timing),
     NESTED(Evidence, host, OPTIONAL, host_evidence_codec), NESTED(Evidence, programs, LIST, origin),
-    NESTED(Evidence, launched, LIST, name_pair_codec), FIELD(Evidence, pass_number),
-    FIELD(Evidence, is_untimed), FIELD(Evidence, is_too_small),
+    NESTED(Evidence, launched, LIST, name_pair_codec), FIELD(Evidence, launch_count),
+    FIELD(Evidence, pass_number), FIELD(Evidence, is_untimed), FIELD(Evidence, is_too_small),
     NESTED(Evidence, other_passes, LIST, evidence_codec), FIELD(Evidence, is_provisional));
 
 bool evidence_set_fault(Evidence *evidence, const char *message)

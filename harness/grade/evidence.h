@@ -129,6 +129,7 @@ typedef struct Evidence {
     ProgramOrigins programs; /* The sources of its kernels, which the rest is about. */
     /* Of one pass of a whole program. */
     NamePairs launched; /* Each kernel's name, and what the plan calls it. */
+    int launch_count;
     int pass_number;
     bool is_untimed, is_too_small;
     LIST(struct Evidence) other_passes; /* Only the first pass's evidence has these, and host. */

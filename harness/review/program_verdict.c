@@ -203,9 +203,9 @@ static Verdict decide_missing(const ProgramVerdict *program, Review *whole,
     const char *shared = variants_shared_name(&program->passes, whole);
     if (shared) {
         json_set(comment_add(whole, RULE_MISSING_KERNEL, SEVERITY_ERROR,
-                             _("The program builds `%s` from several files or with several sets of "
-                               "options. Only a teacher can tell whether these are the variants "
-                               "that the task asks for."),
+                             _("The program uses `%s` in several ways: from other files, with "
+                               "other options or in other sequences of launches. Only a teacher "
+                               "can tell whether these are the variants that the task asks for."),
                              shared),
                  "path", NULL);
         return VERDICT_NEEDS_REVIEW;

@@ -119,12 +119,26 @@ static bool have_same_programs(const PassReview *one, const PassReview *other)
     return true;
 }
 
+/* One kernel can serve two algorithms, as a scan's step serves the naive and the efficient one. */
+static bool is_launched_otherwise(const PassReviews *passes, const PassReview *pass)
+{
+    const Evidence *own = pass->review.evidence;
+    FOR_ITEMS (other, *passes) {
+        const Evidence *theirs = other->review.evidence;
+        if (other->variant == pass->variant && own->cases.count && theirs->cases.count &&
+            g_str_equal(own->cases.items->shape, theirs->cases.items->shape) &&
+            own->launch_count != theirs->launch_count)
+            return true;
+    }
+    return false;
+}
+
 const char *variants_shared_name(const PassReviews *passes, const Review *whole)
 {
     FOR_ITEMS (required, whole->task->rubric.kernels)
         FOR_ITEMS (pass, *passes)
             if (required->points > 0 && !is_taken(passes, required) && launched(pass)->count &&
-                !have_same_programs(pass, pass->variant) &&
+                (!have_same_programs(pass, pass->variant) || is_launched_otherwise(passes, pass)) &&
                 !(required->name && is_in_source(whole, pass, required->name)))
                 return launched(pass)->items->name;
     return NULL;

@@ -20,8 +20,9 @@ typedef LIST(PassReview) PassReviews;
  * although it is still in the source, while another might be meant in its place; or NULL. */
 const RequiredKernel *variants_assign(PassReviews *passes, const Review *whole);
 
-/* After variants_assign: a name that is launched from several files or with several sets of -D
- * options, and so may stand for a required kernel that was not found; or NULL. */
+/* After variants_assign: a name that is launched from several files, with several sets of -D
+ * options or in several sequences, and so may stand for a required kernel that was not found; or
+ * NULL. */
 const char *variants_shared_name(const PassReviews *passes, const Review *whole);
 
 /* What the pass's plan calls the kernel of that name; NULL if it does not launch it. */

@@ -63,6 +63,12 @@ STUDENTS = {
             ("__kernel void sum_coalesced", "#else\n__kernel void sum_atomic"),
             ("= tile[0];\n}", "= tile[0];\n}\n#endif"),
             ('"sum_coalesced", "', '"sum_atomic", "-DTREE ')],
+        "one-kernel-two-ways": [
+            ("__kernel void sum_coalesced", "void unused"), ("__local ELEMENT", "ELEMENT"),
+            ('"sum_coalesced"', '"sum_atomic"'),
+            (SECOND, "    gpu_write(partial, parts, groups * sizeof *parts);\n" +
+             SECOND.replace("0, n, 256", "0, 2560, 256") +
+             SECOND.replace("0, n, 256", "2560, n - 2560, 256"))],
         "own-library": [("(context, 0, bytes,", "(context, 0, 4 * bytes,"),
                         ("gpu_buffer(n * sizeof *values)", "gpu_buffer(n)")],
         "bad-kernel": [(ATOMIC, "atomic_add(out, nothing);")],
@@ -296,7 +302,8 @@ class Term(unittest.TestCase):
         self.expect("sum", "left-small", "accepted", 4, "small-problem")
 
     def test_variants_that_share_a_name_lose_no_points(self):
-        self.expect("sum", "one-name-for-both", "needs_review", None, "missing-kernel")
+        for name in "one-name-for-both", "one-kernel-two-ways":
+            self.expect("sum", name, "needs_review", None, "missing-kernel")
 
     def test_each_kernel_loses_only_its_own_points(self):
         self.expect("sum", "naive-twice", "incomplete", 2, "missing-kernel")
