@@ -153,14 +153,12 @@ static bool is_launched_alone(const Job *job, const char *kernel)
 {
     bool is_launched = false;
     FOR_ITEMS (one, job->cases) {
-        int launches = 0;
+        if (plan_launch_count(one->plan) > 1)
+            return false;
         for (guint64 i = 0; i < one->plan->step_count; i++) {
             const clg_step *step = &one->plan->steps[i];
-            launches += step->kind == CLG_LAUNCH;
             is_launched |= step->kind == CLG_LAUNCH && g_str_equal(step->kernel, kernel);
         }
-        if (launches > 1)
-            return false;
     }
     return is_launched;
 }

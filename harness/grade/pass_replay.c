@@ -91,8 +91,7 @@ static void name_kernels(Evidence *evidence, const Pass *pass, const clg_plan *p
             if (g_str_has_prefix(step->kernel, renamed))
                 SET_TEXT(pair->value, step->kernel);
     }
-    for (const clg_step *step = plan->steps; step < plan->steps + plan->step_count; step++)
-        evidence->launch_count += step->kind == CLG_LAUNCH;
+    evidence->launch_count = plan_launch_count(plan);
     list_first(&evidence->kernels, evidence->launched.items[evidence->launched.count - 1].value);
 }
 

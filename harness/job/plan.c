@@ -36,6 +36,14 @@ GBytes *plan_to_bytes(const clg_plan *plan)
     return g_bytes_new(plan, plan_size(plan->step_count));
 }
 
+int plan_launch_count(const clg_plan *plan)
+{
+    int count = 0;
+    for (guint64 i = 0; i < plan->step_count; i++)
+        count += plan->steps[i].kind == CLG_LAUNCH;
+    return count;
+}
+
 guint64 plan_total_bytes(const clg_plan *plan)
 {
     guint64 total = 0;

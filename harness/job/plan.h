@@ -36,3 +36,4 @@ clg_plan *plan_from_bytes(GBytes *bytes, const clg_plan *blank, GError **error);
 clg_plan *plan_from_recording(GBytes *bytes, const clg_plan *blank, GError **error);
 
 guint64 plan_total_bytes(const clg_plan *plan);
+int plan_launch_count(const clg_plan *plan);

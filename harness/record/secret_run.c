@@ -24,8 +24,7 @@ static bool have_same_sources(const PassPlan *one, const PassPlan *other)
 {
     bool same = one->programs.count == other->programs.count;
     for (guint i = 0; same && i < one->programs.count; i++)
-        same = g_str_equal(one->programs.items[i].source, other->programs.items[i].source) &&
-               g_str_equal(one->programs.items[i].macros, other->programs.items[i].macros);
+        same = project_is_same_program(&one->programs.items[i], &other->programs.items[i]);
     return same;
 }
 

@@ -110,9 +110,7 @@ static bool have_same_programs(const PassReview *one, const PassReview *other)
     FOR_ITEMS (program, *left) {
         bool is_shared = false;
         FOR_ITEMS (same, *right)
-            is_shared |= !g_strcmp0(program->path, same->path) &&
-                         !g_strcmp0(program->source, same->source) &&
-                         !g_strcmp0(program->macros, same->macros);
+            is_shared |= project_is_same_program(program, same);
         if (!is_shared)
             return false;
     }

@@ -175,6 +175,12 @@ static const char *find_source(const GPtrArray *files, const char *source)
     return NULL;
 }
 
+bool project_is_same_program(const ProgramOrigin *one, const ProgramOrigin *other)
+{
+    return g_strcmp0(one->path, other->path) == 0 && g_strcmp0(one->source, other->source) == 0 &&
+           g_strcmp0(one->macros, other->macros) == 0;
+}
+
 ProgramOrigins project_find_programs(const Submission *submission, const ProgramOrigins *sources)
 {
     ProgramOrigins programs = {0};

@@ -30,6 +30,8 @@ typedef struct {
 
 typedef LIST(ProgramOrigin) ProgramOrigins;
 
+bool project_is_same_program(const ProgramOrigin *one, const ProgramOrigin *other);
+
 /* The same programs, each with a path in place of a source that a file holds. */
 ProgramOrigins project_find_programs(const Submission *submission, const ProgramOrigins *sources);
 

@@ -9,8 +9,7 @@ enum {
      * replays its inputs only for as long as this stays the same. */
     SLICE_LENGTH = 4096,
     JOB_LENGTH = 64 * SLICE_LENGTH,
-    /* A smaller problem can multiply an honest difference, as between two ways to sample a pixel.
-     */
+    /* A smaller size can multiply an honest difference, such as anti-aliasing makes. */
     NEAR_TOLERANCES = 4,
 };
 
